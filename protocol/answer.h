@@ -1,0 +1,260 @@
+/*
+ * What the model answers. Every statistic is computed there: a viewer only draws.
+ *
+ * Keys of zones and paths are hashes of what they are, never 0, and so are the same in every
+ * session, collector and recording. Names are valid UTF-8, but may hold control characters.
+ */
+#ifndef PROTOCOL_ANSWER_H
+#define PROTOCOL_ANSWER_H
+
+#include "protocol/stream.h"
+
+enum answer_status {
+    ANSWER_OK = 0,
+    ANSWER_NO_SESSION = 1, /* no program has connected yet */
+    ANSWER_NOT_FOUND = 2,  /* no such process, channel, zone or frame */
+    ANSWER_REFUSED = 3,    /* the query cannot be answered as it is */
+};
+
+enum session_state {
+    SESSION_LIVE = 0,
+    SESSION_ENDED = 1, /* it said goodbye */
+    SESSION_LOST = 2,  /* its connection or recording ended without a goodbye */
+    SESSION_CUT = 3,   /* its recording ends in the middle of a message */
+};
+
+struct distribution {
+    uint64_t count;
+    double mean, deviation, p50, p95, p99, max;
+};
+
+struct channel_row {
+    const char *name;
+    uint32_t thread; /* 0 in a row that merges the channels of one name */
+    uint32_t flags;  /* enum channel_flag */
+    uint32_t live;   /* how many of its stacks are live */
+    bool own_frames;
+    double busy_share; /* of its time that was in a zone */
+};
+
+struct session_row {
+    uint64_t id;
+    uint64_t parent;
+    const char *name;
+    const char *host;
+    uint32_t pid;
+    const char *command;
+    uint64_t started_unix_ns;
+    uint32_t state;
+    uint64_t frames;
+    uint64_t duration_ns;
+    double frame_mean_ns;
+    LIST(struct channel_row) channels; /* each name, then its live threads; only in `sessions` */
+};
+
+enum frame_mark {
+    MARK_HITCH = 1 << 0,
+    MARK_TIMELINE = 1 << 1,
+    MARK_MESSAGE = 1 << 2,
+    MARK_GAP = 1 << 3,     /* frames were lost on the way */
+    MARK_STARTUP = 1 << 4, /* frame 0 */
+    MARK_EMPTY = 1 << 5,   /* a column with no kept frame */
+};
+
+struct frame_info {
+    uint64_t number;
+    uint64_t start_unix_ns;
+    uint64_t length_ns;
+    uint32_t marks;
+};
+
+struct summary {
+    LIST(struct session_row) processes; /* the chosen ones, oldest first */
+    uint32_t other_sessions;
+    LIST(struct channel_row) channels; /* the chosen ones, merged by name */
+    const char *clock;
+    uint64_t cycles_per_second;
+    bool cycles_estimated;
+
+    uint64_t frames;
+    bool automatic_frames;
+    uint64_t lost_frames;
+    uint64_t hitches;
+    uint64_t first_kept_frame; /* the unbroken history; the worst frames can be older */
+    uint64_t last_kept_frame;
+    double duration_ns;
+    struct distribution frame_ns;
+    double recent_frame_ns; /* smoothed */
+
+    double scope_ns;         /* the time that the figures cover: what shares are taken of */
+    uint64_t scope_frames;   /* the frames that they add up; 1 where they are per frame */
+    struct frame_info frame; /* for SCOPE_FRAME, that frame; else the newest */
+    uint64_t culprit;        /* for SCOPE_FRAME, the zone that best explains its excess, or 0 */
+    bool was_reset;
+    bool kept_frames_only; /* percentiles, or a thread's totals, cover only the kept frames */
+
+    uint64_t stalled_ns; /* since a live program's last mark, once that is unusually long; else 0 */
+    double zone_cost_ns;
+    double cost_share; /* the profiler's estimated share of the program's time, from 0 to 1 */
+    LIST(struct problem) problems;
+};
+
+struct zone_info {
+    uint64_t key;
+    const char *name; /* qualified as far as needed to be unique among the chosen sessions */
+    const char *file;
+    uint32_t line;
+    uint32_t color; /* 0xrrggbb */
+    uint32_t kind;  /* enum zone_kind */
+    uint32_t flags; /* enum zone_flag */
+};
+
+struct figures {
+    double self_ns, hier_ns, calls;
+};
+
+struct zone_row {
+    struct zone_info zone;
+    struct figures figures;
+    double heat;
+    double call_mean_ns;
+    double call_max_ns; /* of the frame or range; else of the run */
+    uint32_t recursion; /* the deepest; 0 for a zone that never called itself */
+    bool distorted;     /* its calls are so short that measuring them is much of their time */
+    struct distribution per_frame_ns; /* of its hier time, over the frames in which it ran */
+    struct figures over_median;       /* for SCOPE_FRAME; negative where it is under */
+    LIST(double) history;             /* for each column, its quantity in the column's frame */
+};
+
+struct histogram_bin {
+    double from_ns, to_ns;
+    uint64_t frames;
+};
+
+/* A caller or a callee of the selected zone. A channel, as a caller, has the kind ZONE_OUTSIDE. */
+struct edge_row {
+    struct zone_info zone;
+    struct figures figures; /* of the calls along this edge */
+    double share;           /* of the selected zone's hier time */
+};
+
+enum tree_mark {
+    TREE_HAS_CHILDREN = 1 << 0,
+    TREE_OPEN = 1 << 1,
+    TREE_HOT = 1 << 2, /* on the path that TREE_HOTTEST opened */
+};
+
+/*
+ * Depth first, siblings by falling hier time. A row of depth 0 is a channel: its entry in
+ * `tree_zones` has the channel's name and the kind ZONE_OUTSIDE, and its self time is (outside).
+ */
+struct tree_row {
+    uint64_t path;
+    uint64_t parent_path; /* 0 for a channel */
+    uint32_t zone;        /* an index into tree_zones */
+    uint32_t depth;
+    uint32_t marks;
+    struct figures figures;
+    double child_calls; /* the calls that it made, recursive ones too */
+};
+
+/* One column of the frame axis. It shows its longest frame, and has the marks of all of them. */
+struct column {
+    struct frame_info frame;
+    double zone_value; /* the selected zone's quantity in that frame */
+};
+
+struct frame_cell {
+    uint64_t zone; /* an index into frame_zones */
+    uint64_t self_ns, hier_ns, calls;
+};
+
+struct frame_row {
+    struct frame_info frame;
+    LIST(struct frame_cell) cells; /* sorted and cut off as zone rows are */
+};
+
+struct lane {
+    const char *name;
+    uint32_t thread;
+};
+
+/* For SCOPE_FRAME that frame's, if it has one; else every kept one, page by page. */
+struct timeline_row {
+    struct frame_info frame;
+    uint32_t process; /* an index into the summary's processes */
+    uint32_t flags;   /* TIMELINE_CUT, TIMELINE_CAPTURED */
+    LIST(struct lane) lanes;
+    /* Here `channel` is an index into lanes and `zone` one into frame_zones. */
+    LIST(struct span) spans; /* by lane, then by start, outer before inner */
+    LIST(struct remark) notes;
+    LIST(struct remark) messages;
+};
+
+struct counter_row {
+    const char *name;
+    double last, min, max; /* for SCOPE_FRAME, `last` is its value at that frame */
+    LIST(double) history;  /* for each column, its value at the column's frame */
+};
+
+struct message_row {
+    uint64_t frame;
+    uint64_t unix_ns;
+    const char *channel;
+    const char *text;
+};
+
+struct open_zone_row {
+    struct lane lane;
+    struct zone_info zone;
+    uint32_t depth;
+    uint64_t open_ns; /* for how long */
+};
+
+/* Which rows of a longer list came. */
+struct window {
+    uint32_t offset;
+    uint32_t total;
+};
+
+struct answer {
+    uint64_t id;
+    uint32_t status;
+    const char *error; /* for any other status than ANSWER_OK, one line that names the cause */
+    struct summary summary;
+    LIST(struct session_row) sessions; /* newest first; comes with every status */
+
+    LIST(struct zone_row) zones; /* those that ran, (overflow) among them */
+    struct window zone_window;
+    LIST(struct zone_row) own_rows; /* (outside) and (iprof), where they have time */
+
+    struct zone_row selected; /* its key is 0 where the query selects no known zone */
+    LIST(struct histogram_bin) histogram;
+    LIST(struct edge_row) callers; /* both by falling hier time; direct recursion is in both */
+    LIST(struct edge_row) callees;
+
+    LIST(struct tree_row) tree;
+    struct window tree_window;
+    LIST(struct zone_info) tree_zones;
+
+    LIST(struct column) columns; /* as many as the axis has, oldest first */
+    LIST(struct frame_row) frames;
+    LIST(struct timeline_row) timelines;
+    LIST(struct zone_info) frame_zones;
+
+    LIST(struct counter_row) counters;
+    LIST(struct message_row) messages; /* newest first */
+    struct window message_window;
+    LIST(struct open_zone_row) open_zones;
+
+    struct bytes recording; /* the pages, put end to end, are a recording of the chosen sessions */
+    uint64_t next_cursor;
+};
+
+extern const struct schema distribution_schema, channel_row_schema, session_row_schema,
+    frame_info_schema, summary_schema, zone_info_schema, figures_schema, zone_row_schema,
+    histogram_bin_schema, edge_row_schema, tree_row_schema, column_schema, frame_row_schema,
+    lane_schema, timeline_row_schema, counter_row_schema, message_row_schema, open_zone_row_schema,
+    window_schema, answer_schema;
+
+#endif

@@ -1,0 +1,5 @@
+BUILD_PACKAGES += libmsgpack-dev
+$(eval $(call library,MSGPACK,msgpack-c msgpack))
+
+PROTOCOL := $(BUILD)/obj/protocol.a
+$(PROTOCOL): $(call objects,protocol)

@@ -1,0 +1,113 @@
+/* What a viewer asks. One query can ask for several parts, which then show the same instant. */
+#ifndef PROTOCOL_QUERY_H
+#define PROTOCOL_QUERY_H
+
+#include "protocol/greeting.h"
+
+/* Each names the members of struct answer that it fills. The summary always comes. */
+enum query_part {
+    PART_ZONES = 1 << 0,       /* zones, own_rows */
+    PART_PERCENTILES = 1 << 1, /* per_frame_ns and the differences from the median, in zone rows */
+    PART_ROW_HISTORY = 1 << 2, /* history, in zone rows: sparklines and the heat map */
+    PART_DETAIL = 1 << 3,      /* selected, histogram */
+    PART_CALL_GRAPH = 1 << 4,  /* selected, callers, callees */
+    PART_TREE = 1 << 5,        /* tree, tree_zones */
+    PART_GRAPH = 1 << 6,       /* columns */
+    PART_SESSIONS = 1 << 7,    /* sessions: all of them, not only the chosen ones */
+    PART_FRAMES = 1 << 8,      /* frames, frame_zones, next_cursor */
+    PART_TIMELINES = 1 << 9,   /* timelines, frame_zones, next_cursor */
+    PART_COUNTERS = 1 << 10,   /* counters, with history where the query has columns */
+    PART_MESSAGES = 1 << 11,   /* messages */
+    PART_OPEN_ZONES = 1 << 12, /* open_zones */
+    PART_RECORDING = 1 << 13,  /* recording, next_cursor */
+};
+
+/* Which time the figures cover. */
+enum query_scope {
+    SCOPE_RUN = 0,      /* totals of the whole run, or since this viewer's reset */
+    SCOPE_SMOOTHED = 1, /* per frame, at the speed `smoothing` */
+    SCOPE_FRAME = 2,    /* the one frame that `frame` and `seek` lead to */
+    SCOPE_RANGE = 3,    /* totals of the kept frames from `frame` to `last_frame` */
+};
+
+/* The answer's summary says where a seek ended. All but SEEK_EXACT stay put at either end. */
+enum query_seek {
+    SEEK_EXACT = 0,
+    SEEK_STEP = 1, /* `step` kept frames on from `frame`, or back; with 0, the nearest kept one */
+    SEEK_LATEST = 2,
+    SEEK_WORST = 3,    /* the worst frame, or with `step`, the one that many ranks below it */
+    SEEK_HITCH = 4,    /* the next hitch after `frame`, or before it for a negative `step` */
+    SEEK_TIMELINE = 5, /* likewise, the next frame that has a timeline */
+};
+
+/* What rows are sorted by, and what heat, histories and differences are of. */
+enum query_quantity { QUANTITY_SELF = 0, QUANTITY_HIER = 1, QUANTITY_CALLS = 2 };
+
+enum query_tree {
+    TREE_ALL = 0,     /* every path at or over `min_share` */
+    TREE_OPENED = 1,  /* channels, and the children of `open_paths` */
+    TREE_HOTTEST = 2, /* as TREE_OPENED, with the hottest path below `path` open too */
+};
+
+struct selection {
+    const char *process; /* a name, a pid or "all"; empty for the newest session */
+    uint64_t session;    /* one session by its id; overrides `process` */
+    const char *channel; /* empty for all */
+    uint32_t thread;     /* one live thread by its id; overrides `channel` */
+};
+
+/* The frame axis of graphs. With several sessions chosen, it is that of the newest. */
+struct axis {
+    uint32_t columns;
+    uint32_t frames_per_column; /* 0 means 1; column edges are at multiples of it */
+    uint64_t end;               /* one past the last frame to show; 0 for the newest */
+};
+
+/* All zero, with PART_ZONES, asks for the newest session's totals by self time. */
+struct query {
+    uint64_t id; /* comes back in the answer */
+    uint32_t parts;
+    struct selection selection;
+
+    uint32_t scope;
+    uint32_t smoothing;
+    uint64_t frame;
+    uint64_t last_frame;
+    uint32_t seek;
+    int64_t step;
+    bool reset; /* first restart the totals and smoothing, for this viewer alone */
+
+    uint32_t quantity;
+    double min_self_ns;
+    double min_hier_ns;
+    const char *filter; /* only rows whose name holds this, in any letter case */
+
+    /* The window of zone rows, tree rows and messages. A limit of 0 means all. */
+    uint32_t offset;
+    uint32_t limit;
+    bool reveal; /* move the window as little as needed to hold `zone`, or in a tree `path` */
+    LIST(uint64_t) held_order; /* zones that keep this order in the window, whatever they measure */
+
+    uint64_t zone;         /* the selected zone's key, or 0 */
+    const char *zone_name; /* or its name; a name that no zone has is an error */
+
+    uint32_t tree;
+    uint64_t root_path; /* only this path and what is below it; 0 for all channels */
+    uint64_t path;      /* the selected path's key, or 0 */
+    LIST(uint64_t) open_paths;
+    double min_share; /* of the root's hier time, from 0 to 1 */
+
+    struct axis axis;
+    uint32_t row_columns; /* row histories cover only this many of the last columns; 0 for all */
+
+    /* The part of a timeline to send, and the shortest span that is worth sending singly. */
+    uint64_t window_offset_ns;
+    uint64_t window_length_ns; /* 0 for the whole frame */
+    uint64_t resolution_ns;
+
+    uint64_t cursor; /* 0, then each answer's next_cursor until that is 0 */
+};
+
+extern const struct schema selection_schema, axis_schema, query_schema;
+
+#endif

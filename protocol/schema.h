@@ -1,0 +1,89 @@
+/*
+ * Describes a struct once, so that one encoder and one decoder serve every message.
+ *
+ * A struct travels as a msgpack array of its fields, in the order of its table. New fields go at
+ * the end: a decoder skips those that it does not know, and leaves missing ones zero or "".
+ */
+#ifndef PROTOCOL_SCHEMA_H
+#define PROTOCOL_SCHEMA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and member names. */
+
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
+/* What every LIST looks like to the encoder and the decoder. */
+struct any_list {
+    void *items;
+    size_t count;
+};
+
+enum field_kind {
+    FIELD_BOOL,
+    FIELD_U32,
+    FIELD_U64,
+    FIELD_I64,
+    FIELD_REAL,   /* double; always finite */
+    FIELD_TEXT,   /* const char *; NULL is sent as "", and a decoded one is valid UTF-8 */
+    FIELD_BYTES,  /* struct bytes; a decoded one points into the message */
+    FIELD_STRUCT, /* a nested array */
+    FIELD_LIST,   /* LIST of structs: an array of arrays */
+    FIELD_PACKED, /* LIST of 64-bit integers, or of structs of only those: one flat array */
+    FIELD_REALS,  /* LIST(double) */
+};
+
+struct field {
+    const char *name;
+    const struct schema *schema; /* of a struct, or of a list's items */
+    uint32_t max;                /* items of a list, bytes of a text; 0 for what a message holds */
+    uint16_t offset;
+    uint8_t kind;
+    uint8_t columns; /* integers in each item of a packed list */
+};
+
+struct schema {
+    const struct field *fields;
+    size_t field_count;
+    size_t struct_size;
+};
+
+#define FIELD_KIND_OF(value)                                                                       \
+    _Generic((value), bool                                                                         \
+             : FIELD_BOOL, uint32_t                                                                \
+             : FIELD_U32, uint64_t                                                                 \
+             : FIELD_U64, int64_t                                                                  \
+             : FIELD_I64, double                                                                   \
+             : FIELD_REAL, const char *                                                            \
+             : FIELD_TEXT)
+
+#define FIELD_OF(type, member, kind, schema, max, columns)                                         \
+    {                                                                                              \
+#member, schema, max, offsetof(struct type, member), kind, columns                         \
+    }
+#define FIELD(type, member)                                                                        \
+    FIELD_OF(type, member, FIELD_KIND_OF(((struct type *)0)->member), NULL, 0, 0)
+#define TEXT_FIELD(type, member, max) FIELD_OF(type, member, FIELD_TEXT, NULL, max, 0)
+#define BYTES_FIELD(type, member) FIELD_OF(type, member, FIELD_BYTES, NULL, 0, 0)
+#define STRUCT_FIELD(type, member, of) FIELD_OF(type, member, FIELD_STRUCT, &of##_schema, 0, 0)
+#define LIST_FIELD(type, member, of, max) FIELD_OF(type, member, FIELD_LIST, &of##_schema, max, 0)
+#define REALS_FIELD(type, member) FIELD_OF(type, member, FIELD_REALS, NULL, 0, 0)
+#define PACKED_FIELD(type, member, max)                                                            \
+    FIELD_OF(type, member, FIELD_PACKED, NULL, max,                                                \
+             sizeof(*((struct type *)0)->member.items) / sizeof(uint64_t))
+
+/* Defines `type`_schema for struct `type`. */
+#define SCHEMA(type, ...)                                                                          \
+    static const struct field type##_fields[] = {__VA_ARGS__};                                     \
+    const struct schema type##_schema = {                                                          \
+        type##_fields, sizeof type##_fields / sizeof type##_fields[0], sizeof(struct type)}
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

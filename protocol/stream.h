@@ -1,0 +1,189 @@
+/*
+ * What a profiled program sends after its hello, which is also what a recording holds.
+ *
+ * Zones, channels, nodes and counters each have ids that count up from 1. They are defined in
+ * order, before their first use, and again on every connection. See docs/protocol.md.
+ */
+#ifndef PROTOCOL_STREAM_H
+#define PROTOCOL_STREAM_H
+
+#include "protocol/greeting.h"
+
+enum zone_kind {
+    ZONE_NAMED = 0,    /* one zone for each name */
+    ZONE_FUNCTION = 1, /* one zone for each name, signature, file and line */
+    ZONE_OWN_COST = 2, /* (iprof): time that the client took from the program */
+    ZONE_OVERFLOW = 3, /* (overflow): stands in for what is past a limit */
+    ZONE_OUTSIDE = 4,  /* (outside): only in answers; a stream has it as a root node's self time */
+};
+
+enum zone_flag {
+    ZONE_WAIT = 1 << 0,
+    ZONE_GPU = 1 << 1,      /* never the same zone as one without this flag */
+    ZONE_COMPILED = 1 << 2, /* put there by -finstrument-functions */
+};
+
+struct zone_definition {
+    uint32_t id;
+    uint32_t kind;
+    uint32_t flags;
+    const char *name;
+    const char *signature; /* a function's full name where it has one: "void a::f(int)" */
+    const char *file;
+    uint32_t line;
+    uint32_t color; /* 0x1rrggbb, or 0 to derive one from the name */
+};
+
+enum channel_flag {
+    CHANNEL_LIVE = 1 << 0,   /* its thread runs, or it is open */
+    CHANNEL_CUSTOM = 1 << 1, /* not a thread's own */
+    CHANNEL_REALTIME = 1 << 2,
+    CHANNEL_LATE = 1 << 3,   /* its samples come in late frames: the GPU */
+    CHANNEL_REUSED = 1 << 4, /* its nodes also hold earlier threads of the same name */
+};
+
+/* Sent again whenever a field changes. */
+struct channel_definition {
+    uint32_t id;
+    uint32_t flags;
+    const char *name;
+    uint32_t thread;   /* the system's id of the thread that has it, or 0 */
+    uint64_t since_ns; /* when that thread got it */
+};
+
+struct node_definition {
+    uint64_t parent; /* a smaller id, or 0 for the one root node of a channel */
+    uint64_t zone;   /* for a root node, its channel */
+};
+
+struct node_definitions {
+    uint32_t first_id;
+    LIST(struct node_definition) nodes;
+};
+
+struct counter_definition {
+    uint32_t id;
+    const char *name;
+};
+
+struct sample {
+    int64_t node_step; /* this node's id less that of the sample before it in the message */
+    uint64_t self_ns;
+    uint64_t calls;      /* with the recursive ones */
+    uint64_t longest_ns; /* of the outermost calls that ended in the frame */
+};
+
+/* For a node whose zone called itself directly. The node also has a sample in the frame. */
+struct recursion {
+    uint64_t node;
+    uint64_t calls;   /* those of the sample's calls that the zone made itself */
+    uint64_t deepest; /* the most calls open at once, the outermost included */
+};
+
+struct counter_sample {
+    uint32_t counter;
+    double last, min, max;
+};
+
+/* A message of the program's, or a note on the span that is open at that depth and time. */
+struct remark {
+    uint32_t channel;
+    uint64_t offset_ns; /* from the start of the frame */
+    const char *text;
+    uint32_t depth;
+};
+
+/* What a frame measured or, in a snapshot, the whole run so far. */
+struct measures {
+    LIST(struct sample) samples;
+    LIST(struct recursion) recursions;
+    LIST(struct counter_sample) counters;
+};
+
+enum stream_flag {
+    STREAM_MORE = 1 << 0, /* the next message continues this one: nothing counts before the last */
+
+    FRAME_AUTOMATIC = 1 << 1,  /* cut by the client, as the program has not marked one yet */
+    FRAME_UNFINISHED = 1 << 2, /* the time after the last mark: it counts in the totals only */
+    FRAME_LATE = 1 << 3,       /* adds the samples of late channels to the frame with this number */
+
+    TIMELINE_CUT = 1 << 4,      /* some spans are missing */
+    TIMELINE_CAPTURED = 1 << 5, /* the program asked for it */
+};
+
+struct frame {
+    uint32_t flags;
+    uint64_t sequence; /* counts a session's frames of every kind and series, from 1 */
+    uint32_t series;   /* 0, or the channel that marked the frame itself */
+    uint64_t number;   /* from 0 in its series, and from 0 again at the program's first mark */
+    uint64_t start_ns;
+    uint64_t length_ns;
+    struct measures measures;
+    LIST(struct remark) messages;
+};
+
+struct series_total {
+    uint64_t series;
+    uint64_t frames;      /* the number that its next frame gets */
+    uint64_t automatic;   /* 1 while the program has marked none */
+    uint64_t duration_ns; /* of all its frames, automatic and unfinished ones too */
+};
+
+/* Absolute totals, which replace the collector's. Frames up to `sequence` then only fill history. */
+struct snapshot {
+    uint32_t flags;
+    uint64_t sequence;
+    LIST(struct series_total) series;
+    struct measures measures;
+};
+
+struct span {
+    uint64_t channel;
+    uint64_t zone;
+    uint64_t depth;     /* 0 for the outermost */
+    uint64_t offset_ns; /* from the start of the frame; spans are clipped to the frame */
+    uint64_t length_ns;
+};
+
+/* Directly follows its frame. The spans are in no particular order. */
+struct timeline {
+    uint32_t flags;
+    uint32_t series;
+    uint64_t number;
+    LIST(struct span) spans;
+    LIST(struct remark) notes;
+};
+
+struct problem {
+    const char *kind; /* a fixed word for scripts: "unmatched_end" */
+    uint64_t count;   /* over the whole run */
+    const char *explanation;
+};
+
+struct open_zone {
+    uint64_t node;
+    uint64_t since_ns;
+};
+
+/* The program's present state, also while it marks no frames. Each replaces the one before. */
+struct heartbeat {
+    uint64_t now_ns;
+    uint64_t marked_ns; /* when the program last marked or discarded a frame of series 0, or 0 */
+    const char *clock;  /* "exact" or "sampled" */
+    uint64_t cycles_per_second;
+    bool cycles_estimated; /* the clock does not count cycles */
+    double zone_cost_ns;   /* what one zone takes from the program's thread */
+    LIST(struct problem) problems;
+    LIST(struct open_zone) open_zones; /* channel by channel, outermost first */
+};
+
+struct goodbye {
+    uint64_t now_ns;
+};
+
+extern const struct schema zone_definition_schema, channel_definition_schema,
+    node_definitions_schema, counter_definition_schema, counter_sample_schema, remark_schema,
+    measures_schema, frame_schema, snapshot_schema, timeline_schema, problem_schema,
+    heartbeat_schema, goodbye_schema;
+
+#endif

@@ -1,0 +1,26 @@
+/* Keeps users' text harmless. Nothing here depends on the locale. */
+#ifndef PROTOCOL_TEXT_H
+#define PROTOCOL_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads one UTF-8 character. Returns its length, or 0 where the bytes are not one. */
+size_t text_decode(const char *text, size_t size, uint32_t *code_point);
+
+/* The length of the longest prefix of at most `limit` bytes that splits no character. */
+size_t text_cut_length(const char *text, size_t limit);
+
+/* Copies `size` bytes and ends them with a NUL. Invalid bytes and NULs become '?'. */
+void text_copy_valid(char *out, const char *text, size_t size);
+
+/*
+ * Copies `text` so that it is safe on a terminal: control and direction-changing characters and
+ * invalid bytes become escapes such as \n and \x1b. Cuts to fit, and returns `out`.
+ */
+char *text_printable(char *out, size_t capacity, const char *text);
+
+/* A hash that never changes between releases, as default colours and keys come from it. */
+uint64_t text_hash(uint64_t seed, const char *text, size_t size);
+
+#endif

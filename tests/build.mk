@@ -1,0 +1,29 @@
+TEST_PACKAGES += libcmocka-dev tmux python3-pytest python3-pytest-xdist python3-msgpack
+$(eval $(call library,CMOCKA,cmocka))
+
+# tests/unit/AREA/test_NAME.c is a program. It is linked with the other C files of its folder, and
+# with the archives that AREA_UNIT_ARCHIVES names and the libraries in AREA_UNIT_LIBS.
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
+unit_area = $(notdir $(patsubst %/,%,$(dir $1)))
+unit_helpers = $(foreach o,$(call objects,tests/unit/$1),$(if $(filter test_%,$(notdir $o)),,$o))
+
+$(BUILD)/obj/tests/%: WARNINGS := -Wall -Wextra
+$(BUILD)/obj/tests/unit/% $(BUILD)/lint/tests/unit/%: PART_CFLAGS += $(CMOCKA_CFLAGS)
+
+.SECONDEXPANSION:
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $$(call unit_helpers,$$(call unit_area,$$*)) \
+		$$($$(call unit_area,$$*)_UNIT_ARCHIVES) $(PROTOCOL)
+	$(call step,LD) $(LINK) $^ $($(call unit_area,$*)_UNIT_LIBS) $(CMOCKA_LIBS) -lm -o $@
+
+PYTEST = IPROF_BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' TEST_CFLAGS='$(TEST_CFLAGS)' \
+	$(PYTHON) -m pytest -c tests/pytest.ini -q
+
+.PHONY: test test-unit test-e2e
+test: test-unit
+	@$(MAKE) --no-print-directory test-e2e
+
+test-unit: $(UNIT_TESTS)
+	@for test in $^; do $$test || { echo "$$test failed"; exit 1; }; done
+
+test-e2e: all $$(TEST_PRODUCTS)
+	$(PYTEST) -n 3 tests/e2e $(PYTEST_FLAGS)

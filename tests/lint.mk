@@ -1,0 +1,34 @@
+TEST_PACKAGES += clang-format clang-tidy black flake8 mypy shellcheck
+
+# `make lint LINT=server/model` checks only those folders.
+LINT ?= client protocol server viewer tests docs .ci
+lint_files = $(shell find $(LINT) -type f \( $1 \))
+LINT_CODE := $(call lint_files,-name '*.[ch]' -o -name '*.cpp')
+LINT_PYTHON := $(call lint_files,-name '*.py')
+LINT_TYPED := $(filter tests/bench/% docs/%,$(LINT_PYTHON))
+LINT_SHELL := $(call lint_files,-path '.ci/*' -o -name '*.sh' -o -name '*.bash')
+LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(LINT_CODE)))
+
+.PHONY: lint lint-style lint-warnings format
+lint: lint-style lint-warnings $(LINT_STAMPS)
+
+lint-style:
+	@$(if $(LINT_CODE),clang-format --dry-run --Werror $(LINT_CODE))
+	@$(if $(LINT_PYTHON),$(PYTHON) -m black -q -l 100 --check --diff $(LINT_PYTHON))
+	@$(if $(LINT_PYTHON),$(PYTHON) -m flake8 $(LINT_PYTHON))
+	@$(if $(LINT_TYPED),MYPYPATH=tests $(PYTHON) -m mypy --strict --follow-imports=silent \
+		--ignore-missing-imports --explicit-package-bases --cache-dir=$(BUILD)/mypy $(LINT_TYPED))
+	@$(if $(LINT_SHELL),shellcheck $(LINT_SHELL))
+
+lint-warnings:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all
+
+$(BUILD)/lint/%.ok: % .clang-tidy
+	$(call step,TIDY) $(CC) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $@.d $< && \
+		clang-tidy --quiet $< -- -std=$(if $(filter %.c,$<),c11,c++11) $(SOURCE_FLAGS) \
+		>$@.log 2>&1 && touch $@ || { cat $@.log; false; }
+-include $(LINT_STAMPS:=.d)
+
+format:
+	@$(if $(LINT_CODE),clang-format -i $(LINT_CODE))
+	@$(if $(LINT_PYTHON),$(PYTHON) -m black -q -l 100 $(LINT_PYTHON))

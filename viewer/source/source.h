@@ -1,0 +1,56 @@
+/* Where a viewer's answers come from: a collector, recordings, or a command that it launches. */
+#ifndef VIEWER_SOURCE_SOURCE_H
+#define VIEWER_SOURCE_SOURCE_H
+
+#include "protocol/address.h"
+#include "server/export/export.h"
+
+/* A command if there is one, else files if there are any, else the collector at `address`. */
+struct source_options {
+    struct address address;
+    char *const *files;
+    size_t file_count;
+    char *const *command;    /* ends with NULL */
+    const char *record_path; /* with a command: also keep its recording here */
+    bool capture_output;     /* the command writes to source_output_fd, not to our terminal */
+    /* Called now and then while recordings load. Returning false gives up. */
+    bool (*on_progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    void *progress_context;
+};
+
+struct source;
+
+/* Loads the files or launches the command. A collector is not contacted before the first query. */
+struct source *source_open(const struct source_options *options, struct failure *failure);
+
+/* Also ends a launched command that still runs. It fails if the recording could not be kept. */
+bool source_close(struct source *source, struct failure *failure);
+
+/* Asks and waits, with a deadline. An answer that is still awaited is dropped. */
+struct asker source_asker(struct source *source);
+
+/*
+ * Asking without waiting, one query at a time. After SOURCE_FAILED the next query connects anew.
+ * While an answer is pending, poll source_pollfd, and call source_receive when it is ready or
+ * some time has passed.
+ */
+enum source_step { SOURCE_ANSWERED, SOURCE_PENDING, SOURCE_FAILED };
+
+void source_send(struct source *source, const struct query *query);
+enum source_step source_receive(struct source *source, struct arena *arena, struct answer *answer,
+                                struct failure *failure);
+struct pollfd source_pollfd(const struct source *source);
+
+/* Lines for the user about what was loaded, such as a file that was cut. NULL past the last. */
+const char *source_warning(const struct source *source, size_t index);
+
+/* A launched command's stdout and stderr, not blocking; -1 where they are not captured. */
+int source_output_fd(const struct source *source);
+
+/*
+ * Whether the launched command has ended and all that it sent has been taken in. If so, `status`
+ * is as from waitpid. With `wait` it blocks until then.
+ */
+bool source_command_ended(struct source *source, bool wait, int *status);
+
+#endif
