@@ -129,7 +129,8 @@ struct series_total {
     uint64_t duration_ns; /* of all its frames, automatic and unfinished ones too */
 };
 
-/* Absolute totals, which replace the collector's. Frames up to `sequence` then only fill history. */
+/* Absolute totals, which replace the collector's. Frames up to `sequence` then only fill history.
+ */
 struct snapshot {
     uint32_t flags;
     uint64_t sequence;

@@ -1,7 +1,7 @@
 TEST_PACKAGES += clang-format clang-tidy black flake8 mypy shellcheck
 
 # `make lint LINT=server/model` checks only those folders.
-LINT ?= client protocol server viewer tests docs .ci
+LINT := $(wildcard client protocol server viewer tests docs .ci)
 lint_files = $(shell find $(LINT) -type f \( $1 \))
 LINT_CODE := $(call lint_files,-name '*.[ch]' -o -name '*.cpp')
 LINT_PYTHON := $(call lint_files,-name '*.py')

@@ -1,0 +1,343 @@
+/*
+ * msgpack to structs, as their schemas say.
+ *
+ * msgpack-c's ready-made unpacker allocates whatever an array's header claims. Its parser is also a
+ * template, which here calls back for each value: nothing is allocated on a peer's word alone, and
+ * the client needs no library at run time.
+ */
+#include "protocol/text.h"
+#include "protocol/wire.h"
+
+#include <math.h>
+#include <msgpack.h>
+#include <msgpack/unpack_define.h>
+#include <string.h>
+
+enum { CONTINUE = 0, STOP = -1 };
+
+/* An array or map that is being read. With neither schema nor field, it is being skipped. */
+struct level {
+    const struct schema *schema; /* it is a struct */
+    const struct field *field;   /* it is a list */
+    char *base;
+    int64_t index; /* -1 at a message's type */
+    int64_t count;
+};
+
+struct decoder {
+    uint64_t *packed; /* inside a packed list, where its next integer goes; else NULL */
+    uint64_t *packed_end;
+    const struct field *packed_field;
+    struct level *levels;
+    size_t depth;
+    size_t unclaimed_bytes;      /* every item takes at least one */
+    const struct schema *schema; /* NULL to stop after the type */
+    void *value;
+    uint64_t type;
+    struct arena *arena;
+    struct failure *failure;
+    bool explained;
+};
+
+/* Where the next value goes. Without a field, nowhere. */
+struct target {
+    const struct field *field;
+    uint8_t kind;
+    void *member;
+};
+
+static int refuse(struct decoder *decoder, const struct field *field, const char *reason)
+{
+    failure_set(decoder->failure, "malformed message: %s %s", field ? field->name : "it", reason);
+    decoder->explained = true;
+    return STOP;
+}
+
+static int wrong_type(struct decoder *decoder, const struct field *field)
+{
+    return refuse(decoder, field, "has the wrong type or is out of range");
+}
+
+static struct target next_target(struct decoder *decoder)
+{
+    static const struct field message = {.name = "the message"};
+    static const struct field type = {.name = "the type"};
+    if (decoder->packed) {
+        return (struct target){decoder->packed_field, FIELD_U64, decoder->packed};
+    }
+    if (decoder->depth == 0) {
+        return (struct target){&message, FIELD_STRUCT, decoder->value};
+    }
+    const struct level *level = &decoder->levels[decoder->depth - 1];
+    if (level->index < 0) {
+        return (struct target){&type, FIELD_U64, &decoder->type};
+    }
+    size_t index = (size_t)level->index;
+    if (level->schema && index < level->schema->field_count) {
+        const struct field *field = &level->schema->fields[index];
+        return (struct target){field, field->kind, level->base + field->offset};
+    }
+    if (level->field && level->field->kind == FIELD_REALS) {
+        return (struct target){level->field, FIELD_REAL, level->base + index * sizeof(double)};
+    }
+    if (level->field) {
+        return (struct target){level->field, FIELD_STRUCT,
+                               level->base + index * level->field->schema->struct_size};
+    }
+    return (struct target){0};
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the schemas nest, whatever the data. */
+static void set_empty_texts(const struct schema *schema, char *value)
+{
+    for (size_t i = 0; i < schema->field_count; i++) {
+        const struct field *field = &schema->fields[i];
+        void *member = value + field->offset;
+        if (field->kind == FIELD_TEXT) {
+            *(const char **)member = "";
+        } else if (field->kind == FIELD_STRUCT) {
+            set_empty_texts(field->schema, member);
+        }
+    }
+}
+
+static int store_other_integer(struct decoder *decoder, uint64_t bits, bool negative)
+{
+    struct target to = next_target(decoder);
+    if (!to.field) {
+        return CONTINUE;
+    }
+    if (to.kind == FIELD_U32 && bits <= UINT32_MAX) {
+        *(uint32_t *)to.member = (uint32_t)bits;
+    } else if ((to.kind == FIELD_U64 && !negative) ||
+               (to.kind == FIELD_I64 && negative == (bits > INT64_MAX))) {
+        *(uint64_t *)to.member = bits;
+    } else if (to.kind == FIELD_REAL) {
+        *(double *)to.member = negative ? (double)(int64_t)bits : (double)bits;
+    } else {
+        return wrong_type(decoder, to.field);
+    }
+    return decoder->schema ? CONTINUE : STOP;
+}
+
+static inline int store_integer(struct decoder *decoder, uint64_t bits, bool negative)
+{
+    if (decoder->packed) {
+        *decoder->packed++ = bits;
+        return CONTINUE;
+    }
+    return store_other_integer(decoder, bits, negative);
+}
+
+static int store_real(struct decoder *decoder, double value)
+{
+    struct target to = next_target(decoder);
+    if (to.field && (to.kind != FIELD_REAL || !isfinite(value))) {
+        return wrong_type(decoder, to.field);
+    }
+    if (to.field) {
+        *(double *)to.member = value;
+    }
+    return CONTINUE;
+}
+
+static int store_bool(struct decoder *decoder, bool value)
+{
+    struct target to = next_target(decoder);
+    if (to.field && to.kind != FIELD_BOOL) {
+        return wrong_type(decoder, to.field);
+    }
+    if (to.field) {
+        *(bool *)to.member = value;
+    }
+    return CONTINUE;
+}
+
+static int store_string(struct decoder *decoder, const char *data, size_t size)
+{
+    struct target to = next_target(decoder);
+    if (!to.field) {
+        return CONTINUE;
+    }
+    if (to.kind == FIELD_BYTES) {
+        *(struct bytes *)to.member = (struct bytes){data, size};
+        return CONTINUE;
+    }
+    if (to.kind != FIELD_TEXT) {
+        return wrong_type(decoder, to.field);
+    }
+    /* A little over the limit is copied, so that the character across it is seen whole. */
+    size_t limit = to.field->max ? to.field->max : size;
+    size_t copied = size < limit + 4 ? size : limit + 4;
+    char *text = arena_array(decoder->arena, copied + 1, 1);
+    if (!text) {
+        return refuse(decoder, to.field, "does not fit in memory");
+    }
+    text_copy_valid(text, data, copied);
+    text[text_cut_length(text, limit)] = '\0';
+    *(const char **)to.member = text;
+    return CONTINUE;
+}
+
+/* Nil, maps and extensions have no meaning in any field that this version knows. */
+static int skip_unknown(struct decoder *decoder)
+{
+    struct target to = next_target(decoder);
+    return to.field ? wrong_type(decoder, to.field) : CONTINUE;
+}
+
+static int enter(struct decoder *decoder, struct level level)
+{
+    if (level.index < level.count) {
+        decoder->levels[decoder->depth++] = level;
+    }
+    return CONTINUE;
+}
+
+static int start_list(struct decoder *decoder, struct target to, size_t count)
+{
+    const struct field *field = to.field;
+    size_t columns = field->kind == FIELD_PACKED ? field->columns : 1;
+    if (count % columns != 0) {
+        return refuse(decoder, field, "ends in the middle of an item");
+    }
+    if (field->max && count / columns > field->max) {
+        return refuse(decoder, field, "has more items than the limit");
+    }
+    if (count == 0) {
+        return CONTINUE;
+    }
+    size_t item_size = field->kind == FIELD_LIST ? field->schema->struct_size : sizeof(uint64_t);
+    struct any_list list = {arena_array(decoder->arena, count, item_size), count / columns};
+    if (!list.items) {
+        return refuse(decoder, field, "does not fit in memory");
+    }
+    memcpy(to.member, &list, sizeof list);
+    if (field->kind != FIELD_PACKED) {
+        return enter(decoder,
+                     (struct level){.field = field, .base = list.items, .count = (int64_t)count});
+    }
+    decoder->packed = list.items;
+    decoder->packed_end = decoder->packed + count;
+    decoder->packed_field = field;
+    return CONTINUE;
+}
+
+static int start_array(struct decoder *decoder, size_t count)
+{
+    struct target to = next_target(decoder);
+    if (count > decoder->unclaimed_bytes) {
+        return refuse(decoder, to.field, "claims more items than the message has bytes");
+    }
+    decoder->unclaimed_bytes -= count;
+    struct level level = {.base = to.member, .count = (int64_t)count};
+    if (decoder->depth == 0) {
+        level = (struct level){decoder->schema, NULL, to.member, -1, (int64_t)count - 1};
+        return count > 0 ? enter(decoder, level) : refuse(decoder, NULL, "has no type");
+    }
+    if (!to.field) {
+        return enter(decoder, level);
+    }
+    if (to.kind == FIELD_STRUCT) {
+        level.schema = to.field->schema;
+        set_empty_texts(level.schema, to.member);
+        return enter(decoder, level);
+    }
+    if (to.kind == FIELD_LIST || to.kind == FIELD_PACKED || to.kind == FIELD_REALS) {
+        return start_list(decoder, to, count);
+    }
+    return wrong_type(decoder, to.field);
+}
+
+static inline int finish_item(struct decoder *decoder)
+{
+    if (decoder->packed) {
+        if (decoder->packed == decoder->packed_end) {
+            decoder->packed = NULL;
+        }
+        return CONTINUE;
+    }
+    struct level *level = &decoder->levels[decoder->depth - 1];
+    if (++level->index == level->count) {
+        decoder->depth--;
+    }
+    return CONTINUE;
+}
+
+/* The template's hooks. Values go straight to their fields, so its objects carry nothing. */
+#define msgpack_unpack_struct(name) struct parser##name
+#define msgpack_unpack_func(result, name) static result parser##name
+#define msgpack_unpack_callback(name) ON##name
+#define msgpack_unpack_object bool
+#define msgpack_unpack_user struct decoder
+#define ON_root(decoder) false
+#define ON_uint8(decoder, value, object) (*(object) = false, store_integer(decoder, value, false))
+#define ON_uint16 ON_uint8
+#define ON_uint32 ON_uint8
+#define ON_uint64 ON_uint8
+#define ON_int8(decoder, value, object)                                                            \
+    store_integer(decoder, (uint64_t)(int64_t)(value), (value) < 0)
+#define ON_int16 ON_int8
+#define ON_int32 ON_int8
+#define ON_int64 ON_int8
+#define ON_float(decoder, value, object) store_real(decoder, value)
+#define ON_double ON_float
+#define ON_nil(decoder, object) skip_unknown(decoder)
+#define ON_true(decoder, object) store_bool(decoder, true)
+#define ON_false(decoder, object) store_bool(decoder, false)
+#define ON_str(decoder, message, data, size, object) store_string(decoder, data, size)
+#define ON_bin ON_str
+#define ON_ext(decoder, message, data, size, object) skip_unknown(decoder)
+#define ON_array(decoder, count, object) start_array(decoder, count)
+#define ON_array_item(decoder, array, item) finish_item(decoder)
+#define ON_map(decoder, pairs, object)                                                             \
+    (skip_unknown(decoder) ? STOP : enter(decoder, (struct level){.count = (pairs)}))
+#define ON_map_item(decoder, map, key, item) finish_item(decoder)
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <msgpack/unpack_template.h>
+#pragma GCC diagnostic pop
+
+static bool parse(struct bytes message, struct decoder *decoder)
+{
+    struct level levels[MSGPACK_EMBED_STACK_SIZE];
+    struct parser_context context = {.user = *decoder};
+    context.user.levels = levels;
+    context.user.unclaimed_bytes = message.size;
+    parser_init(&context);
+    size_t offset = 0;
+    int result = message.size ? parser_execute(&context, message.data, message.size, &offset) : 0;
+    decoder->type = context.user.type;
+    if (result > 0 && offset == message.size) {
+        return true;
+    }
+    if (!context.user.explained) {
+        refuse(decoder, NULL,
+               result > 0                             ? "has bytes after its end"
+               : result == 0                          ? "ends in the middle of a value"
+               : result == MSGPACK_UNPACK_NOMEM_ERROR ? "is nested too deeply"
+                                                      : "is not msgpack");
+    }
+    return false;
+}
+
+uint32_t wire_type(struct bytes message)
+{
+    struct decoder decoder = {0};
+    parse(message, &decoder);
+    return decoder.type <= UINT32_MAX ? (uint32_t)decoder.type : 0;
+}
+
+bool wire_decode(struct bytes message, const struct schema *schema, void *value,
+                 struct arena *arena, struct failure *failure)
+{
+    memset(value, 0, schema->struct_size);
+    set_empty_texts(schema, value);
+    struct decoder decoder = {.schema = schema, .value = value, .arena = arena, .failure = failure};
+    return parse(message, &decoder);
+}
