@@ -32,6 +32,13 @@ struct diff {
 bool diff_ask(struct asker asker, const struct query *query, struct arena *arena,
               struct answer *answer, struct failure *failure);
 
+/* The same with start-up left in: for budgets, and to compare with a run that has no frames. */
+bool diff_ask_totals(struct asker asker, const struct query *query, struct arena *arena,
+                     struct answer *answer, struct failure *failure);
+
+/* Whether the program has marked a frame beyond its start-up. */
+bool diff_has_frames(const struct answer *answer);
+
 /*
  * `base` comes from diff_ask. `now` is any answer with PART_ZONES and PART_PERCENTILES; if it
  * holds only a window of the zones, none is listed as vanished. Zones are paired by key, or else

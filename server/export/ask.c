@@ -1,0 +1,123 @@
+#include "server/export/ask.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { PAGED_PARTS = PART_FRAMES | PART_TIMELINES | PART_RECORDING };
+
+static bool tree_is_sound(const struct answer *answer)
+{
+    uint32_t deepest_allowed = 0;
+    for (size_t i = 0; i < answer->tree.count; i++) {
+        const struct tree_row *row = &answer->tree.items[i];
+        if (row->zone >= answer->tree_zones.count || row->depth > deepest_allowed ||
+            row->depth >= MAX_TREE_DEPTH) {
+            return false;
+        }
+        deepest_allowed = row->depth + 1;
+    }
+    return true;
+}
+
+static bool frames_are_sound(const struct answer *answer)
+{
+    for (size_t i = 0; i < answer->frames.count; i++) {
+        const struct frame_row *frame = &answer->frames.items[i];
+        for (size_t cell = 0; cell < frame->cells.count; cell++) {
+            if (frame->cells.items[cell].zone >= answer->frame_zones.count) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool timelines_are_sound(const struct answer *answer)
+{
+    for (size_t i = 0; i < answer->timelines.count; i++) {
+        const struct timeline_row *timeline = &answer->timelines.items[i];
+        if (timeline->process >= answer->summary.processes.count) {
+            return false;
+        }
+        for (size_t n = 0; n < timeline->spans.count; n++) {
+            const struct span *span = &timeline->spans.items[n];
+            if (span->channel >= timeline->lanes.count || span->zone >= answer->frame_zones.count) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool export_ask(struct asker asker, const struct query *query, uint32_t parts, struct arena *arena,
+                struct answer *answer, struct failure *failure)
+{
+    struct query whole = *query;
+    whole.parts = parts;
+    whole.offset = 0;
+    whole.limit = 0;
+    whole.held_order.count = 0;
+    whole.tree = TREE_ALL;
+    whole.root_path = 0;
+    *answer = (struct answer){0};
+    if (!asker.ask(asker.context, &whole, arena, answer, failure)) {
+        return false;
+    }
+    if (answer->status != ANSWER_OK) {
+        return FAIL(failure, "%s", answer->error);
+    }
+    if (!tree_is_sound(answer) || !frames_are_sound(answer) || !timelines_are_sound(answer)) {
+        return FAIL(failure, "the collector's answer refers to a row that it does not hold");
+    }
+    return true;
+}
+
+static bool write_pages(struct asker asker, struct query query, uint32_t parts, page_writer *write,
+                        void *context, FILE *out, struct arena *arena, struct failure *failure)
+{
+    for (query.cursor = 0;; arena_reset(arena)) {
+        struct answer answer;
+        if (!export_ask(asker, &query, parts, arena, &answer, failure) ||
+            !write(context, &query, &answer, failure) || !export_flush(out, failure)) {
+            return false;
+        }
+        if (!(parts & PAGED_PARTS) || answer.next_cursor == 0) {
+            return true;
+        }
+        if (answer.next_cursor == query.cursor) {
+            return FAIL(failure, "the collector sends the same page again and again");
+        }
+        if (answer.summary.processes.count == 1) {
+            query.selection.session = answer.summary.processes.items[0].id;
+        }
+        query.cursor = answer.next_cursor;
+        query.reset = false;
+    }
+}
+
+bool export_pages(struct asker asker, const struct query *query, uint32_t parts, page_writer *write,
+                  void *context, FILE *out, struct failure *failure)
+{
+    struct arena arena = {0};
+    bool written = write_pages(asker, *query, parts, write, context, out, &arena, failure);
+    arena_release(&arena);
+    return written;
+}
+
+const struct zone_row *answer_zone(const struct answer *answer, uint64_t key)
+{
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        if (answer->zones.items[i].zone.key == key) {
+            return &answer->zones.items[i];
+        }
+    }
+    return NULL;
+}
+
+bool export_flush(FILE *out, struct failure *failure)
+{
+    if (fflush(out) != 0 || ferror(out)) {
+        return FAIL(failure, "cannot write the report: %s", strerror(errno ? errno : EIO));
+    }
+    return true;
+}

@@ -1,0 +1,34 @@
+/* How exports get answers that they can rely on. */
+#ifndef SERVER_EXPORT_ASK_H
+#define SERVER_EXPORT_ASK_H
+
+#include "protocol/bounds.h"
+#include "server/export/export.h"
+
+/* Every tree row that export_ask lets through has a smaller depth. */
+enum { MAX_TREE_DEPTH = MAX_NODE_DEPTH + 2 };
+
+/*
+ * Asks for `parts`, whole, whatever parts and window `query` has. It fails for any status but
+ * ANSWER_OK, and for an answer with an index or a tree depth that leads nowhere.
+ */
+bool export_ask(struct asker asker, const struct query *query, uint32_t parts, struct arena *arena,
+                struct answer *answer, struct failure *failure);
+
+typedef bool page_writer(void *context, const struct query *query, const struct answer *answer,
+                         struct failure *failure);
+
+/*
+ * Passes each page of the answer to `write`, which writes to `out`, and flushes that. The pages
+ * stay with the session of the first, also when a newer one connects meanwhile.
+ */
+bool export_pages(struct asker asker, const struct query *query, uint32_t parts, page_writer *write,
+                  void *context, FILE *out, struct failure *failure);
+
+/* The row among the answer's zones that has this key, or NULL. */
+const struct zone_row *answer_zone(const struct answer *answer, uint64_t key);
+
+/* Fails if anything that was written to `out` did not arrive. */
+bool export_flush(FILE *out, struct failure *failure);
+
+#endif

@@ -1,0 +1,60 @@
+/* One zone between its callers and its callees. */
+#include "server/export/ask.h"
+#include "server/export/caption.h"
+#include "server/export/table.h"
+
+static void fill_edge(const char *role, const struct edge_row *edge, struct table_cell *cells)
+{
+    cells[0].text = edge->zone.kind == ZONE_OUTSIDE ? "channel" : role;
+    cells[1].text = edge->zone.name;
+    cells[2].number = number_fixed(edge->figures.self_ns / 1e6, 3);
+    cells[3].number = number_fixed(edge->figures.hier_ns / 1e6, 3);
+    cells[4].number = number_count(edge->figures.calls);
+    cells[5].number = number_fixed(100 * edge->share, 1);
+}
+
+static bool fill_row(void *context, size_t index, struct table_cell *cells)
+{
+    const struct answer *answer = context;
+    size_t callers = answer->callers.count;
+    if (index < callers) {
+        fill_edge("caller", &answer->callers.items[index], cells);
+    } else if (index == callers) {
+        struct edge_row self = {answer->selected.zone, answer->selected.figures, 1};
+        fill_edge("zone", &self, cells);
+        cells[1].indent = 2;
+    } else {
+        fill_edge("callee", &answer->callees.items[index - callers - 1], cells);
+        cells[1].indent = 4;
+    }
+    return true;
+}
+
+static bool write_call_graph(void *out, const struct query *query, const struct answer *answer,
+                             struct failure *failure)
+{
+    if (answer->selected.zone.key == 0) {
+        return FAIL(failure, "a call graph needs a zone, and none is selected");
+    }
+    struct table table = {
+        .columns = {{"role", true},
+                    {"name", true},
+                    {"self ms", false},
+                    {"hier ms", false},
+                    {"calls", false},
+                    {"share %", false}},
+        .row_count = answer->callers.count + 1 + answer->callees.count,
+        .fill = fill_row,
+        .context = (void *)answer,
+    };
+    caption_write_title(query, &answer->summary, out);
+    table_write(&table, out);
+    caption_write_warnings(&answer->summary, out);
+    return true;
+}
+
+bool export_call_graph(struct asker asker, const struct query *query, FILE *out,
+                       struct failure *failure)
+{
+    return export_pages(asker, query, PART_CALL_GRAPH, write_call_graph, out, out, failure);
+}

@@ -1,0 +1,19 @@
+/* The lines above and below a text report's table: what it shows, and how far to trust it. */
+#ifndef SERVER_EXPORT_CAPTION_H
+#define SERVER_EXPORT_CAPTION_H
+
+#include "server/export/export.h"
+
+/* "game 4182", or "game and 3 more processes". */
+void caption_write_processes(const struct summary *summary, FILE *out);
+
+/* One line: the processes, the channel, the time that the figures cover, and the clock. */
+void caption_write_title(const struct query *query, const struct summary *summary, FILE *out);
+
+/* A line for each gap, problem and unclean end, if there are any. */
+void caption_write_warnings(const struct summary *summary, FILE *out);
+
+/* "s" unless `count` is 1. */
+const char *plural(uint64_t count);
+
+#endif

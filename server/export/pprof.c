@@ -1,0 +1,179 @@
+/*
+ * The `pprof` format. Protobuf messages that follow each other merge into one, so the profile is
+ * written as many small ones, and never is in memory as a whole.
+ */
+#include "protocol/text.h"
+#include "server/export/ask.h"
+#include "server/export/table.h"
+
+#define ZLIB_CONST
+#include <profile.pb-c.h>
+#include <zlib.h>
+
+/* The strings that come first. Each zone then has two: its name and its file. */
+enum { EMPTY, CALLS, COUNT, TIME, NANOSECONDS, CHANNEL, PROCESS_NAME, FIXED_STRINGS };
+
+enum { MAPPING_ID = 1, GZIP_WINDOW_BITS = 15 + 16, DEFAULT_MEMORY_LEVEL = 8 };
+
+struct writer {
+    FILE *out;
+    z_stream gzip;
+    struct buffer packed;
+    bool out_of_memory;
+};
+
+static void compress_packed(struct writer *writer, int flush)
+{
+    unsigned char chunk[16 << 10];
+    writer->gzip.next_in = (const unsigned char *)writer->packed.data;
+    writer->gzip.avail_in = (unsigned)writer->packed.size;
+    do {
+        writer->gzip.next_out = chunk;
+        writer->gzip.avail_out = sizeof chunk;
+        deflate(&writer->gzip, flush);
+        fwrite(chunk, 1, sizeof chunk - writer->gzip.avail_out, writer->out);
+    } while (writer->gzip.avail_out == 0);
+    writer->packed.size = 0;
+}
+
+static void write_piece(struct writer *writer, const Pprof__Profile *piece)
+{
+    if (!buffer_reserve(&writer->packed, pprof__profile__get_packed_size(piece))) {
+        writer->out_of_memory = true;
+        return;
+    }
+    writer->packed.size = pprof__profile__pack(piece, (uint8_t *)writer->packed.data);
+    compress_packed(writer, Z_NO_FLUSH);
+}
+
+/* pprof prints its strings on terminals as they are. */
+static void write_string(struct writer *writer, const char *text)
+{
+    char printable[MAX_PRINTABLE_BYTES];
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_strings = 1;
+    piece.strings = (char *[]){text_printable(printable, sizeof printable, text ? text : "")};
+    write_piece(writer, &piece);
+}
+
+static void write_head(struct writer *writer, const struct summary *summary)
+{
+    Pprof__ValueType calls = PPROF__VALUE_TYPE__INIT;
+    calls.name = CALLS;
+    calls.unit = COUNT;
+    Pprof__ValueType time = PPROF__VALUE_TYPE__INIT;
+    time.name = TIME;
+    time.unit = NANOSECONDS;
+
+    /* It tells pprof that there is no binary to look symbols up in. */
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = MAPPING_ID;
+    mapping.file = PROCESS_NAME;
+    mapping.has_functions = mapping.has_files = mapping.has_lines = true;
+
+    const struct session_row *first = summary->processes.count ? summary->processes.items : NULL;
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_value_types = 2;
+    piece.value_types = (Pprof__ValueType *[]){&calls, &time};
+    piece.default_value_type = TIME;
+    piece.n_mappings = 1;
+    piece.mappings = (Pprof__Mapping *[]){&mapping};
+    piece.n_strings = PROCESS_NAME;
+    piece.strings = (char *[]){"", "calls", "count", "time", "nanoseconds", "channel"};
+    piece.start_unix_ns = first ? (int64_t)first->started_unix_ns : 0;
+    piece.duration_ns = number_rounded(summary->scope_ns);
+    write_piece(writer, &piece);
+    write_string(writer, first ? first->name : "");
+}
+
+static int64_t name_string(size_t zone)
+{
+    return FIXED_STRINGS + 2 * (int64_t)zone;
+}
+
+/* A zone is one function and one location, whose ids are its index plus 1. */
+static void write_zone(struct writer *writer, const struct zone_info *zone, size_t index)
+{
+    Pprof__Function function = PPROF__FUNCTION__INIT;
+    function.id = index + 1;
+    function.name = name_string(index);
+    function.file = name_string(index) + 1;
+    function.first_line = zone->line;
+
+    Pprof__Line line = PPROF__LINE__INIT;
+    line.function = function.id;
+    line.number = zone->line;
+
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    location.id = function.id;
+    location.mapping = MAPPING_ID;
+    location.n_lines = 1;
+    location.lines = (Pprof__Line *[]){&line};
+
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_functions = piece.n_locations = 1;
+    piece.functions = (Pprof__Function *[]){&function};
+    piece.locations = (Pprof__Location *[]){&location};
+    write_piece(writer, &piece);
+    write_string(writer, zone->name);
+    write_string(writer, zone->file);
+}
+
+static void write_samples(struct writer *writer, const struct answer *answer)
+{
+    uint64_t stack[MAX_TREE_DEPTH]; /* filled from its end, as pprof wants the innermost first */
+    Pprof__Label channel = PPROF__LABEL__INIT;
+    channel.key = CHANNEL;
+    int64_t values[2];
+
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    sample.n_values = 2;
+    sample.values = values;
+    sample.n_labels = 1;
+    sample.labels = (Pprof__Label *[]){&channel};
+
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_samples = 1;
+    piece.samples = (Pprof__Sample *[]){&sample};
+
+    for (size_t i = 0; i < answer->tree.count && !ferror(writer->out); i++) {
+        const struct tree_row *row = &answer->tree.items[i];
+        if (row->depth == 0) {
+            channel.text = name_string(row->zone);
+            continue;
+        }
+        sample.n_locations = row->depth;
+        sample.locations = &stack[MAX_TREE_DEPTH - row->depth];
+        sample.locations[0] = row->zone + UINT64_C(1);
+        values[0] = number_rounded(row->figures.calls);
+        values[1] = number_rounded(row->figures.self_ns);
+        if (answer->tree_zones.items[row->zone].kind != ZONE_OWN_COST) {
+            write_piece(writer, &piece);
+        }
+    }
+}
+
+static bool write_profile(void *out, const struct query *query, const struct answer *answer,
+                          struct failure *failure)
+{
+    (void)query;
+    struct writer writer = {.out = out};
+    if (deflateInit2(&writer.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
+                     DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
+        return FAIL(failure, "out of memory");
+    }
+    write_head(&writer, &answer->summary);
+    for (size_t i = 0; i < answer->tree_zones.count; i++) {
+        write_zone(&writer, &answer->tree_zones.items[i], i);
+    }
+    write_samples(&writer, answer);
+    compress_packed(&writer, Z_FINISH);
+    deflateEnd(&writer.gzip);
+    buffer_release(&writer.packed);
+    return !writer.out_of_memory || FAIL(failure, "out of memory");
+}
+
+bool export_pprof(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
+{
+    return export_pages(asker, query, PART_TREE, write_profile, out, out, failure);
+}

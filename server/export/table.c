@@ -1,0 +1,119 @@
+#include "server/export/table.h"
+
+#include "protocol/text.h"
+
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+
+enum { COLUMN_GAP = 2, WIDEST_COLUMN = 80 };
+
+struct layout {
+    const struct table_column *columns;
+    size_t column_count;
+    size_t widths[MAX_TABLE_COLUMNS];
+    locale_t unicode; /* reports are UTF-8, whatever the host's locale is */
+};
+
+static size_t character_width(uint32_t code_point, locale_t unicode)
+{
+    if (code_point < 0x80 || !unicode) {
+        return 1;
+    }
+    locale_t previous = uselocale(unicode);
+    int width = wcwidth((wchar_t)code_point);
+    uselocale(previous);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+static size_t text_width(const char *text, locale_t unicode)
+{
+    size_t width = 0;
+    for (size_t left = strlen(text); left > 0;) {
+        uint32_t code_point = 0;
+        size_t length = text_decode(text, left, &code_point);
+        length = length > 0 ? length : 1;
+        width += character_width(code_point, unicode);
+        text += length;
+        left -= length;
+    }
+    return width;
+}
+
+static const char *shown_text(const struct table_cell *cell, char storage[MAX_PRINTABLE_BYTES])
+{
+    return cell->text ? text_printable(storage, MAX_PRINTABLE_BYTES, cell->text)
+                      : cell->number.text;
+}
+
+static void measure_row(struct layout *layout, const struct table_cell *cells)
+{
+    char storage[MAX_PRINTABLE_BYTES];
+    for (size_t i = 0; i < layout->column_count; i++) {
+        size_t width =
+            cells[i].indent + text_width(shown_text(&cells[i], storage), layout->unicode);
+        if (width > layout->widths[i] && width <= WIDEST_COLUMN) {
+            layout->widths[i] = width;
+        }
+    }
+}
+
+static void write_row(const struct layout *layout, const struct table_cell *cells, FILE *out)
+{
+    char storage[MAX_PRINTABLE_BYTES];
+    size_t spaces = 0; /* written only before more text, so that no line ends in them */
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const char *text = shown_text(&cells[i], storage);
+        size_t width = cells[i].indent + text_width(text, layout->unicode);
+        size_t padding = width < layout->widths[i] ? layout->widths[i] - width : 0;
+        bool is_text = layout->columns[i].is_text;
+        spaces += cells[i].indent + (is_text ? 0 : padding);
+        if (*text != '\0') {
+            fprintf(out, "%*s%s", (int)spaces, "", text);
+            spaces = 0;
+        }
+        spaces += COLUMN_GAP + (is_text ? padding : 0);
+    }
+    fputc('\n', out);
+}
+
+static bool fill_row(const struct table *table, size_t row, struct table_cell *cells)
+{
+    memset(cells, 0, MAX_TABLE_COLUMNS * sizeof *cells);
+    return table->fill(table->context, row, cells);
+}
+
+void table_write(const struct table *table, FILE *out)
+{
+    struct layout layout = {
+        .columns = table->columns,
+        .unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0),
+    };
+    struct table_cell titles[MAX_TABLE_COLUMNS] = {0};
+    for (; table->columns[layout.column_count].title; layout.column_count++) {
+        titles[layout.column_count].text = table->columns[layout.column_count].title;
+    }
+
+    struct table_cell cells[MAX_TABLE_COLUMNS];
+    measure_row(&layout, titles);
+    for (size_t row = 0; row < table->row_count; row++) {
+        if (fill_row(table, row, cells)) {
+            measure_row(&layout, cells);
+        }
+    }
+    write_row(&layout, titles, out);
+    for (size_t row = 0; row < table->row_count && !ferror(out); row++) {
+        if (fill_row(table, row, cells)) {
+            write_row(&layout, cells, out);
+        }
+    }
+    if (layout.unicode) {
+        freelocale(layout.unicode);
+    }
+}
+
+void write_printable(const char *text, FILE *out)
+{
+    char printable[MAX_PRINTABLE_BYTES];
+    fputs(text_printable(printable, sizeof printable, text), out);
+}

@@ -1,0 +1,175 @@
+/* The `json` format. */
+#include "server/export/ask.h"
+#include "server/export/exclusions.h"
+#include "server/export/json.h"
+
+static const char *scope_name(uint32_t scope)
+{
+    switch (scope) {
+    case SCOPE_SMOOTHED:
+        return "smoothed";
+    case SCOPE_FRAME:
+        return "frame";
+    case SCOPE_RANGE:
+        return "range";
+    default:
+        return "run";
+    }
+}
+
+static void write_frame(struct json *json, const struct answer *answer)
+{
+    const struct frame_info *frame = &answer->summary.frame;
+    json_begin_object(json, "frame");
+    json_integer(json, "number", frame->number);
+    json_text(json, "started", number_utc(frame->start_unix_ns, 3).text);
+    json_ms(json, "length_ms", (double)frame->length_ns);
+    json_bool(json, "hitch", frame->marks & MARK_HITCH);
+    json_bool(json, "timeline", frame->marks & MARK_TIMELINE);
+    const struct zone_row *culprit = answer_zone(answer, answer->summary.culprit);
+    if (culprit) {
+        json_text(json, "culprit", culprit->zone.name);
+    } else {
+        json_null(json, "culprit");
+    }
+    json_end_object(json);
+}
+
+static void write_zone(struct json *json, const struct query *query, const struct zone_row *row)
+{
+    json_begin_object(json, NULL);
+    json_zone(json, &row->zone);
+    json_figures(json, &row->figures);
+    json_number(json, "heat", number_fixed(row->heat, 4));
+    json_bool(json, "wait", row->zone.flags & ZONE_WAIT);
+    json_bool(json, "gpu", row->zone.flags & ZONE_GPU);
+    json_bool(json, "distorted", row->distorted);
+    json_integer(json, "recursion", row->recursion);
+    json_distribution(json, "per_frame_ms", &row->per_frame_ns);
+    json_begin_object(json, "per_call_ms");
+    json_ms(json, "mean", row->call_mean_ns);
+    json_ms(json, "max", row->call_max_ns);
+    json_end_object(json);
+    if (query->scope == SCOPE_FRAME) {
+        json_begin_object(json, "over_median");
+        json_figures(json, &row->over_median);
+        json_end_object(json);
+    }
+    json_end_object(json);
+}
+
+static double own_row_ns(const struct answer *answer, uint32_t kind)
+{
+    for (size_t i = 0; i < answer->own_rows.count; i++) {
+        if (answer->own_rows.items[i].zone.kind == kind) {
+            return answer->own_rows.items[i].figures.self_ns;
+        }
+    }
+    return 0;
+}
+
+static void write_zones(struct json *json, const struct query *query, const struct answer *answer)
+{
+    json_begin_array(json, "zones");
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        write_zone(json, query, &answer->zones.items[i]);
+    }
+    json_end_array(json);
+    json_ms(json, "outside_ms", own_row_ns(answer, ZONE_OUTSIDE));
+    json_ms(json, "iprof_ms", own_row_ns(answer, ZONE_OWN_COST));
+
+    struct exclusions exclusions = exclusions_pick(answer);
+    json_begin_array(json, "worth_excluding");
+    for (size_t i = 0; i < exclusions.count; i++) {
+        json_text(json, NULL, exclusions.rows[i]->zone.name);
+    }
+    json_end_array(json);
+}
+
+static void write_edges(struct json *json, const char *key, const struct edge_row *edges,
+                        size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++) {
+        json_begin_object(json, NULL);
+        json_text(json, "name", edges[i].zone.name);
+        json_bool(json, "channel", edges[i].zone.kind == ZONE_OUTSIDE);
+        json_figures(json, &edges[i].figures);
+        json_number(json, "share", number_fixed(edges[i].share, 6));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_call_graph(struct json *json, const struct answer *answer)
+{
+    json_begin_object(json, "callgraph");
+    json_text(json, "name", answer->selected.zone.name);
+    json_figures(json, &answer->selected.figures);
+    write_edges(json, "callers", answer->callers.items, answer->callers.count);
+    write_edges(json, "callees", answer->callees.items, answer->callees.count);
+    json_end_object(json);
+}
+
+static void write_counters(struct json *json, const struct answer *answer)
+{
+    json_begin_array(json, "counters");
+    for (size_t i = 0; i < answer->counters.count; i++) {
+        const struct counter_row *counter = &answer->counters.items[i];
+        json_begin_object(json, NULL);
+        json_text(json, "name", counter->name);
+        json_number(json, "last", number_exact(counter->last));
+        json_number(json, "min", number_exact(counter->min));
+        json_number(json, "max", number_exact(counter->max));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_messages(struct json *json, const struct answer *answer)
+{
+    json_begin_array(json, "messages");
+    for (size_t i = answer->messages.count; i-- > 0;) {
+        const struct message_row *message = &answer->messages.items[i];
+        json_begin_object(json, NULL);
+        json_integer(json, "frame", message->frame);
+        json_text(json, "time", number_utc(message->unix_ns, 3).text);
+        json_text(json, "channel", message->channel);
+        json_text(json, "text", message->text);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static bool write_report(void *out, const struct query *query, const struct answer *answer,
+                         struct failure *failure)
+{
+    struct json *json = json_open(out, true, failure);
+    if (!json) {
+        return false;
+    }
+    json_begin_object(json, NULL);
+    json_integer(json, "version", JSON_VERSION);
+    json_text(json, "scope", scope_name(query->scope));
+    if (query->scope == SCOPE_FRAME) {
+        write_frame(json, answer);
+    }
+    json_summary(json, &answer->summary);
+    write_zones(json, query, answer);
+    if (query->parts & PART_CALL_GRAPH) {
+        write_call_graph(json, answer);
+    }
+    write_counters(json, answer);
+    write_messages(json, answer);
+    json_end_object(json);
+    json_close(json);
+    return true;
+}
+
+bool export_json(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
+{
+    struct query whole = *query;
+    whole.parts = PART_ZONES | PART_PERCENTILES | PART_COUNTERS | PART_MESSAGES;
+    whole.parts |= query->zone_name && *query->zone_name ? PART_CALL_GRAPH : 0;
+    return export_pages(asker, &whole, whole.parts, write_report, out, out, failure);
+}

@@ -1,0 +1,235 @@
+/* The `text` format. */
+#include "server/export/ask.h"
+#include "server/export/caption.h"
+#include "server/export/exclusions.h"
+#include "server/export/table.h"
+
+#include <inttypes.h>
+
+enum { SHOWN_MESSAGES = 10 };
+
+struct report {
+    const struct query *query;
+    const struct answer *answer;
+};
+
+static struct number over_median(const struct zone_row *row, uint32_t quantity)
+{
+    if (quantity == QUANTITY_CALLS) {
+        return number_signed(row->over_median.calls, 0);
+    }
+    double ns = quantity == QUANTITY_HIER ? row->over_median.hier_ns : row->over_median.self_ns;
+    return number_signed(ns / 1e6, 3);
+}
+
+static bool fill_zone(void *context, size_t index, struct table_cell *cells)
+{
+    const struct report *report = context;
+    const struct answer *answer = report->answer;
+    bool is_zone = index < answer->zones.count;
+    const struct zone_row *row = is_zone ? &answer->zones.items[index]
+                                         : &answer->own_rows.items[index - answer->zones.count];
+    cells[0].text = row->zone.name;
+    cells[1].number = number_fixed(row->figures.self_ns / 1e6, 3);
+    if (!is_zone) {
+        return row->figures.self_ns >= report->query->min_self_ns &&
+               row->figures.self_ns >= report->query->min_hier_ns;
+    }
+    cells[2].number = number_fixed(row->figures.hier_ns / 1e6, 3);
+    cells[3].number = report->query->scope == SCOPE_SMOOTHED ? number_fixed(row->figures.calls, 2)
+                                                             : number_count(row->figures.calls);
+    cells[4].number = number_fixed(row->heat, 2);
+    cells[5].number = over_median(row, report->query->quantity);
+    return true;
+}
+
+static void write_zones(struct report *report, FILE *out)
+{
+    struct table table = {
+        .columns = {{"zone", true},
+                    {"self ms", false},
+                    {"hier ms", false},
+                    {"calls", false},
+                    {"heat", false}},
+        .row_count = report->answer->zones.count + report->answer->own_rows.count,
+        .fill = fill_zone,
+        .context = report,
+    };
+    if (report->query->scope == SCOPE_FRAME) {
+        uint32_t quantity = report->query->quantity;
+        table.columns[5].title = quantity == QUANTITY_CALLS  ? "calls vs median"
+                                 : quantity == QUANTITY_HIER ? "hier vs median"
+                                                             : "self vs median";
+    }
+    table_write(&table, out);
+}
+
+static void write_culprit(const struct answer *answer, FILE *out)
+{
+    const struct summary *summary = &answer->summary;
+    if (summary->frame.marks & MARK_STARTUP) {
+        fputs("This frame holds start-up, and is in no percentile.\n", out);
+    } else if (summary->frame_ns.count > 0) {
+        fprintf(out, "This frame%s: %s ms against the median frame.\n",
+                summary->frame.marks & MARK_HITCH ? " is a hitch" : "",
+                number_signed(((double)summary->frame.length_ns - summary->frame_ns.p50) / 1e6, 3)
+                    .text);
+    }
+    const struct zone_row *culprit = answer_zone(answer, summary->culprit);
+    if (culprit) {
+        fputs("Culprit: ", out);
+        write_printable(culprit->zone.name, out);
+        fprintf(out, ", with %s ms of self time against its median.\n",
+                over_median(culprit, QUANTITY_SELF).text);
+    }
+}
+
+static void write_frame_times(const struct summary *summary, FILE *out)
+{
+    const struct distribution *ns = &summary->frame_ns;
+    if (summary->automatic_frames) {
+        fputs("The program marks no frames; iprof_frame() adds figures per frame.\n", out);
+    } else if (ns->count > 0) {
+        fprintf(out, "Frame ms: mean %s, p50 %s, p95 %s, p99 %s, max %s; %" PRIu64 " hitch%s%s.\n",
+                number_fixed(ns->mean / 1e6, 3).text, number_fixed(ns->p50 / 1e6, 3).text,
+                number_fixed(ns->p95 / 1e6, 3).text, number_fixed(ns->p99 / 1e6, 3).text,
+                number_fixed(ns->max / 1e6, 3).text, summary->hitches,
+                summary->hitches == 1 ? "" : "es",
+                summary->kept_frames_only ? " (percentiles cover the kept frames only)" : "");
+    }
+}
+
+static void write_cost(const struct answer *answer, FILE *out)
+{
+    if (answer->summary.zone_cost_ns > 0) {
+        fprintf(out, "Profiler cost: about %s%% of the time, at %s a zone.\n",
+                number_fixed(100 * answer->summary.cost_share, 2).text,
+                number_duration(answer->summary.zone_cost_ns).text);
+    }
+    size_t distorted = 0;
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        const struct zone_row *row = &answer->zones.items[i];
+        if (row->distorted && ++distorted <= MAX_EXCLUSIONS) {
+            fputs(distorted == 1 ? "So short that measuring distorts them: " : ", ", out);
+            write_printable(row->zone.name, out);
+        }
+    }
+    if (distorted > MAX_EXCLUSIONS) {
+        fprintf(out, " and %zu more", distorted - MAX_EXCLUSIONS);
+    }
+    fputs(distorted > 0 ? ".\n" : "", out);
+    exclusions_write(answer, out);
+}
+
+static bool fill_counter(void *context, size_t index, struct table_cell *cells)
+{
+    const struct report *report = context;
+    const struct counter_row *counter = &report->answer->counters.items[index];
+    cells[0].text = counter->name;
+    cells[1].number = number_brief(counter->last);
+    cells[2].number = number_brief(counter->min);
+    cells[3].number = number_brief(counter->max);
+    return true;
+}
+
+static void write_counters(struct report *report, FILE *out)
+{
+    struct table table = {
+        .columns = {{"counter", true}, {"last", false}, {"min", false}, {"max", false}},
+        .row_count = report->answer->counters.count,
+        .fill = fill_counter,
+        .context = report,
+    };
+    if (table.row_count > 0) {
+        fputc('\n', out);
+        table_write(&table, out);
+    }
+}
+
+/* Newest first, as in an answer. */
+struct message_list {
+    const struct message_row *rows[SHOWN_MESSAGES];
+    size_t count;
+};
+
+static bool fill_message(void *context, size_t index, struct table_cell *cells)
+{
+    const struct message_list *list = context;
+    const struct message_row *message = list->rows[list->count - 1 - index];
+    cells[0].number = number_count((double)message->frame);
+    cells[1].number = number_local_time(message->unix_ns);
+    cells[2].text = message->channel;
+    cells[3].text = message->text;
+    return true;
+}
+
+static void write_messages(const struct report *report, FILE *out)
+{
+    const struct answer *answer = report->answer;
+    struct message_list list = {0};
+    size_t left_out = 0;
+    for (size_t i = 0; i < answer->messages.count; i++) {
+        const struct message_row *message = &answer->messages.items[i];
+        if (report->query->scope == SCOPE_FRAME && message->frame != answer->summary.frame.number) {
+            continue;
+        }
+        if (list.count < SHOWN_MESSAGES) {
+            list.rows[list.count++] = message;
+        } else {
+            left_out++;
+        }
+    }
+    struct table table = {
+        .columns = {{"frame", false}, {"time", true}, {"channel", true}, {"message", true}},
+        .row_count = list.count,
+        .fill = fill_message,
+        .context = &list,
+    };
+    if (list.count > 0) {
+        fputc('\n', out);
+        table_write(&table, out);
+    }
+    if (left_out > 0) {
+        fprintf(out, "The JSON report also has %zu earlier message%s.\n", left_out,
+                plural(left_out));
+    }
+}
+
+static void write_open_zones(const struct answer *answer, FILE *out)
+{
+    for (size_t i = 0; answer->summary.stalled_ns > 0 && i < answer->open_zones.count; i++) {
+        const struct open_zone_row *open = &answer->open_zones.items[i];
+        fputs("  ", out);
+        write_printable(open->lane.name, out);
+        fputs(" has been in ", out);
+        write_printable(open->zone.name, out);
+        fprintf(out, " for %s\n", number_duration((double)open->open_ns).text);
+    }
+}
+
+static bool write_report(void *out, const struct query *query, const struct answer *answer,
+                         struct failure *failure)
+{
+    (void)failure;
+    struct report report = {query, answer};
+    caption_write_title(query, &answer->summary, out);
+    write_zones(&report, out);
+    fputc('\n', out);
+    if (query->scope == SCOPE_FRAME) {
+        write_culprit(answer, out);
+    }
+    write_frame_times(&answer->summary, out);
+    write_cost(answer, out);
+    caption_write_warnings(&answer->summary, out);
+    write_open_zones(answer, out);
+    write_counters(&report, out);
+    write_messages(&report, out);
+    return true;
+}
+
+bool export_text(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
+{
+    uint32_t parts = PART_ZONES | PART_COUNTERS | PART_MESSAGES | PART_OPEN_ZONES;
+    parts |= query->scope == SCOPE_FRAME ? PART_PERCENTILES : 0;
+    return export_pages(asker, query, parts, write_report, out, out, failure);
+}
