@@ -18,7 +18,7 @@ struct comparison {
     struct diff *diff;
 };
 
-static double quantity_of(const struct figures *figures, uint32_t quantity)
+double diff_quantity(const struct figures *figures, uint32_t quantity)
 {
     return quantity == QUANTITY_CALLS  ? figures->calls
            : quantity == QUANTITY_HIER ? figures->hier_ns
@@ -142,8 +142,8 @@ static struct figures figures_of(const struct side *side, const struct zone_row 
 static void measure_change(struct diff_row *row, uint32_t quantity, double base_deviation,
                            double now_deviation)
 {
-    double base = quantity_of(&row->base, quantity);
-    row->change = quantity_of(&row->now, quantity) - base;
+    double base = diff_quantity(&row->base, quantity);
+    row->change = diff_quantity(&row->now, quantity) - base;
     row->relative = base > 0 ? row->change / base : 0;
     double variance = (base_deviation * base_deviation + now_deviation * now_deviation) / 2;
     row->within_noise =
@@ -155,7 +155,7 @@ static void measure_change(struct diff_row *row, uint32_t quantity, double base_
 static double deviation_of(const struct zone_row *row, const struct figures *per_frame,
                            uint32_t quantity)
 {
-    return row ? row->heat * quantity_of(per_frame, quantity) / 2 : 0;
+    return row ? row->heat * diff_quantity(per_frame, quantity) / 2 : 0;
 }
 
 static void add_row(struct comparison *comparison, const struct zone_info *zone,

@@ -7,11 +7,13 @@
 /* What a format does with a query, beyond its selection of processes. */
 enum format_trait {
     FORMAT_BINARY = 1 << 0,
-    FORMAT_CHANNELS = 1 << 1,  /* it can be narrowed to a channel */
-    FORMAT_SORTED = 1 << 2,    /* it follows the quantity */
-    FORMAT_CUT_OFF = 1 << 3,   /* it follows the minimum times */
-    FORMAT_SMOOTHED = 1 << 4,  /* it can show SCOPE_SMOOTHED */
-    FORMAT_ONE_FRAME = 1 << 5, /* it can show SCOPE_FRAME */
+    FORMAT_CHANNELS = 1 << 1,   /* it can be narrowed to a channel */
+    FORMAT_SORTED = 1 << 2,     /* it follows the quantity */
+    FORMAT_CUT_OFF = 1 << 3,    /* it follows the minimum times */
+    FORMAT_SMOOTHED = 1 << 4,   /* it can show SCOPE_SMOOTHED */
+    FORMAT_ONE_FRAME = 1 << 5,  /* it can show SCOPE_FRAME */
+    FORMAT_CALL_GRAPH = 1 << 6, /* it has a form for one zone's callers and callees */
+    FORMAT_DIFF = 1 << 7,       /* it has a form for a comparison */
 };
 
 enum { MAX_FORMAT_EXTENSIONS = 3 };

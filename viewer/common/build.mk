@@ -1,0 +1,1 @@
+$(BUILD)/obj/viewer-common.a: $(call objects,viewer/common)

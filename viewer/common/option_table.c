@@ -1,0 +1,79 @@
+#include "viewer/common/option_table.h"
+
+enum { BOTH = VIEWER_TOP | VIEWER_REPORT, HELP_COLUMN = 28 };
+
+const struct option_entry option_table[OPTION_COUNT] = {
+    [OPTION_CONNECT] = {"connect", 0, "ADDR", BOTH, "the collector, in place of IPROF_ADDR"},
+    [OPTION_RECORD] = {"record", 0, "FILE", BOTH, "with a command: also keep its recording"},
+    [OPTION_PROCESS] = {"process", 0, "NAME|PID|all", BOTH, "only these processes, merged"},
+    [OPTION_CHANNEL] = {"channel", 0, "NAME", BOTH, "only the threads or channels of this name"},
+    [OPTION_SORT] = {"sort", 0, "self|hier|calls", BOTH, "the order of the zones (default: self)"},
+    [OPTION_MIN_SELF] = {"min-self", 0, "MS", BOTH, "leave out zones with less self time"},
+    [OPTION_MIN_HIER] = {"min-hier", 0, "MS", BOTH, "leave out zones with less hier time"},
+    [OPTION_SMOOTHING] = {"smoothing", 0, "0|1|2", BOTH,
+                          "per frame: the last one, or over 0.8 s or 2.5 s"},
+    [OPTION_FRAME] = {"frame", 0, "N|worst", BOTH, "one frame; the first is 0"},
+    [OPTION_CALLGRAPH] = {"callgraph", 0, "ZONE", BOTH, "its callers, itself and its callees"},
+    [OPTION_DIFF] = {"diff", 0, "BASE", BOTH, "compare with the recording BASE"},
+    [OPTION_BUDGET] = {"budget", 0, "ZONE:STAT<LIMIT", VIEWER_REPORT,
+                       "exit with 3 unless this holds; repeatable"},
+    [OPTION_FORMAT] = {"format", 0, "FORMAT", VIEWER_REPORT,
+                       "default: by the extension of FILE, else text"},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", VIEWER_REPORT, "write here, not to stdout"},
+    [OPTION_FRAME_BUDGET] = {"frame-budget", 0, "MS", VIEWER_TOP,
+                             "the line in the frame graph: 16.7, or 60fps"},
+    [OPTION_NO_MOUSE] = {"no-mouse", 0, NULL, VIEWER_TOP, "leave the mouse to the terminal"},
+    [OPTION_HELP] = {"help", 'h', NULL, BOTH, "print this help"},
+    [OPTION_VERSION] = {"version", 0, NULL, BOTH, "print the version"},
+};
+
+const char *viewer_name(enum viewer viewer)
+{
+    return viewer == VIEWER_TOP ? "iprof-top" : "iprof-report";
+}
+
+static void write_option(const struct option_entry *entry, FILE *out)
+{
+    int width = entry->letter ? fprintf(out, "  -%c, ", entry->letter) : fprintf(out, "  ");
+    width += fprintf(out, "--%s %s", entry->name, entry->value ? entry->value : "");
+    fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", entry->help);
+}
+
+static void write_report_notes(FILE *out)
+{
+    fputs("\nFormats:\n", out);
+    for (size_t i = 0; i < format_count; i++) {
+        fprintf(out, "  %-11s%-15s%s\n", formats[i].name, formats[i].extensions[0],
+                formats[i].description);
+    }
+    fputs("\nBudgets, quoted for the shell:\n"
+          "  'physics:p99<2ms'  '(frame):max<33ms'  'physics:mean<+10%' (with --diff)\n"
+          "  per frame: mean, p50, p95, p99, max\n"
+          "  whole run: total, self, calls, call_mean, call_max\n"
+          "\nExit status: 0, 1 for a failure, 2 for wrong usage, 3 for a broken budget.\n",
+          out);
+}
+
+void viewer_write_help(enum viewer viewer, FILE *out)
+{
+    fprintf(out, "Usage: %s [OPTION...] [SOURCE]\n%s\n", viewer_name(viewer),
+            viewer == VIEWER_TOP ? "Shows the zones of a running program, live."
+                                 : "Prints, exports and checks where a program's time went.");
+    fprintf(out,
+            "\nSources:\n"
+            "  (nothing)                 the collector at IPROF_ADDR, else %s:%d\n"
+            "  FILE...                   recordings, merged\n"
+            "  -- COMMAND [ARG...]       run it under a private collector\n"
+            "\nOptions:\n",
+            DEFAULT_HOST, DEFAULT_PORT);
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (option_table[i].viewers & viewer) {
+            write_option(&option_table[i], out);
+        }
+    }
+    if (viewer == VIEWER_REPORT) {
+        write_report_notes(out);
+    } else {
+        fputs("\nOnce it runs, ? lists the keys and q quits.\n", out);
+    }
+}

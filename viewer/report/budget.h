@@ -1,0 +1,42 @@
+/* What --budget takes: ZONE:STAT<LIMIT. */
+#ifndef VIEWER_REPORT_BUDGET_H
+#define VIEWER_REPORT_BUDGET_H
+
+#include "protocol/bounds.h"
+#include "protocol/failure.h"
+
+enum statistic {
+    STATISTIC_MEAN,
+    STATISTIC_P50,
+    STATISTIC_P95,
+    STATISTIC_P99,
+    STATISTIC_MAX,
+    /* Those above are per frame, those below of the whole run. */
+    STATISTIC_TOTAL,
+    STATISTIC_SELF,
+    STATISTIC_CALLS,
+    STATISTIC_CALL_MEAN,
+    STATISTIC_CALL_MAX,
+    STATISTIC_COUNT,
+};
+
+enum limit_kind {
+    LIMIT_ABSOLUTE,
+    LIMIT_OFFSET,  /* added to the base's value */
+    LIMIT_PERCENT, /* of the base's value, added to it */
+};
+
+struct budget {
+    char zone[2 * MAX_NAME_BYTES + 1]; /* a name and what qualifies it */
+    enum statistic statistic;
+    bool inclusive; /* written with <= */
+    enum limit_kind kind;
+    double limit; /* in ns, calls or percent; only a relative one can be negative */
+};
+
+/* A pure function, which takes any text. */
+bool budget_parse(const char *text, struct budget *budget, struct failure *failure);
+
+const char *statistic_name(enum statistic statistic);
+
+#endif
