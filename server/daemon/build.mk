@@ -1,0 +1,8 @@
+BUILD_PACKAGES += libuv1-dev libmicrohttpd-dev uthash-dev
+$(eval $(call library,UV,libuv))
+$(eval $(call library,MHD,libmicrohttpd))
+
+$(BUILD)/obj/server/daemon/% $(BUILD)/lint/server/daemon/%: PART_CFLAGS += $(UV_CFLAGS) $(MHD_CFLAGS)
+
+SERVER_MAIN := $(BUILD)/obj/server/daemon/main.o
+$(BUILD)/obj/daemon.a: $(filter-out $(SERVER_MAIN),$(call objects,server/daemon))

@@ -1,0 +1,408 @@
+#include "server/daemon/connection.h"
+
+#include "protocol/bounds.h"
+#include "server/daemon/conversation.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <utlist.h>
+
+enum { LAST_TURNS_NS = 1000000000 };
+
+enum phase {
+    AWAITING_MAGIC,
+    TALKING,
+    /* Closing with input unread would reset the connection, and could lose our last message. */
+    PARTING,
+    CLOSED,
+};
+
+struct connection {
+    uv_poll_t poll;
+    int fd;
+    int events; /* what `poll` watches */
+    struct hub *hub;
+    struct connection *prev, *next;
+    struct address_text peer;
+
+    enum phase phase;
+    struct conversation conversation;
+    struct buffer input; /* half a message, or whole ones that wait for their turn */
+    bool has_waiting_messages;
+    struct buffer output;
+    size_t sent_bytes;
+    size_t share_bytes; /* of the allowance */
+    unsigned waited_ticks;
+};
+
+static void on_ready(uv_poll_t *poll, int status, int events);
+
+static void on_closed(uv_handle_t *handle)
+{
+    free(handle->data);
+}
+
+/* The memory stays good until the loop's next turn. */
+static void close_now(struct connection *connection)
+{
+    if (connection->phase == CLOSED) {
+        return;
+    }
+    struct hub *hub = connection->hub;
+    connection->phase = CLOSED;
+    conversation_end(&connection->conversation, hub);
+    buffer_release(&connection->input);
+    buffer_release(&connection->output);
+    allowance_set_share(&hub->allowance, &connection->share_bytes, 0);
+    DL_DELETE(hub->connections, connection);
+    hub->connection_count--;
+    uv_close((uv_handle_t *)&connection->poll, on_closed);
+    close(connection->fd);
+}
+
+static void log_dropped(const struct connection *connection, const char *cause)
+{
+    const char *name = connection->conversation.name;
+    connection->hub->refusals++;
+    log_line(&connection->hub->log, LOG_OF_PEERS, "refused %s at %s: %s", *name ? name : "a peer",
+             connection->peer.text, cause);
+}
+
+static void part(struct connection *connection)
+{
+    conversation_end(&connection->conversation, connection->hub);
+    connection->phase = PARTING;
+    connection->has_waiting_messages = false;
+    connection->waited_ticks = 0;
+}
+
+static void refuse(struct connection *connection, const char *cause)
+{
+    log_dropped(connection, cause);
+    struct refusal refusal = {WIRE_VERSION, cause};
+    wire_encode(&connection->output, MESSAGE_REFUSAL, &refusal_schema, &refusal);
+    part(connection);
+}
+
+static bool is_transient(int error)
+{
+    return error == EAGAIN || error == EINTR;
+}
+
+static void send_output(struct connection *connection)
+{
+    struct buffer *output = &connection->output;
+    if (output->size > 0) {
+        ssize_t count = send(connection->fd, output->data + connection->sent_bytes,
+                             output->size - connection->sent_bytes, MSG_NOSIGNAL);
+        /* After an error the peer is gone, but what it sent before may still be read. */
+        connection->sent_bytes += count >= 0            ? (size_t)count
+                                  : is_transient(errno) ? 0
+                                                        : output->size - connection->sent_bytes;
+        if (count > 0 && conversation_has_begun(&connection->conversation)) {
+            connection->waited_ticks = 0;
+        }
+    }
+    if (connection->sent_bytes == output->size) {
+        buffer_release(output);
+        connection->sent_bytes = 0;
+        if (connection->phase == PARTING) {
+            shutdown(connection->fd, SHUT_WR);
+        }
+    }
+}
+
+static size_t needed_bytes(const struct connection *connection)
+{
+    return sizeof *connection + connection->input.size + connection->output.size;
+}
+
+/* The connection that has sat on the most memory without moving, if any has. */
+static struct connection *find_hoarder(const struct connection *asker)
+{
+    struct connection *hoarder = NULL;
+    for (struct connection *each = asker->hub->connections; each; each = each->next) {
+        bool is_idle = each->waited_ticks > 1 || each->share_bytes > needed_bytes(asker);
+        if (each != asker && is_idle && each->share_bytes > sizeof *each &&
+            (!hoarder || each->share_bytes > hoarder->share_bytes)) {
+            hoarder = each;
+        }
+    }
+    return hoarder;
+}
+
+static void drop_for_memory(struct connection *connection)
+{
+    const char *cause = "the collector has no memory for its buffers: raise --memory";
+    if (connection->output.size == 0 && connection->phase != PARTING) {
+        refuse(connection, cause);
+        send_output(connection);
+    } else {
+        log_dropped(connection, cause);
+    }
+    close_now(connection);
+}
+
+static bool pay_for_buffers(struct connection *connection)
+{
+    while (!allowance_set_share(&connection->hub->allowance, &connection->share_bytes,
+                                needed_bytes(connection))) {
+        struct connection *hoarder = find_hoarder(connection);
+        drop_for_memory(hoarder ? hoarder : connection);
+        if (!hoarder) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Ends a turn: sends, accounts for what is left, and says what to wait for. */
+static void settle(struct connection *connection)
+{
+    if (connection->phase == PARTING) {
+        buffer_release(&connection->input);
+    }
+    send_output(connection);
+    if (!pay_for_buffers(connection)) {
+        return;
+    }
+    /* Nothing is read while a reply waits. A writable socket also brings the next turn at once. */
+    int events =
+        connection->output.size > 0 || connection->has_waiting_messages ? UV_WRITABLE : UV_READABLE;
+    if (events != connection->events) {
+        connection->events = events;
+        uv_poll_start(&connection->poll, events, on_ready);
+    }
+}
+
+static void supersede_older(struct connection *newer)
+{
+    for (struct connection *each = newer->hub->connections; each; each = each->next) {
+        if (each != newer && each->conversation.feed &&
+            each->conversation.session == newer->conversation.session) {
+            refuse(each, "a newer connection has taken its session over");
+            send_output(each);
+            close_now(each);
+            return;
+        }
+    }
+}
+
+static enum wire_step take_frame(struct connection *connection, struct bytes *input,
+                                 struct bytes *message, struct failure *failure)
+{
+    if (connection->phase == AWAITING_MAGIC) {
+        enum wire_step step = wire_take_magic(input, failure);
+        if (step != WIRE_READY) {
+            return step;
+        }
+        connection->phase = TALKING;
+    }
+    bool has_begun = conversation_has_begun(&connection->conversation);
+    return wire_take_message(input, has_begun ? MAX_MESSAGE_BYTES : MAX_GREETING_BYTES, message,
+                             failure);
+}
+
+/* Takes messages off `input` until they run out or the turn is over. */
+static void take_messages(struct connection *connection, struct bytes *input)
+{
+    uint64_t turn_end_ns = uv_hrtime() + TURN_NS;
+    struct failure failure;
+    struct bytes message;
+    connection->has_waiting_messages = false;
+    while (connection->phase != PARTING && !connection->has_waiting_messages) {
+        enum wire_step frame = take_frame(connection, input, &message, &failure);
+        if (frame == WIRE_INCOMPLETE) {
+            break;
+        }
+        enum conversation_step step =
+            frame == WIRE_INVALID ? CONVERSATION_BROKE
+                                  : conversation_take(&connection->conversation, connection->hub,
+                                                      message, &connection->output, &failure);
+        if (step == CONVERSATION_BROKE) {
+            refuse(connection, failure.text);
+        } else if (step == CONVERSATION_ENDED) {
+            part(connection);
+        } else {
+            if (step == CONVERSATION_BEGAN && connection->conversation.feed) {
+                supersede_older(connection);
+            }
+            connection->waited_ticks = 0;
+            connection->has_waiting_messages =
+                input->size > 0 &&
+                (connection->output.size > TURN_BYTES || uv_hrtime() > turn_end_ns);
+        }
+    }
+    conversation_pause(&connection->conversation);
+}
+
+static void take_input(struct connection *connection, struct bytes fresh)
+{
+    struct buffer *held = &connection->input;
+    bool was_held = held->size > 0;
+    if (was_held && !buffer_append(held, fresh.data, fresh.size)) {
+        refuse(connection, "the collector is out of memory");
+        return;
+    }
+    struct bytes input = was_held ? buffer_bytes(held) : fresh;
+    take_messages(connection, &input);
+    if (was_held && input.size == held->size) {
+        return;
+    }
+    /* A new buffer, so that a large message's memory does not outlast it. */
+    struct buffer rest = {0};
+    if (connection->phase != PARTING && !buffer_append(&rest, input.data, input.size)) {
+        refuse(connection, "the collector is out of memory");
+    }
+    buffer_release(held);
+    *held = rest;
+}
+
+static void receive(struct connection *connection)
+{
+    struct hub *hub = connection->hub;
+    ssize_t count = recv(connection->fd, hub->scratch, sizeof hub->scratch, 0);
+    if (count > 0 && connection->phase != PARTING) {
+        hub->received_bytes += (size_t)count;
+        if (conversation_has_begun(&connection->conversation)) {
+            connection->waited_ticks = 0;
+        }
+        take_input(connection, (struct bytes){hub->scratch, (size_t)count});
+    } else if (count == 0 || (count < 0 && !is_transient(errno))) {
+        if (connection->input.size > 0) {
+            refuse(connection, "the connection ended in the middle of a message");
+            send_output(connection);
+        }
+        close_now(connection);
+    }
+}
+
+static void take_turn(struct connection *connection)
+{
+    if (connection->output.size > 0) {
+        /* Only sending is due. */
+    } else if (connection->has_waiting_messages) {
+        take_input(connection, (struct bytes){0});
+    } else {
+        receive(connection);
+    }
+    if (connection->phase != CLOSED) {
+        settle(connection);
+    }
+}
+
+static void on_ready(uv_poll_t *poll, int status, int events)
+{
+    (void)events;
+    struct connection *connection = poll->data;
+    if (status < 0) {
+        /* libuv has stopped watching, but a peer that was reset may have left input to read. */
+        connection->events = 0;
+    }
+    take_turn(connection);
+}
+
+void connection_open(struct hub *hub, int fd, const struct address *peer)
+{
+    struct connection *connection = calloc(1, sizeof *connection);
+    if (!connection || !buffer_append(&connection->output, WIRE_MAGIC, WIRE_MAGIC_BYTES) ||
+        uv_poll_init_socket(&hub->loop, &connection->poll, fd) != 0) {
+        if (connection) {
+            buffer_release(&connection->output);
+        }
+        free(connection);
+        close(fd);
+        return;
+    }
+    connection->poll.data = connection;
+    connection->fd = fd;
+    connection->hub = hub;
+    connection->peer = address_format(peer);
+    DL_APPEND(hub->connections, connection);
+    hub->connection_count++;
+    settle(connection);
+}
+
+static bool has_waited(const struct connection *connection, unsigned seconds)
+{
+    return connection->waited_ticks > seconds * TICKS_PER_SECOND;
+}
+
+static void apply_deadlines(struct connection *connection)
+{
+    const char *cause = NULL;
+    connection->waited_ticks++;
+    if (connection->phase == PARTING) {
+        if (has_waited(connection, PARTING_DEADLINE_S)) {
+            close_now(connection);
+        }
+    } else if (!conversation_has_begun(&connection->conversation)) {
+        cause = has_waited(connection, GREETING_DEADLINE_S) ? "no greeting came in time" : NULL;
+    } else if (connection->output.size > 0 || connection->has_waiting_messages) {
+        if (has_waited(connection, READING_DEADLINE_S)) {
+            log_dropped(connection, "it stopped reading");
+            close_now(connection);
+        }
+    } else if (connection->input.size > 0 && has_waited(connection, SILENCE_DEADLINE_S)) {
+        cause = "it fell silent in the middle of a message";
+    }
+    if (cause) {
+        refuse(connection, cause);
+        send_output(connection);
+        close_now(connection);
+    }
+}
+
+void connections_tick(struct hub *hub)
+{
+    for (struct connection *each = hub->connections, *next; each; each = next) {
+        next = each->next;
+        apply_deadlines(each);
+    }
+}
+
+static bool may_be_program(const struct connection *connection)
+{
+    return connection->phase < PARTING && !connection->conversation.reader;
+}
+
+static bool has_unread_input(const struct connection *connection)
+{
+    int count = 0;
+    ioctl(connection->fd, FIONREAD, &count);
+    return may_be_program(connection) && (connection->has_waiting_messages || count > 0);
+}
+
+static struct connection *find(const struct hub *hub, bool (*matches)(const struct connection *))
+{
+    struct connection *each = hub->connections;
+    while (each && !matches(each)) {
+        each = each->next;
+    }
+    return each;
+}
+
+bool connections_have_programs(const struct hub *hub)
+{
+    return find(hub, may_be_program) != NULL;
+}
+
+bool connections_have_unread_input(const struct hub *hub)
+{
+    return find(hub, has_unread_input) != NULL;
+}
+
+void connections_close(struct hub *hub)
+{
+    uint64_t end_ns = uv_hrtime() + LAST_TURNS_NS;
+    while (hub->connections) {
+        struct connection *first = hub->connections;
+        while (has_unread_input(first) && first->output.size == 0 && uv_hrtime() < end_ns) {
+            take_turn(first);
+        }
+        close_now(first);
+    }
+}

@@ -1,0 +1,140 @@
+#include "server/daemon/conversation.h"
+
+#include "protocol/bounds.h"
+#include "protocol/text.h"
+#include "server/daemon/answering.h"
+#include "server/daemon/token.h"
+
+#include <stdio.h>
+
+enum { LOGGED_NAME_BYTES = 32 };
+
+bool conversation_has_begun(const struct conversation *conversation)
+{
+    return conversation->feed || conversation->reader;
+}
+
+static bool begin_program(struct conversation *conversation, struct hub *hub,
+                          const struct hello *hello, struct failure *failure)
+{
+    snprintf(conversation->name, sizeof conversation->name, "%.*s %u",
+             (int)text_cut_length(hello->name, LOGGED_NAME_BYTES), hello->name, hello->pid);
+    conversation->session = hello->session;
+    conversation->feed = feed_open(hub->model, hello, failure);
+    if (conversation->feed && hub->recorder) {
+        conversation->track = track_begin(hub->recorder, conversation->feed, hello);
+        return conversation->track || FAIL(failure, "the collector is out of memory");
+    }
+    return conversation->feed != NULL;
+}
+
+static bool begin_viewer(struct conversation *conversation, struct hub *hub,
+                         struct failure *failure)
+{
+    snprintf(conversation->name, sizeof conversation->name, "a viewer");
+    conversation->reader = reader_open(hub->model);
+    hub->viewer_count += conversation->reader != NULL;
+    return conversation->reader || FAIL(failure, "the collector has no memory for another viewer");
+}
+
+static bool check_token(const struct hub *hub, const struct hello *hello, struct failure *failure)
+{
+    return token_admits(hub->token, hello->token) ||
+           FAIL(failure, "%s",
+                *hello->token ? "wrong token in IPROF_TOKEN"
+                              : "this collector needs its token in IPROF_TOKEN");
+}
+
+static bool greet(struct conversation *conversation, struct hub *hub, struct bytes message,
+                  struct buffer *out, struct failure *failure)
+{
+    struct arena arena = {.limit_bytes = 4 * MAX_GREETING_BYTES};
+    struct hello hello;
+    bool begun = greeting_read_hello(message, &hello, &arena, failure) &&
+                 check_token(hub, &hello, failure) &&
+                 (hello.role == ROLE_PROGRAM ? begin_program(conversation, hub, &hello, failure)
+                                             : begin_viewer(conversation, hub, failure));
+    arena_release(&arena);
+    if (!begun) {
+        return false;
+    }
+    struct welcome welcome = {WIRE_VERSION,
+                              conversation->feed ? feed_last_sequence(conversation->feed) : 0};
+    return wire_encode(out, MESSAGE_WELCOME, &welcome_schema, &welcome) ||
+           FAIL(failure, "the collector is out of memory");
+}
+
+static bool echo_sync(struct bytes message, struct buffer *out, struct failure *failure)
+{
+    struct arena unused = {0};
+    struct sync sync;
+    return wire_decode(message, &sync_schema, &sync, &unused, failure) &&
+           (wire_encode(out, MESSAGE_SYNC, &sync_schema, &sync) ||
+            FAIL(failure, "the collector is out of memory"));
+}
+
+static bool take_from_program(struct conversation *conversation, uint32_t type,
+                              struct bytes message, struct failure *failure)
+{
+    struct receipt receipt;
+    if (conversation->track) {
+        track_before_message(conversation->track, type);
+    }
+    if (!feed_message(conversation->feed, message, &receipt, failure)) {
+        return false;
+    }
+    if (conversation->track) {
+        track_after_message(conversation->track, message, &receipt);
+    }
+    return true;
+}
+
+enum conversation_step conversation_take(struct conversation *conversation, struct hub *hub,
+                                         struct bytes message, struct buffer *out,
+                                         struct failure *failure)
+{
+    if (!conversation_has_begun(conversation)) {
+        return greet(conversation, hub, message, out, failure) ? CONVERSATION_BEGAN
+                                                               : CONVERSATION_BROKE;
+    }
+    uint32_t type = wire_type(message);
+    bool taken = true;
+    if (type == 0) {
+        taken = FAIL(failure, "a message does not start with its type");
+    } else if (type == MESSAGE_HELLO) {
+        /* In a recording it would switch sessions, and keep a token. */
+        taken = FAIL(failure, "a second greeting on one connection");
+    } else if (type == MESSAGE_SYNC) {
+        taken = echo_sync(message, out, failure);
+    } else if (conversation->feed) {
+        taken = take_from_program(conversation, type, message, failure);
+    } else if (type == MESSAGE_QUERY) {
+        taken = answer_query(hub, conversation->reader, message, out, failure);
+    }
+    if (!taken) {
+        return CONVERSATION_BROKE;
+    }
+    return type == MESSAGE_GOODBYE ? CONVERSATION_ENDED : CONVERSATION_GOES_ON;
+}
+
+void conversation_pause(struct conversation *conversation)
+{
+    if (conversation->track) {
+        track_flush(conversation->track);
+    }
+}
+
+void conversation_end(struct conversation *conversation, struct hub *hub)
+{
+    if (conversation->track) {
+        track_end(conversation->track);
+    }
+    if (conversation->feed) {
+        feed_close(conversation->feed, false);
+    }
+    if (conversation->reader) {
+        reader_close(conversation->reader);
+        hub->viewer_count--;
+    }
+    *conversation = (struct conversation){0};
+}

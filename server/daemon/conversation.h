@@ -1,0 +1,36 @@
+/* What a peer's messages mean, and what it is told in return. It does no I/O. */
+#ifndef SERVER_DAEMON_CONVERSATION_H
+#define SERVER_DAEMON_CONVERSATION_H
+
+#include "server/daemon/hub.h"
+
+/* All zero before the hello. After it, one of `feed` and `reader` is set. */
+struct conversation {
+    struct feed *feed;
+    struct track *track;
+    uint64_t session;
+    struct reader *reader;
+    char name[48]; /* for the log */
+};
+
+enum conversation_step {
+    CONVERSATION_GOES_ON,
+    CONVERSATION_BEGAN, /* that was the hello */
+    CONVERSATION_ENDED,
+    CONVERSATION_BROKE,
+};
+
+bool conversation_has_begun(const struct conversation *conversation);
+
+/* Takes one message, and appends the reply to `out` if there is one. */
+enum conversation_step conversation_take(struct conversation *conversation, struct hub *hub,
+                                         struct bytes message, struct buffer *out,
+                                         struct failure *failure);
+
+/* Call it whenever the peer's messages run out for now. */
+void conversation_pause(struct conversation *conversation);
+
+/* Can be called again. */
+void conversation_end(struct conversation *conversation, struct hub *hub);
+
+#endif

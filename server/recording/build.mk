@@ -1,0 +1,3 @@
+BUILD_PACKAGES += uthash-dev
+
+$(BUILD)/obj/recording.a: $(call objects,server/recording)

@@ -1,0 +1,105 @@
+#include "server/recording/catalogue.h"
+
+#include "protocol/bounds.h"
+#include "server/recording/scanner.h"
+
+#include <stdlib.h>
+
+void catalogue_release(struct catalogue *catalogue)
+{
+    struct recorded_session *session = catalogue->sessions;
+    HASH_CLEAR(hh, catalogue->sessions);
+    while (session) {
+        struct recorded_session *next = session->hh.next;
+        free(session);
+        session = next;
+    }
+    frame_index_release(&catalogue->index);
+    free(catalogue->files);
+}
+
+static struct recorded_session *find_session(const struct catalogue *catalogue, uint64_t id)
+{
+    struct recorded_session *session;
+    HASH_FIND(hh, catalogue->sessions, &id, sizeof id, session);
+    return session;
+}
+
+struct recorded_session *catalogue_session(struct catalogue *catalogue, uint64_t id,
+                                           struct failure *failure)
+{
+    struct recorded_session *session = find_session(catalogue, id);
+    if (session) {
+        return session;
+    }
+    if (HASH_COUNT(catalogue->sessions) == MAX_RECORDED_SESSIONS) {
+        failure_set(failure, "more than %d processes", MAX_RECORDED_SESSIONS);
+        return NULL;
+    }
+    session = calloc(1, sizeof *session);
+    if (session) {
+        session->id = id;
+        HASH_ADD(hh, catalogue->sessions, id, sizeof id, session);
+    }
+    if (!session || !session->hh.tbl) {
+        free(session);
+        failure_set(failure, "out of memory");
+        return NULL;
+    }
+    return session;
+}
+
+static bool is_hello_of(struct bytes message, uint64_t session)
+{
+    struct arena arena = {.limit_bytes = MAX_MESSAGE_BYTES};
+    struct hello hello = {0};
+    wire_decode(message, &hello_schema, &hello, &arena, NULL);
+    arena_release(&arena);
+    return hello.session == session;
+}
+
+/* Returns whether the visitor wants more. A file that has gone since loading has no messages. */
+static bool replay_file(const char *path, uint64_t offset, uint64_t end, uint64_t session,
+                        bool (*visit)(void *visitor, struct bytes message), void *visitor)
+{
+    struct scanner scanner;
+    if (!scanner_open(&scanner, path, offset, NULL)) {
+        return true;
+    }
+    bool is_speaking = true;
+    bool wants_more = true;
+    struct bytes message;
+    while (wants_more && scanner.offset < end &&
+           scanner_next(&scanner, &message, NULL) == SCAN_MESSAGE) {
+        if (wire_type(message) == MESSAGE_HELLO) {
+            is_speaking = is_hello_of(message, session);
+        } else if (is_speaking) {
+            wants_more = visit(visitor, message);
+        }
+    }
+    scanner_close(&scanner);
+    return wants_more;
+}
+
+static void replay(void *context, uint64_t id, uint32_t series, uint64_t from_number,
+                   bool (*visit)(void *visitor, struct bytes message), void *visitor)
+{
+    const struct catalogue *catalogue = context;
+    const struct recorded_session *session = find_session(catalogue, id);
+    struct place place;
+    if (!session || !frame_index_find(&catalogue->index, id, series, from_number, &place)) {
+        return;
+    }
+    for (; place.file <= session->end.file; place = (struct place){place.file + 1, 0}) {
+        const struct surveyed_file *file = &catalogue->files[place.file];
+        uint64_t end = place.file == session->end.file ? session->end.offset : file->size;
+        if (!replay_file(file->path, place.offset, end, id, visit, visitor)) {
+            return;
+        }
+    }
+}
+
+struct archive catalogue_archive(struct catalogue *catalogue)
+{
+    return (struct archive){replay, catalogue};
+}

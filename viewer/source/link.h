@@ -1,0 +1,36 @@
+/* A viewer's connection to a collector. Only resolving a host's name can block. */
+#ifndef VIEWER_SOURCE_LINK_H
+#define VIEWER_SOURCE_LINK_H
+
+#include "viewer/source/source.h"
+
+#include <poll.h>
+
+enum link_phase { LINK_CONNECTING, LINK_AWAITING_MAGIC, LINK_AWAITING_WELCOME, LINK_READY };
+
+struct link {
+    struct address address;
+    const char *token;
+
+    int fd; /* -1 while there is no connection */
+    enum link_phase phase;
+    struct addrinfo *candidates;
+    const struct addrinfo *candidate; /* the one being tried */
+    struct buffer output, input;
+    size_t awaited_answers; /* all but the last are dropped */
+    uint64_t asked_at_ms, heard_at_ms;
+    bool has_failed; /* in link_send, for link_receive to tell */
+    struct failure failure;
+};
+
+/* `token` outlives the link. */
+struct link link_to(const struct address *address, const char *token);
+void link_close(struct link *link);
+
+/* As source_send, source_receive and source_pollfd. */
+void link_send(struct link *link, const struct query *query);
+enum source_step link_receive(struct link *link, struct arena *arena, struct answer *answer,
+                              struct failure *failure);
+struct pollfd link_pollfd(const struct link *link);
+
+#endif
