@@ -1,0 +1,51 @@
+#include "viewer/report/loading.h"
+
+#include "viewer/common/options.h"
+
+#include <time.h>
+#include <unistd.h>
+
+/* A load that is over sooner shows nothing. */
+#define QUIET_S 0.3
+
+struct progress {
+    double started_s;
+    int shown_percent; /* -1 while nothing is shown */
+};
+
+static double now_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_bytes)
+{
+    struct progress *progress = context;
+    int percent =
+        done_bytes < total_bytes ? (int)(100 * (double)done_bytes / (double)total_bytes) : 100;
+    if (total_bytes > 0 && percent != progress->shown_percent &&
+        now_s() - progress->started_s > QUIET_S) {
+        progress->shown_percent = percent;
+        fprintf(stderr, "\rLoading %3d%%", percent);
+    }
+    return true;
+}
+
+struct source *load_source(struct source_options options, struct failure *failure)
+{
+    struct progress progress = {now_s(), -1};
+    if (isatty(STDERR_FILENO)) {
+        options.on_progress = show_progress;
+        options.progress_context = &progress;
+    }
+    struct source *source = source_open(&options, failure);
+    if (progress.shown_percent >= 0) {
+        fputs("\r            \r", stderr);
+    }
+    for (size_t i = 0; source && source_warning(source, i); i++) {
+        viewer_complain(VIEWER_REPORT, "%s", source_warning(source, i));
+    }
+    return source;
+}

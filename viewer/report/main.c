@@ -1,0 +1,62 @@
+/* iprof-report: prints, exports, compares and gates what a program measured. */
+#include "viewer/report/destination.h"
+#include "viewer/report/report.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+static void let_write_fail(int signal_number)
+{
+    (void)signal_number;
+}
+
+/* A handler, as a launched command would inherit SIG_IGN. */
+static void survive(int signal_number)
+{
+    struct sigaction action;
+    if (sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+        action = (struct sigaction){.sa_handler = let_write_fail, .sa_flags = SA_RESTART};
+        sigaction(signal_number, &action, NULL);
+    }
+}
+
+static bool parse_budgets(const struct options *options, struct budget *budgets,
+                          struct failure *failure)
+{
+    for (size_t i = 0; i < options->budget_count; i++) {
+        const char *text = options->budgets[i];
+        if (!budget_parse(text, &budgets[i], failure)) {
+            return FAIL(failure, "--budget '%.200s': %s", text, failure->text);
+        }
+        if (budgets[i].kind != LIMIT_ABSOLUTE && !options->diff_path) {
+            return FAIL(failure, "--budget '%.200s': a limit with a sign needs --diff BASE", text);
+        }
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    survive(SIGPIPE);
+    survive(SIGXFSZ);
+
+    struct options options;
+    enum exit_status status;
+    if (!options_parse(VIEWER_REPORT, argc, argv, &options, &status)) {
+        return (int)status;
+    }
+    struct budget *budgets = calloc(options.budget_count + 1, sizeof *budgets);
+    if (!budgets) {
+        viewer_complain(VIEWER_REPORT, "out of memory");
+        return STATUS_FAILED;
+    }
+    struct failure failure;
+    if (parse_budgets(&options, budgets, &failure) && destination_makes_sense(&options, &failure)) {
+        status = report_run(&options, budgets);
+    } else {
+        viewer_complain(VIEWER_REPORT, "%s", failure.text);
+        status = STATUS_USAGE;
+    }
+    free(budgets);
+    return (int)status;
+}
