@@ -6,3 +6,8 @@ $(BUILD)/obj/server/daemon/% $(BUILD)/lint/server/daemon/%: PART_CFLAGS += $(UV_
 
 SERVER_MAIN := $(BUILD)/obj/server/daemon/main.o
 $(BUILD)/obj/daemon.a: $(filter-out $(SERVER_MAIN),$(call objects,server/daemon))
+
+$(BUILD)/bin/iprof-server: $(SERVER_MAIN) \
+		$(patsubst %,$(BUILD)/obj/%.a,daemon recording export model protocol)
+	$(call step,LD) $(LINK) $^ $(UV_LIBS) $(MHD_LIBS) $(EXPORT_LIBS) -lm -o $@
+TEST_PACKAGES += iproute2

@@ -27,6 +27,7 @@ struct hub {
     struct connection *connections;
     size_t connection_count;
     size_t viewer_count;
+    size_t profile_count; /* being taken for the metrics endpoint */
     uint64_t received_bytes;
     uint64_t refusals;
 

@@ -1,0 +1,150 @@
+#include "server/daemon/metrics_page.h"
+
+#include "protocol/text.h"
+
+#include <string.h>
+
+static void write_family(const char *name, const char *type, const char *help, FILE *out)
+{
+    fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+/*
+ * The format has no escape for other control characters, and the page gets read in terminals, so
+ * they become the text \x1b. A backslash before an x is spelt out too, so that no two names merge.
+ */
+static void write_label(const char *key, const char *value, FILE *out)
+{
+    fprintf(out, "%s=\"", key);
+    for (const char *end = value + strlen(value); value < end;) {
+        uint32_t code = 0;
+        size_t size = text_decode(value, (size_t)(end - value), &code);
+        if (code == '\n') {
+            fputs("\\n", out);
+        } else if (code < ' ' || (code >= 0x7f && code < 0xa0) ||
+                   (code == '\\' && value[1] == 'x')) {
+            fprintf(out, "\\\\x%02x", code);
+        } else {
+            fputs(code == '"' || code == '\\' ? "\\" : "", out);
+            fwrite(value, 1, size, out);
+        }
+        value += size ? size : 1;
+    }
+    fputc('"', out);
+}
+
+/* `key` is NULL where the process is the only label. */
+static void write_sample(const char *name, const struct process_sums *process, const char *key,
+                         const char *label, double value, FILE *out)
+{
+    fprintf(out, "%s{", name);
+    write_label("process", process->name, out);
+    if (key) {
+        fputc(',', out);
+        write_label(key, label, out);
+    }
+    fprintf(out, "} %.15g\n", value);
+}
+
+static double self_seconds(const struct figures *figures)
+{
+    return figures->self_ns / 1e9;
+}
+
+static double hier_seconds(const struct figures *figures)
+{
+    return figures->hier_ns / 1e9;
+}
+
+static double calls(const struct figures *figures)
+{
+    return figures->calls;
+}
+
+static void write_zones(const struct sums *sums, const char *name, const char *help,
+                        double (*value_of)(const struct figures *), FILE *out)
+{
+    write_family(name, "counter", help, out);
+    for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
+        for (const struct named_sum *zone = each->zones; zone; zone = zone->hh.next) {
+            write_sample(name, each, "zone", zone->name, value_of(&zone->figures), out);
+        }
+    }
+}
+
+static void write_frames(const struct sums *sums, FILE *out)
+{
+    write_family("iprof_frame_seconds", "histogram", "The length of frames.", out);
+    for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
+        double frames = 0;
+        for (size_t i = 0; i <= FRAME_BUCKET_COUNT; i++) {
+            char limit[32] = "+Inf";
+            if (i < FRAME_BUCKET_COUNT) {
+                snprintf(limit, sizeof limit, "%g", (double)frame_bucket_limits_us[i] / 1e6);
+            }
+            frames += (double)each->frame_buckets[i];
+            write_sample("iprof_frame_seconds_bucket", each, "le", limit, frames, out);
+        }
+        write_sample("iprof_frame_seconds_sum", each, NULL, NULL, each->frame_ns / 1e9, out);
+        write_sample("iprof_frame_seconds_count", each, NULL, NULL, frames, out);
+    }
+}
+
+static void write_counters(const struct sums *sums, FILE *out)
+{
+    write_family("iprof_program_value", "gauge", "The last value of a program's counter.", out);
+    for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
+        for (const struct named_sum *counter = each->counters; counter;
+             counter = counter->hh.next) {
+            write_sample("iprof_program_value", each, "name", counter->name, counter->last, out);
+        }
+    }
+}
+
+static void write_health(const struct hub *hub, const struct sums *sums, FILE *out)
+{
+    struct model_health model = model_health(hub->model);
+    struct recorder_health recorder =
+        hub->recorder ? recorder_health(hub->recorder) : (struct recorder_health){0};
+    size_t resident_bytes = 0;
+    uv_resident_set_memory(&resident_bytes);
+    const struct {
+        const char *name, *help;
+        uint64_t value;
+    } rows[] = {
+        {"live_sessions", "Programs that are connected.", model.live_sessions},
+        {"ended_sessions", "Programs that have ended and are still kept.", model.ended_sessions},
+        {"viewers", "Viewers that are connected.", hub->viewer_count},
+        {"profiles", "Profiles that are being taken.", hub->profile_count},
+        {"memory_used_bytes", "Memory that counts against the limit.", model.used_bytes},
+        {"memory_limit_bytes", "The limit that --memory sets.", model.limit_bytes},
+        {"resident_bytes", "The resident size of the collector.", resident_bytes},
+        {"evicted_sessions_total", "Ended programs dropped for memory.", model.evicted_sessions},
+        {"frames_total", "Frames received.", model.frames},
+        {"lost_frames_total", "Frames that programs could not deliver.", model.lost_frames},
+        {"samples_total", "Samples received.", model.samples},
+        {"received_bytes_total", "Bytes received from peers.", hub->received_bytes},
+        {"refusals_total", "Connections closed for a fault.", hub->refusals},
+        {"recorded_bytes_total", "Bytes written to recordings.", recorder.written_bytes},
+        {"recording_gaps_total", "Times that a recording fell behind.", recorder.interruptions},
+        {"hidden_values_total", "Programs' counters past the cap.", sums->hidden_counters},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++) {
+        char name[64];
+        snprintf(name, sizeof name, "iprof_collector_%s", rows[i].name);
+        write_family(name, strstr(name, "_total") ? "counter" : "gauge", rows[i].help, out);
+        fprintf(out, "%s %ju\n", name, (uintmax_t)rows[i].value);
+    }
+}
+
+void metrics_page_write(const struct hub *hub, const struct sums *sums, FILE *out)
+{
+    write_zones(sums, "iprof_zone_self_seconds_total", "Time in which the zone was innermost.",
+                self_seconds, out);
+    write_zones(sums, "iprof_zone_hier_seconds_total", "Time in the zone and all that it called.",
+                hier_seconds, out);
+    write_zones(sums, "iprof_zone_calls_total", "Entries into the zone.", calls, out);
+    write_frames(sums, out);
+    write_counters(sums, out);
+    write_health(hub, sums, out);
+}

@@ -1,0 +1,51 @@
+/* Sums by process name that outlive the sessions, so that Prometheus' counters never go down. */
+#ifndef SERVER_DAEMON_SUMS_H
+#define SERVER_DAEMON_SUMS_H
+
+#include "server/model/model.h"
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+/* What is past a cap is summed under this name. */
+#define SUMS_REST "(other)"
+
+enum {
+    MAX_SUMMED_PROCESSES = 256,
+    MAX_SUMMED_ZONES = 4096,
+    MAX_SUMMED_COUNTERS = 1024,
+    FRAME_BUCKET_COUNT = 14,
+};
+
+extern const uint64_t frame_bucket_limits_us[FRAME_BUCKET_COUNT];
+
+struct named_sum {
+    UT_hash_handle hh;
+    struct figures figures; /* of a zone */
+    double last;            /* of a counter */
+    char name[];
+};
+
+struct process_sums {
+    UT_hash_handle hh;
+    struct named_sum *zones, *counters;
+    uint64_t frame_buckets[FRAME_BUCKET_COUNT + 1]; /* not cumulative; the last has no limit */
+    double frame_ns;
+    char name[];
+};
+
+struct sums {
+    struct process_sums *processes;
+    size_t zone_count, counter_count;
+    size_t page_bytes_left;
+    uint64_t hidden_counters;
+    double hidden_last;
+};
+
+/* Long names reach the caps sooner: the page that shows them stays near `page_bytes`. */
+struct sums sums_within(size_t page_bytes);
+void sums_release(struct sums *sums);
+
+struct observer sums_observer(struct sums *sums);
+
+#endif

@@ -1,0 +1,116 @@
+"""The metrics endpoint. tests/readers/test_prometheus.py puts its real readers on it."""
+
+import gzip
+
+import pytest
+
+from support.collector import Collector
+from support.peer import SNAPSHOT, Connection, Peer, ns
+from support.programs import wait_for
+from support.serving import fetch, finish_request, play, played, scrape, start_request
+
+CALLS = 'iprof_zone_calls_total{process="game",zone="physics"}'
+
+
+@pytest.fixture
+def served():
+    with Collector("--metrics", "127.0.0.1:0") as collector:
+        yield collector
+
+
+def test_zones_frames_counters_and_health(served):
+    peer = Peer()
+    for length in (500, 16, 16, 40):
+        paths = {"main;physics": 2, "main;physics;collide": (1, 10)}
+        peer.frame(length, paths, counters={"entities": length})
+    peer.send(served.address)
+    connection = Connection(served.address)
+    connection.send(b"rubbish")
+    connection.receive()
+
+    expected = {
+        CALLS: 4,
+        'iprof_zone_calls_total{process="game",zone="collide"}': 40,
+        'iprof_zone_self_seconds_total{process="game",zone="physics"}': 0.008,
+        'iprof_zone_hier_seconds_total{process="game",zone="physics"}': 0.012,
+        'iprof_frame_seconds_bucket{process="game",le="0.012"}': 0,
+        'iprof_frame_seconds_bucket{process="game",le="0.0175"}': 2,
+        'iprof_frame_seconds_bucket{process="game",le="0.05"}': 3,
+        'iprof_program_value{process="game",name="entities"}': 40,
+        "iprof_collector_live_sessions": 1,
+        "iprof_collector_frames_total": 4,
+        "iprof_collector_refusals_total": 1,
+        "iprof_collector_memory_limit_bytes": 512 << 20,
+    }
+    page = scrape(served)
+    assert {series: page.get(series) for series in expected} == expected
+
+
+def test_recycled_workers_add_no_series_and_counters_outlive_them():
+    zones = ["physics", *(f"zone {number}" for number in range(300))]
+    with Collector("--metrics", "127.0.0.1:0", "--memory", 16) as collector:
+        pages = []
+        while not pages or pages[-1]["iprof_collector_evicted_sessions_total"] < 3:
+            for _ in range(10):
+                worker = played(2, zones, pid=len(pages) + 1)
+                worker.goodbye()
+                worker.send(collector.address).close()
+            pages.append(scrape(collector))
+    assert [page[CALLS] for page in pages] == [20 * (n + 1) for n in range(len(pages))]
+    assert pages[-1].keys() == pages[0].keys()
+
+
+def test_a_snapshot_adds_only_what_is_new_and_takes_nothing_back(served):
+    peer = played(5).send(served.address)
+    for sequence, calls, expected in [(5, 5, 5), (9, 9, 9), (10, 2, 9)]:
+        samples = [peer.node("main;physics"), ns(calls), calls, ns(1)]
+        peer.add(SNAPSHOT, 0, sequence, [0, sequence, 0, ns(sequence)], [samples])
+        peer.send()
+        assert scrape(served)[CALLS] == expected
+
+
+def test_series_are_capped_and_the_rest_is_summed(served):
+    played(1, [f"zone {number}" for number in range(5000)]).send(served.address)
+    for number in range(300):
+        played(1, name=f"worker {number}").send(served.address).close()
+    calls = {k: v for k, v in scrape(served).items() if k.startswith("iprof_zone_calls_total")}
+    assert sum(calls.values()) == 5300 and len(calls) == 4096 + 257
+    assert calls['iprof_zone_calls_total{process="game",zone="(other)"}'] == 5000 - 4096
+    assert calls['iprof_zone_calls_total{process="(other)",zone="(other)"}'] == 45
+
+
+def test_names_stay_text(served):
+    played(1, ['a"} 1\n\\', "\x1b[2J", "\\x1b[2J"], name="é").send(served.address)
+    page = scrape(served)
+    for label in (r"a\"} 1\n\\", r"\\x1b[2J", r"\\x5cx1b[2J"):
+        assert page[f'iprof_zone_calls_total{{process="é",zone="{label}"}}'] == 1
+
+
+def test_a_profile_covers_the_next_seconds_and_blocks_nothing(served):
+    peer = played(5, ["before"]).send(served.address)
+    request = start_request(served.metrics, "/debug/pprof/profile?seconds=1")
+    wait_for(lambda: scrape(served)["iprof_collector_profiles"] == 1)
+    play(peer, 3, ["during"])
+    peer.send()
+    status, body = finish_request(request)
+    assert status == 200 and b"during" in gzip.decompress(body)
+    assert b"before" not in gzip.decompress(body)
+
+
+def test_bad_requests_name_their_cause(served):
+    for seconds in ("0", "-1", "1.5", "x", "", "3601"):
+        status, body = fetch(served.metrics, f"/debug/pprof/profile?seconds={seconds}")
+        assert (status, body) == (400, b"seconds must be from 1 to 3600\n")
+    assert fetch(served.metrics, "/")[0] == 404
+    assert fetch(served.metrics, "/metrics", method="POST")[0] == 405
+
+
+def test_sigterm_sends_a_profile_as_far_as_it_got(served):
+    peer = played(1).send(served.address)
+    request = start_request(served.metrics, "/debug/pprof/profile?seconds=600")
+    wait_for(lambda: scrape(served)["iprof_collector_profiles"] == 1)
+    play(peer, 1)
+    peer.send()
+    assert served.stop() == 0
+    status, body = finish_request(request)
+    assert status == 200 and b"physics" in gzip.decompress(body)

@@ -1,0 +1,197 @@
+"""iprof-server as a process: its options, its token, and its limits."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from support.collector import Collector
+from support.peer import ANSWER, FRAME, MAGIC, QUERY, REFUSAL, Connection, Peer, message
+from support.programs import ROOT, SERVER, calls_by_name, environment, run, wait_for
+from support.serving import IS_SANITIZED, PART_ZONES, connect_viewer, memory_kib, play, played
+
+
+def test_help_and_version():
+    assert "--record-max MIB" in run(SERVER, "--help").stdout
+    assert run(SERVER, "--version").stdout.startswith("iprof-server 0.")
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        (["--frobnicate"], "unknown option '--frobnicate'"),
+        (["-z"], "unknown option '-z'"),
+        (["--listen"], "--listen needs a value"),
+        (["--listen", "127.0.0.1:70000"], "the port must be a number"),
+        (["--memory", "lots"], "--memory takes a number of MiB"),
+        (["--memory", "-64"], "--memory takes a number of MiB"),
+        (["--memory", "1"], "from 16"),
+        (["--memory", "9" * 30], "--memory takes a number of MiB"),
+        (["--record-max", "10"], "--record-max needs --record"),
+        (["--metrics", "::1"], "--metrics: bad address"),
+        (["extra\x1b[2J"], r"unexpected argument 'extra\x1b[2J'"),
+    ],
+)
+def test_wrong_usage_gets_one_line(options, cause):
+    done = run(SERVER, *options, env={"IPROF_ADDR": "127.0.0.1:0"}, status=2)
+    assert cause in done.stderr and done.stderr.count("\n") == 1 and not done.stdout
+
+
+def test_what_cannot_be_opened_gets_one_line(collector, tmp_path):
+    (tmp_path / "file").touch()
+    for options, cause in [
+        (["--listen", collector.address], f"{collector.address}: Address already in use"),
+        (["--metrics", collector.address], f"{collector.address}: Address already in use"),
+        (["--record", tmp_path / "file"], "file: Not a directory"),
+        (["--record", tmp_path / "no/such"], "such: No such file or directory"),
+    ]:
+        done = run(SERVER, *options, env={"IPROF_ADDR": "127.0.0.1:0"}, status=1)
+        assert cause in done.stderr and done.stderr.count("\n") == 1 and not done.stdout
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_signal_ends_it_cleanly_with_peers_connected(collector, number):
+    peer = played(1).send(collector.address)
+    viewer = connect_viewer(collector.address)
+    collector.process.send_signal(number)
+    assert collector.process.wait(30) == 0
+    assert peer.connection.receive() is None and viewer.receive() is None
+    assert collector.log() == ""
+
+
+def test_other_addresses_need_the_token(tmp_path):
+    script = """
+        from support.collector import Collector
+        from support.peer import REFUSAL, Connection
+        from support.programs import REPORT, SERVER, calls_by_name, run
+        from support.serving import fetch, played
+
+        run("ip", "link", "set", "lo", "up")
+        run("ip", "address", "add", "192.0.2.1/32", "dev", "lo")
+        for option in ("--listen", "--metrics"):
+            for address in ("192.0.2.1:0", "0.0.0.0:0", "[::]:0"):
+                assert "set IPROF_TOKEN" in run(SERVER, option, address, status=1).stderr
+        with Collector(listen="") as collector:
+            assert collector.address == "127.0.0.1:7470"
+
+        secret = "open-sesame"
+        options = ("--metrics", "192.0.2.1", "--record", ".")
+        with Collector(*options, listen="192.0.2.1:0", env={"IPROF_TOKEN": secret}) as collector:
+            assert collector.metrics == "192.0.2.1:7471"
+            for wrong in ("", secret[:-1], secret * 2, secret.upper()):
+                connection = Connection(collector.address)
+                connection.send(played(1, token=wrong).data)
+                kind, _, reason = connection.receive()
+                assert kind == REFUSAL and "IPROF_TOKEN" in reason
+                env = {**collector.env, "IPROF_TOKEN": wrong}
+                assert "IPROF_TOKEN" in run(REPORT, env=env, status=1).stderr
+                for path in ("/metrics", "/debug/pprof/profile?seconds=1"):
+                    assert fetch(collector.metrics, path, token=wrong)[0] == 401
+            played(3, token=secret).send(collector.address)
+            report = collector.json()
+            assert calls_by_name(report) == {"physics": 3}
+            status, page = fetch(collector.metrics, "/metrics", token=secret)
+            assert status == 200
+            assert secret[:-1] not in collector.log() + str(report) + page.decode()
+    """
+    command = ("unshare", "-rn", sys.executable, "-B", "-c", textwrap.dedent(script))
+    path = os.environ["PATH"] + ":/usr/sbin:/sbin"
+    run(*command, cwd=tmp_path, env={"PYTHONPATH": ROOT / "tests", "PATH": path})
+    (recording,) = tmp_path.iterdir()
+    assert b"physics" in recording.read_bytes() and b"sesame" not in recording.read_bytes()
+
+
+def test_out_of_descriptors_it_says_so_and_recovers():
+    with Collector(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))) as c:
+        first = played(1).send(c.address)
+        crowd = [Connection(c.address) for _ in range(40)]
+        wait_for(lambda: "out of descriptors (Too many open files)" in c.log())
+        play(first, 1)
+        first.send()
+        for connection in crowd:
+            connection.close()
+        assert calls_by_name(c.json()) == {"physics": 2}
+        wait_for(lambda: "accepting connections again" in c.log())
+
+
+def test_the_log_cannot_be_flooded_or_fed_escapes(collector):
+    for _ in range(200):
+        connection = Connection(collector.address)
+        connection.send(Peer(name="a\x1b[2J\nb").data + message(FRAME, "no frame"))
+        while connection.receive():
+            pass
+        connection.close()
+    log = collector.log()
+    assert r"refused a\x1b[2J\nb 4182 at 127.0.0.1:" in log
+    assert "\x1b" not in log and log.count("\n") <= 25
+
+
+def test_a_log_that_nobody_reads_stops_nothing():
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with pytest.raises(BlockingIOError):
+        while True:
+            os.write(writer, bytes(4096))
+    os.set_blocking(writer, True)
+    command = [SERVER, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=writer, env=environment()) as p:
+        try:
+            connection = Connection(p.stdout.readline().split()[-1].decode())
+            connection.send(b"hello?\n")
+            assert connection.receive()[0] == REFUSAL
+        finally:
+            p.kill()
+            os.close(reader)
+            os.close(writer)
+
+
+def test_256_programs_and_32_viewers_at_once(collector):
+    peers = [played(1, pid=pid).send(collector.address) for pid in range(1, 257)]
+    viewers = [connect_viewer(collector.address) for _ in range(32)]
+    for number, viewer in enumerate(viewers):
+        viewer.send(message(QUERY, number, PART_ZONES, ["all"]))
+    for peer in peers:
+        play(peer, 9)
+        peer.send()
+    assert [viewer.receive()[:3] for viewer in viewers] == [[ANSWER, n, 0] for n in range(32)]
+    report = collector.json("--process", "all")
+    assert len(report["processes"]) == 256 and calls_by_name(report) == {"physics": 2560}
+
+
+def send_until_refused(address, data):
+    connection = Connection(address)
+    try:
+        connection.send(data)
+    except OSError:
+        pass
+    return connection
+
+
+def test_memory_is_bounded_whatever_peers_do():
+    limit_mib = 32
+    with Collector("--memory", limit_mib) as collector:
+        keeper = played(10, name="keeper").send(collector.address)
+
+        zones = [f"zone {number}" for number in range(1000)]
+        wide = played(100, zones, session=1 << 62)
+        wide.goodbye()
+        stream = bytes(wide.data[len(Peer(session=1 << 62).data) :])
+        for _ in range(100):
+            connection = send_until_refused(collector.address, Peer().data + stream)
+            while connection.receive():
+                pass
+            connection.close()
+
+        half = (1 << 20).to_bytes(4, "big") + bytes((1 << 20) - 1)
+        hoarders = [send_until_refused(collector.address, Peer().data + half) for _ in range(64)]
+        hoarders += [send_until_refused(collector.address, MAGIC) for _ in range(300)]
+
+        play(keeper, 10)
+        keeper.send()
+        assert calls_by_name(collector.json("--process", "keeper")) == {"physics": 20}
+        assert "no memory for its buffers" in collector.log()
+        assert IS_SANITIZED or memory_kib(collector.process, "VmHWM") <= limit_mib * 1024 * 1.25
