@@ -5,50 +5,6 @@
 
 enum { PAGED_PARTS = PART_FRAMES | PART_TIMELINES | PART_RECORDING };
 
-static bool tree_is_sound(const struct answer *answer)
-{
-    uint32_t deepest_allowed = 0;
-    for (size_t i = 0; i < answer->tree.count; i++) {
-        const struct tree_row *row = &answer->tree.items[i];
-        if (row->zone >= answer->tree_zones.count || row->depth > deepest_allowed ||
-            row->depth >= MAX_TREE_DEPTH) {
-            return false;
-        }
-        deepest_allowed = row->depth + 1;
-    }
-    return true;
-}
-
-static bool frames_are_sound(const struct answer *answer)
-{
-    for (size_t i = 0; i < answer->frames.count; i++) {
-        const struct frame_row *frame = &answer->frames.items[i];
-        for (size_t cell = 0; cell < frame->cells.count; cell++) {
-            if (frame->cells.items[cell].zone >= answer->frame_zones.count) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-static bool timelines_are_sound(const struct answer *answer)
-{
-    for (size_t i = 0; i < answer->timelines.count; i++) {
-        const struct timeline_row *timeline = &answer->timelines.items[i];
-        if (timeline->process >= answer->summary.processes.count) {
-            return false;
-        }
-        for (size_t n = 0; n < timeline->spans.count; n++) {
-            const struct span *span = &timeline->spans.items[n];
-            if (span->channel >= timeline->lanes.count || span->zone >= answer->frame_zones.count) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
 bool export_ask(struct asker asker, const struct query *query, uint32_t parts, struct arena *arena,
                 struct answer *answer, struct failure *failure)
 {
@@ -66,8 +22,8 @@ bool export_ask(struct asker asker, const struct query *query, uint32_t parts, s
     if (answer->status != ANSWER_OK) {
         return FAIL(failure, "%s", answer->error);
     }
-    if (!tree_is_sound(answer) || !frames_are_sound(answer) || !timelines_are_sound(answer)) {
-        return FAIL(failure, "the collector's answer refers to a row that it does not hold");
+    if (answer->tree.count > 0 && answer->tree.items[0].depth != 0) {
+        return FAIL(failure, "the collector's call tree does not start at a channel");
     }
     return true;
 }

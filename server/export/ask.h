@@ -5,13 +5,10 @@
 #include "protocol/bounds.h"
 #include "server/export/export.h"
 
-/* Every tree row that export_ask lets through has a smaller depth. */
+/* Every row of an answer's tree has a smaller depth. */
 enum { MAX_TREE_DEPTH = MAX_NODE_DEPTH + 2 };
 
-/*
- * Asks for `parts`, whole, whatever parts and window `query` has. It fails for any status but
- * ANSWER_OK, and for an answer with an index or a tree depth that leads nowhere.
- */
+/* Asks for `parts`, whole, whatever window `query` has. Any status but ANSWER_OK is a failure. */
 bool export_ask(struct asker asker, const struct query *query, uint32_t parts, struct arena *arena,
                 struct answer *answer, struct failure *failure);
 

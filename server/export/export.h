@@ -7,7 +7,10 @@
 
 #include <stdio.h>
 
-/* A model in this process, or a collector. It fails only when no answer comes. */
+/*
+ * A model in this process, or a collector. It fails only when no answer comes, or one whose indices
+ * and depths cannot be trusted.
+ */
 struct asker {
     bool (*ask)(void *context, const struct query *query, struct arena *arena,
                 struct answer *answer, struct failure *failure);

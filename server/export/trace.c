@@ -133,11 +133,9 @@ static void write_remarks(struct json *json, const struct placement *place, cons
                           const struct remark *remarks, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        bool on_lane = remarks[i].channel < place->timeline->lanes.count;
-        begin_event(json, "i", remarks[i].text, place->pid,
-                    on_lane ? place->tracks[remarks[i].channel] : 0);
+        begin_event(json, "i", remarks[i].text, place->pid, place->tracks[remarks[i].channel]);
         json_text(json, "cat", category);
-        json_text(json, "s", on_lane ? "t" : "p");
+        json_text(json, "s", "t");
         json_number(json, "ts", number_exact(microseconds(place->start_ns + remarks[i].offset_ns)));
         json_end_object(json);
     }

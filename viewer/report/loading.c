@@ -1,7 +1,5 @@
 #include "viewer/report/loading.h"
 
-#include "viewer/common/options.h"
-
 #include <time.h>
 #include <unistd.h>
 
@@ -43,9 +41,6 @@ struct source *load_source(struct source_options options, struct failure *failur
     struct source *source = source_open(&options, failure);
     if (progress.shown_percent >= 0) {
         fputs("\r            \r", stderr);
-    }
-    for (size_t i = 0; source && source_warning(source, i); i++) {
-        viewer_complain(VIEWER_REPORT, "%s", source_warning(source, i));
     }
     return source;
 }

@@ -1,4 +1,4 @@
-/* Opens a source, with progress on a terminal and its warnings on stderr. */
+/* Opens a source, with progress on a terminal. */
 #ifndef VIEWER_REPORT_LOADING_H
 #define VIEWER_REPORT_LOADING_H
 

@@ -5,21 +5,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-static void let_write_fail(int signal_number)
-{
-    (void)signal_number;
-}
-
-/* A handler, as a launched command would inherit SIG_IGN. */
-static void survive(int signal_number)
-{
-    struct sigaction action;
-    if (sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
-        action = (struct sigaction){.sa_handler = let_write_fail, .sa_flags = SA_RESTART};
-        sigaction(signal_number, &action, NULL);
-    }
-}
-
 static bool parse_budgets(const struct options *options, struct budget *budgets,
                           struct failure *failure)
 {
@@ -37,8 +22,9 @@ static bool parse_budgets(const struct options *options, struct budget *budgets,
 
 int main(int argc, char **argv)
 {
-    survive(SIGPIPE);
-    survive(SIGXFSZ);
+    /* So that such a write fails, with a cause to print. A launched command gets the defaults. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 
     struct options options;
     enum exit_status status;

@@ -6,7 +6,6 @@
 #include "viewer/report/gate.h"
 #include "viewer/report/loading.h"
 
-#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -24,6 +23,13 @@ static enum exit_status failed(const struct failure *failure)
     return STATUS_FAILED;
 }
 
+static void tell_warnings(const struct source *source)
+{
+    for (size_t i = 0; source_warning(source, i); i++) {
+        viewer_complain(VIEWER_REPORT, "%s", source_warning(source, i));
+    }
+}
+
 /* Before a command is launched: a bad base then wastes no run, and --record can replace it. */
 static bool read_base(struct report *report, struct failure *failure)
 {
@@ -32,6 +38,7 @@ static bool read_base(struct report *report, struct failure *failure)
     if (!source) {
         return false;
     }
+    tell_warnings(source);
     /* A name means the same in both runs, but a pid does not. */
     struct query query = report->query;
     const char *process = query.selection.process;
@@ -138,23 +145,6 @@ static enum exit_status judge_budgets(struct report *report, const struct budget
     return status;
 }
 
-static void carry_on(int signal_number)
-{
-    (void)signal_number;
-}
-
-/* Ctrl-C reaches the command too. The first one ends only that, and the report is still written. */
-static int wait_for_command(struct source *source)
-{
-    struct sigaction before, once = {.sa_handler = carry_on, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &once, &before);
-    int status = 0;
-    while (!source_command_ended(source, true, &status)) {
-    }
-    sigaction(SIGINT, &before, NULL);
-    return status;
-}
-
 static enum exit_status tell_command_status(const char *command, int status)
 {
     if (WIFSIGNALED(status)) {
@@ -174,7 +164,11 @@ static enum exit_status report_on_source(struct report *report, const struct bud
     if (!source) {
         return failed(&failure);
     }
-    int command_status = options->source.command ? wait_for_command(source) : 0;
+    int command_status = 0;
+    if (options->source.command) {
+        source_command_ended(source, true, &command_status);
+    }
+    tell_warnings(source);
     report->asker = source_asker(source);
 
     enum exit_status status = STATUS_OK;

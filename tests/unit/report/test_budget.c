@@ -1,0 +1,135 @@
+#include "tests/unit/check.h"
+#include "viewer/report/gate.h"
+
+static struct budget parsed(const char *text)
+{
+    struct budget budget;
+    struct failure failure;
+    if (!budget_parse(text, &budget, &failure)) {
+        fail_msg("%s: %s", text, failure.text);
+    }
+    return budget;
+}
+
+TEST(reads_budgets_as_people_type_them)
+{
+    static const struct {
+        const char *text, *zone;
+        enum statistic statistic;
+        enum limit_kind kind;
+        double limit;
+    } cases[] = {
+        {"physics:p99<2ms", "physics", STATISTIC_P99, LIMIT_ABSOLUTE, 2e6},
+        {" load map : P95 < 1.1 MS ", "load map", STATISTIC_P95, LIMIT_ABSOLUTE, 1100000},
+        {"ns::solve:p50<250us", "ns::solve", STATISTIC_P50, LIMIT_ABSOLUTE, 250e3},
+        {"map<a::b>::operator<:max<3\u00b5s", "map<a::b>::operator<", STATISTIC_MAX, LIMIT_ABSOLUTE,
+         3e3},
+        {"(frame):total<=.5s", "(frame)", STATISTIC_TOTAL, LIMIT_ABSOLUTE, 5e8},
+        {"a:Call Mean<40ns", "a", STATISTIC_CALL_MEAN, LIMIT_ABSOLUTE, 40},
+        {"a:call-max<+0.5ms", "a", STATISTIC_CALL_MAX, LIMIT_OFFSET, 5e5},
+        {"a:calls<1e6", "a", STATISTIC_CALLS, LIMIT_ABSOLUTE, 1e6},
+        {"a:mean< + 10 %", "a", STATISTIC_MEAN, LIMIT_PERCENT, 10},
+        {"a:self<-2.5%", "a", STATISTIC_SELF, LIMIT_PERCENT, -2.5},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct budget budget = parsed(cases[i].text);
+        assert_string_equal(budget.zone, cases[i].zone);
+        assert_int_equal(budget.statistic, cases[i].statistic);
+        assert_int_equal(budget.kind, cases[i].kind);
+        assert_true(budget.limit == cases[i].limit);
+    }
+}
+
+TEST(names_what_is_wrong_with_a_budget)
+{
+    static const char *const cases[][2] = {
+        {"", "ZONE:STAT<LIMIT"},
+        {"physics:p99", "in quotes"},
+        {"physics<2ms", "ZONE:STAT<LIMIT"},
+        {"physics:p99>2ms", "upper limit"},
+        {" :p99<2ms", "names no zone"},
+        {"a:p90<2ms", "'p90' is not a statistic"},
+        {"ns::solve<2ms", "'solve' is not a statistic"},
+        {"a:p99<", "no limit"},
+        {"a:p99<2", "needs a unit"},
+        {"a:p99<60fps", "needs a unit"},
+        {"a:p99<2,5ms", "with a point"},
+        {"a:p99<1.2.3ms", "not a number"},
+        {"a:p99<nanms", "not a number"},
+        {"a:p99<0x10ms", "'x10ms' is not a unit"},
+        {"a:p99<1e999s", "too large"},
+        {"a:p99<2 minutes", "'minutes' is not a unit"},
+        {"a:p99<10%", "needs a sign"},
+        {"a:calls<5ms", "no unit"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct budget budget;
+        struct failure failure;
+        assert_false(budget_parse(cases[i][0], &budget, &failure));
+        assert_contains(failure.text, cases[i][1]);
+    }
+}
+
+TEST(refuses_a_name_that_would_not_fit)
+{
+    struct budget budget;
+    char text[sizeof budget.zone + sizeof ":max<1s"];
+    memset(text, 'z', sizeof budget.zone);
+    memcpy(text + sizeof budget.zone, ":max<1s", sizeof ":max<1s");
+    assert_false(budget_parse(text, &budget, NULL));
+    assert_true(budget_parse(text + 1, &budget, NULL));
+    assert_int_equal(strlen(budget.zone), sizeof budget.zone - 1);
+}
+
+static struct zone_row physics = {
+    .zone.name = "physics",
+    .per_frame_ns = {.count = 9, .mean = 1, .p50 = 2, .p95 = 3, .p99 = 4, .max = 5},
+    .figures = {.hier_ns = 6, .self_ns = 7, .calls = 8},
+    .call_mean_ns = 9,
+    .call_max_ns = 10,
+};
+
+TEST(each_statistic_is_its_own_figure)
+{
+    struct answer answer = {.zones = {&physics, 1}};
+    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
+        struct budget budget = {"physics", statistic, .limit = statistic + 1};
+        struct failure why;
+        assert_int_equal(gate_judge(&budget, &answer, NULL, &why), VERDICT_BROKEN);
+        budget.inclusive = true;
+        assert_int_equal(gate_judge(&budget, &answer, NULL, &why), VERDICT_KEPT);
+    }
+}
+
+TEST(a_missing_figure_is_never_a_pass)
+{
+    struct zone_row load = {.zone.name = "load", .figures = {5, 5, 1}};
+    struct answer now = {.zones = {&physics, 1}}, base = {.zones = {&load, 1}};
+    struct failure why;
+    struct budget budget = parsed("Physics:max<1s");
+    assert_int_equal(gate_judge(&budget, &now, NULL, &why), VERDICT_UNKNOWN);
+    assert_string_equal(why.text, "the zone 'Physics' never ran; did you mean 'physics'?");
+
+    budget = parsed("physics:max<+5%");
+    assert_int_equal(gate_judge(&budget, &now, &base, &why), VERDICT_UNKNOWN);
+    assert_string_equal(why.text, "in the base, the zone 'physics' never ran");
+
+    budget = parsed("load:p99<1s");
+    assert_int_equal(gate_judge(&budget, &base, NULL, &why), VERDICT_UNKNOWN);
+    assert_contains(why.text, "use total");
+
+    budget = parsed("(frame):max<1s");
+    assert_int_equal(gate_judge(&budget, &now, NULL, &why), VERDICT_UNKNOWN);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_budgets_as_people_type_them),
+        cmocka_unit_test(names_what_is_wrong_with_a_budget),
+        cmocka_unit_test(refuses_a_name_that_would_not_fit),
+        cmocka_unit_test(each_statistic_is_its_own_figure),
+        cmocka_unit_test(a_missing_figure_is_never_a_pass),
+    };
+    return cmocka_run_group_tests_name("budget", tests, NULL, NULL);
+}
