@@ -19,5 +19,6 @@ $(BUILD)/obj/server/export/pprof.o $(BUILD)/lint/server/export/pprof.c.ok: $(PPR
 
 $(BUILD)/obj/export.a: $(call objects,server/export) $(PPROF_CODE).o
 
+TEST_PACKAGES += locales
 export_UNIT_ARCHIVES := $(BUILD)/obj/export.a
 export_UNIT_LIBS = $(EXPORT_LIBS)

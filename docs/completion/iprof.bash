@@ -1,0 +1,76 @@
+# Bash completion for iprof-top, iprof-report and iprof-server.
+# shellcheck shell=bash
+
+# Takes compgen's arguments.
+_iprof_offer() {
+    mapfile -t COMPREPLY < <(compgen "$@")
+}
+
+_iprof_files() {
+    compopt -o filenames 2>/dev/null
+    _iprof_offer "$@"
+}
+
+# Completes the command after --, and fails where there is no -- before the cursor.
+_iprof_command() {
+    local index
+    for ((index = 1; index < COMP_CWORD; index++)); do
+        [[ ${COMP_WORDS[index]} == -- ]] || continue
+        if declare -F _command_offset >/dev/null; then
+            _command_offset $((index + 1))
+        elif ((index + 1 == COMP_CWORD)); then
+            _iprof_files -c -- "$1"
+        else
+            _iprof_files -f -- "$1"
+        fi
+        return 0
+    done
+    return 1
+}
+
+_iprof() {
+    local program=${1##*/} word=$2 option=$3
+    COMPREPLY=()
+    _iprof_command "$word" && return
+
+    # Bash splits --sort=hier into three words.
+    if [[ $option == = ]]; then
+        option=${COMP_WORDS[COMP_CWORD - 2]}
+    fi
+    word=${word#=}
+
+    local options='--help --version'
+    local viewer='--connect --record --process --channel --sort --min-self --min-hier --smoothing
+        --frame --callgraph --diff'
+    case $program in
+    iprof-server) options+=' --listen --memory --record --record-max --metrics' ;;
+    iprof-top) options+=" $viewer --frame-budget --no-mouse" ;;
+    iprof-report) options+=" $viewer --budget --format --output" ;;
+    esac
+
+    case $option in
+    --sort) _iprof_offer -W 'self hier calls' -- "$word" ;;
+    --smoothing) _iprof_offer -W '0 1 2' -- "$word" ;;
+    --frame) _iprof_offer -W worst -- "$word" ;;
+    --process) _iprof_offer -W all -- "$word" ;;
+    --format) _iprof_offer -W 'text tree csv frames json folded pprof trace recording' -- "$word" ;;
+    --record | --diff | --output | -o)
+        if [[ $program == iprof-server ]]; then
+            _iprof_files -d -- "$word"
+        else
+            _iprof_files -f -- "$word"
+        fi
+        ;;
+    --connect | --channel | --min-self | --min-hier | --callgraph | --budget | --frame-budget) ;;
+    --listen | --memory | --record-max | --metrics) ;;
+    *)
+        if [[ $word == -* || $program == iprof-server ]]; then
+            _iprof_offer -W "$options" -- "$word"
+        else
+            _iprof_files -f -- "$word"
+        fi
+        ;;
+    esac
+}
+
+complete -F _iprof iprof-top iprof-report iprof-server
