@@ -11,3 +11,9 @@ $(BUILD)/bin/iprof-server: $(SERVER_MAIN) \
 		$(patsubst %,$(BUILD)/obj/%.a,daemon recording export model protocol)
 	$(call step,LD) $(LINK) $^ $(UV_LIBS) $(MHD_LIBS) $(EXPORT_LIBS) -lm -o $@
 TEST_PACKAGES += iproute2
+
+daemon_UNIT_ARCHIVES := $(BUILD)/obj/source.a $(BUILD)/obj/daemon.a
+
+deps test-readers: $(BUILD)/tools/prometheus/unpacked
+$(BUILD)/tools/prometheus/unpacked:
+	$(call step,FETCH) tests/readers/unpack-prometheus.sh $(@D)

@@ -101,6 +101,15 @@ static void on_stop(uv_async_t *async)
     uv_stop(async->loop);
 }
 
+static void log_evictions(struct hub *hub)
+{
+    uint64_t evicted = model_health(hub->model).evicted_sessions;
+    if (evicted > 0) {
+        log_line(&hub->log, LOG_OF_PEERS, "%ju ended processes are left out for lack of memory",
+                 (uintmax_t)evicted);
+    }
+}
+
 static void on_drain_check(uv_timer_t *timer)
 {
     struct collector *collector = timer->data;
@@ -109,8 +118,9 @@ static void on_drain_check(uv_timer_t *timer)
     if (!connections_have_programs(&collector->hub) || waited_ms > DRAIN_DEADLINE_MS ||
         (waited_ms > DRAIN_GRACE_MS && !connections_have_unread_input(&collector->hub))) {
         uv_timer_stop(timer);
-        /* Relaxed, as is the load in collector_is_drained: the answers come over a socket. */
-        atomic_store_explicit(&collector->is_drained, true, memory_order_relaxed);
+        log_evictions(&collector->hub);
+        /* Release, paired with the load in collector_is_drained. */
+        atomic_store_explicit(&collector->is_drained, true, memory_order_release);
     }
 }
 
@@ -228,7 +238,8 @@ void collector_begin_drain(struct collector *collector)
 
 bool collector_is_drained(const struct collector *collector)
 {
-    return atomic_load_explicit(&collector->is_drained, memory_order_relaxed);
+    /* Acquire, paired with the store in on_drain_check, so that the log is complete too. */
+    return atomic_load_explicit(&collector->is_drained, memory_order_acquire);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused)

@@ -211,7 +211,7 @@ static void take_messages(struct connection *connection, struct bytes *input)
 {
     uint64_t turn_end_ns = uv_hrtime() + TURN_NS;
     struct failure failure;
-    struct bytes message;
+    struct bytes message = {0};
     connection->has_waiting_messages = false;
     while (connection->phase != PARTING && !connection->has_waiting_messages) {
         enum wire_step frame = take_frame(connection, input, &message, &failure);

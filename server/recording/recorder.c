@@ -173,9 +173,6 @@ static bool submit(struct track *track, struct bytes messages)
 
 void track_flush(struct track *track)
 {
-    if (track->piece && piece_has_failed(track->piece)) {
-        interrupt(track, NULL);
-    }
     if (track->whole_bytes == 0) {
         return;
     }
@@ -227,6 +224,9 @@ static bool queue_has_room(const struct recorder *recorder)
 
 void track_before_message(struct track *track, uint32_t type)
 {
+    if (track->piece && piece_has_failed(track->piece)) {
+        interrupt(track, NULL);
+    }
     /* Never between a frame and its timeline, or amid the definitions that start a connection. */
     bool can_start = type == MESSAGE_FRAME || type == MESSAGE_HEARTBEAT || type == MESSAGE_GOODBYE;
     if (!can_start || !track->feed_is_whole) {

@@ -23,7 +23,8 @@ import os, sys, time
 sys.path.insert(0, {str(ROOT / "tests")!r})
 from support.serving import play, played
 def connect(frames, **identity):
-    return played(frames, token=os.environ["IPROF_TOKEN"], **identity).send(os.environ["IPROF_ADDR"])
+    peer = played(frames, token=os.environ["IPROF_TOKEN"], **identity)
+    return peer.send(os.environ["IPROF_ADDR"])
 """
 
 
