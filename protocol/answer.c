@@ -45,11 +45,11 @@ SCHEMA(histogram_bin, FIELD(histogram_bin, from_ns), FIELD(histogram_bin, to_ns)
        FIELD(histogram_bin, frames));
 
 SCHEMA(edge_row, STRUCT_FIELD(edge_row, zone, zone_info), STRUCT_FIELD(edge_row, figures, figures),
-       FIELD(edge_row, share));
+       FIELD(edge_row, share), STRUCT_FIELD(edge_row, over_median, figures));
 
 SCHEMA(tree_row, FIELD(tree_row, path), FIELD(tree_row, parent_path), FIELD(tree_row, zone),
        FIELD(tree_row, depth), FIELD(tree_row, marks), STRUCT_FIELD(tree_row, figures, figures),
-       FIELD(tree_row, child_calls));
+       FIELD(tree_row, child_calls), STRUCT_FIELD(tree_row, over_median, figures));
 
 SCHEMA(column, STRUCT_FIELD(column, frame, frame_info), FIELD(column, zone_value));
 
@@ -86,4 +86,4 @@ SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        LIST_FIELD(answer, frame_zones, zone_info, 0), LIST_FIELD(answer, counters, counter_row, 0),
        LIST_FIELD(answer, messages, message_row, 0), STRUCT_FIELD(answer, message_window, window),
        LIST_FIELD(answer, open_zones, open_zone_row, 0), BYTES_FIELD(answer, recording),
-       FIELD(answer, next_cursor));
+       FIELD(answer, next_cursor), PACKED_FIELD(answer, opened_paths, 0));

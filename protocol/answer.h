@@ -134,8 +134,9 @@ struct histogram_bin {
 /* A caller or a callee of the selected zone. A channel, as a caller, has the kind ZONE_OUTSIDE. */
 struct edge_row {
     struct zone_info zone;
-    struct figures figures; /* of the calls along this edge */
-    double share;           /* of the selected zone's hier time */
+    struct figures figures;     /* of the calls along this edge */
+    double share;               /* of the selected zone's hier time */
+    struct figures over_median; /* the zone's, as in its zone row */
 };
 
 enum tree_mark {
@@ -155,7 +156,8 @@ struct tree_row {
     uint32_t depth;
     uint32_t marks;
     struct figures figures;
-    double child_calls; /* the calls that it made, recursive ones too */
+    double child_calls;         /* the calls that it made, recursive ones too */
+    struct figures over_median; /* the zone's over all its paths, as in its zone row */
 };
 
 /* One column of the frame axis. It shows its longest frame, and has the marks of all of them. */
@@ -249,6 +251,9 @@ struct answer {
 
     struct bytes recording; /* the pages, put end to end, are a recording of the chosen sessions */
     uint64_t next_cursor;
+
+    /* What TREE_HOTTEST or TREE_TO_ZONE opened, outermost first, and then the path they led to. */
+    LIST(uint64_t) opened_paths;
 };
 
 extern const struct schema distribution_schema, channel_row_schema, session_row_schema,

@@ -47,6 +47,7 @@ enum query_tree {
     TREE_ALL = 0,     /* every path at or over `min_share` */
     TREE_OPENED = 1,  /* channels, and the children of `open_paths` */
     TREE_HOTTEST = 2, /* as TREE_OPENED, with the hottest path below `path` open too */
+    TREE_TO_ZONE = 3, /* as TREE_OPENED, with the way to the hottest path of `zone` open too */
 };
 
 struct selection {
@@ -106,6 +107,8 @@ struct query {
     uint64_t resolution_ns;
 
     uint64_t cursor; /* 0, then each answer's next_cursor until that is 0 */
+
+    bool whole_run; /* answer as if this viewer had made no reset */
 };
 
 extern const struct schema selection_schema, axis_schema, query_schema;

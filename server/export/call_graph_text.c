@@ -20,7 +20,8 @@ static bool fill_row(void *context, size_t index, struct table_cell *cells)
     if (index < callers) {
         fill_edge("caller", &answer->callers.items[index], cells);
     } else if (index == callers) {
-        struct edge_row self = {answer->selected.zone, answer->selected.figures, 1};
+        struct edge_row self = {answer->selected.zone, answer->selected.figures, 1,
+                                answer->selected.over_median};
         fill_edge("zone", &self, cells);
         cells[1].indent = 2;
     } else {
