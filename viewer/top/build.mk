@@ -1,0 +1,8 @@
+BUILD_PACKAGES += libncurses-dev
+$(eval $(call library,NCURSES,ncursesw))
+
+$(BUILD)/obj/viewer/top/% $(BUILD)/lint/viewer/top/%: PART_CFLAGS += $(NCURSES_CFLAGS)
+
+$(BUILD)/bin/iprof-top: $(call objects,viewer/top viewer/top/screen viewer/top/views) \
+		$(patsubst %,$(BUILD)/obj/%.a,viewer-common source daemon recording export model protocol)
+	$(call step,LD) $(LINK) $^ $(NCURSES_LIBS) $(UV_LIBS) $(MHD_LIBS) $(EXPORT_LIBS) -lm -o $@

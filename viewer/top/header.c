@@ -1,0 +1,153 @@
+#include "viewer/top/header.h"
+
+#include <stdarg.h>
+
+enum { MAX_SEGMENTS = 16, LAST_RANK = 9 };
+
+/* Where the line is too short, the segments of the highest rank are left out. */
+struct segments {
+    struct segment {
+        char text[160];
+        struct style style;
+        int rank;
+    } items[MAX_SEGMENTS];
+    int count;
+};
+
+__attribute__((format(printf, 4, 5))) static void add(struct segments *segments, int rank,
+                                                      struct style style, const char *format, ...)
+{
+    struct segment *segment = &segments->items[segments->count++];
+    *segment = (struct segment){.style = style, .rank = rank};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(segment->text, sizeof segment->text, format, arguments);
+    va_end(arguments);
+}
+
+static int width_up_to(const struct segments *segments, int rank)
+{
+    int width = 0;
+    for (int i = 0; i < segments->count; i++) {
+        width += segments->items[i].rank <= rank ? text_width(segments->items[i].text) : 0;
+    }
+    return width;
+}
+
+const char *session_state_name(uint32_t state)
+{
+    static const char *const names[] = {"live", "ended", "lost", "cut"};
+    return state <= SESSION_CUT ? names[state] : "unknown";
+}
+
+struct style session_state_style(uint32_t state)
+{
+    return INK(state == SESSION_LIVE    ? COLOUR_GOOD
+               : state == SESSION_ENDED ? COLOUR_QUIET
+                                        : COLOUR_WARNING);
+}
+
+static void add_identity(const struct app *app, struct segments *segments)
+{
+    const struct summary *summary = &app->answer.summary;
+    const struct session_row *newest = app_newest_process(app);
+    if (summary->processes.count == 1) {
+        add(segments, 0, STRONG, " %.32s", newest->name);
+        add(segments, 0, PLAIN, " %u", newest->pid);
+    } else {
+        add(segments, 0, STRONG, " %.32s", summary->processes.items[0].name);
+        add(segments, 0, PLAIN, " (%zu processes)", summary->processes.count);
+    }
+    if (app->focus.thread != 0) {
+        add(segments, 0, BOLD_INK(COLOUR_ACCENT), " thread %u", app->focus.thread);
+    } else if (*app->focus.channel != '\0') {
+        add(segments, 0, BOLD_INK(COLOUR_ACCENT), " channel %.24s", app->focus.channel);
+    }
+    uint32_t state = app_program_runs(app) ? SESSION_LIVE : newest->state;
+    if (app->fetcher.offline) {
+        add(segments, 0, BOLD_INK(COLOUR_BAD), "  offline");
+    } else if (app->moment.paused) {
+        add(segments, 0, BOLD_INK(COLOUR_WARNING), "  paused");
+    } else if (summary->stalled_ns > 0) {
+        add(segments, 0, BOLD_INK(COLOUR_BAD), "  stalled");
+    } else {
+        add(segments, 0, session_state_style(state), "  %s", session_state_name(state));
+    }
+    if (summary->other_sessions > 0) {
+        add(segments, 0, INK(COLOUR_ACCENT), "  +%u other%s", summary->other_sessions,
+            summary->other_sessions > 1 ? "s" : "");
+    }
+}
+
+static void add_frame_figures(const struct app *app, struct segments *segments)
+{
+    const struct summary *summary = &app->answer.summary;
+    const struct distribution *frames = &summary->frame_ns;
+    if (summary->automatic_frames || frames->count == 0) {
+        add(segments, 1, PLAIN, "  %s", number_duration(summary->duration_ns).text);
+        add(segments, 5, QUIET, summary->automatic_frames ? "  marks no frames" : "  starting");
+        return;
+    }
+    double frame_ns = app_program_runs(app) ? summary->recent_frame_ns : frames->mean;
+    add(segments, 7, PLAIN, "  frame");
+    add(segments, 1, STRONG, "  %s", number_duration(frame_ns).text);
+    add(segments, 5, PLAIN, "  %s fps", number_count(share_of(1e9, frame_ns)).text);
+    add(segments, 8, PLAIN, "  p50 %s", number_short(frames->p50 / 1e6).text);
+    add(segments, 6, PLAIN, "  p95 %s", number_short(frames->p95 / 1e6).text);
+    add(segments, 4, PLAIN, "  p99 %s", number_short(frames->p99 / 1e6).text);
+    add(segments, 3, PLAIN, "  max %s", number_short(frames->max / 1e6).text);
+    add(segments, 9, QUIET, "  %s frames", number_count((double)summary->frames).text);
+}
+
+void header_draw(struct app *app, struct pen pen)
+{
+    const struct summary *summary = &app->answer.summary;
+    if (!app_has_figures(app)) {
+        put(&pen, STRONG, " iprof-top");
+        return;
+    }
+    struct segments segments = {0};
+    add_identity(app, &segments);
+    add_frame_figures(app, &segments);
+    add(&segments, 2, summary->cost_share > 0.05 ? INK(COLOUR_WARNING) : QUIET, "  %s%% cost",
+        number_percent(summary->cost_share).text);
+    if (*summary->clock != '\0') {
+        add(&segments, 2, QUIET, "  %.16s clock", summary->clock);
+    }
+    int rank = LAST_RANK;
+    while (rank > 0 && width_up_to(&segments, rank) > pen_room(&pen)) {
+        rank--;
+    }
+    for (int i = 0; i < segments.count; i++) {
+        if (segments.items[i].rank <= rank) {
+            put(&pen, segments.items[i].style, segments.items[i].text);
+        }
+    }
+}
+
+static void click_tab(struct app *app, uint64_t view)
+{
+    app_show_view(app, (enum view_id)view);
+}
+
+void tabs_draw(struct app *app, struct pen pen)
+{
+    int full_width = 1;
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        full_width += text_width(views[view]->name) + 3;
+    }
+    bool roomy = pen_room(&pen) >= full_width + VIEW_COUNT;
+    bool named = pen_room(&pen) >= full_width;
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        bool current = view == (int)app->view;
+        const char *name = named || current ? views[view]->name : "";
+        pen_split(&pen, !roomy);
+        struct pen tab = pen_split(&pen, text_width(name) + 2 + 2 * roomy);
+        bool hovered = app_hotspot(app, &tab, click_tab, (uint64_t)view);
+        if (current && app->page == NULL) {
+            pen_paint(&tab, style_selected(tab.theme));
+        }
+        putf(&tab, BOLD_INK(COLOUR_ACCENT), "%s%d ", roomy ? " " : "", view + 1);
+        put(&tab, (struct style){.attributes = hovered ? UNDERLINED : 0}, name);
+    }
+}

@@ -1,0 +1,14 @@
+/* The two top lines: whose figures these are, and the views. */
+#ifndef VIEWER_TOP_HEADER_H
+#define VIEWER_TOP_HEADER_H
+
+#include "viewer/top/app.h"
+
+void header_draw(struct app *app, struct pen pen);
+void tabs_draw(struct app *app, struct pen pen);
+
+/* "live", "ended" and so on, for an enum session_state. */
+const char *session_state_name(uint32_t state);
+struct style session_state_style(uint32_t state);
+
+#endif

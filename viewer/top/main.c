@@ -1,0 +1,82 @@
+/* iprof-top: the live viewer. */
+#include "viewer/top/draw.h"
+#include "viewer/top/loop.h"
+
+enum { PROGRESS_REDRAW_MS = 100 };
+
+struct loading {
+    struct app *app;
+    int64_t redraw_ms;
+};
+
+static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_bytes)
+{
+    struct loading *loading = context;
+    struct terminal *terminal = &loading->app->terminal;
+    if (now_ms() >= loading->redraw_ms) {
+        loading->redraw_ms = now_ms() + PROGRESS_REDRAW_MS;
+        terminal_wait(terminal, false, NULL, 0, 0);
+        terminal->closing |= terminal_read().key == 'q';
+        draw_progress(loading->app, done_bytes, total_bytes);
+    }
+    return !terminal->closing;
+}
+
+static bool open_sources(struct app *app, struct failure *failure)
+{
+    struct loading loading = {app, now_ms() + 3 * PROGRESS_REDRAW_MS};
+    if (app->options->diff_path != NULL) {
+        struct source_options base = {.files = &app->options->diff_path,
+                                      .file_count = 1,
+                                      .on_progress = show_progress,
+                                      .progress_context = &loading};
+        app->baseline.source = source_open(&base, failure);
+        if (app->baseline.source == NULL) {
+            return false;
+        }
+    }
+    struct source_options options = app->options->source;
+    options.capture_output = true;
+    options.on_progress = show_progress;
+    options.progress_context = &loading;
+    app->source = source_open(&options, failure);
+    return app->source != NULL;
+}
+
+static bool run(struct app *app, struct failure *failure)
+{
+    if (!terminal_open(&app->terminal, !app->options->no_mouse, failure)) {
+        return false;
+    }
+    bool succeeded = open_sources(app, failure);
+    if (succeeded) {
+        app_start(app);
+        loop_run(app);
+    }
+    succeeded |= app->terminal.closing;
+    terminal_close(&app->terminal);
+    if (app->baseline.source != NULL) {
+        source_close(app->baseline.source, NULL);
+    }
+    if (app->source != NULL) {
+        succeeded = source_close(app->source, failure);
+    }
+    app_release(app);
+    return succeeded;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    enum exit_status status;
+    if (!options_parse(VIEWER_TOP, argc, argv, &options, &status)) {
+        return (int)status;
+    }
+    struct app app = {.options = &options};
+    struct failure failure;
+    if (!run(&app, &failure)) {
+        viewer_complain(VIEWER_TOP, "%s", failure.text);
+        return STATUS_FAILED;
+    }
+    return STATUS_OK;
+}

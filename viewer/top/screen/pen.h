@@ -1,0 +1,54 @@
+/* Writes text on one line of the screen. Everything drawn passes here, and so is safe and clipped.
+ */
+#ifndef VIEWER_TOP_SCREEN_PEN_H
+#define VIEWER_TOP_SCREEN_PEN_H
+
+#include "viewer/top/screen/style.h"
+
+struct rect {
+    int x, y, width, height;
+};
+
+struct pen {
+    const struct theme *theme;
+    int x, y, end;
+    struct style base; /* the line's own background and attributes, under whatever is written */
+};
+
+/* A line outside `area` gives a pen that writes nothing. */
+struct pen pen_at(const struct theme *theme, struct rect area, int line);
+
+/* Hands the next `width` columns to a pen of their own, and moves past them. */
+struct pen pen_split(struct pen *pen, int width);
+
+int pen_room(const struct pen *pen);
+
+/* Paints the rest of the line in `base`, and keeps that under what is written next. */
+void pen_paint(struct pen *pen, struct style base);
+
+/* Text that does not fit ends in an ellipsis. Outside UTF-8 locales, glyphs become ASCII. */
+void put(struct pen *pen, struct style style, const char *text);
+__attribute__((format(printf, 3, 4))) void putf(struct pen *pen, struct style style,
+                                                const char *format, ...);
+
+/* Writes all of it or nothing. */
+__attribute__((format(printf, 3, 4))) bool put_whole(struct pen *pen, struct style style,
+                                                     const char *format, ...);
+
+/* Writes at the right end, which then is no longer the pen's. */
+void put_right(struct pen *pen, struct style style, const char *text);
+
+void put_repeated(struct pen *pen, struct style style, const char *glyph, int count);
+
+/* Starts a pane with its title. End the line with put_rule. */
+void put_title(struct pen *pen, struct style style, const char *title);
+void put_rule(struct pen *pen);
+
+/* In columns, as `put` would write it. */
+int text_width(const char *text);
+
+/* Takes lines off one end of `area`, at most those that it has. */
+struct rect rect_take_top(struct rect *area, int lines);
+struct rect rect_take_bottom(struct rect *area, int lines);
+
+#endif

@@ -1,0 +1,239 @@
+#include "viewer/top/screen/terminal.h"
+
+#include <curses.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { ESCAPE_DELAY_MS = 25, CODE_MOUSE_LEGACY = KEY_MAX + 1000, CODE_MOUSE_SGR };
+
+static const int handled_signals[] = {SIGINT,  SIGTERM,  SIGHUP,  SIGQUIT,
+                                      SIGTSTP, SIGWINCH, SIGPIPE, SIGXFSZ};
+
+/* A handler can reach nothing else. It may run on any thread, so it wakes the loop by a pipe. */
+static int signal_pipe_input = -1;
+
+static void note_signal(int number)
+{
+    int saved_errno = errno;
+    unsigned char byte = (unsigned char)number;
+    ssize_t written = write(signal_pipe_input, &byte, 1);
+    (void)written;
+    errno = saved_errno;
+}
+
+static void handle_signal(int number, void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    sigaction(number, &action, NULL);
+}
+
+static void report_mouse(const struct terminal *terminal, bool on)
+{
+    if (terminal->mouse) {
+        fputs(on ? "\033[?1000h\033[?1003h\033[?1006h" : "\033[?1006l\033[?1003l\033[?1000l",
+              stdout);
+        fflush(stdout);
+    }
+}
+
+static void measure(struct terminal *terminal)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0) {
+        resize_term(size.ws_row, size.ws_col);
+    }
+    getmaxyx(stdscr, terminal->height, terminal->width);
+    terminal_forget();
+}
+
+/*
+ * Curses decodes only the one kind of mouse report that the terminal's description names, which
+ * under tmux ends at column 223. So we take both kinds ourselves.
+ */
+static void claim_mouse_reports(void)
+{
+    define_key(NULL, KEY_MOUSE);
+    define_key("\033[M", CODE_MOUSE_LEGACY);
+    define_key("\033[<", CODE_MOUSE_SGR);
+}
+
+bool terminal_open(struct terminal *terminal, bool mouse, struct failure *failure)
+{
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
+        return FAIL(failure, "input and output must be a terminal; iprof-report needs none");
+    }
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) {
+        return FAIL(failure, "cannot make a pipe: %s", strerror(errno));
+    }
+    signal_pipe_input = ends[1];
+    /* Before curses starts, as it then installs no handlers of its own. */
+    for (size_t i = 0; i < sizeof handled_signals / sizeof *handled_signals; i++) {
+        handle_signal(handled_signals[i], note_signal);
+    }
+    setlocale(LC_ALL, "");
+    setlocale(LC_NUMERIC, "C");
+    *terminal = (struct terminal){.signal_fd = ends[0], .screen = newterm(NULL, stdout, stdin)};
+    if (terminal->screen == NULL || tigetstr("cup") == NULL) {
+        endwin();
+        const char *name = getenv("TERM");
+        return FAIL(failure, "cannot draw on a terminal of type '%s'; set TERM, as to xterm",
+                    name != NULL ? name : "");
+    }
+    cbreak();
+    noecho();
+    curs_set(0);
+    keypad(stdscr, true);
+    nodelay(stdscr, true);
+    leaveok(stdscr, true);
+    typeahead(-1);
+    set_escdelay(ESCAPE_DELAY_MS);
+    claim_mouse_reports();
+    terminal->theme = theme_detect();
+    terminal->mouse = mouse && tigetstr("kmous") != NULL;
+    report_mouse(terminal, true);
+    measure(terminal);
+    return true;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+    report_mouse(terminal, false);
+    flushinp();
+    endwin();
+    delscreen(terminal->screen);
+}
+
+static void suspend(struct terminal *terminal)
+{
+    report_mouse(terminal, false);
+    endwin();
+    handle_signal(SIGTSTP, SIG_DFL);
+    raise(SIGTSTP);
+    handle_signal(SIGTSTP, note_signal);
+    refresh();
+    report_mouse(terminal, true);
+}
+
+static bool take_signals(struct terminal *terminal)
+{
+    bool changed = false;
+    unsigned char number;
+    while (read(terminal->signal_fd, &number, 1) == 1) {
+        if (number == SIGTSTP) {
+            suspend(terminal);
+        }
+        if (number == SIGTSTP || number == SIGWINCH) {
+            measure(terminal);
+            changed = true;
+        } else if (number != SIGPIPE && number != SIGXFSZ) {
+            terminal->closing = true;
+        }
+    }
+    return changed;
+}
+
+bool terminal_wait(struct terminal *terminal, bool for_keys, struct pollfd *fds, size_t count,
+                   int timeout_ms)
+{
+    struct pollfd all[2 + MAX_WAITED_FDS] = {
+        {.fd = STDIN_FILENO, .events = for_keys ? POLLIN : 0},
+        {.fd = terminal->signal_fd, .events = POLLIN},
+    };
+    for (size_t i = 0; i < count; i++) {
+        all[2 + i] = fds[i];
+    }
+    poll(all, 2 + count, timeout_ms);
+    for (size_t i = 0; i < count; i++) {
+        fds[i].revents = all[2 + i].revents;
+    }
+    terminal->closing |= (all[0].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
+    return take_signals(terminal);
+}
+
+static struct input mouse_input(int button, int x, int y, bool released)
+{
+    enum { MODIFIERS = 4 | 8 | 16, WHEEL = 64 };
+    button &= ~MODIFIERS;
+    uint32_t key = button == WHEEL       ? MOUSE_WHEEL_UP
+                   : button == WHEEL + 1 ? MOUSE_WHEEL_DOWN
+                   : button == 0         ? MOUSE_CLICK
+                                         : MOUSE_MOVE;
+    return (struct input){released ? MOUSE_MOVE : key, x - 1, y - 1};
+}
+
+/* Three numbers: each one byte, or in the SGR form in decimal and ended by M or, for a release, m.
+ */
+static struct input read_mouse_report(bool sgr)
+{
+    int numbers[3] = {0};
+    int byte = 0;
+    timeout(ESCAPE_DELAY_MS);
+    for (int i = 0; i < 3; i++) {
+        byte = getch();
+        numbers[i] = sgr ? 0 : byte - ' ';
+        for (; sgr && byte >= '0' && byte <= '9' && numbers[i] < 10000; byte = getch()) {
+            numbers[i] = numbers[i] * 10 + byte - '0';
+        }
+    }
+    timeout(0);
+    return mouse_input(numbers[0], numbers[1], numbers[2], sgr && byte != 'M');
+}
+
+static uint32_t key_of_code(wint_t code)
+{
+    static const struct {
+        wint_t code;
+        uint32_t key;
+    } keys[] = {
+        {KEY_UP, PRESS_UP},         {KEY_DOWN, PRESS_DOWN},
+        {KEY_LEFT, PRESS_LEFT},     {KEY_RIGHT, PRESS_RIGHT},
+        {KEY_PPAGE, PRESS_PAGE_UP}, {KEY_NPAGE, PRESS_PAGE_DOWN},
+        {KEY_HOME, PRESS_HOME},     {KEY_END, PRESS_END},
+        {KEY_BTAB, PRESS_BACK_TAB}, {KEY_BACKSPACE, PRESS_BACKSPACE},
+        {KEY_ENTER, PRESS_ENTER},   {KEY_F(1), PRESS_HELP},
+    };
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        if (keys[i].code == code) {
+            return keys[i].key;
+        }
+    }
+    return PRESS_OTHER;
+}
+
+struct input terminal_read(void)
+{
+    wint_t code = 0;
+    int kind = get_wch(&code);
+    if (kind == ERR) {
+        return (struct input){.key = PRESS_NONE};
+    }
+    if (kind != KEY_CODE_YES) {
+        return (struct input){.key = code == '\b' ? PRESS_BACKSPACE : code ? code : PRESS_OTHER};
+    }
+    if (code == CODE_MOUSE_LEGACY || code == CODE_MOUSE_SGR) {
+        return read_mouse_report(code == CODE_MOUSE_SGR);
+    }
+    return (struct input){.key = key_of_code(code)};
+}
+
+void terminal_begin_drawing(void)
+{
+    erase();
+}
+
+void terminal_end_drawing(void)
+{
+    refresh();
+}
+
+void terminal_forget(void)
+{
+    clearok(curscr, true);
+}

@@ -1,0 +1,108 @@
+/* Heat: zones down, frames across. A hitch is a stripe, and its cause a bright cell. */
+#include "viewer/top/graph.h"
+#include "viewer/top/views/zone_label.h"
+#include "viewer/top/views/zone_list.h"
+
+#include <math.h>
+
+enum { LEVELS = 8 };
+
+static int list_height(const struct app *app)
+{
+    return app->layout.body.height - 1;
+}
+
+static void ask(const struct app *app, struct query *query)
+{
+    zone_list_ask(app, query, list_height(app));
+}
+
+static void adopt(struct app *app)
+{
+    zone_list_adopt(app, list_height(app));
+}
+
+static bool act(struct app *app, enum gesture gesture)
+{
+    return zone_list_act(app, gesture, list_height(app));
+}
+
+/* Where there are few colours or none, the glyph carries the level. */
+static void put_level(struct pen *pen, int level, struct style style)
+{
+    static const uint32_t ramp[LEVELS + 1] = {0,        0x00005f, 0x5f0087, 0x870087, 0xaf005f,
+                                              0xd70000, 0xff5f00, 0xffaf00, 0xffff00};
+    static const char *const shades[] = {" ", "░", "▒", "▓", "█"};
+    static const uint32_t basic[] = {COLOUR_DEFAULT, COLOUR_ACCENT, COLOUR_ACCENT, COLOUR_WARNING,
+                                     COLOUR_BAD};
+    bool rich = pen->theme->colours >= 256 && pen->theme->unicode;
+    int shade = (level + 1) / 2;
+    style.foreground = rich && level > 0 ? COLOUR_RGB | ramp[level] : basic[shade];
+    put(pen, style, rich && level > 0 ? "▇" : shades[shade]);
+}
+
+/* One scale for all rows. Waiting and start-up would flatten the rest, and so do not set it. */
+static double hottest_value(const struct answer *answer)
+{
+    double working = 0;
+    double any = 0;
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        const struct zone_row *row = &answer->zones.items[i];
+        for (size_t x = 0; x < MIN(row->history.count, answer->columns.count); x++) {
+            any = fmax(any, row->history.items[x]);
+            if (!(row->zone.flags & ZONE_WAIT) &&
+                !(answer->columns.items[x].frame.marks & MARK_STARTUP)) {
+                working = fmax(working, row->history.items[x]);
+            }
+        }
+    }
+    return working > 0 ? working : any;
+}
+
+static void draw_legend(const struct app *app, struct pen pen, double top)
+{
+    zone_list_put_heading(app, pen_split(&pen, app->layout.gutter + 8));
+    putf(&pen, QUIET, "%s in each frame: 0 ", quantity_name(app->asked.quantity));
+    for (int level = 1; level <= LEVELS; level++) {
+        put_level(&pen, level, PLAIN);
+    }
+    putf(&pen, QUIET, " %s", quantity_text(app->asked.quantity, top).text);
+}
+
+static void draw_cells(struct app *app, struct pen pen, const struct zone_row *row, double top)
+{
+    for (size_t x = 0; x < MIN(row->history.count, app->answer.columns.count); x++) {
+        double share = share_of(row->history.items[x], top);
+        struct style style = graph_column_style(app, x, PLAIN);
+        struct pen cell = pen_split(&pen, 1);
+        const struct frame_info *frame = &app->answer.columns.items[x].frame;
+        if (!(frame->marks & MARK_EMPTY)) {
+            app_hotspot(app, &cell, moment_show_frame, frame->number);
+        }
+        if (row->zone.flags & ZONE_WAIT) {
+            style.foreground = COLOUR_QUIET;
+            put(&cell, style, share > 0.5 ? "▒" : share > 0 ? "░" : " ");
+        } else {
+            put_level(&cell, share > 0 ? MAX(scaled(pow(share, 0.7), LEVELS), 1) : 0, style);
+        }
+    }
+}
+
+static void draw(struct app *app, struct rect area)
+{
+    const struct answer *answer = &app->answer;
+    double top = hottest_value(answer);
+    draw_legend(app, app_pen(app, rect_take_top(&area, 1), 0), top);
+    for (int line = 0; line < area.height && (size_t)line < answer->zones.count; line++) {
+        const struct zone_row *row = &answer->zones.items[line];
+        struct pen pen = app_pen(app, area, line);
+        struct pen label = zone_list_row(app, graph_gutter(app, &pen, "│"), row);
+        pen_split(&label, 1);
+        put_zone(&label, &row->zone);
+        draw_cells(app, pen, row, top);
+    }
+    zone_list_explain_empty(app, app_pen(app, area, 0));
+}
+
+/* Every cell moves with each refresh, so it takes fewer of them. */
+const struct view heat_view = {"Heat", 1000, ask, adopt, draw, act, NULL};

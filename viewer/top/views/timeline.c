@@ -1,0 +1,228 @@
+/* Timeline: every span of one frame, with the channels as lanes. */
+#include "viewer/top/views/timeline.h"
+
+#include "viewer/top/views/zone_label.h"
+
+#include <math.h>
+
+static const double shortest_window_ns = 100;
+
+const struct timeline_row *timeline_shown(const struct app *app)
+{
+    return app->answer.timelines.count > 0 ? app->answer.timelines.items : NULL;
+}
+
+struct time_window timeline_window(const struct app *app, const struct timeline_row *timeline)
+{
+    const struct timeline_state *state = &app->views.timeline;
+    if (state->length_ns == 0 || state->frame != timeline->frame.number) {
+        return (struct time_window){0, (double)MAX(timeline->frame.length_ns, 1)};
+    }
+    return (struct time_window){(double)state->offset_ns, (double)state->length_ns};
+}
+
+const struct zone_info *timeline_zone(const struct app *app, const struct span *span)
+{
+    return zone_at(app->answer.frame_zones.items, app->answer.frame_zones.count, span->zone);
+}
+
+static uint64_t distance_ns(const struct span *span, uint64_t instant_ns)
+{
+    uint64_t end_ns = span->offset_ns + MAX(span->length_ns, 1) - 1;
+    return instant_ns < span->offset_ns ? span->offset_ns - instant_ns
+           : instant_ns > end_ns        ? instant_ns - end_ns
+                                        : 0;
+}
+
+/* Orders the lines of the screen. */
+static int64_t line_rank(uint64_t lane, uint64_t depth)
+{
+    return (int64_t)(MIN(lane, INT32_MAX) << 31 | MIN(depth, INT32_MAX));
+}
+
+/* The span nearest to the selected instant, on the nearest line that lies in `direction`. */
+static const struct span *nearest_span(const struct app *app, const struct timeline_row *timeline,
+                                       int direction)
+{
+    const struct timeline_state *state = &app->views.timeline;
+    const struct span *best = NULL;
+    int64_t best_lines = 0;
+    for (size_t i = 0; i < timeline->spans.count; i++) {
+        const struct span *span = &timeline->spans.items[i];
+        int64_t lines =
+            line_rank(span->channel, span->depth) - line_rank(state->lane, state->depth);
+        lines = direction != 0 ? lines * direction : MAX(lines, -lines);
+        if ((direction == 0 || lines > 0) &&
+            (best == NULL || lines < best_lines ||
+             (lines == best_lines &&
+              distance_ns(span, state->instant_ns) < distance_ns(best, state->instant_ns)))) {
+            best = span;
+            best_lines = lines;
+        }
+    }
+    return best;
+}
+
+const struct span *timeline_selected(const struct app *app, const struct timeline_row *timeline)
+{
+    return nearest_span(app, timeline, 0);
+}
+
+static void select_span(struct app *app, const struct span *span)
+{
+    struct timeline_state *state = &app->views.timeline;
+    if (span != NULL) {
+        state->lane = span->channel;
+        state->depth = span->depth;
+        if (distance_ns(span, state->instant_ns) > 0) {
+            state->instant_ns = span->offset_ns + span->length_ns / 2;
+        }
+        app->zone = timeline_zone(app, span)->key;
+    }
+}
+
+static void ask(const struct app *app, struct query *query)
+{
+    const struct timeline_state *state = &app->views.timeline;
+    query->parts |= PART_TIMELINES | PART_PERCENTILES;
+    query->scope = SCOPE_FRAME;
+    query->frame = app->moment.frame;
+    if (!app->moment.paused && app_has_figures(app)) {
+        /* While live it shows the latest frame that has a timeline. */
+        query->selection.session =
+            app->answer.summary.processes.count > 1 || app->asked.selection.session
+                ? app_newest_process(app)->id
+                : 0;
+        query->frame = INT64_MAX;
+        query->seek = SEEK_TIMELINE;
+        query->step = -1;
+    }
+    double length_ns = (double)app->answer.summary.frame.length_ns;
+    if (app->moment.paused && state->frame == query->frame && state->length_ns > 0) {
+        query->window_offset_ns = state->offset_ns;
+        query->window_length_ns = state->length_ns;
+        length_ns = (double)state->length_ns;
+    }
+    query->resolution_ns = (uint64_t)(length_ns / app->layout.columns / 2);
+}
+
+static const struct span *longest_span_of(const struct app *app,
+                                          const struct timeline_row *timeline, uint64_t zone)
+{
+    const struct span *longest = NULL;
+    for (size_t i = 0; i < timeline->spans.count; i++) {
+        const struct span *span = &timeline->spans.items[i];
+        if (timeline_zone(app, span)->key == zone &&
+            (longest == NULL || span->length_ns > longest->length_ns)) {
+            longest = span;
+        }
+    }
+    return longest;
+}
+
+static void adopt(struct app *app)
+{
+    struct timeline_state *state = &app->views.timeline;
+    const struct timeline_row *timeline = timeline_shown(app);
+    if (timeline == NULL) {
+        return;
+    }
+    bool is_new = state->frame != timeline->frame.number;
+    if (is_new || !app->moment.paused) {
+        state->frame = timeline->frame.number;
+        state->length_ns = 0;
+    }
+    if (!app->moment.paused && app->answer.summary.culprit != 0 && (is_new || app->follow_zone) &&
+        app->prompt.question == NULL) {
+        app->zone = app->answer.summary.culprit;
+    }
+    if (is_new || app->follow_zone) {
+        select_span(app, longest_span_of(app, timeline, app->zone));
+    }
+}
+
+static void set_window(struct app *app, const struct timeline_row *timeline, double offset_ns,
+                       double length_ns)
+{
+    struct timeline_state *state = &app->views.timeline;
+    double frame_ns = (double)MIN(timeline->frame.length_ns, MAX_TIME_NS);
+    length_ns = fmin(fmax(length_ns, shortest_window_ns), frame_ns);
+    state->offset_ns = (uint64_t)fmax(fmin(offset_ns, frame_ns - length_ns), 0);
+    state->length_ns = length_ns < frame_ns ? (uint64_t)length_ns : 0;
+}
+
+static void pan(struct app *app, const struct timeline_row *timeline, int direction)
+{
+    struct timeline_state *state = &app->views.timeline;
+    struct time_window window = timeline_window(app, timeline);
+    set_window(app, timeline, window.offset_ns + direction * window.length_ns / 4,
+               window.length_ns);
+    if (state->length_ns > 0) {
+        state->instant_ns =
+            MIN(MAX(state->instant_ns, state->offset_ns), state->offset_ns + state->length_ns - 1);
+    }
+}
+
+/* The spans of a lane come by their start, so the next on the same line is the next in the list. */
+static void move_sideways(struct app *app, const struct timeline_row *timeline,
+                          const struct span *from, int direction)
+{
+    size_t at = (size_t)(from - timeline->spans.items);
+    while ((at += (size_t)direction) < timeline->spans.count) {
+        const struct span *span = &timeline->spans.items[at];
+        if (span->channel == from->channel && span->depth == from->depth) {
+            select_span(app, span);
+            return;
+        }
+    }
+    pan(app, timeline, direction);
+}
+
+static void zoom(struct app *app, const struct timeline_row *timeline, double factor)
+{
+    double length_ns = timeline_window(app, timeline).length_ns * factor;
+    set_window(app, timeline, (double)app->views.timeline.instant_ns - length_ns / 2, length_ns);
+}
+
+static bool act(struct app *app, enum gesture gesture)
+{
+    struct timeline_state *state = &app->views.timeline;
+    const struct timeline_row *timeline = timeline_shown(app);
+    if (gesture == GESTURE_BACK || timeline == NULL) {
+        bool zoomed = state->length_ns != 0;
+        state->length_ns = 0;
+        return zoomed;
+    }
+    moment_stay_on_frame(app);
+    const struct span *span = timeline_selected(app, timeline);
+    int64_t lines = gesture_distance(gesture, app->layout.body.height);
+    for (int64_t left = MIN(MAX(lines, -lines), 256); left > 0; left--) {
+        select_span(app, nearest_span(app, timeline, lines > 0 ? 1 : -1));
+    }
+    if (gesture == GESTURE_ZOOM_IN || gesture == GESTURE_ZOOM_OUT) {
+        zoom(app, timeline, gesture == GESTURE_ZOOM_IN ? 0.5 : 2);
+    } else if (gesture == GESTURE_PAN_LEFT || gesture == GESTURE_PAN_RIGHT) {
+        pan(app, timeline, gesture == GESTURE_PAN_LEFT ? -1 : 1);
+    } else if (span != NULL && (gesture == GESTURE_LEFT || gesture == GESTURE_RIGHT)) {
+        move_sideways(app, timeline, span, gesture == GESTURE_LEFT ? -1 : 1);
+    } else if (span != NULL && gesture == GESTURE_ENTER) {
+        double margin_ns = (double)span->length_ns / 10;
+        set_window(app, timeline, (double)span->offset_ns - margin_ns, 12 * margin_ns);
+    }
+    app->zone_chosen = true;
+    return true;
+}
+
+void timeline_click_span(struct app *app, uint64_t index)
+{
+    const struct timeline_row *timeline = timeline_shown(app);
+    const struct span *span = &timeline->spans.items[index];
+    if (span == timeline_selected(app, timeline)) {
+        act(app, GESTURE_ENTER);
+    }
+    moment_stay_on_frame(app);
+    select_span(app, span);
+    app->zone_chosen = true;
+}
+
+const struct view timeline_view = {"Timeline", 500, ask, adopt, timeline_draw, act, NULL};
