@@ -19,6 +19,13 @@ enum message_type {
     MESSAGE_TIMELINE = 16,
     MESSAGE_HEARTBEAT = 17,
     MESSAGE_GOODBYE = 18,
+    /* protocol/digest.h */
+    MESSAGE_DIGEST = 19,
+    MESSAGE_DIGEST_SERIES = 20,
+    MESSAGE_DIGEST_ZONE = 21,
+    MESSAGE_DIGEST_NODES = 22,
+    MESSAGE_DIGEST_MESSAGE = 23,
+    MESSAGE_DIGEST_FRAME = 24,
     /* protocol/query.h and protocol/answer.h */
     MESSAGE_QUERY = 32,
     MESSAGE_ANSWER = 33,

@@ -73,6 +73,8 @@ void model_set_archive(struct model *model, struct archive archive);
 
 /*
  * Hears of all that is added to the totals, so that it can keep sums which outlive the sessions.
+ * Zones come with the name that the program gave them, and (outside) and (iprof) come too. Frames
+ * are those that the program marked in series 0, but for frame 0. No callback may use the model.
  * Each `slot` starts as NULL, and is the observer's to keep a look-up in.
  */
 struct observer {

@@ -1,0 +1,258 @@
+/* One connection's way into a session: decodes its messages, and joins those that come in parts. */
+#include "server/model/capped.h"
+#include "server/model/checks.h"
+#include "server/model/digest.h"
+#include "server/model/head.h"
+#include "server/model/intake.h"
+
+struct feed {
+    struct model *model;
+    struct session *session; /* NULL once a newer feed has taken it */
+    bool failed;
+    uint32_t pending_type; /* of the parts that wait for their last, or 0 */
+    struct buffer pending;
+};
+
+/* A kind of message that can come in parts. Each starts with its flags. */
+struct joined_kind {
+    uint32_t type;
+    const struct schema *schema;
+    bool (*check)(const struct session *session, const struct parts *parts,
+                  struct failure *failure);
+    bool (*apply)(struct session *session, const struct parts *parts, struct failure *failure);
+};
+
+static const struct joined_kind JOINED_KINDS[] = {
+    {MESSAGE_FRAME, &frame_schema, check_frame, intake_frame},
+    {MESSAGE_SNAPSHOT, &snapshot_schema, check_snapshot, intake_snapshot},
+    {MESSAGE_TIMELINE, &timeline_schema, check_timeline, intake_timeline},
+    {MESSAGE_DIGEST_FRAME, &frame_digest_schema, digest_check_frame, digest_take_frame},
+};
+
+union any_message {
+    uint32_t flags;
+    struct frame frame;
+    struct snapshot snapshot;
+    struct timeline timeline;
+    struct frame_digest digest;
+    struct zone_definition zone;
+    struct channel_definition channel;
+    struct node_definitions nodes;
+    struct counter_definition counter;
+    struct heartbeat heartbeat;
+    struct goodbye goodbye;
+};
+
+static void drop_pending(struct feed *feed)
+{
+    pool_free(&feed->model->passing, feed->pending.data, feed->pending.capacity);
+    feed->pending = (struct buffer){0};
+    feed->pending_type = 0;
+}
+
+struct feed *feed_open(struct model *model, const struct hello *hello, struct failure *failure)
+{
+    if (!hello->session) {
+        failure_set(failure, "the greeting has no session id");
+        return NULL;
+    }
+    struct feed *feed = pool_take_zeroed(&model->passing, sizeof *feed);
+    struct session *session = feed ? session_find(model, hello->session) : NULL;
+    if (feed && !session) {
+        session = session_create(model, hello);
+    }
+    if (!session) {
+        pool_free(&model->passing, feed, sizeof *feed);
+        failure_set(failure, "no memory for another session: live ones have used up the %zu MiB",
+                    model->health.limit_bytes >> 20);
+        return NULL;
+    }
+    if (session->feed) {
+        session->feed->session = NULL;
+        drop_pending(session->feed);
+    }
+    session_set_feed(session, feed);
+    feed->model = model;
+    feed->session = session;
+    return feed;
+}
+
+void feed_close(struct feed *feed, bool cut)
+{
+    if (!feed) {
+        return;
+    }
+    if (feed->session) {
+        feed->session->cut = cut;
+        session_set_feed(feed->session, NULL);
+    }
+    drop_pending(feed);
+    pool_free(&feed->model->passing, feed, sizeof *feed);
+}
+
+uint64_t feed_last_sequence(const struct feed *feed)
+{
+    return feed->session ? feed->session->statistics_sequence : 0;
+}
+
+bool feed_write_head(const struct feed *feed, struct buffer *out)
+{
+    size_t size = out->size;
+    bool written = feed->session && head_write(feed->session, out) &&
+                   head_write_worst_frames(feed->session, out);
+    if (!written) {
+        out->size = size;
+    }
+    account_settle(feed->model);
+    return written;
+}
+
+static bool add_pending(struct feed *feed, uint32_t type, struct bytes message,
+                        struct failure *failure)
+{
+    const struct pool *pool = &feed->model->passing;
+    struct buffer *pending = &feed->pending;
+    size_t needed = pending->size + WIRE_LENGTH_BYTES + message.size;
+    if (needed > pending->capacity) {
+        size_t capacity = needed + needed / 4;
+        char *data = needed > feed->model->health.limit_bytes / 2
+                         ? NULL
+                         : pool->resize(pool->owner, pending->data, pending->capacity, capacity);
+        if (!data) {
+            return FAIL(failure, "no memory for a message whose parts take over %zu bytes", needed);
+        }
+        pending->data = data;
+        pending->capacity = capacity;
+    }
+    feed->pending_type = type;
+    return wire_append(pending, message);
+}
+
+static bool take_joined(struct feed *feed, const struct joined_kind *kind, struct bytes message,
+                        struct receipt *receipt, struct failure *failure)
+{
+    struct arena *scratch = &feed->model->scratch;
+    if (feed->pending_type && feed->pending_type != kind->type) {
+        return FAIL(failure, "a message of type %u came before the last part of one of type %u",
+                    kind->type, feed->pending_type);
+    }
+    union any_message value;
+    struct parts parts = {&value, 1, message, true};
+    if (!wire_decode(message, kind->schema, &value, scratch, failure) ||
+        !kind->check(feed->session, &parts, failure)) {
+        return false;
+    }
+    if (value.flags & STREAM_MORE) {
+        return add_pending(feed, kind->type, message, failure);
+    }
+    if (feed->pending_type &&
+        !(add_pending(feed, kind->type, message, failure) &&
+          parts_decode(&parts, buffer_bytes(&feed->pending), kind->schema, scratch, failure) &&
+          kind->check(feed->session, &parts, failure))) {
+        return false;
+    }
+    if (kind->type == MESSAGE_FRAME) {
+        const struct frame *frame = parts.items;
+        *receipt = (struct receipt){.ended_frame = true,
+                                    .flags = frame->flags & ~(uint32_t)STREAM_MORE,
+                                    .series = frame->series,
+                                    .number = frame->number};
+    }
+    bool applied = kind->apply(feed->session, &parts, failure);
+    drop_pending(feed);
+    return applied;
+}
+
+/* It is kept as it came, and decoded when a viewer asks. */
+static void keep_heartbeat(struct session *session, struct bytes message, uint64_t now_ns)
+{
+    const struct pool *pool = &session->model->passing;
+    if (now_ns < session->heartbeat_ns) {
+        return;
+    }
+    char *copy = pool->resize(pool->owner, (char *)session->heartbeat.data, session->heartbeat.size,
+                              message.size);
+    if (copy) {
+        session->heartbeat = (struct bytes){memcpy(copy, message.data, message.size), message.size};
+        session->heartbeat_ns = now_ns;
+    }
+}
+
+static bool take_single(struct session *session, uint32_t type, struct bytes message,
+                        struct failure *failure)
+{
+    struct arena *scratch = &session->model->scratch;
+    union any_message value;
+    switch (type) {
+    case 0:
+        return FAIL(failure, "a message does not start with its type");
+    case MESSAGE_ZONE:
+        return wire_decode(message, &zone_definition_schema, &value, scratch, failure) &&
+               session_define_zone(session, &value.zone, failure);
+    case MESSAGE_CHANNEL:
+        return wire_decode(message, &channel_definition_schema, &value, scratch, failure) &&
+               session_define_channel(session, &value.channel, failure);
+    case MESSAGE_NODES:
+        return wire_decode(message, &node_definitions_schema, &value, scratch, failure) &&
+               session_define_nodes(session, &value.nodes, failure);
+    case MESSAGE_COUNTER:
+        return wire_decode(message, &counter_definition_schema, &value, scratch, failure) &&
+               session_define_counter(session, &value.counter, failure);
+    case MESSAGE_HEARTBEAT:
+        if (!wire_decode(message, &heartbeat_schema, &value, scratch, failure) ||
+            !check_heartbeat(session, &value.heartbeat, failure)) {
+            return false;
+        }
+        keep_heartbeat(session, message, value.heartbeat.now_ns);
+        return true;
+    case MESSAGE_GOODBYE:
+        if (!wire_decode(message, &goodbye_schema, &value, scratch, failure) ||
+            !check_size("time of a goodbye", value.goodbye.now_ns, failure)) {
+            return false;
+        }
+        session->said_goodbye = true;
+        session->goodbye_ns = value.goodbye.now_ns;
+        return true;
+    default:
+        return digest_take(session, type, message, failure);
+    }
+}
+
+static bool take_message(struct feed *feed, struct bytes message, struct receipt *receipt,
+                         struct failure *failure)
+{
+    if (!feed->session) {
+        return FAIL(failure, "a newer connection has taken over this session");
+    }
+    if (feed->failed) {
+        return FAIL(failure, "an earlier message was refused");
+    }
+    if (message.size > MAX_MESSAGE_BYTES) {
+        return FAIL(failure, "a message of %zu bytes is past the limit of %d", message.size,
+                    MAX_MESSAGE_BYTES);
+    }
+    uint32_t type = wire_type(message);
+    for (size_t i = 0; i < sizeof JOINED_KINDS / sizeof *JOINED_KINDS; i++) {
+        if (JOINED_KINDS[i].type == type) {
+            return take_joined(feed, &JOINED_KINDS[i], message, receipt, failure);
+        }
+    }
+    return take_single(feed->session, type, message, failure);
+}
+
+bool feed_message(struct feed *feed, struct bytes message, struct receipt *receipt,
+                  struct failure *failure)
+{
+    struct receipt result = {0};
+    feed->model->scratch.limit_bytes = feed->model->health.limit_bytes / 4 + 2 * MAX_MESSAGE_BYTES;
+    feed->failed = !take_message(feed, message, &result, failure);
+    result.whole = !feed->pending_type;
+    if (feed->failed) {
+        drop_pending(feed);
+    }
+    account_settle(feed->model);
+    if (receipt) {
+        *receipt = result;
+    }
+    return !feed->failed;
+}

@@ -1,0 +1,348 @@
+/* A frame counts in up to three places, each of them once: totals, statistics and history. */
+#include "server/model/intake.h"
+#include "server/model/tally.h"
+
+#include <inttypes.h>
+
+struct arrival {
+    struct session *session;
+    struct series *series; /* NULL where there was no memory for it */
+    const struct parts *parts;
+    const struct frame *frame; /* the first part */
+    bool in_totals, in_statistics, in_history;
+};
+
+static void add_samples(const struct arrival *arrival, const struct measures *measures,
+                        struct tally *tally)
+{
+    const struct session *session = arrival->session;
+    const bool in_totals = arrival->in_totals;
+    const struct decay *decay = arrival->in_statistics ? &arrival->series->decay : NULL;
+    const struct smoothed weight = decay ? decay->weight : (struct smoothed){{0}};
+    const struct sample *end = measures->samples.items + measures->samples.count;
+    uint64_t id = 0;
+    for (const struct sample *next = measures->samples.items; next < end; next++) {
+        const struct sample sample = *next;
+        id += (uint64_t)sample.node_step;
+        uint32_t position = session_node(session, id);
+        struct call_node *node = &session->nodes.items[position];
+        if (in_totals) {
+            add_capped(&node->totals.sums[NODE_SELF], sample.self_ns);
+            add_capped(&node->totals.sums[NODE_CALLS], sample.calls);
+            raise_to(&node->totals.longest_ns, sample.longest_ns);
+        }
+        if (decay) {
+            decay_catch_up(decay, &node->epoch, node->smoothed, NODE_SUMS);
+            smoothed_add(&node->smoothed[NODE_SELF], weight, as_real(sample.self_ns));
+            smoothed_add(&node->smoothed[NODE_CALLS], weight, as_real(sample.calls));
+        }
+        tally_add(tally, position, sample.self_ns, sample.calls);
+    }
+}
+
+static void add_recursions(const struct arrival *arrival, const struct measures *measures)
+{
+    const struct session *session = arrival->session;
+    for (size_t i = 0; i < measures->recursions.count; i++) {
+        const struct recursion *recursion = &measures->recursions.items[i];
+        struct call_node *node = &session->nodes.items[session_node(session, recursion->node)];
+        if (arrival->in_totals) {
+            add_capped(&node->totals.sums[NODE_RECURSIVE_CALLS], recursion->calls);
+            raise_to(&node->totals.deepest, recursion->deepest);
+        }
+        if (arrival->in_statistics) {
+            const struct decay *decay = &arrival->series->decay;
+            decay_catch_up(decay, &node->epoch, node->smoothed, NODE_SUMS);
+            smoothed_add(&node->smoothed[NODE_RECURSIVE_CALLS], decay->weight,
+                         as_real(recursion->calls));
+        }
+    }
+}
+
+static void log_messages(const struct arrival *arrival, const struct frame *part)
+{
+    const struct frame *frame = arrival->frame;
+    for (size_t i = 0; i < part->messages.count; i++) {
+        const struct remark *remark = &part->messages.items[i];
+        struct logged_message message = {frame->series, remark->channel, frame->number,
+                                         frame->start_ns, remark->text};
+        add_capped(&message.time_ns, remark->offset_ns);
+        if ((frame->flags & FRAME_AUTOMATIC) && arrival->series && arrival->series->marked) {
+            message.frame = 0;
+        }
+        session_log_message(arrival->session, message);
+    }
+}
+
+static void add_to_channels(const struct tally *tally)
+{
+    const struct session *session = tally->session;
+    const struct site *sites = session->sites.items;
+    for (uint32_t at = tally->first_site; at != NOWHERE; at = sites[at].next) {
+        struct known_channel *channel = &session->channels.items[sites[at].channel];
+        add_capped(&channel->total_ns, sites[at].in_tally[QUANTITY_SELF]);
+        if (sites[at].zone == OUTSIDE_ZONE) {
+            add_capped(&channel->outside_ns, sites[at].in_tally[QUANTITY_SELF]);
+        }
+    }
+}
+
+/* Sums the sites by zone, and returns the first of the tracks that ran. */
+static uint32_t list_tracks(struct series *series, const struct tally *tally)
+{
+    struct site *sites = tally->session->sites.items;
+    uint32_t first = NOWHERE;
+    for (uint32_t at = tally->first_site; at != NOWHERE; at = sites[at].next) {
+        struct site *site = &sites[at];
+        if (!(site->in_tally[0] | site->in_tally[1] | site->in_tally[2])) {
+            continue;
+        }
+        if (site->series_tag != series->tag) {
+            site->track = series_track(series, site->zone);
+            if (site->track == NOWHERE) {
+                site->series_tag = 0;
+                series->session->unkept++;
+                continue;
+            }
+            site->series_tag = series->tag;
+        }
+        struct track *track = &series->tracks.items[site->track];
+        if (track->listed) {
+            for (size_t i = 0; i < QUANTITIES; i++) {
+                add_capped(&track->in_frame[i], site->in_tally[i]);
+            }
+        } else {
+            memcpy(track->in_frame, site->in_tally, sizeof track->in_frame);
+            track->listed = true;
+            track->next = first;
+            first = site->track;
+        }
+    }
+    return first;
+}
+
+static void add_to_tracks(struct series *series, const struct tally *tally, bool in_percentiles)
+{
+    const struct pool *pool = &series->session->model->lasting;
+    const struct smoothed weight = series->decay.weight;
+    for (uint32_t at = list_tracks(series, tally); at != NOWHERE;) {
+        struct track *track = &series->tracks.items[at];
+        decay_catch_up(&series->decay, &track->epoch, track->smoothed, 2 * QUANTITIES);
+#pragma GCC unroll 3
+        for (size_t i = 0; i < QUANTITIES; i++) {
+            double value = as_real(track->in_frame[i]);
+            smoothed_add(&track->smoothed[i], weight, value);
+            smoothed_add(&track->smoothed[QUANTITIES + i], weight, value * value);
+            track->sums[i] += value;
+            track->sums[QUANTITIES + i] += value * value;
+        }
+        if (in_percentiles &&
+            !histogram_add(&track->hier_ns, pool, track->in_frame[QUANTITY_HIER])) {
+            series->session->unkept++;
+        }
+        track->listed = false;
+        at = track->next;
+    }
+}
+
+/* Returns how many frames were lost right before this one. */
+static uint64_t count_frame(struct series *series, const struct frame *frame)
+{
+    struct session *session = series->session;
+    struct model *model = session->model;
+    uint64_t lost = frame->number - series->received_end;
+    series->received_end = frame->number + 1;
+    series->received++;
+    add_capped(&series->lost, lost);
+    add_capped(&model->health.lost_frames, lost);
+    model->health.frames++;
+
+    decay_advance(&series->decay, frame->length_ns, &session->epochs);
+    decay_catch_up(&series->decay, &series->length_epoch, &series->smoothed_length, 1);
+    smoothed_add(&series->smoothed_length, series->decay.weight, as_real(frame->length_ns));
+    if (!frame->number) {
+        return lost;
+    }
+    session->unkept += !histogram_add(&series->length_ns, &model->lasting, frame->length_ns);
+    if (model->observer.frame && !series->id && series->marked) {
+        model->observer.frame(model->observer.context, &session->observer_slot, session->hello.name,
+                              frame->length_ns);
+    }
+    return lost;
+}
+
+/* Frames older than a snapshot show what its counters were before. */
+static void correct_aged_counters(const struct series *series, const struct kept_frame *frame)
+{
+    const struct session *session = series->session;
+    bool from_start = series->history_count && !series_frame_at(series, 0)->number;
+    for (uint32_t i = 0; i < frame->counter_count; i++) {
+        uint32_t position = frame->counters[i].counter - 1;
+        if (position < session->counters.count && session->counters.items[position].aged_is_guess) {
+            session->counters.items[position].aged = from_start ? 0 : frame->counters[i].last;
+            session->counters.items[position].aged_is_guess = false;
+        }
+    }
+}
+
+static void keep_frame(const struct arrival *arrival, const struct tally *tally, uint64_t lost)
+{
+    struct series *series = arrival->series;
+    const struct frame *frame = arrival->frame;
+    const struct pool *pool = &arrival->session->model->passing;
+    bool hitch =
+        recent_frames_add(arrival->in_statistics ? &series->recent : &series->refilled, frame);
+    if (arrival->in_statistics) {
+        series->hitches += hitch;
+    } else if (series->history_end) {
+        lost = frame->number - series->history_end;
+    }
+    series->history_end = frame->number + 1;
+
+    uint32_t marks = (hitch ? MARK_HITCH : 0U) | (lost ? MARK_GAP : 0U);
+    struct kept_frame *kept = kept_frame_create(pool, arrival->parts, tally);
+    if (kept) {
+        marks = kept->marks |= marks;
+        kept->lost_before = lost;
+        if (arrival->in_statistics) {
+            series_rank_frame(series, kept, series_frame_until(series, frame->number - 1));
+        }
+        series_keep(series, kept);
+        if (!arrival->in_totals) {
+            correct_aged_counters(series, kept);
+        }
+        kept_frame_release(kept, pool);
+    } else {
+        arrival->session->unkept++;
+    }
+    series_note_in_overview(
+        series, (struct stretch){frame->number, frame->start_ns, frame->length_ns, marks});
+}
+
+static struct kept_frame *hold_exactly(const struct series *series, uint64_t number)
+{
+    struct kept_frame *frame = series_frame_from(series, number);
+    return frame && frame->number == number ? kept_frame_hold(frame) : NULL;
+}
+
+static void amend_frame(const struct arrival *arrival, const struct tally *tally)
+{
+    const struct pool *pool = &arrival->session->model->passing;
+    struct kept_frame *kept = hold_exactly(arrival->series, arrival->frame->number);
+    /* A worst frame that a recording's head brought has what the statistics have. */
+    if (kept && (kept->series || arrival->in_statistics)) {
+        arrival->session->unkept += !kept_frame_extend(kept, pool, arrival->parts, tally);
+        arrival->series->late_number = kept->number;
+    }
+    kept_frame_release(kept, pool);
+}
+
+static void apply(const struct arrival *arrival, bool is_new)
+{
+    struct session *session = arrival->session;
+    const struct frame *frame = arrival->frame;
+    bool late = frame->flags & FRAME_LATE;
+    uint64_t lost = arrival->in_statistics && !late ? count_frame(arrival->series, frame) : 0;
+
+    struct tally tally = tally_begin(session);
+    for (const struct frame *part = frame; part < frame + arrival->parts->count; part++) {
+        add_samples(arrival, &part->measures, &tally);
+        add_recursions(arrival, &part->measures);
+        if (arrival->in_totals) {
+            intake_counters(session, &part->measures, false);
+        }
+        if (is_new) {
+            log_messages(arrival, part);
+            session->model->health.samples += part->measures.samples.count;
+        }
+    }
+    tally_close(&tally);
+    if (arrival->in_totals) {
+        add_to_channels(&tally);
+        tally_tell_observer(&tally);
+    }
+    if (arrival->in_statistics) {
+        add_to_tracks(arrival->series, &tally, frame->number != 0);
+    }
+    if (arrival->in_history && late) {
+        amend_frame(arrival, &tally);
+    } else if (arrival->in_history) {
+        keep_frame(arrival, &tally, lost);
+    }
+    tally_end(&tally);
+}
+
+/* Decides whether the frame is one of the series' own, and whether it is there already. */
+static bool place_in_series(struct arrival *arrival, bool is_new, struct failure *failure)
+{
+    struct series *series = arrival->series;
+    const struct frame *frame = arrival->frame;
+    bool late = frame->flags & FRAME_LATE;
+    if (!(frame->flags & (FRAME_AUTOMATIC | FRAME_UNFINISHED | FRAME_LATE))) {
+        series_mark(series);
+    }
+    bool numbered =
+        !(frame->flags & FRAME_UNFINISHED) && !((frame->flags & FRAME_AUTOMATIC) && series->marked);
+    uint64_t *newest = late ? &series->late_sequence : &series->sequence;
+    arrival->in_statistics = numbered && is_new && (!late || frame->number < series->received_end);
+    arrival->in_history = numbered && frame->sequence > *newest;
+    if (!late && ((arrival->in_statistics && frame->number < series->received_end) ||
+                  (arrival->in_history && frame->number < series->history_end))) {
+        return FAIL(failure,
+                    "frame %" PRIu64 " comes after a frame with that number or a later one",
+                    frame->number);
+    }
+    if (arrival->in_history) {
+        *newest = frame->sequence;
+    }
+    if (numbered && !late) {
+        raise_to(&series->frames, frame->number + 1);
+    }
+    if (numbered && !late && !arrival->in_history) {
+        /* An older piece of a recording, which the archive can still reach. */
+        series_note_in_overview(
+            series, (struct stretch){frame->number, frame->start_ns, frame->length_ns, 0});
+    }
+    if (arrival->in_totals && !late) {
+        add_capped(&series->duration_ns, frame->length_ns);
+    }
+    return true;
+}
+
+bool intake_frame(struct session *session, const struct parts *parts, struct failure *failure)
+{
+    const struct frame *frame = parts->items;
+    struct arrival arrival = {.session = session,
+                              .series = session_series(session, frame->series),
+                              .parts = parts,
+                              .frame = frame,
+                              .in_totals = frame->sequence > session->totals_sequence};
+    bool is_new = frame->sequence > session->statistics_sequence;
+    if (arrival.series && !place_in_series(&arrival, is_new, failure)) {
+        return false;
+    }
+    if (arrival.in_totals || arrival.in_history || is_new) {
+        apply(&arrival, is_new);
+    }
+    session->taking_digest = false;
+    session->said_goodbye = session->said_goodbye && !arrival.in_totals;
+    raise_to(&session->totals_sequence, frame->sequence);
+    raise_to(&session->statistics_sequence, frame->sequence);
+    return true;
+}
+
+bool intake_timeline(struct session *session, const struct parts *parts, struct failure *failure)
+{
+    (void)failure;
+    const struct timeline *timeline = parts->items;
+    const struct pool *pool = &session->model->passing;
+    struct series *series = session_series(session, timeline->series);
+    struct kept_frame *frame = series ? hold_exactly(series, timeline->number) : NULL;
+    if (frame) {
+        session->unkept += !kept_frame_set_timeline(frame, pool, parts);
+        series_note_in_overview(series, (struct stretch){frame->number, frame->start_ns,
+                                                         frame->length_ns, frame->marks});
+        kept_frame_release(frame, pool);
+    }
+    return true;
+}

@@ -1,0 +1,152 @@
+/* Checks a query, and takes it through the steps and parts that it needs. */
+#include "server/model/inquiry.h"
+
+#include <math.h>
+
+enum {
+    MAX_COLUMNS = 4096,
+    MAX_QUERY_KEYS = 1 << 16,
+    /* A generous estimate of what a query works with, to make room for it beforehand. */
+    SCRATCH_BYTES_PER_NODE = 192,
+};
+
+struct reader *reader_open(struct model *model)
+{
+    struct reader *reader = pool_take_zeroed(&model->passing, sizeof *reader);
+    if (reader) {
+        reader->model = model;
+    }
+    return reader;
+}
+
+void reader_close(struct reader *reader)
+{
+    if (!reader) {
+        return;
+    }
+    for (struct session *session = reader->model->sessions; session; session = session->next) {
+        baselines_forget(session, reader);
+    }
+    saving_end(reader);
+    range_sums_forget(reader);
+    pool_free(&reader->model->passing, reader, sizeof *reader);
+}
+
+static bool check_query(struct inquiry *inquiry)
+{
+    const struct query *query = inquiry->query;
+    const struct {
+        const char *name;
+        uint64_t value, most;
+    } fields[] = {
+        {"scope", query->scope, SCOPE_RANGE},
+        {"smoothing speed", query->smoothing, SPEEDS},
+        {"seek", query->seek, SEEK_TIMELINE},
+        {"quantity", query->quantity, QUANTITY_CALLS},
+        {"kind of tree", query->tree, TREE_TO_ZONE},
+        {"number of columns", query->axis.columns, MAX_COLUMNS},
+        {"number of held zones", query->held_order.count, MAX_QUERY_KEYS},
+        {"number of open paths", query->open_paths.count, MAX_QUERY_KEYS},
+        {"start of the window", query->window_offset_ns, MAX_TIME_NS},
+    };
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        if (fields[i].value > fields[i].most) {
+            return inquiry_fail(inquiry, ANSWER_REFUSED, "the %s is %llu, and can be at most %llu",
+                                fields[i].name, (unsigned long long)fields[i].value,
+                                (unsigned long long)fields[i].most);
+        }
+    }
+    if (isnan(query->min_self_ns) || isnan(query->min_hier_ns) || isnan(query->min_share)) {
+        return inquiry_fail(inquiry, ANSWER_REFUSED, "a cut-off is not a number");
+    }
+    if ((query->parts & PART_RECORDING) && (query->parts & (PART_FRAMES | PART_TIMELINES))) {
+        return inquiry_fail(inquiry, ANSWER_REFUSED, "a recording needs a cursor of its own");
+    }
+    return true;
+}
+
+static void make_room_to_work(struct inquiry *inquiry)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        bytes += (size_t)inquiry->choices.items[i].session->nodes.count * SCRATCH_BYTES_PER_NODE;
+    }
+    bytes = lesser(bytes, inquiry->model->health.limit_bytes / 4);
+    account_make_room(inquiry->model, excess(bytes, inquiry->model->scratch.held_bytes));
+}
+
+static bool answer_parts(struct inquiry *inquiry)
+{
+    static const struct {
+        uint32_t parts;
+        bool (*answer)(struct inquiry *inquiry);
+    } STEPS[] = {
+        {PART_GRAPH | PART_ROW_HISTORY | PART_COUNTERS, inquiry_axis},
+        {PART_ZONES | PART_DETAIL | PART_CALL_GRAPH, answer_zones},
+        {PART_CALL_GRAPH, answer_call_graph},
+        {PART_TREE, answer_tree},
+        {PART_GRAPH, answer_graph},
+        {PART_FRAMES | PART_TIMELINES, answer_frames},
+        {PART_COUNTERS, answer_counters},
+        {PART_MESSAGES, answer_messages},
+        {PART_OPEN_ZONES, answer_open_zones},
+        {PART_RECORDING, answer_recording},
+    };
+    if (!check_query(inquiry) || !inquiry_choose(inquiry)) {
+        return false;
+    }
+    make_room_to_work(inquiry);
+    if (!inquiry_catalog(inquiry) || !inquiry_seek(inquiry) || !inquiry_figures(inquiry) ||
+        !inquiry_summary(inquiry) || !inquiry_medians(inquiry)) {
+        return false;
+    }
+    for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
+        if ((inquiry->query->parts & STEPS[i].parts) && !STEPS[i].answer(inquiry)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *text_or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+void reader_answer(struct reader *reader, const struct query *query, struct arena *arena,
+                   struct answer *answer)
+{
+    struct model *model = reader->model;
+    struct query asked = *query;
+    asked.selection.process = text_or_empty(query->selection.process);
+    asked.selection.channel = text_or_empty(query->selection.channel);
+    asked.filter = text_or_empty(query->filter);
+    asked.zone_name = text_or_empty(query->zone_name);
+    struct inquiry inquiry = {.reader = reader,
+                              .model = model,
+                              .query = &asked,
+                              .answer = answer,
+                              .out = pool_of_arena(arena),
+                              .scratch = pool_of_arena(&model->scratch),
+                              .selected = NOWHERE};
+    *answer = (struct answer){
+        .error = "", .summary.clock = "", .selected.zone = {.name = "", .file = ""}};
+    const struct answer empty = *answer;
+
+    model->answering = true;
+    model->scratch.limit_bytes = model->health.limit_bytes / 4 * 3 + 2 * MAX_MESSAGE_BYTES;
+    bool listed = !(query->parts & PART_SESSIONS) || answer_sessions(&inquiry);
+    if (!listed || !answer_parts(&inquiry) || inquiry.out_of_memory) {
+        struct answer failed = empty;
+        bool explained = answer->status && !inquiry.out_of_memory;
+        failed.status = explained ? answer->status : ANSWER_REFUSED;
+        failed.error = explained ? answer->error : "out of memory for this answer: ask for less";
+        if (listed) {
+            failed.sessions = answer->sessions;
+        }
+        *answer = failed;
+    }
+    answer->id = query->id;
+    model->answering = false;
+    account_settle(model);
+}

@@ -1,0 +1,231 @@
+/* Reads frames that have left memory from the archive again, a bounded run at a time. */
+#include "server/model/checks.h"
+#include "server/model/frames.h"
+#include "server/model/tally.h"
+
+enum {
+    FEWEST_WANTED = 4,
+    MOST_WANTED = 4096,
+    LATE_FRAMES = 32, /* how long after its frame a late message is looked for */
+};
+
+struct reading {
+    struct series *series;
+    struct replayed *run;
+    struct pool pool;
+    size_t budget_bytes, taken_bytes;
+    struct recent_frames recent;
+    uint64_t next_number; /* frames below it were seen, or are repeats in another piece */
+    uint64_t late_sequence;
+    bool filled;
+    uint32_t pending_type;
+    struct buffer pending;
+};
+
+/* The position of the run's first frame at or after `number`. */
+static uint32_t run_position(const struct replayed *run, uint64_t number)
+{
+    uint32_t low = 0;
+    for (uint32_t high = run->frames.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (run->frames.items[middle]->number < number) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static struct kept_frame *run_frame(const struct replayed *run, uint64_t number)
+{
+    uint32_t position = run_position(run, number);
+    return position < run->frames.count && run->frames.items[position]->number == number
+               ? run->frames.items[position]
+               : NULL;
+}
+
+static void read_late_frame(struct reading *reading, const struct parts *parts)
+{
+    const struct frame *frame = parts->items;
+    struct kept_frame *kept = run_frame(reading->run, frame->number);
+    if (kept && frame->sequence > reading->late_sequence) {
+        reading->late_sequence = frame->sequence;
+        struct tally tally = tally_of_frame(reading->series->session, parts);
+        kept_frame_extend(kept, &reading->pool, parts, &tally);
+        tally_end(&tally);
+    }
+}
+
+/* Returns whether to read on. */
+static bool read_frame(struct reading *reading, const struct parts *parts)
+{
+    const struct frame *frame = parts->items;
+    const struct series *series = reading->series;
+    struct replayed *run = reading->run;
+    uint64_t lost = reading->next_number ? frame->number - reading->next_number : 0;
+    reading->next_number = frame->number + 1;
+    bool hitch = recent_frames_add(&reading->recent, frame);
+    if (!reading->filled && run->frames.count &&
+        (run->frames.count >= run->wanted || reading->taken_bytes >= reading->budget_bytes)) {
+        reading->filled = true;
+        run->end = lesser(run->end, frame->number);
+    }
+    if (frame->number >= run->end) {
+        return series->late_sequence && frame->number < run->end + LATE_FRAMES;
+    }
+    if (frame->number < run->from) {
+        return true;
+    }
+    struct tally tally = tally_of_frame(series->session, parts);
+    struct kept_frame *kept = kept_frame_create(&reading->pool, parts, &tally);
+    tally_end(&tally);
+    if (!kept || !VECTOR_MAKE_ROOM(&reading->pool, run->frames)) {
+        run->end = frame->number + 1;
+        return false;
+    }
+    kept->marks |= (hitch ? MARK_HITCH : 0U) | (lost ? MARK_GAP : 0U);
+    kept->lost_before = lost;
+    reading->taken_bytes += kept_frame_cost(kept);
+    run->frames.items[run->frames.count++] = kept;
+    return true;
+}
+
+static bool read_whole(struct reading *reading, uint32_t type, const struct parts *parts)
+{
+    const struct series *series = reading->series;
+    if (type == MESSAGE_TIMELINE) {
+        const struct timeline *timeline = parts->items;
+        struct kept_frame *kept = run_frame(reading->run, timeline->number);
+        if (kept && timeline->series == series->id &&
+            check_timeline(series->session, parts, NULL)) {
+            kept_frame_set_timeline(kept, &reading->pool, parts);
+            reading->taken_bytes += kept->timeline.size;
+        }
+        return true;
+    }
+    const struct frame *frame = parts->items;
+    if (frame->series != series->id || (frame->flags & FRAME_UNFINISHED) ||
+        ((frame->flags & FRAME_AUTOMATIC) && series->marked) ||
+        !check_frame(series->session, parts, NULL)) {
+        return true;
+    }
+    if (frame->flags & FRAME_LATE) {
+        read_late_frame(reading, parts);
+        return true;
+    }
+    return frame->number < reading->next_number || read_frame(reading, parts);
+}
+
+static bool visit_message(void *visitor, struct bytes message)
+{
+    struct reading *reading = visitor;
+    struct arena *decoding = &reading->series->session->model->decoding;
+    uint32_t type = wire_type(message);
+    /* A connection or a piece that ended between two parts is followed by a new start. */
+    if (type != reading->pending_type) {
+        reading->pending.size = 0;
+    }
+    reading->pending_type = type;
+    if (type != MESSAGE_FRAME && type != MESSAGE_TIMELINE) {
+        return true;
+    }
+    const struct schema *schema = type == MESSAGE_FRAME ? &frame_schema : &timeline_schema;
+    union {
+        uint32_t flags;
+        struct frame frame;
+        struct timeline timeline;
+    } value;
+    struct parts parts = {&value, 1, message, true};
+    arena_reset(decoding);
+    if (message.size > MAX_MESSAGE_BYTES || !wire_decode(message, schema, &value, decoding, NULL)) {
+        return false;
+    }
+    if (value.flags & STREAM_MORE) {
+        return reading->pending.size < 8 * reading->budget_bytes &&
+               wire_append(&reading->pending, message);
+    }
+    if (reading->pending.size &&
+        !(wire_append(&reading->pending, message) &&
+          parts_decode(&parts, buffer_bytes(&reading->pending), schema, decoding, NULL))) {
+        return false;
+    }
+    reading->pending.size = 0;
+    return read_whole(reading, type, &parts);
+}
+
+static bool run_holds(const struct series *series, uint64_t number)
+{
+    const struct replayed *run = &series->session->model->replayed;
+    return run->session_serial == series->session->serial && run->series_tag == series->tag &&
+           number >= run->from && number < run->end;
+}
+
+static void read_run(struct series *series, uint64_t from, uint32_t wanted)
+{
+    struct model *model = series->session->model;
+    struct replayed *run = &model->replayed;
+    arena_reset(&run->arena);
+    *run = (struct replayed){.arena = run->arena,
+                             .session_serial = series->session->serial,
+                             .series_tag = series->tag,
+                             .from = from,
+                             .end = frames_memory_start(series),
+                             .wanted = wanted};
+    struct reading reading = {.series = series,
+                              .run = run,
+                              .pool = pool_of_arena(&run->arena),
+                              .budget_bytes = model->health.limit_bytes / 16};
+    /* The frames before the run tell which of its own are hitches. */
+    uint64_t start = from - lesser(from - series->first_number, RECENT_FRAMES);
+    model->archive.replay(model->archive.context, series->session->hello.session, series->id, start,
+                          visit_message, &reading);
+    buffer_release(&reading.pending);
+}
+
+const struct kept_frame *replay_from(struct series *series, uint64_t number)
+{
+    const struct replayed *run = &series->session->model->replayed;
+    raise_to(&number, series->first_number);
+    for (; number < frames_memory_start(series); number = run->end) {
+        if (!run_holds(series, number)) {
+            bool reads_on = number && run_holds(series, number - 1);
+            read_run(series, number,
+                     reads_on ? (uint32_t)lesser(4 * run->wanted, MOST_WANTED) : FEWEST_WANTED);
+        }
+        uint32_t position = run_position(run, number);
+        if (position < run->frames.count) {
+            return run->frames.items[position];
+        }
+    }
+    return NULL;
+}
+
+const struct kept_frame *replay_until(struct series *series, uint64_t number)
+{
+    const struct replayed *run = &series->session->model->replayed;
+    if (run_holds(series, number) && run_position(run, number + 1)) {
+        return run->frames.items[run_position(run, number + 1) - 1];
+    }
+    /* An archive reads only forwards, so start ever further back until a frame turns up. */
+    for (uint64_t reach = 2 * RECENT_FRAMES; number >= series->first_number; reach *= 2) {
+        uint64_t from = number - lesser(number - series->first_number, reach);
+        read_run(series, from, (uint32_t)lesser(reach + 1, MOST_WANTED));
+        const struct kept_frame *frame = replay_from(series, from);
+        uint64_t found = UINT64_MAX;
+        while (frame && frame->number < number) {
+            found = frame->number;
+            frame = replay_from(series, found + 1);
+        }
+        if (frame && frame->number == number) {
+            return frame;
+        }
+        if (found != UINT64_MAX) {
+            return replay_from(series, found);
+        }
+        if (from == series->first_number) {
+            break;
+        }
+    }
+    return NULL;
+}

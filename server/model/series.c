@@ -1,0 +1,91 @@
+#include "server/model/capped.h"
+#include "server/model/session.h"
+
+enum { HITCH_MIN_EXCESS_NS = 1000000, HITCH_MIN_FRAMES = 3 };
+
+struct series *series_create(struct session *session, uint32_t id)
+{
+    struct series *series = pool_take_zeroed(&session->model->lasting, sizeof *series);
+    if (series) {
+        series->session = session;
+        series->id = id;
+        series->position = session->series.count;
+        series->first_number = UINT64_MAX;
+        series_forget_statistics(series);
+    }
+    return series;
+}
+
+void series_forget_statistics(struct series *series)
+{
+    const struct pool *pool = &series->session->model->lasting;
+    for (uint32_t i = 0; i < series->tracks.count; i++) {
+        histogram_free(&series->tracks.items[i].hier_ns, pool);
+    }
+    VECTOR_FREE(pool, series->tracks);
+    key_index_free(&series->track_of_zone, pool);
+    histogram_free(&series->length_ns, pool);
+    series_forget_worst(series);
+    series->tag = ++series->session->epochs;
+    series->received_end = series->received = series->lost = series->hitches = 0;
+    series->recent.count = 0;
+    series->decay = (struct decay){0};
+    decay_restart(&series->decay, &series->session->epochs);
+}
+
+void series_destroy(struct series *series)
+{
+    series_forget_statistics(series);
+    series_forget_history(series);
+    pool_free(&series->session->model->lasting, series, sizeof *series);
+}
+
+void series_mark(struct series *series)
+{
+    if (series->marked) {
+        return;
+    }
+    series->marked = true;
+    series->frames = 0;
+    series_forget_statistics(series);
+    series_forget_history(series);
+    session_renumber_messages(series->session, series->id);
+}
+
+uint32_t series_track(struct series *series, uint32_t zone)
+{
+    uint32_t track = key_index_find(&series->track_of_zone, (uint64_t)zone + 1);
+    if (track != NOWHERE) {
+        return track;
+    }
+    const struct pool *pool = &series->session->model->lasting;
+    if (!VECTOR_MAKE_ROOM(pool, series->tracks) ||
+        !key_index_reserve(&series->track_of_zone, pool, 1)) {
+        return NOWHERE;
+    }
+    series->tracks.items[series->tracks.count] = (struct track){.zone = zone};
+    return key_index_intern(&series->track_of_zone, (uint64_t)zone + 1, series->tracks.count++);
+}
+
+bool recent_frames_add(struct recent_frames *recent, const struct frame *frame)
+{
+    if (!frame->number || (frame->flags & FRAME_AUTOMATIC)) {
+        return false;
+    }
+    /* Well above the median is the same as well above most of them, which needs no sorting. */
+    uint64_t count = lesser(recent->count, RECENT_FRAMES);
+    uint64_t well_below = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t length_ns = recent->length_ns[i];
+        well_below += frame->length_ns > length_ns + length_ns / 2 &&
+                      frame->length_ns >= length_ns + HITCH_MIN_EXCESS_NS;
+    }
+    recent->length_ns[recent->count++ % RECENT_FRAMES] = frame->length_ns;
+    return count >= HITCH_MIN_FRAMES && well_below > count / 2;
+}
+
+double series_recent_length_ns(const struct series *series, size_t speed)
+{
+    return series->smoothed_length.at[speed] *
+           decay_scale(&series->decay, series->length_epoch, speed);
+}

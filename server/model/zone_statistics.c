@@ -1,0 +1,181 @@
+/* Heat and percentiles: from the series' tracks or, where those cover too much, the kept frames. */
+#include "server/model/frames.h"
+
+#include <math.h>
+
+/* Older frames than this no longer show in an average. */
+static const double NEGLIGIBLE_WEIGHT = 1e-7;
+
+struct pooled {
+    double weight, sum, square_sum; /* of the sorted-by quantity */
+    struct histogram *hier_ns;      /* NULL where percentiles are not asked for */
+};
+
+struct pooling {
+    struct inquiry *inquiry;
+    struct pooled *rows;
+    size_t count;
+    bool smoothed;
+    size_t speed;
+    bool any_percentiles;
+};
+
+static bool pool_tracks(const struct pooling *pooling, const struct choice *choice,
+                        const struct series *series)
+{
+    struct inquiry *inquiry = pooling->inquiry;
+    size_t quantity = inquiry->query->quantity;
+    for (uint32_t i = 0; i < series->tracks.count; i++) {
+        const struct track *track = &series->tracks.items[i];
+        uint32_t row = inquiry->entries.items[choice->entry_of_zone[track->zone]].row;
+        if (row == NOWHERE) {
+            continue;
+        }
+        struct pooled *pooled = &pooling->rows[row];
+        if (pooling->smoothed) {
+            double scale = decay_scale(&series->decay, track->epoch, pooling->speed);
+            pooled->weight += 1;
+            pooled->sum += track->smoothed[quantity].at[pooling->speed] * scale;
+            pooled->square_sum += track->smoothed[QUANTITIES + quantity].at[pooling->speed] * scale;
+        } else {
+            pooled->weight += as_real(series->received);
+            pooled->sum += track->sums[quantity];
+            pooled->square_sum += track->sums[QUANTITIES + quantity];
+        }
+        if (pooled->hier_ns &&
+            !histogram_merge(pooled->hier_ns, &inquiry->scratch, &track->hier_ns)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool pool_frame(const struct pooling *pooling, const struct frame_sums *sums, double weight,
+                       bool in_percentiles)
+{
+    for (size_t i = 0; i < sums->ran.count; i++) {
+        const uint64_t *quantities = sums->rows[sums->ran.items[i]];
+        struct pooled *pooled = &pooling->rows[sums->ran.items[i]];
+        double value = as_real(quantities[pooling->inquiry->query->quantity]);
+        pooled->sum += weight * value;
+        pooled->square_sum += weight * value * value;
+        if (pooled->hier_ns && in_percentiles &&
+            !histogram_add(pooled->hier_ns, &pooling->inquiry->scratch,
+                           quantities[QUANTITY_HIER])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* From the newest back, so that each frame gets the weight that it has in the average now. */
+static bool pool_kept_frames(const struct pooling *pooling, const struct choice *choice,
+                             struct frame_sums *sums, const struct series *series)
+{
+    uint32_t first = frames_first_shown(choice, series);
+    double remaining = 1;
+    double total_weight = 0;
+    for (uint32_t at = series->history_count;
+         at > first && (pooling->any_percentiles || remaining > 0); at--) {
+        const struct kept_frame *frame = series_frame_at(series, at - 1);
+        double weight = 1;
+        if (pooling->smoothed) {
+            bool ends = frame->number < OUTRIGHT_FRAMES || remaining < NEGLIGIBLE_WEIGHT;
+            double kept = ends ? 0 : decay_factor(frame->length_ns, pooling->speed);
+            weight = remaining * (1 - kept);
+            remaining *= kept;
+        }
+        total_weight += weight;
+        frame_sums_take(sums, frame);
+        if (!pool_frame(pooling, sums, weight, frame->number != 0)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < pooling->count; i++) {
+        pooling->rows[i].weight += total_weight;
+    }
+    return true;
+}
+
+static bool pool_choice(const struct pooling *pooling, const struct choice *choice)
+{
+    struct inquiry *inquiry = pooling->inquiry;
+    bool all_series = inquiry->query->scope == SCOPE_RUN && !inquiry->narrowed;
+    struct series *const *series =
+        all_series ? choice->session->series.items : choice->series.items;
+    size_t count = all_series ? choice->session->series.count : choice->series.count;
+    bool from_frames = inquiry->narrowed || choice->baseline;
+    struct frame_sums sums;
+    if (from_frames && !frame_sums_open(inquiry, choice, pooling->count, &sums)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (from_frames ? !pool_kept_frames(pooling, choice, &sums, series[i])
+                        : !pool_tracks(pooling, choice, series[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static double heat_of(const struct pooled *pooled)
+{
+    double mean = pooled->weight > 0 ? pooled->sum / pooled->weight : 0;
+    if (mean < 1e-100) {
+        return 0;
+    }
+    /* Rounding leaves a steady zone a trace of variance, which the square root would enlarge. */
+    double relative_variance = pooled->square_sum / pooled->weight / (mean * mean) - 1;
+    return relative_variance > 1e-10 ? fmin(1, 2 * sqrt(relative_variance)) : 0;
+}
+
+static bool list_bins(struct inquiry *inquiry, const struct histogram *histogram)
+{
+    VECTOR(struct histogram_bin) bins = {0};
+    for (uint32_t bin = histogram_next_bin(histogram, 0); bin < HISTOGRAM_BINS;
+         bin = histogram_next_bin(histogram, bin + 1)) {
+        if (!VECTOR_MAKE_ROOM(&inquiry->out, bins)) {
+            return false;
+        }
+        bins.items[bins.count++] =
+            (struct histogram_bin){histogram_bin_start(bin), histogram_bin_start(bin + 1),
+                                   histogram_bin_count(histogram, bin)};
+    }
+    inquiry->answer->histogram.items = bins.items;
+    inquiry->answer->histogram.count = bins.count;
+    return true;
+}
+
+bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, size_t count)
+{
+    const struct query *query = inquiry->query;
+    struct pooling pooling = {.inquiry = inquiry,
+                              .rows = inquiry_scratch(inquiry, count, sizeof(struct pooled)),
+                              .count = count,
+                              .smoothed = query->scope == SCOPE_SMOOTHED,
+                              .speed = excess(query->smoothing, 1)};
+    uint32_t detailed = (query->parts & PART_DETAIL) && inquiry->selected != NOWHERE
+                            ? inquiry->entries.items[inquiry->selected].row
+                            : NOWHERE;
+    for (size_t i = 0; pooling.rows && i < count; i++) {
+        if ((query->parts & PART_PERCENTILES) || i == detailed) {
+            pooling.rows[i].hier_ns = inquiry_scratch(inquiry, 1, sizeof(struct histogram));
+            pooling.any_percentiles = true;
+        }
+    }
+    if (!pooling.rows || inquiry->out_of_memory) {
+        return false;
+    }
+    for (size_t i = 0; count && i < inquiry->choices.count; i++) {
+        if (!pool_choice(&pooling, &inquiry->choices.items[i])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        rows[i].heat = heat_of(&pooling.rows[i]);
+        if (pooling.rows[i].hier_ns) {
+            rows[i].per_frame_ns = histogram_distribution(pooling.rows[i].hier_ns);
+        }
+    }
+    return detailed == NOWHERE || list_bins(inquiry, pooling.rows[detailed].hier_ns);
+}
