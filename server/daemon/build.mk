@@ -4,6 +4,7 @@ $(eval $(call library,MHD,libmicrohttpd))
 
 $(BUILD)/obj/server/daemon/% $(BUILD)/lint/server/daemon/%: PART_CFLAGS += $(UV_CFLAGS) $(MHD_CFLAGS)
 
+PRODUCTS += $(BUILD)/bin/iprof-server
 SERVER_MAIN := $(BUILD)/obj/server/daemon/main.o
 $(BUILD)/obj/daemon.a: $(filter-out $(SERVER_MAIN),$(call objects,server/daemon))
 
