@@ -13,7 +13,7 @@
 #include "viewer/top/moment.h"
 #include "viewer/top/prompt.h"
 #include "viewer/top/screen/chart.h"
-#include "viewer/top/screen/number.h"
+#include "viewer/top/screen/readout.h"
 #include "viewer/top/screen/terminal.h"
 #include "viewer/top/views/view.h"
 

@@ -6,3 +6,4 @@ $(BUILD)/obj/viewer/top/% $(BUILD)/lint/viewer/top/%: PART_CFLAGS += $(NCURSES_C
 $(BUILD)/bin/iprof-top: $(call objects,viewer/top viewer/top/screen viewer/top/views) \
 		$(patsubst %,$(BUILD)/obj/%.a,viewer-common source daemon recording export model protocol)
 	$(call step,LD) $(LINK) $^ $(NCURSES_LIBS) $(UV_LIBS) $(MHD_LIBS) $(EXPORT_LIBS) -lm -o $@
+PRODUCTS += $(BUILD)/bin/iprof-top

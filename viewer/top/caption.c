@@ -9,8 +9,9 @@ static void put_frame(struct pen *pen, const struct frame_info *frame)
 {
     bool hitch = frame->marks & MARK_HITCH;
     putf(pen, STRONG, " Frame %" PRIu64, frame->number);
-    putf(pen, PLAIN, " at %s: ", number_time_of_day(frame->start_unix_ns).text);
-    put(pen, hitch ? BOLD_INK(COLOUR_BAD) : STRONG, number_duration((double)frame->length_ns).text);
+    putf(pen, PLAIN, " at %s: ", readout_time_of_day(frame->start_unix_ns).text);
+    put(pen, hitch ? BOLD_INK(COLOUR_BAD) : STRONG,
+        readout_duration((double)frame->length_ns).text);
     put(pen, QUIET, frame->marks & MARK_STARTUP ? " (start-up)" : "");
 }
 
@@ -33,7 +34,7 @@ static void caption_frame(const struct app *app, struct pen pen)
     if (selected->zone.key != 0) {
         double excess = diff_quantity(&selected->over_median, app->asked.quantity);
         bool blamed = selected->zone.key == summary->culprit && summary->frame.marks & MARK_HITCH;
-        struct number amount = number_signed(quantity_text(app->asked.quantity, excess), excess);
+        struct readout amount = readout_signed(quantity_text(app->asked.quantity, excess), excess);
         put(&pen, blamed ? BOLD_INK(COLOUR_BAD) : PLAIN, blamed ? "  cause: " : "  ");
         struct pen name = pen_split(&pen, MIN(text_width(selected->zone.name) + 2,
                                               pen_room(&pen) - text_width(amount.text) - 1));
@@ -51,7 +52,7 @@ static void caption_frame(const struct app *app, struct pen pen)
 
 static void put_extent(struct pen *pen, const struct summary *summary)
 {
-    putf(pen, PLAIN, ": %s", number_duration(summary->scope_ns).text);
+    putf(pen, PLAIN, ": %s", readout_duration(summary->scope_ns).text);
     if (!summary->automatic_frames) {
         putf(pen, PLAIN, " in %" PRIu64 " frame%s", summary->scope_frames,
              summary->scope_frames == 1 ? "" : "s");

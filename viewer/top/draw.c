@@ -104,7 +104,7 @@ void draw_progress(struct app *app, uint64_t done_bytes, uint64_t total_bytes)
     terminal_begin_drawing();
     struct pen pen = app_pen(app, area, 0);
     putf(&pen, STRONG, "Loading: %d%% of %sB", scaled(share, 100),
-         number_short((double)total_bytes).text);
+         readout_short((double)total_bytes).text);
     pen = app_pen(app, area, 1);
     put_bar(&pen, INK(COLOUR_ACCENT), share);
     put_rule(&pen);

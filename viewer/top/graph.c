@@ -125,10 +125,10 @@ static void draw_frame_line(struct app *app, int line, int budget_line, double b
     struct pen label = graph_gutter(app, &pen, line == 0 || line == budget_line ? "┤" : "│");
     char text[64];
     if (line == budget_line) {
-        snprintf(text, sizeof text, "budget %s", number_duration(budget_ns).text);
+        snprintf(text, sizeof text, "budget %s", readout_duration(budget_ns).text);
         draw_scale(label, QUIET, text);
     } else if (line == 0) {
-        snprintf(text, sizeof text, "frame %s", number_duration(app->frame_scale.shown).text);
+        snprintf(text, sizeof text, "frame %s", readout_duration(app->frame_scale.shown).text);
         draw_scale(label, PLAIN, text);
     }
     for (size_t i = 0; i < app->answer.columns.count; i++) {
@@ -195,7 +195,7 @@ static void draw_axis(struct app *app)
 {
     struct pen pen = app_pen(app, app->layout.axis, 0);
     char text[64];
-    int size = snprintf(text, sizeof text, "%s", number_duration(axis_span_ns(&app->answer)).text);
+    int size = snprintf(text, sizeof text, "%s", readout_duration(axis_span_ns(&app->answer)).text);
     if (app->asked.axis.frames_per_column > 1) {
         snprintf(text + size, sizeof text - (size_t)size, " at 1:%u",
                  app->asked.axis.frames_per_column);

@@ -84,19 +84,19 @@ static void add_frame_figures(const struct app *app, struct segments *segments)
     const struct summary *summary = &app->answer.summary;
     const struct distribution *frames = &summary->frame_ns;
     if (summary->automatic_frames || frames->count == 0) {
-        add(segments, 1, PLAIN, "  %s", number_duration(summary->duration_ns).text);
+        add(segments, 1, PLAIN, "  %s", readout_duration(summary->duration_ns).text);
         add(segments, 5, QUIET, summary->automatic_frames ? "  marks no frames" : "  starting");
         return;
     }
     double frame_ns = app_program_runs(app) ? summary->recent_frame_ns : frames->mean;
     add(segments, 7, PLAIN, "  frame");
-    add(segments, 1, STRONG, "  %s", number_duration(frame_ns).text);
-    add(segments, 5, PLAIN, "  %s fps", number_count(share_of(1e9, frame_ns)).text);
-    add(segments, 8, PLAIN, "  p50 %s", number_short(frames->p50 / 1e6).text);
-    add(segments, 6, PLAIN, "  p95 %s", number_short(frames->p95 / 1e6).text);
-    add(segments, 4, PLAIN, "  p99 %s", number_short(frames->p99 / 1e6).text);
-    add(segments, 3, PLAIN, "  max %s", number_short(frames->max / 1e6).text);
-    add(segments, 9, QUIET, "  %s frames", number_count((double)summary->frames).text);
+    add(segments, 1, STRONG, "  %s", readout_duration(frame_ns).text);
+    add(segments, 5, PLAIN, "  %s fps", readout_count(share_of(1e9, frame_ns)).text);
+    add(segments, 8, PLAIN, "  p50 %s", readout_short(frames->p50 / 1e6).text);
+    add(segments, 6, PLAIN, "  p95 %s", readout_short(frames->p95 / 1e6).text);
+    add(segments, 4, PLAIN, "  p99 %s", readout_short(frames->p99 / 1e6).text);
+    add(segments, 3, PLAIN, "  max %s", readout_short(frames->max / 1e6).text);
+    add(segments, 9, QUIET, "  %s frames", readout_count((double)summary->frames).text);
 }
 
 void header_draw(struct app *app, struct pen pen)
@@ -110,7 +110,7 @@ void header_draw(struct app *app, struct pen pen)
     add_identity(app, &segments);
     add_frame_figures(app, &segments);
     add(&segments, 2, summary->cost_share > 0.05 ? INK(COLOUR_WARNING) : QUIET, "  %s%% cost",
-        number_percent(summary->cost_share).text);
+        readout_percent(summary->cost_share).text);
     if (*summary->clock != '\0') {
         add(&segments, 2, QUIET, "  %.16s clock", summary->clock);
     }

@@ -113,7 +113,7 @@ static void note_zones(struct gathering *gathering, const struct answer *answer)
     if (distorted > suggested) {
         note(gathering, COLOUR_QUIET,
              "~ marks calls so short that measuring them (%s each) distorts them",
-             number_duration(answer->summary.zone_cost_ns).text);
+             readout_duration(answer->summary.zone_cost_ns).text);
     }
 }
 

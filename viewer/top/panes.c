@@ -29,7 +29,7 @@ static void draw_stack(struct pen pen, const struct open_zone_row *zones, size_t
 {
     const struct open_zone_row *innermost = &zones[count - 1];
     char age[64];
-    snprintf(age, sizeof age, "  for %s ", number_duration((double)innermost->open_ns).text);
+    snprintf(age, sizeof age, "  for %s ", readout_duration((double)innermost->open_ns).text);
     putf(&pen, STRONG, " %.24s", innermost->lane.name);
     if (innermost->lane.thread != 0) {
         putf(&pen, QUIET, " %u", innermost->lane.thread);
@@ -54,7 +54,7 @@ void stall_pane_draw(struct app *app, struct rect area)
     struct pen pen = app_pen(app, area, 0);
     char title[128];
     snprintf(title, sizeof title, "No frame for %s. Open zones:",
-             number_duration((double)answer->summary.stalled_ns).text);
+             readout_duration((double)answer->summary.stalled_ns).text);
     put_title(&pen, BOLD_INK(COLOUR_BAD), title);
     int hidden = stall_pane_height(app) - area.height;
     if (hidden > 0) {

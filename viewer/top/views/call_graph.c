@@ -128,13 +128,13 @@ static void draw_entry(const struct app *app, const struct table *table, struct 
     pen_split(&cell, 2 * (int)entry->role);
     put_zone(&cell, &edge->zone);
     put(&cell, QUIET, is_channel ? " (channel)" : "");
-    table_put(table, line, HIER, PLAIN, number_ms(edge->figures.hier_ns).text);
-    table_put(table, line, SHARE, PLAIN, number_percent(edge->share).text);
+    table_put(table, line, HIER, PLAIN, readout_ms(edge->figures.hier_ns).text);
+    table_put(table, line, SHARE, PLAIN, readout_percent(edge->share).text);
     cell = table_cell(table, line, BAR);
     put_bar(&cell, INK(zone_colour(&edge->zone)), edge->share);
     put_excess(app, table, line, EXCESS, QUANTITY_HIER, &edge->over_median);
-    table_put(table, line, SELF, PLAIN, number_ms(edge->figures.self_ns).text);
-    table_put(table, line, CALLS, PLAIN, number_count(edge->figures.calls).text);
+    table_put(table, line, SELF, PLAIN, readout_ms(edge->figures.self_ns).text);
+    table_put(table, line, CALLS, PLAIN, readout_count(edge->figures.calls).text);
     cell = table_cell(table, line, SOURCE);
     put_zone_source(&cell, QUIET, &edge->zone);
 }

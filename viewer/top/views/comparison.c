@@ -72,13 +72,13 @@ void comparison_put(const struct table *table, struct pen line, int first_column
         row->within_noise ? QUIET : INK(row->change > 0 ? COLOUR_BAD : COLOUR_GOOD);
     char percent[64];
     snprintf(percent, sizeof percent, "%s%s%%", row->within_noise ? "~" : "",
-             number_signed(number_short(rint(row->relative * 100)), row->relative).text);
+             readout_signed(readout_short(rint(row->relative * 100)), row->relative).text);
     if (row->presence != DIFF_NEW) {
         table_put(table, line, first_column, PLAIN,
                   quantity_cell(quantity, diff_quantity(&row->base, quantity)).text);
     }
     table_put(table, line, first_column + 1, style,
-              number_signed(quantity_cell(quantity, row->change), row->change).text);
+              readout_signed(quantity_cell(quantity, row->change), row->change).text);
     table_put(table, line, first_column + 2, style,
               row->presence == DIFF_NEW        ? "new"
               : row->presence == DIFF_VANISHED ? "gone"

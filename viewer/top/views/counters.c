@@ -155,11 +155,11 @@ static void draw_counter(struct app *app, struct rect area, size_t index)
             pen_split(&label, 1);
             put(&label, STRONG, counter->name);
         } else if (line == 1) {
-            putf(&label, PLAIN, " %s", number_short(value).text);
+            putf(&label, PLAIN, " %s", readout_short(value).text);
         }
         if (line == MIN(area.height - 1, 2)) {
-            put_whole(&label, QUIET, " %s to %s", number_short(counter->min).text,
-                      number_short(counter->max).text);
+            put_whole(&label, QUIET, " %s to %s", readout_short(counter->min).text,
+                      readout_short(counter->max).text);
         }
     }
 }
@@ -178,7 +178,7 @@ static void draw_messages(struct app *app, struct rect area)
                       index);
         pen_split(&pen, 1);
         put(&pen, INK(COLOUR_GOOD), "◆ ");
-        putf(&pen, QUIET, "%s  frame %-7" PRIu64 " ", number_time_of_day(message->unix_ns).text,
+        putf(&pen, QUIET, "%s  frame %-7" PRIu64 " ", readout_time_of_day(message->unix_ns).text,
              message->frame);
         struct pen channel = pen_split(&pen, 10);
         put(&channel, QUIET, message->channel);

@@ -176,15 +176,15 @@ static void describe(const struct app *app, struct pen pen, const struct tree_ro
     pen_split(&pen, 1);
     if (row->depth == 0) {
         put(&pen, STRONG, zone_of(app, row)->name);
-        putf(&pen, PLAIN, "  %s in zones, %s outside", number_duration(time_of(row)).text,
-             number_duration(figures->self_ns).text);
+        putf(&pen, PLAIN, "  %s in zones, %s outside", readout_duration(time_of(row)).text,
+             readout_duration(figures->self_ns).text);
         return;
     }
     put_zone(&pen, zone_of(app, row));
-    putf(&pen, PLAIN, "  hier %s, %s%%", number_duration(figures->hier_ns).text,
-         number_percent(share_of(figures->hier_ns, app->answer.summary.scope_ns)).text);
-    put_whole(&pen, PLAIN, "  self %s", number_duration(figures->self_ns).text);
-    put_whole(&pen, PLAIN, "  calls %s", number_count(figures->calls).text);
+    putf(&pen, PLAIN, "  hier %s, %s%%", readout_duration(figures->hier_ns).text,
+         readout_percent(share_of(figures->hier_ns, app->answer.summary.scope_ns)).text);
+    put_whole(&pen, PLAIN, "  self %s", readout_duration(figures->self_ns).text);
+    put_whole(&pen, PLAIN, "  calls %s", readout_count(figures->calls).text);
     put_zone_source(&pen, QUIET, zone_of(app, row));
 }
 
@@ -197,11 +197,11 @@ static void draw_box(struct app *app, struct rect area, const struct box *box, i
     area.x += 1 + x;
     area.width = column_of(app, box->start + box->width) - x;
     char figures[96];
-    int size = snprintf(figures, sizeof figures, "%s", number_duration(time_of(row)).text);
+    int size = snprintf(figures, sizeof figures, "%s", readout_duration(time_of(row)).text);
     double excess_ns = row->over_median.hier_ns;
     if (app->asked.scope == SCOPE_FRAME && row->depth > 0) {
         snprintf(figures + size, sizeof figures - (size_t)size, " (%s)",
-                 number_signed(number_duration(excess_ns), excess_ns).text);
+                 readout_signed(readout_duration(excess_ns), excess_ns).text);
     }
     char label[MAX_NAME_BYTES + sizeof figures];
     const char *name = zone_of(app, row)->name;

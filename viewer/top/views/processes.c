@@ -127,7 +127,7 @@ static bool is_chosen(const struct app *app, const struct entry *entry)
 
 static void put_id(const struct table *table, struct pen line, uint32_t id)
 {
-    struct number text;
+    struct readout text;
     snprintf(text.text, sizeof text.text, "%u", id);
     table_put(table, line, ID, PLAIN, id != 0 ? text.text : "");
 }
@@ -138,10 +138,10 @@ static void draw_session(const struct table *table, struct pen line,
     put_id(table, line, session->pid);
     table_put(table, line, STATE, session_state_style(session->state),
               session_state_name(session->state));
-    table_put(table, line, FRAMES, PLAIN, number_count((double)session->frames).text);
-    table_put(table, line, FRAME_TIME, PLAIN, number_ms(session->frame_mean_ns).text);
-    table_put(table, line, DURATION, PLAIN, number_duration((double)session->duration_ns).text);
-    struct number started = number_time_of_day(session->started_unix_ns);
+    table_put(table, line, FRAMES, PLAIN, readout_count((double)session->frames).text);
+    table_put(table, line, FRAME_TIME, PLAIN, readout_ms(session->frame_mean_ns).text);
+    table_put(table, line, DURATION, PLAIN, readout_duration((double)session->duration_ns).text);
+    struct readout started = readout_time_of_day(session->started_unix_ns);
     started.text[strlen("12:00:00")] = '\0';
     table_put(table, line, STARTED, PLAIN, started.text);
     struct pen cell = table_cell(table, line, HOST);
@@ -168,7 +168,7 @@ static void draw_entry(const struct app *app, const struct table *table, struct 
     }
     put(&name, QUIET, channel->own_frames ? " (own frames)" : "");
     put_id(table, line, channel->thread);
-    table_put(table, line, BUSY, PLAIN, number_percent(channel->busy_share).text);
+    table_put(table, line, BUSY, PLAIN, readout_percent(channel->busy_share).text);
 }
 
 static void draw(struct app *app, struct rect area)

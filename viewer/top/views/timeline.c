@@ -84,15 +84,17 @@ static void select_span(struct app *app, const struct span *span)
 static void ask(const struct app *app, struct query *query)
 {
     const struct timeline_state *state = &app->views.timeline;
+    if (!app_has_figures(app) || app->answer.summary.frames == 0) {
+        return;
+    }
     query->parts |= PART_TIMELINES | PART_PERCENTILES;
     query->scope = SCOPE_FRAME;
     query->frame = app->moment.frame;
-    if (!app->moment.paused && app_has_figures(app)) {
-        /* While live it shows the latest frame that has a timeline. */
-        query->selection.session =
-            app->answer.summary.processes.count > 1 || app->asked.selection.session
-                ? app_newest_process(app)->id
-                : 0;
+    if (!app->moment.paused) {
+        /* While live it shows the latest frame that has a timeline, of one of the processes. */
+        if (*app->focus.process != '\0') {
+            query->selection.session = app_newest_process(app)->id;
+        }
         query->frame = INT64_MAX;
         query->seek = SEEK_TIMELINE;
         query->step = -1;

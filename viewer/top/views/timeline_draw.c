@@ -70,7 +70,7 @@ static void draw_span(const struct canvas *canvas, const struct span *span, int 
     size_t size = strlen(label);
     if (text_width(label) + 10 <= pen_room(&pen)) {
         snprintf(label + size, sizeof label - size, " %s",
-                 number_duration((double)span->length_ns).text);
+                 readout_duration((double)span->length_ns).text);
     }
     struct style style = zone_box_style(app, zone, span == canvas->selected);
     uint64_t index = (uint64_t)(span - canvas->timeline->spans.items);
@@ -109,8 +109,8 @@ static void describe(const struct canvas *canvas, struct pen pen, const struct s
     const char *note = note_of(canvas->timeline, span);
     pen_split(&pen, 1);
     put_zone(&pen, timeline_zone(canvas->app, span));
-    putf(&pen, STRONG, "  %s", number_duration((double)span->length_ns).text);
-    putf(&pen, PLAIN, " from %s ms", number_ms((double)span->offset_ns).text);
+    putf(&pen, STRONG, "  %s", readout_duration((double)span->length_ns).text);
+    putf(&pen, PLAIN, " from %s ms", readout_ms((double)span->offset_ns).text);
     putf(&pen, INK(COLOUR_GOOD), "  %s", note != NULL ? note : "");
     put_zone_source(&pen, QUIET, timeline_zone(canvas->app, span));
 }
@@ -213,7 +213,7 @@ void timeline_draw(struct app *app, struct rect area)
 {
     const struct timeline_row *timeline = timeline_shown(app);
     if (timeline == NULL) {
-        if (app->asked.parts & PART_TIMELINES) {
+        if (app->asked.parts & PART_TIMELINES || app->answer.summary.frames == 0) {
             explain_absence(app, area);
         }
         return;

@@ -134,16 +134,16 @@ static void draw_row(const struct app *app, const struct table *table, struct pe
     if (row->depth > 0) {
         put_zone(&cell, zone);
         put_excess(app, table, line, EXCESS, QUANTITY_HIER, &row->over_median);
-        table_put(table, line, CALLS, style, number_count(row->figures.calls).text);
+        table_put(table, line, CALLS, style, readout_count(row->figures.calls).text);
     } else {
         put(&cell, STRONG, zone->name);
     }
-    table_put(table, line, HIER, style, number_ms(row->figures.hier_ns).text);
-    table_put(table, line, SHARE, style, number_percent(share).text);
+    table_put(table, line, HIER, style, readout_ms(row->figures.hier_ns).text);
+    table_put(table, line, SHARE, style, readout_percent(share).text);
     cell = table_cell(table, line, BAR);
     put_bar(&cell, INK(zone_colour(zone)), share);
     table_put(table, line, SELF, row->depth > 0 ? style : QUIET,
-              number_ms(row->figures.self_ns).text);
+              readout_ms(row->figures.self_ns).text);
     cell = table_cell(table, line, SOURCE);
     put_zone_source(&cell, QUIET, zone);
 }

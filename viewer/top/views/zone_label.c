@@ -66,14 +66,14 @@ const char *quantity_name(uint32_t quantity)
     return quantity == QUANTITY_SELF ? "self" : quantity == QUANTITY_HIER ? "hier" : "calls";
 }
 
-struct number quantity_text(uint32_t quantity, double value)
+struct readout quantity_text(uint32_t quantity, double value)
 {
-    return quantity == QUANTITY_CALLS ? number_count(value) : number_duration(value);
+    return quantity == QUANTITY_CALLS ? readout_count(value) : readout_duration(value);
 }
 
-struct number quantity_cell(uint32_t quantity, double value)
+struct readout quantity_cell(uint32_t quantity, double value)
 {
-    return quantity == QUANTITY_CALLS ? number_count(value) : number_ms(value);
+    return quantity == QUANTITY_CALLS ? readout_count(value) : readout_ms(value);
 }
 
 void put_excess(const struct app *app, const struct table *table, struct pen line, int column,
@@ -84,7 +84,7 @@ void put_excess(const struct app *app, const struct table *table, struct pen lin
     double share = share_of(excess_ns, app->answer.summary.scope_ns);
     struct style style = share > 0.15 ? BOLD_INK(COLOUR_BAD) : share > 0.03 ? PLAIN : QUIET;
     table_put(table, line, column, style,
-              number_signed(quantity_cell(quantity, excess), excess).text);
+              readout_signed(quantity_cell(quantity, excess), excess).text);
 }
 
 int excess_width(const struct app *app)

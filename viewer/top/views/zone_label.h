@@ -26,8 +26,8 @@ const struct zone_info *zone_at(const struct zone_info *zones, size_t count, uin
 
 /* These take an enum query_quantity. */
 const char *quantity_name(uint32_t quantity);
-struct number quantity_text(uint32_t quantity, double value); /* with its unit */
-struct number quantity_cell(uint32_t quantity, double value); /* for a column */
+struct readout quantity_text(uint32_t quantity, double value); /* with its unit */
+struct readout quantity_cell(uint32_t quantity, double value); /* for a column */
 
 struct table;
 

@@ -43,10 +43,10 @@ static void draw_histogram(const struct app *app, struct rect area)
     }
 }
 
-static struct number histogram_edge(const struct answer *answer, bool upper)
+static struct readout histogram_edge(const struct answer *answer, bool upper)
 {
     const struct histogram_bin *bins = answer->histogram.items;
-    return number_duration(upper ? bins[answer->histogram.count - 1].to_ns : bins[0].from_ns);
+    return readout_duration(upper ? bins[answer->histogram.count - 1].to_ns : bins[0].from_ns);
 }
 
 static void draw_histogram_in_line(const struct app *app, struct pen *pen)
@@ -80,7 +80,7 @@ static void draw_histogram_beside(const struct app *app, struct rect area)
 static void put_figure(struct pen *pen, const char *label, double ns)
 {
     putf(pen, QUIET, "  %s ", label);
-    put(pen, PLAIN, number_duration(ns).text);
+    put(pen, PLAIN, readout_duration(ns).text);
 }
 
 static void draw_figures(const struct app *app, struct rect area, const struct zone_row *row)
@@ -105,11 +105,11 @@ static void draw_figures(const struct app *app, struct rect area, const struct z
     }
     pen = app_pen(app, area, 3);
     putf(&pen, PLAIN, " It ran in %" PRIu64 " of %" PRIu64 " frames, with a mean of %s.",
-         frames->count, app->answer.summary.frame_ns.count, number_duration(frames->mean).text);
+         frames->count, app->answer.summary.frame_ns.count, readout_duration(frames->mean).text);
     pen = app_pen(app, area, 4);
     if (row->distorted) {
         putf(&pen, INK(COLOUR_WARNING), " Measuring a call takes %s, which distorts these times.",
-             number_duration(app->answer.summary.zone_cost_ns).text);
+             readout_duration(app->answer.summary.zone_cost_ns).text);
     } else if (row->zone.flags & ZONE_WAIT) {
         put(&pen, QUIET, " This is time spent waiting, not working.");
     }

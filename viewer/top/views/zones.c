@@ -126,22 +126,22 @@ static void draw_row(const struct app *app, const struct table *table, struct pe
     pen_split(&cell, 1);
     put_zone(&cell, &row->zone);
     put(&cell, BOLD_INK(COLOUR_WARNING), row->distorted ? " ~" : "");
-    table_put(table, line, SELF, style, number_ms(figures->self_ns).text);
-    table_put(table, line, SHARE, style, number_percent(share).text);
+    table_put(table, line, SELF, style, readout_ms(figures->self_ns).text);
+    table_put(table, line, SHARE, style, readout_percent(share).text);
     cell = table_cell(table, line, BAR);
     put_bar(&cell, INK(zone_colour(&row->zone)), share);
     if (row->zone.kind == ZONE_OUTSIDE || row->zone.kind == ZONE_OWN_COST) {
         return;
     }
     put_excess(app, table, line, EXCESS, quantity, &row->over_median);
-    table_put(table, line, HIER, style, number_ms(figures->hier_ns).text);
-    table_put(table, line, CALLS, style, number_count(figures->calls).text);
-    table_put(table, line, LONGEST, style, number_ms(row->call_max_ns).text);
+    table_put(table, line, HIER, style, readout_ms(figures->hier_ns).text);
+    table_put(table, line, CALLS, style, readout_count(figures->calls).text);
+    table_put(table, line, LONGEST, style, readout_ms(row->call_max_ns).text);
     if (row->per_frame_ns.count > 0) {
-        table_put(table, line, P99, style, number_ms(row->per_frame_ns.p99).text);
+        table_put(table, line, P99, style, readout_ms(row->per_frame_ns.p99).text);
     }
     if (row->recursion > 0) {
-        table_put(table, line, DEPTH, style, number_short(row->recursion).text);
+        table_put(table, line, DEPTH, style, readout_short(row->recursion).text);
     }
     put_heat(table_cell(table, line, HEAT), row->heat);
     put_history(app, table_cell(table, line, HISTORY), row);

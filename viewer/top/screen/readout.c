@@ -1,4 +1,4 @@
-#include "viewer/top/screen/number.h"
+#include "viewer/top/screen/readout.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -7,23 +7,23 @@
 #include <string.h>
 #include <time.h>
 
-__attribute__((format(printf, 1, 2))) static struct number print(const char *format, ...)
+__attribute__((format(printf, 1, 2))) static struct readout print(const char *format, ...)
 {
-    struct number number;
+    struct readout readout;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(number.text, sizeof number.text, format, arguments);
+    vsnprintf(readout.text, sizeof readout.text, format, arguments);
     va_end(arguments);
-    return number;
+    return readout;
 }
 
-static struct number three_digits(double value, const char *unit)
+static struct readout three_digits(double value, const char *unit)
 {
     double size = fabs(value);
     return print("%.*f%s", size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value, unit);
 }
 
-struct number number_short(double value)
+struct readout readout_short(double value)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
     if (value == rint(value) && fabs(value) < 1e5) {
@@ -39,19 +39,19 @@ struct number number_short(double value)
     return three_digits(value, prefixes[prefix]);
 }
 
-struct number number_ms(double ns)
+struct readout readout_ms(double ns)
 {
     double ms = ns / 1e6;
     if (fabs(ms) >= 1e8) {
-        return number_short(ms);
+        return readout_short(ms);
     }
     return print("%.*f", fabs(ms) < 9999.9 ? 3 : fabs(ms) < 999999 ? 1 : 0, ms);
 }
 
-struct number number_count(double count)
+struct readout readout_count(double count)
 {
     if (fabs(count) >= 1e8) {
-        return number_short(count);
+        return readout_short(count);
     }
     bool whole = fabs(count) >= 100 || (fabs(count - rint(count)) < 0.05 && rint(count) != 0);
     if (whole || count == 0) {
@@ -60,20 +60,20 @@ struct number number_count(double count)
     return print("%.*f", fabs(count) < 1 ? 2 : 1, count);
 }
 
-struct number number_percent(double share)
+struct readout readout_percent(double share)
 {
-    return fabs(share) < 9.99 ? print("%.1f", share * 100) : number_short(rint(share * 100));
+    return fabs(share) < 9.99 ? print("%.1f", share * 100) : readout_short(rint(share * 100));
 }
 
-struct number number_signed(struct number number, double value)
+struct readout readout_signed(struct readout readout, double value)
 {
-    if (strpbrk(number.text, "123456789") == NULL) {
+    if (strpbrk(readout.text, "123456789") == NULL) {
         return print("0");
     }
-    return print("%s%s", value > 0 ? "+" : "", number.text);
+    return print("%s%s", value > 0 ? "+" : "", readout.text);
 }
 
-struct number number_duration(double ns)
+struct readout readout_duration(double ns)
 {
     double size = fabs(ns);
     double seconds = floor(ns / 1e9);
@@ -95,7 +95,7 @@ struct number number_duration(double ns)
     return print("%.0f h %02.0f min", floor(seconds / 3600), floor(fmod(seconds, 3600) / 60));
 }
 
-struct number number_time_of_day(uint64_t unix_ns)
+struct readout readout_time_of_day(uint64_t unix_ns)
 {
     time_t seconds = (time_t)(unix_ns / 1000000000);
     struct tm local = {0};
