@@ -111,7 +111,7 @@ bool diff_ask(struct asker asker, const struct query *query, struct arena *arena
     struct query range = {
         .selection = query->selection,
         .scope = SCOPE_RANGE,
-        .frame = 1,
+        .frame = summary->first_kept_frame > 1 ? summary->first_kept_frame : 1,
         .last_frame = summary->last_kept_frame,
     };
     range.selection.session = summary->processes.items[0].id;
@@ -139,23 +139,51 @@ static struct figures figures_of(const struct side *side, const struct zone_row 
     return per_frame && frames > 1 ? scaled(row->figures, 1, (double)frames) : row->figures;
 }
 
-static void measure_change(struct diff_row *row, uint32_t quantity, double base_deviation,
-                           double now_deviation)
+static void measure_change(struct diff_row *row, uint32_t quantity, double base_variance,
+                           double now_variance)
 {
     double base = diff_quantity(&row->base, quantity);
     row->change = diff_quantity(&row->now, quantity) - base;
     row->relative = base > 0 ? row->change / base : 0;
-    double variance = (base_deviation * base_deviation + now_deviation * now_deviation) / 2;
-    row->within_noise =
-        row->per_frame && row->presence == DIFF_IN_BOTH && row->change * row->change <= variance;
+    row->within_noise = row->per_frame && row->presence == DIFF_IN_BOTH &&
+                        row->change * row->change <= (base_variance + now_variance) / 2;
 }
 
-/* Heat is twice the deviation over the mean. Its cap keeps a rare spike from excusing any change.
+/*
+ * Of the quantity from frame to frame, as a share of its squared mean. Each of the two sources can
+ * only overstate it: the distribution is of hier time, and heat counts start-up and stops at 1.
  */
-static double deviation_of(const struct zone_row *row, const struct figures *per_frame,
-                           uint32_t quantity)
+static double relative_variance(const struct zone_row *row, uint32_t quantity, double frames)
 {
-    return row ? row->heat * diff_quantity(per_frame, quantity) / 2 : 0;
+    const struct distribution *ran = &row->per_frame_ns;
+    if (ran->count == 0 || ran->mean <= 0) {
+        return 0;
+    }
+    double spread = ran->deviation / ran->mean;
+    double variance = (1 + spread * spread) * frames / (double)ran->count - 1;
+    if (quantity == QUANTITY_SELF && row->figures.self_ns > 0) {
+        double hier_per_self = row->figures.hier_ns / row->figures.self_ns;
+        variance *= hier_per_self * hier_per_self;
+    }
+    double by_heat = row->heat * row->heat / 4;
+    return row->heat < 1 && (by_heat < variance || quantity == QUANTITY_CALLS) ? by_heat : variance;
+}
+
+/*
+ * The square of a zone's noise, which is its deviation. That of a zone with rare spikes would
+ * excuse any change, so past half of the mean it counts only up to twice the mean's standard error.
+ */
+static double noise_of(const struct side *side, const struct zone_row *row, uint32_t quantity,
+                       const struct figures *per_frame)
+{
+    double frames = (double)side->answer->summary.frame_ns.count;
+    double variance = row && frames > 0 ? relative_variance(row, quantity, frames) : 0;
+    if (variance > 0.25 && frames > 4) {
+        double of_the_mean = 4 * variance / frames;
+        variance = of_the_mean > 0.25 ? of_the_mean : 0.25;
+    }
+    double mean = diff_quantity(per_frame, quantity);
+    return variance > 0 ? variance * mean * mean : 0;
 }
 
 static void add_row(struct comparison *comparison, const struct zone_info *zone,
@@ -170,8 +198,9 @@ static void add_row(struct comparison *comparison, const struct zone_info *zone,
     row->per_frame = diff->per_frame && (!both_totals || ran_in_frames(base) || ran_in_frames(now));
     row->base = figures_of(&comparison->base, base, row->per_frame);
     row->now = figures_of(&comparison->now, now, row->per_frame);
-    measure_change(row, diff->quantity, deviation_of(base, &row->base, diff->quantity),
-                   deviation_of(now, &row->now, diff->quantity));
+    measure_change(row, diff->quantity,
+                   noise_of(&comparison->base, base, diff->quantity, &row->base),
+                   noise_of(&comparison->now, now, diff->quantity, &row->now));
 }
 
 /* Adds a row for each pair that `compare` finds equal, and leaves the others unpaired. */
@@ -212,7 +241,8 @@ static void compare_frames(const struct summary *base, const struct summary *now
         .base = length_of(base, diff->per_frame),
         .now = length_of(now, diff->per_frame),
     };
-    measure_change(&diff->frame, QUANTITY_HIER, base->frame_ns.deviation, now->frame_ns.deviation);
+    measure_change(&diff->frame, QUANTITY_HIER, base->frame_ns.deviation * base->frame_ns.deviation,
+                   now->frame_ns.deviation * now->frame_ns.deviation);
 }
 
 static int by_change(const void *left, const void *right)

@@ -96,14 +96,18 @@ static void write_frame_times(const struct summary *summary, FILE *out)
                 number_fixed(ns->max / 1e6, 3).text, summary->hitches,
                 summary->hitches == 1 ? "" : "es",
                 summary->kept_frames_only ? " (percentiles cover the kept frames only)" : "");
+    } else {
+        fputs("No frame has ended since start-up.\n", out);
     }
 }
 
 static void write_cost(const struct answer *answer, FILE *out)
 {
     if (answer->summary.zone_cost_ns > 0) {
-        fprintf(out, "Profiler cost: about %s%% of the time, at %s a zone.\n",
-                number_fixed(100 * answer->summary.cost_share, 2).text,
+        double percent = 100 * answer->summary.cost_share;
+        fprintf(out, "Profiler cost: %s %s%% of the time, at %s a zone.\n",
+                percent < 0.01 ? "under" : "about",
+                number_fixed(percent < 0.01 ? 0.01 : percent, 2).text,
                 number_duration(answer->summary.zone_cost_ns).text);
     }
     size_t distorted = 0;

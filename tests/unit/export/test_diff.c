@@ -7,7 +7,7 @@ static struct zone_row zone(uint64_t key, const char *name, double self_ns, doub
         .zone = {.key = key, .name = name},
         .figures = {self_ns, self_ns, 1},
         .heat = heat,
-        .per_frame_ns.count = 1,
+        .per_frame_ns = {.count = 10, .mean = 100, .deviation = 50 * heat},
     };
 }
 
@@ -69,10 +69,36 @@ TEST(a_smoothed_window_is_per_frame_already_and_loses_no_zone)
     arena_release(&arena);
 }
 
+static bool is_noise(struct zone_row before, double growth)
+{
+    struct zone_row after = before;
+    after.figures.self_ns = after.figures.hier_ns = before.figures.self_ns * (1 + growth);
+    struct answer base = run_of(1000, &before, 1), now = run_of(1000, &after, 1);
+    struct arena arena = {0};
+    struct diff diff;
+    assert_true(diff_compare(&base, &now, QUANTITY_SELF, &arena, &diff, NULL));
+    bool within_noise = diff.rows.items[0].within_noise;
+    arena_release(&arena);
+    return within_noise;
+}
+
+TEST(neither_start_up_nor_rare_spikes_excuse_a_change)
+{
+    struct zone_row row = zone(1, "hot from its start-up", 1e6, 1);
+    row.per_frame_ns = (struct distribution){.count = 1000, .mean = 1000, .deviation = 50};
+    assert_true(is_noise(row, 0.04));
+    assert_false(is_noise(row, 0.06));
+
+    row.per_frame_ns = (struct distribution){.count = 20, .mean = 50000};
+    assert_true(is_noise(row, 0.4));
+    assert_false(is_noise(row, 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pairs_by_key_then_by_name_and_ranks_by_change),
+        cmocka_unit_test(neither_start_up_nor_rare_spikes_excuse_a_change),
         cmocka_unit_test(a_smoothed_window_is_per_frame_already_and_loses_no_zone),
     };
     return cmocka_run_group_tests_name("diff", tests, NULL, NULL);

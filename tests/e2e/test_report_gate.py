@@ -1,0 +1,115 @@
+"""--diff and --budget."""
+
+import csv
+import io
+import re
+
+import pytest
+
+from support import recordings
+from support.programs import REPORT, report_json, run
+
+
+@pytest.fixture
+def base(tmp_path):
+    return recordings.game(tmp_path / "base.iprof", extra={"main;old": 0.25})
+
+
+@pytest.fixture
+def now(tmp_path):
+    """Twice as long as the base, so that only figures per frame compare."""
+    return recordings.game(tmp_path / "now.iprof", physics=3, extra={"main;fresh": 1.5}, frames=20)
+
+
+def test_diff_text_ranks_the_changes_per_frame(base, now):
+    lines = run(REPORT, "--diff", base, now).stdout.splitlines()
+    assert lines[:14] == [
+        "game 4182 against the base game 4182: self time per frame",
+        "zone     base ms  now ms  change       %  note",
+        "physics    1.000   3.000  +2.000  +200.0",
+        "fresh      0.000   1.500  +1.500          new",
+        "load       2.900   1.700  -1.200   -41.4  ~ noise",
+        "old        0.250   0.000  -0.250  -100.0  vanished",
+        "solve      5.000   5.000   0.000     0.0  ~ noise",
+        "vsync      8.000   8.000   0.000     0.0  ~ noise",
+        "",
+        "At start-up or exit only, in total:",
+        "zone  base ms  now ms  change    %  note",
+        "init   90.000  90.000   0.000  0.0",
+        "",
+        "Mean frame: 18.400 ms in the base and 17.200 ms now, -6.5%, within the noise.",
+    ]
+
+
+def test_diff_csv_and_json_agree(base, now):
+    options = ("--diff", base, now, "--sort", "hier", "--min-hier", "1")
+    rows = list(csv.DictReader(io.StringIO(run(REPORT, *options, "--format", "csv").stdout)))
+    zones = report_json(*options)["zones"]
+    assert [(row["name"], row["status"], float(row["change (ms)"])) for row in rows] == [
+        (zone["name"], zone["status"], zone["change_ms"]) for zone in zones
+    ]
+    assert "old" not in [zone["name"] for zone in zones]
+    assert zones[0]["base"] == {"self_ms": 1, "hier_ms": 4, "calls": 1}
+    assert zones[0]["now"] == {"self_ms": 3, "hier_ms": 6, "calls": 1}
+    assert (zones[0]["change_percent"], zones[1]["change_percent"]) == (50, None)
+    assert (rows[0]["base hier (ms)"], rows[0]["within noise"]) == ("4.000000", "false")
+
+
+def test_diff_compares_totals_where_a_run_has_no_frames(base, tmp_path):
+    batch = recordings.batch(tmp_path / "batch.iprof", solve=20)
+    for first, second, change in [(base, batch, 10), (batch, base, -10)]:
+        zones = {zone["name"]: zone for zone in report_json("--diff", first, second)["zones"]}
+        assert (zones["solve"]["per"], zones["solve"]["change_ms"]) == ("run", change)
+
+
+def gate(*arguments, budgets, status):
+    return run(REPORT, *arguments, *(f"--budget={text}" for text in budgets), status=status)
+
+
+def test_budgets_that_hold_are_silent(base):
+    budgets = ["physics:p99<4.1ms", "(frame):max<=40ms", "solve : CALLS < 61", "init:total<1 S"]
+    assert gate(base, "--min-self", "1000", budgets=budgets, status=0).stderr == ""
+
+
+def test_each_broken_budget_gives_its_value_and_limit(base):
+    budgets = ["(frame):max<33ms", "physics:mean<1s", "solve:call_max<900us", "solve:calls<60"]
+    done = gate(base, budgets=budgets, status=3)
+    assert "physics" in done.stdout
+    assert done.stderr.replace("iprof-report: budget ", "").splitlines() == [
+        "'(frame):max<33ms' is broken: max is 40.000 ms, and the limit is 33.000 ms",
+        "'solve:call_max<900us' is broken: call_max is 1.000 ms, and the limit is 900.000 us",
+        "'solve:calls<60' is broken: calls is 60, and the limit is 60",
+    ]
+
+
+def test_a_budget_follows_the_channel(base):
+    gate(base, "--channel", "worker", budgets=["solve:total<21ms"], status=0)
+    gate(base, budgets=["solve:total<21ms"], status=3)
+
+
+def test_relative_budgets_start_from_the_base(base, now):
+    kept = ["physics:mean<+51%", "physics:mean<=+2ms", "load:mean<-40%"]
+    gate("--diff", base, now, budgets=kept, status=0)
+    error = gate("--diff", base, now, budgets=["physics:mean<+10%"], status=3).stderr
+    assert "6.000 ms (+50.0% on the base's 4.000 ms), and the limit is 4.400 ms" in error
+
+
+@pytest.mark.parametrize(
+    "budget, cause",
+    [
+        ("old:max<1s", "'old' never ran"),
+        ("fresh:mean<+10%", "in the base, the zone 'fresh' never ran"),
+        ("init:p99<1s", "use total"),
+        ("frame:max<1s", r"did you mean '\(frame\)'"),
+    ],
+)
+def test_a_budget_that_cannot_be_checked_is_a_failure(base, now, budget, cause):
+    done = gate("--diff", base, now, budgets=[budget, "physics:max<1ns"], status=1)
+    assert re.search(cause, done.stderr.splitlines()[0])
+
+
+@pytest.mark.parametrize("budget", ["solve:p99<1s", "(frame):mean<1s", "(frame):calls<9"])
+def test_a_program_with_no_frames_has_no_budget_per_frame(tmp_path, budget):
+    batch = recordings.batch(tmp_path / "batch.iprof", solve=20)
+    assert re.search("marks no frames.*use total", gate(batch, budgets=[budget], status=1).stderr)
+    gate(batch, budgets=["solve:total<61ms", "(frame):total<301ms"], status=0)
