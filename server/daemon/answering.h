@@ -4,7 +4,7 @@
 
 #include "server/daemon/hub.h"
 
-/* As reader_answer, but sets the arena's limit. The caller soon releases the arena. */
+/* As reader_answer. `arena` holds nothing else, gets a limit, and is soon released. */
 void answer_within_limit(struct hub *hub, struct reader *reader, const struct query *query,
                          struct arena *arena, struct answer *answer);
 

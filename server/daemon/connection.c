@@ -115,18 +115,13 @@ static void send_output(struct connection *connection)
     }
 }
 
-static size_t needed_bytes(const struct connection *connection)
-{
-    return sizeof *connection + connection->input.size + connection->output.size;
-}
-
-/* The connection that has sat on the most memory without moving, if any has. */
-static struct connection *find_hoarder(const struct connection *asker)
+/* The connection with the most memory, of those that are idle or hold more than is asked for. */
+static struct connection *find_hoarder(const struct hub *hub, const size_t *asker, size_t bytes)
 {
     struct connection *hoarder = NULL;
-    for (struct connection *each = asker->hub->connections; each; each = each->next) {
-        bool is_idle = each->waited_ticks > 1 || each->share_bytes > needed_bytes(asker);
-        if (each != asker && is_idle && each->share_bytes > sizeof *each &&
+    for (struct connection *each = hub->connections; each; each = each->next) {
+        bool must_yield = each->waited_ticks > 1 || each->share_bytes > bytes;
+        if (&each->share_bytes != asker && must_yield && each->share_bytes > sizeof *each &&
             (!hoarder || each->share_bytes > hoarder->share_bytes)) {
             hoarder = each;
         }
@@ -146,15 +141,14 @@ static void drop_for_memory(struct connection *connection)
     close_now(connection);
 }
 
-static bool pay_for_buffers(struct connection *connection)
+bool connections_cede_memory(struct hub *hub, size_t *share, size_t bytes)
 {
-    while (!allowance_set_share(&connection->hub->allowance, &connection->share_bytes,
-                                needed_bytes(connection))) {
-        struct connection *hoarder = find_hoarder(connection);
-        drop_for_memory(hoarder ? hoarder : connection);
+    while (!allowance_set_share(&hub->allowance, share, bytes)) {
+        struct connection *hoarder = find_hoarder(hub, share, bytes);
         if (!hoarder) {
             return false;
         }
+        drop_for_memory(hoarder);
     }
     return true;
 }
@@ -166,7 +160,9 @@ static void settle(struct connection *connection)
         buffer_release(&connection->input);
     }
     send_output(connection);
-    if (!pay_for_buffers(connection)) {
+    size_t held_bytes = sizeof *connection + connection->input.size + connection->output.size;
+    if (!connections_cede_memory(connection->hub, &connection->share_bytes, held_bytes)) {
+        drop_for_memory(connection);
         return;
     }
     /* Nothing is read while a reply waits. A writable socket also brings the next turn at once. */

@@ -25,6 +25,9 @@ void connection_open(struct hub *hub, int fd, const struct address *peer);
 /* Applies the deadlines to every connection. */
 void connections_tick(struct hub *hub);
 
+/* As allowance_set_share, but drops connections that sit on memory if that makes it possible. */
+bool connections_cede_memory(struct hub *hub, size_t *share, size_t bytes);
+
 /* Whether a peer that may be a program is connected, and whether one has sent what is not read. */
 bool connections_have_programs(const struct hub *hub);
 bool connections_have_unread_input(const struct hub *hub);

@@ -1,6 +1,7 @@
 #include "server/daemon/http_request.h"
 
 #include "server/daemon/answering.h"
+#include "server/daemon/connection.h"
 #include "server/daemon/metrics_page.h"
 #include "server/daemon/token.h"
 #include "server/export/export.h"
@@ -62,7 +63,7 @@ static enum MHD_Result reply_body(struct http_request *request, FILE *body, cons
     bool is_whole = body && !ferror(body);
     is_whole &= body && fclose(body) == 0;
     if (!is_whole ||
-        !allowance_set_share(&request->hub->allowance, &request->share_bytes, request->body_size)) {
+        !connections_cede_memory(request->hub, &request->share_bytes, request->body_size)) {
         free(request->body);
         request->body = NULL;
         return reply_error(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the collector is out of memory");

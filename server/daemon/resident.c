@@ -5,8 +5,12 @@
 enum {
     CHECK_EVERY_MS = 100,
     MMAP_THRESHOLD_BYTES = 128 << 10,
+    /* Fractions of the limit. */
+    CHECK_EVERY_INPUT_DIVISOR = 128,
     TOLERANCE_DIVISOR = 32,
-    TRIM_COST_DIVISOR = 50, /* trimming takes at most this fraction of the time */
+    URGENCY_DIVISOR = 16,
+    /* Unless it is urgent, trimming takes at most this fraction of the time. */
+    TRIM_COST_DIVISOR = 50,
 };
 
 static size_t resident_bytes(void)
@@ -16,33 +20,51 @@ static size_t resident_bytes(void)
     return bytes;
 }
 
-static void reserve_overhead(struct resident_guard *guard)
+static size_t overhead_bytes(const struct resident_guard *guard, size_t resident)
 {
-    struct model *model = guard->hub->model;
-    size_t counted = model_health(model).used_bytes - guard->reserved_bytes;
-    size_t resident = resident_bytes();
+    size_t counted = model_health(guard->hub->model).used_bytes - guard->reserved_bytes;
     size_t overhead = resident > counted ? resident - counted : 0;
     size_t most = guard->hub->memory_bytes / 2;
-    overhead = overhead < most ? overhead : most;
-    if (overhead < guard->reserved_bytes) {
-        model_unreserve(model, guard->reserved_bytes - overhead);
-    } else if (!model_reserve(model, overhead - guard->reserved_bytes)) {
-        return;
-    }
-    guard->reserved_bytes = overhead;
+    return overhead < most ? overhead : most;
 }
 
-static void on_check(uv_timer_t *timer)
+static void reserve(struct resident_guard *guard, size_t bytes)
 {
-    struct resident_guard *guard = timer->data;
-    size_t limit = guard->hub->memory_bytes;
-    uint64_t start_ns = uv_hrtime();
-    if (start_ns < guard->next_trim_ns || resident_bytes() <= limit + limit / TOLERANCE_DIVISOR) {
+    if (bytes < guard->reserved_bytes) {
+        model_unreserve(guard->hub->model, guard->reserved_bytes - bytes);
+    } else if (!model_reserve(guard->hub->model, bytes - guard->reserved_bytes)) {
         return;
     }
-    malloc_trim(0);
-    reserve_overhead(guard);
-    guard->next_trim_ns = start_ns + (uv_hrtime() - start_ns) * TRIM_COST_DIVISOR;
+    guard->reserved_bytes = bytes;
+}
+
+static void check(struct resident_guard *guard)
+{
+    size_t limit = guard->hub->memory_bytes;
+    size_t resident = resident_bytes();
+    size_t overhead = overhead_bytes(guard, resident);
+    uint64_t start_ns = uv_hrtime();
+    bool may_trim = start_ns >= guard->next_trim_ns || resident > limit + limit / URGENCY_DIVISOR;
+    if (resident > limit + limit / TOLERANCE_DIVISOR && may_trim) {
+        malloc_trim(0);
+        guard->next_trim_ns = start_ns + (uv_hrtime() - start_ns) * TRIM_COST_DIVISOR;
+        reserve(guard, overhead_bytes(guard, resident_bytes()));
+    } else if (overhead + limit / TOLERANCE_DIVISOR < guard->reserved_bytes) {
+        reserve(guard, overhead + limit / TOLERANCE_DIVISOR);
+    }
+}
+
+static void after_turn(uv_check_t *handle)
+{
+    struct resident_guard *guard = handle->data;
+    const struct hub *hub = guard->hub;
+    if (uv_now(handle->loop) - guard->checked_at_ms >= CHECK_EVERY_MS ||
+        hub->received_bytes - guard->checked_at_received_bytes >=
+            hub->memory_bytes / CHECK_EVERY_INPUT_DIVISOR) {
+        guard->checked_at_ms = uv_now(handle->loop);
+        guard->checked_at_received_bytes = hub->received_bytes;
+        check(guard);
+    }
 }
 
 void resident_guard_start(struct resident_guard *guard, struct hub *hub)
@@ -50,8 +72,8 @@ void resident_guard_start(struct resident_guard *guard, struct hub *hub)
     /* Left alone, the threshold rises to 32 MiB, and large buffers then leave holes in the heap. */
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
     *guard = (struct resident_guard){.hub = hub};
-    reserve_overhead(guard);
-    uv_timer_init(&hub->loop, &guard->timer);
-    guard->timer.data = guard;
-    uv_timer_start(&guard->timer, on_check, CHECK_EVERY_MS, CHECK_EVERY_MS);
+    reserve(guard, overhead_bytes(guard, resident_bytes()));
+    uv_check_init(&hub->loop, &guard->after_turn);
+    guard->after_turn.data = guard;
+    uv_check_start(&guard->after_turn, after_turn);
 }

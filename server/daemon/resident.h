@@ -9,8 +9,9 @@
 
 struct resident_guard {
     struct hub *hub;
-    uv_timer_t timer; /* closed with the collector */
+    uv_check_t after_turn; /* closed with the collector */
     size_t reserved_bytes;
+    uint64_t checked_at_ms, checked_at_received_bytes;
     uint64_t next_trim_ns;
 };
 

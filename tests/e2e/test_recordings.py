@@ -92,7 +92,8 @@ def test_rotation_bounds_the_directory_and_each_piece_stands_alone(tmp_path):
     assert merged["frame_ms"] == live["frame_ms"]
     rows = run(REPORT, "--format", "frames", *pieces).stdout.splitlines()[1:]
     numbers = [int(row.split(",")[0]) for row in rows[:: len(WIDE)]]
-    assert numbers == list(range(numbers[0], 2001)) and numbers[0] < totals[0]
+    assert numbers == sorted(set(numbers))
+    assert set(numbers) >= set(range(totals[0] - 1, 2001))
 
 
 def test_a_full_disk_is_reported_and_recording_goes_on_afterwards(tmp_path):

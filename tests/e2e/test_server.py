@@ -195,3 +195,17 @@ def test_memory_is_bounded_whatever_peers_do():
         assert calls_by_name(collector.json("--process", "keeper")) == {"physics": 20}
         assert "no memory for its buffers" in collector.log()
         assert IS_SANITIZED or memory_kib(collector.process, "VmHWM") <= limit_mib * 1024 * 1.25
+
+
+def test_a_large_answer_takes_the_place_of_old_frames():
+    limit_mib, paths = 64, 300 * 300
+    with Collector("--memory", limit_mib) as collector:
+        peer = Peer()
+        peer.frame(paths, {("main", f"a{n // 300}", f"b{n % 300}"): 1 for n in range(paths)})
+        peer.send(collector.address)
+        flat = [peer.node("main;a0"), 1 << 40, 1 << 40, 1 << 40] + [1, *[1 << 40] * 3] * 8000
+        for number in range(1, 400):
+            peer.connection.send(message(FRAME, 0, number + 1, 0, number, 0, 1 << 53, [flat]))
+        peer.send()
+        assert collector.report("--format", "folded").stdout.count("\n") >= paths
+        assert IS_SANITIZED or memory_kib(collector.process, "VmHWM") <= limit_mib * 1024 * 1.25
