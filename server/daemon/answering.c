@@ -27,13 +27,11 @@ void answer_within_limit(struct hub *hub, struct reader *reader, const struct qu
     answer_in_spare_memory(hub, reader, query, arena, answer);
     /* The tree of a million nodes is worth more than old frames. */
     for (size_t room = hub->memory_bytes / 8; room <= hub->memory_bytes / 2; room *= 2) {
-        if (answer->status != ANSWER_REFUSED || !strstr(answer->error, "out of memory") ||
-            !model_reserve(hub->model, room)) {
-            return;
+        if (answer->status == ANSWER_REFUSED && strstr(answer->error, "out of memory") &&
+            model_shed_frames(hub->model, room)) {
+            arena_release(arena);
+            answer_in_spare_memory(hub, reader, query, arena, answer);
         }
-        model_unreserve(hub->model, room);
-        arena_release(arena);
-        answer_in_spare_memory(hub, reader, query, arena, answer);
     }
 }
 
@@ -42,6 +40,10 @@ static bool encode_answer(const struct hub *hub, const struct answer *answer, st
     size_t start = out->size;
     if (wire_encode(out, MESSAGE_ANSWER, &answer_schema, answer) &&
         out->size - start <= MAX_ANSWER_BYTES && out->size < hub->allowance.limit_bytes) {
+        if (out->size > hub->allowance.prepaid_bytes) {
+            /* Or holding it could cost the very session that was asked about, if that has ended. */
+            model_shed_frames(hub->model, out->size);
+        }
         return true;
     }
     out->size = start;

@@ -142,6 +142,16 @@ bool model_reserve(struct model *model, size_t bytes)
     return true;
 }
 
+bool model_shed_frames(struct model *model, size_t bytes)
+{
+    bool shed = false;
+    while (model->health.used_bytes + bytes > model->health.limit_bytes && evict_frame(model)) {
+        shed = true;
+    }
+    return_free_pages(model);
+    return shed;
+}
+
 void model_unreserve(struct model *model, size_t bytes)
 {
     model->health.used_bytes -= bytes;

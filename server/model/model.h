@@ -23,6 +23,9 @@ void model_destroy(struct model *model);
 bool model_reserve(struct model *model, size_t bytes);
 void model_unreserve(struct model *model, size_t bytes);
 
+/* Drops old frames, but no session, until `bytes` are free. Returns whether it dropped any. */
+bool model_shed_frames(struct model *model, size_t bytes);
+
 struct model_health {
     size_t used_bytes, limit_bytes;
     uint64_t live_sessions, ended_sessions, evicted_sessions;

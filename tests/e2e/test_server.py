@@ -206,6 +206,8 @@ def test_a_large_answer_takes_the_place_of_old_frames():
         flat = [peer.node("main;a0"), 1 << 40, 1 << 40, 1 << 40] + [1, *[1 << 40] * 3] * 8000
         for number in range(1, 400):
             peer.connection.send(message(FRAME, 0, number + 1, 0, number, 0, 1 << 53, [flat]))
+        peer.goodbye()
         peer.send()
-        assert collector.report("--format", "folded").stdout.count("\n") >= paths
+        for _ in range(2):
+            assert collector.report("--format", "folded").stdout.count("\n") >= paths
         assert IS_SANITIZED or memory_kib(collector.process, "VmHWM") <= limit_mib * 1024 * 1.25
