@@ -160,6 +160,13 @@ def test_frames_has_every_frame_once_across_pages(tmp_path):
     assert worst[1:] == [["8", "40.000000", "load", "24.500000", "24.500000", "1"]]
 
 
+def test_frames_of_several_processes_follow_each_other(game, tmp_path):
+    batch = recordings.batch(tmp_path / "batch.iprof", solve=1)
+    rows = records(report(game, batch, "--format", "frames"))[1:]
+    frames = [int(row[0]) for row in rows if row[2] == "solve"]
+    assert frames in ([*range(1, 11), 0, 1, 2], [0, 1, 2, *range(1, 11)])
+
+
 def test_the_trace_has_spans_notes_and_messages_in_place(tmp_path):
     peer = Peer()
     peer.channel("fiber 1", name="fiber", thread=7)

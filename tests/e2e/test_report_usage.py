@@ -36,6 +36,7 @@ def shell(script, *arguments, **options):
     [
         ("--level", "unknown option '--level' (a command to run goes after --)"),
         ("-x\x1b", "unknown option '-x\\x1b'"),
+        ("--min=1", "short for several options"),
         ("--sort", "--sort needs a value"),
         ("--channel=", "--channel needs a value"),
         ("--sort name", "not self, hier or calls"),

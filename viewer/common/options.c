@@ -67,9 +67,23 @@ static bool take_option(struct parser *parser, enum option_id id, char *value,
     return true;
 }
 
+static bool starts_an_option(const char *word)
+{
+    size_t length = strcspn(word, "=");
+    for (int id = 0; length > 2 && word[1] == '-' && id < OPTION_COUNT; id++) {
+        if (strncmp(word + 2, option_table[id].name, length - 2) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool refuse_word(const struct parser *parser, const char *word, struct failure *failure)
 {
     enum option_id id = id_of_code(optopt);
+    if (id == OPTION_COUNT && starts_an_option(word)) {
+        return FAIL(failure, "'%s' is short for several options; write it out", word);
+    }
     if (id == OPTION_COUNT) {
         return FAIL(failure, "unknown option '%s'%s; see %s --help", word,
                     parser->options->source.file_count > 0 ? " (a command to run goes after --)"
