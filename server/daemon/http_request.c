@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 #include <utlist.h>
 
 enum {
@@ -22,7 +23,7 @@ struct http_request {
     struct MHD_Connection *connection;
     struct hub *hub;
     struct reader *reader; /* of a profile, reset when it was asked for */
-    uint64_t due_ms;
+    uint64_t started_unix_ns, started_ms, due_ms;
     char *body;
     size_t body_size;
     size_t share_bytes; /* of the allowance */
@@ -103,6 +104,11 @@ static bool ask_reader(void *context, const struct query *query, struct arena *a
     (void)failure;
     struct http_request *request = context;
     answer_within_limit(request->hub, request->reader, query, arena, answer);
+    /* Scrapers file a profile under its time, which here is the request's and not the programs'. */
+    if (answer->summary.processes.count > 0) {
+        answer->summary.processes.items[0].started_unix_ns = request->started_unix_ns;
+    }
+    answer->summary.scope_ns = (double)(uv_now(&request->hub->loop) - request->started_ms) * 1e6;
     return true;
 }
 
@@ -129,7 +135,11 @@ static enum MHD_Result begin_profile(struct http_site *site, struct http_request
     if (answer.status == ANSWER_REFUSED) {
         return reply_error(request, MHD_HTTP_SERVICE_UNAVAILABLE, refusal.text);
     }
-    request->due_ms = uv_now(&site->hub->loop) + seconds * 1000;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    request->started_unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    request->started_ms = uv_now(&site->hub->loop);
+    request->due_ms = request->started_ms + seconds * 1000;
     LL_PREPEND(site->suspended, request);
     MHD_suspend_connection(request->connection);
     return MHD_YES;

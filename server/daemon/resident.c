@@ -69,6 +69,9 @@ static void after_turn(uv_check_t *handle)
 
 void resident_guard_start(struct resident_guard *guard, struct hub *hub)
 {
+    if (mallinfo2().arena == 0) {
+        return; /* another malloc is in use, such as a sanitizer's, whose overhead is not ours */
+    }
     /* Left alone, the threshold rises to 32 MiB, and large buffers then leave holes in the heap. */
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
     *guard = (struct resident_guard){.hub = hub};

@@ -1,5 +1,8 @@
 #include "server/daemon/sums.h"
 
+#include "protocol/bounds.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,7 +145,10 @@ static void on_zone(void *context, void **slot, const char *process_name,
     }
     if (!*slot) {
         struct process_sums *process = process_named(context, process_name);
-        *slot = process ? zone_named(context, process, zone->name) : NULL;
+        /* A hybrid zone has one name on both processors, whose times must not add up. */
+        char name[MAX_NAME_BYTES + sizeof " (GPU)"];
+        snprintf(name, sizeof name, "%s%s", zone->name, zone->flags & ZONE_GPU ? " (GPU)" : "");
+        *slot = process ? zone_named(context, process, name) : NULL;
     }
     struct named_sum *sum = *slot;
     if (sum) {

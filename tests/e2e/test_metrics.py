@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from support.collector import Collector
-from support.peer import SNAPSHOT, Connection, Peer, ns
+from support.peer import GPU, SNAPSHOT, Connection, Peer, ns
 from support.programs import wait_for
 from support.serving import fetch, finish_request, play, played, scrape, start_request
 
@@ -77,6 +77,15 @@ def test_series_are_capped_and_the_rest_is_summed(served):
     assert sum(calls.values()) == 5300 and len(calls) == 4096 + 257
     assert calls['iprof_zone_calls_total{process="game",zone="(other)"}'] == 5000 - 4096
     assert calls['iprof_zone_calls_total{process="(other)",zone="(other)"}'] == 45
+
+
+def test_a_gpu_zone_is_apart_from_its_namesake(served):
+    peer = Peer()
+    peer.zone("on the GPU", name="physics", flags=GPU)
+    peer.frame(16, {"main;physics": 1, "GPU;on the GPU": (1, 5)})
+    peer.send(served.address)
+    page = scrape(served)
+    assert (page[CALLS], page[CALLS.replace("physics", "physics (GPU)")]) == (1, 5)
 
 
 def test_names_stay_text(served):

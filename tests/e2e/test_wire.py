@@ -76,6 +76,9 @@ def test_silence_is_refused_unless_it_is_between_messages(collector):
     connections = [Connection(collector.address) for _ in cases]
     for connection, (stream, _) in zip(connections, cases):
         connection.send(stream)
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        done = run(REPORT, "--connect", f"127.0.0.1:{mute.getsockname()[1]}", status=1)
+    assert "no answer within 5 s" in done.stderr
     for connection, (_, cause) in zip(connections, cases):
         assert cause in refusal(connection)
     idle.send()

@@ -83,3 +83,4 @@ def test_go_tool_pprof_fetches_the_next_seconds(tmp_path):
             table = pprof.communicate(timeout=DEADLINE_S)[0]
     rows = re.findall(r"^ *(\d+)ms .* (\w+)$", table, re.MULTILINE)
     assert rows == [("30", "physics"), ("7", "newcomer")], table
+    assert 2 <= float(re.search(r"Duration: ([\d.]+)s", table)[1]) < DEADLINE_S
