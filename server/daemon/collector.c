@@ -269,11 +269,12 @@ bool collector_close(struct collector *collector, struct failure *failure)
     connections_close(hub);
     uv_walk(&hub->loop, close_handle, NULL);
     uv_run(&hub->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&hub->loop);
     if (collector->listener >= 0) {
         close(collector->listener);
     }
     bool recorded = close_recorder(collector, failure);
+    /* Last, as libuv closes descriptors in a way that ThreadSanitizer cannot see being reused. */
+    uv_loop_close(&hub->loop);
     if (hub->model) {
         model_destroy(hub->model);
     }
