@@ -12,21 +12,24 @@ struct layout {
     const struct table_column *columns;
     size_t column_count;
     size_t widths[MAX_TABLE_COLUMNS];
-    locale_t unicode; /* reports are UTF-8, whatever the host's locale is */
+    locale_t unicode; /* reports are UTF-8, whatever the host's locale; loaded at first need */
 };
 
-static size_t character_width(uint32_t code_point, locale_t unicode)
+static size_t character_width(uint32_t code_point, locale_t *unicode)
 {
-    if (code_point < 0x80 || !unicode) {
+    if (code_point >= 0x80 && !*unicode) {
+        *unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    }
+    if (code_point < 0x80 || !*unicode) {
         return 1;
     }
-    locale_t previous = uselocale(unicode);
+    locale_t previous = uselocale(*unicode);
     int width = wcwidth((wchar_t)code_point);
     uselocale(previous);
     return width < 0 ? 1 : (size_t)width;
 }
 
-static size_t text_width(const char *text, locale_t unicode)
+static size_t text_width(const char *text, locale_t *unicode)
 {
     size_t width = 0;
     for (size_t left = strlen(text); left > 0;) {
@@ -51,20 +54,20 @@ static void measure_row(struct layout *layout, const struct table_cell *cells)
     char storage[MAX_PRINTABLE_BYTES];
     for (size_t i = 0; i < layout->column_count; i++) {
         size_t width =
-            cells[i].indent + text_width(shown_text(&cells[i], storage), layout->unicode);
+            cells[i].indent + text_width(shown_text(&cells[i], storage), &layout->unicode);
         if (width > layout->widths[i] && width <= WIDEST_COLUMN) {
             layout->widths[i] = width;
         }
     }
 }
 
-static void write_row(const struct layout *layout, const struct table_cell *cells, FILE *out)
+static void write_row(struct layout *layout, const struct table_cell *cells, FILE *out)
 {
     char storage[MAX_PRINTABLE_BYTES];
     size_t spaces = 0; /* written only before more text, so that no line ends in them */
     for (size_t i = 0; i < layout->column_count; i++) {
         const char *text = shown_text(&cells[i], storage);
-        size_t width = cells[i].indent + text_width(text, layout->unicode);
+        size_t width = cells[i].indent + text_width(text, &layout->unicode);
         size_t padding = width < layout->widths[i] ? layout->widths[i] - width : 0;
         bool is_text = layout->columns[i].is_text;
         spaces += cells[i].indent + (is_text ? 0 : padding);
@@ -85,10 +88,7 @@ static bool fill_row(const struct table *table, size_t row, struct table_cell *c
 
 void table_write(const struct table *table, FILE *out)
 {
-    struct layout layout = {
-        .columns = table->columns,
-        .unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0),
-    };
+    struct layout layout = {.columns = table->columns};
     struct table_cell titles[MAX_TABLE_COLUMNS] = {0};
     for (; table->columns[layout.column_count].title; layout.column_count++) {
         titles[layout.column_count].text = table->columns[layout.column_count].title;
