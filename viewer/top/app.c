@@ -98,6 +98,12 @@ bool app_has_figures(const struct app *app)
     return app->answer.status == ANSWER_OK && app->answer.summary.processes.count > 0;
 }
 
+/* Not by the summary's count of frames, which a reset restarts. */
+bool app_has_frames(const struct app *app)
+{
+    return app_has_figures(app) && app->answer.summary.frame.start_unix_ns > 0;
+}
+
 bool app_program_runs(const struct app *app)
 {
     const struct summary *summary = &app->answer.summary;

@@ -123,6 +123,7 @@ void app_set_focus(struct app *app, const struct selection *selection);
 struct selection app_selection(const struct app *app);
 
 bool app_has_figures(const struct app *app);
+bool app_has_frames(const struct app *app);
 bool app_program_runs(const struct app *app);
 
 /* The chosen process whose frames the graph shows, or NULL. */

@@ -1,4 +1,5 @@
 BUILD_PACKAGES += libncurses-dev
+TEST_PACKAGES += ncurses-term
 $(eval $(call library,NCURSES,ncursesw))
 
 $(BUILD)/obj/viewer/top/% $(BUILD)/lint/viewer/top/%: PART_CFLAGS += $(NCURSES_CFLAGS)

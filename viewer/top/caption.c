@@ -39,8 +39,8 @@ static void caption_frame(const struct app *app, struct pen pen)
         struct pen name = pen_split(&pen, MIN(text_width(selected->zone.name) + 2,
                                               pen_room(&pen) - text_width(amount.text) - 1));
         put_zone(&name, &selected->zone);
-        putf(&pen, STRONG, " %s", amount.text);
-        put_whole(&pen, PLAIN, " against its median");
+        putf(&pen, STRONG, " %s", excess != 0 ? amount.text : "is");
+        put_whole(&pen, PLAIN, " %s its median", excess > 0 ? "over" : excess < 0 ? "under" : "at");
     }
     if (app->moment.worst_rank > 0) {
         put_whole(&pen, QUIET, "  worst #%" PRId64 ", w for the next", app->moment.worst_rank);

@@ -85,7 +85,7 @@ static void add_frame_figures(const struct app *app, struct segments *segments)
     const struct distribution *frames = &summary->frame_ns;
     if (summary->automatic_frames || frames->count == 0) {
         add(segments, 1, PLAIN, "  %s", readout_duration(summary->duration_ns).text);
-        add(segments, 5, QUIET, summary->automatic_frames ? "  marks no frames" : "  starting");
+        add(segments, 5, QUIET, summary->automatic_frames ? "  marks no frames" : "  no frame yet");
         return;
     }
     double frame_ns = app_program_runs(app) ? summary->recent_frame_ns : frames->mean;

@@ -2,6 +2,7 @@
 
 #include "viewer/top/app.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { MAX_FRAMES_PER_COLUMN = 1 << 20 };
@@ -61,8 +62,7 @@ void moment_stay_on_frame(struct app *app)
 void moment_seek(struct app *app, uint32_t seek, int64_t step)
 {
     struct moment *moment = &app->moment;
-    const struct summary *summary = &app->answer.summary;
-    if (!app_has_figures(app) || summary->frames == 0) {
+    if (!app_has_frames(app)) {
         app_complain(app, "There is no frame to show yet");
         return;
     }
@@ -162,6 +162,8 @@ void moment_take_seek(struct app *app, const struct query *sent, const struct an
     }
     if (answer->summary.frame.number == sent->frame) {
         explain_standstill(app, sent);
+    } else if (sent->seek == SEEK_STEP && sent->step == 0) {
+        app_say(app, "Frame %" PRIu64 " is not kept: this is the nearest that is", sent->frame);
     }
     moment->frame = answer->summary.frame.number;
     keep_frame_in_sight(app, answer->summary.last_kept_frame);
@@ -176,7 +178,7 @@ void moment_take_seek(struct app *app, const struct query *sent, const struct an
 void moment_adopt(struct app *app)
 {
     const struct query *wanted = &app->options->query;
-    if (app->moment.pause_at_start && app_has_figures(app) && app->answer.summary.frames > 0) {
+    if (app->moment.pause_at_start && app_has_frames(app)) {
         app->moment.pause_at_start = false;
         if (wanted->seek == SEEK_WORST) {
             moment_show_worst(app, 1);

@@ -84,7 +84,7 @@ static void select_span(struct app *app, const struct span *span)
 static void ask(const struct app *app, struct query *query)
 {
     const struct timeline_state *state = &app->views.timeline;
-    if (!app_has_figures(app) || app->answer.summary.frames == 0) {
+    if (!app_has_frames(app)) {
         return;
     }
     query->parts |= PART_TIMELINES | PART_PERCENTILES;

@@ -213,7 +213,7 @@ void timeline_draw(struct app *app, struct rect area)
 {
     const struct timeline_row *timeline = timeline_shown(app);
     if (timeline == NULL) {
-        if (app->asked.parts & PART_TIMELINES || app->answer.summary.frames == 0) {
+        if (app->asked.parts & PART_TIMELINES || !app_has_frames(app)) {
             explain_absence(app, area);
         }
         return;

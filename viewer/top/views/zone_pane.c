@@ -23,11 +23,10 @@ static void draw_histogram(const struct app *app, struct rect area)
     size_t count = app->answer.histogram.count;
     double heights[MAX_HISTOGRAM_WIDTH] = {0};
     size_t width = (size_t)MIN(MAX(area.width, 1), MAX_HISTOGRAM_WIDTH);
-    double from_ns = bins[0].from_ns;
-    double span_ns = bins[count - 1].to_ns - from_ns;
+    double span_ns = bins[count - 1].to_ns;
     for (size_t i = 0; i < count; i++) {
-        int first = scaled(share_of(bins[i].from_ns - from_ns, span_ns), (int)width);
-        int end = scaled(share_of(bins[i].to_ns - from_ns, span_ns), (int)width);
+        int first = scaled(share_of(bins[i].from_ns, span_ns), (int)width);
+        int end = scaled(share_of(bins[i].to_ns, span_ns), (int)width);
         first = MIN(first, (int)width - 1);
         for (int x = first; x < MAX(end, first + 1); x++) {
             heights[x] += (double)bins[i].frames;
@@ -43,23 +42,22 @@ static void draw_histogram(const struct app *app, struct rect area)
     }
 }
 
-static struct readout histogram_edge(const struct answer *answer, bool upper)
+static struct readout histogram_end(const struct answer *answer)
 {
-    const struct histogram_bin *bins = answer->histogram.items;
-    return readout_duration(upper ? bins[answer->histogram.count - 1].to_ns : bins[0].from_ns);
+    return readout_duration(answer->histogram.items[answer->histogram.count - 1].to_ns);
 }
 
 static void draw_histogram_in_line(const struct app *app, struct pen *pen)
 {
-    enum { BARS = 12, WIDTH = BARS + 20 };
+    enum { BARS = 16, WIDTH = BARS + 32 };
     if (app->answer.histogram.count == 0 || pen_room(pen) < WIDTH) {
         return;
     }
     put_right(pen, QUIET, " ");
-    put_right(pen, QUIET, histogram_edge(&app->answer, true).text);
+    put_right(pen, QUIET, histogram_end(&app->answer).text);
     pen->end -= BARS + 2;
     draw_histogram(app, (struct rect){pen->end + 1, pen->y, BARS, 1});
-    put_right(pen, QUIET, histogram_edge(&app->answer, false).text);
+    put_right(pen, QUIET, "0");
     put_right(pen, QUIET, " ");
 }
 
@@ -70,8 +68,8 @@ static void draw_histogram_beside(const struct app *app, struct rect area)
     }
     struct pen scale = app_pen(app, rect_take_bottom(&area, 1), 0);
     draw_histogram(app, area);
-    put(&scale, QUIET, histogram_edge(&app->answer, false).text);
-    put_right(&scale, QUIET, histogram_edge(&app->answer, true).text);
+    put(&scale, QUIET, "0");
+    put_right(&scale, QUIET, histogram_end(&app->answer).text);
     const char *label = " frames by hier time ";
     pen_split(&scale, (pen_room(&scale) - text_width(label)) / 2);
     put_whole(&scale, QUIET, "%s", label);

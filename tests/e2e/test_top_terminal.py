@@ -1,0 +1,200 @@
+"""iprof-top fits the terminal that it is given, and leaves it as it was."""
+
+import os
+import re
+import signal
+import unicodedata
+from pathlib import Path
+
+import pytest
+
+from support.collector import Collector, ReservedPort
+from support.peer import Peer
+from support.programs import TOP, run, wait_for
+from support.top import Viewer, game, on, play, row, without
+
+TAKEN, GIVEN_BACK = (True, True, False), (False, False, True)
+SIGN_OF_VIEW = (
+    "HEAT",
+    "called by",
+    "CALL PATH",
+    "hier ",
+    "in each",
+    "CHANNEL",
+    "Messages",
+    "STATE",
+)
+
+
+@pytest.fixture
+def peer(collector):
+    return game().send(collector.address)
+
+
+def pid_of(top):
+    shell = top.tmux("display-message", "-p", "#{pane_pid}").strip()
+    while Path(f"/proc/{shell}/comm").read_text().strip() != "iprof-top":
+        shell = Path(f"/proc/{shell}/task/{shell}/children").read_text().split()[0]
+    return int(shell)
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def every_view(top):
+    return [top.press(str(number), sign) for number, sign in enumerate(SIGN_OF_VIEW, 1)]
+
+
+def test_it_resizes_live(collector, peer):
+    with Viewer("--connect", collector.address, size=(80, 24)) as top:
+        top.wait_for("SELF ms", "HIER ms", "CALLS", "HEAT", "8 Processes", without("P99 ms"))
+        every_view(top)
+        top.resize(300, 100)
+        every_view(top)
+        top.press("1", "P99 ms", lambda screen: "q quit" in screen.splitlines()[99][280:])
+        top.mouse("hover", 299, 5)
+        top.wait_for("Frame 119")
+        for size in ((40, 10), (20, 2)):
+            top.resize(*size)
+            top.wait_for("Terminal too small", "{}x{}".format(*size))
+            top.press("2 j 3 j 4 j 5 j 6 j 7 j 8 j ? j 1")
+        top.resize(60, 18)
+        top.wait_for("load texture")
+
+
+@pytest.mark.parametrize(
+    "variable, wanted, unwanted",
+    [
+        ("TERM=tmux-256color", r"38;5;\d+m", r"\[4[07]m"),
+        ("TERM=xterm", r"[\[;]3[1-6]m", r"8;5;|\[4[07]m"),
+        ("TERM=xterm-direct", r"38;2;", r"8;5;"),
+        ("NO_COLOR=1", r"[\[;]7m", r"[\[;][34][0-8][;m]"),
+        ("TERM=vt100", r"[\[;]7m", r"[\[;][34][0-8][;m]"),
+    ],
+)
+def test_colours_follow_the_terminal(collector, peer, variable, wanted, unwanted):
+    with Viewer("--connect", collector.address, variables=[variable]) as top:
+        top.wait_for(on("vsync"), "q quit")
+        screen = top.screen(colors=True)
+        assert re.search(wanted, screen) and not re.search(unwanted, screen)
+
+
+def test_it_is_ascii_outside_utf8(collector, peer):
+    play(peer, 1, changes={"main;größe": 1})
+    peer.send()
+    with Viewer("--connect", collector.address, variables=["LC_ALL=C"]) as top:
+        top.wait_for(">o vsync", "gr??e")
+        screens = [*every_view(top), top.press("?", "Find a slow frame")]
+        for screen in screens:
+            assert screen.isascii()
+            assert "?" not in re.sub(r"gr\?\??e?|\? help|\?  +this help", "", screen)
+
+
+def test_names_stay_text_and_wide_ones_line_up(collector):
+    hostile = "a\x1b]2;owned\x07\x1b[2J\n\u202e%s%n"
+    names = ["物理演算", "e\u0301té", hostile, "bad\udcff", "wide 幅" * 60]
+    peer = Peer("x\x1b[2J/../y")
+    paths = {(hostile, name): 1 for name in names}
+    for _ in range(3):
+        peer.frame(16, paths, counters={hostile: 1}, messages=[(hostile, 1, hostile)])
+    peer.send(collector.address)
+    with Viewer("--connect", collector.address) as top:
+        screen = top.wait_for("物理演算", r"a\x1b]2;owned", "%s%n", "bad?", "…", r"x\x1b[2J")
+
+        def width(text):
+            wide = sum(unicodedata.east_asian_width(glyph) == "W" for glyph in text)
+            return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
+
+        starts = [width(line.split("1.000")[0]) for line in screen.splitlines() if "1.000" in line]
+        assert len(starts) == len(names) and len(set(starts)) == 1
+        for key, sign in zip(
+            "234578", ("called by", "CALL PATH", "hier ", "in each", "◆ ", "STATE")
+        ):
+            top.press(key, sign, r"\x1b")
+        top.press("s", "Save as: x__2J____y-4182.csv")
+        assert "owned" not in top.tmux("display-message", "-p", "#{pane_title}")
+
+
+@pytest.mark.parametrize("way_out", ["q", "C-c", "SIGTERM", "C-z"])
+def test_the_terminal_is_left_as_it_was(collector, peer, way_out):
+    with Viewer("--connect", collector.address) as top:
+        top.wait_for(on("vsync"))
+        assert top.modes() == TAKEN
+        if way_out == "SIGTERM":
+            os.kill(pid_of(top), signal.SIGTERM)
+        else:
+            top.keys(way_out)
+        wait_for(lambda: top.modes() == GIVEN_BACK)
+        tty = top.tmux("display-message", "-p", "#{pane_tty}").strip()
+        wait_for(lambda: {"icanon", "echo"} <= set(run("stty", "-a", "-F", tty).stdout.split()))
+        if way_out == "C-z":
+            top.wait_for("Stopped")
+            top.start("fg")
+            top.wait_for(on("vsync"))
+            top.press("Down", on("collide"))
+            assert top.modes() == TAKEN
+
+
+def test_it_ends_when_the_terminal_hangs_up(collector, peer):
+    with Viewer("--connect", collector.address, "--no-mouse") as top:
+        top.wait_for(on("vsync"))
+        assert top.modes() == (True, False, False)
+        pid = pid_of(top)
+    wait_for(lambda: has_ended(pid), "the viewer to end")
+
+
+def test_it_needs_a_terminal(collector):
+    assert "must be a terminal" in run(TOP, "--connect", collector.address, status=1).stderr
+    with Viewer("--connect", collector.address, variables=["TERM=nonesuch"]) as top:
+        top.wait_for("cannot draw on a terminal of type 'nonesuch'")
+
+
+def test_it_waits_for_a_collector_and_a_program_and_survives_a_restart():
+    with ReservedPort() as port, Viewer("--connect", port.address) as top:
+        top.wait_for("Waiting for a collector", f"iprof-server --listen {port.address}", "refused")
+        top.press("s", "nothing to save")
+        with Collector(listen=port.address):
+            top.wait_for("Waiting for a program", f"IPROF_ADDR={port.address}")
+            peer = game().send(port.address)
+            top.wait_for("game 4182", on("vsync"))
+            top.press("w", "Frame 70")
+        top.wait_for("offline", "Lost the collector", "load texture")
+        with Collector(listen=port.address):
+            peer = game(pid=99).send(port.address)
+            top.wait_for("game 99  live")
+            peer.close()
+
+
+def test_a_stuck_collector_freezes_nothing(collector, peer, tmp_path):
+    with Viewer("--connect", collector.address, cwd=tmp_path) as top:
+        top.wait_for(on("vsync"))
+        collector.process.send_signal(signal.SIGSTOP)
+        try:
+            top.press("j", on("collide"))
+            top.press("?", "Find a slow frame")
+            top.press("?", "has not answered")
+            top.answer("s", "late.csv", "Saving late.csv")
+            top.press("Escape", "Not saved", "cancelled")
+        finally:
+            collector.process.send_signal(signal.SIGCONT)
+        top.press("w", "Frame 70")
+        assert not list(tmp_path.iterdir())
+
+
+def test_viewers_do_not_affect_each_other(collector, peer):
+    with Viewer("--connect", collector.address) as one, Viewer(
+        "--connect", collector.address
+    ) as two:
+        for top in (one, two):
+            top.wait_for(on("vsync"))
+            top.press("a", row("collide", "540.000"))
+        one.press("r", "Since the reset")
+        one.answer("f", "coll", 'with "coll"')
+        one.press("Space", "paused")
+        play(peer, 2)
+        peer.send()
+        two.wait_for(row("collide", "549.000"), "live", "physics", "Whole run")
