@@ -80,11 +80,11 @@ def many_paths() -> Peer:
 
 
 def measure_keys(table: Table) -> None:
-    # Each key leaves another view or state, so its text is not on the screen before.
+    # A view is drawn only from its own answer, and each text is new on the screen.
     steps = (
         ("Call graph", b"2", b"called"),
         ("Tree", b"3", b"PATH"),
-        ("Flame", b"4", "▏main".encode()),
+        ("Flame", b"4", b"main"),
         ("Heat", b"5", b"each"),
         ("Zones", b"1", b"HISTORY"),
         ("pause on a frame", b" ", b"MEDIAN"),

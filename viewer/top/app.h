@@ -76,6 +76,7 @@ struct app {
     struct fetcher fetcher;
     struct answer answer; /* the one on screen */
     struct query asked;   /* its query, but for the texts and lists */
+    const struct view *answered_view;
     struct arena scratch; /* emptied before each drawing */
 
     struct focus focus;

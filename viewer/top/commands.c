@@ -9,7 +9,8 @@ void do_gesture(struct app *app, int argument)
 {
     if (app->page != NULL) {
         page_take_gesture(app, (enum gesture)argument);
-    } else if (app_has_figures(app) || app->view == VIEW_PROCESSES) {
+    } else if (app->answered_view == view_of(app) &&
+               (app_has_figures(app) || app->view == VIEW_PROCESSES)) {
         view_of(app)->act(app, (enum gesture)argument);
     }
 }

@@ -60,12 +60,18 @@ static void draw_middle(struct app *app)
         page_draw(app, layout->body);
         return;
     }
-    if (app->view == VIEW_PROCESSES ? app->answer.sessions.count > 0 : app_has_figures(app)) {
+    bool has_view = app->answered_view == view_of(app);
+    if (app_has_figures(app) || (app->view == VIEW_PROCESSES && app->answer.sessions.count > 0)) {
         if (shows_graph(app)) {
             graph_draw(app);
             caption_draw(app, app_pen(app, layout->caption, 0));
         }
-        view_of(app)->draw(app, layout->body);
+        if (has_view) {
+            view_of(app)->draw(app, layout->body);
+        } else if (!fetch_is_catching_up(&app->fetcher)) {
+            struct pen pen = app_pen(app, layout->body, 1);
+            put(&pen, QUIET, "   This view waits for the collector.");
+        }
         stall_pane_draw(app, layout->stall);
     } else {
         struct rect area = layout->body;

@@ -18,7 +18,8 @@ static uint64_t hash_of(struct fetcher *fetcher, const struct schema *schema, co
 static bool query_changed(struct app *app)
 {
     struct query query = request_make(app);
-    return hash_of(&app->fetcher, &query_schema, &query) != app->fetcher.query_hash;
+    return view_of(app) != app->fetcher.sent_view ||
+           hash_of(&app->fetcher, &query_schema, &query) != app->fetcher.query_hash;
 }
 
 void fetch_reconsider(struct app *app)
@@ -31,6 +32,7 @@ static void send_query(struct app *app)
 {
     struct fetcher *fetcher = &app->fetcher;
     fetcher->sent = request_make(app);
+    fetcher->sent_view = view_of(app);
     source_send(app->source, &fetcher->sent);
     request_sent(app);
     struct query standing = request_make(app);
@@ -64,6 +66,7 @@ static void show_answer(struct app *app, struct answer *answer)
     fetcher->spare ^= 1;
     app->answer = *answer;
     app->asked = fetcher->sent;
+    app->answered_view = fetcher->sent_view;
 }
 
 static void take_answer(struct app *app, struct answer *answer)

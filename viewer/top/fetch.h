@@ -12,6 +12,7 @@ struct fetcher {
     int spare;
     struct buffer encoded;
     struct query sent;
+    const struct view *sent_view; /* that it was made for */
     uint64_t query_hash, answer_hash;
     bool pending;   /* an answer is awaited */
     bool routine;   /* it only refreshes what is on screen */

@@ -24,7 +24,7 @@ static struct rows list_entries(struct app *app)
     size_t callers = answer->callers.count;
     LIST(struct entry) list = {.count = callers + 1 + answer->callees.count};
     list.items = arena_array(&app->scratch, list.count, sizeof *list.items);
-    if (list.items == NULL || centre->zone.key == 0 || !(app->asked.parts & PART_CALL_GRAPH)) {
+    if (list.items == NULL || centre->zone.key == 0) {
         list.count = 0;
     }
     for (size_t i = 0; i < list.count; i++) {

@@ -192,9 +192,7 @@ static void draw_messages(struct app *app, struct rect area)
 
 static void draw(struct app *app, struct rect area)
 {
-    if (!(app->asked.parts & PART_COUNTERS)) {
-        return;
-    }
+
     struct areas areas = divide(app);
     size_t count = app->answer.counters.count;
     for (size_t i = app->views.counters.counter.offset; i < count && areas.counters.height > 0;

@@ -35,7 +35,7 @@ static int column_of(const struct app *app, double share)
 static struct boxes lay_out(struct app *app)
 {
     const struct tree_row *rows = app->answer.tree.items;
-    size_t count = app->asked.tree == TREE_ALL ? app->answer.tree.count : 0;
+    size_t count = app->answer.tree.count;
     struct boxes boxes = {.items = arena_array(&app->scratch, count, sizeof(struct box))};
     double next_start[MAX_NODE_DEPTH + 2] = {0};
     double total_ns = 0;
@@ -224,7 +224,7 @@ static void draw(struct app *app, struct rect area)
     struct pen heading = app_pen(app, rect_take_top(&area, 1), 0);
     const struct box *selected = box_of(boxes, app->views.flame.path);
     if (boxes.count == 0) {
-        put(&heading, QUIET, app->asked.parts & PART_TREE ? "   No zone ran at this time." : "");
+        put(&heading, QUIET, "   No zone ran at this time.");
         return;
     }
     int lines = boxes.levels * 2 <= area.height ? 2 : 1;

@@ -213,9 +213,7 @@ void timeline_draw(struct app *app, struct rect area)
 {
     const struct timeline_row *timeline = timeline_shown(app);
     if (timeline == NULL) {
-        if (app->asked.parts & PART_TIMELINES || !app_has_frames(app)) {
-            explain_absence(app, area);
-        }
+        explain_absence(app, area);
         return;
     }
     struct pen ruler = app_pen(app, rect_take_top(&area, 1), 0);

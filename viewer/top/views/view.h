@@ -21,7 +21,7 @@ enum view_id {
     VIEW_COUNT,
 };
 
-/* The answer on screen may be one that another view asked for, or a hostile collector's. */
+/* It draws only answers to its own queries, but must not trust them: a collector may lie. */
 struct view {
     const char *name;
     int refresh_ms; /* while the program runs */

@@ -108,7 +108,7 @@ void zone_list_put_heading(const struct app *app, struct pen pen)
 
 void zone_list_explain_empty(const struct app *app, struct pen pen)
 {
-    if (app->answer.zones.count > 0 || !(app->asked.parts & PART_ZONES)) {
+    if (app->answer.zones.count > 0) {
         return;
     }
     if (*app->filter != '\0') {
