@@ -25,6 +25,7 @@ static bool query_changed(struct app *app)
 void fetch_reconsider(struct app *app)
 {
     app->fetcher.outdated = query_changed(app);
+    app->fetcher.shown &= !app->fetcher.outdated;
     app->fetcher.follow_ups = 0;
 }
 
@@ -84,6 +85,7 @@ static void take_answer(struct app *app, struct answer *answer)
     }
     if (!ask_again) {
         request_adopt(app);
+        fetcher->shown = true;
     }
     /* What an answer changes can change the query, and with a live program so on without end. */
     if (ask_again || (query_changed(app) && fetcher->follow_ups < MAX_FOLLOW_UPS)) {

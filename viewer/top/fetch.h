@@ -17,6 +17,7 @@ struct fetcher {
     bool pending;   /* an answer is awaited */
     bool routine;   /* it only refreshes what is on screen */
     bool outdated;  /* the state now makes another query than the one last sent */
+    bool shown;     /* the answer to the latest input is there, even if it led to another query */
     int follow_ups; /* queries in a row that were caused by an answer */
     int64_t sent_ms, due_ms;
     bool answered; /* ever */

@@ -105,7 +105,8 @@ static void draw_if_due(struct loop *loop)
         return;
     }
     loop->stale_since_ms = loop->stale_since_ms != 0 ? loop->stale_since_ms : now;
-    if (fetch_is_catching_up(&app->fetcher) && now < loop->stale_since_ms + DRAW_PATIENCE_MS) {
+    if (fetch_is_catching_up(&app->fetcher) && !app->fetcher.shown &&
+        now < loop->stale_since_ms + DRAW_PATIENCE_MS) {
         return;
     }
     draw_screen(app);
