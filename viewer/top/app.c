@@ -1,6 +1,7 @@
 #include "viewer/top/app.h"
 
-#include <stdarg.h>
+#include "viewer/top/screen/format.h"
+
 #include <time.h>
 
 enum { MESSAGE_MS = 6000 };
@@ -40,10 +41,7 @@ void app_release(struct app *app)
 
 void app_say(struct app *app, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(app->message.text, sizeof app->message.text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(app->message.text, format);
     app->message.is_error = false;
     app->message.until_ms = now_ms() + MESSAGE_MS;
     app->stale_screen = true;

@@ -1,6 +1,6 @@
 #include "viewer/top/header.h"
 
-#include <stdarg.h>
+#include "viewer/top/screen/format.h"
 
 enum { MAX_SEGMENTS = 16, LAST_RANK = 9 };
 
@@ -19,10 +19,7 @@ __attribute__((format(printf, 4, 5))) static void add(struct segments *segments,
 {
     struct segment *segment = &segments->items[segments->count++];
     *segment = (struct segment){.style = style, .rank = rank};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(segment->text, sizeof segment->text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(segment->text, format);
 }
 
 static int width_up_to(const struct segments *segments, int rank)

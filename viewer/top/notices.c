@@ -1,7 +1,8 @@
 #include "viewer/top/notices.h"
 
+#include "viewer/top/screen/format.h"
+
 #include <inttypes.h>
-#include <stdarg.h>
 #include <sys/wait.h>
 
 enum { MAX_NOTICES = 512, MAX_NOTICE_BYTES = 2048, MAX_SUGGESTED = 8 };
@@ -15,10 +16,7 @@ __attribute__((format(printf, 3, 4))) static void note(struct gathering *gatheri
                                                        const char *format, ...)
 {
     char text[MAX_NOTICE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(text, format);
     struct notices *notices = &gathering->notices;
     const char *kept = arena_text(&gathering->app->scratch, text);
     if (kept != NULL && notices->items != NULL && notices->count < MAX_NOTICES) {

@@ -1,8 +1,7 @@
 #include "viewer/top/waiting.h"
 
 #include "viewer/top/notices.h"
-
-#include <stdarg.h>
+#include "viewer/top/screen/format.h"
 
 struct writer {
     struct app *app;
@@ -15,10 +14,7 @@ __attribute__((format(printf, 3, 4))) static void say(struct writer *writer, str
                                                       const char *format, ...)
 {
     char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(text, format);
     bool spaced = *format == '\n';
     writer->line += spaced;
     struct pen pen = app_pen(writer->app, writer->area, writer->line++);

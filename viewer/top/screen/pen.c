@@ -1,9 +1,9 @@
 #include "viewer/top/screen/pen.h"
 
 #include "protocol/text.h"
+#include "viewer/top/screen/format.h"
 
 #include <curses.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
 #include <wchar.h>
@@ -49,7 +49,7 @@ static void decode(struct glyphs *glyphs, const char *text, bool unicode)
 
 static void shorten(struct glyphs *glyphs, int width, bool unicode)
 {
-    while (glyphs->width > width - 1) {
+    while (glyphs->count > 0 && glyphs->width > width - 1) {
         glyphs->width -= wcwidth(glyphs->text[--glyphs->count]);
     }
     glyphs->text[glyphs->count++] = unicode ? L'…' : ascii_form(L'…');
@@ -120,20 +120,14 @@ void put(struct pen *pen, struct style style, const char *text)
 void putf(struct pen *pen, struct style style, const char *format, ...)
 {
     char text[MAX_TEXT_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(text, format);
     put(pen, style, text);
 }
 
 bool put_whole(struct pen *pen, struct style style, const char *format, ...)
 {
     char text[MAX_TEXT_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(text, format);
     bool fits = text_width(text) <= pen_room(pen);
     if (fits) {
         put(pen, style, text);

@@ -1,7 +1,8 @@
 #include "viewer/top/screen/readout.h"
 
+#include "viewer/top/screen/format.h"
+
 #include <math.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,10 +11,7 @@
 __attribute__((format(printf, 1, 2))) static struct readout print(const char *format, ...)
 {
     struct readout readout;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(readout.text, sizeof readout.text, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(readout.text, format);
     return readout;
 }
 

@@ -110,11 +110,8 @@ static bool act(struct app *app, enum gesture gesture)
 
 static void click_entry(struct app *app, uint64_t index)
 {
-    struct cursor *cursor = &app->views.call_graph.cursor;
-    if (cursor->index == index) {
+    if (cursor_click(&app->views.call_graph.cursor, list_entries(app), index)) {
         act(app, GESTURE_ENTER);
-    } else {
-        cursor_go_to(cursor, list_entries(app), (int64_t)index);
     }
 }
 

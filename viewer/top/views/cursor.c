@@ -58,6 +58,13 @@ bool cursor_move(struct cursor *cursor, struct rows rows, enum gesture gesture)
     return distance != 0;
 }
 
+bool cursor_click(struct cursor *cursor, struct rows rows, uint64_t index)
+{
+    bool again = cursor->index == index;
+    cursor_go_to(cursor, rows, (int64_t)index);
+    return again;
+}
+
 void cursor_settle(struct cursor *cursor, struct rows rows)
 {
     size_t place = place_of(rows, cursor->key);

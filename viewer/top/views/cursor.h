@@ -55,6 +55,9 @@ void cursor_go_to(struct cursor *cursor, struct rows rows, int64_t index);
 /* Returns false for a gesture that is no vertical move. */
 bool cursor_move(struct cursor *cursor, struct rows rows, enum gesture gesture);
 
+/* A click moves the cursor. Returns true where it was on that row already. */
+bool cursor_click(struct cursor *cursor, struct rows rows, uint64_t index);
+
 /* Follows its row to where that now is; if it is gone, takes the one in its place. */
 void cursor_settle(struct cursor *cursor, struct rows rows);
 

@@ -103,10 +103,8 @@ static uint32_t find(struct app *app, const char *text, uint32_t match)
 
 static void click_entry(struct app *app, uint64_t index)
 {
-    if (app->views.processes.index == index) {
+    if (cursor_click(&app->views.processes, list_entries(app), index)) {
         act(app, GESTURE_ENTER);
-    } else {
-        cursor_go_to(&app->views.processes, list_entries(app), (int64_t)index);
     }
 }
 
