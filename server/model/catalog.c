@@ -6,14 +6,19 @@ static bool add_zones(struct inquiry *inquiry, struct choice *choice, uint32_t *
 {
     const struct session *session = choice->session;
     choice->entry_of_zone = inquiry_scratch(inquiry, session->zones.count, sizeof(uint32_t));
+    /* A single session has an index of its own. */
+    bool merges = inquiry->choices.count > 1;
     if (!choice->entry_of_zone ||
-        !key_index_reserve(&inquiry->entry_of_key, &inquiry->scratch, session->zones.count)) {
+        (merges &&
+         !key_index_reserve(&inquiry->entry_of_key, &inquiry->scratch, session->zones.count))) {
         return false;
     }
     for (uint32_t i = 0; i < session->zones.count; i++) {
         const struct known_zone *zone = &session->zones.items[i];
         uint32_t count = (uint32_t)inquiry->entries.count;
-        uint32_t entry = key_index_intern(&inquiry->entry_of_key, zone->key, count);
+        uint32_t entry = zone->first < i ? choice->entry_of_zone[zone->first]
+                         : merges ? key_index_intern(&inquiry->entry_of_key, zone->key, count)
+                                  : count;
         if (entry == *capacity) {
             inquiry->entries.items = pool_grow(&inquiry->scratch, inquiry->entries.items, capacity,
                                                sizeof(struct entry));
@@ -34,6 +39,15 @@ static bool add_zones(struct inquiry *inquiry, struct choice *choice, uint32_t *
         choice->entry_of_zone[i] = entry;
     }
     return true;
+}
+
+uint32_t catalog_find(const struct inquiry *inquiry, uint64_t key)
+{
+    if (inquiry->choices.count > 1) {
+        return key_index_find(&inquiry->entry_of_key, key);
+    }
+    uint32_t zone = key_index_find(&inquiry->newest->session->zone_of_key, key);
+    return zone == NOWHERE ? NOWHERE : inquiry->newest->entry_of_zone[zone];
 }
 
 static bool select_by_name(struct inquiry *inquiry, const char *name)
@@ -71,7 +85,7 @@ bool inquiry_catalog(struct inquiry *inquiry)
         return false;
     }
     if (query->zone) {
-        inquiry->selected = key_index_find(&inquiry->entry_of_key, query->zone);
+        inquiry->selected = catalog_find(inquiry, query->zone);
         return true;
     }
     return !*query->zone_name || select_by_name(inquiry, query->zone_name);

@@ -104,24 +104,17 @@ bool check_frame(const struct session *session, const struct parts *parts, struc
 bool check_snapshot(const struct session *session, const struct parts *parts,
                     struct failure *failure)
 {
-    const struct snapshot *first = parts->items;
-    for (const struct snapshot *part = first; part < first + parts->count; part++) {
-        if (part->sequence != first->sequence) {
-            return FAIL(failure, "a snapshot is continued by another");
-        }
-        for (size_t i = 0; i < part->series.count; i++) {
-            const struct series_total *total = &part->series.items[i];
-            if (!check_series(session, total->series, failure) ||
-                !check_frame_number(total->frames, failure) ||
-                !check_size("duration", total->duration_ns, failure)) {
-                return false;
-            }
-        }
-        if (!check_measures(session, &part->measures, failure)) {
+    const struct snapshot *part = parts->items;
+    for (size_t i = 0; i < part->series.count; i++) {
+        const struct series_total *total = &part->series.items[i];
+        if (!check_series(session, total->series, failure) ||
+            !check_frame_number(total->frames, failure) ||
+            !check_size("duration", total->duration_ns, failure)) {
             return false;
         }
     }
-    return check_size("sequence number", first->sequence, failure);
+    return check_measures(session, &part->measures, failure) &&
+           check_size("sequence number", part->sequence, failure);
 }
 
 static bool check_span(const struct session *session, const struct span *span,

@@ -4,7 +4,7 @@
 
 #include "server/model/session.h"
 
-/* Each checks all the parts, and that they belong together. */
+/* Each checks all the parts, and that they belong together; a snapshot's come one by one. */
 bool check_frame(const struct session *session, const struct parts *parts, struct failure *failure);
 bool check_snapshot(const struct session *session, const struct parts *parts,
                     struct failure *failure);

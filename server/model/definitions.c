@@ -39,7 +39,8 @@ static bool keep_zone(struct session *session, struct zone_definition definition
 {
     const struct pool *pool = &session->model->lasting;
     if (!VECTOR_MAKE_ROOM(pool, session->zones) ||
-        !key_index_reserve(&session->zone_of_key, pool, 1)) {
+        !key_index_reserve(&session->zone_of_key, pool, 1) ||
+        !key_index_reserve(&session->zone_of_name, pool, 1)) {
         return false;
     }
     const char *own_name = identity_own_name(definition.kind);
@@ -62,6 +63,9 @@ static bool keep_zone(struct session *session, struct zone_definition definition
         zone.color = identity_color(zone.name_hash);
     }
     zone.first = key_index_intern(&session->zone_of_key, zone.key, session->zones.count);
+    session->names_are_shared =
+        key_index_intern(&session->zone_of_name, zone.name_hash, zone.first) != zone.first ||
+        session->names_are_shared || (!own_name && definition.name[0] == '(');
     session->zones.items[session->zones.count++] = zone;
     join_zone(&session->zones.items[zone.first], &zone);
     return true;
@@ -289,5 +293,6 @@ void session_forget_definitions(struct session *session)
     VECTOR_FREE(pool, session->sites);
     VECTOR_FREE(pool, session->counters);
     key_index_free(&session->zone_of_key, pool);
+    key_index_free(&session->zone_of_name, pool);
     key_index_free(&session->site_of_key, pool);
 }

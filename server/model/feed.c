@@ -5,12 +5,15 @@
 #include "server/model/head.h"
 #include "server/model/intake.h"
 
+enum { SNAPSHOT_NODES_PER_BYTE = 8 };
+
 struct feed {
     struct model *model;
     struct session *session; /* NULL once a newer feed has taken it */
     bool failed;
     uint32_t pending_type; /* of the parts that wait for their last, or 0 */
     struct buffer pending;
+    uint64_t bytes, snapshot_nodes; /* so far */
 };
 
 /* A kind of message that can come in parts. Each starts with its flags. */
@@ -107,25 +110,55 @@ bool feed_write_head(const struct feed *feed, struct buffer *out)
     return written;
 }
 
-static bool add_pending(struct feed *feed, uint32_t type, struct bytes message,
-                        struct failure *failure)
+/* As a last resort it takes the memory of the session's own worst frames: totals matter more. */
+static bool grow_pending(struct feed *feed, size_t capacity)
 {
     const struct pool *pool = &feed->model->passing;
     struct buffer *pending = &feed->pending;
-    size_t needed = pending->size + WIRE_LENGTH_BYTES + message.size;
-    if (needed > pending->capacity) {
-        size_t capacity = needed + needed / 4;
-        char *data = needed > feed->model->health.limit_bytes / 2
-                         ? NULL
-                         : pool->resize(pool->owner, pending->data, pending->capacity, capacity);
-        if (!data) {
-            return FAIL(failure, "no memory for a message whose parts take over %zu bytes", needed);
+    for (uint32_t series = 0; series < feed->session->series.count;) {
+        char *data = pool->resize(pool->owner, pending->data, pending->capacity, capacity);
+        if (data) {
+            pending->data = data;
+            pending->capacity = capacity;
+            return true;
         }
-        pending->data = data;
-        pending->capacity = capacity;
+        series += !series_shed_worst(feed->session->series.items[series], UINT64_MAX);
+    }
+    return false;
+}
+
+static bool add_pending(struct feed *feed, uint32_t type, struct bytes message,
+                        struct failure *failure)
+{
+    size_t needed = feed->pending.size + WIRE_LENGTH_BYTES + message.size;
+    if (needed > feed->pending.capacity && (needed > feed->model->health.limit_bytes / 2 ||
+                                            !grow_pending(feed, needed + needed / 8))) {
+        return FAIL(failure, "no memory for a message whose parts take over %zu bytes", needed);
     }
     feed->pending_type = type;
-    return wire_append(pending, message);
+    return wire_append(&feed->pending, message);
+}
+
+/* A snapshot can be as large as all the totals, so its parts are decoded only one at a time. */
+static bool join_parts(struct feed *feed, const struct joined_kind *kind, struct parts *parts,
+                       struct failure *failure)
+{
+    struct bytes encoded = buffer_bytes(&feed->pending);
+    if (kind->type == MESSAGE_SNAPSHOT) {
+        parts->encoded = encoded;
+        parts->bare = false;
+        return true;
+    }
+    return parts_decode(parts, encoded, kind->schema, &feed->model->scratch, failure) &&
+           kind->check(feed->session, parts, failure);
+}
+
+/* A snapshot costs time for every node, however few it lists. */
+static bool pay_for_snapshot(struct feed *feed, struct failure *failure)
+{
+    feed->snapshot_nodes += feed->session->nodes.count;
+    return feed->snapshot_nodes <= 2 * MAX_NODES + feed->bytes * SNAPSHOT_NODES_PER_BYTE ||
+           FAIL(failure, "too many snapshots that leave out most nodes");
 }
 
 static bool take_joined(struct feed *feed, const struct joined_kind *kind, struct bytes message,
@@ -145,10 +178,11 @@ static bool take_joined(struct feed *feed, const struct joined_kind *kind, struc
     if (value.flags & STREAM_MORE) {
         return add_pending(feed, kind->type, message, failure);
     }
-    if (feed->pending_type &&
-        !(add_pending(feed, kind->type, message, failure) &&
-          parts_decode(&parts, buffer_bytes(&feed->pending), kind->schema, scratch, failure) &&
-          kind->check(feed->session, &parts, failure))) {
+    if (feed->pending_type && !(add_pending(feed, kind->type, message, failure) &&
+                                join_parts(feed, kind, &parts, failure))) {
+        return false;
+    }
+    if (kind->type == MESSAGE_SNAPSHOT && !pay_for_snapshot(feed, failure)) {
         return false;
     }
     if (kind->type == MESSAGE_FRAME) {
@@ -231,6 +265,7 @@ static bool take_message(struct feed *feed, struct bytes message, struct receipt
         return FAIL(failure, "a message of %zu bytes is past the limit of %d", message.size,
                     MAX_MESSAGE_BYTES);
     }
+    feed->bytes += message.size;
     uint32_t type = wire_type(message);
     for (size_t i = 0; i < sizeof JOINED_KINDS / sizeof *JOINED_KINDS; i++) {
         if (JOINED_KINDS[i].type == type) {
@@ -244,7 +279,7 @@ bool feed_message(struct feed *feed, struct bytes message, struct receipt *recei
                   struct failure *failure)
 {
     struct receipt result = {0};
-    feed->model->scratch.limit_bytes = feed->model->health.limit_bytes / 4 + 2 * MAX_MESSAGE_BYTES;
+    feed->model->scratch.limit_bytes = feed->model->health.limit_bytes / 4 + 4 * MAX_MESSAGE_BYTES;
     feed->failed = !take_message(feed, message, &result, failure);
     result.whole = !feed->pending_type;
     if (feed->failed) {

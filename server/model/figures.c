@@ -1,6 +1,5 @@
 /* Works out every chosen node's figures in the query's scope, and sums them by zone. */
 #include "server/model/frames.h"
-#include "server/model/intake.h"
 
 #include <math.h>
 
@@ -79,22 +78,6 @@ static bool take_smoothed(struct inquiry *inquiry, const struct choice *choice, 
     return true;
 }
 
-static bool sum_frame(struct inquiry *inquiry, const struct session *session,
-                      const struct kept_frame *frame, bool only_late, struct node_totals *totals)
-{
-    struct parts parts;
-    if (!frames_decode(inquiry, frame->messages, &frame_schema, &parts)) {
-        return false;
-    }
-    const struct frame *first = parts.items;
-    for (const struct frame *part = first; part < first + parts.count; part++) {
-        if (!only_late || (part->flags & FRAME_LATE)) {
-            intake_sum_measures(session, &part->measures, totals);
-        }
-    }
-    return true;
-}
-
 static bool take_latest(struct inquiry *inquiry, const struct choice *choice)
 {
     const struct session *session = choice->session;
@@ -113,8 +96,8 @@ static bool take_latest(struct inquiry *inquiry, const struct choice *choice)
         const struct kept_frame *amended = series_frame_from(series, series->late_number);
         bool borrows = series->late_sequence && amended && amended->number < latest->number &&
                        latest->number - amended->number <= RECENT_FRAMES;
-        if (!sum_frame(inquiry, session, latest, false, totals) ||
-            (borrows && !sum_frame(inquiry, session, amended, true, totals))) {
+        if (!frames_sum_nodes(inquiry, session, latest, false, totals) ||
+            (borrows && !frames_sum_nodes(inquiry, session, amended, true, totals))) {
             return false;
         }
     }
@@ -125,72 +108,13 @@ static bool take_latest(struct inquiry *inquiry, const struct choice *choice)
     return true;
 }
 
-void range_sums_forget(struct reader *reader)
-{
-    pool_free(&reader->model->passing, reader->range.nodes,
-              reader->range.node_count * sizeof *reader->range.nodes);
-    reader->range = (struct range_sums){0};
-}
-
-static bool range_sums_serve(const struct range_sums *sums, const struct series *series,
-                             uint64_t first, uint64_t last)
-{
-    bool amended = sums->late_sequence != series->late_sequence && sums->late_number < sums->end;
-    return sums->session_serial == series->session->serial && sums->series_tag == series->tag &&
-           sums->node_count == series->session->nodes.count && sums->first == first &&
-           sums->end <= last + 1 && !amended;
-}
-
-/* The reader's own sums, if it pays and there is memory for them; else `spare`. */
-static struct range_sums *open_range_sums(struct inquiry *inquiry, const struct series *series,
-                                          uint64_t first, uint64_t last, struct range_sums *spare)
-{
-    struct range_sums *kept = &inquiry->reader->range;
-    if (range_sums_serve(kept, series, first, last)) {
-        return kept;
-    }
-    uint32_t node_count = series->session->nodes.count;
-    *spare = (struct range_sums){.session_serial = series->session->serial,
-                                 .series_tag = series->tag,
-                                 .node_count = node_count,
-                                 .first = first,
-                                 .end = first};
-    if (first < last && kept->node_count == node_count) {
-        spare->nodes = memset(kept->nodes, 0, node_count * sizeof *kept->nodes);
-    } else if (first < last) {
-        range_sums_forget(inquiry->reader);
-        spare->nodes = pool_take_zeroed(&inquiry->model->passing, node_count * sizeof *kept->nodes);
-    }
-    if (spare->nodes) {
-        *kept = *spare;
-        return kept;
-    }
-    spare->nodes = inquiry_scratch(inquiry, node_count, sizeof *spare->nodes);
-    return spare->nodes ? spare : NULL;
-}
-
 static bool take_range(struct inquiry *inquiry, const struct choice *choice, uint64_t first,
                        uint64_t last)
 {
-    struct series *series = choice->axis;
     struct range_sums spare;
-    struct range_sums *sums = open_range_sums(inquiry, series, first, last, &spare);
+    const struct range_sums *sums = range_sums_take(inquiry, choice, first, last, &spare);
     if (!sums) {
         return false;
-    }
-    sums->late_sequence = series->late_sequence;
-    sums->late_number = series->late_number;
-    while (sums->end <= last) {
-        const struct kept_frame *frame = frames_from(series, sums->end);
-        if (!frame || frame->number > last) {
-            break;
-        }
-        if (!sum_frame(inquiry, choice->session, frame, false, sums->nodes)) {
-            return false;
-        }
-        sums->end = frame->number + 1;
-        sums->frames++;
-        add_capped(&sums->length_ns, frame->length_ns);
     }
     for (uint32_t i = 0; i < sums->node_count; i++) {
         add_totals(&choice->nodes[i], &sums->nodes[i]);

@@ -1,5 +1,7 @@
 #include "server/model/frames.h"
 
+#include "server/model/intake.h"
+
 uint64_t frames_memory_start(const struct series *series)
 {
     return series->history_count ? series_frame_at(series, 0)->number : series->history_end;
@@ -83,6 +85,22 @@ bool frames_decode(struct inquiry *inquiry, struct bytes encoded, const struct s
 {
     arena_reset(&inquiry->model->decoding);
     return parts_decode(parts, encoded, schema, &inquiry->model->decoding, NULL);
+}
+
+bool frames_sum_nodes(struct inquiry *inquiry, const struct session *session,
+                      const struct kept_frame *frame, bool only_late, struct node_totals *totals)
+{
+    struct parts parts;
+    if (!frames_decode(inquiry, frame->messages, &frame_schema, &parts)) {
+        return false;
+    }
+    const struct frame *first = parts.items;
+    for (const struct frame *part = first; part < first + parts.count; part++) {
+        if (!only_late || (part->flags & FRAME_LATE)) {
+            intake_sum_measures(session, &part->measures, totals);
+        }
+    }
+    return true;
 }
 
 bool frame_sums_open(struct inquiry *inquiry, const struct choice *choice, size_t row_count,

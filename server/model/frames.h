@@ -36,6 +36,10 @@ static inline struct stretch frames_stretch(const struct kept_frame *frame)
 bool frames_decode(struct inquiry *inquiry, struct bytes encoded, const struct schema *schema,
                    struct parts *parts);
 
+/* Adds the frame's samples, or only its late ones, to totals that stand at the nodes' positions. */
+bool frames_sum_nodes(struct inquiry *inquiry, const struct session *session,
+                      const struct kept_frame *frame, bool only_late, struct node_totals *totals);
+
 /* One frame's quantities in the chosen channels, for each entry that has a row. */
 struct frame_sums {
     uint32_t *row_of_site;

@@ -155,6 +155,17 @@ static void drop_least_worst(struct series *series)
     kept_frame_release(least->after, pool);
 }
 
+bool series_shed_worst(struct series *series, uint64_t shorter_than_ns)
+{
+    uint32_t count = series->worst_count;
+    if (!count || series->worst[count - 1].frame->length_ns >= shorter_than_ns) {
+        return false;
+    }
+    drop_least_worst(series);
+    series->session->unkept++;
+    return true;
+}
+
 void series_rank_frame(struct series *series, struct kept_frame *frame, struct kept_frame *previous)
 {
     if (previous && previous->number + 1 != frame->number) {
@@ -172,7 +183,9 @@ void series_rank_frame(struct series *series, struct kept_frame *frame, struct k
     if (!frame->number) {
         return;
     }
-    if (count == WORST_FRAMES) {
+    /* Automatic frames differ only by the timer's jitter, so large ones are worth little memory. */
+    size_t affordable = series->session->model->health.limit_bytes / 32 / kept_frame_cost(frame);
+    if (count == WORST_FRAMES || (!series->marked && count > affordable)) {
         if (frame->length_ns <= series->worst[count - 1].frame->length_ns) {
             return;
         }

@@ -4,6 +4,7 @@
 
 #include "server/model/baseline.h"
 #include "server/model/capped.h"
+#include "server/model/lens.h"
 #include "server/model/ranking.h"
 
 /* How far a reader has got with the recording that it is fetching. */
@@ -22,8 +23,9 @@ struct saving {
 
 /* The sums of a range of frames, kept because a viewer asks for the same range many times. */
 struct range_sums {
-    uint64_t session_serial, late_sequence, late_number;
-    uint32_t series_tag, node_count;
+    uint64_t subject; /* a hash of the series and, for a thread's totals, of when they start */
+    uint64_t late_sequence, late_number;
+    uint32_t node_count;
     uint64_t first, end; /* they hold the frames from `first` to before `end` */
     uint64_t frames, length_ns;
     struct node_totals *nodes;
@@ -33,6 +35,7 @@ struct reader {
     struct model *model;
     struct saving saving;
     struct range_sums range;
+    struct lens lens;
 };
 
 /* A node's figures in the query's scope. */
@@ -155,6 +158,7 @@ bool answer_open_zones(struct inquiry *inquiry);
 bool answer_recording(struct inquiry *inquiry);
 
 /* catalog.c */
+uint32_t catalog_find(const struct inquiry *inquiry, uint64_t key);
 struct zone_info catalog_info(struct inquiry *inquiry, uint32_t entry);
 struct zone_info catalog_channel_info(struct inquiry *inquiry, const struct known_channel *channel);
 
@@ -182,6 +186,10 @@ bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
                        const struct kept_frame *frame, struct timeline_row *row);
 
 void saving_end(struct reader *reader);
+
+/* range_sums.c: the reader's own sums if it pays and there is memory for them, else `spare`. */
+const struct range_sums *range_sums_take(struct inquiry *inquiry, const struct choice *choice,
+                                         uint64_t first, uint64_t last, struct range_sums *spare);
 void range_sums_forget(struct reader *reader);
 
 #endif

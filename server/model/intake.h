@@ -5,7 +5,10 @@
 #include "server/model/session.h"
 
 bool intake_frame(struct session *session, const struct parts *parts, struct failure *failure);
+
+/* Of `parts`, only the last is decoded. */
 bool intake_snapshot(struct session *session, const struct parts *parts, struct failure *failure);
+
 bool intake_timeline(struct session *session, const struct parts *parts, struct failure *failure);
 
 /* Adds checked measures to totals that stand at the nodes' positions. */

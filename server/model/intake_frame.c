@@ -201,6 +201,9 @@ static void keep_frame(const struct arrival *arrival, const struct tally *tally,
 
     uint32_t marks = (hitch ? MARK_HITCH : 0U) | (lost ? MARK_GAP : 0U);
     struct kept_frame *kept = kept_frame_create(pool, arrival->parts, tally);
+    while (!kept && arrival->in_statistics && series_shed_worst(series, frame->length_ns)) {
+        kept = kept_frame_create(pool, arrival->parts, tally);
+    }
     if (kept) {
         marks = kept->marks |= marks;
         kept->lost_before = lost;

@@ -90,10 +90,24 @@ static void replace_node_totals(struct session *session, const struct node_total
     tally_end(&growth);
 }
 
+/* Takes the next part off `rest`. It lasts until the one after is taken. */
+static bool next_part(struct session *session, struct bytes *rest, bool bare, struct snapshot *part,
+                      struct failure *failure)
+{
+    struct bytes message = *rest;
+    if (bare) {
+        rest->size = 0;
+    } else {
+        wire_take_message(rest, MAX_MESSAGE_BYTES, &message, failure);
+    }
+    arena_reset(&session->model->decoding);
+    return wire_decode(message, &snapshot_schema, part, &session->model->decoding, failure);
+}
+
 bool intake_snapshot(struct session *session, const struct parts *parts, struct failure *failure)
 {
-    const struct snapshot *first = parts->items;
-    if (first->sequence < session->totals_sequence) {
+    uint64_t sequence = ((const struct snapshot *)parts->items)->sequence;
+    if (sequence < session->totals_sequence) {
         return true;
     }
     struct node_totals *totals =
@@ -101,12 +115,25 @@ bool intake_snapshot(struct session *session, const struct parts *parts, struct 
     if (!totals) {
         return FAIL(failure, "out of memory for a snapshot of %u nodes", session->nodes.count);
     }
-    for (const struct snapshot *part = first; part < first + parts->count; part++) {
-        intake_sum_measures(session, &part->measures, totals);
-        intake_counters(session, &part->measures, true);
-        replace_series_totals(session, part);
+    /* Nothing changes until every part is known to belong. */
+    for (int applying = 0; applying < 2; applying++) {
+        for (struct bytes rest = parts->encoded; rest.size;) {
+            struct snapshot part;
+            if (!next_part(session, &rest, parts->bare, &part, failure)) {
+                return false;
+            }
+            if (part.sequence != sequence) {
+                return FAIL(failure, "a snapshot is continued by another");
+            }
+            if (applying) {
+                intake_counters(session, &part.measures, true);
+                replace_series_totals(session, &part);
+            } else {
+                intake_sum_measures(session, &part.measures, totals);
+            }
+        }
     }
     replace_node_totals(session, totals);
-    session->totals_sequence = first->sequence;
+    session->totals_sequence = sequence;
     return true;
 }

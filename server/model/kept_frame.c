@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Each copies the frame. A program sends one. */
+enum { MAX_AMENDMENTS = 16 };
+
 bool parts_decode(struct parts *parts, struct bytes encoded, const struct schema *schema,
                   struct arena *arena, struct failure *failure)
 {
@@ -86,7 +89,7 @@ bool kept_frame_extend(struct kept_frame *frame, const struct pool *pool, const 
     for (size_t i = 0; i < parts->count; i++) {
         body.counter_count += (uint32_t)items[i].measures.counters.count;
     }
-    body.cells = pool_take(pool, body_size(&body));
+    body.cells = frame->amendments <= MAX_AMENDMENTS ? pool_take(pool, body_size(&body)) : NULL;
     if (!body.cells) {
         return false;
     }
@@ -110,6 +113,7 @@ bool kept_frame_extend(struct kept_frame *frame, const struct pool *pool, const 
     }
     size_t old_cost = kept_frame_cost(frame);
     replace_body(frame, pool, &body);
+    frame->amendments++;
     note_growth(frame, old_cost);
     return true;
 }

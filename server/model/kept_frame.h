@@ -21,7 +21,7 @@ struct kept_frame {
     uint64_t number, start_ns, length_ns, sequence;
     uint64_t lost_before; /* how many frames are missing right before it */
     uint32_t marks;
-    uint32_t references;
+    uint16_t references, amendments;
 
     struct series *series; /* while it is in that series' history */
     struct kept_frame *prev, *next;
@@ -53,7 +53,8 @@ bool parts_decode(struct parts *parts, struct bytes encoded, const struct schema
 struct kept_frame *kept_frame_create(const struct pool *pool, const struct parts *parts,
                                      const struct tally *tally);
 
-/* Out of memory these leave the frame as it was. The caller holds a reference. */
+/* Out of memory, or amended too often, these leave the frame as it was. The caller holds a
+ * reference. */
 bool kept_frame_extend(struct kept_frame *frame, const struct pool *pool, const struct parts *parts,
                        const struct tally *tally);
 bool kept_frame_set_timeline(struct kept_frame *frame, const struct pool *pool,

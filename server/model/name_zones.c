@@ -129,6 +129,9 @@ static void collect_claims(const struct inquiry *inquiry, struct key_index *name
 
 bool inquiry_name_zones(struct inquiry *inquiry)
 {
+    if (inquiry->choices.count == 1 && !inquiry->newest->session->names_are_shared) {
+        return true;
+    }
     size_t count = inquiry->entries.count;
     struct key_index names = {0};
     struct claimants *claims = inquiry_scratch(inquiry, count + 2, sizeof *claims);

@@ -29,6 +29,7 @@ void reader_close(struct reader *reader)
     }
     saving_end(reader);
     range_sums_forget(reader);
+    lens_forget(&reader->lens, reader->model);
     pool_free(&reader->model->passing, reader, sizeof *reader);
 }
 

@@ -117,6 +117,9 @@ void series_rank_frame(struct series *series, struct kept_frame *frame,
 
 /* The nearest of the worst frames and their neighbours in that direction. */
 struct kept_frame *series_worst_near(const struct series *series, uint64_t number, bool forward);
+
+/* Gives up the least of the worst frames if it is shorter than that. Returns whether it did. */
+bool series_shed_worst(struct series *series, uint64_t shorter_than_ns);
 void series_forget_worst(struct series *series);
 void series_forget_history(struct series *series);
 

@@ -97,7 +97,8 @@ struct session {
     VECTOR(struct call_node) nodes;
     VECTOR(struct site) sites;
     VECTOR(struct known_counter) counters;
-    struct key_index zone_of_key, site_of_key;
+    struct key_index zone_of_key, zone_of_name, site_of_key;
+    bool names_are_shared; /* by different zones, so that some may need qualifying */
 
     uint64_t totals_sequence;       /* the totals hold every frame up to this one */
     uint64_t statistics_sequence;   /* and what is taken per frame, up to this one */

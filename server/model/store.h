@@ -27,7 +27,7 @@ struct model {
     struct pool passing;
     /* For the message or the query in hand. */
     struct arena scratch;
-    /* For the one kept frame that a query is reading. */
+    /* For the one kept frame, or part of a snapshot, that is being read. */
     struct arena decoding;
 
     struct session *sessions_by_id;

@@ -24,7 +24,7 @@ static bool hold_order(struct inquiry *inquiry, struct ranked *ranks, size_t cou
         states[ranks[i].item] = LISTED;
     }
     for (size_t i = 0, held_count = 0; i < query->held_order.count; i++) {
-        uint32_t entry = key_index_find(&inquiry->entry_of_key, query->held_order.items[i]);
+        uint32_t entry = catalog_find(inquiry, query->held_order.items[i]);
         if (entry != NOWHERE && states[entry] == LISTED) {
             states[entry] = HELD;
             held[held_count++] = entry;

@@ -6,6 +6,9 @@
 /* Older frames than this no longer show in an average. */
 static const double NEGLIGIBLE_WEIGHT = 1e-7;
 
+/* The newest frames can still get late samples, so they are read anew for each query. */
+enum { UNSETTLED_FRAMES = 32 };
+
 struct pooled {
     double weight, sum, square_sum; /* of the sorted-by quantity */
     struct histogram *hier_ns;      /* NULL where percentiles are not asked for */
@@ -68,15 +71,41 @@ static bool pool_frame(const struct pooling *pooling, const struct frame_sums *s
     return true;
 }
 
+/* Adds the history before `end` from the reader's lens. An average is not among what it keeps. */
+static bool pool_lens(const struct pooling *pooling, const struct choice *choice,
+                      struct frame_sums *sums, uint32_t end)
+{
+    struct inquiry *inquiry = pooling->inquiry;
+    size_t quantity = inquiry->query->quantity;
+    struct lens_zone **zones = inquiry_scratch(inquiry, pooling->count, sizeof(struct lens_zone *));
+    bool pooled = zones && lens_focus(inquiry, choice, sums, end, zones);
+    for (size_t i = 0; pooled && i < pooling->count; i++) {
+        struct pooled *row = &pooling->rows[i];
+        if (!pooling->smoothed) {
+            row->weight += zones[i]->frames;
+            row->sum += zones[i]->sums[quantity];
+            row->square_sum += zones[i]->sums[QUANTITIES + quantity];
+        }
+        pooled =
+            !row->hier_ns || histogram_merge(row->hier_ns, &inquiry->scratch, &zones[i]->hier_ns);
+    }
+    lens_settle(&inquiry->reader->lens, inquiry->model);
+    return pooled;
+}
+
 /* From the newest back, so that each frame gets the weight that it has in the average now. */
 static bool pool_kept_frames(const struct pooling *pooling, const struct choice *choice,
                              struct frame_sums *sums, const struct series *series)
 {
     uint32_t first = frames_first_shown(choice, series);
-    double remaining = 1;
+    bool needs_all = pooling->any_percentiles || !pooling->smoothed;
+    bool uses_lens = needs_all && pooling->inquiry->choices.count == 1 && series == choice->axis &&
+                     series->history_count > first + 2 * UNSETTLED_FRAMES;
+    uint32_t settled = uses_lens ? series->history_count - UNSETTLED_FRAMES : first;
+    double remaining = pooling->smoothed ? 1 : 0;
     double total_weight = 0;
     for (uint32_t at = series->history_count;
-         at > first && (pooling->any_percentiles || remaining > 0); at--) {
+         at > first && (remaining > 0 || (needs_all && at > settled)); at--) {
         const struct kept_frame *frame = series_frame_at(series, at - 1);
         double weight = 1;
         if (pooling->smoothed) {
@@ -87,14 +116,14 @@ static bool pool_kept_frames(const struct pooling *pooling, const struct choice 
         }
         total_weight += weight;
         frame_sums_take(sums, frame);
-        if (!pool_frame(pooling, sums, weight, frame->number != 0)) {
+        if (!pool_frame(pooling, sums, weight, frame->number && at > settled)) {
             return false;
         }
     }
     for (size_t i = 0; i < pooling->count; i++) {
         pooling->rows[i].weight += total_weight;
     }
-    return true;
+    return !uses_lens || pool_lens(pooling, choice, sums, settled);
 }
 
 static bool pool_choice(const struct pooling *pooling, const struct choice *choice)

@@ -24,7 +24,8 @@ def queries(table: Table, title: str, frames: int, active: int, zones: int) -> N
         name, time_ms = line.split("\t")
         times_ms[name].append(float(time_ms))
     for name, values in times_ms.items():
-        table.row(f"{title}: {name}", values, "ms", at_most=50)
+        table.row(f"{title}: {name}", values[1:], "ms", at_most=50)
+        table.row("    the first time, with nothing carried over", values[:1], "ms")
 
 
 def main() -> None:

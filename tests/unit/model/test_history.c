@@ -98,9 +98,11 @@ static void a_range_adds_up_its_frames(void **state)
     const struct frame_row *hitch = &answer->frames.items[1];
     assert_int_equal(hitch->cells.count, 3);
     assert_string_equal(answer->frame_zones.items[hitch->cells.items[1].zone].name, "load");
-    for (uint64_t last = 21; last <= 23; last += 2) {
-        answer = ASK(*state, .scope = SCOPE_RANGE, .frame = 19, .last_frame = last);
-        assert_int_equal(answer->summary.scope_frames, last - 18);
+    const uint64_t ends[][2] = {{19, 21}, {19, 23}, {10, 30}, {11, 30}, {90, 95}};
+    for (size_t i = 0; i < 5; i++) {
+        ASK(*state, .parts = PART_ZONES, .scope = SCOPE_RANGE, .frame = ends[i][0],
+            .last_frame = ends[i][1]);
+        assert_exactly(row_named(answer, "work")->figures.calls, ends[i][1] - ends[i][0] + 1);
     }
     ASK_FAILS(*state, ANSWER_NOT_FOUND, "no frame 200", .scope = SCOPE_RANGE, .frame = 200,
               .last_frame = 300);

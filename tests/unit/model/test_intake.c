@@ -214,6 +214,10 @@ static void bad_frames_are_refused_and_change_nothing(void **state)
     send_frame(game, part, RUNS(RUN(work, 1, 1)));
     REFUSED(MESSAGE_SNAPSHOT, snapshot, "before the last part", .sequence = 9);
 
+    send_message(game, MESSAGE_SNAPSHOT, &snapshot_schema,
+                 &(struct snapshot){.flags = STREAM_MORE, .sequence = 8});
+    REFUSED(MESSAGE_SNAPSHOT, snapshot, "continued by another", .sequence = 9);
+
     send_message(game, 99, &goodbye_schema, &(struct goodbye){0});
     assert_false(feed_message(game->feed, (struct bytes){"GET /", 5}, &game->receipt, NULL));
     assert_exactly(total_calls(state), 1);

@@ -146,6 +146,32 @@ static void full_memory_overflows_new_nodes_and_refuses_new_sessions(void **stat
     program_start(rig, "next", 1000);
 }
 
+static void huge_worst_frames_give_way_to_the_totals(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 6 * MIB);
+    struct program *game = program_start(rig, "game", 1);
+    const struct run *runs = define_many(game, 20, 20000);
+    for (uint64_t i = 0; i < 60; i++) {
+        send_frame(game, next_frame(game, MS + i % 50), runs, 20000);
+    }
+    assert_exactly(all_calls(rig, ""), 60 * 20000);
+    assert_int_not_equal(problem_count(&rig->answer, "collector_memory"), 0);
+    assert_int_equal(ASK(rig, .scope = SCOPE_FRAME, .seek = SEEK_WORST)->summary.frame.number, 49);
+}
+
+static void empty_snapshots_of_many_nodes_are_soon_refused(void **state)
+{
+    struct program *game = program_start(*state, "game", 1);
+    define_many(game, 20, 50000);
+    int count = 0;
+    while (count < 1000 &&
+           try_send(game, MESSAGE_SNAPSHOT, &snapshot_schema, &(struct snapshot){0})) {
+        count++;
+    }
+    assert_in_range(count, 50, 200);
+    assert_holds(game->failure.text, "too many snapshots");
+}
+
 static void endless_parts_and_messages_are_bounded(void **state)
 {
     struct rig *rig = rig_with_memory(state, 4 * MIB);
@@ -208,6 +234,8 @@ int main(void)
         RIG_TEST(a_minute_of_200_nodes_fits_in_51_mib),
         RIG_TEST(old_frames_and_ended_sessions_make_room),
         RIG_TEST(full_memory_overflows_new_nodes_and_refuses_new_sessions),
+        RIG_TEST(huge_worst_frames_give_way_to_the_totals),
+        RIG_TEST(empty_snapshots_of_many_nodes_are_soon_refused),
         RIG_TEST(endless_parts_and_messages_are_bounded),
         RIG_TEST(a_small_arena_gives_a_refusal_and_a_warm_one_does_not_grow),
     };

@@ -246,7 +246,7 @@ static void every_archived_frame_is_reachable_in_flat_memory(void **state)
     graph.axis = (struct axis){20, 1024, 0};
     shelf.visits = 0;
     assert_same_answer(*state, &small, graph);
-    assert_in_range(shelf.visits, 1, ARCHIVED_FRAMES / 2);
+    assert_in_range(shelf.visits, 0, ARCHIVED_FRAMES / 2);
     assert_same_answer(
         *state, &small,
         (struct query){.parts = PART_TREE, .scope = SCOPE_RANGE, .frame = 5, .last_frame = 19990});

@@ -122,6 +122,32 @@ static void percentiles_are_within_two_percent_and_skip_start_up(void **state)
     }
 }
 
+/* The reader carries these over from query to query, for whichever rows it has shown. */
+static void narrowed_statistics_count_each_frame_once(void **state)
+{
+    struct program *game = program_start(*state, "game", 1);
+    uint32_t large = node_named(game, ROOT, "large");
+    uint32_t small = node_named(game, ROOT, "small");
+    uint32_t other = node_named(
+        game, define_channel(game, (struct channel_definition){.name = "other"}), "small");
+    for (uint64_t frames = 50; frames <= 400; frames += 50) {
+        for (int i = 0; i < 50; i++) {
+            FRAME(game, MS, RUN(large, 5000, 1), RUN(small, i % 2 ? 90 : 110, 1), RUN(other, 7, 1));
+        }
+        const struct answer *answer =
+            ASK(*state, .parts = PART_ZONES | PART_PERCENTILES, .selection.channel = "main",
+                .limit = frames % 200 ? 1 : 2);
+        assert_int_equal(row_named(answer, "large")->per_frame_ns.count, frames - 1);
+        if (answer->zones.count == 2) {
+            assert_int_equal(row_named(answer, "small")->per_frame_ns.count, frames - 1);
+            assert_near(row_named(answer, "small")->heat, 0.2, 1e-9);
+        }
+    }
+    const struct answer *answer =
+        ASK(*state, .parts = PART_ZONES | PART_PERCENTILES, .selection.channel = "other");
+    assert_exactly(row_named(answer, "small")->per_frame_ns.max, 7);
+}
+
 static void a_reset_is_one_reader_s_own(void **state)
 {
     struct rig *rig = *state;
@@ -167,6 +193,7 @@ int main(void)
         RIG_TEST(a_step_is_nine_tenths_covered_in_the_speed_s_time),
         RIG_TEST(heat_is_unevenness_not_size),
         RIG_TEST(percentiles_are_within_two_percent_and_skip_start_up),
+        RIG_TEST(narrowed_statistics_count_each_frame_once),
         RIG_TEST(a_reset_is_one_reader_s_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
