@@ -1,5 +1,7 @@
 """iprof-top: the time from a key to its redraw, its cost when idle, and its terminal output."""
 
+# mypy: allow-untyped-calls
+
 import fcntl
 import os
 import random

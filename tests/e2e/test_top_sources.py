@@ -85,7 +85,7 @@ def test_saving_asks_first_tells_of_errors_and_covers_the_whole_run(collector, t
     old = tmp_path / "old.csv"
     old.write_text("precious")
     with Viewer("--connect", collector.address, cwd=tmp_path) as top:
-        top.wait_for(on("vsync"))
+        top.wait_for(on("collide"))
         top.answer("s", "old.csv", "old.csv exists. Replace it?")
         top.press("n", "left as it was")
         top.answer("s", "missing/new.csv", "Not saved", "No such file or directory")
@@ -103,7 +103,7 @@ def test_saving_asks_first_tells_of_errors_and_covers_the_whole_run(collector, t
 def test_the_extension_chooses_the_format(collector, tmp_path):
     peer = game().send(collector.address)
     with Viewer("--connect", collector.address, cwd=tmp_path) as top:
-        top.wait_for(on("vsync"))
+        top.wait_for(on("collide"))
         for extension in ("json", "txt", "tree", "folded", "pprof", "frames.csv", "trace.json"):
             top.answer("s", f"a.{extension}", f"Saved a.{extension}")
         top.press("R Enter", "Saved game-4182.iprof")

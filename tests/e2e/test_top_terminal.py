@@ -78,7 +78,7 @@ def test_it_resizes_live(collector, peer):
 )
 def test_colours_follow_the_terminal(collector, peer, variable, wanted, unwanted):
     with Viewer("--connect", collector.address, variables=[variable]) as top:
-        top.wait_for(on("vsync"), "q quit")
+        top.wait_for(on("collide"), "q quit")
         screen = top.screen(colors=True)
         assert re.search(wanted, screen) and not re.search(unwanted, screen)
 
@@ -87,7 +87,7 @@ def test_it_is_ascii_outside_utf8(collector, peer):
     play(peer, 1, changes={"main;größe": 1})
     peer.send()
     with Viewer("--connect", collector.address, variables=["LC_ALL=C"]) as top:
-        top.wait_for(">o vsync", "gr??e")
+        top.wait_for(">* collide", "o vsync", "gr??e")
         screens = [*every_view(top), top.press("?", "Find a slow frame")]
         for screen in screens:
             assert screen.isascii()
@@ -122,7 +122,7 @@ def test_names_stay_text_and_wide_ones_line_up(collector):
 @pytest.mark.parametrize("way_out", ["q", "C-c", "SIGTERM", "C-z"])
 def test_the_terminal_is_left_as_it_was(collector, peer, way_out):
     with Viewer("--connect", collector.address) as top:
-        top.wait_for(on("vsync"))
+        top.wait_for(on("collide"))
         assert top.modes() == TAKEN
         if way_out == "SIGTERM":
             os.kill(pid_of(top), signal.SIGTERM)
@@ -134,14 +134,14 @@ def test_the_terminal_is_left_as_it_was(collector, peer, way_out):
         if way_out == "C-z":
             top.wait_for("Stopped")
             top.start("fg")
-            top.wait_for(on("vsync"))
-            top.press("Down", on("collide"))
+            top.wait_for(on("collide"))
+            top.press("Down", on("job"))
             assert top.modes() == TAKEN
 
 
 def test_it_ends_when_the_terminal_hangs_up(collector, peer):
     with Viewer("--connect", collector.address, "--no-mouse") as top:
-        top.wait_for(on("vsync"))
+        top.wait_for(on("collide"))
         assert top.modes() == (True, False, False)
         pid = pid_of(top)
     wait_for(lambda: has_ended(pid), "the viewer to end")
@@ -160,7 +160,7 @@ def test_it_waits_for_a_collector_and_a_program_and_survives_a_restart():
         with Collector(listen=port.address):
             top.wait_for("Waiting for a program", f"IPROF_ADDR={port.address}")
             peer = game().send(port.address)
-            top.wait_for("game 4182", on("vsync"))
+            top.wait_for("game 4182", on("collide"))
             top.press("w", "Frame 70")
         top.wait_for("offline", "Lost the collector", "load texture")
         with Collector(listen=port.address):
@@ -171,10 +171,10 @@ def test_it_waits_for_a_collector_and_a_program_and_survives_a_restart():
 
 def test_a_stuck_collector_freezes_nothing(collector, peer, tmp_path):
     with Viewer("--connect", collector.address, cwd=tmp_path) as top:
-        top.wait_for(on("vsync"))
+        top.wait_for(on("collide"))
         collector.process.send_signal(signal.SIGSTOP)
         try:
-            top.press("j", on("collide"))
+            top.press("j", on("job"))
             top.press("?", "Find a slow frame")
             top.press("?", "has not answered")
             top.answer("s", "late.csv", "Saving late.csv")
@@ -190,7 +190,7 @@ def test_viewers_do_not_affect_each_other(collector, peer):
         "--connect", collector.address
     ) as two:
         for top in (one, two):
-            top.wait_for(on("vsync"))
+            top.wait_for(on("collide"))
             top.press("a", row("collide", "540.000"))
         one.press("r", "Since the reset")
         one.answer("f", "coll", 'with "coll"')

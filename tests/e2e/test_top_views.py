@@ -16,7 +16,8 @@ def peer(collector):
 @pytest.fixture
 def top(collector, peer):
     with Viewer("--connect", collector.address, "--smoothing", "0") as viewer:
-        viewer.wait_for("game 4182", on("vsync"))
+        viewer.wait_for("game 4182", on("collide"))
+        viewer.press("k", on("vsync"))
         yield viewer
 
 
@@ -129,7 +130,7 @@ def test_flame_zooms(top):
 
 def test_heat_has_its_hottest_cell_under_the_hitch(collector, peer):
     with Viewer("--connect", collector.address, variables=["NO_COLOR=1"]) as top:
-        top.wait_for(on("vsync"))
+        top.wait_for(on("collide"))
         lines = top.press("5", "self in each frame", "40.5 ms").splitlines()
         axis = next(line for line in lines if "└" in line)
         cells = next(line for line in lines if "load texture" in line)
@@ -149,9 +150,9 @@ def test_timeline_has_lanes_notes_and_messages(top, peer):
     top.press("-", without("zoomed"))
     top.press(".", "This frame has no timeline")
     play(peer, 1)
-    peer.timeline([("main;physics", 0, 4)], flags=CUT)
+    peer.timeline([("main;physics", i / 10, 0.09) for i in range(100)], flags=CUT)
     peer.send()
-    top.press("t", "Frame 120", "cut short")
+    top.press("t", "Frame 120", "cut short", "physics, many calls")
 
 
 def test_counters_and_messages(top):

@@ -89,7 +89,7 @@ struct app {
     double frame_budget_ns; /* 0 to take one from the median frame */
 
     uint64_t zone;         /* the selected one, in every view */
-    bool zone_chosen;      /* until then the selection stays on the first row */
+    bool zone_chosen;      /* until then the selection stays on the first that works */
     bool follow_zone;      /* the view is yet to move its cursor to it */
     const char *zone_name; /* from --callgraph, until its key is known */
 

@@ -24,7 +24,7 @@ void draw_lay_out(struct app *app)
 {
     struct rect rest = whole_screen(app);
     int height = rest.height;
-    struct layout layout = {.gutter = MIN(MAX(rest.width / 5, 18), 32)};
+    struct layout layout = {.gutter = MIN(MAX(rest.width / 5, 20), 32)};
     layout.columns = MIN(MAX(rest.width - layout.gutter - 1, 8), MAX_AXIS_COLUMNS);
     layout.header = rect_take_top(&rest, 1);
     layout.tabs = rect_take_top(&rest, 1);

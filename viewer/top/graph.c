@@ -144,7 +144,8 @@ static void draw_frame_line(struct app *app, int line, int budget_line, double b
             glyph = "◆";
             colour = frame->marks & MARK_HITCH ? COLOUR_BAD : COLOUR_GOOD;
         } else if (line == budget_line && *glyph == ' ') {
-            glyph = "╌";
+            glyph = fmod(share_of(budget_ns, app->frame_scale.shown) * area.height, 1) < 0.25 ? "_"
+                                                                                              : "╌";
             colour = COLOUR_QUIET;
         }
         put(&pen, graph_column_style(app, i, INK(colour)), glyph);
@@ -197,7 +198,8 @@ static void draw_axis(struct app *app)
     char text[64];
     int size = snprintf(text, sizeof text, "%s", readout_duration(axis_span_ns(&app->answer)).text);
     if (app->asked.axis.frames_per_column > 1) {
-        snprintf(text + size, sizeof text - (size_t)size, " at 1:%u",
+        snprintf(text + size, sizeof text - (size_t)size,
+                 app->layout.gutter >= 28 ? ", %u frames a bar" : " at 1:%u",
                  app->asked.axis.frames_per_column);
     }
     draw_scale(graph_gutter(app, &pen, "└"), QUIET, text);

@@ -44,7 +44,8 @@ static void keep_frame_in_sight(struct app *app, uint64_t last_frame)
     struct axis axis = moment_axis(app);
     uint64_t span = (uint64_t)axis.frames_per_column * (MAX(axis.columns, 2) - 1);
     if (moment->frame >= moment->axis_end || moment->frame + span < moment->axis_end) {
-        moment->axis_end = MAX(MIN(moment->frame + span / 2, last_frame), moment->frame) + 1;
+        moment->axis_end =
+            MAX(MIN(MAX(moment->frame + span / 2, span - 1), last_frame), moment->frame) + 1;
     }
 }
 

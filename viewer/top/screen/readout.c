@@ -55,6 +55,9 @@ struct readout readout_count(double count)
     if (whole || count == 0) {
         return print("%.0f", count);
     }
+    if (count > 0 && count < 0.01) {
+        return print("<0.01");
+    }
     return print("%.*f", fabs(count) < 1 ? 2 : 1, count);
 }
 
@@ -68,7 +71,7 @@ struct readout readout_signed(struct readout readout, double value)
     if (strpbrk(readout.text, "123456789") == NULL) {
         return print("0");
     }
-    return print("%s%s", value > 0 ? "+" : "", readout.text);
+    return print("%s%s", value > 0 && *readout.text != '<' ? "+" : "", readout.text);
 }
 
 struct readout readout_duration(double ns)

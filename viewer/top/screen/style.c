@@ -116,7 +116,7 @@ struct style style_filled(const struct theme *theme, uint32_t rgb)
     if (theme->colours < 256) {
         return (struct style){COLOUR_RGB | rgb, COLOUR_DEFAULT, REVERSED};
     }
-    uint32_t text = brightness(split(rgb)) > 115 ? COLOUR_BLACK : COLOUR_WHITE;
+    uint32_t text = brightness(split(rgb)) > 100 ? COLOUR_BLACK : COLOUR_WHITE;
     return (struct style){text, COLOUR_RGB | rgb, 0};
 }
 

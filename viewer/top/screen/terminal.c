@@ -63,6 +63,24 @@ static void claim_mouse_reports(void)
     define_key("\033[<", CODE_MOUSE_SGR);
 }
 
+/* Terminals differ in what these keys send, and TERM often names another than the one in use. */
+static void accept_other_key_forms(void)
+{
+    static const struct {
+        const char *sequence;
+        int code;
+    } forms[] = {
+        {"\033[A", KEY_UP},   {"\033[B", KEY_DOWN}, {"\033[C", KEY_RIGHT}, {"\033[D", KEY_LEFT},
+        {"\033[H", KEY_HOME}, {"\033OH", KEY_HOME}, {"\033[1~", KEY_HOME}, {"\033[F", KEY_END},
+        {"\033OF", KEY_END},  {"\033[4~", KEY_END},
+    };
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        if (key_defined(forms[i].sequence) == 0) {
+            define_key(forms[i].sequence, forms[i].code);
+        }
+    }
+}
+
 bool terminal_open(struct terminal *terminal, bool mouse, struct failure *failure)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
@@ -95,6 +113,7 @@ bool terminal_open(struct terminal *terminal, bool mouse, struct failure *failur
     typeahead(-1);
     set_escdelay(ESCAPE_DELAY_MS);
     claim_mouse_reports();
+    accept_other_key_forms();
     terminal->theme = theme_detect();
     terminal->mouse = mouse && tigetstr("kmous") != NULL;
     report_mouse(terminal, true);

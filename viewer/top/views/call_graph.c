@@ -1,6 +1,7 @@
 /* Call graph: the selected zone, with its callers above it and its callees below. */
 #include "viewer/top/screen/table.h"
 #include "viewer/top/views/zone_label.h"
+#include "viewer/top/views/zone_pane.h"
 
 enum { NAME, HIER, SHARE, BAR, EXCESS, SELF, CALLS, SOURCE };
 enum role { CALLER = 1, CENTRE, CALLEE };
@@ -42,7 +43,7 @@ static struct rows list_entries(struct app *app)
 
 static void ask(const struct app *app, struct query *query)
 {
-    query->parts |= PART_CALL_GRAPH;
+    query->parts |= PART_CALL_GRAPH | PART_PERCENTILES;
     if (app->zone == 0 && app->zone_name == NULL) {
         query->parts |= PART_ZONES;
         query->limit = 1;
@@ -144,6 +145,9 @@ static void draw(struct app *app, struct rect area)
     const struct entry *entries = rows.items;
     size_t first = cursor_first_shown(cursor, rows);
     size_t end = MIN(rows.count, first + (size_t)MAX(rows.height, 0));
+    if (rows.count + (size_t)zone_pane_height(app) <= (size_t)MAX(rows.height, 0)) {
+        zone_pane_draw(app, rect_take_bottom(&area, zone_pane_height(app)));
+    }
     int name_width = 26;
     for (size_t i = first; i < end; i++) {
         name_width = MAX(name_width, text_width(entries[i].edge.zone.name) + 8);

@@ -28,7 +28,7 @@ static bool act(struct app *app, enum gesture gesture)
 }
 
 /* Where there are few colours or none, the glyph carries the level. */
-static void put_level(struct pen *pen, int level, struct style style)
+static void put_level(struct pen *pen, int level, struct style style, bool top_line)
 {
     static const uint32_t ramp[LEVELS + 1] = {0,        0x00005f, 0x5f0087, 0x870087, 0xaf005f,
                                               0xd70000, 0xff5f00, 0xffaf00, 0xffff00};
@@ -38,7 +38,7 @@ static void put_level(struct pen *pen, int level, struct style style)
     bool rich = pen->theme->colours >= 256 && pen->theme->unicode;
     int shade = (level + 1) / 2;
     style.foreground = rich && level > 0 ? COLOUR_RGB | ramp[level] : basic[shade];
-    put(pen, style, rich && level > 0 ? "▇" : shades[shade]);
+    put(pen, style, rich && level > 0 ? (top_line ? "▇" : "█") : shades[shade]);
 }
 
 /* One scale for all rows. Waiting and start-up would flatten the rest, and so do not set it. */
@@ -64,12 +64,13 @@ static void draw_legend(const struct app *app, struct pen pen, double top)
     zone_list_put_heading(app, pen_split(&pen, app->layout.gutter + 8));
     putf(&pen, QUIET, "%s in each frame: 0 ", quantity_name(app->asked.quantity));
     for (int level = 1; level <= LEVELS; level++) {
-        put_level(&pen, level, PLAIN);
+        put_level(&pen, level, PLAIN, true);
     }
     putf(&pen, QUIET, " %s", quantity_text(app->asked.quantity, top).text);
 }
 
-static void draw_cells(struct app *app, struct pen pen, const struct zone_row *row, double top)
+static void draw_cells(struct app *app, struct pen pen, const struct zone_row *row, double top,
+                       bool top_line)
 {
     for (size_t x = 0; x < MIN(row->history.count, app->answer.columns.count); x++) {
         double share = share_of(row->history.items[x], top);
@@ -83,7 +84,8 @@ static void draw_cells(struct app *app, struct pen pen, const struct zone_row *r
             style.foreground = COLOUR_QUIET;
             put(&cell, style, share > 0.5 ? "▒" : share > 0 ? "░" : " ");
         } else {
-            put_level(&cell, share > 0 ? MAX(scaled(pow(share, 0.7), LEVELS), 1) : 0, style);
+            put_level(&cell, share > 0 ? MAX(scaled(pow(share, 0.7), LEVELS), 1) : 0, style,
+                      top_line);
         }
     }
 }
@@ -93,13 +95,19 @@ static void draw(struct app *app, struct rect area)
     const struct answer *answer = &app->answer;
     double top = hottest_value(answer);
     draw_legend(app, app_pen(app, rect_take_top(&area, 1), 0), top);
-    for (int line = 0; line < area.height && (size_t)line < answer->zones.count; line++) {
-        const struct zone_row *row = &answer->zones.items[line];
+    int lines_each = answer->zones.count * 2 <= (size_t)area.height ? 2 : 1;
+    for (int line = 0; line < area.height && (size_t)(line / lines_each) < answer->zones.count;
+         line++) {
+        const struct zone_row *row = &answer->zones.items[line / lines_each];
+        bool top_line = line % lines_each == 0;
         struct pen pen = app_pen(app, area, line);
-        struct pen label = zone_list_row(app, graph_gutter(app, &pen, "│"), row);
-        pen_split(&label, 1);
-        put_zone(&label, &row->zone);
-        draw_cells(app, pen, row, top);
+        struct pen label = graph_gutter(app, &pen, "│");
+        if (top_line) {
+            label = zone_list_row(app, label, row);
+            pen_split(&label, 1);
+            put_zone(&label, &row->zone);
+        }
+        draw_cells(app, pen, row, top, top_line);
     }
     zone_list_explain_empty(app, app_pen(app, area, 0));
 }

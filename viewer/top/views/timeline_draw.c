@@ -20,6 +20,13 @@ struct lane_place {
     bool has_messages;
 };
 
+/* Calls of one zone, side by side and each too narrow to read, are drawn as one box. */
+struct run {
+    const struct span *first;
+    double end_ns;
+    size_t count;
+};
+
 static int column_of(const struct canvas *canvas, double offset_ns)
 {
     return scaled(share_of(offset_ns - canvas->window.offset_ns, canvas->window.length_ns),
@@ -55,27 +62,78 @@ static const char *note_of(const struct timeline_row *timeline, const struct spa
     return NULL;
 }
 
-static void draw_span(const struct canvas *canvas, const struct span *span, int line)
+static void draw_run(const struct canvas *canvas, struct run run, int line)
 {
     struct app *app = canvas->app;
-    struct pen pen = pen_between(canvas, line, (double)span->offset_ns,
-                                 (double)span->offset_ns + (double)span->length_ns);
-    if (pen_room(&pen) == 0 || !in_window(canvas, span->offset_ns, span->length_ns)) {
+    const struct span *span = run.first;
+    struct pen pen = pen_between(canvas, line, (double)span->offset_ns, run.end_ns);
+    if (pen_room(&pen) == 0) {
         return;
     }
     const struct zone_info *zone = timeline_zone(app, span);
-    const char *note = pen_room(&pen) > 3 ? note_of(canvas->timeline, span) : NULL;
+    const char *note =
+        pen_room(&pen) > 3 && run.count == 1 ? note_of(canvas->timeline, span) : NULL;
     char label[2 * MAX_NAME_BYTES + 64];
     snprintf(label, sizeof label, "%s%s%s", zone->name, note ? ": " : "", note ? note : "");
     size_t size = strlen(label);
-    if (text_width(label) + 10 <= pen_room(&pen)) {
+    if (run.count > 1) {
+        snprintf(label + size, sizeof label - size, ", many calls");
+    } else if (text_width(label) + 10 <= pen_room(&pen)) {
         snprintf(label + size, sizeof label - size, " %s",
                  readout_duration((double)span->length_ns).text);
     }
-    struct style style = zone_box_style(app, zone, span == canvas->selected);
+    bool selected = span == canvas->selected && run.count == 1;
+    struct style style = zone_box_style(app, zone, selected);
     uint64_t index = (uint64_t)(span - canvas->timeline->spans.items);
     style.attributes |= app_hotspot(app, &pen, timeline_click_span, index) ? UNDERLINED : 0;
-    put_box(pen, style, span == canvas->selected, label);
+    put_box(pen, style, selected, label);
+}
+
+static struct run run_of(const struct span *span)
+{
+    return (struct run){span, (double)span->offset_ns + (double)span->length_ns, 1};
+}
+
+static bool continues(const struct canvas *canvas, struct run run, const struct span *span)
+{
+    double column_ns = canvas->window.length_ns / canvas->app->layout.columns;
+    return run.count > 0 && run.first->zone == span->zone &&
+           (double)MAX(run.first->length_ns, span->length_ns) < 2 * column_ns &&
+           (double)span->offset_ns - run.end_ns < column_ns;
+}
+
+static void draw_spans(const struct canvas *canvas, const struct lane_place *places)
+{
+    const struct timeline_row *timeline = canvas->timeline;
+    int height = canvas->area.height;
+    struct run *runs = arena_array(&canvas->app->scratch, (size_t)height, sizeof *runs);
+    int selected_line = -1;
+    for (size_t i = 0; i < timeline->spans.count && runs != NULL; i++) {
+        const struct span *span = &timeline->spans.items[i];
+        bool known = span->channel < timeline->lanes.count && span->depth < MAX_NODE_DEPTH;
+        int line = known ? places[span->channel].top + (int)span->depth : -1;
+        if (line < 0 || line >= height || !in_window(canvas, span->offset_ns, span->length_ns)) {
+            continue;
+        }
+        selected_line = span == canvas->selected ? line : selected_line;
+        if (continues(canvas, runs[line], span)) {
+            runs[line] = (struct run){runs[line].first, run_of(span).end_ns, runs[line].count + 1};
+            continue;
+        }
+        if (runs[line].count > 0) {
+            draw_run(canvas, runs[line], line);
+        }
+        runs[line] = run_of(span);
+    }
+    for (int line = 0; line < height && runs != NULL; line++) {
+        if (runs[line].count > 0) {
+            draw_run(canvas, runs[line], line);
+        }
+    }
+    /* Once more and last, as a short one may have been painted over. */
+    if (selected_line >= 0) {
+        draw_run(canvas, run_of(canvas->selected), selected_line);
+    }
 }
 
 static void draw_ruler(const struct canvas *canvas, struct pen pen)
@@ -115,7 +173,7 @@ static void describe(const struct canvas *canvas, struct pen pen, const struct s
     put_zone_source(&pen, QUIET, timeline_zone(canvas->app, span));
 }
 
-/* Scrolled, so that the selected span is in sight. */
+/* With a line between them where all fit; else scrolled to the selected span. */
 static void place_lanes(const struct canvas *canvas, struct lane_place *places)
 {
     const struct timeline_row *timeline = canvas->timeline;
@@ -143,7 +201,7 @@ static void place_lanes(const struct canvas *canvas, struct lane_place *places)
         hidden = MAX(MIN(hidden, lines - canvas->area.height), 0);
     }
     for (size_t i = 0; i < count; i++) {
-        places[i].top -= hidden;
+        places[i].top += lines + (int)count <= canvas->area.height ? (int)i : -hidden;
     }
 }
 
@@ -164,17 +222,9 @@ static void draw_lane_names(const struct canvas *canvas, const struct lane_place
     }
 }
 
-static void draw_lanes(const struct canvas *canvas, const struct lane_place *places)
+static void draw_messages(const struct canvas *canvas, const struct lane_place *places)
 {
     const struct timeline_row *timeline = canvas->timeline;
-    /* The selected span comes once more at the end, as a short one could be painted over. */
-    for (size_t i = 0; i < timeline->spans.count + (canvas->selected != NULL); i++) {
-        const struct span *span =
-            i < timeline->spans.count ? &timeline->spans.items[i] : canvas->selected;
-        if (span != NULL && span->channel < timeline->lanes.count && span->depth < MAX_NODE_DEPTH) {
-            draw_span(canvas, span, places[span->channel].top + (int)span->depth);
-        }
-    }
     for (size_t i = 0; i < timeline->messages.count; i++) {
         const struct remark *message = &timeline->messages.items[i];
         if (message->channel < timeline->lanes.count && in_window(canvas, message->offset_ns, 0)) {
@@ -227,7 +277,8 @@ void timeline_draw(struct app *app, struct rect area)
     place_lanes(&canvas, places);
     draw_ruler(&canvas, ruler);
     draw_lane_names(&canvas, places);
-    draw_lanes(&canvas, places);
+    draw_spans(&canvas, places);
+    draw_messages(&canvas, places);
     bool hovered = app->mouse.on_click == timeline_click_span;
     describe(&canvas, detail, hovered ? &timeline->spans.items[app->mouse.value] : canvas.selected);
 }

@@ -45,7 +45,7 @@ static void ask(const struct app *app, struct query *query)
     query->offset = state->cursor.offset;
     query->limit = (uint32_t)MAX(tree_rows(app).height, 1);
     query->reveal = state->cursor.key != 0;
-    if (app->follow_zone && app->zone_chosen && app->zone != state->zone_at_cursor) {
+    if (app->follow_zone && app->zone != 0 && app->zone != state->zone_at_cursor) {
         query->tree = TREE_TO_ZONE;
     } else if (state->wants_hottest || !state->visited) {
         query->tree = TREE_HOTTEST;

@@ -36,8 +36,9 @@ static void draw_histogram(const struct app *app, struct rect area)
     for (int line = 0; line < area.height; line++) {
         struct pen pen = app_pen(app, area, line);
         for (size_t x = 0; x < width; x++) {
-            put(&pen, INK(zone_colour(&app->answer.selected.zone)),
-                bar_glyph(share_of(log1p(heights[x]), top), line, area.height));
+            bool is_floor = heights[x] == 0 && line == area.height - 1;
+            put(&pen, is_floor ? QUIET : INK(zone_colour(&app->answer.selected.zone)),
+                is_floor ? "_" : bar_glyph(share_of(log1p(heights[x]), top), line, area.height));
         }
     }
 }

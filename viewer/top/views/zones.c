@@ -128,11 +128,11 @@ static void draw_row(const struct app *app, const struct table *table, struct pe
     put(&cell, BOLD_INK(COLOUR_WARNING), row->distorted ? " ~" : "");
     table_put(table, line, SELF, style, readout_ms(figures->self_ns).text);
     table_put(table, line, SHARE, style, readout_percent(share).text);
-    cell = table_cell(table, line, BAR);
-    put_bar(&cell, INK(zone_colour(&row->zone)), share);
     if (row->zone.kind == ZONE_OUTSIDE || row->zone.kind == ZONE_OWN_COST) {
         return;
     }
+    cell = table_cell(table, line, BAR);
+    put_bar(&cell, INK(zone_colour(&row->zone)), share);
     put_excess(app, table, line, EXCESS, quantity, &row->over_median);
     table_put(table, line, HIER, style, readout_ms(figures->hier_ns).text);
     table_put(table, line, CALLS, style, readout_count(figures->calls).text);
