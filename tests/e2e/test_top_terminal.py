@@ -1,6 +1,7 @@
 """iprof-top fits the terminal that it is given, and leaves it as it was."""
 
 import os
+import random
 import re
 import signal
 import unicodedata
@@ -198,3 +199,20 @@ def test_viewers_do_not_affect_each_other(collector, peer):
         play(peer, 2)
         peer.send()
         two.wait_for(row("collide", "549.000"), "live", "physics", "Whole run")
+
+
+@pytest.mark.parametrize("size", [(60, 18), (160, 48)])
+def test_keys_and_clicks_in_any_order_break_nothing(collector, peer, size):
+    chance = random.Random(size[0])
+    keys = [*"12345678wWnNtThjkl,.<>v+-0gGmaSrideMAL!o? \t\r\r\x7f", "\x1b[5~", "\x1b[6~", "/o\r"]
+    with Viewer("--connect", collector.address, size=size) as top:
+        top.wait_for(on("collide"))
+        for _ in range(4):
+            # Not on the last line, where a click could quit.
+            places = [(chance.randint(1, size[0]), chance.randint(1, size[1] - 1)) for _ in keys]
+            clicks = [f"\x1b[<{chance.choice((0, 0, 35, 64))};{x};{y}M" for x, y in places[:20]]
+            top.type("".join(chance.choices(keys + clicks, k=300)))
+            play(peer, 3)
+            peer.send()
+        top.type("1q")
+        assert top.exit_status() == 0

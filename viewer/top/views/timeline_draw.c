@@ -74,7 +74,8 @@ static void draw_run(const struct canvas *canvas, struct run run, int line)
     const char *note =
         pen_room(&pen) > 3 && run.count == 1 ? note_of(canvas->timeline, span) : NULL;
     char label[2 * MAX_NAME_BYTES + 64];
-    snprintf(label, sizeof label, "%s%s%s", zone->name, note ? ": " : "", note ? note : "");
+    snprintf(label, sizeof label, "%s%s%s%s", run.count > 1 ? " " : "", zone->name,
+             note ? ": " : "", note ? note : "");
     size_t size = strlen(label);
     if (run.count > 1) {
         snprintf(label + size, sizeof label - size, ", many calls");
@@ -82,7 +83,7 @@ static void draw_run(const struct canvas *canvas, struct run run, int line)
         snprintf(label + size, sizeof label - size, " %s",
                  readout_duration((double)span->length_ns).text);
     }
-    bool selected = span == canvas->selected && run.count == 1;
+    bool selected = span == canvas->selected;
     struct style style = zone_box_style(app, zone, selected);
     uint64_t index = (uint64_t)(span - canvas->timeline->spans.items);
     style.attributes |= app_hotspot(app, &pen, timeline_click_span, index) ? UNDERLINED : 0;
@@ -97,7 +98,8 @@ static struct run run_of(const struct span *span)
 static bool continues(const struct canvas *canvas, struct run run, const struct span *span)
 {
     double column_ns = canvas->window.length_ns / canvas->app->layout.columns;
-    return run.count > 0 && run.first->zone == span->zone &&
+    return run.count > 0 && run.first->zone == span->zone && run.first != canvas->selected &&
+           span != canvas->selected &&
            (double)MAX(run.first->length_ns, span->length_ns) < 2 * column_ns &&
            (double)span->offset_ns - run.end_ns < column_ns;
 }
