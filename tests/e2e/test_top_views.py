@@ -139,7 +139,7 @@ def test_heat_has_its_hottest_cell_under_the_hitch(collector, peer):
 
 
 def test_timeline_has_lanes_notes_and_messages(top, peer):
-    top.press("6", "Frame 70", "live", "main", "worker", "▏job", "◆cache miss", "▏10 ms")
+    top.press("6", "Frame 70", "live", "main", "worker", "▏job", "◆ cache miss", "▏10 ms")
     top.wait_for(on("load texture: rock.png"), "40.5 ms from 5.000 ms")
     top.press("h", "paused", "collide  3.00 ms from 1.000 ms")
     top.press("Enter", "zoomed", "▏2.0 ms", without("vsync"))

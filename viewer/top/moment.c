@@ -7,7 +7,7 @@
 
 enum { MAX_FRAMES_PER_COLUMN = 1 << 20 };
 
-static const double live_span_ns = 8e9;
+static const double live_span_ns = 7e9;
 
 /* The last seconds of a program that runs, and all that is kept of one that has ended. */
 static uint32_t fitting_zoom(const struct app *app)

@@ -113,10 +113,12 @@ struct style style_selected(const struct theme *theme)
 struct style style_filled(const struct theme *theme, uint32_t rgb)
 {
     rgb &= COLOUR_RGB - 1;
-    if (theme->colours < 256) {
-        return (struct style){COLOUR_RGB | rgb, COLOUR_DEFAULT, REVERSED};
+    int basic = nearest_of_8(split(rgb));
+    if (theme->colours == 0 || (theme->colours == 8 && basic == TERMINAL_DEFAULT)) {
+        return (struct style){.attributes = REVERSED};
     }
-    uint32_t text = brightness(split(rgb)) > 100 ? COLOUR_BLACK : COLOUR_WHITE;
+    bool bright = theme->colours == 8 ? basic & COLOR_GREEN : brightness(split(rgb)) > 100;
+    uint32_t text = bright ? COLOUR_BLACK : COLOUR_WHITE;
     return (struct style){text, COLOUR_RGB | rgb, 0};
 }
 

@@ -27,18 +27,18 @@ static bool act(struct app *app, enum gesture gesture)
     return zone_list_act(app, gesture, list_height(app));
 }
 
-/* Where there are few colours or none, the glyph carries the level. */
+/* Low levels let the background through, dark or light. With few colours, all levels do. */
 static void put_level(struct pen *pen, int level, struct style style, bool top_line)
 {
-    static const uint32_t ramp[LEVELS + 1] = {0,        0x00005f, 0x5f0087, 0x870087, 0xaf005f,
-                                              0xd70000, 0xff5f00, 0xffaf00, 0xffff00};
+    static const uint32_t ramp[LEVELS + 1] = {0,        0x5f5fd7, 0x5f5fd7, 0x875fd7, 0xaf00af,
+                                              0xd7005f, 0xff0000, 0xff8700, 0xffd700};
     static const char *const shades[] = {" ", "░", "▒", "▓", "█"};
     static const uint32_t basic[] = {COLOUR_DEFAULT, COLOUR_ACCENT, COLOUR_ACCENT, COLOUR_WARNING,
                                      COLOUR_BAD};
     bool rich = pen->theme->colours >= 256 && pen->theme->unicode;
     int shade = (level + 1) / 2;
     style.foreground = rich && level > 0 ? COLOUR_RGB | ramp[level] : basic[shade];
-    put(pen, style, rich && level > 0 ? (top_line ? "▇" : "█") : shades[shade]);
+    put(pen, style, !rich ? shades[shade] : level < 3 ? shades[level] : top_line ? "▇" : "█");
 }
 
 /* One scale for all rows. Waiting and start-up would flatten the rest, and so do not set it. */

@@ -236,7 +236,7 @@ static void draw_messages(const struct canvas *canvas, const struct lane_place *
             struct pen before = pen;
             before.end = pen_room(&pen) > 0 ? pen.x : 0;
             before.x = canvas->app->layout.gutter;
-            put(&pen, INK(COLOUR_GOOD), "◆");
+            put(&pen, INK(COLOUR_GOOD), pen_room(&pen) > 1 ? "◆ " : "◆");
             if (text_width(message->text) > pen_room(&pen) && pen_room(&before) > pen_room(&pen)) {
                 put_right(&before, PLAIN, message->text);
             } else {
