@@ -3,11 +3,13 @@
 import csv
 import gzip
 import json
+import re
 
 import pytest
 
 from support.peer import Peer
-from support.programs import REPORT, compile_program, run
+from support.programs import REPORT, TOP, compile_program, run, wait_for
+from support.terminal import Terminal
 from support.top import Viewer, game, in_order, on, play, row, without
 
 PROGRAM = r"""
@@ -127,6 +129,18 @@ def test_recordings_open_merged_with_their_warnings(tmp_path):
     with Viewer("other", cwd=tmp_path) as top:
         top.wait_for("iprof-top: ")
         assert top.exit_status() == 1
+
+
+def test_a_long_load_shows_its_progress(tmp_path):
+    peer = Peer()
+    for _ in range(150):
+        peer.frame(16, {"main;step": 1}, messages=[("main", 0, "x" * 1000)] * 64)
+    output = tmp_path / "output"
+    with Terminal() as terminal:
+        terminal.tmux("pipe-pane", f"cat > {output}")
+        terminal.start(TOP, record(tmp_path / "long.iprof", peer))
+        terminal.wait_for("150 frames")
+        wait_for(lambda: re.search(rb"Loading: \d+% of 9\.\d+MB", output.read_bytes()))
 
 
 def test_options_choose_what_is_shown_first(tmp_path):

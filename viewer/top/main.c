@@ -2,11 +2,11 @@
 #include "viewer/top/draw.h"
 #include "viewer/top/loop.h"
 
-enum { PROGRESS_REDRAW_MS = 100 };
+enum { PROGRESS_REDRAW_MS = 100, SHORT_LOAD_MS = 500 };
 
 struct loading {
     struct app *app;
-    int64_t redraw_ms;
+    int64_t started_ms, redraw_ms;
 };
 
 static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_bytes)
@@ -16,7 +16,10 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
     if (now_ms() >= loading->redraw_ms) {
         loading->redraw_ms = now_ms() + PROGRESS_REDRAW_MS;
         terminal_wait(terminal, false, NULL, 0, 0);
-        terminal->closing |= terminal_read().key == 'q';
+        /* Keys that are typed ahead of a short load are left for after it. */
+        if (now_ms() > loading->started_ms + SHORT_LOAD_MS) {
+            terminal->closing |= terminal_read().key == 'q';
+        }
         draw_progress(loading->app, done_bytes, total_bytes);
     }
     return !terminal->closing;
@@ -24,7 +27,7 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
 
 static bool open_sources(struct app *app, struct failure *failure)
 {
-    struct loading loading = {app, now_ms() + 3 * PROGRESS_REDRAW_MS};
+    struct loading loading = {.app = app, .started_ms = now_ms()};
     if (app->options->diff_path != NULL) {
         struct source_options base = {.files = &app->options->diff_path,
                                       .file_count = 1,
