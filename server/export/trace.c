@@ -2,6 +2,7 @@
 #include "server/export/ask.h"
 #include "server/export/json.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
@@ -111,21 +112,51 @@ static double microseconds(uint64_t ns)
     return (double)ns / 1e3;
 }
 
+static uint64_t end_of(const struct span *span)
+{
+    return span->offset_ns + span->length_ns;
+}
+
+/* Marks each span that ends just as its caller or the frame does, or as the next span starts. */
+static bool find_shared_ends(const struct timeline_row *timeline, bool *shared)
+{
+    const struct span *spans = timeline->spans.items;
+    size_t *open = calloc(timeline->spans.count + 1, sizeof *open);
+    size_t depth = 0;
+    for (size_t i = 0; open && i < timeline->spans.count; i++) {
+        for (; depth > 0; depth--) {
+            const struct span *last = &spans[open[depth - 1]];
+            if (last->channel == spans[i].channel && last->depth < spans[i].depth) {
+                break;
+            }
+            shared[open[depth - 1]] |=
+                last->channel == spans[i].channel && end_of(last) == spans[i].offset_ns;
+        }
+        shared[i] = end_of(&spans[i]) == timeline->frame.length_ns ||
+                    (depth > 0 && end_of(&spans[i]) == end_of(&spans[open[depth - 1]]));
+        open[depth++] = i;
+    }
+    bool found = open != NULL;
+    free(open);
+    return found;
+}
+
 /*
- * Readers add ts and dur as doubles, and misnest spans whose shared end then differs in the last
- * bit. Where the plain length would do that, dur has the digits that lead to the exact end.
+ * Readers shift and add times as doubles, and misnest spans whose shared end then differs in its
+ * last bit. Such a span therefore ends a few bits early: the deeper, the earlier.
  */
 static void write_span(struct json *json, const struct placement *place, const struct span *span,
-                       const struct zone_info *zone)
+                       const struct zone_info *zone, bool shares_end)
 {
     double start_us = microseconds(place->start_ns + span->offset_ns);
-    double end_us = microseconds(place->start_ns + span->offset_ns + span->length_ns);
     double length_us = microseconds(span->length_ns);
+    if (shares_end) {
+        length_us -= (start_us + length_us) * 8 * DBL_EPSILON * (double)(span->depth + 1);
+    }
     begin_event(json, "X", zone->name, place->pid, place->tracks[span->channel]);
     json_text(json, "cat", zone->flags & ZONE_WAIT ? "wait" : "zone");
     json_number(json, "ts", number_exact(start_us));
-    json_number(json, "dur",
-                number_exact(start_us + length_us == end_us ? length_us : end_us - start_us));
+    json_number(json, "dur", number_exact(length_us > 0 ? length_us : 0));
     json_end_object(json);
 }
 
@@ -172,7 +203,8 @@ static bool write_timeline(struct trace *trace, const struct answer *answer,
             start_unix_ns > trace->origin_unix_ns ? start_unix_ns - trace->origin_unix_ns : 0,
     };
     trace->timeline_count++;
-    bool placed = place.tracks != NULL;
+    bool *shared_ends = calloc(timeline->spans.count + 1, sizeof *shared_ends);
+    bool placed = place.tracks && shared_ends && find_shared_ends(timeline, shared_ends);
     for (size_t i = 0; placed && i < timeline->lanes.count; i++) {
         place.tracks[i] = claim_track(trace, process, &timeline->lanes.items[i]);
         placed = place.tracks[i] != 0;
@@ -181,12 +213,14 @@ static bool write_timeline(struct trace *trace, const struct answer *answer,
         write_frame_mark(trace->json, &place);
         for (size_t i = 0; i < timeline->spans.count; i++) {
             const struct span *span = &timeline->spans.items[i];
-            write_span(trace->json, &place, span, &answer->frame_zones.items[span->zone]);
+            write_span(trace->json, &place, span, &answer->frame_zones.items[span->zone],
+                       shared_ends[i]);
         }
         write_remarks(trace->json, &place, "note", timeline->notes.items, timeline->notes.count);
         write_remarks(trace->json, &place, "message", timeline->messages.items,
                       timeline->messages.count);
     }
+    free(shared_ends);
     free(place.tracks);
     return placed;
 }

@@ -105,6 +105,7 @@ def assert_trace_has_our_totals(recording, profiles, names):
 
 def test_speedscope_nests_spans_that_share_their_edges(tmp_path):
     peer, lengths = Peer(), random.Random(1)
+    peer.frame(1.090827, {"main": 1.090827})
     for _ in range(20):
         a, b = (lengths.randrange(10**7) / 1e6 for _ in range(2))
         peer.frame(2 * a + b, {"main;outer": a, "main;outer;inner": b, "main;next": a})

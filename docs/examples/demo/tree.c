@@ -56,7 +56,7 @@ void tree_build(struct tree *tree, struct galaxy *galaxy)
     IPROF_ZONE("build tree");
     tree->cell_count = 0;
     split_cell(tree, galaxy->stars, galaxy->star_count, 0);
-    IPROF_COUNTER("tree cells", tree->cell_count);
+    IPROF_COUNTER("diameter", tree->cells[0].size);
 }
 
 static void pull_star(const struct tree *tree, struct star *star)
