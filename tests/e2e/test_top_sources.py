@@ -77,6 +77,8 @@ def test_a_launched_command_writes_to_a_pane(program, tmp_path):
 def test_commands_that_do_not_connect_are_explained():
     with Viewer("--", "sh", "-c", "seq 100000") as top:
         top.wait_for("Nothing connected", "exited with status 0", "libiprof", " 100000")
+        top.press("q", "iprof-top: nothing connected")
+        assert top.exit_status() == 1
     with Viewer("--", "./nonesuch") as top:
         top.wait_for("iprof-top: ", "No such file")
         assert top.exit_status() == 1

@@ -64,6 +64,10 @@ static bool run(struct app *app, struct failure *failure)
     if (app->source != NULL) {
         succeeded = source_close(app->source, failure);
     }
+    if (succeeded && app->output.ended && app->answer.status == ANSWER_NO_SESSION) {
+        succeeded = FAIL(failure, "nothing connected: is %s linked with libiprof?",
+                         app->options->source.command[0]);
+    }
     app_release(app);
     return succeeded;
 }
