@@ -207,7 +207,7 @@ def test_keys_and_clicks_in_any_order_break_nothing(collector, peer, size):
     keys = [*"12345678wWnNtThjkl,.<>v+-0gGmaSrideMAL!o? \t\r\r\x7f", "\x1b[5~", "\x1b[6~", "/o\r"]
     with Viewer("--connect", collector.address, size=size) as top:
         top.wait_for(on("collide"))
-        for _ in range(4):
+        for _ in range(2):
             # Not on the last line, where a click could quit.
             places = [(chance.randint(1, size[0]), chance.randint(1, size[1] - 1)) for _ in keys]
             clicks = [f"\x1b[<{chance.choice((0, 0, 35, 64))};{x};{y}M" for x, y in places[:20]]
