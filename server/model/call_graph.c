@@ -99,8 +99,8 @@ static struct edge_row *list_edges(struct inquiry *inquiry, bool of_callers, siz
     }
     struct ranked *ranks = inquiry_ranks(inquiry, list.edges.count);
     struct edge_row *rows = inquiry_items(inquiry, list.edges.count, sizeof *rows);
-    if (!ranks || !rows) {
-        return NULL;
+    if (!ranks || !rows || !list.edges.count) {
+        return ranks ? rows : NULL;
     }
     for (uint32_t i = 0; i < list.edges.count; i++) {
         const struct edge *edge = &list.edges.items[i];

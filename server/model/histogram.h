@@ -40,7 +40,7 @@ static inline bool histogram_add(struct histogram *histogram, const struct pool 
     uint32_t shift = (uint32_t)(63 - PAGE_BITS - __builtin_clzll(value | PAGE_BINS));
     uint32_t bin = shift * PAGE_BINS + (uint32_t)(value >> shift);
     uint8_t page = histogram->page_of[bin / PAGE_BINS];
-    if (!page) {
+    if (!page || !histogram->pages) {
         return histogram_add_to_bin(histogram, pool, bin, 1);
     }
     histogram->pages[page - 1][bin % PAGE_BINS]++;

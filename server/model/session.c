@@ -75,6 +75,7 @@ void session_destroy(struct session *session)
 {
     struct model *model = session->model;
     session_set_feed(session, NULL);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without a feed it is in this list. */
     DL_DELETE2(model->ended, session, prev_ended, next_ended);
     model->health.ended_sessions--;
     DL_DELETE(model->sessions, session);
