@@ -101,6 +101,7 @@ uint64_t feed_last_sequence(const struct feed *feed)
 bool feed_write_head(const struct feed *feed, struct buffer *out)
 {
     size_t size = out->size;
+    feed->model->scratch.limit_bytes = 0;
     bool written = feed->session && head_write(feed->session, out) &&
                    head_write_worst_frames(feed->session, out);
     if (!written) {

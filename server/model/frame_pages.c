@@ -1,7 +1,7 @@
 /* Lists frames and timelines page by page. A cursor names a session and a frame in it. */
 #include "server/model/frames.h"
 
-enum { PAGE_ITEMS = 1 << 16, ITEMS_PER_FRAME = 8 };
+enum { PAGE_ITEMS = 1 << 16, ITEMS_PER_FRAME = 8, ITEMS_PER_TIMELINE = 256 };
 
 struct page {
     struct inquiry *inquiry;
@@ -52,7 +52,7 @@ static bool add_timeline_row(struct page *page, const struct choice *choice,
     struct timeline_row *row = &page->timelines.items[page->timelines.count++];
     *row = (struct timeline_row){.frame = frames_info(choice->axis, frames_stretch(frame)),
                                  .process = (uint32_t)(choice - inquiry->choices.items)};
-    page->items += ITEMS_PER_FRAME + frame->timeline.size / 8;
+    page->items += ITEMS_PER_TIMELINE + frame->timeline.size / 8;
     return timeline_row_fill(inquiry, choice, frame, row);
 }
 

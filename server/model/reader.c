@@ -6,8 +6,11 @@
 enum {
     MAX_COLUMNS = 4096,
     MAX_QUERY_KEYS = 1 << 16,
-    /* A generous estimate of what a query works with, to make room for it beforehand. */
-    SCRATCH_BYTES_PER_NODE = 192,
+    /* Estimates of what a query works with, to make room for it beforehand. */
+    NODE_BYTES = sizeof(struct node_figures) + sizeof(struct node_totals),
+    ZONE_BYTES = 384,
+    PATH_BYTES = 192,
+    SPARE_SCRATCH_BYTES = 24 << 20, /* medians and the largest timeline, whatever the limit */
 };
 
 struct reader *reader_open(struct model *model)
@@ -66,14 +69,26 @@ static bool check_query(struct inquiry *inquiry)
     return true;
 }
 
+/* Old frames make way. The table of zones always gets its memory; a huge tree may be refused. */
 static void make_room_to_work(struct inquiry *inquiry)
 {
-    size_t bytes = 0;
+    struct model *model = inquiry->model;
+    size_t needed = 0;
+    size_t nodes = 0;
     for (size_t i = 0; i < inquiry->choices.count; i++) {
-        bytes += (size_t)inquiry->choices.items[i].session->nodes.count * SCRATCH_BYTES_PER_NODE;
+        const struct session *session = inquiry->choices.items[i].session;
+        needed +=
+            (size_t)session->nodes.count * NODE_BYTES + (size_t)session->zones.count * ZONE_BYTES;
+        nodes += session->nodes.count;
     }
-    bytes = lesser(bytes, inquiry->model->health.limit_bytes / 4);
-    account_make_room(inquiry->model, excess(bytes, inquiry->model->scratch.held_bytes));
+    size_t wanted = needed + (inquiry->query->parts & PART_TREE ? nodes * PATH_BYTES : 0);
+    model_shed_frames(model, excess(wanted, model->scratch.held_bytes));
+
+    const struct model_health *health = &model->health;
+    uint64_t allowed = excess(health->limit_bytes, health->used_bytes - model->arena_bytes) +
+                       health->limit_bytes / 8;
+    raise_to(&allowed, needed + needed / 4);
+    model->scratch.limit_bytes = allowed + SPARE_SCRATCH_BYTES;
 }
 
 static bool answer_parts(struct inquiry *inquiry)
@@ -135,7 +150,7 @@ void reader_answer(struct reader *reader, const struct query *query, struct aren
     const struct answer empty = *answer;
 
     model->answering = true;
-    model->scratch.limit_bytes = model->health.limit_bytes / 4 * 3 + 2 * MAX_MESSAGE_BYTES;
+    model->scratch.limit_bytes = 0;
     bool listed = !(query->parts & PART_SESSIONS) || answer_sessions(&inquiry);
     if (!listed || !answer_parts(&inquiry) || inquiry.out_of_memory) {
         struct answer failed = empty;
