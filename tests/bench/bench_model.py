@@ -9,7 +9,7 @@ TEN_MINUTES = 36_000
 
 
 def run(mode: str, frames: int, active: int, idle: int, zones: int) -> str:
-    command = [PROGRAMS / "model_speed", mode, *map(str, (frames, active, idle, zones))]
+    command = [str(PROGRAMS / "model_speed"), mode, *map(str, (frames, active, idle, zones))]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
