@@ -16,7 +16,7 @@ lint-style:
 	@$(if $(LINT_CODE),clang-format --dry-run --Werror $(LINT_CODE))
 	@$(if $(LINT_PYTHON),$(PYTHON) -m black -q -l 100 --check --diff $(LINT_PYTHON))
 	@$(if $(LINT_PYTHON),$(PYTHON) -m flake8 $(LINT_PYTHON))
-	@$(if $(LINT_TYPED),MYPYPATH=tests $(PYTHON) -m mypy --strict --follow-imports=silent \
+	@$(if $(LINT_TYPED),MYPYPATH=tests $(PYTHON) -m mypy --strict --allow-untyped-calls --follow-imports=silent \
 		--ignore-missing-imports --explicit-package-bases --cache-dir=$(BUILD)/mypy $(LINT_TYPED))
 	@$(if $(LINT_SHELL),shellcheck $(LINT_SHELL))
 

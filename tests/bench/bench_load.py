@@ -33,7 +33,7 @@ def full_load(table: Table) -> None:
             for _ in range(GAMES)
         ]
         pipe = subprocess.PIPE
-        commands = [[PROGRAMS / "watcher", str(game.pid)] for game in games[:VIEWERS]]
+        commands = [[str(PROGRAMS / "watcher"), str(game.pid)] for game in games[:VIEWERS]]
         viewers = [
             stack.enter_context(subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe))
             for command in commands

@@ -1,5 +1,6 @@
 """Recordings: what the collector writes, and what the viewers make of it."""
 
+import json
 import random
 import re
 import resource
@@ -9,7 +10,7 @@ import pytest
 
 from support.collector import Collector
 from support.peer import FRAME, Connection, Peer, message
-from support.programs import REPORT, calls_by_name, report_json, run, wait_for
+from support.programs import REPORT, ROOT, calls_by_name, report_json, run, wait_for
 from support.serving import play, played
 
 WIDE = [f"zone {number}" for number in range(100)]
@@ -167,3 +168,24 @@ def test_what_is_no_recording_gets_one_line(tmp_path, data, cause):
     done = run(REPORT, tmp_path / "run", status=1)
     assert cause in done.stderr and str(tmp_path / "run") in done.stderr
     assert done.stderr.count("\n") == 1 and not done.stdout
+
+
+def holds(actual, expected):
+    """A later release may add keys to JSON, but must keep those that are there."""
+    if isinstance(expected, dict):
+        return all(key in actual and holds(actual[key], value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(actual) == len(expected) and all(map(holds, actual, expected))
+    return actual == expected
+
+
+@pytest.mark.parametrize("name", ["csv", "frames", "folded", "json", "trace"])
+def test_the_recording_of_version_1_still_gives_its_reports(name):
+    recording = ROOT / "tests/recordings/version-1.iprof"
+    expected = recording.with_suffix(f".{name}").read_text()
+    done = run(REPORT, "--format", name, recording)
+    assert done.stderr == "" and "load texture" in expected
+    if name in ("json", "trace"):
+        assert holds(json.loads(done.stdout), json.loads(expected)), done.stdout
+    else:
+        assert done.stdout == expected

@@ -56,10 +56,10 @@ TEST(only_the_last_query_is_answered_and_a_new_collector_is_picked_up)
     assert_true(source_close(source, NULL) && collector_close(collector, NULL));
 }
 
-static struct source *launch(char *script)
+static struct source *launch(const char *script)
 {
     struct failure failure;
-    struct source_options options = {.command = (char *[]){"sh", "-c", script, NULL},
+    struct source_options options = {.command = (char *[]){"sh", "-c", (char *)script, NULL},
                                      .capture_output = true};
     struct source *source = source_open(&options, &failure);
     assert_non_null(source);
