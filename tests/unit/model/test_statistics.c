@@ -30,7 +30,8 @@ static void each_speed_follows_its_formula(void **state)
             double value = (double)self_ns;
             rare_ns[speed] = smooth(rare_ns[speed], value, i, length_ns, speed);
             square[speed] = smooth(square[speed], value * value, i, length_ns, speed);
-            outer_ns[speed] = smooth(outer_ns[speed], value + MS + i, i, length_ns, speed);
+            outer_ns[speed] =
+                smooth(outer_ns[speed], (double)(self_ns + MS + i), i, length_ns, speed);
             frame_ns[speed] = smooth(frame_ns[speed], (double)length_ns, i, length_ns, speed);
         }
         for (int speed = 0; speed < 3; speed++) {
