@@ -155,6 +155,15 @@ def test_timeline_has_lanes_notes_and_messages(top, peer):
     top.press("t", "Frame 120", "cut short", "physics, many calls")
 
 
+def test_a_deep_lane_leaves_room_for_the_others(top, peer):
+    play(peer, 1)
+    deep = [("main" + ";sort" * depth, 0, 16 - depth / 10) for depth in range(1, 60)]
+    peer.timeline([*deep, ("worker;job", 0, 4)])
+    peer.send()
+    top.press("6", "Frame 120", "↓ deeper", "job 4.00 ms")
+    top.press("G k", on("sort 10.1 ms"), without("↓ deeper"))
+
+
 def test_counters_and_messages(top):
     assert top.screen().count("◆") == 2
     top.press("7", on("entities"), "219 ", "100 to 219", in_order("cache miss", "level loaded"))

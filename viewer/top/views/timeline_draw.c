@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { TICK_SPACING = 12 };
+enum { TICK_SPACING = 12, MIN_LANE_DEPTHS = 3 };
 
 struct canvas {
     struct app *app;
@@ -17,7 +17,7 @@ struct canvas {
 /* The lines of a lane: one for each depth, and one more if it has messages. */
 struct lane_place {
     int top, depths;
-    bool has_messages;
+    bool has_messages, goes_deeper;
 };
 
 /* Calls of one zone, side by side and each too narrow to read, are drawn as one box. */
@@ -112,7 +112,8 @@ static void draw_spans(const struct canvas *canvas, const struct lane_place *pla
     int selected_line = -1;
     for (size_t i = 0; i < timeline->spans.count && runs != NULL; i++) {
         const struct span *span = &timeline->spans.items[i];
-        bool known = span->channel < timeline->lanes.count && span->depth < MAX_NODE_DEPTH;
+        bool known = span->channel < timeline->lanes.count &&
+                     span->depth < (uint64_t)places[span->channel].depths;
         int line = known ? places[span->channel].top + (int)span->depth : -1;
         if (line < 0 || line >= height || !in_window(canvas, span->offset_ns, span->length_ns)) {
             continue;
@@ -175,6 +176,26 @@ static void describe(const struct canvas *canvas, struct pen pen, const struct s
     put_zone_source(&pen, QUIET, timeline_zone(canvas->app, span));
 }
 
+/* Where the lanes do not fit, deep ones lose the lines that the cursor has not come near. */
+static void share_lines(const struct canvas *canvas, struct lane_place *places, size_t count)
+{
+    int lines = 0;
+    for (size_t i = 0; i < count; i++) {
+        lines += MAX(places[i].depths + places[i].has_messages, 1);
+    }
+    const struct span *selected = canvas->selected;
+    for (size_t i = 0; i < count && lines > canvas->area.height; i++) {
+        int least = MIN_LANE_DEPTHS;
+        if (selected != NULL && selected->channel == i) {
+            least = MAX(least, (int)MIN(selected->depth, MAX_NODE_DEPTH) + 2);
+        }
+        int dropped = MAX(MIN(places[i].depths - least, lines - canvas->area.height), 0);
+        places[i].depths -= dropped;
+        places[i].goes_deeper = dropped > 0;
+        lines -= dropped;
+    }
+}
+
 /* With a line between them where all fit; else scrolled to the selected span. */
 static void place_lanes(const struct canvas *canvas, struct lane_place *places)
 {
@@ -191,6 +212,7 @@ static void place_lanes(const struct canvas *canvas, struct lane_place *places)
             places[timeline->messages.items[i].channel].has_messages = true;
         }
     }
+    share_lines(canvas, places, count);
     int lines = 0;
     for (size_t i = 0; i < count; i++) {
         places[i].top = lines;
@@ -219,6 +241,9 @@ static void draw_lane_names(const struct canvas *canvas, const struct lane_place
             putf(&label, STRONG, " %s", line == first ? lane->name : "");
             if (line == first && lane->thread != 0) {
                 put_whole(&label, QUIET, " %u", lane->thread);
+            }
+            if (places[i].goes_deeper && line == places[i].top + places[i].depths - 1) {
+                put_right(&label, QUIET, "↓ deeper ");
             }
         }
     }
