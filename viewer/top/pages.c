@@ -54,7 +54,7 @@ static void write_help(struct sheet *sheet)
 {
     static const char *const legend[][2] = {
         {"self, hier", "time in the zone alone; with all that it calls"},
-        {"░ ▒ ▓ █", "heat: how uneven a zone is from frame to frame"},
+        {"░ ▒ ▓ ▇", "heat: how uneven a zone is from frame to frame"},
         {"▲ △", "a frame with a timeline; a hitch without one"},
         {"◆ × ╌", "a message; lost frames; the frame budget"},
         {"○ ~", "a zone that waits; one too short to measure well"},

@@ -91,7 +91,7 @@ static bool act(struct app *app, enum gesture gesture)
 
 static void put_heat(struct pen cell, double heat)
 {
-    static const char *const glyphs[] = {"", "░░", "▒▒", "▓▓", "██"};
+    static const char *const glyphs[] = {"", "░░", "▒▒", "▓▓", "▇▇"};
     static const uint32_t colours[] = {COLOUR_DEFAULT, COLOUR_QUIET, COLOUR_WARNING, COLOUR_WARNING,
                                        COLOUR_BAD};
     int level = scaled(heat - 0.06, 4);
