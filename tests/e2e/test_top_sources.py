@@ -9,7 +9,6 @@ import pytest
 
 from support.peer import Peer
 from support.programs import REPORT, TOP, compile_program, run, wait_for
-from support.terminal import Terminal
 from support.top import Viewer, game, in_order, on, play, row, without
 
 PROGRAM = r"""
@@ -138,10 +137,10 @@ def test_a_long_load_shows_its_progress(tmp_path):
     for _ in range(150):
         peer.frame(16, {"main;step": 1}, messages=[("main", 0, "x" * 1000)] * 64)
     output = tmp_path / "output"
-    with Terminal() as terminal:
-        terminal.tmux("pipe-pane", f"cat > {output}")
-        terminal.start(TOP, record(tmp_path / "long.iprof", peer))
-        terminal.wait_for("150 frames")
+    with Viewer("--version") as top:
+        top.tmux("pipe-pane", f"cat > {output}")
+        top.start(TOP, record(tmp_path / "long.iprof", peer))
+        top.wait_for("150 frames")
         wait_for(lambda: re.search(rb"Loading: \d+% of 9\.\d+MB", output.read_bytes()))
 
 

@@ -5,6 +5,7 @@ import random
 import re
 import signal
 import unicodedata
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -141,7 +142,9 @@ def test_the_terminal_is_left_as_it_was(collector, peer, way_out):
 
 
 def test_it_ends_when_the_terminal_hangs_up(collector, peer):
-    with Viewer("--connect", collector.address, "--no-mouse") as top:
+    # LeakSanitizer can spin for ever when a hang-up's signals reach it.
+    unchecked = ["ASAN_OPTIONS=detect_leaks=0"]
+    with closing(Viewer("--connect", collector.address, "--no-mouse", variables=unchecked)) as top:
         top.wait_for(on("collide"))
         assert top.modes() == (True, False, False)
         pid = pid_of(top)

@@ -3,7 +3,7 @@
 import re
 
 from support.peer import WAIT, Peer
-from support.programs import TOP
+from support.programs import TOP, wait_for
 from support.terminal import Terminal
 
 USUAL_FRAME = {
@@ -82,6 +82,18 @@ class Viewer(Terminal):
     def __init__(self, *arguments, size=(120, 40), cwd=".", variables=()):
         super().__init__(*size, cwd=cwd, env={"TZ": "UTC"})
         self.start("env", *variables, TOP, *arguments)
+
+    def __exit__(self, *_):
+        """Quits before the terminal goes: LeakSanitizer can spin for ever after a hang-up."""
+        try:
+            self.keys("C-c")
+            wait_for(self._is_at_shell, "the viewer to end")
+            assert "Sanitizer" not in self.screen(), self.screen()
+        finally:
+            self.close()
+
+    def _is_at_shell(self):
+        return self.tmux("display-message", "-p", "#{pane_current_command}").strip() == "sh"
 
     def press(self, keys, *wanted):
         """Presses the keys that `keys` names between spaces, and waits as wait_for does."""
