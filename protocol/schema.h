@@ -75,8 +75,7 @@ struct schema {
 #define LIST_FIELD(type, member, of, max) FIELD_OF(type, member, FIELD_LIST, &of##_schema, max, 0)
 #define REALS_FIELD(type, member) FIELD_OF(type, member, FIELD_REALS, NULL, 0, 0)
 #define PACKED_FIELD(type, member, max)                                                            \
-    FIELD_OF(type, member, FIELD_PACKED, NULL, max,                                                \
-             sizeof(*((struct type *)0)->member.items) / sizeof(uint64_t))
+    FIELD_OF(type, member, FIELD_PACKED, NULL, max, sizeof(*((struct type *)0)->member.items) / 8)
 
 /* Defines `type`_schema for struct `type`. */
 #define SCHEMA(type, ...)                                                                          \

@@ -1,0 +1,85 @@
+/* All that the client knows of processors. The operating system is in platform.h. */
+#ifndef CLIENT_BASE_CPU_H
+#define CLIENT_BASE_CPU_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { CACHE_LINE_BYTES = 64 };
+
+#if defined(__x86_64__)
+
+#include <cpuid.h>
+
+enum { CPU_COUNTER_COUNTS_CYCLES = 1 };
+
+static inline uint64_t cpu_counter(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* Whether the counter keeps one rate through every power state. */
+static inline bool cpu_counter_is_steady(void)
+{
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    return __get_cpuid(0x80000007, &a, &b, &c, &d) && (d & 1U << 8);
+}
+
+#elif defined(__aarch64__)
+
+enum { CPU_COUNTER_COUNTS_CYCLES = 0 };
+
+static inline uint64_t cpu_counter(void)
+{
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+}
+
+static inline bool cpu_counter_is_steady(void)
+{
+    return true;
+}
+
+#else
+
+enum { CPU_COUNTER_COUNTS_CYCLES = 0 };
+
+static inline uint64_t cpu_counter(void)
+{
+    return 0;
+}
+
+static inline bool cpu_counter_is_steady(void)
+{
+    return false;
+}
+
+#endif
+
+/* Adds one and returns the old value, in a step that no signal can split. For one writer only. */
+static inline uint64_t cpu_claim(_Atomic uint64_t *counter)
+{
+#if defined(__x86_64__)
+    uint64_t value = 1;
+    __asm__ volatile("xaddq %0, %1" : "+r"(value), "+m"(*counter) : : "memory", "cc");
+#else
+    uint64_t value = atomic_fetch_add_explicit(counter, 1, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+#endif
+    return value;
+}
+
+/* Takes `count` cycles on current processors: each addition waits for the one before. */
+static inline void cpu_spend_cycles(uint64_t count)
+{
+    uint64_t sum = 1;
+#pragma GCC unroll 8
+    for (uint64_t i = 0; i < count; i++) {
+        sum += sum;
+        __asm__ volatile("" : "+r"(sum));
+    }
+}
+
+#endif

@@ -1,0 +1,202 @@
+#include "client/fold/channel.h"
+
+#include "client/base/clock.h"
+#include "client/base/platform.h"
+#include "client/base/problems.h"
+
+#include <string.h>
+
+enum {
+    FREE_WORDS = CHANNEL_LIMIT / 64,
+    NAMES_TRIED = 64,
+    RING_GROWTH = 4,
+    GROWN_EVENTS_LIMIT = 4 << 20, /* of all rings together: 64 MiB */
+    SPANS_OF_ALL_CHANNELS = 1 << 20,
+    MIN_SPANS_OF_A_CHANNEL = 256,
+};
+
+/* A release store or RMW on the first two hands a channel to the acquire that finds it. */
+static _Atomic(struct channel *) channels[CHANNEL_LIMIT];
+static _Atomic uint64_t free_bits[FREE_WORDS];
+static _Atomic uint32_t made;         /* relaxed */
+static _Atomic uint64_t grown_events; /* relaxed */
+
+uint32_t channels_count(void)
+{
+    uint32_t count = atomic_load_explicit(&made, memory_order_relaxed);
+    return count < CHANNEL_LIMIT ? count : CHANNEL_LIMIT;
+}
+
+struct channel *channels_at(uint32_t index)
+{
+    return atomic_load_explicit(&channels[index], memory_order_acquire);
+}
+
+static uint64_t capacity_of(struct ring *ring)
+{
+    return atomic_load_explicit(&ring->mask, memory_order_relaxed) + 1;
+}
+
+static void publish_room(struct channel *channel)
+{
+    uint64_t limit = channel->strict ? 0 : channel->fold.tail + capacity_of(&channel->ring);
+    atomic_store_explicit(&channel->ring.limit, limit, memory_order_release);
+}
+
+static struct channel *make_channel(struct marks *marks)
+{
+    if (channels_count() == CHANNEL_LIMIT) {
+        problem_add(PROBLEM_CHANNEL_LIMIT, 1);
+        return NULL;
+    }
+    size_t size = sizeof(struct channel) + MIN_RING_EVENTS * sizeof(struct event);
+    struct channel *channel = platform_map(size);
+    bool made_fold = channel && fold_init(&channel->fold, marks, 0);
+    uint32_t index = made_fold ? atomic_fetch_add_explicit(&made, 1, memory_order_relaxed) : 0;
+    if (!made_fold || index >= CHANNEL_LIMIT) {
+        problem_add(made_fold ? PROBLEM_CHANNEL_LIMIT : PROBLEM_OUT_OF_MEMORY, 1);
+        if (channel) {
+            fold_release(&channel->fold);
+            platform_unmap(channel, size);
+        }
+        return NULL;
+    }
+    /* Indexes start far apart, so that a token from another channel matches no call in this one. */
+    channel->fold.tail = (uint64_t)(index + 1) << 33;
+    channel->index = index;
+    channel->ring.channel = channel->gate.channel = channel;
+    atomic_init(&channel->ring.head, channel->fold.tail);
+    atomic_init(&channel->ring.mask, MIN_RING_EVENTS - 1);
+    atomic_init(&channel->ring.events, (struct event *)(channel + 1));
+    pthread_mutex_init(&channel->lock, NULL);
+    atomic_store_explicit(&channels[index], channel, memory_order_release);
+    return channel;
+}
+
+static bool claim_free(uint32_t index)
+{
+    uint64_t bit = UINT64_C(1) << index % 64;
+    return atomic_fetch_and_explicit(&free_bits[index / 64], ~bit, memory_order_acquire) & bit;
+}
+
+/* With a name, it looks at a few for one that had it. */
+static struct channel *take_free(struct name *name)
+{
+    unsigned tried = 0;
+    for (uint32_t word = 0; word * 64 < channels_count() && tried < NAMES_TRIED; word++) {
+        uint64_t bits = atomic_load_explicit(&free_bits[word], memory_order_acquire);
+        for (; bits && tried < NAMES_TRIED; bits &= bits - 1) {
+            uint32_t index = word * 64 + (uint32_t)__builtin_ctzll(bits);
+            struct channel *channel = channels_at(index);
+            if (name && atomic_load_explicit(&channel->name, memory_order_relaxed) != name) {
+                tried++;
+            } else if (claim_free(index)) {
+                return channel;
+            }
+        }
+    }
+    return NULL;
+}
+
+struct channel *channels_take(struct marks *marks, struct name *name, uint32_t flags)
+{
+    /* A late channel's fold runs on another clock, so it is neither reused nor reusable. */
+    struct channel *channel = NULL;
+    if (!(flags & CHANNEL_LATE)) {
+        channel = take_free(name);
+        channel = channel ? channel : take_free(NULL);
+    }
+    channel = channel ? channel : make_channel(marks);
+    if (channel) {
+        channel->flags = flags;
+        channel->entry = flags & CHANNEL_REALTIME ? &channel->gate : &channel->ring;
+        channel->realtime.depth = channel->realtime.dropped_depth = 0;
+        atomic_store_explicit(&channel->name, name, memory_order_relaxed);
+    }
+    return channel;
+}
+
+void channels_give_back(struct channel *channel)
+{
+    atomic_store_explicit(&channel->thread, 0, memory_order_relaxed);
+    if (!(channel->flags & CHANNEL_LATE)) {
+        atomic_fetch_or_explicit(&free_bits[channel->index / 64],
+                                 UINT64_C(1) << channel->index % 64, memory_order_release);
+    }
+}
+
+void channels_abandon(struct channel *channel)
+{
+    claim_free(channel->index);
+    atomic_store_explicit(&channels[channel->index], NULL, memory_order_release);
+}
+
+static void drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
+                     uint64_t patience_ticks)
+{
+    struct fold *fold = &channel->fold;
+    if (fold->tail < head) {
+        size_t share = SPANS_OF_ALL_CHANNELS / channels_count();
+        share = share > MAX_TIMELINE_SPANS ? MAX_TIMELINE_SPANS : share;
+        fold->extras.span_limit = share < MIN_SPANS_OF_A_CHANNEL ? MIN_SPANS_OF_A_CHANNEL : share;
+
+        uint64_t now = clock_exact();
+        fold_events(fold, &channel->ring,
+                    (struct fold_bounds){
+                        .head = head,
+                        .horizon = now,
+                        .mark_count = marks_pass(fold->marks, now),
+                        .last_cut = last_cut,
+                        .abandoned_before = patience_ticks == 0    ? UINT64_MAX
+                                            : patience_ticks < now ? now - patience_ticks
+                                                                   : 0,
+                    });
+    }
+    publish_room(channel);
+}
+
+void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience_ticks)
+{
+    uint64_t head = atomic_load_explicit(&channel->ring.head, memory_order_acquire);
+    drain_to(channel, head, last_cut, patience_ticks);
+}
+
+void channel_make_room(struct channel *channel, uint64_t index)
+{
+    uint64_t capacity = capacity_of(&channel->ring);
+    bool was_full = index >= channel->fold.tail + capacity;
+    drain_to(channel, index, UINT64_MAX, UINT64_MAX);
+    if (index >= channel->fold.tail + capacity) {
+        drain_to(channel, index, UINT64_MAX, 0);
+    }
+    if (was_full && channel->fold.tail == index &&
+        atomic_load_explicit(&grown_events, memory_order_relaxed) < GROWN_EVENTS_LIMIT) {
+        channel_grow(channel, capacity * RING_GROWTH);
+    }
+}
+
+void channel_grow(struct channel *channel, uint64_t events)
+{
+    struct ring *ring = &channel->ring;
+    uint64_t capacity = capacity_of(ring);
+    uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+    bool empty = head == channel->fold.tail ||
+                 (head == channel->fold.tail + 1 &&
+                  event_kind_of(ring_body(ring, channel->fold.tail)) == EVENT_NONE);
+    if (events <= capacity || events > MAX_RING_EVENTS || !empty) {
+        return;
+    }
+    struct event *grown = platform_map(events * sizeof *grown);
+    if (!grown) {
+        return;
+    }
+    platform_prefault(grown, events * sizeof *grown);
+    struct event *old = atomic_exchange_explicit(&ring->events, grown, memory_order_relaxed);
+    atomic_store_explicit(&ring->mask, events - 1, memory_order_release);
+    atomic_fetch_add_explicit(&grown_events, events - capacity, memory_order_relaxed);
+    if (capacity > MIN_RING_EVENTS) {
+        /* An edge that was given up could still write there, so the addresses stay valid. */
+        platform_discard(old, capacity * sizeof *old);
+    }
+    publish_room(channel);
+}

@@ -1,0 +1,69 @@
+/*
+ * A stack of zones: a ring, its fold, and the lock around that.
+ *
+ * Channels are never freed. One whose thread has ended, or that was closed, goes to the next owner
+ * with its call paths, so memory follows how many there are at once and not how many there were.
+ */
+#ifndef CLIENT_FOLD_CHANNEL_H
+#define CLIENT_FOLD_CHANNEL_H
+
+#include "client/fold/fold.h"
+
+#include <pthread.h>
+
+enum { CHANNEL_LIMIT = 1 << 14, REALTIME_DEPTH_LIMIT = 128 };
+
+struct channel {
+    struct ring ring;
+    /* A ring that is always full. A real-time channel's edges use it to reach their own code. */
+    struct ring gate;
+
+    /* The owner's. `entry` is the ring that its edges go to. */
+    alignas(CACHE_LINE_BYTES) struct ring *entry;
+    uint32_t index;
+    uint32_t flags; /* enum channel_flag */
+    bool inherited; /* from the parent process, and not yet restarted */
+    struct {
+        uint32_t depth;
+        uint32_t dropped_depth;
+        uint64_t tokens[REALTIME_DEPTH_LIMIT];
+    } realtime;
+
+    /* Relaxed. */
+    _Atomic uint32_t generation; /* odd while it is open as a custom channel */
+    _Atomic uint32_t thread;     /* while it is a thread's own */
+    _Atomic bool thread_ending;  /* nothing will say when that thread has ended */
+    _Atomic(struct name *) name;
+
+    /* Held only to fold, never across I/O. A program's thread first blocks its signals. */
+    alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
+    bool strict; /* every edge takes the slow path */
+    struct fold fold;
+};
+
+/* How many there are. One that is still being made is NULL. */
+uint32_t channels_count(void);
+struct channel *channels_at(uint32_t index);
+
+/* A free channel, by preference one that had this name. NULL at the limit or out of memory. */
+struct channel *channels_take(struct marks *marks, struct name *name, uint32_t flags);
+void channels_give_back(struct channel *channel);
+
+/* Takes one whose fold could not be restarted out of use for good. */
+void channels_abandon(struct channel *channel);
+
+/* The rest need the lock. */
+
+/*
+ * Folds what has been published, up to `last_cut` marks. With `patience_ticks` of 0 no unfilled
+ * slot holds it up; else one is given up once later events are that old.
+ */
+void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience_ticks);
+
+/* For the writer, which has claimed `index` beyond the limit: folds until that slot is free. */
+void channel_make_room(struct channel *channel, uint64_t index);
+
+/* For the writer: grows the ring to `events` if it is smaller and has no event in it. */
+void channel_grow(struct channel *channel, uint64_t events);
+
+#endif

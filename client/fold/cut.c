@@ -1,0 +1,127 @@
+#include "client/fold/cut.h"
+
+#include "client/base/problems.h"
+#include "client/fold/stack.h"
+
+#include <string.h>
+
+enum slice_part { WITH_TALLIES = 1 << 0, WITH_SPANS = 1 << 1, WITH_VALUES = 1 << 2 };
+
+static void copy_part(void *to, const struct buffer *from, size_t count)
+{
+    if (count > 0) {
+        memcpy(to, from->data, from->size);
+    }
+}
+
+static void add_slice(struct fold *fold, struct slice head, unsigned parts)
+{
+    const struct extras *extras = &fold->extras;
+    head.root = fold->owner.root;
+    head.end = fold->now;
+    head.tally_count = parts & WITH_TALLIES ? fold->paths.active_count : 0;
+    if (parts & WITH_SPANS) {
+        head.span_count = (uint32_t)COUNT(struct kept_span, extras->spans);
+        head.spans_cut = extras->spans_cut;
+    }
+    if (parts & WITH_VALUES) {
+        head.counter_count = (uint32_t)COUNT(struct counter_tally, extras->counters);
+        head.text_bytes = (uint32_t)extras->texts.size;
+    }
+    if (head.kind == SLICE_FRAME && slice_size(&head) == sizeof head) {
+        return;
+    }
+    if (!buffer_reserve(&fold->slices, slice_size(&head))) {
+        paths_take_tallies(&fold->paths, NULL);
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+        return;
+    }
+    struct slice *slice = (void *)(fold->slices.data + fold->slices.size);
+    *slice = head;
+    if (parts & WITH_TALLIES) {
+        slice->tally_count = paths_take_tallies(&fold->paths, slice_tallies(slice));
+    }
+    copy_part(slice_spans(slice), &extras->spans, slice->span_count);
+    copy_part(slice_counters(slice), &extras->counters, slice->counter_count);
+    copy_part(slice_texts(slice), &extras->texts, slice->text_bytes);
+    fold->slices.size += slice_size(slice);
+}
+
+/* The calls that stay open must not count a dropped frame's time in their length. */
+static void drop_frame(struct fold *fold)
+{
+    uint64_t now = fold->now - fold->paused_ticks;
+    uint64_t dropped = now - (fold->frame_start - fold->paused_before);
+    paths_take_tallies(&fold->paths, NULL);
+    for (size_t i = 1; i <= fold_depth(fold); i++) {
+        struct open_call *call = &fold_stack(fold)[i];
+        call->started = now - call->started < dropped ? now : call->started + dropped;
+    }
+}
+
+/* The run ends here, so the calls that are open count as long as they have been. */
+static void measure_open_calls(struct fold *fold)
+{
+    for (size_t i = 1; i <= fold_depth(fold); i++) {
+        const struct open_call *call = &fold_stack(fold)[i];
+        struct tally *tally = &paths_activate(&fold->paths, call->path)->tally;
+        uint64_t length = fold->now - fold->paused_ticks - call->started;
+        tally->longest = length > tally->longest ? length : tally->longest;
+    }
+}
+
+void cut_at_mark(struct fold *fold)
+{
+    struct mark mark = marks_get(fold->marks, fold->cuts, fold->now);
+    bool follows_marks = !fold->owner.own_frames;
+    stack_advance(fold, mark.ticks);
+    if (!mark.keep_spans) {
+        fold->extras.shortest_span = KEEP_NO_SPANS;
+    }
+    stack_break_spans(fold);
+    if (mark.kind == MARK_LAST) {
+        measure_open_calls(fold);
+        cut_own_rest(fold);
+    }
+    if (mark.kind != MARK_DISCARD && mark.kind != MARK_RESUME) {
+        add_slice(fold, (struct slice){.mark = fold->cuts, .start = fold->frame_start},
+                  (follows_marks ? WITH_TALLIES : 0) | (mark.keep_spans ? WITH_SPANS : 0) |
+                      WITH_VALUES);
+    } else if (follows_marks || mark.kind == MARK_RESUME) {
+        drop_frame(fold);
+        fold->owner.own_frame_start = fold->now;
+    }
+    extras_clear(&fold->extras);
+    fold->frame_start = fold->now;
+    fold->paused_before = fold->paused_ticks;
+    fold->cuts++;
+}
+
+static void cut_own(struct fold *fold, enum slice_kind kind, uint64_t mark)
+{
+    if (!fold->owner.own_frames) {
+        fold->owner.own_frames = true;
+        fold->owner.own_frame_start =
+            fold->owner.since > fold->frame_start ? fold->owner.since : fold->frame_start;
+    }
+    add_slice(fold,
+              (struct slice){.mark = mark, .kind = kind, .start = fold->owner.own_frame_start},
+              WITH_TALLIES);
+    fold->owner.own_frame_start = fold->now;
+}
+
+void cut_own_frame(struct fold *fold, uint64_t mark)
+{
+    if (fold->owner.flags & CHANNEL_LATE) {
+        cut_own(fold, SLICE_LATE_FRAME, mark);
+    } else {
+        cut_own(fold, SLICE_OWN_FRAME, fold->cuts);
+    }
+}
+
+void cut_own_rest(struct fold *fold)
+{
+    if (fold->owner.own_frames && !(fold->owner.flags & CHANNEL_LATE)) {
+        cut_own(fold, SLICE_OWN_REST, fold->cuts);
+    }
+}

@@ -1,0 +1,119 @@
+#include "client/fold/extras.h"
+
+#include "client/base/array.h"
+#include "client/base/platform.h"
+#include "client/base/problems.h"
+#include "client/fold/paths.h"
+#include "client/fold/ring.h"
+
+#include <string.h>
+
+enum { MAX_NOTE_BYTES = 256 << 10, FIRST_SHORTEST_SPAN = 64 };
+
+void extras_init(struct extras *extras)
+{
+    *extras = (struct extras){.spans = MAPPED_BUFFER,
+                              .span_limit = MAX_TIMELINE_SPANS,
+                              .counters = MAPPED_BUFFER,
+                              .texts = MAPPED_BUFFER};
+}
+
+void extras_release(struct extras *extras)
+{
+    buffer_release(&extras->spans);
+    buffer_release(&extras->counters);
+    buffer_release(&extras->texts);
+}
+
+void extras_clear(struct extras *extras)
+{
+    extras->spans.size = extras->counters.size = extras->texts.size = 0;
+    extras->shortest_span = 0;
+    extras->spans_cut = false;
+    extras->message_count = 0;
+}
+
+static void drop_shortest_spans(struct extras *extras)
+{
+    struct kept_span *spans = ITEMS(struct kept_span, extras->spans);
+    size_t count = COUNT(struct kept_span, extras->spans);
+    while (count > extras->span_limit / 2) {
+        extras->shortest_span =
+            extras->shortest_span ? 2 * extras->shortest_span : FIRST_SHORTEST_SPAN;
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (spans[i].length >= extras->shortest_span) {
+                spans[kept++] = spans[i];
+            }
+        }
+        count = kept;
+    }
+    extras->spans.size = count * sizeof *spans;
+    extras->spans_cut = true;
+}
+
+void extras_add_span(struct extras *extras, struct kept_span span)
+{
+    if (span.length < extras->shortest_span) {
+        return;
+    }
+    if (COUNT(struct kept_span, extras->spans) >= extras->span_limit) {
+        drop_shortest_spans(extras);
+    }
+    struct kept_span *kept =
+        span.depth < PATH_DEPTH_LIMIT ? array_extend(&extras->spans, sizeof span) : NULL;
+    if (kept) {
+        *kept = span;
+    } else {
+        extras->spans_cut = true;
+    }
+}
+
+void extras_set_counter(struct extras *extras, struct name *name, uint64_t at, double value)
+{
+    size_t count = COUNT(struct counter_tally, extras->counters);
+    for (size_t i = 0; i < count; i++) {
+        size_t index = (extras->next_counter + i) % count;
+        struct counter_tally *counter = ITEMS(struct counter_tally, extras->counters) + index;
+        if (counter->name == name) {
+            *counter =
+                (struct counter_tally){name, at, value, value < counter->min ? value : counter->min,
+                                       value > counter->max ? value : counter->max};
+            extras->next_counter = index;
+            return;
+        }
+    }
+    struct counter_tally counter = {name, at, value, value, value};
+    if (!buffer_append(&extras->counters, &counter, sizeof counter)) {
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+    }
+}
+
+void extras_add_text_part(struct extras *extras, uint64_t offset, uint64_t bytes)
+{
+    if (offset + sizeof bytes <= sizeof extras->text) {
+        memcpy(extras->text + offset, &bytes, sizeof bytes);
+    }
+}
+
+void extras_add_text(struct extras *extras, struct kept_text text)
+{
+    if (text.use == TEXT_MESSAGE && extras->message_count++ >= MAX_TEXTS_PER_MESSAGE) {
+        problem_add(PROBLEM_MESSAGE_LIMIT, 1);
+        return;
+    }
+    if (text.use == TEXT_NOTE && extras->texts.size > MAX_NOTE_BYTES) {
+        extras->spans_cut = true;
+        return;
+    }
+    size_t length = strnlen(extras->text, MAX_NAME_BYTES);
+    text.size = (uint32_t)(sizeof text + (length / sizeof text.at + 1) * sizeof text.at);
+    struct kept_text *kept = array_extend(&extras->texts, text.size);
+    if (!kept) {
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+        return;
+    }
+    *kept = text;
+    memcpy(kept->text, extras->text, length);
+    kept->text[length] = '\0';
+}

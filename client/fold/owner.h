@@ -1,0 +1,11 @@
+/* Inside the fold: a channel passes from thread to thread, and each can name it. */
+#ifndef CLIENT_FOLD_OWNER_H
+#define CLIENT_FOLD_OWNER_H
+
+#include "client/fold/fold.h"
+
+void owner_arrive(struct fold *fold, uint32_t thread, uint32_t flags);
+void owner_name(struct fold *fold, struct name *name);
+void owner_leave(struct fold *fold);
+
+#endif

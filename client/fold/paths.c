@@ -1,0 +1,175 @@
+#include "client/fold/paths.h"
+
+#include "client/base/platform.h"
+#include "client/base/problems.h"
+#include "protocol/bounds.h"
+
+enum {
+    FIRST_BUCKET_BITS = 10,
+    /* What is left over in each is one (overflow) or (iprof) for every channel and root. */
+    ROOT_LIMIT = MAX_CHANNELS / 2,
+    OVERFLOW_PATH_LIMIT = MAX_NODES - 4 * MAX_CHANNELS,
+};
+
+/* Of all channels together. Relaxed: the limits have room for a race. */
+static _Atomic uint32_t path_count, root_count;
+
+static size_t bucket_count(unsigned shift)
+{
+    return (size_t)1 << (64 - shift);
+}
+
+static void link_path(struct paths *paths, uint32_t index)
+{
+    struct path *path = paths_at(paths, index);
+    uint32_t *bucket = &paths->buckets[paths_bucket(paths->bucket_shift, path->parent, path->key)];
+    path->next_in_bucket = *bucket;
+    *bucket = index;
+}
+
+static bool rehash(struct paths *paths, unsigned shift)
+{
+    uint32_t *buckets = platform_map(bucket_count(shift) * sizeof *buckets);
+    if (!buckets) {
+        return false;
+    }
+    if (paths->buckets) {
+        platform_unmap(paths->buckets, bucket_count(paths->bucket_shift) * sizeof *buckets);
+    }
+    paths->buckets = buckets;
+    paths->bucket_shift = shift;
+    for (uint32_t index = 1; index < COUNT(struct path, paths->items); index++) {
+        link_path(paths, index);
+    }
+    return true;
+}
+
+bool paths_init(struct paths *paths)
+{
+    *paths = (struct paths){.items = MAPPED_BUFFER, .news = MAPPED_BUFFER};
+    struct path top = {.parent = UINT32_MAX, .active = true};
+    return buffer_append(&paths->items, &top, sizeof top) && rehash(paths, 64 - FIRST_BUCKET_BITS);
+}
+
+void paths_release(struct paths *paths)
+{
+    if (paths->buckets) {
+        platform_unmap(paths->buckets, bucket_count(paths->bucket_shift) * sizeof(uint32_t));
+        paths->buckets = NULL;
+    }
+    buffer_release(&paths->items);
+    buffer_release(&paths->news);
+}
+
+void paths_tell(struct paths *paths, struct news news)
+{
+    if (!buffer_append(&paths->news, &news, sizeof news)) {
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+    }
+}
+
+static uint32_t add(struct paths *paths, uint32_t parent, uint64_t key, uint16_t depth)
+{
+    uint32_t index = (uint32_t)COUNT(struct path, paths->items);
+    struct path path = {.key = key, .parent = parent, .depth = depth};
+    if (!buffer_reserve(&paths->news, sizeof(struct news)) ||
+        !buffer_append(&paths->items, &path, sizeof path)) {
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+        return NO_PATH;
+    }
+    paths_tell(paths, (struct news){.kind = NEWS_PATH, .path = parent, .name = name_at(key)});
+    atomic_fetch_add_explicit(&path_count, 1, memory_order_relaxed);
+    if (index < bucket_count(paths->bucket_shift) / 2 || !rehash(paths, paths->bucket_shift - 1)) {
+        link_path(paths, index);
+    }
+    return index;
+}
+
+static uint32_t find_or_add(struct paths *paths, uint32_t parent, struct name *name, uint16_t depth)
+{
+    uint32_t index = paths_find(paths, parent, (uintptr_t)name);
+    return index != NO_PATH ? index : add(paths, parent, (uintptr_t)name, depth);
+}
+
+uint32_t paths_root(struct paths *paths, struct name *name)
+{
+    if (paths_find(paths, NO_PATH, (uintptr_t)name) == NO_PATH &&
+        (atomic_load_explicit(&root_count, memory_order_relaxed) >= ROOT_LIMIT ||
+         atomic_fetch_add_explicit(&root_count, 1, memory_order_relaxed) >= ROOT_LIMIT)) {
+        problem_add(PROBLEM_NAME_LIMIT, 1);
+        name = &overflow_name;
+    }
+    return find_or_add(paths, NO_PATH, name, 0);
+}
+
+uint32_t paths_own_cost(struct paths *paths, uint32_t root)
+{
+    return find_or_add(paths, root, &own_cost_name, 1);
+}
+
+/* Paths here count as being at the depth limit, so that their callees are filed beside them. */
+static uint32_t overflow_path(struct paths *paths, uint32_t root, uint64_t key, uint32_t count)
+{
+    uint32_t overflow = find_or_add(paths, root, &overflow_name, 1);
+    if (overflow == NO_PATH || name_at(key) == &overflow_name) {
+        return overflow;
+    }
+    uint32_t index = paths_find(paths, overflow, key);
+    if (index == NO_PATH) {
+        problem_add(count >= PATH_LIMIT ? PROBLEM_NODE_LIMIT : PROBLEM_DEPTH_LIMIT, 1);
+        index =
+            count < OVERFLOW_PATH_LIMIT ? add(paths, overflow, key, PATH_DEPTH_LIMIT) : overflow;
+    }
+    return index;
+}
+
+uint32_t paths_child(struct paths *paths, uint32_t root, uint32_t parent, uint64_t key)
+{
+    uint32_t index = paths_find(paths, parent, key);
+    if (index != NO_PATH) {
+        return index;
+    }
+    uint32_t count = atomic_load_explicit(&path_count, memory_order_relaxed);
+    uint16_t depth = paths_at(paths, parent)->depth;
+    if (count >= PATH_LIMIT || depth >= PATH_DEPTH_LIMIT) {
+        return overflow_path(paths, root, key, count);
+    }
+    return add(paths, parent, key, (uint16_t)(depth + 1));
+}
+
+void paths_rename_root(struct paths *paths, uint32_t root, struct name *name)
+{
+    struct path *path = paths_at(paths, root);
+    uint32_t *link = &paths->buckets[paths_bucket(paths->bucket_shift, NO_PATH, path->key)];
+    while (*link != root) {
+        link = &paths_at(paths, *link)->next_in_bucket;
+    }
+    *link = path->next_in_bucket;
+    path->key = (uintptr_t)name;
+    link_path(paths, root);
+    paths_tell(paths, (struct news){.kind = NEWS_RENAME, .path = root, .name = name});
+}
+
+uint32_t paths_take_tallies(struct paths *paths, struct tally *out)
+{
+    uint32_t count = 0;
+    for (uint32_t index = paths->first_active; index != NO_PATH;) {
+        struct path *path = paths_at(paths, index);
+        if (out && (path->tally.self || path->tally.calls || path->tally.longest)) {
+            out[count] = path->tally;
+            out[count++].path = index;
+        }
+        path->tally = (struct tally){0};
+        path->active = false;
+        index = path->next_active;
+    }
+    paths->first_active = NO_PATH;
+    paths->active_count = 0;
+    return count;
+}
+
+void paths_forget_all(void)
+{
+    atomic_store_explicit(&path_count, 0, memory_order_relaxed);
+    atomic_store_explicit(&root_count, 0, memory_order_relaxed);
+}

@@ -1,0 +1,82 @@
+/* One channel's call paths, each with its tally for the frame that is running. */
+#ifndef CLIENT_FOLD_PATHS_H
+#define CLIENT_FOLD_PATHS_H
+
+#include "client/base/array.h"
+#include "client/fold/slice.h"
+
+enum { PATH_LIMIT = 1 << 20, PATH_DEPTH_LIMIT = 1024 };
+
+/* One cache line. */
+struct path {
+    uint64_t key; /* the address of its struct name */
+    uint32_t parent;
+    uint32_t next_in_bucket;
+    struct tally tally;
+    uint32_t next_active;
+    uint16_t depth; /* 0 for a root */
+    bool active;    /* it is on the list of paths that the next slice looks at */
+    bool used;      /* a root that has had an owner */
+};
+
+struct paths {
+    struct buffer items;
+    uint32_t *buckets;
+    unsigned bucket_shift;
+    uint32_t first_active;
+    uint32_t active_count;
+    struct buffer news;
+};
+
+bool paths_init(struct paths *paths);
+void paths_release(struct paths *paths);
+
+static inline struct path *paths_at(const struct paths *paths, uint32_t index)
+{
+    return ITEMS(struct path, paths->items) + index;
+}
+
+static inline size_t paths_bucket(unsigned shift, uint32_t parent, uint64_t key)
+{
+    return ((key ^ (uint64_t)parent << 32) * UINT64_C(0x9e3779b97f4a7c15)) >> shift;
+}
+
+static inline uint32_t paths_find(const struct paths *paths, uint32_t parent, uint64_t key)
+{
+    uint32_t index = paths->buckets[paths_bucket(paths->bucket_shift, parent, key)];
+    while (index != NO_PATH &&
+           (paths_at(paths, index)->key != key || paths_at(paths, index)->parent != parent)) {
+        index = paths_at(paths, index)->next_in_bucket;
+    }
+    return index;
+}
+
+/* Returns the path, which the next slice will then look at. */
+static inline struct path *paths_activate(struct paths *paths, uint32_t index)
+{
+    struct path *path = paths_at(paths, index);
+    if (!path->active) {
+        path->active = true;
+        path->next_active = paths->first_active;
+        paths->first_active = index;
+        paths->active_count++;
+    }
+    return path;
+}
+
+/* Each finds the path or adds it, and gives NO_PATH only when memory has run out. */
+uint32_t paths_root(struct paths *paths, struct name *name);
+uint32_t paths_own_cost(struct paths *paths, uint32_t root);
+/* Past a limit, the path is that of the same zone under the root's (overflow). */
+uint32_t paths_child(struct paths *paths, uint32_t root, uint32_t parent, uint64_t key);
+
+void paths_rename_root(struct paths *paths, uint32_t root, struct name *name);
+void paths_tell(struct paths *paths, struct news news);
+
+/* Writes the tallies that are not empty, at most active_count, unless `out` is NULL. Zeroes all. */
+uint32_t paths_take_tallies(struct paths *paths, struct tally *out);
+
+/* In a forked child: the limits count from nothing again. */
+void paths_forget_all(void);
+
+#endif

@@ -1,0 +1,148 @@
+#include "client/fold/stack.h"
+
+#include "client/base/problems.h"
+
+static struct open_call *innermost(const struct fold *fold)
+{
+    return fold_stack(fold) + fold_depth(fold);
+}
+
+void stack_advance(struct fold *fold, uint64_t ticks)
+{
+    if (ticks <= fold->now) {
+        return;
+    }
+    uint64_t elapsed = ticks - fold->now;
+    uint32_t root = fold_stack(fold)->path;
+    uint32_t earner = innermost(fold)->path;
+    if (fold->pauses) {
+        fold->paused_ticks += elapsed;
+        earner = NO_PATH;
+    }
+    if ((fold->pauses & PAUSE_OWN_COST) && root != NO_PATH) {
+        earner = paths_own_cost(&fold->paths, root);
+        extras_add_span(&fold->extras, (struct kept_span){fold->now, elapsed, earner, 0});
+    }
+    paths_activate(&fold->paths, earner)->tally.self += elapsed;
+    fold->now = ticks;
+}
+
+void stack_begin(struct fold *fold, uint64_t key, uint64_t token)
+{
+    if (key == 0) {
+        problem_add(PROBLEM_BAD_NAME, 1);
+        key = (uintptr_t)&unnamed_name;
+    }
+    struct open_call caller = *innermost(fold);
+    uint32_t root = fold_stack(fold)->path;
+    struct open_call call = {token, fold->now - fold->paused_ticks, caller.path, 1};
+    if (fold_depth(fold) > 0 && paths_at(&fold->paths, caller.path)->key == key) {
+        call.level = caller.level + 1;
+    } else if (root != NO_PATH) {
+        call.path = paths_child(&fold->paths, root, caller.path, key);
+    }
+    struct tally *tally = &paths_activate(&fold->paths, call.path)->tally;
+    tally->calls++;
+    if (call.level > 1) {
+        tally->recursive_calls++;
+        tally->deepest = call.level > tally->deepest ? call.level : tally->deepest;
+    }
+    bool fits = fold_depth(fold) < STACK_LIMIT;
+    if (!fits || fold->unstacked || call.path == NO_PATH ||
+        !buffer_append(&fold->stack, &call, sizeof call)) {
+        problem_add(fits ? PROBLEM_OUT_OF_MEMORY : PROBLEM_DEPTH_LIMIT, 1);
+        fold->unstacked++;
+    }
+}
+
+void stack_close_to(struct fold *fold, size_t depth)
+{
+    fold->unstacked = 0;
+    while (fold_depth(fold) > depth) {
+        const struct open_call *call = innermost(fold);
+        struct tally *tally = &paths_activate(&fold->paths, call->path)->tally;
+        uint64_t length = fold->now - fold->paused_ticks - call->started;
+        if (call->level == 1 && length > tally->longest) {
+            tally->longest = length;
+        }
+        if (!fold->pauses) {
+            extras_add_span(&fold->extras, stack_span(fold, call, fold->now));
+        }
+        fold->stack.size -= sizeof *call;
+    }
+}
+
+void stack_end(struct fold *fold)
+{
+    if (fold->unstacked) {
+        fold->unstacked--;
+    } else if (fold_depth(fold) > 0) {
+        stack_close_to(fold, fold_depth(fold) - 1);
+    } else {
+        problem_add(PROBLEM_UNMATCHED_END, 1);
+    }
+}
+
+/* Tokens are the low bits of indexes, which only rise, so the order survives a wrap. */
+static bool token_is_after(uint64_t a, uint64_t b)
+{
+    return (int64_t)((a - b) << (64 - PAYLOAD_BITS)) > 0;
+}
+
+void stack_leave(struct fold *fold, uint64_t token)
+{
+    const struct open_call *stack = fold_stack(fold);
+    size_t top = fold_depth(fold);
+    if (fold->unstacked && (top == 0 || token_is_after(token, stack[top].token))) {
+        fold->unstacked--;
+        return;
+    }
+    size_t depth = top;
+    while (depth > 0 && token_is_after(stack[depth].token, token)) {
+        depth--;
+    }
+    if (depth == 0 || stack[depth].token != token) {
+        problem_add(PROBLEM_UNMATCHED_END, 1);
+        return;
+    }
+    if (depth < top) {
+        problem_add(PROBLEM_UNCLOSED_ZONE, top - depth);
+    }
+    stack_close_to(fold, depth - 1);
+}
+
+void stack_break_spans(struct fold *fold)
+{
+    if (!fold->pauses && fold->extras.shortest_span != KEEP_NO_SPANS) {
+        size_t depth = fold_depth(fold);
+        depth = depth > PATH_DEPTH_LIMIT ? PATH_DEPTH_LIMIT + 1 : depth;
+        for (size_t i = 1; i <= depth && fold->now > fold->span_start; i++) {
+            extras_add_span(&fold->extras, stack_span(fold, &fold_stack(fold)[i], fold->now));
+        }
+    }
+    fold->span_start = fold->now;
+}
+
+void stack_set_pauses(struct fold *fold, uint32_t pauses)
+{
+    stack_break_spans(fold);
+    fold->pauses = pauses;
+}
+
+void stack_move(struct fold *fold, uint32_t root, const struct paths *keys)
+{
+    struct open_call *stack = fold_stack(fold);
+    stack[0].path = root;
+    for (size_t i = 1; i <= fold_depth(fold); i++) {
+        uint64_t key = paths_at(keys, stack[i].path)->key;
+        uint32_t path = stack[i].level > 1 ? stack[i - 1].path
+                        : root == NO_PATH  ? NO_PATH
+                                          : paths_child(&fold->paths, root, stack[i - 1].path, key);
+        if (path == NO_PATH) {
+            fold->unstacked += fold_depth(fold) - i + 1;
+            fold->stack.size = i * sizeof *stack;
+            return;
+        }
+        stack[i].path = path;
+    }
+}

@@ -1,0 +1,311 @@
+/*
+ * iprof: top for the zones of a running program. The manual is docs/api.md.
+ *
+ *     void update(void)
+ *     {
+ *         IPROF_ZONE("physics");
+ *         ...
+ *     }
+ *
+ * Call iprof_frame() at the end of each frame. No set-up is needed, every call may come from any
+ * thread, and none changes errno. -DIPROF_ENABLE=0 compiles all of it away.
+ *
+ * Names that end in an underscore serve the macros and are not for programs to use.
+ */
+#ifndef IPROF_IPROF_H
+#define IPROF_IPROF_H
+
+#include <stddef.h>
+
+#ifndef IPROF_ENABLE
+#define IPROF_ENABLE 1
+#endif
+
+/* Zones that last to the end of the scope. A name is a string literal, and a colour a constant. */
+#define IPROF_ZONE(name) IPROF_ZONE_COLOR(name, 0)
+#define IPROF_ZONE_COLOR(name, color) IPROF_SCOPED_("" name "", "", color, 0)
+#define IPROF_ZONE_WAIT(name) IPROF_SCOPED_("" name "", "", 0, IPROF_WAIT)
+#define IPROF_FUNCTION() IPROF_SCOPED_(__func__, IPROF_SIGNATURE_, 0, IPROF_SITE_FUNCTION_)
+#define IPROF_SCOPE() IPROF_SCOPED_(__func__, "", 0, IPROF_SITE_BLOCK_)
+
+/* The same with a name and a colour that are made at run time. The name is copied. */
+#define IPROF_ZONE_DYNAMIC(name) IPROF_ZONE_DYNAMIC_COLOR(name, 0)
+#define IPROF_ZONE_DYNAMIC_COLOR(name, color)                                                      \
+    IPROF_IF_(IPROF_TOKEN_(IPROF_UNIQUE_, iprof_dynamic_begin_(name, __FILE__, __LINE__, color)),  \
+              (IPROF_UNUSED_(name), IPROF_UNUSED_(color)))
+
+/* A zone that is not tied to a scope. */
+#define IPROF_BEGIN(name)                                                                          \
+    IPROF_IF_(                                                                                     \
+        do {                                                                                       \
+            IPROF_SITE_(iprof_site_here_, "" name "", "", 0, 0);                                   \
+            IPROF_WHEN_ON_((void)iprof_site_begin_(&iprof_site_here_));                            \
+        } while (0),                                                                               \
+        IPROF_UNUSED_("" name ""))
+#define IPROF_END() IPROF_IF_(IPROF_WHEN_ON_(iprof_zone_end()), (void)0)
+
+/* A note on this call of the innermost zone. It is copied, and shown in timelines. */
+#define IPROF_ZONE_TEXT(text) IPROF_IF_(IPROF_WHEN_ON_(iprof_zone_text(text)), IPROF_UNUSED_(text))
+
+#define IPROF_COUNTER(name, value)                                                                 \
+    IPROF_IF_(IPROF_WHEN_ON_(iprof_counter(name, IPROF_CAST_(double, value))),                     \
+              (IPROF_UNUSED_(name), IPROF_UNUSED_(value)))
+
+#define IPROF_RGB(red, green, blue)                                                                \
+    IPROF_CAST_(unsigned, 0x1000000 | ((red)&0xff) << 16 | ((green)&0xff) << 8 | ((blue)&0xff))
+
+/* Declares and opens `channel`, and binds it if `bind`. The end of the scope undoes both. */
+#define IPROF_SCOPED_CHANNEL(channel, name, bind)                                                  \
+    IPROF_IF_(IPROF_SCOPED_CHANNEL_(IPROF_UNIQUE_, channel, name, bind),                           \
+              iprof_channel *channel IPROF_MAYBE_UNUSED_ =                                         \
+                  (IPROF_UNUSED_(name), IPROF_UNUSED_(bind), iprof_no_channel_()))
+
+/* Each times the block that follows it. `break` and `continue` leave only that block. */
+#define IPROF_MEASURE_MS(variable)                                                                 \
+    double variable IPROF_MAYBE_UNUSED_ = 0;                                                       \
+    IPROF_IF_(IPROF_MEASURE_(IPROF_UNIQUE_, iprof_measure_into_(&(variable))),                     \
+              IPROF_ONCE_(IPROF_UNIQUE_, 0))
+#define IPROF_MEASURE_LOG(name)                                                                    \
+    IPROF_IF_(IPROF_MEASURE_(IPROF_UNIQUE_, iprof_measure_logged_(name, __FILE__, __LINE__)),      \
+              IPROF_ONCE_(IPROF_UNIQUE_, name))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct iprof_zone iprof_zone;
+typedef struct iprof_channel iprof_channel;
+
+/* Names one call of a zone. 0 is no call, and leaving it does nothing. */
+typedef __UINT64_TYPE__ iprof_token;
+
+enum {
+    IPROF_WAIT = 1 << 0,    /* a zone that waits rather than works */
+    IPROF_REALTIME = 1 << 1 /* a channel that never locks, allocates or calls the system */
+};
+
+typedef enum iprof_log_level { IPROF_LOG_INFO, IPROF_LOG_DEBUG } iprof_log_level;
+
+/* `category` is "perf", "perf.gpu" or, for lines about the client itself, "iprof". */
+typedef void iprof_log_callback(void *context, const char *category, iprof_log_level level,
+                                const char *line);
+
+/* Zero means the default. A variable that is set in the environment wins over its member. */
+typedef struct iprof_options {
+    size_t size;                      /* sizeof(iprof_options) */
+    const char *address;              /* IPROF_ADDR */
+    const char *file;                 /* IPROF_FILE */
+    const char *name;                 /* IPROF_NAME */
+    const char *token;                /* IPROF_TOKEN */
+    const char *clock;                /* IPROF_CLOCK */
+    const char *timeline;             /* IPROF_TIMELINE */
+    int disabled;                     /* IPROF_ENABLE=0 */
+    int log;                          /* IPROF_LOG */
+    int strict;                       /* IPROF_STRICT: abort at an end with no open zone */
+    iprof_log_callback *log_callback; /* gets the lines that would go to stderr, and debug lines */
+    void *log_context;
+} iprof_options;
+
+typedef struct iprof_timer {
+    __UINT64_TYPE__ private_[4];
+} iprof_timer;
+
+#define IPROF_API __attribute__((visibility("default")))
+#define IPROF_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
+#define IPROF_MAYBE_UNUSED_ __attribute__((unused))
+#define IPROF_JOIN_(a, b) IPROF_PASTE_(a, b)
+#define IPROF_PASTE_(a, b) a##b
+#define IPROF_UNIQUE_ IPROF_JOIN_(iprof_local_, __COUNTER__)
+#define IPROF_UNUSED_(value) (0 ? (void)(value) : (void)0)
+
+#ifdef __cplusplus
+#define IPROF_SIGNATURE_ __PRETTY_FUNCTION__
+#define IPROF_CAST_(type, value) static_cast<type>(value)
+#define IPROF_NULL_ nullptr
+#else
+#define IPROF_SIGNATURE_ ""
+#define IPROF_CAST_(type, value) ((type)(value))
+#define IPROF_NULL_ NULL
+#endif
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are names and declarations. */
+
+#define IPROF_SCOPED_(name, signature, color, flags)                                               \
+    IPROF_IF_(IPROF_SITE_TOKEN_(IPROF_UNIQUE_, name, signature, color, flags),                     \
+              (IPROF_UNUSED_(name), IPROF_UNUSED_(color)))
+
+#if IPROF_ENABLE
+
+/* Applies `options`, which may be NULL, and starts or resumes. Returns 0, or -1 and logs why. */
+IPROF_API int iprof_start(const iprof_options *options);
+/* Sends what is left, says goodbye and ends the client's threads, as exit does. */
+IPROF_API void iprof_stop(void);
+/* Waits, for at most 2 s, until the collector or the file has every frame that has ended. */
+IPROF_API void iprof_flush(void);
+
+IPROF_API void iprof_frame(void);
+/* Ends the frame and leaves it out of every figure. */
+IPROF_API void iprof_frame_discard(void);
+/* Keeps the timeline of the frame that is running. */
+IPROF_API void iprof_capture(void);
+
+IPROF_API void iprof_thread_name(const char *name);
+IPROF_API void iprof_message(const char *text);
+IPROF_API void iprof_counter(const char *name, double value);
+IPROF_API void iprof_zone_text(const char *text);
+
+/* The texts are copied, and the handle lasts as long as the process. */
+IPROF_API iprof_zone *iprof_zone_register(const char *name, const char *file, int line,
+                                          unsigned color, unsigned flags);
+IPROF_API iprof_token iprof_zone_begin(iprof_zone *zone);
+/* Ends the innermost zone. */
+IPROF_API void iprof_zone_end(void);
+/* Ends that call, and any zone that was left open inside it. */
+IPROF_API void iprof_zone_leave(iprof_token token);
+
+/* One thread at a time may use a channel. With profiling off it is NULL, which does no harm. */
+IPROF_API iprof_channel *iprof_channel_open(const char *name, unsigned flags);
+/* Sends this thread's zones to `channel`, or with NULL to its own. Returns the one it replaces. */
+IPROF_API iprof_channel *iprof_channel_bind(iprof_channel *channel);
+IPROF_API void iprof_channel_begin(iprof_channel *channel, iprof_zone *zone);
+IPROF_API void iprof_channel_end(iprof_channel *channel);
+/* Ends a frame of the channel's own. From the first, the program's frames no longer cut it. */
+IPROF_API void iprof_channel_frame(iprof_channel *channel);
+IPROF_API void iprof_channel_close(iprof_channel *channel);
+
+IPROF_API void iprof_timer_start(iprof_timer *timer);
+IPROF_API double iprof_timer_elapsed_us(const iprof_timer *timer);
+IPROF_API double iprof_timer_elapsed_ms(const iprof_timer *timer);
+IPROF_API double iprof_timer_elapsed_s(const iprof_timer *timer);
+
+/* One place in the source. Programs hold these, so the layout is fixed. */
+struct iprof_site_ {
+    iprof_zone *zone;
+    const char *name;
+    const char *signature;
+    const char *file;
+    int line;
+    unsigned color;
+    unsigned flags;
+};
+
+enum { IPROF_SITE_FUNCTION_ = 1 << 8, IPROF_SITE_BLOCK_ = 1 << 9, IPROF_SITE_GPU_ = 1 << 10 };
+
+struct iprof_measure_ {
+    iprof_timer timer;
+    double *result_ms;
+    iprof_zone *logged;
+    iprof_token token;
+    int running;
+};
+
+struct iprof_channel_scope_ {
+    iprof_channel *channel;
+    iprof_channel *replaced;
+    int bound;
+};
+
+IPROF_API extern int iprof_enabled_;
+IPROF_API iprof_token iprof_site_begin_(struct iprof_site_ *site);
+IPROF_API iprof_token iprof_dynamic_begin_(const char *name, const char *file, int line,
+                                           unsigned color);
+IPROF_API struct iprof_measure_ iprof_measure_into_(double *result_ms);
+IPROF_API struct iprof_measure_ iprof_measure_logged_(const char *name, const char *file, int line);
+IPROF_API void iprof_measure_end_(struct iprof_measure_ *measure);
+IPROF_API struct iprof_channel_scope_ iprof_channel_enter_(const char *name, int bind);
+IPROF_API void iprof_channel_leave_(struct iprof_channel_scope_ *scope);
+
+IPROF_INLINE_ void iprof_scope_end_(const iprof_token *token)
+{
+    if (*token) {
+        iprof_zone_leave(*token);
+    }
+}
+
+#define IPROF_IF_(on, off) on
+#define IPROF_ON_ __builtin_expect(__atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED), 1)
+#define IPROF_WHEN_ON_(call) (IPROF_ON_ ? call : (void)0)
+#define IPROF_AT_SCOPE_END_(function) __attribute__((cleanup(function), unused))
+#define IPROF_SITE_(id, name, signature, color, flags)                                             \
+    static struct iprof_site_ id = {IPROF_NULL_, name, signature, __FILE__, __LINE__, color, flags}
+#define IPROF_TOKEN_(id, begin)                                                                    \
+    iprof_token id IPROF_AT_SCOPE_END_(iprof_scope_end_) = IPROF_ON_ ? begin : 0
+#define IPROF_SITE_TOKEN_(id, name, signature, color, flags)                                       \
+    IPROF_SITE_(IPROF_JOIN_(id, _site), name, signature, color, flags);                            \
+    IPROF_TOKEN_(id, iprof_site_begin_(&IPROF_JOIN_(id, _site)))
+#define IPROF_MEASURE_(id, begin)                                                                  \
+    for (struct iprof_measure_ id IPROF_AT_SCOPE_END_(iprof_measure_end_) = begin; id.running;     \
+         id.running = 0)
+#define IPROF_SCOPED_CHANNEL_(id, variable, name, bind)                                            \
+    struct iprof_channel_scope_ id IPROF_AT_SCOPE_END_(iprof_channel_leave_) =                     \
+        iprof_channel_enter_(name, (bind) ? 1 : 0);                                                \
+    iprof_channel *variable IPROF_MAYBE_UNUSED_ = id.channel
+
+#else
+
+/* Functions rather than constants, so that a result which is ignored causes no warning. */
+IPROF_INLINE_ int iprof_zero_(void)
+{
+    return 0;
+}
+
+IPROF_INLINE_ double iprof_no_time_(void)
+{
+    return 0;
+}
+
+IPROF_INLINE_ iprof_token iprof_no_token_(void)
+{
+    return 0;
+}
+
+IPROF_INLINE_ iprof_zone *iprof_no_zone_(void)
+{
+    return IPROF_NULL_;
+}
+
+IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
+{
+    return IPROF_NULL_;
+}
+
+#define IPROF_IF_(on, off) off
+#define IPROF_ONCE_(id, value) for (int id = (IPROF_UNUSED_(value), 1); id; id = 0)
+
+#define iprof_start(...) (IPROF_UNUSED_((__VA_ARGS__)), iprof_zero_())
+#define iprof_stop() ((void)0)
+#define iprof_flush() ((void)0)
+#define iprof_frame() ((void)0)
+#define iprof_frame_discard() ((void)0)
+#define iprof_capture() ((void)0)
+#define iprof_thread_name(name) IPROF_UNUSED_(name)
+#define iprof_message(text) IPROF_UNUSED_(text)
+#define iprof_counter(name, value) (IPROF_UNUSED_(name), IPROF_UNUSED_(value))
+#define iprof_zone_text(text) IPROF_UNUSED_(text)
+#define iprof_zone_register(name, file, line, color, flags)                                        \
+    (IPROF_UNUSED_(name), IPROF_UNUSED_(file), IPROF_UNUSED_(line), IPROF_UNUSED_(color),          \
+     IPROF_UNUSED_(flags), iprof_no_zone_())
+#define iprof_zone_begin(zone) (IPROF_UNUSED_(zone), iprof_no_token_())
+#define iprof_zone_end() ((void)0)
+#define iprof_zone_leave(token) IPROF_UNUSED_(token)
+#define iprof_channel_open(name, flags)                                                            \
+    (IPROF_UNUSED_(name), IPROF_UNUSED_(flags), iprof_no_channel_())
+#define iprof_channel_bind(channel) (IPROF_UNUSED_(channel), iprof_no_channel_())
+#define iprof_channel_begin(channel, zone) (IPROF_UNUSED_(channel), IPROF_UNUSED_(zone))
+#define iprof_channel_end(channel) IPROF_UNUSED_(channel)
+#define iprof_channel_frame(channel) IPROF_UNUSED_(channel)
+#define iprof_channel_close(channel) IPROF_UNUSED_(channel)
+#define iprof_timer_start(timer) IPROF_UNUSED_(timer)
+#define iprof_timer_elapsed_us(timer) (IPROF_UNUSED_(timer), iprof_no_time_())
+#define iprof_timer_elapsed_ms(timer) (IPROF_UNUSED_(timer), iprof_no_time_())
+#define iprof_timer_elapsed_s(timer) (IPROF_UNUSED_(timer), iprof_no_time_())
+
+#endif
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,147 @@
+/* Custom channels, and the names of threads. */
+#include "client/base/platform.h"
+#include "client/base/problems.h"
+#include "client/record/edge.h"
+#include "client/runtime/runtime.h"
+
+/* A handle is a number: one that outlives its channel is then found out, and points at nothing. */
+static iprof_channel *handle_of(struct channel *channel)
+{
+    uintptr_t generation = atomic_load_explicit(&channel->generation, memory_order_relaxed);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (iprof_channel *)(generation * CHANNEL_LIMIT + channel->index);
+}
+
+static struct channel *open_channel(iprof_channel *handle)
+{
+    struct channel *channel = channels_at((uint32_t)((uintptr_t)handle % CHANNEL_LIMIT));
+    if (channel && handle_of(channel) == handle && (uintptr_t)handle / CHANNEL_LIMIT % 2) {
+        return channel;
+    }
+    if (runtime_state() != RUNTIME_STOPPED) {
+        problem_add(PROBLEM_CLOSED_CHANNEL, 1);
+    }
+    return NULL;
+}
+
+static struct name *channel_name(const char *name)
+{
+    return names_intern(NAME_CHANNEL, &(struct zone_definition){.name = name}, edge_may_map());
+}
+
+void iprof_thread_name(const char *name)
+{
+    if (runtime_state() == RUNTIME_STOPPED) {
+        return;
+    }
+    struct name *wanted = channel_name(name);
+    bool is_first_event = !this_thread.own;
+    if (wanted == &unnamed_name || !thread_channel(wanted) || is_first_event || !this_thread.own) {
+        return;
+    }
+    atomic_store_explicit(&this_thread.own->name, wanted, memory_order_relaxed);
+    edge_now(&this_thread.own->ring, event_body(EVENT_NAME, (uintptr_t)wanted));
+}
+
+iprof_channel *iprof_channel_open(const char *name, unsigned flags)
+{
+    struct guard guard = guard_enter();
+    struct channel *channel = NULL;
+    if (runtime_begin()) {
+        uint32_t kind = CHANNEL_CUSTOM | (flags & IPROF_REALTIME ? CHANNEL_REALTIME : 0U);
+        channel = thread_open_channel(channel_name(name), kind, 0);
+    }
+    if (channel && (flags & IPROF_REALTIME)) {
+        atomic_store_explicit(&runtime.has_realtime_channel, true, memory_order_relaxed);
+        names_prefault();
+        problem_add(PROBLEM_REALTIME_DROP, 0);
+        platform_prefault(channel, offsetof(struct channel, lock));
+        platform_prefault(runtime.marks, sizeof *runtime.marks);
+    }
+    if (channel) {
+        atomic_fetch_add_explicit(&channel->generation, 1, memory_order_relaxed);
+    }
+    guard_leave(&guard);
+    return channel ? handle_of(channel) : NULL;
+}
+
+/* Around a real-time channel, the thread may not stop to fold its own ring either. */
+static void tell_bound(struct channel *channel, enum event_kind kind, bool in_realtime)
+{
+    if (channel) {
+        edge_now(in_realtime ? &channel->gate : channel->entry, event_body(kind, PAUSE_UNBOUND));
+    }
+}
+
+iprof_channel *iprof_channel_bind(iprof_channel *handle)
+{
+    struct channel *from = this_thread.bound;
+    struct channel *to = handle ? open_channel(handle) : this_thread.own;
+    iprof_channel *replaced = from && from != this_thread.own ? handle_of(from) : NULL;
+    if (to == from || (handle && !to) || this_thread.guarded) {
+        return replaced;
+    }
+    bool in_realtime = ((from ? from->flags : 0) | (to ? to->flags : 0)) & CHANNEL_REALTIME;
+    tell_bound(from, EVENT_PAUSE, in_realtime);
+    this_thread.bound = to;
+    this_thread.ring = to ? to->entry : &closed_ring;
+    tell_bound(to, EVENT_RESUME, in_realtime);
+    return replaced;
+}
+
+static void put_on(iprof_channel *handle, uint64_t body)
+{
+    struct channel *channel = open_channel(handle);
+    if (channel) {
+        edge_now(channel->entry, body);
+    }
+}
+
+void iprof_channel_begin(iprof_channel *channel, iprof_zone *zone)
+{
+    put_on(channel, event_body(EVENT_BEGIN, (uintptr_t)zone));
+}
+
+void iprof_channel_end(iprof_channel *channel)
+{
+    put_on(channel, event_body(EVENT_END, 0));
+}
+
+void iprof_channel_frame(iprof_channel *channel)
+{
+    put_on(channel, event_body(EVENT_OWN_FRAME, 0));
+}
+
+void iprof_channel_close(iprof_channel *handle)
+{
+    struct channel *channel = open_channel(handle);
+    if (!channel) {
+        return;
+    }
+    if (this_thread.bound == channel) {
+        iprof_channel_bind(NULL);
+    }
+    edge_now(&channel->ring, event_body(EVENT_RELEASE, 0));
+    atomic_fetch_add_explicit(&channel->generation, 1, memory_order_relaxed);
+    channels_give_back(channel);
+}
+
+struct iprof_channel_scope_ iprof_channel_enter_(const char *name, int bind)
+{
+    struct iprof_channel_scope_ scope = {iprof_channel_open(name, 0), NULL, 0};
+    if (bind && scope.channel) {
+        scope.replaced = iprof_channel_bind(scope.channel);
+        scope.bound = 1;
+    }
+    return scope;
+}
+
+void iprof_channel_leave_(struct iprof_channel_scope_ *scope)
+{
+    if (scope->bound) {
+        iprof_channel_bind(scope->replaced);
+    }
+    if (scope->channel) {
+        iprof_channel_close(scope->channel);
+    }
+}

@@ -1,0 +1,93 @@
+#include "client/record/edge.h"
+
+#include "client/base/problems.h"
+#include "client/record/realtime.h"
+#include "client/runtime/log.h"
+#include "client/runtime/runtime.h"
+
+#include <stdlib.h>
+
+uint64_t edge_now_slowly(struct ring *ring, uint64_t body)
+{
+    return edge_put(ring, clock_exact(), body);
+}
+
+static bool has_room(struct ring *ring, uint64_t tail, uint64_t events)
+{
+    return atomic_load_explicit(&ring->head, memory_order_relaxed) + events <=
+           tail + atomic_load_explicit(&ring->mask, memory_order_relaxed);
+}
+
+/* Under the lock, so that no cut falls between the two and gives part of it to the open zone. */
+static void record_own_cost(struct channel *channel, uint64_t since)
+{
+    struct ring *ring = &channel->ring;
+    if (!(channel->flags & CHANNEL_LATE) && has_room(ring, channel->fold.tail, 2)) {
+        ring_put(ring, cpu_claim(&ring->head), since, event_body(EVENT_PAUSE, PAUSE_OWN_COST));
+        ring_put(ring, cpu_claim(&ring->head), clock_now(),
+                 event_body(EVENT_RESUME, PAUSE_OWN_COST));
+    }
+}
+
+/* The ring is full, so its writer folds it. In strict mode it is always full. */
+static void fold_and_put(struct channel *channel, uint64_t index, uint64_t stamp, uint64_t body)
+{
+    uint64_t since = event_kind_of(body) < EVENT_TEXT_PART ? stamp : clock_now();
+    struct guard guard = guard_enter();
+    uint64_t unmatched = problem_count(PROBLEM_UNMATCHED_END);
+    pthread_mutex_lock(&channel->lock);
+    channel_make_room(channel, index);
+    if (index >= channel->fold.tail) {
+        ring_put(&channel->ring, index, stamp, body);
+    }
+    bool strict = channel->strict;
+    if (strict) {
+        channel_drain(channel, UINT64_MAX, UINT64_MAX);
+    }
+    record_own_cost(channel, since);
+    pthread_mutex_unlock(&channel->lock);
+    guard_leave(&guard);
+    enum event_kind kind = event_kind_of(body);
+    if (strict && (kind == EVENT_END || kind == EVENT_LEAVE) &&
+        problem_count(PROBLEM_UNMATCHED_END) != unmatched) {
+        log_now("iprof", LOG_ALWAYS, "a zone was ended that is not open, and IPROF_STRICT is set");
+        abort();
+    }
+}
+
+/* The thread's first event, or the first since a fork. It is written anew, once all is set up. */
+static struct channel *prepare(struct ring *ring, uint64_t index)
+{
+    struct channel *channel = ring->channel;
+    if (channel && ring != &channel->gate) {
+        /* Nothing else runs in a new child, so the claim can be taken back. */
+        uint64_t head = index + 1;
+        atomic_compare_exchange_strong_explicit(&ring->head, &head, index, memory_order_relaxed,
+                                                memory_order_relaxed);
+    }
+    struct channel *bound = thread_channel(NULL);
+    return bound && channel && channels_at(channel->index) ? channel : bound;
+}
+
+uint64_t edge_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
+{
+    struct channel *channel = ring->channel;
+    if (!channel || channel->inherited) {
+        channel = prepare(ring, index);
+        if (!channel) {
+            return 0;
+        }
+        ring = channel->entry;
+        stamp = event_kind_of(body) < EVENT_TEXT_PART ? clock_now() : stamp;
+        index = cpu_claim(&ring->head);
+    }
+    if (ring == &channel->gate) {
+        return realtime_put(channel, stamp, body);
+    }
+    if (index < atomic_load_explicit(&ring->limit, memory_order_acquire)) {
+        ring_put(ring, index, stamp, body);
+    } else {
+        fold_and_put(channel, index, stamp, body);
+    }
+    return index;
+}

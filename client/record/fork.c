@@ -1,0 +1,97 @@
+/*
+ * The channels across a fork.
+ *
+ * The forking thread holds only its own channels' locks, which the worker alone can want. Taking
+ * the others' could deadlock with an allocator that has zones and its own fork handlers.
+ */
+#include "client/base/clock.h"
+#include "client/base/platform.h"
+#include "client/record/edge.h"
+#include "client/runtime/runtime.h"
+
+static _Thread_local struct guard fork_guard __attribute__((tls_model("initial-exec")));
+
+static void for_own_channels(int (*action)(pthread_mutex_t *))
+{
+    if (this_thread.own) {
+        action(&this_thread.own->lock);
+    }
+    if (this_thread.bound && this_thread.bound != this_thread.own) {
+        action(&this_thread.bound->lock);
+    }
+}
+
+void threads_before_fork(void)
+{
+    fork_guard = guard_enter();
+    for_own_channels(pthread_mutex_lock);
+}
+
+void threads_after_fork_in_parent(void)
+{
+    for_own_channels(pthread_mutex_unlock);
+    guard_leave(&fork_guard);
+}
+
+/* Only makes the next event take the slow path, as most children just go on to exec. */
+void threads_after_fork_in_child(void)
+{
+    for_own_channels(pthread_mutex_unlock);
+    for (uint32_t i = 0; i < channels_count(); i++) {
+        struct channel *channel = channels_at(i);
+        if (channel) {
+            channel->inherited = true;
+            atomic_store_explicit(&channel->ring.limit, 0, memory_order_relaxed);
+        }
+    }
+    guard_leave(&fork_guard);
+}
+
+/* Returns false where memory ran out, which leaves the channel unusable. */
+static bool restart(struct channel *channel, struct marks *marks)
+{
+    struct fold *fold = &channel->fold;
+    bool is_own = channel == this_thread.own;
+    uint32_t thread = is_own ? platform_thread_id() : 0;
+    uint64_t head = atomic_load_explicit(&channel->ring.head, memory_order_relaxed);
+    bool was_being_folded = pthread_mutex_trylock(&channel->lock) != 0;
+    bool is_open = atomic_load_explicit(&channel->generation, memory_order_relaxed) % 2;
+    bool restarted;
+    if (was_being_folded || !(is_own || is_open)) {
+        if (!was_being_folded) {
+            fold_release(fold);
+        }
+        restarted = fold_init(fold, marks, head);
+    } else {
+        channel_drain(channel, UINT64_MAX, 0);
+        restarted = fold_restart(fold, marks, thread);
+    }
+    pthread_mutex_init(&channel->lock, NULL);
+    if (!restarted) {
+        return false;
+    }
+    channel->inherited = false;
+    channel_drain(channel, 0, 0);
+    atomic_store_explicit(&channel->thread, thread, memory_order_relaxed);
+    if (!is_own && !is_open) {
+        channels_give_back(channel);
+    } else if (was_being_folded) {
+        struct name *name = atomic_load_explicit(&channel->name, memory_order_relaxed);
+        edge_put(&channel->ring, thread, event_body(EVENT_OWNER, channel->flags));
+        edge_put(&channel->ring, 0, event_body(EVENT_NAME, (uintptr_t)name));
+    }
+    return true;
+}
+
+void threads_restart_channels(struct marks *marks)
+{
+    for (uint32_t i = 0; i < channels_count(); i++) {
+        struct channel *channel = channels_at(i);
+        if (channel && !restart(channel, marks)) {
+            channels_abandon(channel);
+            if (channel == this_thread.own || channel == this_thread.bound) {
+                this_thread.own = this_thread.bound = NULL;
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+/* The program's frame marks. */
+#include "client/base/platform.h"
+#include "client/record/edge.h"
+#include "client/runtime/runtime.h"
+
+static void mark(enum mark_kind kind)
+{
+    /* A thread that only marks frames needs no channel, but the session must have begun. */
+    if (runtime_state() != RUNTIME_RUNNING && !thread_channel(NULL)) {
+        return;
+    }
+    uint64_t ticks = clock_exact();
+    uint64_t count = marks_add(runtime.marks, kind, ticks);
+    if (count != 0 && this_thread.ring != &closed_ring) {
+        edge_put(this_thread.ring, ticks, event_body(EVENT_MARK, count & PAYLOAD_MASK));
+    }
+    /* Only a program that marks thousands of frames between two of the worker's passes does this.
+     */
+    if (count % (MARK_CAPACITY / 16) == 0 && count != 0 && edge_may_map()) {
+        platform_wake(&runtime.worker_wake);
+    }
+}
+
+void iprof_frame(void)
+{
+    mark(MARK_FRAME);
+}
+
+void iprof_frame_discard(void)
+{
+    mark(MARK_DISCARD);
+}
+
+void iprof_capture(void)
+{
+    if (thread_channel(NULL)) {
+        atomic_store_explicit(&runtime.marks->capture, true, memory_order_relaxed);
+    }
+}

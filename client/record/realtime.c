@@ -1,0 +1,94 @@
+#include "client/record/realtime.h"
+
+#include "client/base/problems.h"
+#include "protocol/bounds.h"
+
+/* The room that each kind of event leaves. A text that has started can always be finished. */
+enum {
+    ROOM_AFTER_AN_END = 0,
+    ROOM_AFTER_A_CHANGE = REALTIME_DEPTH_LIMIT + 1,
+    ROOM_AFTER_A_TEXT = ROOM_AFTER_A_CHANGE + 1024,
+    ROOM_AFTER_A_BEGIN = ROOM_AFTER_A_TEXT + MAX_NAME_BYTES / 8 + 2,
+};
+
+static uint64_t put(struct channel *channel, uint64_t stamp, uint64_t body, uint64_t room_to_leave)
+{
+    struct ring *ring = &channel->ring;
+    if (atomic_load_explicit(&ring->head, memory_order_relaxed) + room_to_leave >=
+        atomic_load_explicit(&ring->limit, memory_order_acquire)) {
+        return 0;
+    }
+    uint64_t index = cpu_claim(&ring->head);
+    ring_put(ring, index, stamp, body);
+    return index;
+}
+
+static uint64_t put_or_drop(struct channel *channel, uint64_t stamp, uint64_t body, uint64_t room)
+{
+    uint64_t index = put(channel, stamp, body, room);
+    if (index == 0) {
+        problem_add(PROBLEM_REALTIME_DROP, 1);
+    }
+    return index;
+}
+
+/* The token of a dropped call is its depth among the dropped ones. Real tokens are far larger. */
+static uint64_t begin(struct channel *channel, uint64_t stamp, uint64_t body)
+{
+    bool can_nest =
+        channel->realtime.dropped_depth == 0 && channel->realtime.depth < REALTIME_DEPTH_LIMIT;
+    uint64_t token = put_or_drop(channel, stamp, body, can_nest ? ROOM_AFTER_A_BEGIN : UINT32_MAX);
+    if (token == 0) {
+        return ++channel->realtime.dropped_depth;
+    }
+    channel->realtime.tokens[channel->realtime.depth++ % REALTIME_DEPTH_LIMIT] =
+        token & PAYLOAD_MASK;
+    return token;
+}
+
+static void end(struct channel *channel, uint64_t stamp, uint64_t body)
+{
+    bool by_token = event_kind_of(body) == EVENT_LEAVE;
+    uint64_t token = body & PAYLOAD_MASK;
+    uint32_t *dropped = &channel->realtime.dropped_depth;
+    if (*dropped > 0 && (!by_token || token <= *dropped)) {
+        *dropped = (by_token ? (uint32_t)token : *dropped) - 1;
+        return;
+    }
+    uint32_t depth = channel->realtime.depth;
+    while (by_token && depth > 0 &&
+           channel->realtime.tokens[(depth - 1) % REALTIME_DEPTH_LIMIT] != token) {
+        depth--;
+    }
+    if (depth == 0) {
+        problem_add(PROBLEM_UNMATCHED_END, 1);
+        return;
+    }
+    *dropped = 0;
+    channel->realtime.depth = depth - 1;
+    put_or_drop(channel, stamp, body, ROOM_AFTER_AN_END);
+}
+
+uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body)
+{
+    switch (event_kind_of(body)) {
+    case EVENT_BEGIN:
+        return begin(channel, stamp, body);
+    case EVENT_END:
+    case EVENT_LEAVE:
+        end(channel, stamp, body);
+        return 0;
+    case EVENT_TEXT_PART:
+        return put_or_drop(channel, stamp, body,
+                           body & PAYLOAD_MASK ? ROOM_AFTER_A_CHANGE : ROOM_AFTER_A_TEXT);
+    case EVENT_RESUME:
+        /* A pause leaves room for it, so that no channel stays suspended for want of a slot. */
+        return put(channel, stamp, body, channel->realtime.depth);
+    case EVENT_MARK:
+        return put(channel, stamp, body, ROOM_AFTER_A_TEXT);
+    case EVENT_COUNTER:
+        return put_or_drop(channel, stamp, body, ROOM_AFTER_A_TEXT);
+    default:
+        return put_or_drop(channel, stamp, body, ROOM_AFTER_A_CHANGE);
+    }
+}

@@ -1,0 +1,10 @@
+/* A real-time channel's edges: no lock, no allocation, no system call, no page fault. */
+#ifndef CLIENT_RECORD_REALTIME_H
+#define CLIENT_RECORD_REALTIME_H
+
+#include "client/fold/channel.h"
+
+/* As edge_put. A full ring drops whole zones, so it keeps room for the ends of the open ones. */
+uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body);
+
+#endif

@@ -1,0 +1,149 @@
+#include "client/record/thread.h"
+
+#include "client/base/platform.h"
+#include "client/record/edge.h"
+#include "client/runtime/runtime.h"
+
+#include <errno.h>
+
+struct ring closed_ring;
+
+_Thread_local struct thread this_thread
+    __attribute__((tls_model("initial-exec"))) = {.ring = &closed_ring};
+
+static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+struct guard guard_enter(void)
+{
+    struct guard guard = {.saved_errno = errno};
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &guard.signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
+    guard.was_guarded = this_thread.guarded;
+    this_thread.guarded = true;
+    this_thread.ring = &closed_ring;
+    return guard;
+}
+
+void guard_leave(const struct guard *guard)
+{
+    this_thread.guarded = guard->was_guarded;
+    if (this_thread.bound && !this_thread.guarded) {
+        this_thread.ring = this_thread.bound->entry;
+    }
+    pthread_setcancelstate(guard->cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &guard->signals, NULL);
+    errno = guard->saved_errno;
+}
+
+static void release_channel(struct channel *channel)
+{
+    edge_put(&channel->ring, clock_now(), event_body(EVENT_RELEASE, 0));
+    atomic_store_explicit(&channel->thread_ending, false, memory_order_relaxed);
+    channels_give_back(channel);
+}
+
+static void on_thread_exit(void *unused)
+{
+    (void)unused;
+    struct guard guard = guard_enter();
+    if (this_thread.own && runtime_begin()) {
+        if (this_thread.bound && this_thread.bound != this_thread.own) {
+            edge_put(this_thread.bound->entry, clock_now(), event_body(EVENT_PAUSE, PAUSE_UNBOUND));
+        }
+        release_channel(this_thread.own);
+    }
+    this_thread.own = this_thread.bound = NULL;
+    this_thread.ending = true;
+    guard_leave(&guard);
+}
+
+static void create_exit_key(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+}
+
+struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t thread)
+{
+    struct channel *channel = channels_take(runtime.marks, name, flags);
+    if (!channel) {
+        return NULL;
+    }
+    if (channel->strict != runtime.settings.strict || (flags & CHANNEL_REALTIME) ||
+        atomic_load_explicit(&channel->ring.limit, memory_order_relaxed) == 0) {
+        pthread_mutex_lock(&channel->lock);
+        channel->strict = runtime.settings.strict && !(flags & CHANNEL_REALTIME);
+        channel_drain(channel, UINT64_MAX, 0);
+        channel_grow(channel, flags & CHANNEL_REALTIME ? REALTIME_RING_EVENTS : 0);
+        pthread_mutex_unlock(&channel->lock);
+    }
+    edge_put(&channel->ring, thread, event_body(EVENT_OWNER, flags));
+    edge_put(&channel->ring, flags & CHANNEL_LATE ? 0 : clock_now(),
+             event_body(EVENT_NAME, (uintptr_t)name));
+    return channel;
+}
+
+static void attach(struct name *name)
+{
+    if (!name) {
+        char text[THREAD_NAME_BYTES];
+        platform_thread_name(text);
+        name = names_intern(NAME_CHANNEL, &(struct zone_definition){.name = text}, true);
+    }
+    uint32_t id = platform_thread_id();
+    struct channel *channel = thread_open_channel(name, 0, id);
+    if (!channel) {
+        return;
+    }
+    this_thread.own = channel;
+    if (this_thread.bound) {
+        edge_now(&channel->ring, event_body(EVENT_PAUSE, PAUSE_UNBOUND));
+    } else {
+        this_thread.bound = channel;
+    }
+    pthread_once(&exit_key_once, create_exit_key);
+    bool told_of_exit = has_exit_key && pthread_setspecific(exit_key, channel) == 0;
+    atomic_store_explicit(&channel->thread_ending, this_thread.ending || !told_of_exit,
+                          memory_order_relaxed);
+    atomic_store_explicit(&channel->thread, id, memory_order_release);
+}
+
+struct channel *thread_channel(struct name *name)
+{
+    if (this_thread.guarded) {
+        this_thread.had_guarded_event = true;
+        return NULL;
+    }
+    enum runtime_state state = runtime_state();
+    if (state == RUNTIME_STOPPED) {
+        return NULL;
+    }
+    if (state == RUNTIME_RUNNING && (name ? this_thread.own : this_thread.bound)) {
+        return this_thread.bound;
+    }
+    struct guard guard = guard_enter();
+    bool running = runtime_begin();
+    if (running && !(name ? this_thread.own : this_thread.bound)) {
+        attach(name);
+    }
+    guard_leave(&guard);
+    return running ? this_thread.bound : NULL;
+}
+
+void threads_release_ended(bool all)
+{
+    for (uint32_t i = 0; i < channels_count(); i++) {
+        struct channel *channel = channels_at(i);
+        uint32_t id = channel ? atomic_load_explicit(&channel->thread, memory_order_acquire) : 0;
+        if (id != 0 &&
+            (all || atomic_load_explicit(&channel->thread_ending, memory_order_relaxed)) &&
+            !platform_thread_exists(id) &&
+            atomic_compare_exchange_strong_explicit(&channel->thread, &id, 0, memory_order_acquire,
+                                                    memory_order_relaxed)) {
+            release_channel(channel);
+        }
+    }
+}

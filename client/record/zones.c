@@ -1,0 +1,106 @@
+#include "client/record/zones.h"
+
+#include "client/record/edge.h"
+#include "protocol/bounds.h"
+#include "protocol/text.h"
+
+#include <string.h>
+
+static uint64_t begin(const void *name)
+{
+    return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
+}
+
+static struct name *intern(enum name_use use, const struct iprof_site_ *site)
+{
+    struct zone_definition wanted = {
+        .kind =
+            site->flags & (IPROF_SITE_FUNCTION_ | IPROF_SITE_BLOCK_) ? ZONE_FUNCTION : ZONE_NAMED,
+        .flags = (site->flags & IPROF_WAIT ? ZONE_WAIT : 0U) |
+                 (site->flags & IPROF_SITE_GPU_ ? ZONE_GPU : 0U),
+        .name = site->name,
+        .signature = site->signature,
+        .file = site->file,
+        .line = site->line > 0 ? (uint32_t)site->line : 0,
+        .color = site->color ? IPROF_RGB(0, 0, 0) | (site->color & 0xffffff) : 0,
+    };
+    return names_intern(use, &wanted, edge_may_map());
+}
+
+/* "function (file.c:56)", by hand as snprintf is not for signal handlers. */
+static struct name *intern_block(struct iprof_site_ site)
+{
+    char name[MAX_NAME_BYTES + 1];
+    char digits[sizeof "4294967295)"] = "";
+    char *line = digits + sizeof digits - 1;
+    *--line = ')';
+    for (unsigned rest = (unsigned)site.line; rest > 0; rest /= 10) {
+        *--line = (char)('0' + rest % 10);
+    }
+    const char *slash = strrchr(site.file, '/');
+    const char *pieces[] = {site.name, " (", slash ? slash + 1 : site.file, ":", line};
+    size_t used = 0;
+    for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++) {
+        size_t length = text_cut_length(pieces[i], MAX_NAME_BYTES - used);
+        memcpy(name + used, pieces[i], length);
+        used += length;
+    }
+    name[used] = '\0';
+    site.name = name;
+    return intern(NAME_STATIC_ZONE, &site);
+}
+
+struct name *zones_of_site(struct iprof_site_ *site)
+{
+    /* Released below, so that a thread which finds the handle also sees the name. */
+    struct name *name = (struct name *)__atomic_load_n(&site->zone, __ATOMIC_ACQUIRE);
+    if (name) {
+        return name;
+    }
+    struct iprof_site_ copy = {NULL,       site->name,  site->signature, site->file,
+                               site->line, site->color, site->flags};
+    name = copy.flags & IPROF_SITE_BLOCK_ ? intern_block(copy) : intern(NAME_STATIC_ZONE, &copy);
+    __atomic_store_n(&site->zone, (iprof_zone *)name, __ATOMIC_RELEASE);
+    return name;
+}
+
+__attribute__((noinline)) static iprof_token begin_first_time(struct iprof_site_ *site)
+{
+    return begin(zones_of_site(site));
+}
+
+iprof_token iprof_site_begin_(struct iprof_site_ *site)
+{
+    const iprof_zone *zone = __atomic_load_n(&site->zone, __ATOMIC_ACQUIRE);
+    return __builtin_expect(zone != NULL, 1) ? begin(zone) : begin_first_time(site);
+}
+
+iprof_zone *iprof_zone_register(const char *name, const char *file, int line, unsigned color,
+                                unsigned flags)
+{
+    struct iprof_site_ site = {NULL, name, NULL, file, line, color, flags & IPROF_WAIT};
+    return (iprof_zone *)intern(NAME_DYNAMIC_ZONE, &site);
+}
+
+iprof_token iprof_dynamic_begin_(const char *name, const char *file, int line, unsigned color)
+{
+    struct iprof_site_ site = {NULL, name, NULL, file, line, color, 0};
+    return begin(intern(NAME_DYNAMIC_ZONE, &site));
+}
+
+iprof_token iprof_zone_begin(iprof_zone *zone)
+{
+    return begin(zone);
+}
+
+void iprof_zone_end(void)
+{
+    edge_now(this_thread.ring, event_body(EVENT_END, 0));
+}
+
+void iprof_zone_leave(iprof_token token)
+{
+    if (token != 0) {
+        edge_now(this_thread.ring, event_body(EVENT_LEAVE, token & PAYLOAD_MASK));
+    }
+}

@@ -1,0 +1,40 @@
+#include "client/runtime/heartbeat.h"
+
+#include "client/base/problems.h"
+#include "client/fold/ring.h"
+
+/* Times the steps of real edges on a ring that nobody reads. The best round had no interruption. */
+static double measure_zone_cost_ns(const struct session *session)
+{
+    enum { ROUNDS = 3, EDGES = 32 };
+    struct event events[2];
+    struct ring ring = {.mask = 1, .events = events};
+    uint64_t best = UINT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t start = clock_exact();
+        for (int edge = 0; edge < EDGES; edge++) {
+            uint64_t stamp = clock_now();
+            ring_put(&ring, cpu_claim(&ring.head), stamp, 0);
+        }
+        uint64_t ticks = clock_exact() - start;
+        best = ticks < best ? ticks : best;
+    }
+    return (double)best * session->calibration.ns_per_tick * 2 / EDGES;
+}
+
+bool heartbeat_write(const struct session *session, struct buffer *out)
+{
+    struct problem problems[PROBLEM_KINDS];
+    struct heartbeat heartbeat = {
+        .now_ns = session->collected_ns,
+        .marked_ns = session->marked_ns,
+        .clock = "exact",
+        .zone_cost_ns = measure_zone_cost_ns(session),
+        .problems = {problems, problems_list(problems)},
+        .open_zones = {ITEMS(struct open_zone, session->open_zones),
+                       COUNT(struct open_zone, session->open_zones)},
+    };
+    heartbeat.cycles_per_second =
+        calibration_cycles_per_second(&session->calibration, &heartbeat.cycles_estimated);
+    return wire_encode(out, MESSAGE_HEARTBEAT, &heartbeat_schema, &heartbeat);
+}

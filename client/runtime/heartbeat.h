@@ -1,0 +1,10 @@
+/* The session's present state, as the heartbeat message gives it. */
+#ifndef CLIENT_RUNTIME_HEARTBEAT_H
+#define CLIENT_RUNTIME_HEARTBEAT_H
+
+#include "client/send/session.h"
+
+/* It names nodes, so it must follow cursor_catch_up. */
+bool heartbeat_write(const struct session *session, struct buffer *out);
+
+#endif

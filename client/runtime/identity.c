@@ -1,0 +1,52 @@
+#include "client/runtime/identity.h"
+
+#include "client/base/platform.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static void put(struct identity *identity, size_t *used, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length && *used + 1 < sizeof identity->command; i++) {
+        identity->command[(*used)++] = text[i];
+    }
+}
+
+/* Quoted where a shell would split it, so that the line can be run again. */
+static void put_argument(struct identity *identity, size_t *used, const char *argument)
+{
+    bool quoted = !*argument || strpbrk(argument, " \t\n'\"\\$`&|;<>()*?#");
+    put(identity, used, "'", quoted);
+    for (const char *c = argument; *c; c++) {
+        put(identity, used, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
+    }
+    put(identity, used, "'", quoted);
+}
+
+void identity_look_up(struct identity *identity)
+{
+    char arguments[MAX_COMMAND_BYTES + 1] = {0};
+    size_t size = platform_arguments(arguments, MAX_COMMAND_BYTES);
+    size_t used = 0;
+    for (size_t at = 0; at < size; at += strlen(arguments + at) + 1) {
+        put(identity, &used, " ", at > 0);
+        put_argument(identity, &used, arguments + at);
+    }
+    identity->command[used] = '\0';
+    gethostname(identity->host, sizeof identity->host - 1);
+}
+
+struct hello identity_hello(const struct identity *identity, const struct settings *settings)
+{
+    return (struct hello){
+        .version = WIRE_VERSION,
+        .role = ROLE_PROGRAM,
+        .session = identity->session,
+        .parent = identity->parent,
+        .host = identity->host,
+        .pid = (uint32_t)getpid(),
+        .command = identity->command,
+        .started_unix_ns = identity->started_unix_ns,
+        .name = settings->name[0] ? settings->name : platform_program_name(),
+    };
+}

@@ -1,0 +1,21 @@
+/* Who this process says it is. */
+#ifndef CLIENT_RUNTIME_IDENTITY_H
+#define CLIENT_RUNTIME_IDENTITY_H
+
+#include "client/runtime/settings.h"
+
+struct identity {
+    uint64_t session;
+    uint64_t parent;
+    uint64_t started_unix_ns;
+    char host[HOST_NAME_MAX + 1];
+    char command[MAX_COMMAND_BYTES];
+};
+
+/* Fills in the host and the command. It opens a file, so it is for the worker. */
+void identity_look_up(struct identity *identity);
+
+/* With no token. */
+struct hello identity_hello(const struct identity *identity, const struct settings *settings);
+
+#endif

@@ -1,0 +1,332 @@
+#include "client/runtime/link.h"
+
+#include "client/base/platform.h"
+#include "client/runtime/log.h"
+#include "client/runtime/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdalign.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define RETRY_NS (250 * NS_PER_MS)
+#define SLOW_RETRY_NS (3 * NS_PER_S)
+#define CONNECT_TIMEOUT_NS (3 * NS_PER_S)
+
+static bool is_file(const struct link *link)
+{
+    return link->settings->file[0];
+}
+
+void link_init(struct link *link, const struct settings *settings, const struct identity *identity)
+{
+    link->settings = settings;
+    link->identity = identity;
+    link->fd = -1;
+    link->out = MAPPED_BUFFER;
+    link->retry_ns = 0;
+}
+
+static void disconnect(struct link *link)
+{
+    if (link->fd >= 0) {
+        close(link->fd);
+    }
+    link->fd = -1;
+    link->state = LINK_DOWN;
+    link->sent_bytes = link->in_bytes = 0;
+    link->has_magic = link->said_goodbye = false;
+    link->sync_sent = link->sync_confirmed;
+    array_clear(&link->out);
+}
+
+static void forget_addresses(struct link *link)
+{
+    if (link->addresses) {
+        freeaddrinfo(link->addresses);
+    }
+    link->addresses = link->next_address = NULL;
+}
+
+void link_close(struct link *link)
+{
+    disconnect(link);
+    forget_addresses(link);
+    buffer_release(&link->out);
+}
+
+/* The same failure is said once, however often it is met. */
+static void give_up(struct link *link, iprof_log_level level, const struct failure *failure,
+                    uint64_t pause_ns)
+{
+    if (strcmp(failure->text, link->reported.text) != 0) {
+        link->reported = *failure;
+        log_later(level, "%s", failure->text);
+    }
+    disconnect(link);
+    link->retry_ns = is_file(link) ? UINT64_MAX : platform_monotonic_ns() + pause_ns;
+}
+
+static void fail_as(struct link *link, iprof_log_level level, const char *reason)
+{
+    struct failure failure;
+    if (is_file(link)) {
+        failure_set(&failure, "cannot write %.300s: %s", link->path, reason);
+    } else {
+        failure_set(&failure, "collector at %s: %s", address_format(&link->settings->address).text,
+                    reason);
+    }
+    give_up(link, is_file(link) ? LOG_ALWAYS : level, &failure,
+            level == LOG_ALWAYS ? SLOW_RETRY_NS : RETRY_NS);
+}
+
+void link_fail(struct link *link, const char *reason)
+{
+    fail_as(link, LOG_IF_ASKED, reason);
+}
+
+static void come_up(struct link *link, uint64_t history_sequence)
+{
+    link->state = LINK_UP;
+    link->cursor = (struct cursor){.history_sequence = history_sequence};
+    log_later(LOG_IF_ASKED, "%s %s", is_file(link) ? "recording to" : "connected to",
+              is_file(link) ? link->path : address_format(&link->settings->address).text);
+}
+
+static void greet(struct link *link, bool with_magic)
+{
+    struct hello hello = identity_hello(link->identity, link->settings);
+    hello.token = is_file(link) ? "" : link->settings->token;
+    link->state = LINK_GREETING;
+    link->progress_ns = platform_monotonic_ns();
+    if (with_magic ? !greeting_write_hello(&link->out, &hello)
+                   : !wire_encode(&link->out, MESSAGE_HELLO, &hello_schema, &hello)) {
+        link_fail(link, strerror(ENOMEM));
+    }
+}
+
+/* After iprof_stop and iprof_start, the recording goes on in the same file. */
+static void open_file(struct link *link)
+{
+    struct failure failure;
+    if (link->path[0]) {
+        link->fd = open(link->path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
+    }
+    bool resumed = link->fd >= 0;
+    if (!resumed) {
+        link->fd = output_file_create(link->settings->file, link->inherited_file,
+                                      link->identity->session, link->path, &failure);
+    }
+    if (link->fd < 0) {
+        give_up(link, LOG_ALWAYS, &failure, 0);
+        return;
+    }
+    greet(link, !resumed);
+    if (link->state == LINK_GREETING) {
+        come_up(link, 0);
+    }
+}
+
+/* A local port that nobody listens on can be given to the socket that is trying to reach it. */
+static bool reached_itself(int fd)
+{
+    struct sockaddr_storage near = {0};
+    struct sockaddr_storage far = {0};
+    socklen_t near_size = sizeof near;
+    socklen_t far_size = sizeof far;
+    return getsockname(fd, (struct sockaddr *)&near, &near_size) == 0 &&
+           getpeername(fd, (struct sockaddr *)&far, &far_size) == 0 &&
+           memcmp(&near, &far, sizeof near) == 0;
+}
+
+/* Returns the error of the attempt that is under way, which is EINPROGRESS until it has ended. */
+static int attempt_result(struct link *link)
+{
+    if (poll(&(struct pollfd){link->fd, POLLOUT, 0}, 1, 0) <= 0) {
+        bool late = platform_monotonic_ns() - link->attempt_ns > CONNECT_TIMEOUT_NS;
+        return late ? ETIMEDOUT : EINPROGRESS;
+    }
+    int error = 0;
+    getsockopt(link->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
+    return error == 0 && reached_itself(link->fd) ? ECONNREFUSED : error;
+}
+
+static int attempt_next_address(struct link *link)
+{
+    const struct addrinfo *address = link->next_address;
+    link->next_address = address->ai_next;
+    disconnect(link);
+    link->state = LINK_CONNECTING;
+    link->attempt_ns = platform_monotonic_ns();
+    link->fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (link->fd < 0 ||
+        (connect(link->fd, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)) {
+        return errno;
+    }
+    setsockopt(link->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    return attempt_result(link);
+}
+
+static void keep_connecting(struct link *link, int error)
+{
+    while (error != 0 && error != EINPROGRESS && link->next_address) {
+        error = attempt_next_address(link);
+    }
+    if (error == EINPROGRESS) {
+        return;
+    }
+    forget_addresses(link);
+    link->unanswered = error == ETIMEDOUT || error == EHOSTUNREACH;
+    if (error == 0) {
+        greet(link, true);
+    } else {
+        link_fail(link, strerror(error));
+    }
+}
+
+static void start_connecting(struct link *link)
+{
+    struct failure failure;
+    link->addresses = link->next_address = address_resolve(&link->settings->address, &failure);
+    if (link->addresses) {
+        keep_connecting(link, ENOTCONN);
+    } else {
+        link->unanswered = true;
+        give_up(link, LOG_IF_ASKED, &failure, SLOW_RETRY_NS);
+    }
+}
+
+static bool read_reply(struct link *link, struct bytes message, struct failure *failure)
+{
+    uint32_t type = wire_type(message);
+    if (link->state == LINK_GREETING || type == MESSAGE_REFUSAL) {
+        struct welcome welcome;
+        if (!greeting_read_welcome(message, &welcome, failure)) {
+            return false;
+        }
+        come_up(link, welcome.last_sequence);
+        return true;
+    }
+    struct sync sync;
+    if (type == MESSAGE_SYNC && wire_decode(message, &sync_schema, &sync, NULL, NULL) &&
+        sync.number == link->sync_sent) {
+        link->sync_confirmed = sync.number;
+        link->confirmed_position = link->sync_position;
+        link->reported.text[0] = '\0';
+    }
+    return true;
+}
+
+static bool read_replies(struct link *link, struct failure *failure)
+{
+    struct bytes input = {link->in, link->in_bytes};
+    enum wire_step step = link->has_magic ? WIRE_READY : wire_take_magic(&input, failure);
+    link->has_magic = step == WIRE_READY;
+    while (step == WIRE_READY) {
+        struct bytes message;
+        step = wire_take_message(&input, sizeof link->in - WIRE_LENGTH_BYTES, &message, failure);
+        if (step == WIRE_READY && !read_reply(link, message, failure)) {
+            return false;
+        }
+    }
+    memmove(link->in, input.data, input.size);
+    link->in_bytes = input.size;
+    return step != WIRE_INVALID;
+}
+
+/* Returns whether it got anything. */
+static bool receive(struct link *link)
+{
+    struct failure failure;
+    ssize_t size = recv(link->fd, link->in + link->in_bytes, sizeof link->in - link->in_bytes, 0);
+    if (size < 0 && errno == EAGAIN) {
+        return false;
+    }
+    if (size <= 0 && link->said_goodbye && link->out.size == 0) {
+        link->sync_confirmed = link->sync_sent;
+        link->confirmed_position = link->cursor.position;
+        disconnect(link);
+    } else if (size <= 0) {
+        link_fail(link, size == 0 ? "it closed the connection" : strerror(errno));
+    } else {
+        link->in_bytes += (size_t)size;
+        link->progress_ns = platform_monotonic_ns();
+        if (!read_replies(link, &failure)) {
+            fail_as(link, LOG_ALWAYS, failure.text);
+        }
+    }
+    return size > 0;
+}
+
+static void send_pending(struct link *link)
+{
+    while (link->sent_bytes < link->out.size) {
+        const char *next = link->out.data + link->sent_bytes;
+        size_t left = link->out.size - link->sent_bytes;
+        ssize_t size =
+            is_file(link) ? write(link->fd, next, left) : send(link->fd, next, left, MSG_NOSIGNAL);
+        int error = errno;
+        /* A collector that has closed the connection may have said why. */
+        if (size < 0 && error != EAGAIN && (is_file(link) || !receive(link)) && link->fd >= 0) {
+            link_fail(link, strerror(error));
+        }
+        if (size < 0) {
+            return;
+        }
+        link->sent_bytes += (size_t)size;
+        link->progress_ns = platform_monotonic_ns();
+    }
+    link->sent_bytes = 0;
+    array_clear(&link->out);
+    if (is_file(link)) {
+        link->sync_confirmed = link->sync_sent;
+        link->confirmed_position = link->cursor.position;
+        if (link->said_goodbye) {
+            disconnect(link);
+        }
+    }
+}
+
+void link_exchange(struct link *link, bool now, bool listen)
+{
+    if (link->state == LINK_CONNECTING) {
+        keep_connecting(link, attempt_result(link));
+    } else if (link->state == LINK_DOWN && link->retry_ns != UINT64_MAX &&
+               ((now && !link->unanswered) || platform_monotonic_ns() >= link->retry_ns)) {
+        (is_file(link) ? open_file : start_connecting)(link);
+    }
+    if (link->state >= LINK_GREETING && !is_file(link) &&
+        (listen || link->state == LINK_GREETING)) {
+        receive(link);
+    }
+    if (link->state >= LINK_GREETING) {
+        send_pending(link);
+    }
+}
+
+void link_sync(struct link *link, uint64_t number)
+{
+    if (is_file(link) ||
+        wire_encode(&link->out, MESSAGE_SYNC, &sync_schema, &(struct sync){number})) {
+        link->sync_sent = number;
+        link->sync_position = link->cursor.position;
+    }
+}
+
+bool link_wait(struct link *link, bool for_reply, uint64_t timeout_ns)
+{
+    bool to_send = link->state == LINK_CONNECTING || link->out.size > 0;
+    bool to_read = !is_file(link) && (link->state == LINK_GREETING || for_reply);
+    if (link->state == LINK_DOWN || !(to_send || to_read)) {
+        return false;
+    }
+    struct pollfd peer = {link->fd, (short)((to_send ? POLLOUT : 0) | (to_read ? POLLIN : 0)), 0};
+    poll(&peer, 1, (int)((timeout_ns + NS_PER_MS - 1) / NS_PER_MS));
+    return true;
+}

@@ -1,0 +1,62 @@
+/* The worker's way out: a connection that it keeps making again, or a file. Neither blocks it. */
+#ifndef CLIENT_RUNTIME_LINK_H
+#define CLIENT_RUNTIME_LINK_H
+
+#include "client/runtime/identity.h"
+#include "client/send/cursor.h"
+
+enum link_state {
+    LINK_DOWN,
+    LINK_CONNECTING,
+    LINK_GREETING, /* the hello is on its way, and the welcome has not come */
+    LINK_UP,
+};
+
+struct link {
+    const struct settings *settings;
+    const struct identity *identity;
+    bool inherited_file;
+    char path[PATH_MAX]; /* of the recording, once there is one */
+
+    enum link_state state;
+    int fd;
+    struct addrinfo *addresses, *next_address;
+    uint64_t attempt_ns;  /* when the last attempt began */
+    uint64_t retry_ns;    /* when the next may */
+    uint64_t progress_ns; /* when a byte last went or came */
+    bool unanswered;      /* the last attempt got neither a yes nor a no */
+    bool said_goodbye;
+    struct failure reported;
+
+    struct cursor cursor;
+    struct buffer out;
+    size_t sent_bytes;
+    char in[1024];
+    size_t in_bytes;
+    bool has_magic;
+
+    /* A sync is numbered by the caller, and confirms the backlog up to where it was sent. */
+    uint64_t sync_sent, sync_confirmed;
+    uint64_t sync_position, confirmed_position;
+};
+
+/* The rest of `link` is zero, or as link_close left it. */
+void link_init(struct link *link, const struct settings *settings, const struct identity *identity);
+void link_close(struct link *link);
+
+/* Connects if that is due, or with `now` even if not; reads replies if `listen`; sends. */
+void link_exchange(struct link *link, bool now, bool listen);
+
+/* Follows what is in `out` with a sync. */
+void link_sync(struct link *link, uint64_t number);
+void link_fail(struct link *link, const char *reason);
+
+/* Waits for the peer where there is reason to, and else returns false at once. */
+bool link_wait(struct link *link, bool for_reply, uint64_t timeout_ns);
+
+static inline bool link_can_take_more(const struct link *link)
+{
+    return link->state == LINK_UP && link->out.size == 0 && !link->said_goodbye;
+}
+
+#endif

@@ -1,0 +1,118 @@
+#include "client/runtime/log.h"
+
+#include "client/base/platform.h"
+#include "protocol/bounds.h"
+#include "protocol/text.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { QUEUED_LINES = 8, QUEUED_LINE_BYTES = 512, LINE_BYTES = MAX_NAME_BYTES + 256 };
+
+struct queued_line {
+    iprof_log_level level;
+    char text[QUEUED_LINE_BYTES];
+};
+
+struct destination {
+    bool verbose;
+    iprof_log_callback *callback;
+    void *context;
+};
+
+_Atomic uint32_t log_waiting;
+
+/* Held only to copy, never while a line is written. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct destination destination;
+static struct queued_line queue[QUEUED_LINES];
+static size_t queued, delivered;
+
+void log_configure(bool verbose, iprof_log_callback *callback, void *context)
+{
+    pthread_mutex_lock(&lock);
+    destination = (struct destination){verbose, callback, context};
+    pthread_mutex_unlock(&lock);
+}
+
+/* A closed pipe must not end the program, so the signal that this write raises is taken back. */
+static void write_without_sigpipe(const char *line, size_t size)
+{
+    sigset_t sigpipe;
+    sigset_t before;
+    sigset_t pending;
+    sigemptyset(&sigpipe);
+    sigaddset(&sigpipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
+    sigpending(&pending);
+    if (write(STDERR_FILENO, line, size) < 0 && errno == EPIPE && !sigismember(&pending, SIGPIPE)) {
+        sigtimedwait(&sigpipe, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void log_now(const char *category, iprof_log_level level, const char *format, ...)
+{
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    struct destination to = destination;
+    pthread_mutex_unlock(&lock);
+
+    char raw[LINE_BYTES];
+    char line[LINE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    text_printable(line, sizeof line - 32, raw);
+    if (to.callback) {
+        to.callback(to.context, category, level, line);
+    } else if (level == IPROF_LOG_INFO || to.verbose) {
+        int size = snprintf(raw, sizeof raw, "%.16s: %.*s\n", category, LINE_BYTES - 32, line);
+        write_without_sigpipe(raw, (size_t)size);
+    }
+    errno = saved_errno;
+}
+
+void log_later(iprof_log_level level, const char *format, ...)
+{
+    pthread_mutex_lock(&lock);
+    bool wanted = (level == LOG_ALWAYS || destination.verbose) && queued - delivered < QUEUED_LINES;
+    if (wanted) {
+        struct queued_line *line = &queue[queued++ % QUEUED_LINES];
+        line->level = level;
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(line->text, sizeof line->text, format, arguments);
+        va_end(arguments);
+    }
+    pthread_mutex_unlock(&lock);
+    if (wanted) {
+        platform_wake(&log_waiting);
+    }
+}
+
+void log_deliver(void)
+{
+    for (;;) {
+        pthread_mutex_lock(&lock);
+        bool any = delivered < queued;
+        struct queued_line line = queue[delivered % QUEUED_LINES];
+        delivered += any;
+        pthread_mutex_unlock(&lock);
+        if (!any) {
+            return;
+        }
+        log_now("iprof", line.level, "%s", line.text);
+    }
+}
+
+void log_on_fork(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    delivered = queued;
+}

@@ -1,0 +1,223 @@
+#include "client/runtime/runtime.h"
+
+#include "client/base/platform.h"
+#include "client/base/problems.h"
+#include "client/record/thread.h"
+#include "client/runtime/log.h"
+#include "client/runtime/output_file.h"
+#include "client/runtime/steward.h"
+
+#include <string.h>
+
+/* Zeroed, which on Linux is also what its mutexes start as, so that it takes no room on disk. */
+struct runtime runtime;
+
+int iprof_enabled_ = 1;
+
+/* Lets one thread at a time start or stop the client. It is held while the worker finishes. */
+static pthread_mutex_t control_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Whether starting a thread can run the program's zones, so must not be done from inside one. */
+static bool allocator_has_zones;
+
+static void set_state(enum runtime_state state)
+{
+    __atomic_store_n(&iprof_enabled_, state != RUNTIME_STOPPED, __ATOMIC_RELAXED);
+    atomic_store_explicit(&runtime.state, state, memory_order_release);
+}
+
+static bool apply_options(const iprof_options *options)
+{
+    bool ok = settings_read(&runtime.settings, options);
+    log_configure(runtime.settings.log, options->log_callback, options->log_context);
+    set_state(runtime.settings.enabled ? RUNTIME_WAITING : RUNTIME_STOPPED);
+    return ok;
+}
+
+void runtime_configure(void)
+{
+    if (runtime_state() != RUNTIME_UNSET) {
+        return;
+    }
+    pthread_mutex_lock(&runtime.state_lock);
+    if (runtime_state() == RUNTIME_UNSET) {
+        apply_options(&(iprof_options){0});
+    }
+    pthread_mutex_unlock(&runtime.state_lock);
+}
+
+static bool create_session(void)
+{
+    struct marks *marks = platform_map(sizeof *marks);
+    struct session *session = marks ? platform_map(sizeof *session) : NULL;
+    if (!session) {
+        if (marks) {
+            platform_unmap(marks, sizeof *marks);
+        }
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+        return false;
+    }
+    clock_init();
+    struct calibration calibration;
+    calibration_start(&calibration);
+    marks->origin_ticks = calibration.first.ticks;
+    session_init(session, marks, calibration);
+    runtime.identity.parent = runtime.identity.session;
+    runtime.identity.session = platform_random() | 1;
+    runtime.identity.started_unix_ns = platform_unix_ns();
+    if (runtime.forked) {
+        names_forget_ids();
+        paths_forget_all();
+        threads_restart_channels(marks);
+        problems_clear();
+    }
+    runtime.marks = marks;
+    runtime.session = session;
+    return true;
+}
+
+bool runtime_begin(void)
+{
+    runtime_configure();
+    if (runtime_state() != RUNTIME_WAITING) {
+        return runtime_state() == RUNTIME_RUNNING;
+    }
+    pthread_mutex_lock(&runtime.state_lock);
+    if (runtime_state() == RUNTIME_WAITING && (runtime.session || create_session())) {
+        /* The worker has not started, and until it has measured a tick every frame may be slow. */
+        runtime.session->hitches.policy = runtime.settings.timeline;
+        hitches_publish(&runtime.session->hitches, runtime.marks, 1);
+        set_state(RUNTIME_RUNNING);
+        if (runtime.forked && !allocator_has_zones) {
+            steward_start();
+        }
+        runtime.forked = false;
+        platform_wake(&log_waiting);
+    }
+    pthread_mutex_unlock(&runtime.state_lock);
+    return runtime_state() == RUNTIME_RUNNING;
+}
+
+/* Returns false where the worker is stuck in a call, and is left behind. */
+static bool stop(void)
+{
+    pthread_mutex_lock(&runtime.state_lock);
+    bool was_running = runtime_state() == RUNTIME_RUNNING;
+    if (was_running) {
+        marks_add(runtime.marks, MARK_LAST, clock_exact());
+    }
+    set_state(RUNTIME_STOPPED);
+    pthread_mutex_unlock(&runtime.state_lock);
+    return steward_stop(was_running);
+}
+
+static int start(const iprof_options *options)
+{
+    bool was_stopped = runtime_state() == RUNTIME_STOPPED;
+    if (runtime_state() != RUNTIME_WAITING && runtime_state() != RUNTIME_UNSET && !stop()) {
+        log_later(LOG_ALWAYS, "cannot start: the client is still stopping");
+        return -1;
+    }
+    char file[PATH_MAX];
+    pthread_mutex_lock(&runtime.state_lock);
+    if (runtime_state() == RUNTIME_RUNNING) {
+        /* Another thread's first zone got in between. */
+        pthread_mutex_unlock(&runtime.state_lock);
+        return 1;
+    }
+    memcpy(file, runtime.settings.file, sizeof file);
+    bool ok = apply_options(options);
+    if (strcmp(file, runtime.settings.file) != 0) {
+        runtime.link.path[0] = '\0';
+    }
+    if (was_stopped && runtime.session) {
+        marks_add(runtime.marks, MARK_RESUME, clock_exact());
+    }
+    pthread_mutex_unlock(&runtime.state_lock);
+    if (runtime.settings.enabled && (!runtime_begin() || !steward_start())) {
+        log_later(LOG_ALWAYS, "cannot start: out of memory or threads");
+        return -1;
+    }
+    return ok ? 0 : -1;
+}
+
+int iprof_start(const iprof_options *options)
+{
+    /* A size of 0 is that of the first release, whose last member was log_context. */
+    iprof_options known = {0};
+    if (options) {
+        size_t size =
+            options->size ? options->size : offsetof(iprof_options, log_context) + sizeof(void *);
+        memcpy(&known, options, size < sizeof known ? size : sizeof known);
+    }
+    struct guard guard = guard_enter();
+    pthread_mutex_lock(&control_lock);
+    int result;
+    while ((result = start(&known)) > 0) {
+    }
+    pthread_mutex_unlock(&control_lock);
+    log_deliver();
+    guard_leave(&guard);
+    return result;
+}
+
+void iprof_stop(void)
+{
+    struct guard guard = guard_enter();
+    runtime_configure();
+    pthread_mutex_lock(&control_lock);
+    stop();
+    pthread_mutex_unlock(&control_lock);
+    log_deliver();
+    guard_leave(&guard);
+}
+
+/* It may run between any two instructions of the other threads, which it does not have. */
+static void after_fork_in_child(void)
+{
+    struct guard guard = guard_enter();
+    pthread_mutex_init(&control_lock, NULL);
+    pthread_mutex_init(&runtime.state_lock, NULL);
+    pthread_mutex_init(&runtime.session_lock, NULL);
+    log_on_fork();
+    platform_on_fork();
+    steward_on_fork();
+    runtime.forked = true;
+    runtime.marks = NULL;
+    runtime.session = NULL;
+    runtime.tap = (struct tap){.take = runtime.tap.take, .context = runtime.tap.context};
+    runtime.link = (struct link){.inherited_file = true};
+    atomic_store_explicit(&runtime.stopping, false, memory_order_relaxed);
+    if (runtime_state() == RUNTIME_RUNNING) {
+        set_state(RUNTIME_WAITING);
+    }
+    if (allocator_has_zones && runtime_state() == RUNTIME_WAITING) {
+        steward_start();
+    }
+    guard_leave(&guard);
+    threads_after_fork_in_child();
+}
+
+/*
+ * The steward starts here and not at the first zone, which may be in a signal handler or hold the
+ * allocator's lock, where starting a thread would deadlock.
+ */
+__attribute__((constructor(101))) static void on_load(void)
+{
+    struct guard guard = guard_enter();
+    platform_on_load();
+    runtime_configure();
+    pthread_atfork(threads_before_fork, threads_after_fork_in_parent, after_fork_in_child);
+    if (runtime.settings.enabled) {
+        runtime.link.inherited_file = output_file_claim("IPROF_FILE");
+        steward_start();
+        allocator_has_zones = this_thread.had_guarded_event;
+    }
+    guard_leave(&guard);
+}
+
+/* Destructors run after atexit handlers and those of C++ objects, whose zones therefore count. */
+__attribute__((destructor(101))) static void on_exit_of_process(void)
+{
+    iprof_stop();
+}

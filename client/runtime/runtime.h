@@ -1,0 +1,64 @@
+/* The one client of a process, and its life from loading to exit, through stops and forks. */
+#ifndef CLIENT_RUNTIME_RUNTIME_H
+#define CLIENT_RUNTIME_RUNTIME_H
+
+#include "client/runtime/link.h"
+
+#include <pthread.h>
+
+enum runtime_state {
+    RUNTIME_UNSET,   /* the settings have not been read */
+    RUNTIME_WAITING, /* for the first event */
+    RUNTIME_RUNNING,
+    RUNTIME_STOPPED, /* or never enabled */
+};
+
+/* Gets the session's whole stream in the same process, beside the link. */
+struct tap {
+    /* Called with the session's lock, on any thread. False makes the stream start again. */
+    bool (*take)(void *context, struct bytes stream);
+    void *context;
+    struct cursor cursor;
+    struct buffer out;
+};
+
+struct runtime {
+    /* Stored with release order under state_lock, and loaded with acquire anywhere. */
+    _Atomic int state;
+    pthread_mutex_t state_lock;
+
+    /* These change only while there is no worker. */
+    struct settings settings;
+    struct identity identity;
+    struct marks *marks; /* NULL until the session begins */
+    bool forked;         /* the channels still hold the parent's figures */
+
+    /* Held to make and encode frames, and never across I/O. */
+    pthread_mutex_t session_lock;
+    struct session *session;
+    struct tap tap;
+
+    struct link link; /* the worker's alone */
+
+    _Atomic bool has_realtime_channel; /* relaxed */
+    /* platform_wake releases these, and they are loaded with acquire. */
+    _Atomic uint32_t worker_wake;
+    _Atomic uint32_t flushes_wanted, flushes_done;
+    _Atomic uint32_t worker_passes; /* shows that it is not stuck */
+    _Atomic bool stopping;
+};
+
+extern struct runtime runtime;
+
+static inline enum runtime_state runtime_state(void)
+{
+    return (enum runtime_state)atomic_load_explicit(&runtime.state, memory_order_acquire);
+}
+
+/* Begins the session unless it has begun. Returns whether it runs. Call it under a guard. */
+bool runtime_begin(void);
+
+/* Reads the settings unless they have been read. Call it under a guard. */
+void runtime_configure(void);
+
+#endif

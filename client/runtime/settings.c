@@ -1,0 +1,117 @@
+#include "client/runtime/settings.h"
+
+#include "client/base/platform.h"
+#include "client/runtime/log.h"
+#include "client/runtime/output_file.h"
+#include "protocol/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* A set-uid program must not let its caller choose a file to write. */
+static const char *value_of(const char *variable, const char *option)
+{
+    const char *value = secure_getenv(variable);
+    return value && *value ? value : option ? option : "";
+}
+
+static bool complain(const char *variable, const char *value, const char *expected)
+{
+    log_later(LOG_ALWAYS, "ignoring %s='%.80s': %s", variable, value, expected);
+    return false;
+}
+
+static bool read_switch(const char *variable, bool option, bool *result)
+{
+    const char *value = value_of(variable, option ? "1" : "0");
+    bool valid = strcmp(value, "0") == 0 || strcmp(value, "1") == 0;
+    *result = valid ? *value == '1' : option;
+    return valid || complain(variable, value, "expected 0 or 1");
+}
+
+static bool read_text(const char *variable, const char *option, char out[static MAX_NAME_BYTES + 1])
+{
+    const char *value = value_of(variable, option);
+    size_t length = text_cut_length(value, MAX_NAME_BYTES);
+    memcpy(out, value, length);
+    out[length] = '\0';
+    return true;
+}
+
+static bool read_address(const char *option, struct address *address)
+{
+    struct failure failure;
+    address_parse(NULL, address, NULL);
+    if (!address_parse(value_of("IPROF_ADDR", option), address, &failure)) {
+        log_later(LOG_ALWAYS, "ignoring IPROF_ADDR: %s", failure.text);
+        return false;
+    }
+    return true;
+}
+
+static bool read_clock(const char *option, bool *sampled)
+{
+    const char *value = value_of("IPROF_CLOCK", option);
+    *sampled = strcasecmp(value, "sampled") == 0;
+    return *sampled || !*value || strcasecmp(value, "exact") == 0 ||
+           complain("IPROF_CLOCK", value, "expected exact or sampled");
+}
+
+/* By hand, as strtod would want the program's decimal comma. */
+static bool parse_ms(const char *text, uint64_t *ns)
+{
+    enum { MOST_DIGITS = 9 };
+    size_t whole = strspn(text, "0123456789");
+    size_t fraction = text[whole] == '.' ? strspn(text + whole + 1, "0123456789") : 0;
+    const char *unit = text + whole + (text[whole] == '.') + fraction;
+    if (whole + fraction == 0 || whole > MOST_DIGITS || (*unit && strcasecmp(unit, "ms") != 0)) {
+        return false;
+    }
+    *ns = whole ? strtoull(text, NULL, 10) * NS_PER_MS : 0;
+    for (uint64_t i = 0, place = NS_PER_MS / 10; i < fraction; i++, place /= 10) {
+        *ns += (uint64_t)(text[whole + 1 + i] - '0') * place;
+    }
+    return true;
+}
+
+static bool read_timeline(const char *option, struct timeline_policy *policy)
+{
+    const char *value = value_of("IPROF_TIMELINE", option);
+    *policy = (struct timeline_policy){TIMELINE_AUTO, 0};
+    if (strcasecmp(value, "all") == 0) {
+        policy->mode = TIMELINE_ALL;
+    } else if (strcasecmp(value, "off") == 0) {
+        policy->mode = TIMELINE_OFF;
+    } else if (parse_ms(value, &policy->over_ns)) {
+        policy->mode = TIMELINE_OVER;
+    } else if (*value && strcasecmp(value, "auto") != 0) {
+        return complain("IPROF_TIMELINE", value, "expected auto, all, off or ms, such as 16.7");
+    }
+    return true;
+}
+
+static bool read_file(const char *option, char out[static PATH_MAX])
+{
+    const char *value = value_of("IPROF_FILE", option);
+    out[0] = '\0';
+    return !*value || output_file_anchor(out, value) ||
+           complain("IPROF_FILE", value, "the path is too long");
+}
+
+bool settings_read(struct settings *settings, const iprof_options *options)
+{
+    bool ok = read_switch("IPROF_ENABLE", !options->disabled, &settings->enabled);
+    ok &= read_switch("IPROF_LOG", options->log, &settings->log);
+    if (!settings->enabled) {
+        return ok;
+    }
+    ok &= read_switch("IPROF_STRICT", options->strict, &settings->strict);
+    ok &= read_address(options->address, &settings->address);
+    ok &= read_clock(options->clock, &settings->sampled_clock);
+    ok &= read_timeline(options->timeline, &settings->timeline);
+    ok &= read_file(options->file, settings->file);
+    ok &= read_text("IPROF_NAME", options->name, settings->name);
+    ok &= read_text("IPROF_TOKEN", options->token, settings->token);
+    return ok;
+}

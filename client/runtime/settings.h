@@ -1,0 +1,28 @@
+/* What the environment and iprof_start ask for. */
+#ifndef CLIENT_RUNTIME_SETTINGS_H
+#define CLIENT_RUNTIME_SETTINGS_H
+
+#include "client/send/hitches.h"
+#include "protocol/address.h"
+#include "protocol/bounds.h"
+
+#include <iprof/iprof.h>
+#include <limits.h>
+
+/* Copies, as the program may change its environment and its strings at any time. */
+struct settings {
+    bool enabled;
+    bool log;
+    bool strict;
+    bool sampled_clock;
+    struct timeline_policy timeline;
+    struct address address;
+    char name[MAX_NAME_BYTES + 1];
+    char token[MAX_NAME_BYTES + 1];
+    char file[PATH_MAX]; /* an absolute pattern, or empty */
+};
+
+/* A bad value is logged, and gives the default and false. It allocates nothing. */
+bool settings_read(struct settings *settings, const iprof_options *options);
+
+#endif

@@ -1,0 +1,101 @@
+#include "client/runtime/steward.h"
+
+#include "client/base/platform.h"
+#include "client/record/thread.h"
+#include "client/runtime/log.h"
+#include "client/runtime/runtime.h"
+#include "client/runtime/worker.h"
+
+#include <stdlib.h>
+
+#define WATCH_NS (250 * NS_PER_MS)
+#define STUCK_NS (900 * NS_PER_MS)
+
+struct own_thread {
+    pthread_t id;
+    bool exists;
+};
+
+/* Guards both. Nothing that holds it waits for the program. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct own_thread steward, worker;
+
+static bool start(struct own_thread *thread, void *(*run)(void *))
+{
+    pthread_mutex_lock(&lock);
+    bool exists = thread->exists = thread->exists || platform_start_thread(&thread->id, run, NULL);
+    pthread_mutex_unlock(&lock);
+    return exists;
+}
+
+/* Waits for as long as the worker shows signs of life, since it keeps its own deadlines. */
+static bool join(struct own_thread *thread)
+{
+    pthread_mutex_lock(&lock);
+    struct own_thread found = *thread;
+    pthread_mutex_unlock(&lock);
+    if (!found.exists || pthread_equal(found.id, pthread_self())) {
+        return true;
+    }
+    uint32_t passes = atomic_load_explicit(&runtime.worker_passes, memory_order_acquire);
+    while (!platform_join_thread(found.id, STUCK_NS)) {
+        uint32_t before = passes;
+        passes = atomic_load_explicit(&runtime.worker_passes, memory_order_acquire);
+        if (passes == before) {
+            return false;
+        }
+    }
+    pthread_mutex_lock(&lock);
+    thread->exists = false;
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+static void *run_steward(void *unused)
+{
+    platform_name_own_thread("iprof-steward");
+    this_thread.guarded = true;
+    for (;;) {
+        uint32_t seen = atomic_load_explicit(&log_waiting, memory_order_acquire);
+        if (atomic_load_explicit(&runtime.stopping, memory_order_acquire)) {
+            return unused;
+        }
+        if (runtime_state() == RUNTIME_RUNNING) {
+            start(&worker, worker_run);
+        }
+        log_deliver();
+        platform_wait(&log_waiting, seen, WATCH_NS);
+        if (platform_only_own_threads_left()) {
+            /* What the C library does as the last thread ends, had ours not been there. */
+            this_thread.guarded = false;
+            exit(0);
+        }
+    }
+}
+
+bool steward_start(void)
+{
+    return start(&steward, run_steward);
+}
+
+bool steward_stop(bool finish)
+{
+    atomic_store_explicit(&runtime.stopping, true, memory_order_release);
+    platform_wake(&log_waiting);
+    platform_wake(&runtime.worker_wake);
+    if (finish) {
+        start(&worker, worker_run);
+    }
+    bool ended = join(&steward);
+    ended = join(&worker) && ended;
+    if (ended) {
+        atomic_store_explicit(&runtime.stopping, false, memory_order_release);
+    }
+    return ended;
+}
+
+void steward_on_fork(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    steward.exists = worker.exists = false;
+}

@@ -1,0 +1,257 @@
+#include "client/runtime/worker.h"
+
+#include "client/base/platform.h"
+#include "client/record/thread.h"
+#include "client/runtime/heartbeat.h"
+#include "client/runtime/runtime.h"
+#include "client/runtime/steward.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define PASS_NS (34 * NS_PER_MS)
+#define SHORTEST_SLEEP_NS (NS_PER_MS / 20)
+#define HEARTBEAT_NS (300 * NS_PER_MS)
+/* How long a flush or the exit waits: to connect, for any progress, and in all. */
+#define CONNECT_PATIENCE_NS (250 * NS_PER_MS)
+#define PATIENCE_NS (1500 * NS_PER_MS)
+#define LONGEST_GOODBYE_NS (10 * NS_PER_S)
+
+enum { SEND_BYTES = 256 << 10 };
+
+struct worker {
+    struct link *link;
+    struct session *session;
+    uint64_t pass_ns;
+    uint64_t heartbeat_due_ns;
+    bool heartbeat_owed;
+    uint64_t heartbeats;
+    uint64_t syncs;
+};
+
+static void show_life(void)
+{
+    atomic_fetch_add_explicit(&runtime.worker_passes, 1, memory_order_release);
+}
+
+/* Needs the session's lock. */
+static void feed_tap(bool with_heartbeat)
+{
+    struct tap *tap = &runtime.tap;
+    if (!tap->take) {
+        return;
+    }
+    tap->out.resize = platform_resize;
+    struct hello hello = identity_hello(&runtime.identity, &runtime.settings);
+    bool ok = (tap->cursor.has_snapshot ||
+               wire_encode(&tap->out, MESSAGE_HELLO, &hello_schema, &hello)) &&
+              cursor_catch_up(&tap->cursor, runtime.session, &tap->out, SIZE_MAX) &&
+              (!with_heartbeat || heartbeat_write(runtime.session, &tap->out)) &&
+              (tap->out.size == 0 || tap->take(tap->context, buffer_bytes(&tap->out)));
+    if (!ok) {
+        tap->cursor = (struct cursor){0};
+    }
+    array_clear(&tap->out);
+}
+
+/* Sends as much as the link takes without waiting. Returns whether it has been given everything. */
+static bool send_session(struct worker *worker)
+{
+    struct link *link = worker->link;
+    bool has_all = false;
+    while (!has_all && link_can_take_more(link)) {
+        pthread_mutex_lock(&runtime.session_lock);
+        bool ok = cursor_catch_up(&link->cursor, worker->session, &link->out, SEND_BYTES);
+        has_all = cursor_has_all(&link->cursor, worker->session);
+        bool beat = ok && has_all && worker->heartbeat_owed;
+        ok = ok && (!beat || heartbeat_write(worker->session, &link->out));
+        pthread_mutex_unlock(&runtime.session_lock);
+        if (!ok) {
+            link_fail(link, strerror(ENOMEM));
+            return false;
+        }
+        worker->heartbeat_owed &= !beat;
+        if (beat && link->sync_confirmed == link->sync_sent) {
+            link_sync(link, ++worker->syncs);
+        }
+        link_exchange(link, false, false);
+    }
+    return has_all && link->state == LINK_UP;
+}
+
+static void collect(struct worker *worker, unsigned flags)
+{
+    struct session *session = worker->session;
+    uint64_t wanted = marks_pass(session->marks, clock_exact());
+    bool more = true;
+    while (more) {
+        pthread_mutex_lock(&runtime.session_lock);
+        more = session_collect(session, flags) &&
+               atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
+        feed_tap(!more && (flags & COLLECT_OPEN_ZONES));
+        pthread_mutex_unlock(&runtime.session_lock);
+
+        send_session(worker);
+        pthread_mutex_lock(&runtime.session_lock);
+        backlog_trim(&session->backlog, worker->link->confirmed_position);
+        pthread_mutex_unlock(&runtime.session_lock);
+        show_life();
+    }
+}
+
+static bool is_worth_waiting(const struct link *link, uint64_t since_ns)
+{
+    uint64_t now_ns = platform_monotonic_ns();
+    if (link->state == LINK_CONNECTING) {
+        return !link->unanswered && now_ns - link->attempt_ns < CONNECT_PATIENCE_NS;
+    }
+    uint64_t progress_ns = link->progress_ns > since_ns ? link->progress_ns : since_ns;
+    return link->state != LINK_DOWN && now_ns - progress_ns < PATIENCE_NS &&
+           now_ns - since_ns < LONGEST_GOODBYE_NS;
+}
+
+static void say_goodbye(struct worker *worker)
+{
+    struct link *link = worker->link;
+    link->said_goodbye = true;
+    if (!wire_encode(&link->out, MESSAGE_GOODBYE, &goodbye_schema,
+                     &(struct goodbye){worker->session->collected_ns})) {
+        link_fail(link, strerror(ENOMEM));
+    }
+}
+
+/* Sends everything, then a sync or the goodbye, and waits for the answer to it. */
+static void deliver(struct worker *worker, bool last)
+{
+    struct link *link = worker->link;
+    uint64_t since_ns = platform_monotonic_ns();
+    uint64_t sync = 0;
+    link_exchange(link, false, true);
+    /* A second try is for a connection that turns out to have died unnoticed. */
+    for (int tries = 0; tries < 2 && (tries == 0 || link->state == LINK_DOWN); tries++) {
+        link_exchange(link, true, true);
+        bool was_up = false;
+        worker->heartbeat_owed = true;
+        link->cursor.has_snapshot &= !(last && worker->session->merged_frames);
+        sync = 0;
+        while (is_worth_waiting(link, since_ns) && (last || !sync || link->sync_confirmed < sync)) {
+            was_up |= link->state == LINK_UP;
+            if (!sync && send_session(worker)) {
+                sync = ++worker->syncs;
+                link_sync(link, sync);
+                if (last) {
+                    say_goodbye(worker);
+                }
+            } else {
+                link_wait(link, true, PASS_NS);
+            }
+            link_exchange(link, false, true);
+            show_life();
+        }
+        if (!was_up || (sync && link->sync_confirmed >= sync)) {
+            return;
+        }
+    }
+}
+
+static void keep_house(struct worker *worker)
+{
+    /* Not at the start, which short programs would pay for, nor bit by bit, which looks like a
+     * leak. */
+    if (++worker->heartbeats == 2) {
+        platform_prefault(worker->session->marks, sizeof *worker->session->marks);
+    }
+    if (atomic_load_explicit(&runtime.has_realtime_channel, memory_order_relaxed)) {
+        names_prefault();
+    }
+}
+
+/* Returns how long it may then sleep: less when the rings fill fast, so that it keeps up. */
+static uint64_t make_pass(struct worker *worker)
+{
+    struct session *session = worker->session;
+    uint64_t now_ns = platform_monotonic_ns();
+    bool beat = now_ns >= worker->heartbeat_due_ns;
+    if (beat) {
+        worker->heartbeat_due_ns = now_ns + HEARTBEAT_NS;
+        worker->heartbeat_owed = true;
+        keep_house(worker);
+    }
+    threads_release_ended(beat);
+    link_exchange(worker->link, false, beat);
+
+    pthread_mutex_lock(&runtime.session_lock);
+    uint64_t sleep_ns = session_cut_automatically(session);
+    session->fullest = 0;
+    pthread_mutex_unlock(&runtime.session_lock);
+    collect(worker, beat ? COLLECT_OPEN_ZONES : 0);
+    pthread_mutex_lock(&runtime.session_lock);
+    double fullest = session->fullest;
+    pthread_mutex_unlock(&runtime.session_lock);
+
+    /* The next pass should find the fullest ring a quarter full, and come at most 4 times later. */
+    double period_ns =
+        (double)(now_ns - worker->pass_ns) / (fullest > 1.0 / 16 ? 4 * fullest : 0.25);
+    period_ns -= (double)(platform_monotonic_ns() - now_ns);
+    worker->pass_ns = now_ns;
+    sleep_ns = sleep_ns < PASS_NS ? sleep_ns : PASS_NS;
+    return fullest < 1.0 / 256 || period_ns > (double)sleep_ns ? sleep_ns
+           : period_ns > 0                                     ? (uint64_t)period_ns
+                                                               : 0;
+}
+
+void *worker_run(void *unused)
+{
+    platform_name_own_thread("iprof-worker");
+    this_thread.guarded = true;
+    platform_leave_descriptors();
+    pthread_mutex_lock(&runtime.session_lock);
+    identity_look_up(&runtime.identity);
+    pthread_mutex_unlock(&runtime.session_lock);
+    link_init(&runtime.link, &runtime.settings, &runtime.identity);
+    struct worker worker = {.link = &runtime.link, .session = runtime.session};
+
+    for (;;) {
+        uint32_t seen = atomic_load_explicit(&runtime.worker_wake, memory_order_acquire);
+        uint32_t flushes = atomic_load_explicit(&runtime.flushes_wanted, memory_order_acquire);
+        bool last = atomic_load_explicit(&runtime.stopping, memory_order_acquire);
+        if (last || flushes != atomic_load_explicit(&runtime.flushes_done, memory_order_relaxed)) {
+            collect(&worker, last ? COLLECT_OPEN_ZONES | COLLECT_IMPATIENT : COLLECT_OPEN_ZONES);
+            deliver(&worker, last);
+            atomic_store_explicit(&runtime.flushes_done, flushes - 1, memory_order_release);
+            platform_wake(&runtime.flushes_done);
+        }
+        if (last) {
+            link_close(&runtime.link);
+            return unused;
+        }
+        uint64_t sleep_ns = make_pass(&worker);
+        if (sleep_ns >= SHORTEST_SLEEP_NS && !link_wait(worker.link, false, sleep_ns)) {
+            platform_wait(&runtime.worker_wake, seen, sleep_ns);
+        }
+    }
+}
+
+void iprof_flush(void)
+{
+    if (runtime_state() != RUNTIME_RUNNING || this_thread.guarded) {
+        return;
+    }
+    struct guard guard = guard_enter();
+    bool has_steward = steward_start();
+    guard_leave(&guard);
+    marks_add(runtime.marks, MARK_AUTOMATIC, clock_exact());
+    uint32_t ticket =
+        atomic_fetch_add_explicit(&runtime.flushes_wanted, 1, memory_order_acq_rel) + 1;
+    platform_wake(&runtime.worker_wake);
+    uint64_t deadline_ns = platform_monotonic_ns() + PATIENCE_NS + 2 * CONNECT_PATIENCE_NS;
+    while (has_steward) {
+        uint32_t done = atomic_load_explicit(&runtime.flushes_done, memory_order_acquire);
+        uint64_t now_ns = platform_monotonic_ns();
+        if ((int32_t)(done - ticket) >= 0 || now_ns >= deadline_ns) {
+            break;
+        }
+        platform_wait(&runtime.flushes_done, done, deadline_ns - now_ns);
+    }
+    errno = guard.saved_errno;
+}

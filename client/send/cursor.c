@@ -1,0 +1,117 @@
+#include "client/send/cursor.h"
+
+enum { NODES_IN_A_MESSAGE = 512, SERIES_IN_A_PART = 128 };
+
+static bool write_names(struct cursor *cursor, const struct catalog *catalog, struct buffer *out)
+{
+    bool ok = true;
+    for (; ok && cursor->zones < COUNT(void *, catalog->zones); cursor->zones++) {
+        ok = wire_encode(out, MESSAGE_ZONE, &zone_definition_schema,
+                         ITEMS(const void *, catalog->zones)[cursor->zones]);
+    }
+    for (; ok && cursor->counters < COUNT(struct catalog_counter, catalog->counters);
+         cursor->counters++) {
+        struct counter_definition counter = {
+            (uint32_t)cursor->counters + 1,
+            ITEMS(struct catalog_counter, catalog->counters)[cursor->counters].name};
+        ok = wire_encode(out, MESSAGE_COUNTER, &counter_definition_schema, &counter);
+    }
+    for (size_t i = 0; ok && cursor->catalog_version < catalog->version &&
+                       i < COUNT(struct catalog_channel, catalog->channels);
+         i++) {
+        const struct catalog_channel *channel =
+            ITEMS(struct catalog_channel, catalog->channels) + i;
+        ok = channel->version <= cursor->catalog_version ||
+             wire_encode(out, MESSAGE_CHANNEL, &channel_definition_schema, &channel->definition);
+    }
+    cursor->catalog_version = catalog->version;
+    return ok;
+}
+
+static bool write_nodes(struct cursor *cursor, const struct catalog *catalog, struct buffer *out)
+{
+    size_t count = COUNT(struct catalog_node, catalog->nodes);
+    while (cursor->nodes < count) {
+        struct node_definition items[NODES_IN_A_MESSAGE];
+        struct node_definitions message = {(uint32_t)cursor->nodes + 1, {items, 0}};
+        while (cursor->nodes < count && message.nodes.count < NODES_IN_A_MESSAGE) {
+            const struct catalog_node *node = catalog_node(catalog, (uint32_t)++cursor->nodes);
+            items[message.nodes.count++] = (struct node_definition){node->parent, node->zone};
+        }
+        if (!wire_encode(out, MESSAGE_NODES, &node_definitions_schema, &message)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool write_snapshot(struct cursor *cursor, struct session *session, struct buffer *out)
+{
+    const struct catalog *catalog = &session->catalog;
+    struct parts *parts = &session->parts;
+    struct series_total series[SERIES_IN_A_PART] = {session->frames};
+    struct snapshot snapshot = {.sequence = session->sequence};
+    parts_begin_snapshot(parts, out, &snapshot);
+    for (uint32_t id = 1; id <= COUNT(struct catalog_node, catalog->nodes); id++) {
+        const struct node_figures *total = &catalog_node(catalog, id)->total;
+        if (total->self_ns || total->calls || total->longest_ns) {
+            parts_add(parts, id, total);
+        }
+    }
+    snapshot.series.items = series;
+    snapshot.series.count = 1;
+    for (size_t i = 0; i < COUNT(struct catalog_channel, catalog->channels); i++) {
+        const struct catalog_channel *channel =
+            ITEMS(struct catalog_channel, catalog->channels) + i;
+        if (snapshot.series.count == SERIES_IN_A_PART) {
+            parts_write(parts, true);
+            snapshot.series.count = 0;
+        }
+        if (channel->own_frames.series != 0) {
+            series[snapshot.series.count++] = channel->own_frames;
+        }
+    }
+    snapshot.measures.counters.items = session->counters;
+    for (size_t i = 0; i < COUNT(struct catalog_counter, catalog->counters); i++) {
+        session->counters[snapshot.measures.counters.count++] =
+            ITEMS(struct catalog_counter, catalog->counters)[i].total;
+    }
+    cursor->has_snapshot = true;
+    cursor->totals_sequence = session->sequence;
+    return parts_write(parts, false);
+}
+
+static bool write_frame(struct cursor *cursor, struct session *session, struct buffer *out)
+{
+    struct backlog_frame frame = backlog_at(&session->backlog, cursor->position);
+    cursor->position = frame.next;
+    if (frame.sequence <= cursor->history_sequence) {
+        return true;
+    }
+    if (frame.sequence > cursor->totals_sequence + 1 && !write_snapshot(cursor, session, out)) {
+        return false;
+    }
+    cursor->history_sequence = frame.sequence;
+    if (frame.sequence > cursor->totals_sequence) {
+        cursor->totals_sequence = frame.sequence;
+    }
+    return buffer_append(out, frame.messages.data, frame.messages.size);
+}
+
+bool cursor_catch_up(struct cursor *cursor, struct session *session, struct buffer *out,
+                     size_t enough_bytes)
+{
+    const struct backlog *backlog = &session->backlog;
+    bool ok = write_names(cursor, &session->catalog, out) &&
+              write_nodes(cursor, &session->catalog, out) &&
+              (cursor->has_snapshot || write_snapshot(cursor, session, out));
+    cursor->position = cursor->position < backlog->first ? backlog->first : cursor->position;
+    while (ok && cursor->position < backlog->end && out->size < enough_bytes) {
+        ok = write_frame(cursor, session, out);
+    }
+    /* The newest frames are missing where there was no memory to keep them. */
+    if (ok && cursor->position == backlog->end && cursor->totals_sequence < session->sequence) {
+        ok = write_snapshot(cursor, session, out);
+    }
+    return ok;
+}

@@ -1,0 +1,277 @@
+#include "client/send/frames.h"
+
+#include "client/base/problems.h"
+#include "client/send/timeline.h"
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static void add_figures(struct session *session, uint32_t node, const struct node_figures *figures)
+{
+    struct node_figures *total = &catalog_node(&session->catalog, node)->total;
+    total->self_ns += figures->self_ns;
+    total->calls += figures->calls;
+    total->longest_ns = larger(total->longest_ns, figures->longest_ns);
+    total->recursive_calls += figures->recursive_calls;
+    total->deepest = larger(total->deepest, figures->deepest);
+    parts_add(&session->parts, node, figures);
+}
+
+static uint64_t scaled(uint64_t ticks, double ns_per_tick)
+{
+    return (uint64_t)(int64_t)((double)(int64_t)ticks * ns_per_tick);
+}
+
+/* What is not in a zone is the root's, so that the channel adds up to the frame exactly. */
+static void add_tallies(struct session *session, const struct intake *intake, struct slice *slice,
+                        const struct frame *frame)
+{
+    const struct tally *tallies = slice_tallies(slice);
+    if (slice->tally_count == 0 || slice->root == NO_PATH) {
+        return;
+    }
+    bool late = slice->kind == SLICE_LATE_FRAME;
+    double ns_per_tick = late ? 1 : session->calibration.ns_per_tick;
+    uint64_t longest_ns = late ? MAX_TIME_NS - 1 : frame->start_ns + frame->length_ns;
+    uint64_t ticks = 0;
+    for (uint32_t i = 0; i < slice->tally_count; i++) {
+        ticks += tallies[i].path == slice->root ? 0 : tallies[i].self;
+    }
+    double self_scale = !late && scaled(ticks, ns_per_tick) > frame->length_ns
+                            ? (double)frame->length_ns / (double)ticks
+                            : ns_per_tick;
+    uint64_t inside_ns = 0;
+    for (const struct tally *tally = tallies; tally < tallies + slice->tally_count; tally++) {
+        if (tally->path != slice->root) {
+            struct node_figures figures = {scaled(tally->self, self_scale), tally->calls,
+                                           smaller(scaled(tally->longest, ns_per_tick), longest_ns),
+                                           tally->recursive_calls, tally->deepest};
+            inside_ns += figures.self_ns;
+            add_figures(session, intake_node(intake, tally->path), &figures);
+        }
+    }
+    if (inside_ns < frame->length_ns) {
+        add_figures(session, intake_node(intake, slice->root),
+                    &(struct node_figures){.self_ns = frame->length_ns - inside_ns});
+    }
+}
+
+static void merge_counter(struct counter_sample *into, struct counter_sample from, bool is_later)
+{
+    if (into->counter == 0) {
+        *into = from;
+    }
+    into->last = is_later ? from.last : into->last;
+    into->min = from.min < into->min ? from.min : into->min;
+    into->max = from.max > into->max ? from.max : into->max;
+}
+
+static bool add_counters(struct session *session, struct slice *slice)
+{
+    for (uint32_t i = 0; i < slice->counter_count; i++) {
+        const struct counter_tally *tally = slice_counters(slice) + i;
+        uint32_t id = catalog_counter_id(&session->catalog, tally->name);
+        if (id == 0) {
+            problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+            continue;
+        }
+        struct catalog_counter *counter =
+            ITEMS(struct catalog_counter, session->catalog.counters) + id - 1;
+        merge_counter(&counter->frame,
+                      (struct counter_sample){id, tally->last, tally->min, tally->max},
+                      tally->set_at >= counter->set_at);
+        counter->set_at = larger(counter->set_at, tally->set_at);
+    }
+    return slice->counter_count > 0;
+}
+
+static void list_counters(struct session *session, struct measures *measures)
+{
+    measures->counters.items = session->counters;
+    for (size_t i = 0; i < COUNT(struct catalog_counter, session->catalog.counters); i++) {
+        struct catalog_counter *counter =
+            ITEMS(struct catalog_counter, session->catalog.counters) + i;
+        if (counter->frame.counter != 0) {
+            session->counters[measures->counters.count++] = counter->frame;
+            merge_counter(&counter->total, counter->frame, true);
+            counter->frame.counter = 0;
+        }
+    }
+}
+
+struct remark frames_remark(const struct session *session, const struct intake *intake,
+                            const struct kept_text *text, const struct frame *frame)
+{
+    uint64_t offset_ns =
+        larger(session_time_ns(session, text->at), frame->start_ns) - frame->start_ns;
+    return (struct remark){catalog_node(&session->catalog, intake_node(intake, text->root))->zone,
+                           smaller(offset_ns, frame->length_ns), text->text,
+                           text->depth > 0 ? (uint32_t)smaller(text->depth, PATH_DEPTH_LIMIT) - 1
+                                           : 0};
+}
+
+static size_t add_messages(struct session *session, const struct intake *intake,
+                           struct slice *slice, const struct frame *frame, size_t count)
+{
+    for (const struct kept_text *text = slice_next_text(slice, NULL); text;
+         text = slice_next_text(slice, text)) {
+        if (text->use != TEXT_MESSAGE || text->root == NO_PATH) {
+            continue;
+        }
+        if (count == MAX_TEXTS_PER_MESSAGE) {
+            problem_add(PROBLEM_MESSAGE_LIMIT, 1);
+        } else {
+            session->remarks[count++] = frames_remark(session, intake, text, frame);
+        }
+    }
+    return count;
+}
+
+static void begin_frame(struct session *session, struct frame *frame)
+{
+    frame->sequence = ++session->sequence;
+    bool has_room = backlog_begin(&session->backlog);
+    parts_begin_frame(&session->parts, &session->backlog.bytes, frame);
+    session->parts.failed = !has_room;
+}
+
+static void make_single(struct session *session, const struct intake *intake, struct slice *slice,
+                        struct frame frame)
+{
+    begin_frame(session, &frame);
+    add_tallies(session, intake, slice, &frame);
+    backlog_commit(&session->backlog, frame.sequence, parts_write(&session->parts, false));
+}
+
+static void make_own(struct session *session, const struct intake *intake, struct slice *slice)
+{
+    struct catalog_channel *channel =
+        catalog_channel_of(&session->catalog, intake_node(intake, slice->root));
+    struct series_total *series = &channel->own_frames;
+    struct frame frame = {.flags = slice->kind == SLICE_OWN_REST ? FRAME_UNFINISHED : 0,
+                          .series = channel->definition.id,
+                          .number = series->frames,
+                          .start_ns = session_time_ns(session, slice->start),
+                          .length_ns = session_span_ns(session, slice->end - slice->start)};
+    series->series = frame.series;
+    series->frames += slice->kind == SLICE_OWN_FRAME;
+    series->duration_ns += frame.length_ns;
+    make_single(session, intake, slice, frame);
+}
+
+static void make_late(struct session *session, const struct intake *intake, struct slice *slice)
+{
+    const struct ended_frame *ended = &session->ended[slice->mark % REMEMBERED_FRAMES];
+    bool remembered = ended->mark_count == slice->mark + 1;
+    struct frame frame = {.flags = FRAME_LATE | FRAME_UNFINISHED, .start_ns = session->cut_ns};
+    if (remembered && ended->flags == (session->frames.automatic ? FRAME_AUTOMATIC : 0U)) {
+        frame = (struct frame){.flags = FRAME_LATE | ended->flags,
+                               .number = ended->number,
+                               .start_ns = ended->start_ns,
+                               .length_ns = ended->length_ns};
+    }
+    if (!remembered || !ended->dropped) {
+        make_single(session, intake, slice, frame);
+    }
+}
+
+void frames_make_own(struct session *session, uint64_t mark_count)
+{
+    for (size_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
+        struct intake *intake = ITEMS(struct intake, session->intakes) + i;
+        struct slice *slice;
+        while ((slice = intake_peek(intake)) && slice->kind != SLICE_FRAME &&
+               slice->mark + (slice->kind == SLICE_LATE_FRAME) <= mark_count) {
+            if (slice->root != NO_PATH) {
+                (slice->kind == SLICE_LATE_FRAME ? make_late : make_own)(session, intake, slice);
+            }
+            intake_pop(intake, session->marks);
+        }
+    }
+}
+
+static void make_programs(struct session *session, struct frame frame, struct mark mark,
+                          uint64_t mark_index)
+{
+    struct intake *intakes = ITEMS(struct intake, session->intakes);
+    size_t intake_count = COUNT(struct intake, session->intakes);
+    size_t message_count = 0;
+    bool has_counters = false;
+    begin_frame(session, &frame);
+    for (size_t i = 0; i < intake_count; i++) {
+        struct slice *slice = frames_slice(&intakes[i], mark_index);
+        if (slice) {
+            add_tallies(session, &intakes[i], slice, &frame);
+            has_counters |= add_counters(session, slice);
+            message_count = add_messages(session, &intakes[i], slice, &frame, message_count);
+        }
+    }
+    if (has_counters) {
+        list_counters(session, &frame.measures);
+    }
+    frame.messages.items = session->remarks;
+    frame.messages.count = message_count;
+    bool written = parts_write(&session->parts, false);
+    if (hitches_want_timeline(&session->hitches, &frame, mark) && written) {
+        hitches_spend(&session->hitches, &frame,
+                      timeline_write(session, &frame, mark_index, mark.captured));
+    }
+    backlog_commit(&session->backlog, frame.sequence, written);
+    for (size_t i = 0; i < intake_count; i++) {
+        if (frames_slice(&intakes[i], mark_index)) {
+            intake_pop(&intakes[i], session->marks);
+        }
+    }
+}
+
+/* A leap of the counter is in the first frame that is long enough to hold it. */
+static uint64_t frame_length_ns(struct session *session, uint64_t ticks)
+{
+    if (ticks >= session->calibration.jumped_ticks) {
+        ticks -= session->calibration.jumped_ticks;
+        session->calibration.jumped_ticks = 0;
+    }
+    return session_span_ns(session, ticks);
+}
+
+void frames_make(struct session *session, uint64_t mark_index)
+{
+    frames_make_own(session, mark_index);
+    struct mark mark = marks_get(session->marks, mark_index, session->cut_ticks);
+    struct series_total *series = &session->frames;
+    bool programs = mark.kind < MARK_AUTOMATIC;
+    if (programs && series->automatic) {
+        series->automatic = false;
+        series->frames = 0;
+    }
+    bool whole = series->automatic || mark.kind == MARK_FRAME;
+    struct frame frame = {
+        .flags = series->automatic ? FRAME_AUTOMATIC
+                 : whole           ? 0U
+                                   : FRAME_UNFINISHED,
+        .number = series->frames,
+        .start_ns = session->cut_ns,
+        .length_ns = frame_length_ns(session, mark.ticks - session->cut_ticks),
+    };
+    bool dropped = mark.kind == MARK_DISCARD || mark.kind == MARK_RESUME;
+    if (!dropped) {
+        make_programs(session, frame, mark, mark_index);
+        uint64_t merged =
+            whole ? 0 : atomic_exchange_explicit(&session->marks->merged, 0, memory_order_relaxed);
+        session->merged_frames |= merged > 0;
+        series->frames += whole + merged;
+        series->duration_ns += frame.length_ns;
+    }
+    session->ended[mark_index % REMEMBERED_FRAMES] = (struct ended_frame){
+        mark_index + 1, frame.number, frame.start_ns, frame.length_ns, frame.flags, dropped};
+    session->cut_ticks = mark.ticks;
+    session->cut_ns += frame.length_ns;
+    session->marked_ns = programs ? session->cut_ns : session->marked_ns;
+}

@@ -1,0 +1,41 @@
+/* The worker's end of one channel: what it has taken from the fold and not yet made frames of. */
+#ifndef CLIENT_SEND_INTAKE_H
+#define CLIENT_SEND_INTAKE_H
+
+#include "client/fold/channel.h"
+#include "client/send/session.h"
+
+struct intake {
+    struct buffer news;
+    struct buffer slices;
+    size_t next_slice;   /* an offset into slices */
+    struct buffer nodes; /* for each path from 1 on, its node's id */
+    struct buffer open_calls;
+    uint64_t seen_head;
+};
+
+void intake_init(struct intake *intake);
+void intake_release(struct intake *intake);
+
+/* Needs the channel's lock. Both return false, and lose nothing, when memory has run out. */
+bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls);
+/* Gives the new paths their nodes, and adds the open calls to the session's. */
+bool intake_read_news(struct intake *intake, struct session *session);
+
+/* The next slice, or NULL. */
+static inline struct slice *intake_peek(const struct intake *intake)
+{
+    return intake->next_slice < intake->slices.size
+               ? (void *)(intake->slices.data + intake->next_slice)
+               : NULL;
+}
+
+void intake_pop(struct intake *intake, struct marks *marks);
+
+/* 0 for NO_PATH. */
+static inline uint32_t intake_node(const struct intake *intake, uint32_t path)
+{
+    return path == NO_PATH ? 0 : ITEMS(uint32_t, intake->nodes)[path - 1];
+}
+
+#endif

@@ -1,0 +1,52 @@
+#include "client/send/parts.h"
+
+static void begin(struct parts *parts, struct buffer *out, void *message, uint32_t *flags,
+                  struct measures *measures)
+{
+    parts->out = out;
+    parts->message = message;
+    parts->flags = flags;
+    parts->measures = measures;
+    parts->failed = false;
+    parts->last_node = 0;
+    *measures =
+        (struct measures){.samples = {parts->samples, 0}, .recursions = {parts->recursions, 0}};
+}
+
+void parts_begin_frame(struct parts *parts, struct buffer *out, struct frame *frame)
+{
+    parts->type = MESSAGE_FRAME;
+    parts->schema = &frame_schema;
+    begin(parts, out, frame, &frame->flags, &frame->measures);
+}
+
+void parts_begin_snapshot(struct parts *parts, struct buffer *out, struct snapshot *snapshot)
+{
+    parts->type = MESSAGE_SNAPSHOT;
+    parts->schema = &snapshot_schema;
+    begin(parts, out, snapshot, &snapshot->flags, &snapshot->measures);
+}
+
+void parts_add(struct parts *parts, uint32_t node, const struct node_figures *figures)
+{
+    struct measures *measures = parts->measures;
+    if (measures->samples.count == SAMPLES_IN_A_PART) {
+        parts_write(parts, true);
+    }
+    parts->samples[measures->samples.count++] = (struct sample){
+        (int64_t)node - parts->last_node, figures->self_ns, figures->calls, figures->longest_ns};
+    parts->last_node = node;
+    if (figures->recursive_calls) {
+        parts->recursions[measures->recursions.count++] =
+            (struct recursion){node, figures->recursive_calls, figures->deepest};
+    }
+}
+
+bool parts_write(struct parts *parts, bool more)
+{
+    *parts->flags = (*parts->flags & ~(uint32_t)STREAM_MORE) | (more ? STREAM_MORE : 0U);
+    parts->failed |= !wire_encode(parts->out, parts->type, parts->schema, parts->message);
+    parts->measures->samples.count = parts->measures->recursions.count = 0;
+    parts->last_node = 0;
+    return !parts->failed;
+}

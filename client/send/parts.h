@@ -1,0 +1,30 @@
+/* Writes a frame or a snapshot of any size, as messages that each stay within the limits. */
+#ifndef CLIENT_SEND_PARTS_H
+#define CLIENT_SEND_PARTS_H
+
+#include "client/send/catalog.h"
+
+enum { SAMPLES_IN_A_PART = 1024 };
+
+struct parts {
+    struct buffer *out;
+    uint32_t type;
+    const struct schema *schema;
+    void *message;
+    uint32_t *flags; /* the message's */
+    struct measures *measures;
+    bool failed;
+    uint32_t last_node;
+    struct sample samples[SAMPLES_IN_A_PART];
+    struct recursion recursions[SAMPLES_IN_A_PART];
+};
+
+void parts_begin_frame(struct parts *parts, struct buffer *out, struct frame *frame);
+void parts_begin_snapshot(struct parts *parts, struct buffer *out, struct snapshot *snapshot);
+
+void parts_add(struct parts *parts, uint32_t node, const struct node_figures *figures);
+
+/* Writes the message as it is now, with the samples so far. False if any part was not written. */
+bool parts_write(struct parts *parts, bool more);
+
+#endif

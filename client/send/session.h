@@ -1,0 +1,79 @@
+/*
+ * The sending side of one run: it takes the channels' slices, makes frames of them, and keeps the
+ * totals and the backlog. It does no I/O. One thread at a time may use it.
+ */
+#ifndef CLIENT_SEND_SESSION_H
+#define CLIENT_SEND_SESSION_H
+
+#include "client/base/clock.h"
+#include "client/fold/marks.h"
+#include "client/send/backlog.h"
+#include "client/send/hitches.h"
+#include "client/send/parts.h"
+#include "protocol/bounds.h"
+
+enum { AUTOMATIC_FRAME_MS = 100, REMEMBERED_FRAMES = 256 };
+
+/* What became of a mark, for samples that come late. */
+struct ended_frame {
+    uint64_t mark_count;
+    uint64_t number;
+    uint64_t start_ns, length_ns;
+    uint32_t flags;
+    bool dropped;
+};
+
+struct session {
+    struct marks *marks;
+    struct calibration calibration;
+    struct catalog catalog;
+    struct backlog backlog;
+    struct hitches hitches;
+    struct buffer intakes; /* one for each channel */
+
+    uint64_t sequence;
+    struct series_total frames;
+    bool merged_frames; /* so the collector's count of frames may be short */
+    uint64_t cut_ticks; /* the last mark that has been made a frame, */
+    uint64_t cut_ns;    /* and its time in the session */
+    uint64_t marked_ns; /* of the last that the program set */
+    uint64_t collected_ns;
+    struct ended_frame ended[REMEMBERED_FRAMES];
+
+    struct buffer open_zones; /* as of the last collection that looked */
+    double fullest;           /* how much of its room the busiest ring or the marks used up */
+
+    /* Scratch. */
+    struct parts parts;
+    struct remark remarks[MAX_TEXTS_PER_MESSAGE];
+    struct counter_sample counters[MAX_COUNTERS];
+};
+
+/* `session` is zeroed memory. `calibration` was started at marks->origin_ticks. */
+void session_init(struct session *session, struct marks *marks, struct calibration calibration);
+void session_release(struct session *session);
+
+enum collect_flag {
+    COLLECT_OPEN_ZONES = 1 << 0,
+    COLLECT_IMPATIENT = 1 << 1, /* the run ends: do not wait for edges that are half written */
+};
+
+/* Folds what is pending, and makes a batch of frames. Returns true if there are more to make. */
+bool session_collect(struct session *session, unsigned flags);
+
+/* Cuts an automatic frame if one is due. Returns the ns until the next is, or UINT64_MAX. */
+uint64_t session_cut_automatically(struct session *session);
+
+static inline uint64_t session_span_ns(const struct session *session, uint64_t ticks)
+{
+    return (uint64_t)(int64_t)((double)(int64_t)ticks * session->calibration.ns_per_tick);
+}
+
+/* An instant as a time in the session. */
+static inline uint64_t session_time_ns(const struct session *session, uint64_t ticks)
+{
+    int64_t ns = (int64_t)(session->cut_ns + session_span_ns(session, ticks - session->cut_ticks));
+    return ns > 0 ? (uint64_t)ns : 0;
+}
+
+#endif

@@ -1,0 +1,11 @@
+/* Writes the spans of all channels in one frame. */
+#ifndef CLIENT_SEND_TIMELINE_H
+#define CLIENT_SEND_TIMELINE_H
+
+#include "client/send/session.h"
+
+/* Appends it to the frame in the backlog. Returns its size, which is 0 if memory ran out. */
+size_t timeline_write(struct session *session, const struct frame *frame, uint64_t mark_index,
+                      bool captured);
+
+#endif
