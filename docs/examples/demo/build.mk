@@ -1,4 +1,5 @@
 DEMO := $(BUILD)/bin/iprof-demo
+PRODUCTS += $(DEMO)
 
 $(DEMO): $(call objects,docs/examples/demo) $(BUILD)/lib/libiprof.a
 	$(call step,LD) $(LINK) $^ -lm -o $@
