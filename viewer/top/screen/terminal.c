@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <unistd.h>
 
 enum { ESCAPE_DELAY_MS = 25, CODE_MOUSE_LEGACY = KEY_MAX + 1000, CODE_MOUSE_SGR };
@@ -81,6 +82,18 @@ static void accept_other_key_forms(void)
     }
 }
 
+/* Asked before curses starts, which leaks when it fails. */
+static bool can_move_cursor(void)
+{
+    int reason;
+    if (setupterm(NULL, STDOUT_FILENO, &reason) != OK) {
+        return false;
+    }
+    bool can = tigetstr("cup") != NULL;
+    del_curterm(set_curterm(NULL));
+    return can;
+}
+
 bool terminal_open(struct terminal *terminal, bool mouse, struct failure *failure)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
@@ -97,9 +110,9 @@ bool terminal_open(struct terminal *terminal, bool mouse, struct failure *failur
     }
     setlocale(LC_ALL, "");
     setlocale(LC_NUMERIC, "C");
-    *terminal = (struct terminal){.signal_fd = ends[0], .screen = newterm(NULL, stdout, stdin)};
-    if (terminal->screen == NULL || tigetstr("cup") == NULL) {
-        endwin();
+    *terminal = (struct terminal){
+        .signal_fd = ends[0], .screen = can_move_cursor() ? newterm(NULL, stdout, stdin) : NULL};
+    if (terminal->screen == NULL) {
         const char *name = getenv("TERM");
         return FAIL(failure, "cannot draw on a terminal of type '%s'; set TERM, as to xterm",
                     name != NULL ? name : "");
