@@ -2,11 +2,10 @@
 
 VERSION := 0.1.0
 BUILD ?= build
-PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 PKG_CONFIG ?= pkg-config
-OBJCOPY ?= objcopy
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 # Debian's modules are for this one, whichever python3 comes first on the PATH.
 PYTHON ?= /usr/bin/python3
 
@@ -14,10 +13,21 @@ PYTHON ?= /usr/bin/python3
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
-ifeq ($(MAKELEVEL)$(filter clean deps%,$(MAKECMDGOALS)),0)
+ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
-ifneq ($(filter clean deps%,$(MAKECMDGOALS)),)
+
+# `deps` and `clean` change what the goals after them find, so each goal gets a make of its own.
+ifneq ($(and $(filter clean deps%,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
+.PHONY: $(MAKECMDGOALS) each-goal
+$(sort $(MAKECMDGOALS)): each-goal
+	@:
+each-goal:
+	@for goal in $(MAKECMDGOALS); do $(MAKE) --no-print-directory $$goal || exit; done
+else
+
+# apt does one thing at a time.
+ifneq ($(filter deps%,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
@@ -54,10 +64,14 @@ $(BUILD)/obj/%.o: %.c
 $(BUILD)/obj/%.a:
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
+# Debian packages. Of `one|other`, the first that the system offers is taken.
 BUILD_PACKAGES := build-essential pkg-config
 TEST_PACKAGES :=
 PRODUCTS :=
 TEST_PRODUCTS :=
+
+# Ahead of what the folders add to `deps`, which may use these packages.
+deps: deps-packages
 
 include protocol/build.mk
 -include $(wildcard client/build.mk client/*/build.mk server/*/build.mk viewer/*/build.mk)
@@ -66,14 +80,117 @@ include tests/build.mk tests/lint.mk
 -include $(wildcard tests/*/build.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all deps deps-build clean
+quote = '$(subst ','\'',$1)'
+
+.PHONY: all client deps deps-packages deps-build clean dist install install-client uninstall
 all: $(PRODUCTS)
 
-deps:
-	@.ci/install-packages $(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))
+client: $(BUILD)/lib/libiprof.a $(BUILD)/lib/libiprof.so
+
+deps-packages:
+	@.ci/install-packages $(foreach p,$(sort $(BUILD_PACKAGES) $(TEST_PACKAGES)),'$p')
 
 deps-build:
-	@.ci/install-packages $(sort $(BUILD_PACKAGES))
+	@.ci/install-packages $(foreach p,$(sort $(BUILD_PACKAGES)),'$p')
 
 clean:
 	rm -rf $(BUILD)
+
+# A checkout gives the files that git tracks. An unpacked tarball gives its own again.
+TARBALL := $(BUILD)/iprof-$(VERSION).tar.gz
+LIST_SOURCES = $(if $(wildcard .git),git ls-files -z,\
+	find * .[!.]* \( -path '$(BUILD)' -o -name build -o -name __pycache__ \) -prune -o -type f -print0)
+
+dist:
+	@mkdir -p $(BUILD) && $(LIST_SOURCES) >$(TARBALL).list
+	@LC_ALL=C sort -z $(TARBALL).list | tar -czf $(TARBALL) --owner=0 --group=0 --numeric-owner \
+		--mode=u+w,go-w,a+rX --transform='s,^,iprof-$(VERSION)/,S' --null -T -
+	@rm $(TARBALL).list && echo $(TARBALL)
+
+# Installation. A relative PREFIX starts from this folder, and the others from PREFIX.
+PREFIX ?= /usr/local
+BINDIR = bin
+LIBDIR = lib
+INCLUDEDIR = include
+DATADIR = share
+MANDIR = $(datadir)/man
+
+absolute = $(if $(filter /%,$(firstword $1)),$1,$2/$1)
+prefix = $(call absolute,$(patsubst ~/%,$(HOME)/%,$(PREFIX)),$(CURDIR))
+bindir = $(call absolute,$(BINDIR),$(prefix))
+libdir = $(call absolute,$(LIBDIR),$(prefix))
+includedir = $(call absolute,$(INCLUDEDIR),$(prefix))
+datadir = $(call absolute,$(DATADIR),$(prefix))
+mandir = $(call absolute,$(MANDIR),$(prefix))
+
+# What pkg-config adds so that a program finds the libraries when it runs. `RPATH=` leaves it out.
+comma := ,
+RPATH = $(if $(filter /usr,$(prefix)),,-Wl$(comma)-rpath$(comma)$${libdir})
+
+space := $() $()
+define newline
+
+
+endef
+substitution = -e $(call quote,s|@$1@|$(subst |,\|,$(subst &,\&,$(subst \,\\,$2)))|g)
+# pkg-config moves what is under ${prefix} along with it, and splits at spaces that are not escaped.
+pc_path = $(subst $(space),\ ,$(subst ^,,$(subst ^$(prefix)/,$${prefix}/,^$1)))
+SUBSTITUTIONS = $(foreach name,VERSION SOVERSION RPATH,$(call substitution,$(name),$($(name)))) \
+	$(foreach name,prefix libdir includedir,$(call substitution,$(name),$(call pc_path,$($(name))))) \
+	$(call substitution,libdir_to_includedir,$(shell \
+		realpath -ms --relative-to=$(call quote,$(libdir)) $(call quote,$(includedir))))
+
+# $(call put,HOW,FROM,TO) installs one file, or under `uninstall` removes it.
+put = @$(if $(filter uninstall,$@),rm -f $(call staged,$3),$(if $(V),set -x;,\
+	echo '  INSTALL' $(call staged,$3) &&) $(call put_$1,$2,$(call staged,$3)))$(newline)
+staged = $(call quote,$(DESTDIR)$1)
+put_data = install -D -m 644 $1 $2
+put_program = install -D -m 755 $1 $2
+put_link = ln -sf $1 $2
+put_template = install -D -m 644 $1 $2 && sed -i $(SUBSTITUTIONS) $2
+put_all = $(foreach file,$2,$(call put,$1,$(file),$3/$(notdir $(file:.in=))))
+
+# $(call put_library,NAME,FOLDER)
+define put_library
+$(call put_all,data,$(BUILD)/lib/lib$1.a,$(libdir))
+$(call put_all,program,$(BUILD)/lib/lib$1.so.$(VERSION),$(libdir))
+$(call put,link,lib$1.so.$(VERSION),$(libdir)/lib$1.so.$(SOVERSION))
+$(call put,link,lib$1.so.$(SOVERSION),$(libdir)/lib$1.so)
+$(call put_all,data,$(wildcard $2/include/iprof/*.h),$(includedir)/iprof)
+$(call put_all,template,$2/$1.pc.in,$(libdir)/pkgconfig)
+$(call put_all,template,$(wildcard $2/*.cmake.in),$(libdir)/cmake/iprof)
+endef
+
+define put_client
+$(call put_library,iprof,client)
+$(call put_all,data,$(wildcard docs/man/*.3),$(mandir)/man3)
+endef
+
+COMMANDS := iprof-server iprof-top iprof-report
+COMPLETIONS = $(datadir)/bash-completion/completions
+define put_everything
+$(put_client)
+$(call put_all,program,$(COMMANDS:%=$(BUILD)/bin/%) $(DEMO),$(bindir))
+$(call put_all,data,$(wildcard docs/man/*.1),$(mandir)/man1)
+$(foreach command,$(COMMANDS),$(call put,data,docs/completion/iprof.bash,$(COMPLETIONS)/$(command)))
+endef
+
+# The loader knows /usr/local/lib only through its cache.
+refresh_loader = $(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(prefix)),\
+	@[ "$$(id -u)" != 0 ] || /sbin/ldconfig))
+
+install: all
+	$(put_everything)
+	$(refresh_loader)
+
+install-client: client
+	$(put_client)
+	$(refresh_loader)
+
+uninstall:
+	$(put_everything)
+	@for own in $(call staged,$(includedir)/iprof) $(call staged,$(libdir)/cmake/iprof); do \
+		[ ! -d "$$own" ] || rmdir --ignore-fail-on-non-empty "$$own"; done
+	$(refresh_loader)
+
+endif

@@ -1,4 +1,4 @@
-BUILD_PACKAGES += libmsgpack-dev
+BUILD_PACKAGES += libmsgpack-c-dev|libmsgpack-dev
 $(eval $(call library,MSGPACK,msgpack-c msgpack))
 
 PROTOCOL := $(BUILD)/obj/protocol.a
