@@ -30,4 +30,4 @@ $(BUILD)/lib/libiprof.so.$(VERSION): $(BUILD)/obj/libiprof.o
 
 # For the unit tests, which reach inside.
 $(BUILD)/obj/client.a: $(CLIENT_OBJECTS)
-client_UNIT_ARCHIVES := $(BUILD)/obj/client.a
+client_UNIT_ARCHIVES := $(BUILD)/obj/client.a $(BUILD)/obj/model.a

@@ -3,15 +3,17 @@
 import statistics
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 from support.programs import BUILD
 
 PROGRAMS = BUILD / "tests/bench/programs"
+T = TypeVar("T")
 
 
-def interleave(rounds: int, cases: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
+def interleave(rounds: int, cases: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
     """Runs each case once a round, so that a slow spell of the machine hits them all alike."""
-    results: dict[str, list[float]] = {name: [] for name in cases}
+    results: dict[str, list[T]] = {name: [] for name in cases}
     for _ in range(rounds):
         for name, case in cases.items():
             results[name].append(case())

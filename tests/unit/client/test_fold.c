@@ -1,0 +1,223 @@
+/* Zones become figures. */
+#include "tests/unit/client/rig.h"
+
+TEST(one_zone_in_one_frame_is_one_row)
+{
+    at(1);
+    begin("a");
+    at(3);
+    end();
+    at(10);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_int_equal(run.zones.count, 1);
+    assert_int_equal(run.summary.frames, 1);
+    assert_row(run, "a", 2, 2, 1);
+    assert_row(run, "(outside)", 8, 8, 0);
+}
+
+TEST(nested_zones_and_one_zone_under_two_callers)
+{
+    begin("a");
+    at(1);
+    begin("shared");
+    at(3);
+    end();
+    at(4);
+    end();
+    begin("b");
+    begin("shared");
+    at(9);
+    end();
+    end();
+    at(10);
+    mark(MARK_FRAME);
+    struct answer run =
+        ask((struct query){.parts = PART_ZONES | PART_CALL_GRAPH, .zone_name = "shared"});
+    assert_row(run, "a", 2, 4, 1);
+    assert_row(run, "b", 0, 5, 1);
+    assert_row(run, "shared", 7, 7, 2);
+    assert_int_equal(row_of(&run, "shared")->call_max_ns, 5000000);
+    assert_int_equal(run.callers.count, 2);
+    assert_int_equal(run.callers.items[0].figures.hier_ns, 5000000);
+}
+
+TEST(direct_recursion_counts_once_and_stays_in_one_node)
+{
+    for (int round = 0; round < 2; round++) {
+        at(10 * round);
+        begin("a");
+        at(10 * round + 1);
+        begin("a");
+        begin("a");
+        at(10 * round + 3);
+        end();
+        end();
+        at(10 * round + 4);
+        end();
+    }
+    mark(MARK_FRAME);
+    struct answer run = ask((struct query){.parts = PART_ZONES | PART_TREE});
+    assert_row(run, "a", 8, 8, 6);
+    assert_int_equal(row_of(&run, "a")->recursion, 3);
+    assert_int_equal(row_of(&run, "a")->call_max_ns, 4000000);
+    assert_int_equal(run.tree.count, 2);
+}
+
+TEST(mutual_recursion_counts_each_instant_once)
+{
+    begin("a");
+    at(1);
+    begin("b");
+    at(2);
+    begin("a");
+    at(4);
+    begin("b");
+    at(7);
+    end();
+    end();
+    end();
+    at(8);
+    end();
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "a", 4, 8, 2);
+    assert_row(run, "b", 4, 6, 2);
+}
+
+TEST(a_leave_closes_what_a_jump_skipped)
+{
+    begin("a");
+    uint64_t middle = begin("a");
+    begin("a");
+    begin("b");
+    at(2);
+    put(EVENT_LEAVE, middle);
+    begin("c");
+    at(3);
+    end();
+    end();
+    put(EVENT_LEAVE, middle);
+    end();
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "a", 0, 3, 3);
+    assert_row(run, "b", 2, 2, 1);
+    assert_int_equal(problem_count(PROBLEM_UNCLOSED_ZONE), 2);
+    assert_int_equal(problem_count(PROBLEM_UNMATCHED_END), 2);
+}
+
+TEST(paused_time_is_in_no_zone_of_the_users)
+{
+    begin("a");
+    at(1);
+    put(EVENT_PAUSE, PAUSE_OWN_COST);
+    at(3);
+    put(EVENT_RESUME, PAUSE_OWN_COST);
+    at(4);
+    put(EVENT_PAUSE, PAUSE_UNBOUND);
+    at(8);
+    put(EVENT_RESUME, PAUSE_UNBOUND);
+    at(9);
+    end();
+    at(10);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "a", 3, 3, 1);
+    assert_int_equal(row_of(&run, "a")->call_max_ns, 3000000);
+    assert_row(run, "(iprof)", 2, 2, 0);
+    assert_row(run, "(outside)", 5, 5, 0);
+}
+
+TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing)
+{
+    for (int i = 0; i < MAX_RING_EVENTS; i++) {
+        begin("a");
+        end();
+    }
+    at(1);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "a", 0, 0, MAX_RING_EVENTS);
+    assert_int_equal(rig.channel->ring.mask, MAX_RING_EVENTS - 1);
+}
+
+TEST(a_handler_that_interrupts_an_edge_keeps_its_zones)
+{
+    at(1);
+    uint64_t interrupted = cpu_claim(&rig.channel->ring.head);
+    begin("handler");
+    at(2);
+    end();
+    collect();
+    ring_put(&rig.channel->ring, interrupted, ticks_at(1),
+             event_body(EVENT_BEGIN, (uintptr_t)zone_named("a")));
+    at(5);
+    end();
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "a", 3, 4, 1);
+    assert_row(run, "handler", 1, 1, 1);
+}
+
+TEST(an_edge_that_is_never_finished_is_given_up)
+{
+    mark(MARK_FRAME);
+    cpu_claim(&rig.channel->ring.head);
+    begin("a");
+    at(1);
+    end();
+    at(1000);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "a", 1, 1, 1);
+    assert_int_equal(problem_count(PROBLEM_INTERRUPTED_EDGE), 1);
+}
+
+TEST(past_the_depth_limit_self_time_and_calls_stay_exact)
+{
+    for (int i = 0; i < PATH_DEPTH_LIMIT + 6; i++) {
+        begin(i % 2 ? "odd" : "even");
+    }
+    at(2);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "odd", 2, 2, PATH_DEPTH_LIMIT / 2 + 3);
+    assert_row(run, "(overflow)", 0, 2, 0);
+    assert_int_equal(row_of(&run, "even")->figures.calls, PATH_DEPTH_LIMIT / 2 + 3);
+}
+
+TEST(threads_in_turn_share_one_channel_and_its_nodes)
+{
+    for (int i = 0; i < 100; i++) {
+        at(i * 0.5);
+        open_channel("thread");
+        begin("task");
+        name_channel("worker");
+        at(i * 0.5 + 0.25);
+        put(EVENT_RELEASE, 0);
+        channels_give_back(rig.channel);
+    }
+    marks_add(rig.marks, MARK_FRAME, clock_exact());
+    struct answer run = ask((struct query){.parts = PART_ZONES, .selection.channel = "worker"});
+    assert_row(run, "task", 25, 25, 100);
+    assert_int_equal(COUNT(struct catalog_node, rig.session->catalog.nodes), 5);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(one_zone_in_one_frame_is_one_row),
+        RIG_TEST(nested_zones_and_one_zone_under_two_callers),
+        RIG_TEST(direct_recursion_counts_once_and_stays_in_one_node),
+        RIG_TEST(mutual_recursion_counts_each_instant_once),
+        RIG_TEST(a_leave_closes_what_a_jump_skipped),
+        RIG_TEST(paused_time_is_in_no_zone_of_the_users),
+        RIG_TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing),
+        RIG_TEST(a_handler_that_interrupts_an_edge_keeps_its_zones),
+        RIG_TEST(an_edge_that_is_never_finished_is_given_up),
+        RIG_TEST(past_the_depth_limit_self_time_and_calls_stay_exact),
+        RIG_TEST(threads_in_turn_share_one_channel_and_its_nodes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

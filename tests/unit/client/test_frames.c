@@ -1,0 +1,261 @@
+/* Time is cut into frames. */
+#include "tests/unit/client/rig.h"
+
+TEST(a_zone_across_frames_gives_each_its_share)
+{
+    at(8);
+    begin("a");
+    at(10);
+    mark(MARK_FRAME);
+    at(20);
+    mark(MARK_FRAME);
+    at(23);
+    end();
+    at(30);
+    mark(MARK_FRAME);
+    struct answer frames[] = {ask_frame(0), ask_frame(1), ask_frame(2)};
+    assert_row(frames[0], "a", 2, 2, 1);
+    assert_row(frames[1], "a", 10, 10, 0);
+    assert_row(frames[2], "a", 3, 3, 0);
+    assert_int_equal(row_of(&frames[2], "a")->call_max_ns, 15000000);
+}
+
+TEST(a_blocked_thread_is_cut_at_the_same_instant)
+{
+    struct channel *first = rig.channel;
+    open_channel("worker");
+    at(4);
+    begin("wait");
+    rig.channel = first;
+    at(10);
+    mark(MARK_FRAME);
+    at(25);
+    mark(MARK_FRAME);
+    struct answer frames[] = {ask_frame(0), ask_frame(1)};
+    assert_row(frames[0], "wait", 6, 6, 1);
+    assert_row(frames[1], "wait", 15, 15, 0);
+    assert_row(frames[1], "(outside)", 15, 15, 0);
+}
+
+TEST(an_event_published_after_its_cut_counts_in_the_next_frame)
+{
+    uint64_t late = cpu_claim(&rig.channel->ring.head);
+    at(10);
+    marks_add(rig.marks, MARK_FRAME, clock_exact());
+    collect();
+    ring_put(&rig.channel->ring, late, ticks_at(9),
+             event_body(EVENT_BEGIN, (uintptr_t)zone_named("a")));
+    at(12);
+    end();
+    at(20);
+    mark(MARK_FRAME);
+    struct answer frames[] = {ask_frame(0), ask_frame(1)};
+    assert_row(frames[0], "a", 0, 0, 0);
+    assert_row(frames[1], "a", 2, 2, 1);
+    assert_row(frames[1], "(outside)", 8, 8, 0);
+}
+
+TEST(a_mark_published_late_is_not_before_what_was_folded)
+{
+    begin("a");
+    at(12);
+    end();
+    collect();
+    marks_add(rig.marks, MARK_FRAME, ticks_at(10));
+    struct answer frame = ask_frame(0);
+    assert_int_equal(frame.summary.frame.length_ns, 12000000);
+    assert_row(frame, "a", 12, 12, 1);
+}
+
+TEST(a_discarded_frame_leaves_no_trace)
+{
+    at(9);
+    begin("open");
+    at(10);
+    mark(MARK_FRAME);
+    begin("dropped");
+    at(50);
+    end();
+    mark(MARK_DISCARD);
+    at(53);
+    end();
+    at(60);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_int_equal(run.summary.frames, 2);
+    assert_int_equal(run.summary.duration_ns, 20000000);
+    assert_int_equal(run.zones.count, 1);
+    assert_row(run, "open", 4, 4, 1);
+    assert_int_equal(row_of(&run, "open")->call_max_ns, 4000000);
+}
+
+TEST(a_slow_start_up_is_in_the_totals_but_is_no_hitch)
+{
+    begin("load");
+    at(100);
+    collect();
+    at(200);
+    collect();
+    at(290);
+    end();
+    mark(MARK_FRAME);
+    for (int i = 1; i <= 10; i++) {
+        at(290 + 10 * i);
+        mark(MARK_FRAME);
+    }
+    struct answer run = ask_run();
+    assert_row(run, "load", 290, 290, 1);
+    assert_int_equal(run.summary.frames, 11);
+    assert_false(run.summary.automatic_frames);
+    assert_int_equal(run.summary.hitches, 0);
+    assert_int_equal(run.summary.frame_ns.max, 10000000);
+    struct answer first = ask_frame(0);
+    assert_row(first, "load", 90, 90, 0);
+}
+
+TEST(a_program_with_no_frames_gets_automatic_ones)
+{
+    begin("a");
+    at(99);
+    collect();
+    at(100);
+    collect();
+    at(200);
+    collect();
+    at(230);
+    mark(MARK_LAST);
+    struct answer run = ask_run();
+    assert_true(run.summary.automatic_frames);
+    assert_int_equal(run.summary.frames, 3);
+    assert_row(run, "a", 230, 230, 1);
+    assert_int_equal(row_of(&run, "a")->call_max_ns, 230000000);
+}
+
+TEST(the_unfinished_frame_counts_in_the_totals_only)
+{
+    at(10);
+    mark(MARK_FRAME);
+    begin("a");
+    at(15);
+    mark(MARK_LAST);
+    struct answer run = ask_run();
+    assert_int_equal(run.summary.frames, 1);
+    assert_row(run, "a", 5, 5, 1);
+    assert_int_equal(row_of(&run, "a")->per_frame_ns.count, 0);
+}
+
+TEST(a_channel_with_its_own_frames_is_a_series)
+{
+    struct channel *first = rig.channel;
+    open_channel("audio");
+    for (int i = 0; i < 5; i++) {
+        begin("mix");
+        at(3 * i + 1);
+        end();
+        at(3 * i + 3);
+        put(EVENT_OWN_FRAME, 0);
+    }
+    rig.channel = first;
+    at(16);
+    mark(MARK_FRAME);
+    struct answer audio = ask((struct query){.parts = PART_ZONES, .selection.channel = "audio"});
+    assert_int_equal(audio.summary.frames, 5);
+    assert_int_equal(audio.summary.frame_ns.max, 3000000);
+    assert_row(audio, "mix", 5, 5, 5);
+    assert_int_equal(ask_run().summary.frames, 1);
+}
+
+static void run_frames(int first, int count)
+{
+    for (int i = first; i < first + count; i++) {
+        begin("a");
+        at(10 * i + 1);
+        end();
+        at(10 * i + 10);
+        mark(MARK_FRAME);
+    }
+}
+
+TEST(reconnecting_counts_nothing_twice)
+{
+    run_frames(0, 5);
+    send_all();
+    run_frames(5, 5);
+    for (int restarted = 0; restarted < 2; restarted++) {
+        reconnect(restarted);
+        struct answer run = ask_run();
+        assert_row(run, "a", 10, 10, 10);
+        assert_int_equal(row_of(&run, "a")->per_frame_ns.count, 9);
+        assert_int_equal(run.summary.lost_frames, 0);
+    }
+}
+
+TEST(frames_that_leave_the_backlog_are_a_gap_and_stay_in_the_totals)
+{
+    enum { FRAMES = 100000 };
+    run_frames(0, 5);
+    send_all();
+    run_frames(5, FRAMES - 5);
+    struct answer run = ask_run();
+    assert_row(run, "a", FRAMES, FRAMES, FRAMES);
+    assert_int_equal(run.summary.frames, FRAMES);
+    assert_in_range(run.summary.lost_frames, 1, FRAMES / 2);
+    assert_int_equal(run.summary.frame_ns.count + run.summary.lost_frames, FRAMES - 1);
+}
+
+TEST(only_a_slow_frame_sends_its_timeline)
+{
+    run_frames(0, 10);
+    collect();
+    begin("a");
+    at(102);
+    begin("b");
+    at(130);
+    end();
+    at(140);
+    mark(MARK_FRAME);
+    end();
+    at(150);
+    mark(MARK_FRAME);
+    struct answer all = ask((struct query){.parts = PART_TIMELINES});
+    assert_int_equal(all.timelines.count, 1);
+    const struct timeline_row *timeline = all.timelines.items;
+    assert_int_equal(timeline->frame.number, 10);
+    assert_int_equal(timeline->spans.count, 2);
+    assert_int_equal(timeline->spans.items[0].length_ns, 40000000);
+    assert_int_equal(timeline->spans.items[1].depth, 1);
+    assert_int_equal(timeline->spans.items[1].offset_ns, 2000000);
+    assert_int_equal(timeline->spans.items[1].length_ns, 28000000);
+}
+
+TEST(a_worse_hitch_gets_through_when_the_rate_is_used_up)
+{
+    struct hitches hitches = {.policy = {TIMELINE_OVER, 1000}};
+    struct frame frame = {.number = 1, .length_ns = 5000};
+    struct mark slow = {.keep_spans = true};
+    assert_true(hitches_want_timeline(&hitches, &frame, slow));
+    hitches_spend(&hitches, &frame, 100 << 20);
+    assert_false(hitches_want_timeline(&hitches, &frame, slow));
+    frame.length_ns++;
+    assert_true(hitches_want_timeline(&hitches, &frame, slow));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_zone_across_frames_gives_each_its_share),
+        RIG_TEST(a_blocked_thread_is_cut_at_the_same_instant),
+        RIG_TEST(an_event_published_after_its_cut_counts_in_the_next_frame),
+        RIG_TEST(a_mark_published_late_is_not_before_what_was_folded),
+        RIG_TEST(a_discarded_frame_leaves_no_trace),
+        RIG_TEST(a_slow_start_up_is_in_the_totals_but_is_no_hitch),
+        RIG_TEST(a_program_with_no_frames_gets_automatic_ones),
+        RIG_TEST(the_unfinished_frame_counts_in_the_totals_only),
+        RIG_TEST(a_channel_with_its_own_frames_is_a_series),
+        RIG_TEST(reconnecting_counts_nothing_twice),
+        RIG_TEST(frames_that_leave_the_backlog_are_a_gap_and_stay_in_the_totals),
+        RIG_TEST(only_a_slow_frame_sends_its_timeline),
+        RIG_TEST(a_worse_hitch_gets_through_when_the_rate_is_used_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
