@@ -58,7 +58,7 @@ step = $(if $(V),,@echo '  $1 $(@:$(BUILD)/%=%)' && )mkdir -p $(@D) &&
 
 $(BUILD)/obj/%.o: %.c
 	$(call step,CC) $(CC) -std=c11 $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS) $(CFLAGS) \
-		-MMD -MP -c $< -o $@
+		$(SIZE_FLAGS) -MMD -MP -c $< -o $@
 
 # Internal archives: a program takes from them only the objects that it uses.
 $(BUILD)/obj/%.a:

@@ -8,6 +8,12 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: CODE_FLAGS += -fno-plt -fno-seman
 # Instrumenting the client would recurse, and link-time optimisation would undo the step below.
 $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 	$(filter-out -finstrument-functions% -flto%,$(CFLAGS))
+# Code that runs a few times a second at most is built for size.
+CLIENT_HOT := record/zones record/frame record/realtime base/names fold/fold fold/stack fold/paths \
+	fold/marks fold/extras fold/cut send/frames send/parts
+$(filter-out $(CLIENT_HOT:%=$(BUILD)/obj/client/%.o),$(CLIENT_OBJECTS)) \
+	$(patsubst %,$(BUILD)/obj/protocol/%.o,address failure greeting): \
+	SIZE_FLAGS = $(if $(filter -O2,$(CFLAGS)),-Os)
 
 # One object whose internal symbols are local, so that none can clash with a program's own.
 $(BUILD)/lib/lib%.a: $(BUILD)/obj/lib%.o

@@ -12,7 +12,7 @@ struct timeline_policy {
     uint64_t over_ns; /* for TIMELINE_OVER */
 };
 
-enum { RECENT_FRAMES = 63 };
+enum { RECENT_FRAMES = 31 };
 
 struct hitches {
     struct timeline_policy policy;
