@@ -9,6 +9,7 @@
 #include "server/export/diff.h"
 #include "viewer/common/options.h"
 #include "viewer/top/command_output.h"
+#include "viewer/top/easing.h"
 #include "viewer/top/fetch.h"
 #include "viewer/top/moment.h"
 #include "viewer/top/prompt.h"
@@ -101,10 +102,7 @@ struct app {
     struct message message;
     struct mouse mouse;
     struct layout layout;
-    struct eased_scale {
-        double shown, target;
-        int64_t updated_ms;
-    } frame_scale, zone_scale;
+    struct eased_scale frame_scale, zone_scale;
     uint64_t zone_scale_subject;
     bool stale_screen;
 };

@@ -8,3 +8,5 @@ $(BUILD)/bin/iprof-top: $(call objects,viewer/top viewer/top/screen viewer/top/v
 		$(patsubst %,$(BUILD)/obj/%.a,viewer-common source daemon recording export model protocol)
 	$(call step,LD) $(LINK) $^ $(NCURSES_LIBS) $(UV_LIBS) $(MHD_LIBS) $(EXPORT_LIBS) -lm -o $@
 PRODUCTS += $(BUILD)/bin/iprof-top
+
+top_UNIT_ARCHIVES := $(BUILD)/obj/viewer/top/easing.o

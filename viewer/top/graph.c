@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-static const double easing_ms = 120;
-
 /* The next round number that is at least `value`. */
 static double round_up(double value)
 {
@@ -35,18 +33,6 @@ static double frame_budget_ns(const struct app *app)
     return median_ns < 17.5e6 ? 1e9 / 60 : 1e9 / 30;
 }
 
-static void ease(struct eased_scale *scale, double target)
-{
-    int64_t now = now_ms();
-    bool at_rest = scale->shown == scale->target;
-    double elapsed_ms = at_rest ? easing_ms / 2 : (double)(now - scale->updated_ms);
-    double ratio = share_of(scale->shown, target);
-    ratio = pow(ratio, exp(-elapsed_ms / easing_ms));
-    scale->shown = ratio > 0 && fabs(ratio - 1) > 0.03 ? target * ratio : target;
-    scale->target = target;
-    scale->updated_ms = now;
-}
-
 void graph_ease(struct app *app)
 {
     double frame_ns = frame_budget_ns(app) * 1.15;
@@ -64,8 +50,8 @@ void graph_ease(struct app *app)
         app->zone_scale_subject = subject;
         app->zone_scale = (struct eased_scale){0};
     }
-    ease(&app->frame_scale, round_up(frame_ns));
-    ease(&app->zone_scale, round_up(zone_value));
+    easing_step(&app->frame_scale, round_up(frame_ns), now_ms());
+    easing_step(&app->zone_scale, round_up(zone_value), now_ms());
 }
 
 bool graph_is_easing(const struct app *app)
