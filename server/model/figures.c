@@ -155,7 +155,8 @@ static void sum_by_zone(struct inquiry *inquiry, const struct choice *choice)
         const struct site *site = &session->sites.items[node->site];
         struct node_figures *figures = &choice->nodes[i];
         figures->hier_ns += figures->sums[NODE_SELF];
-        if (!choice->channels[site->channel] || (!figures->hier_ns && !figures->sums[NODE_CALLS])) {
+        if (!choice->channels[site->channel] ||
+            (figures->hier_ns == 0 && figures->sums[NODE_CALLS] == 0)) {
             *figures = (struct node_figures){0};
             continue;
         }

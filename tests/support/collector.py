@@ -8,10 +8,10 @@ from support.programs import DEADLINE_S, REPORT, SERVER, environment, report_jso
 
 
 class Collector:
-    def __init__(self, *options, listen="127.0.0.1:0", env=None, **popen):
+    def __init__(self, *options, listen="127.0.0.1:0", env=None, program=SERVER, **popen):
         self._log = tempfile.NamedTemporaryFile("a")
         self.process = subprocess.Popen(
-            [SERVER, "--listen", listen, *map(str, options)],
+            [program, "--listen", listen, *map(str, options)],
             env=environment(**(env or {})),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -1,0 +1,79 @@
+"""Another release of msgpack-c, and another processor."""
+
+import json
+import shutil
+import time
+
+import pytest
+
+from install.installation import (
+    GAME_CALLS,
+    QUICK_AND_STRICT,
+    Installation,
+    build,
+    unpack,
+)
+from support.collector import Collector
+from support.programs import BUILD, ROOT, calls_by_name, run
+from support.symbols import defined_symbols, released_symbols
+
+CROSS_CC = "aarch64-linux-gnu-gcc"
+QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
+
+
+@pytest.fixture(scope="module")
+def msgpack_6():
+    prefix = BUILD / "tools/msgpack-c-6"
+    if not (prefix / "lib/pkgconfig/msgpack-c.pc").exists():
+        assert shutil.which("micromamba"), (
+            "this test takes msgpack-c 6 from conda-forge: put micromamba on the PATH, "
+            f"or install msgpack-c 6 under {prefix}"
+        )
+        build("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "msgpack-c=6")
+    return prefix
+
+
+def test_msgpack_6_builds_and_talks_to_the_systems(msgpack_6, tarball, from_tarball, game):
+    source = unpack(tarball, game.parent)
+    env = {"PKG_CONFIG_PATH": msgpack_6 / "lib/pkgconfig"}
+    # The dependency files then name system headers too.
+    settings = (*QUICK_AND_STRICT, "CPPFLAGS=-Wp,-MD,$@.headers")
+    six = Installation(source, game.parent / "prefix", *settings, env=env)
+    headers = (source / "build/obj/protocol/decode.o.headers").read_text()
+    assert f"{msgpack_6}/include/msgpack/unpack_template.h" in headers
+    for client, collector in ((six, six), (six, from_tarball), (from_tarball, six)):
+        assert collector.profile(client.link(game)) == GAME_CALLS
+
+
+@pytest.fixture(scope="module")
+def aarch64(tarball, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("aarch64")
+    settings = (f"CC={CROSS_CC}", "BUILD=build/aarch64", "WERROR=-Werror")
+    source = unpack(tarball, folder)
+    return Installation(source, folder / "prefix", *settings, goal="install-client")
+
+
+@pytest.mark.parametrize("static, clock", [(False, "exact"), (True, "exact"), (False, "sampled")])
+def test_aarch64_reports_to_this_machines_collector(aarch64, from_tarball, game, static, clock):
+    program = aarch64.link(game, static=static, compiler=CROSS_CC)
+    assert "AArch64" in run("readelf", "-h", program).stdout
+    with Collector(program=from_tarball.command("iprof-server")) as collector:
+        started = time.monotonic()
+        build(*QEMU, program, env={**collector.env, "IPROF_CLOCK": clock})
+        took_ms = (time.monotonic() - started) * 1000
+        answer = run(from_tarball.command("iprof-report"), "--format", "json", env=collector.env)
+    report = json.loads(answer.stdout)
+    assert (calls_by_name(report), report["frames"], report["problems"]) == (GAME_CALLS, 120, [])
+    # The counter's rate is right: the program sleeps 120 times for 10 ms.
+    assert 1150 < report["duration_ms"] < took_ms * 1.05
+
+
+def test_aarch64_counts_exactly_on_several_threads(aarch64, from_tarball, tmp_path):
+    source = shutil.copy(ROOT / "tests/install/programs/busy_threads.c", tmp_path)
+    program = aarch64.link(source, compiler=CROSS_CC)
+    assert from_tarball.profile(*QEMU, program) == {"job": 4 * 2000, "größe": 4 * 2000 * 100}
+
+
+def test_aarch64_exports_the_same_symbols(aarch64):
+    for name in ("libiprof.a", "libiprof.so"):
+        assert defined_symbols(aarch64.prefix / "lib" / name) == released_symbols("iprof")
