@@ -96,24 +96,25 @@ void extras_add_text_part(struct extras *extras, uint64_t offset, uint64_t bytes
     }
 }
 
-void extras_add_text(struct extras *extras, struct kept_text text)
+void extras_add_text(struct extras *extras, const struct kept_text *head)
 {
-    if (text.use == TEXT_MESSAGE && extras->message_count++ >= MAX_TEXTS_PER_MESSAGE) {
+    if (head->use == TEXT_MESSAGE && extras->message_count++ >= MAX_TEXTS_PER_MESSAGE) {
         problem_add(PROBLEM_MESSAGE_LIMIT, 1);
         return;
     }
-    if (text.use == TEXT_NOTE && extras->texts.size > MAX_NOTE_BYTES) {
+    if (head->use == TEXT_NOTE && extras->texts.size > MAX_NOTE_BYTES) {
         extras->spans_cut = true;
         return;
     }
     size_t length = strnlen(extras->text, MAX_NAME_BYTES);
-    text.size = (uint32_t)(sizeof text + (length / sizeof text.at + 1) * sizeof text.at);
-    struct kept_text *kept = array_extend(&extras->texts, text.size);
+    uint32_t size = (uint32_t)(sizeof *head + (length / sizeof head->at + 1) * sizeof head->at);
+    struct kept_text *kept = array_extend(&extras->texts, size);
     if (!kept) {
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return;
     }
-    *kept = text;
+    *kept = *head;
+    kept->size = size;
     memcpy(kept->text, extras->text, length);
     kept->text[length] = '\0';
 }

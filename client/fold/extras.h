@@ -27,6 +27,6 @@ void extras_clear(struct extras *extras);
 void extras_add_span(struct extras *extras, struct kept_span span);
 void extras_set_counter(struct extras *extras, struct name *name, uint64_t at, double value);
 void extras_add_text_part(struct extras *extras, uint64_t offset, uint64_t bytes);
-void extras_add_text(struct extras *extras, struct kept_text text);
+void extras_add_text(struct extras *extras, const struct kept_text *head);
 
 #endif

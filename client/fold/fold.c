@@ -122,10 +122,10 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         owner_leave(fold);
         break;
     case EVENT_TEXT:
-        extras_add_text(&fold->extras, (struct kept_text){.at = fold->now,
-                                                          .use = (uint32_t)payload,
-                                                          .root = fold->owner.root,
-                                                          .depth = (uint32_t)fold_depth(fold)});
+        extras_add_text(&fold->extras, &(struct kept_text){.at = fold->now,
+                                                           .use = (uint32_t)payload,
+                                                           .root = fold->owner.root,
+                                                           .depth = (uint32_t)fold_depth(fold)});
         break;
     case EVENT_TEXT_PART:
         extras_add_text_part(&fold->extras, payload, stamp);
