@@ -19,10 +19,11 @@ static void add_samples(const struct arrival *arrival, const struct measures *me
     const bool in_totals = arrival->in_totals;
     const struct decay *decay = arrival->in_statistics ? &arrival->series->decay : NULL;
     const struct smoothed weight = decay ? decay->weight : (struct smoothed){{0}};
-    const struct sample *end = measures->samples.items + measures->samples.count;
+    const struct sample *samples = measures->samples.items; /* NULL where there are none */
+    const size_t count = measures->samples.count;
     uint64_t id = 0;
-    for (const struct sample *next = measures->samples.items; next < end; next++) {
-        const struct sample sample = *next;
+    for (size_t i = 0; i < count; i++) {
+        const struct sample sample = samples[i];
         id += (uint64_t)sample.node_step;
         uint32_t position = session_node(session, id);
         struct call_node *node = &session->nodes.items[position];
