@@ -1,0 +1,88 @@
+"""Random programs go through the real client, wire and model, and equal a naive reference.
+
+PROPERTY_SEEDS=1000 tries that many programs instead of the usual few.
+"""
+
+import csv
+import os
+from collections import Counter, defaultdict
+from decimal import Decimal
+
+import pytest
+
+from support.programs import BUILD, REPORT, run
+from support.random_program import SERIES_CHANNEL, RandomProgram
+
+pytestmark = pytest.mark.threaded
+SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", 32)))
+PUPPET = BUILD / "tests/puppet"
+
+
+def ns(milliseconds):
+    return int(Decimal(milliseconds) * 1000000)
+
+
+def figures_of(rows):
+    figures = Counter()
+    for row in rows:
+        figures[row["name"], "self"] += ns(row["self (ms)"])
+        figures[row["name"], "hier"] += ns(row["hier (ms)"])
+        figures[row["name"], "calls"] += int(row["calls"])
+    return dict(+figures)
+
+
+def zones_of(figures):
+    return {key: value for key, value in (+figures).items() if key[1] in ("self", "hier", "calls")}
+
+
+def report(source, form, *options):
+    return run(REPORT, "--format", form, *options, *source).stdout.splitlines()
+
+
+def frames_of(source, *options):
+    frames = defaultdict(list)
+    for row in csv.DictReader(report(source, "frames", *options)):
+        frames[int(row["frame"])].append(row)
+    return frames
+
+
+def assert_frames(frames, expected):
+    assert set(frames) <= set(range(len(expected)))
+    for number, figures in enumerate(expected):
+        assert figures_of(frames[number]) == zones_of(figures), f"frame {number}"
+
+
+def assert_equals_reference(source, program):
+    reference = program.reference
+    frames = frames_of(source)
+    assert_frames(frames, [figures for _, figures in reference.frames])
+    for number, rows in frames.items():
+        assert {ns(row["frame (ms)"]) for row in rows} <= {reference.frames[number][0]}
+
+    if program.series.stack.own_frames:
+        own_frames = frames_of(source, "--channel", SERIES_CHANNEL)
+        assert_frames(own_frames, program.series.stack.own_frames)
+
+    assert figures_of(csv.DictReader(report(source, "csv")[1:])) == zones_of(reference.totals)
+
+    stacks = Counter()
+    for path, self_ns in map(str.split, report(source, "folded")):
+        stacks[path] += int(self_ns)
+    paths = {path: time for (path, kind), time in reference.totals.items() if kind == "path"}
+    assert dict(+stacks) == paths
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_through_a_recording(tmp_path, seed):
+    program = RandomProgram(seed)
+    recording = tmp_path / "run.iprof"
+    timeline = ("auto", "all", "off")[seed % 3]
+    run(PUPPET, input=program.script(), env={"IPROF_FILE": recording, "IPROF_TIMELINE": timeline})
+    assert_equals_reference([recording], program)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_through_a_collector(collector, seed):
+    program = RandomProgram(len(SEEDS) + seed)
+    run(PUPPET, input=program.script(), env={"IPROF_ADDR": collector.address})
+    assert_equals_reference(["--connect", collector.address], program)
