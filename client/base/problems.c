@@ -30,6 +30,10 @@ static const struct {
     [PROBLEM_OUT_OF_MEMORY] = {"out_of_memory", "the client got no memory, and lost some figures"},
     [PROBLEM_CLOCK_JUMP] = {"clock_jump",
                             "the processor's counter jumped, so the system's clock took over"},
+    [PROBLEM_GPU_DROP] = {"gpu_drop",
+                          "GPU zones were dropped: is iprof_gl_collect called each frame?"},
+    [PROBLEM_GPU_DISJOINT] = {"gpu_disjoint",
+                              "the GPU's clock was upset, so some zones got no time"},
 };
 
 static _Atomic uint64_t counts[PROBLEM_KINDS]; /* relaxed: they guard no other data */

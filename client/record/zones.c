@@ -75,17 +75,22 @@ iprof_token iprof_site_begin_(struct iprof_site_ *site)
     return __builtin_expect(zone != NULL, 1) ? begin(zone) : begin_first_time(site);
 }
 
+struct name *zones_of_name(const char *name, const char *file, int line, unsigned color,
+                           unsigned flags)
+{
+    struct iprof_site_ site = {NULL, name, NULL, file, line, color, flags};
+    return intern(NAME_DYNAMIC_ZONE, &site);
+}
+
 iprof_zone *iprof_zone_register(const char *name, const char *file, int line, unsigned color,
                                 unsigned flags)
 {
-    struct iprof_site_ site = {NULL, name, NULL, file, line, color, flags & IPROF_WAIT};
-    return (iprof_zone *)intern(NAME_DYNAMIC_ZONE, &site);
+    return (iprof_zone *)zones_of_name(name, file, line, color, flags & IPROF_WAIT);
 }
 
 iprof_token iprof_dynamic_begin_(const char *name, const char *file, int line, unsigned color)
 {
-    struct iprof_site_ site = {NULL, name, NULL, file, line, color, 0};
-    return begin(intern(NAME_DYNAMIC_ZONE, &site));
+    return begin(zones_of_name(name, file, line, color, 0));
 }
 
 iprof_token iprof_zone_begin(iprof_zone *zone)

@@ -9,4 +9,8 @@
 /* Registers the site's zone if this is its first use. */
 struct name *zones_of_site(struct iprof_site_ *site);
 
+/* The zone of a name that was made at run time. `flags` are those of a site. */
+struct name *zones_of_name(const char *name, const char *file, int line, unsigned color,
+                           unsigned flags);
+
 #endif

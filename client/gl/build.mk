@@ -1,0 +1,1 @@
+TEST_PACKAGES += libegl-dev libgl-dev libopengl-dev libegl-mesa0 libgl1-mesa-dri clang
