@@ -24,6 +24,7 @@ static void mark(enum mark_kind kind)
 void iprof_frame(void)
 {
     mark(MARK_FRAME);
+    tap_tell(TAP_FRAME);
 }
 
 void iprof_frame_discard(void)

@@ -158,6 +158,7 @@ int iprof_start(const iprof_options *options)
     pthread_mutex_unlock(&control_lock);
     log_deliver();
     guard_leave(&guard);
+    tap_tell(TAP_STARTED);
     return result;
 }
 
@@ -185,7 +186,7 @@ static void after_fork_in_child(void)
     runtime.forked = true;
     runtime.marks = NULL;
     runtime.session = NULL;
-    runtime.tap = (struct tap){.take = runtime.tap.take, .context = runtime.tap.context};
+    runtime.tap = (struct tap){0};
     runtime.link = (struct link){.inherited_file = true};
     atomic_store_explicit(&runtime.stopping, false, memory_order_relaxed);
     if (runtime_state() == RUNTIME_RUNNING) {
@@ -220,4 +221,5 @@ __attribute__((constructor(101))) static void on_load(void)
 __attribute__((destructor(101))) static void on_exit_of_process(void)
 {
     iprof_stop();
+    tap_tell(TAP_EXIT);
 }

@@ -3,6 +3,7 @@
 #define CLIENT_RUNTIME_RUNTIME_H
 
 #include "client/runtime/link.h"
+#include "client/runtime/tap.h"
 
 #include <pthread.h>
 
@@ -11,15 +12,6 @@ enum runtime_state {
     RUNTIME_WAITING, /* for the first event */
     RUNTIME_RUNNING,
     RUNTIME_STOPPED, /* or never enabled */
-};
-
-/* Gets the session's whole stream in the same process, beside the link. */
-struct tap {
-    /* Called with the session's lock, on any thread. False makes the stream start again. */
-    bool (*take)(void *context, struct bytes stream);
-    void *context;
-    struct cursor cursor;
-    struct buffer out;
 };
 
 struct runtime {

@@ -34,26 +34,6 @@ static void show_life(void)
     atomic_fetch_add_explicit(&runtime.worker_passes, 1, memory_order_release);
 }
 
-/* Needs the session's lock. */
-static void feed_tap(bool with_heartbeat)
-{
-    struct tap *tap = &runtime.tap;
-    if (!tap->take) {
-        return;
-    }
-    tap->out.resize = platform_resize;
-    struct hello hello = identity_hello(&runtime.identity, &runtime.settings);
-    bool ok = (tap->cursor.has_snapshot ||
-               wire_encode(&tap->out, MESSAGE_HELLO, &hello_schema, &hello)) &&
-              cursor_catch_up(&tap->cursor, runtime.session, &tap->out, SIZE_MAX) &&
-              (!with_heartbeat || heartbeat_write(runtime.session, &tap->out)) &&
-              (tap->out.size == 0 || tap->take(tap->context, buffer_bytes(&tap->out)));
-    if (!ok) {
-        tap->cursor = (struct cursor){0};
-    }
-    array_clear(&tap->out);
-}
-
 /* Sends as much as the link takes without waiting. Returns whether it has been given everything. */
 static bool send_session(struct worker *worker)
 {
@@ -88,7 +68,7 @@ static void collect(struct worker *worker, unsigned flags)
         pthread_mutex_lock(&runtime.session_lock);
         more = session_collect(session, flags) &&
                atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
-        feed_tap(!more && (flags & COLLECT_OPEN_ZONES));
+        tap_feed(!more && (flags & COLLECT_OPEN_ZONES));
         pthread_mutex_unlock(&runtime.session_lock);
 
         send_session(worker);

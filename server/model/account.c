@@ -35,7 +35,7 @@ static bool evict_frame(struct model *model)
 static void return_free_pages(struct model *model)
 {
 #ifdef __GLIBC__
-    if (model->freed_bytes > model->health.limit_bytes / 16) {
+    if (!model->embedded_history_bytes && model->freed_bytes > model->health.limit_bytes / 16) {
         model->freed_bytes = 0;
         malloc_trim(0);
     }
@@ -130,7 +130,15 @@ void account_settle(struct model *model)
     model->health.used_bytes = model->health.used_bytes - model->arena_bytes + held;
     model->arena_bytes = held;
     account_make_room(model, 0);
+    while (model->embedded_history_bytes && model->history_bytes > model->embedded_history_bytes &&
+           evict_frame(model)) {
+    }
     return_free_pages(model);
+}
+
+void model_embed(struct model *model, size_t history_bytes)
+{
+    model->embedded_history_bytes = history_bytes;
 }
 
 bool model_reserve(struct model *model, size_t bytes)

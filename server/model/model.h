@@ -26,6 +26,12 @@ void model_unreserve(struct model *model, size_t bytes);
 /* Drops old frames, but no session, until `bytes` are free. Returns whether it dropped any. */
 bool model_shed_frames(struct model *model, size_t bytes);
 
+/*
+ * For a model inside another program: it keeps at most `history_bytes` of frames, and never trims
+ * the heap, which would hold up the program's own allocations.
+ */
+void model_embed(struct model *model, size_t history_bytes);
+
 struct model_health {
     size_t used_bytes, limit_bytes;
     uint64_t live_sessions, ended_sessions, evicted_sessions;

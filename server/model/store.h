@@ -21,6 +21,8 @@ struct model {
     size_t arena_bytes;   /* of used_bytes, what the arenas below held when last settled */
     size_t freed_bytes;   /* since free pages last went back to the system */
 
+    size_t embedded_history_bytes; /* the most that history_bytes settles at, or 0 */
+
     /* What stays as long as its session. It may fill only a part of the limit. */
     struct pool lasting;
     /* Frames and buffers. */

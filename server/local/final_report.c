@@ -1,0 +1,76 @@
+#include "server/local/final_report.h"
+
+#include "client/runtime/output_file.h"
+#include "server/local/public.h"
+
+#include <fcntl.h>
+#include <iprof/local.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct {
+    char pattern[PATH_MAX]; /* absolute, "-" or empty */
+    pid_t owner;            /* the one process that may replace the file, or 0 */
+} wanted;
+
+static bool is_stderr(const char *pattern)
+{
+    return strcmp(pattern, "-") == 0;
+}
+
+void final_report_configure(void)
+{
+    const char *value = secure_getenv("IPROF_REPORT");
+    if (!value || !*value) {
+        return;
+    }
+    if (is_stderr(value)) {
+        wanted.pattern[0] = '-';
+    } else if (!output_file_anchor(wanted.pattern, value)) {
+        public_fail("IPROF_REPORT is too long for a path, so no report will be written");
+    } else if (!output_file_claim("IPROF_REPORT")) {
+        wanted.owner = getpid();
+    }
+}
+
+/* A stream of our own, as the program may have closed stderr's or made it wide. */
+static FILE *open_destination(uint64_t session, struct failure *failure)
+{
+    char path[PATH_MAX];
+    int descriptor;
+    if (is_stderr(wanted.pattern)) {
+        descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+        failure_set(failure, "stderr is closed");
+    } else {
+        descriptor =
+            output_file_create(wanted.pattern, wanted.owner != getpid(), session, path, failure);
+        /* A pipe's reader may be slower than we are. */
+        fcntl(descriptor, F_SETFL, 0);
+    }
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+    if (descriptor >= 0 && !file) {
+        failure_set(failure, "%s", strerror(errno));
+        close(descriptor);
+    }
+    return file;
+}
+
+void final_report_write(uint64_t session)
+{
+    if (!wanted.pattern[0] || !session) {
+        return;
+    }
+    struct failure failure;
+    FILE *file = open_destination(session, &failure);
+    if (!file) {
+        public_fail("no report: %s", failure.text);
+        return;
+    }
+    const char *extension = strrchr(wanted.pattern, '.');
+    bool csv = extension && strcasecmp(extension, ".csv") == 0;
+    int result = iprof_report_write(NULL, csv ? IPROF_FORMAT_CSV : IPROF_FORMAT_TEXT, file);
+    if (fclose(file) != 0 && result == 0) {
+        public_fail("no report: %s", strerror(errno));
+    }
+}

@@ -1,0 +1,119 @@
+#include "server/local/store.h"
+
+#include "client/runtime/tap.h"
+#include "server/model/model.h"
+
+enum { MEMORY_BYTES = DEFAULT_MEMORY_MIB << 20, HISTORY_BYTES = 16 << 20 };
+
+static struct store {
+    uint64_t session;
+    struct model *model;
+    struct feed *feed;
+    struct store_reader shared;
+} store;
+
+static bool open_model(uint64_t session)
+{
+    if (store.session != session) {
+        /* A forked child's copy may have been half changed, so it is left as it lies. */
+        store = (struct store){.session = session};
+    }
+    if (!store.model) {
+        store.model = model_create(MEMORY_BYTES);
+        if (store.model) {
+            model_embed(store.model, HISTORY_BYTES);
+        }
+    }
+    return store.model;
+}
+
+/* The old feed is closed last, so that the session never counts as ended and is never evicted. */
+static bool take_hello(struct bytes message)
+{
+    struct arena arena = {0};
+    struct hello hello;
+    struct feed *feed = greeting_read_hello(message, &hello, &arena, NULL)
+                            ? feed_open(store.model, &hello, NULL)
+                            : NULL;
+    arena_release(&arena);
+    if (feed) {
+        feed_close(store.feed, false);
+        store.feed = feed;
+    }
+    return feed;
+}
+
+bool store_take(uint64_t session, struct bytes stream)
+{
+    bool taken = open_model(session);
+    struct bytes message;
+    while (taken && stream.size > 0) {
+        taken = wire_take_message(&stream, SIZE_MAX, &message, NULL) == WIRE_READY &&
+                (wire_type(message) == MESSAGE_HELLO
+                     ? take_hello(message)
+                     : store.feed && feed_message(store.feed, message, NULL, NULL));
+    }
+    return taken;
+}
+
+struct question {
+    struct store_reader *reader;
+    const struct query *query;
+    struct arena *arena;
+    struct answer *answer;
+    struct failure *failure;
+};
+
+static bool answer_question(void *context, uint64_t session)
+{
+    const struct question *question = context;
+    if (!session) {
+        return FAIL(question->failure, "profiling is off");
+    }
+    if (!open_model(session) || !store.feed) {
+        return FAIL(question->failure, "out of memory");
+    }
+    struct store_reader *own = question->reader ? question->reader : &store.shared;
+    if (own->session != session || !own->reader) {
+        *own = (struct store_reader){reader_open(store.model), session};
+    }
+    if (!own->reader) {
+        return FAIL(question->failure, "out of memory");
+    }
+    reader_answer(own->reader, question->query, question->arena, question->answer);
+    return question->answer->status == ANSWER_OK ||
+           FAIL(question->failure, "%s", question->answer->error);
+}
+
+bool store_ask(struct store_reader *reader, const struct query *query, struct arena *arena,
+               struct answer *answer, struct failure *failure)
+{
+    return iprof_internal_with_tap(true, answer_question,
+                                   &(struct question){reader, query, arena, answer, failure});
+}
+
+static bool ask(void *reader, const struct query *query, struct arena *arena, struct answer *answer,
+                struct failure *failure)
+{
+    return store_ask(reader, query, arena, answer, failure);
+}
+
+struct asker store_asker(struct store_reader *reader)
+{
+    return (struct asker){ask, reader};
+}
+
+static bool close_reader(void *context, uint64_t session)
+{
+    struct store_reader *reader = context;
+    if (reader->session == session) {
+        reader_close(reader->reader);
+    }
+    *reader = (struct store_reader){0};
+    return true;
+}
+
+void store_close_reader(struct store_reader *reader)
+{
+    iprof_internal_with_tap(false, close_reader, reader);
+}
