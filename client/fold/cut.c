@@ -14,6 +14,26 @@ static void copy_part(void *to, const struct buffer *from, size_t count)
     }
 }
 
+/* Then an earlier owner of the same stack can have left tallies, which are the program frame's. */
+static bool owner_came_in_this_frame(const struct fold *fold)
+{
+    return fold->owner.since >= fold->frame_start && !(fold->owner.flags & CHANNEL_LATE);
+}
+
+static void take_tallies(struct fold *fold, struct slice *slice)
+{
+    struct tally *out = slice_tallies(slice);
+    bool programs = slice->kind == SLICE_FRAME;
+    if (!fold->owner.own_frames || !owner_came_in_this_frame(fold)) {
+        slice->tally_count = paths_take_tallies(&fold->paths, out);
+        return;
+    }
+    slice->tally_count = paths_take_some_tallies(&fold->paths, fold->owner.root, !programs, out);
+    if (programs && slice->tally_count > 0) {
+        slice->root = paths_root_of(&fold->paths, out->path);
+    }
+}
+
 static void add_slice(struct fold *fold, struct slice head, unsigned parts)
 {
     const struct extras *extras = &fold->extras;
@@ -39,7 +59,7 @@ static void add_slice(struct fold *fold, struct slice head, unsigned parts)
     struct slice *slice = (void *)(fold->slices.data + fold->slices.size);
     *slice = head;
     if (parts & WITH_TALLIES) {
-        slice->tally_count = paths_take_tallies(&fold->paths, slice_tallies(slice));
+        take_tallies(fold, slice);
     }
     copy_part(slice_spans(slice), &extras->spans, slice->span_count);
     copy_part(slice_counters(slice), &extras->counters, slice->counter_count);
@@ -84,12 +104,15 @@ void cut_at_mark(struct fold *fold)
         cut_own_rest(fold);
     }
     if (mark.kind != MARK_DISCARD && mark.kind != MARK_RESUME) {
+        bool has_tallies = follows_marks || owner_came_in_this_frame(fold);
         add_slice(fold, (struct slice){.mark = fold->cuts, .start = fold->frame_start},
-                  (follows_marks ? WITH_TALLIES : 0) | (mark.keep_spans ? WITH_SPANS : 0) |
+                  (has_tallies ? WITH_TALLIES : 0) | (mark.keep_spans ? WITH_SPANS : 0) |
                       WITH_VALUES);
     } else if (follows_marks || mark.kind == MARK_RESUME) {
         drop_frame(fold);
         fold->owner.own_frame_start = fold->now;
+    } else if (owner_came_in_this_frame(fold)) {
+        paths_take_some_tallies(&fold->paths, fold->owner.root, false, NULL);
     }
     extras_clear(&fold->extras);
     fold->frame_start = fold->now;

@@ -168,6 +168,36 @@ uint32_t paths_take_tallies(struct paths *paths, struct tally *out)
     return count;
 }
 
+uint32_t paths_root_of(const struct paths *paths, uint32_t index)
+{
+    while (paths_at(paths, index)->parent != NO_PATH) {
+        index = paths_at(paths, index)->parent;
+    }
+    return index;
+}
+
+uint32_t paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct tally *out)
+{
+    uint32_t first_left = NO_PATH;
+    uint32_t left_count = 0;
+    for (uint32_t *link = &paths->first_active; *link != NO_PATH;) {
+        uint32_t index = *link;
+        struct path *path = paths_at(paths, index);
+        if ((paths_root_of(paths, index) == root) == under) {
+            link = &path->next_active;
+        } else {
+            *link = path->next_active;
+            path->next_active = first_left;
+            first_left = index;
+            left_count++;
+        }
+    }
+    uint32_t count = paths_take_tallies(paths, out);
+    paths->first_active = first_left;
+    paths->active_count = left_count;
+    return count;
+}
+
 void paths_forget_all(void)
 {
     atomic_store_explicit(&path_count, 0, memory_order_relaxed);

@@ -76,6 +76,11 @@ void paths_tell(struct paths *paths, struct news news);
 /* Writes the tallies that are not empty, at most active_count, unless `out` is NULL. Zeroes all. */
 uint32_t paths_take_tallies(struct paths *paths, struct tally *out);
 
+/* The same for only those that are under `root`, or only those that are not. */
+uint32_t paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct tally *out);
+
+uint32_t paths_root_of(const struct paths *paths, uint32_t index);
+
 /* In a forked child: the limits count from nothing again. */
 void paths_forget_all(void);
 

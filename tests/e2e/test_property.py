@@ -10,7 +10,7 @@ from decimal import Decimal
 
 import pytest
 
-from support.programs import BUILD, REPORT, run
+from support.programs import BUILD, REPORT, calls_by_name, report_json, run
 from support.random_program import SERIES_CHANNEL, RandomProgram
 
 pytestmark = pytest.mark.threaded
@@ -86,3 +86,18 @@ def test_through_a_collector(collector, seed):
     program = RandomProgram(len(SEEDS) + seed)
     run(PUPPET, input=program.script(), env={"IPROF_ADDR": collector.address})
     assert_equals_reference(["--connect", collector.address], program)
+
+
+@pytest.mark.parametrize("mark, calls", [("frame", 1), ("discard", 0)])
+def test_own_frames_take_nothing_from_the_earlier_user_of_a_stack(tmp_path, mark, calls):
+    script = f"""1 name main frame at 1
+        1 channel_open 1 fiber 0 channel_begin 1 0 at 6 channel_close 1
+        1 channel_open 2 {SERIES_CHANNEL} 0 channel_begin 2 1 at 8 channel_frame 2 at 9 {mark}
+    """
+    source = [tmp_path / "run.iprof"]
+    run(PUPPET, input=script.strip(), env={"IPROF_FILE": source[0]})
+    earlier = Counter({("z0", "self"): 5, ("z0", "hier"): 5, ("z0", "calls"): 1} if calls else {})
+    own = Counter({("z1", "self"): 2, ("z1", "hier"): 2, ("z1", "calls"): 1})
+    assert_frames(frames_of(source), [Counter(), earlier])
+    assert_frames(frames_of(source, "--channel", SERIES_CHANNEL), [own])
+    assert calls_by_name(report_json(*source)).get("z0", 0) == calls
