@@ -21,4 +21,4 @@ $(BUILD)/obj/libiprof-local.o: $(LOCAL_OBJECTS) $(LOCAL_ARCHIVES) $(PROTOCOL)
 $(BUILD)/lib/libiprof-local.so.$(VERSION): $(BUILD)/obj/libiprof-local.o $(BUILD)/lib/libiprof.so
 	$(call step,LD) $(LINK) $(SHARED_FLAGS) -Wl,-z,nodelete $^ -lm -o $@
 
-$(BUILD)/obj/local.a: $(LOCAL_OBJECTS)
+local_UNIT_ARCHIVES := $(LOCAL_OBJECTS) $(LOCAL_ARCHIVES) $(BUILD)/obj/client.a
