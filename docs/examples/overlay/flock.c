@@ -52,10 +52,10 @@ static SDL_FPoint neighbours_pull(const struct flock *flock, const struct bird *
         float squared = squared_distance(bird->place, other->place);
         if (squared < SIGHT * SIGHT) {
             float push = 1.2F / (squared + 4);
-            pull.x += 0.004F * (other->speed.x - bird->speed.x) +
-                      push * (bird->place.x - other->place.x);
-            pull.y += 0.004F * (other->speed.y - bird->speed.y) +
-                      push * (bird->place.y - other->place.y);
+            pull.x +=
+                0.004F * (other->speed.x - bird->speed.x) + push * (bird->place.x - other->place.x);
+            pull.y +=
+                0.004F * (other->speed.y - bird->speed.y) + push * (bird->place.y - other->place.y);
         }
     }
     return pull;

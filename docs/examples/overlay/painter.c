@@ -60,7 +60,8 @@ float measure_text(void *context, const char *text, float size)
 void paint_rectangle(void *context, float x, float y, float width, float height, iprof_rgba color)
 {
     const struct painter *painter = context;
-    SDL_Rect place = {pixel(x), pixel(y), pixel(x + width) - pixel(x), pixel(y + height) - pixel(y)};
+    SDL_Rect place = {pixel(x), pixel(y), pixel(x + width) - pixel(x),
+                      pixel(y + height) - pixel(y)};
     if (!SDL_RectEmpty(&place)) {
         SDL_SetRenderDrawColor(painter->renderer, color.red, color.green, color.blue, color.alpha);
         SDL_RenderFillRect(painter->renderer, &place);
