@@ -10,6 +10,8 @@ enum clock_source { SOURCE_COUNTER, SOURCE_SYSTEM, SOURCE_SET };
 
 /* A line of its own, as every edge reads it. */
 _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t clock_word;
+extern _Atomic uint64_t iprof_internal_clock_word
+    __attribute__((alias("clock_word"), visibility("default")));
 
 /* Its release store publishes the two below to the acquire in current_source. */
 static _Atomic int source;
@@ -54,6 +56,28 @@ uint64_t clock_exact(void)
     }
     double elapsed_ns = (double)(platform_monotonic_ns() - system_base.ns);
     return system_base.ticks + (uint64_t)(elapsed_ns * system_ticks_per_ns);
+}
+
+void clock_sample(void)
+{
+    /* An exchange, so that it cannot undo a clock_set. */
+    uint64_t word = atomic_load_explicit(&clock_word, memory_order_acquire);
+    if (current_source() != SOURCE_SET) {
+        atomic_compare_exchange_strong_explicit(&clock_word, &word, clock_exact(),
+                                                memory_order_release, memory_order_relaxed);
+    }
+}
+
+void clock_stop_sampling(void)
+{
+    uint64_t word = atomic_load_explicit(&clock_word, memory_order_acquire);
+    int now_using = current_source();
+    if (word > CLOCK_READ_SYSTEM && now_using != SOURCE_SET) {
+        atomic_compare_exchange_strong_explicit(&clock_word, &word,
+                                                now_using == SOURCE_COUNTER ? CLOCK_READ_COUNTER
+                                                                            : CLOCK_READ_SYSTEM,
+                                                memory_order_release, memory_order_relaxed);
+    }
 }
 
 /* The tightest of three tries, in case the thread was interrupted between the two clocks. */

@@ -71,6 +71,21 @@ static inline uint64_t cpu_claim(_Atomic uint64_t *counter)
     return value;
 }
 
+/* Whether `code` is the stub that a signal handler returns to. It reads no more than matches. */
+static inline bool cpu_returns_from_signal(const unsigned char *code)
+{
+#if defined(__x86_64__)
+    static const unsigned char stub[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+#else
+    static const unsigned char stub[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
+#endif
+    unsigned matched = 0;
+    while (matched < sizeof stub && code[matched] == stub[matched]) {
+        matched++;
+    }
+    return matched == sizeof stub;
+}
+
 /* Takes `count` cycles on current processors: each addition waits for the one before. */
 static inline void cpu_spend_cycles(uint64_t count)
 {

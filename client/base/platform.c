@@ -161,6 +161,30 @@ bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argume
     return true;
 }
 
+unsigned platform_cpu_count(void)
+{
+    return (unsigned)CPU_COUNT(&process_cpus);
+}
+
+void platform_want_prompt_wakes(void)
+{
+    /* From Linux 6.12, a thread that asks for short turns goes ahead of those with longer ones. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
+        attributes.policy = SCHED_OTHER;
+        attributes.priority = 0;
+        attributes.runtime_ns = NS_PER_MS / 10;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
+    prctl(PR_SET_TIMERSLACK, 1UL);
+}
+
 void platform_name_own_thread(const char *name)
 {
     prctl(PR_SET_NAME, name);

@@ -44,6 +44,10 @@ void platform_on_fork(void);
 
 /* The thread blocks the caller's signals, and has neither its priority nor its pinning. */
 bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+/* How many CPUs our threads may run on. */
+unsigned platform_cpu_count(void);
+/* For a thread that runs briefly and often: asks that its sleeps end on time. */
+void platform_want_prompt_wakes(void);
 void platform_name_own_thread(const char *name);
 bool platform_join_thread(pthread_t thread, uint64_t timeout_ns);
 /* Whether main has ended with pthread_exit, and so has every other thread of the program. */

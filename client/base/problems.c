@@ -34,6 +34,14 @@ static const struct {
                           "GPU zones were dropped: is iprof_gl_collect called each frame?"},
     [PROBLEM_GPU_DISJOINT] = {"gpu_disjoint",
                               "the GPU's clock was upset, so some zones got no time"},
+    [PROBLEM_NOT_INSTRUMENTED] =
+        {"not_instrumented",
+         "libiprof-auto is linked, but no code that ran was compiled with -finstrument-functions"},
+    [PROBLEM_SITE_LIMIT] =
+        {"site_limit",
+         "too many instrumented functions: the time of the rest went to their callers"},
+    [PROBLEM_SAMPLING_PAUSED] =
+        {"sampling_paused", "the sampled clock could not keep time, so the exact clock took over"},
 };
 
 static _Atomic uint64_t counts[PROBLEM_KINDS]; /* relaxed: they guard no other data */
@@ -46,6 +54,11 @@ void problem_add(enum problem_kind kind, uint64_t count)
 uint64_t problem_count(enum problem_kind kind)
 {
     return atomic_load_explicit(&counts[kind], memory_order_relaxed);
+}
+
+void problem_forget(enum problem_kind kind)
+{
+    atomic_store_explicit(&counts[kind], 0, memory_order_relaxed);
 }
 
 void problems_clear(void)

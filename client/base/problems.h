@@ -22,11 +22,15 @@ enum problem_kind {
     PROBLEM_CLOCK_JUMP,
     PROBLEM_GPU_DROP,
     PROBLEM_GPU_DISJOINT,
+    PROBLEM_NOT_INSTRUMENTED,
+    PROBLEM_SITE_LIMIT,
+    PROBLEM_SAMPLING_PAUSED,
     PROBLEM_KINDS
 };
 
 void problem_add(enum problem_kind kind, uint64_t count);
 uint64_t problem_count(enum problem_kind kind);
+void problem_forget(enum problem_kind kind);
 void problems_clear(void);
 
 /* Fills in those that have happened, and returns how many they are. */

@@ -4,7 +4,9 @@
 #include "client/base/problems.h"
 #include "client/fold/cut.h"
 #include "client/fold/owner.h"
+#include "client/fold/quick_functions.h"
 #include "client/fold/stack.h"
+#include "client/fold/unwind.h"
 
 #include <string.h>
 
@@ -66,9 +68,10 @@ static void fold_common_events(struct fold *fold, const struct event *event, siz
             }
             next = &paths[index];
             next->tally.calls++;
-            *++top = (struct open_call){token, ticks - paused, index, 1};
+            *++top = (struct open_call){token, ticks - paused, index, 1, NO_SITE, 0};
         } else if (word - event_body(EVENT_LEAVE - EVENT_BEGIN, 0) == top->token ||
-                   (word == event_body(EVENT_END - EVENT_BEGIN, 0) && top != fold_stack(fold))) {
+                   (word == event_body(EVENT_END - EVENT_BEGIN, 0) && top != fold_stack(fold) &&
+                    top->site == NO_SITE)) {
             uint64_t length = ticks - paused - top->started;
             if (length > current->tally.longest && top->level == 1) {
                 current->tally.longest = length;
@@ -105,6 +108,12 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         break;
     case EVENT_END:
         stack_end(fold);
+        break;
+    case EVENT_ENTER:
+        unwind_enter(fold, payload);
+        break;
+    case EVENT_EXIT:
+        unwind_exit(fold, payload);
         break;
     case EVENT_OWN_FRAME:
         cut_own_frame(fold, payload);
@@ -228,6 +237,10 @@ void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds
         if (!fold->pauses && !fold->unstacked && fold_stack(fold)->path != NO_PATH) {
             fold_common_events(fold, ring_slot(ring, fold->tail), run_end - fold->tail,
                                next_cut(fold, bounds));
+            if (functions_source()) {
+                fold_quick_functions(fold, ring_slot(ring, fold->tail), run_end - fold->tail,
+                                     next_cut(fold, bounds));
+            }
         }
         if (fold->tail < run_end && !fold_one_step(fold, ring, bounds)) {
             break;

@@ -17,6 +17,8 @@ struct open_call {
     uint64_t started; /* on a clock that stands still during pauses: ticks less paused_ticks */
     uint32_t path;
     uint32_t level; /* 1, or more where the zone called itself directly */
+    uint32_t site;  /* of an instrumented function, or 0 for a manual zone */
+    uint32_t frame; /* the low bits of that function's stack pointer */
 };
 
 struct fold {

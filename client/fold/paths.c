@@ -137,6 +137,11 @@ uint32_t paths_child(struct paths *paths, uint32_t root, uint32_t parent, uint64
     return add(paths, parent, key, (uint16_t)(depth + 1));
 }
 
+bool paths_are_full(void)
+{
+    return atomic_load_explicit(&path_count, memory_order_relaxed) >= PATH_LIMIT;
+}
+
 void paths_rename_root(struct paths *paths, uint32_t root, struct name *name)
 {
     struct path *path = paths_at(paths, root);

@@ -9,7 +9,7 @@ enum { PATH_LIMIT = 1 << 20, PATH_DEPTH_LIMIT = 1024 };
 
 /* One cache line. */
 struct path {
-    uint64_t key; /* the address of its struct name */
+    uint64_t key; /* the address of its struct name, or a function_key */
     uint32_t parent;
     uint32_t next_in_bucket;
     struct tally tally;
@@ -69,6 +69,9 @@ uint32_t paths_root(struct paths *paths, struct name *name);
 uint32_t paths_own_cost(struct paths *paths, uint32_t root);
 /* Past a limit, the path is that of the same zone under the root's (overflow). */
 uint32_t paths_child(struct paths *paths, uint32_t root, uint32_t parent, uint64_t key);
+
+/* Whether new paths go under (overflow). */
+bool paths_are_full(void);
 
 void paths_rename_root(struct paths *paths, uint32_t root, struct name *name);
 void paths_tell(struct paths *paths, struct news news);

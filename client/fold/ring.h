@@ -18,6 +18,8 @@ enum event_kind {
     EVENT_BEGIN,     /* payload: the zone's struct name. The event's index is its token */
     EVENT_LEAVE,     /* payload: a token */
     EVENT_END,       /* of the innermost zone */
+    EVENT_ENTER,     /* an instrumented function; payload: its site and frame (functions.h) */
+    EVENT_EXIT,      /* payload: the function and its frame */
     EVENT_MARK,      /* payload: how many frames have ended by here, for the thread that marks */
     EVENT_OWN_FRAME, /* payload: on a late channel, the number of the mark that ends the frame */
     EVENT_PAUSE,     /* payload: the enum pause_reason that begins */

@@ -35,7 +35,7 @@ void stack_begin(struct fold *fold, uint64_t key, uint64_t token)
     }
     struct open_call caller = *innermost(fold);
     uint32_t root = fold_stack(fold)->path;
-    struct open_call call = {token, fold->now - fold->paused_ticks, caller.path, 1};
+    struct open_call call = {token, fold->now - fold->paused_ticks, caller.path, 1, 0, 0};
     if (fold_depth(fold) > 0 && paths_at(&fold->paths, caller.path)->key == key) {
         call.level = caller.level + 1;
     } else if (root != NO_PATH) {
@@ -72,12 +72,55 @@ void stack_close_to(struct fold *fold, size_t depth)
     }
 }
 
+void stack_abandon_to(struct fold *fold, size_t depth)
+{
+    uint64_t zones = 0;
+    for (size_t i = depth + 1; i <= fold_depth(fold); i++) {
+        zones += fold_stack(fold)[i].site == 0;
+    }
+    if (zones > 0) {
+        problem_add(PROBLEM_UNCLOSED_ZONE, zones);
+    }
+    stack_close_to(fold, depth);
+}
+
+/* Opens a call again, under whatever is now the innermost. It has been counted already. */
+static void reopen(struct fold *fold, struct open_call call)
+{
+    struct open_call caller = *innermost(fold);
+    uint64_t key = paths_at(&fold->paths, call.path)->key;
+    bool recurses = fold_depth(fold) > 0 && paths_at(&fold->paths, caller.path)->key == key;
+    call.started = fold->now - fold->paused_ticks;
+    call.level = recurses ? caller.level + 1 : 1;
+    call.path = recurses ? caller.path
+                         : paths_child(&fold->paths, fold_stack(fold)->path, caller.path, key);
+    if (fold->unstacked || call.path == NO_PATH ||
+        !buffer_append(&fold->stack, &call, sizeof call)) {
+        fold->unstacked++;
+    }
+}
+
+void stack_remove(struct fold *fold, size_t depth)
+{
+    size_t top = fold_depth(fold);
+    stack_close_to(fold, depth - 1);
+    /* Closing leaves the calls in memory, and each moves down by one. */
+    for (size_t i = depth + 1; i <= top; i++) {
+        reopen(fold, fold_stack(fold)[i]);
+    }
+}
+
 void stack_end(struct fold *fold)
 {
+    enum { MOST_FUNCTIONS_PASSED = 256 };
+    size_t depth = fold_depth(fold);
+    while (fold_stack(fold)[depth].site != 0 && fold_depth(fold) - depth < MOST_FUNCTIONS_PASSED) {
+        depth--;
+    }
     if (fold->unstacked) {
         fold->unstacked--;
-    } else if (fold_depth(fold) > 0) {
-        stack_close_to(fold, fold_depth(fold) - 1);
+    } else if (depth > 0 && fold_stack(fold)[depth].site == 0) {
+        stack_remove(fold, depth);
     } else {
         problem_add(PROBLEM_UNMATCHED_END, 1);
     }
@@ -105,9 +148,7 @@ void stack_leave(struct fold *fold, uint64_t token)
         problem_add(PROBLEM_UNMATCHED_END, 1);
         return;
     }
-    if (depth < top) {
-        problem_add(PROBLEM_UNCLOSED_ZONE, top - depth);
-    }
+    stack_abandon_to(fold, depth);
     stack_close_to(fold, depth - 1);
 }
 

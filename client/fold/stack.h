@@ -11,6 +11,10 @@ void stack_begin(struct fold *fold, uint64_t key, uint64_t token);
 void stack_end(struct fold *fold);
 void stack_leave(struct fold *fold, uint64_t token);
 void stack_close_to(struct fold *fold, size_t depth);
+/* The same for calls whose ends were skipped, which is a problem for manual zones only. */
+void stack_abandon_to(struct fold *fold, size_t depth);
+/* Ends the call at `depth` alone. Those inside it go on under its caller. */
+void stack_remove(struct fold *fold, size_t depth);
 
 void stack_set_pauses(struct fold *fold, uint32_t pauses);
 

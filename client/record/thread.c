@@ -10,6 +10,8 @@ struct ring closed_ring;
 
 _Thread_local struct thread this_thread
     __attribute__((tls_model("initial-exec"))) = {.ring = &closed_ring};
+extern _Thread_local struct thread iprof_internal_thread
+    __attribute__((alias("this_thread"), visibility("default")));
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;

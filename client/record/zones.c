@@ -1,13 +1,24 @@
 #include "client/record/zones.h"
 
+#include "client/fold/functions.h"
 #include "client/record/edge.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"
 
 #include <string.h>
 
-static uint64_t begin(const void *name)
+/* Functions that a jump has left must end first, or the zone would be taken for one of theirs. */
+__attribute__((noinline)) static uint64_t begin_among_functions(const void *name, const void *stack)
 {
+    edge_now(this_thread.ring, event_body(EVENT_EXIT, function_payload(stack, SITE_OF_A_ZONE)));
+    return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
+}
+
+__attribute__((always_inline)) static inline uint64_t begin(const void *name)
+{
+    if (__builtin_expect(functions_source() != NULL, 0)) {
+        return begin_among_functions(name, __builtin_dwarf_cfa());
+    }
     return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
 }
 

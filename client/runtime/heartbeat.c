@@ -2,6 +2,7 @@
 
 #include "client/base/problems.h"
 #include "client/fold/ring.h"
+#include "client/runtime/ticker.h"
 
 /* Times the steps of real edges on a ring that nobody reads. The best round had no interruption. */
 static double measure_zone_cost_ns(const struct session *session)
@@ -28,7 +29,7 @@ bool heartbeat_write(const struct session *session, struct buffer *out)
     struct heartbeat heartbeat = {
         .now_ns = session->collected_ns,
         .marked_ns = session->marked_ns,
-        .clock = "exact",
+        .clock = ticker_has_kept_time() ? "sampled" : "exact",
         .zone_cost_ns = measure_zone_cost_ns(session),
         .problems = {problems, problems_list(problems)},
         .open_zones = {ITEMS(struct open_zone, session->open_zones),

@@ -6,6 +6,7 @@
 #include "client/runtime/log.h"
 #include "client/runtime/output_file.h"
 #include "client/runtime/steward.h"
+#include "client/runtime/ticker.h"
 
 #include <string.h>
 
@@ -183,6 +184,7 @@ static void after_fork_in_child(void)
     log_on_fork();
     platform_on_fork();
     steward_on_fork();
+    ticker_on_fork();
     runtime.forked = true;
     runtime.marks = NULL;
     runtime.session = NULL;

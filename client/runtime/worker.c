@@ -1,10 +1,12 @@
 #include "client/runtime/worker.h"
 
 #include "client/base/platform.h"
+#include "client/fold/functions.h"
 #include "client/record/thread.h"
 #include "client/runtime/heartbeat.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/steward.h"
+#include "client/runtime/ticker.h"
 
 #include <errno.h>
 #include <string.h>
@@ -65,6 +67,7 @@ static void collect(struct worker *worker, unsigned flags)
     uint64_t wanted = marks_pass(session->marks, clock_exact());
     bool more = true;
     while (more) {
+        functions_resolve();
         pthread_mutex_lock(&runtime.session_lock);
         more = session_collect(session, flags) &&
                atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
@@ -190,6 +193,9 @@ void *worker_run(void *unused)
     pthread_mutex_unlock(&runtime.session_lock);
     link_init(&runtime.link, &runtime.settings, &runtime.identity);
     struct worker worker = {.link = &runtime.link, .session = runtime.session};
+    if (runtime.settings.sampled_clock) {
+        ticker_start();
+    }
 
     for (;;) {
         uint32_t seen = atomic_load_explicit(&runtime.worker_wake, memory_order_acquire);
@@ -202,6 +208,7 @@ void *worker_run(void *unused)
             platform_wake(&runtime.flushes_done);
         }
         if (last) {
+            ticker_stop();
             link_close(&runtime.link);
             return unused;
         }

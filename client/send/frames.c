@@ -29,6 +29,18 @@ static uint64_t scaled(uint64_t ticks, double ns_per_tick)
     return (uint64_t)(int64_t)((double)(int64_t)ticks * ns_per_tick);
 }
 
+static struct node_figures as_its_node_sees(struct node_figures figures, uint32_t path_flags)
+{
+    if (path_flags & PATH_IS_LEFT_OUT) {
+        return (struct node_figures){.self_ns = figures.self_ns};
+    }
+    if (path_flags & PATH_RECURSES) {
+        return (struct node_figures){figures.self_ns, figures.calls, 0, figures.calls,
+                                     figures.calls ? larger(figures.deepest, 1) + 1 : 0};
+    }
+    return figures;
+}
+
 /* What is not in a zone is the root's, so that the channel adds up to the frame exactly. */
 static void add_tallies(struct session *session, const struct intake *intake, struct slice *slice,
                         const struct frame *frame)
@@ -49,11 +61,12 @@ static void add_tallies(struct session *session, const struct intake *intake, st
                             : ns_per_tick;
     uint64_t inside_ns = 0;
     for (const struct tally *tally = tallies; tally < tallies + slice->tally_count; tally++) {
-        if (tally->path != slice->root) {
+        if (intake_node(intake, tally->path) != intake_node(intake, slice->root)) {
             struct node_figures figures = {scaled(tally->self, self_scale), tally->calls,
                                            smaller(scaled(tally->longest, ns_per_tick), longest_ns),
                                            tally->recursive_calls, tally->deepest};
             inside_ns += figures.self_ns;
+            figures = as_its_node_sees(figures, intake_flags(intake, tally->path));
             add_figures(session, intake_node(intake, tally->path), &figures);
         }
     }

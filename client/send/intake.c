@@ -1,6 +1,7 @@
 #include "client/send/intake.h"
 
 #include "client/base/platform.h"
+#include "client/fold/functions.h"
 
 void intake_init(struct intake *intake)
 {
@@ -64,7 +65,20 @@ static bool add_node(struct intake *intake, struct catalog *catalog, const struc
     if (!buffer_reserve(&intake->nodes, sizeof(uint32_t))) {
         return false;
     }
-    uint32_t node = catalog_add_node(catalog, intake_node(intake, news->path), news->name);
+    uint64_t key = (uintptr_t)news->name;
+    struct name *name =
+        key_is_function(key) ? functions_source()->name(key_function(key)) : news->name;
+    uint32_t parent = intake_node(intake, news->path);
+    const struct catalog_node *caller = parent ? catalog_node(catalog, parent) : NULL;
+    uint32_t node;
+    if (!name) {
+        node = parent | PATH_IS_LEFT_OUT;
+    } else if (caller && caller->parent && caller->zone == name->definition.id &&
+               (intake_flags(intake, news->path) & PATH_IS_LEFT_OUT)) {
+        node = parent | PATH_RECURSES;
+    } else {
+        node = catalog_add_node(catalog, parent, name);
+    }
     return node != 0 && buffer_append(&intake->nodes, &node, sizeof node);
 }
 
@@ -91,7 +105,9 @@ static void list_open_zones(const struct intake *intake, struct session *session
         const struct open_call *call = ITEMS(struct open_call, intake->open_calls) + i;
         struct open_zone zone = {intake_node(intake, call->path),
                                  session_time_ns(session, call->started)};
-        buffer_append(&session->open_zones, &zone, sizeof zone);
+        if (!intake_flags(intake, call->path)) {
+            buffer_append(&session->open_zones, &zone, sizeof zone);
+        }
     }
 }
 

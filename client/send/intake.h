@@ -32,10 +32,23 @@ static inline struct slice *intake_peek(const struct intake *intake)
 
 void intake_pop(struct intake *intake, struct marks *marks);
 
+/* A path made before its function was known to be left out has its caller's node, and a flag. */
+enum {
+    PATH_IS_LEFT_OUT = 1 << 30,
+    PATH_RECURSES = 1 << 29, /* it is its caller's zone again, through functions left out */
+};
+
+static inline uint32_t intake_flags(const struct intake *intake, uint32_t path)
+{
+    return path == NO_PATH
+               ? 0
+               : ITEMS(uint32_t, intake->nodes)[path - 1] & (PATH_IS_LEFT_OUT | PATH_RECURSES);
+}
+
 /* 0 for NO_PATH. */
 static inline uint32_t intake_node(const struct intake *intake, uint32_t path)
 {
-    return path == NO_PATH ? 0 : ITEMS(uint32_t, intake->nodes)[path - 1];
+    return path == NO_PATH ? 0 : ITEMS(uint32_t, intake->nodes)[path - 1] & (PATH_RECURSES - 1);
 }
 
 #endif

@@ -66,7 +66,8 @@ static void add_spans(struct writer *writer, const struct intake *intake, struct
     const struct catalog *catalog = &writer->session->catalog;
     for (uint32_t i = 0; i < slice->span_count; i++) {
         const struct kept_span *span = slice_spans(slice) + i;
-        if (span->length < writer->shortest_ticks || span->path == NO_PATH) {
+        if (span->length < writer->shortest_ticks || span->path == NO_PATH ||
+            (intake_flags(intake, span->path) & PATH_IS_LEFT_OUT)) {
             continue;
         }
         if (writer->part.spans.count == SPANS_IN_A_PART) {

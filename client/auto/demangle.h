@@ -1,0 +1,15 @@
+/* From a symbol to the names that people know a function by. */
+#ifndef CLIENT_AUTO_DEMANGLE_H
+#define CLIENT_AUTO_DEMANGLE_H
+
+#include "protocol/bounds.h"
+
+/* Each has room for a character more than a zone keeps, which is then cut at a boundary. */
+struct function_names {
+    char name[MAX_NAME_BYTES + 8];      /* "grid::at<int>" */
+    char signature[MAX_NAME_BYTES + 8]; /* "int grid::at<int>(long) const"; empty for C */
+};
+
+void demangle(const char *symbol, struct function_names *names);
+
+#endif

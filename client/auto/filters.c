@@ -1,0 +1,63 @@
+#include "client/auto/filters.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void read_globs(struct globs *globs, const char *variable,
+                       const struct hook_services *services)
+{
+    const char *list = secure_getenv(variable);
+    if (list && strlen(list) >= sizeof globs->text) {
+        services->complain(variable, list, "the list is too long");
+        return;
+    }
+    while (list && *(list += strspn(list, ", "))) {
+        size_t length = strcspn(list, ",");
+        size_t kept = length;
+        while (list[kept - 1] == ' ') {
+            kept--;
+        }
+        memcpy(globs->text + globs->size, list, kept);
+        globs->size += kept + 1;
+        list += length;
+    }
+}
+
+void filters_read(struct filters *filters, const struct hook_services *services)
+{
+    enum { MOST_DIGITS = 18 };
+    const char *size = secure_getenv("IPROF_MIN_SIZE");
+    if (size && strlen(size) <= MOST_DIGITS && !size[strspn(size, "0123456789")]) {
+        filters->min_size = *size ? strtoull(size, NULL, 10) : 0;
+    } else if (size) {
+        services->complain("IPROF_MIN_SIZE", size, "expected a number of bytes, such as 256");
+    }
+    read_globs(&filters->modules, "IPROF_MODULES", services);
+    read_globs(&filters->excluded, "IPROF_EXCLUDE", services);
+}
+
+/* A name such as "operator[]" is no glob for itself, so it is also compared as it is. */
+static bool matches(const struct globs *globs, const char *text)
+{
+    const char *end = globs->text + globs->size;
+    for (const char *glob = globs->text; glob < end && *text; glob += strlen(glob) + 1) {
+        if (strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool filters_keep_module(const struct filters *filters, const char *path)
+{
+    return filters->modules.size == 0 || matches(&filters->modules, path) ||
+           matches(&filters->modules, basename(path));
+}
+
+bool filters_keep_function(const struct filters *filters, const struct zone_definition *zone,
+                           uint64_t size)
+{
+    return (size == 0 || size >= filters->min_size) && !matches(&filters->excluded, zone->name) &&
+           !matches(&filters->excluded, zone->signature);
+}

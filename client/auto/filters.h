@@ -1,0 +1,28 @@
+/* Which functions the user wants left out: IPROF_MIN_SIZE, IPROF_MODULES and IPROF_EXCLUDE. */
+#ifndef CLIENT_AUTO_FILTERS_H
+#define CLIENT_AUTO_FILTERS_H
+
+#include "client/record/hooks.h"
+
+enum { GLOB_LIST_BYTES = 128 << 10 }; /* the most that Linux passes in one variable */
+
+/* Each glob ends in a NUL. */
+struct globs {
+    size_t size;
+    char text[GLOB_LIST_BYTES];
+};
+
+struct filters {
+    uint64_t min_size;
+    struct globs modules, excluded;
+};
+
+/* `filters` is zeroed. A bad value is logged and ignored. It allocates nothing. */
+void filters_read(struct filters *filters, const struct hook_services *services);
+
+bool filters_keep_module(const struct filters *filters, const char *path);
+/* A `size` of 0 is unknown. */
+bool filters_keep_function(const struct filters *filters, const struct zone_definition *zone,
+                           uint64_t size);
+
+#endif

@@ -1,0 +1,162 @@
+/* What -finstrument-functions calls around every function. */
+#include "client/auto/modules.h"
+#include "client/auto/resolver.h"
+#include "client/auto/sites.h"
+#include "client/base/clock.h"
+
+#include <dlfcn.h>
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* These read the frame of the function that is entered, between its variables too. */
+#define READS_FRAME __attribute__((no_sanitize("address", "thread")))
+
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the compiler chooses these names. */
+IPROF_API void __cyg_profile_func_enter(void *function, void *function_return);
+IPROF_API void __cyg_profile_func_exit(void *function, void *function_return);
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
+
+enum { SLOT_LIMIT = 1 << SLOT_BITS };
+
+/* As edge_now in client/record/edge.h, through the names that libiprof exports. */
+__attribute__((always_inline)) static inline void record(enum event_kind kind, uint64_t payload)
+{
+    struct ring *ring = iprof_internal_thread.ring;
+    uint64_t body = event_body(kind, payload);
+    uint64_t stamp = atomic_load_explicit(&iprof_internal_clock_word, memory_order_relaxed);
+    if (UNLIKELY(stamp <= CLOCK_READ_SYSTEM)) {
+        if (stamp == CLOCK_READ_SYSTEM) {
+            iprof_internal_now_slowly(ring, body);
+            return;
+        }
+        stamp = cpu_counter();
+    }
+    uint64_t index = cpu_claim(&ring->head);
+    if (UNLIKELY(index >= atomic_load_explicit(&ring->limit, memory_order_acquire))) {
+        iprof_internal_put_slowly(ring, index, stamp, body);
+    } else {
+        ring_put(ring, index, stamp, body);
+    }
+}
+
+/* NO_SITE for what is not to be recorded. */
+static uint32_t look_up(struct site_key key)
+{
+    const struct hook_services *services = resolver_attach();
+    uint32_t site = services ? sites_number(key, services) : NO_SITE;
+    return SITE_HINT(&sites[sites[site].function], flags) & SITE_LEFT_OUT ? NO_SITE : site;
+}
+
+static void remember(struct site_key key, uint32_t site, size_t slot)
+{
+    uint64_t hash = site_hash(key);
+    atomic_store_explicit(site_cache_word(hash), site_cache_tag(hash) | slot << SITE_BITS | site,
+                          memory_order_relaxed);
+}
+
+/*
+ * Finds the return address, at the top of the frame. A copy of it further down only makes the frame
+ * seem smaller, which is safe. Alignment and alloca change the size, so the smallest is kept.
+ */
+READS_FRAME static size_t measure_frame(uint32_t site, void *const *stack, const void *wanted)
+{
+    _Atomic bool *is_huge = &site_origins[site].has_huge_frame;
+    if (atomic_load_explicit(is_huge, memory_order_relaxed)) {
+        return 0;
+    }
+    size_t slot = 0;
+    while (slot < SLOT_LIMIT && stack[slot] != wanted) {
+        slot++;
+    }
+    uint32_t bytes = (uint32_t)((slot + 1) * sizeof *stack);
+    uint32_t known = SITE_HINT(&sites[site], frame_bytes);
+    if (slot == SLOT_LIMIT && known == 0) {
+        atomic_store_explicit(is_huge, true, memory_order_relaxed);
+    }
+    if (known == 0 || bytes < known) {
+        atomic_store_explicit(&sites[site].frame_bytes, bytes, memory_order_relaxed);
+    }
+    return slot % SLOT_LIMIT;
+}
+
+__attribute__((noinline)) static void enter_slowly(void *function, void *function_return,
+                                                   void *hook_return, void *const *stack)
+{
+    struct site_key key = {function, hook_return, function_return};
+    uint32_t site = look_up(key);
+    bool has_frame = site != NO_SITE && site != sites[site].function;
+    remember(key, site, has_frame ? measure_frame(site, stack, function_return) : 0);
+    if (site != NO_SITE) {
+        record(EVENT_ENTER, function_payload(stack, site));
+    }
+}
+
+__attribute__((noinline)) static void exit_slowly(void *function, uint64_t payload)
+{
+    struct site_key key = {.function = function};
+    uint32_t site = look_up(key);
+    remember(key, site, 0);
+    if (site != NO_SITE) {
+        record(EVENT_EXIT, payload | site);
+    }
+}
+
+/* The cached value, or with any bit above CACHE_VALUE_BITS set, a miss. */
+static inline uint64_t recall(struct site_key key)
+{
+    uint64_t hash = site_hash(key);
+    return atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) ^ site_cache_tag(hash);
+}
+
+static inline bool is_enabled(void)
+{
+    return __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED);
+}
+
+READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
+{
+    void *const *stack = __builtin_dwarf_cfa();
+    void *hook_return = __builtin_return_address(0);
+    if (UNLIKELY(!is_enabled())) {
+        return;
+    }
+    uint64_t known = recall((struct site_key){function, hook_return, function_return});
+    if (known == NO_SITE) {
+        return;
+    }
+    if (UNLIKELY(known >> CACHE_VALUE_BITS || stack[known >> SITE_BITS] != function_return)) {
+        enter_slowly(function, function_return, hook_return, stack);
+    } else {
+        record(EVENT_ENTER, function_payload(stack, payload_site(known)));
+    }
+}
+
+void __cyg_profile_func_exit(void *function, void *function_return)
+{
+    if (UNLIKELY(!is_enabled())) {
+        return;
+    }
+    uint64_t known = recall((struct site_key){.function = function});
+    if (known == NO_SITE) {
+        return;
+    }
+    bool is_tail_call = __builtin_return_address(0) == function_return;
+    uint64_t payload =
+        function_payload(__builtin_dwarf_cfa(), is_tail_call ? EXIT_IS_TAIL_CALL : 0);
+    if (UNLIKELY(known >> CACHE_VALUE_BITS)) {
+        exit_slowly(function, payload);
+    } else {
+        record(EVENT_EXIT, payload | known);
+    }
+}
+
+/* Stands in front of the C library's, as the next library may get this one's addresses. */
+IPROF_API __attribute__((weak)) int dlclose(void *handle)
+{
+    int (*real_dlclose)(void *);
+    *(void **)&real_dlclose = dlsym(RTLD_NEXT, "dlclose");
+    int result = real_dlclose ? real_dlclose(handle) : -1;
+    if (modules_notice_unloads()) {
+        sites_clear_cache();
+    }
+    return result;
+}

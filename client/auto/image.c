@@ -1,0 +1,122 @@
+#include "client/auto/image.h"
+
+#include "client/base/array.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* By build id, or beside the file. libdw's standard search would also ask debuginfod servers. */
+static int find_debug_file(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word crc, char **found)
+{
+    int fd = dwfl_build_id_find_debuginfo(module, user_data, name, base, path, link, crc, found);
+    if (fd >= 0 || !link || !path) {
+        return fd;
+    }
+    char beside[PATH_MAX];
+    int folder = *link == '/' ? 0 : (int)(basename(path) - path);
+    snprintf(beside, sizeof beside, "%.*s%s", folder, path, link);
+    return open(beside, O_RDONLY | O_CLOEXEC);
+}
+
+/* Of several names for one address the last is used, so a global one, and then a short one. */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    if (a->address != b->address) {
+        return a->address < b->address ? -1 : 1;
+    }
+    int order = (a->binding != STB_LOCAL) - (b->binding != STB_LOCAL);
+    order = order ? order : (int)strlen(b->name) - (int)strlen(a->name);
+    return order ? order : strcmp(b->name, a->name);
+}
+
+/* libdw's own look-up goes through the whole table for each address. */
+static void index_symbols(struct image *image)
+{
+    int count = dwfl_module_getsymtab(image->module);
+    Dwarf_Addr bias = 0;
+    dwfl_module_getelf(image->module, &bias);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr address = 0;
+        const char *name =
+            dwfl_module_getsym_info(image->module, i, &entry, &address, NULL, NULL, NULL);
+        if (name && *name && GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_value != 0) {
+            struct symbol symbol = {address - bias, entry.st_size, name,
+                                    GELF_ST_BIND(entry.st_info)};
+            buffer_append(&image->symbols, &symbol, sizeof symbol);
+        }
+    }
+    if (image->symbols.size > 0) {
+        qsort(image->symbols.data, COUNT(struct symbol, image->symbols), sizeof(struct symbol),
+              compare_symbols);
+    }
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static Dwfl_Module *load(const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
+    char real_path[PATH_MAX];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    Dwfl *session = fd >= 0 ? dwfl_begin(&callbacks) : NULL;
+    const char *name = realpath(path, real_path) ? real_path : path;
+    Dwfl_Module *module = session ? dwfl_report_elf(session, name, name, fd, 0, true) : NULL;
+    if (module) {
+        dwfl_report_end(session, NULL, NULL);
+    } else if (fd >= 0) {
+        dwfl_end(session);
+        close(fd);
+    }
+    return module;
+}
+
+struct image *image_open(struct image **images, const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) != 0) {
+        return NULL;
+    }
+    for (struct image *image = *images; image; image = image->next) {
+        if (is_same_file(&image->file, &file)) {
+            return image;
+        }
+    }
+    struct image *image = malloc(sizeof *image);
+    Dwfl_Module *module = image ? load(path) : NULL;
+    if (!module) {
+        free(image);
+        return NULL;
+    }
+    *image = (struct image){.next = *images, .file = file, .module = module};
+    index_symbols(image);
+    return *images = image;
+}
+
+const struct symbol *image_symbol(const struct image *image, uint64_t address)
+{
+    const struct symbol *symbols = ITEMS(struct symbol, image->symbols);
+    size_t count = count_starting_by(&image->symbols, sizeof *symbols, address);
+    const struct symbol *last = count > 0 ? &symbols[count - 1] : NULL;
+    return last && (address == last->address || address - last->address < last->size) ? last : NULL;
+}
+
+struct scopes *image_scopes(struct image *image, void (*show_life)(void))
+{
+    if (!image->has_scopes) {
+        Dwarf_Addr bias = 0;
+        image->has_scopes = true;
+        scopes_init(&image->scopes, dwfl_module_getdwarf(image->module, &bias), show_life);
+    }
+    return &image->scopes;
+}

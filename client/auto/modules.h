@@ -1,0 +1,30 @@
+/* The executable and the shared libraries in which hooks have run. It takes no lock. */
+#ifndef CLIENT_AUTO_MODULES_H
+#define CLIENT_AUTO_MODULES_H
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MODULE_LIMIT = 1 << 14, NO_MODULE = 0 };
+
+/* One time that a file was loaded. It is noted at once, as it may be gone when the worker looks. */
+struct module {
+    _Atomic bool loaded;    /* set with release order once the rest is filled in */
+    _Atomic bool has_hooks; /* relaxed */
+    bool is_executable;
+    void *start;
+    uintptr_t bias; /* what was added to the addresses in its file */
+    uint64_t name_hash;
+    const char *path;
+};
+
+/* The number of the module that holds `address`, or NO_MODULE. Safe in a signal handler. */
+uint32_t modules_find(const void *address);
+struct module *modules_at(uint32_t number);
+
+/* Call it after a dlclose. Returns whether any module has gone. */
+bool modules_notice_unloads(void);
+
+#endif

@@ -1,0 +1,266 @@
+#include "client/auto/resolver.h"
+
+#include "client/auto/demangle.h"
+#include "client/auto/filters.h"
+#include "client/auto/image.h"
+#include "client/auto/modules.h"
+#include "client/auto/sites.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A compiled function, known by anything in memory that is its alone. */
+struct host {
+    const void *identity;
+    uint32_t number;
+};
+
+/* Guards all that follows. No hook takes it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const struct hook_services *services;
+static struct filters filters;
+static struct image *images;
+static struct {
+    bool is_tried;
+    struct image *image;
+} files[MODULE_LIMIT];
+static void *hosts;
+static uint32_t host_count;
+static uint32_t first_unresolved = FIRST_SITE;
+static bool is_resolved[SITE_LIMIT];
+static struct name *names[SITE_LIMIT];
+
+static struct image *image_of(uint32_t number)
+{
+    if (number != NO_MODULE && !files[number].is_tried) {
+        const struct module *module = modules_at(number);
+        /* That link still leads to the executable after a new build has replaced it. */
+        files[number].image =
+            image_open(&images, module->is_executable ? "/proc/thread-self/exe" : module->path);
+        files[number].is_tried = true;
+    }
+    return files[number].image;
+}
+
+/* Only instrumented modules are worth the time that their debug information takes to load. */
+static bool find_scope(uint32_t number, uint64_t address, struct scope *scope)
+{
+    return atomic_load_explicit(&modules_at(number)->has_hooks, memory_order_relaxed) &&
+           image_of(number) &&
+           scopes_find(image_scopes(image_of(number), services->show_life), address, scope);
+}
+
+static void find_source(Dwarf_Die *function, struct zone_definition *zone)
+{
+    /* dwarf_decl_file takes file 0 for none, though in DWARF 5 clang means the unit's own by it. */
+    Dwarf_Attribute attribute;
+    Dwarf_Word index = 0;
+    Dwarf_Die unit;
+    Dwarf_Files *sources = NULL;
+    int line = 0;
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) == 0 &&
+        dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
+        dwarf_getsrcfiles(&unit, &sources, NULL) == 0 && dwarf_decl_line(function, &line) == 0) {
+        zone->file = dwarf_filesrc(sources, index, NULL, NULL);
+        zone->line = (uint32_t)line;
+    }
+}
+
+static struct name *name_function(const struct site_origin *origin)
+{
+    const struct module *module = modules_at(origin->module);
+    const char *path = module->path ? module->path : "unknown";
+    if (!filters_keep_module(&filters, path)) {
+        return NULL;
+    }
+    uint64_t address = (uintptr_t)origin->key.function - module->bias;
+    const struct image *image = image_of(origin->module);
+    const struct symbol *symbol = image ? image_symbol(image, address) : NULL;
+    char place[NAME_MAX + sizeof "+0xffffffffffffffff"];
+    snprintf(place, sizeof place, "%s+0x%" PRIx64, basename(path), address);
+    struct function_names texts;
+    struct zone_definition zone = {
+        .kind = ZONE_FUNCTION, .flags = ZONE_COMPILED, .name = place, .signature = ""};
+    if (symbol) {
+        demangle(symbol->name, &texts);
+        zone.name = texts.name;
+        zone.signature = texts.signature;
+    }
+    if (!filters_keep_function(&filters, &zone, symbol ? symbol->size : 0)) {
+        return NULL;
+    }
+    struct scope scope;
+    if (find_scope(origin->module, address, &scope)) {
+        find_source(&scope.function, &zone);
+    }
+    if (!zone.file) {
+        /* Static functions of one name then differ only in where they are. */
+        zone.file = symbol && symbol->binding == STB_LOCAL ? place : path;
+    }
+    return services->intern(NAME_STATIC_ZONE, &zone, true);
+}
+
+static int compare_hosts(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const struct host *)left)->identity;
+    uintptr_t b = (uintptr_t)((const struct host *)right)->identity;
+    return (a > b) - (a < b);
+}
+
+static uint32_t host_number(const void *identity)
+{
+    struct host **found = tfind(&(struct host){identity, 0}, &hosts, compare_hosts);
+    if (found) {
+        return (*found)->number;
+    }
+    struct host *host = malloc(sizeof *host);
+    if (host) {
+        *host = (struct host){identity, ++host_count};
+    }
+    if (!host || !tsearch(host, &hosts, compare_hosts)) {
+        free(host);
+        return 0;
+    }
+    return host_count;
+}
+
+/* The scope of the call that returns to `code`, or 0. */
+static uint32_t scope_of_call(uint32_t module, const void *code)
+{
+    struct scope scope;
+    if (!find_scope(module, (uintptr_t)code - 1 - modules_at(module)->bias, &scope) ||
+        scope.depth >= SCOPE_DEPTH_LIMIT) {
+        return 0;
+    }
+    uint32_t host = host_number(scope.function.addr);
+    return host ? host << SCOPE_SHIFT | scope.depth : 0;
+}
+
+static void place_site(struct site *site, const struct site_origin *origin)
+{
+    uint32_t scope = scope_of_call(origin->module, origin->key.hook_return);
+    uint32_t caller_scope = scope - 1;
+    if (scope % SCOPE_DEPTH_LIMIT > 0) {
+        atomic_fetch_or_explicit(&site->flags, SITE_INLINED, memory_order_relaxed);
+    } else {
+        caller_scope = scope_of_call(origin->caller_module, origin->key.function_return);
+    }
+    atomic_store_explicit(&site->scope, scope, memory_order_relaxed);
+    atomic_store_explicit(&site->caller_scope, caller_scope, memory_order_relaxed);
+}
+
+/* A site's function comes before it. Returns whether it has left a function out. */
+static bool resolve_one(uint32_t number)
+{
+    struct site *site = &sites[number];
+    bool is_function = site->function == number;
+    if (is_function) {
+        names[number] = name_function(&site_origins[number]);
+    }
+    if (!names[site->function]) {
+        atomic_fetch_or_explicit(&site->flags, SITE_LEFT_OUT, memory_order_relaxed);
+    } else if (!is_function) {
+        place_site(site, &site_origins[number]);
+    }
+    is_resolved[number] = true;
+    services->show_life();
+    return !names[site->function];
+}
+
+static void set_up(void)
+{
+    if (!services) {
+        services = iprof_internal_hook_services(IPROF_RELEASE);
+        filters_read(&filters, services);
+    }
+}
+
+static bool is_ready(uint32_t number)
+{
+    return !is_resolved[number] &&
+           atomic_load_explicit(&site_origins[number].filled, memory_order_acquire) &&
+           (sites[number].function == number || is_resolved[sites[number].function]);
+}
+
+static void resolve_locked(void)
+{
+    set_up();
+    bool any_left_out = false;
+    for (uint32_t number = first_unresolved; number < sites_end(); number++) {
+        /* One that is still being filled waits for the next time. */
+        any_left_out |= is_ready(number) && resolve_one(number);
+        first_unresolved += number == first_unresolved && is_resolved[number];
+    }
+    if (any_left_out) {
+        sites_clear_cache();
+    }
+}
+
+static void resolve(void)
+{
+    pthread_mutex_lock(&lock);
+    resolve_locked();
+    pthread_mutex_unlock(&lock);
+}
+
+static struct name *name_of(uint32_t function)
+{
+    pthread_mutex_lock(&lock);
+    if (!is_resolved[function]) {
+        resolve_locked();
+    }
+    struct name *name = names[function];
+    pthread_mutex_unlock(&lock);
+    return name;
+}
+
+const struct hook_services *resolver_attach(void)
+{
+    static const struct function_source source = {sites, resolve, name_of};
+    static _Atomic(const struct hook_services *) attached; /* released below */
+    const struct hook_services *offered = atomic_load_explicit(&attached, memory_order_acquire);
+    if (!offered) {
+        offered = iprof_internal_hook_services(IPROF_RELEASE);
+        offered = offered && offered->attach(&source) ? offered : NULL;
+        atomic_store_explicit(&attached, offered, memory_order_release);
+    }
+    return offered;
+}
+
+/* If the worker was in the middle of libdw, the child leaves all that behind and reads anew. */
+static void after_fork_in_child(void)
+{
+    if (pthread_mutex_trylock(&lock) != 0) {
+        images = NULL;
+        hosts = NULL;
+        memset(files, 0, sizeof files);
+        for (uint32_t number = FIRST_SITE; number < sites_end(); number++) {
+            atomic_store_explicit(&sites[number].scope, 0, memory_order_relaxed);
+            is_resolved[number] = false;
+        }
+        first_unresolved = FIRST_SITE;
+    }
+    pthread_mutex_init(&lock, NULL);
+}
+
+/* After libiprof's own constructor, and before the program can change its environment. */
+__attribute__((constructor(102))) static void on_load(void)
+{
+    const struct hook_services *offered = iprof_internal_hook_services(IPROF_RELEASE);
+    if (!offered) {
+        fputs("iprof: libiprof-auto " IPROF_RELEASE " needs libiprof of the same release\n",
+              stderr);
+        return;
+    }
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+    /* Where the worker has the lock, it does this itself. */
+    if (pthread_mutex_trylock(&lock) == 0) {
+        set_up();
+        pthread_mutex_unlock(&lock);
+    }
+    offered->expect();
+}

@@ -1,0 +1,64 @@
+/*
+ * Numbers the functions and sites that the hooks meet (see client/fold/functions.h). It takes no
+ * lock and allocates nothing, so a hook can run in a signal handler or in the program's allocator.
+ */
+#ifndef CLIENT_AUTO_SITES_H
+#define CLIENT_AUTO_SITES_H
+
+#include "client/record/hooks.h"
+
+/* All but `function` are NULL for the function itself. */
+struct site_key {
+    const void *function;
+    const void *hook_return;
+    const void *function_return;
+};
+
+struct site_origin {
+    struct site_key key;
+    uint32_t module, caller_module; /* of the function or hook call, and of function_return */
+    uint32_t next_in_bucket;
+    _Atomic bool filled;         /* released once it and its site are, and acquired to resolve it */
+    _Atomic bool has_huge_frame; /* relaxed */
+};
+
+extern __attribute__((visibility("hidden"))) struct site sites[SITE_LIMIT];
+extern __attribute__((visibility("hidden"))) struct site_origin site_origins[SITE_LIMIT];
+
+/* Finds or adds it. Past the limit a site is its function, and a function is NO_SITE. */
+uint32_t sites_number(struct site_key key, const struct hook_services *services);
+
+/* No site has this number or a higher one yet. */
+uint32_t sites_end(void);
+
+/*
+ * What the hooks look at: one word for each site, so that no thread can see half of one. From the
+ * top, it has the low bits of the hash, where in the frame the return address is, and the number.
+ * A function that is left out has NO_SITE.
+ */
+enum { CACHE_BITS = 15, SLOT_BITS = 10, CACHE_VALUE_BITS = SLOT_BITS + SITE_BITS };
+
+/* Relaxed: its own thread's next event publishes a site, and others only pass its number on. */
+extern __attribute__((visibility("hidden"))) _Atomic uint64_t site_cache[1 << CACHE_BITS];
+
+static inline uint64_t site_hash(struct site_key key)
+{
+    uint64_t returns =
+        (uintptr_t)key.hook_return + (uintptr_t)key.function_return * UINT64_C(0xd6e8feb86659fd93);
+    return ((uintptr_t)key.function + (returns << 24 | returns >> 40)) *
+           UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static inline _Atomic uint64_t *site_cache_word(uint64_t hash)
+{
+    return &site_cache[hash >> (64 - CACHE_BITS)];
+}
+
+static inline uint64_t site_cache_tag(uint64_t hash)
+{
+    return hash << CACHE_BITS & ~((UINT64_C(1) << CACHE_VALUE_BITS) - 1);
+}
+
+void sites_clear_cache(void);
+
+#endif

@@ -1,0 +1,101 @@
+/*
+ * What the fold knows of instrumented functions, all of which libiprof-auto tells it.
+ *
+ * A site is one call of the entry hook for one return address, and a function is a site too. Both
+ * are numbered as they are first seen. An event holds such a number and the stack pointer.
+ */
+#ifndef CLIENT_FOLD_FUNCTIONS_H
+#define CLIENT_FOLD_FUNCTIONS_H
+
+#include "client/base/names.h"
+
+#include <stdatomic.h>
+
+enum {
+    SITE_BITS = 19,
+    SITE_LIMIT = 1 << SITE_BITS,
+    NO_SITE = 0,
+    SITE_OF_A_ZONE = 1, /* an exit from it says only where the stack is, as a manual zone begins */
+    FIRST_SITE = 2,
+    /* The exit hook was jumped to, so its stack pointer is already the caller's. */
+    EXIT_IS_TAIL_CALL = SITE_LIMIT,
+    /* A scope is a compiled function's number, shifted by this, plus a depth of inlining in it. */
+    SCOPE_SHIFT = 8,
+    SCOPE_DEPTH_LIMIT = 1 << (SCOPE_SHIFT - 1),
+};
+
+enum site_flag {
+    SITE_INLINED = 1 << 0,  /* the debug information says so */
+    SITE_HANDLER = 1 << 1,  /* the kernel calls it, maybe on another stack */
+    SITE_LEFT_OUT = 1 << 2, /* by the user's filters */
+};
+
+/* The atomics are relaxed: each is a hint that is safe to use alone, and 0 while unknown. */
+struct site {
+    uint32_t function;
+    uint32_t return_address;       /* its low bits */
+    _Atomic uint32_t scope;        /* where the hook is called */
+    _Atomic uint32_t caller_scope; /* where the function is called, or inlined */
+    _Atomic uint32_t frame_bytes;  /* at least this much lies between it and its caller's frame */
+    _Atomic uint32_t flags;
+};
+
+#define SITE_HINT(site, member) atomic_load_explicit(&(site)->member, memory_order_relaxed)
+
+struct function_source {
+    const struct site *sites;
+    /* Looks up the sites that are new. It reads files and calls malloc. */
+    void (*resolve)(void);
+    /* NULL for a function that is left out. It resolves first if it must. */
+    struct name *(*name)(uint32_t function);
+};
+
+/* NULL until a hook has run. Stored with release order, for the acquire below. */
+extern
+    __attribute__((visibility("hidden"))) _Atomic(const struct function_source *) function_source;
+
+static inline const struct function_source *functions_source(void)
+{
+    return atomic_load_explicit(&function_source, memory_order_acquire);
+}
+
+static inline void functions_resolve(void)
+{
+    if (functions_source()) {
+        functions_source()->resolve();
+    }
+}
+
+/* Stack pointers are multiples of 16, and their low 32 bits are enough to order frames. */
+static inline uint64_t function_payload(const void *stack, uint32_t site)
+{
+    return (uint64_t)((uint32_t)(uintptr_t)stack & ~15U) << (SITE_BITS + 1 - 4) | site;
+}
+
+static inline uint32_t payload_site(uint64_t payload)
+{
+    return payload & (SITE_LIMIT - 1);
+}
+
+static inline uint32_t payload_frame(uint64_t payload)
+{
+    return (uint32_t)(payload >> (SITE_BITS + 1 - 4)) & ~15U;
+}
+
+/* A path's key for a function is odd, which no name's address is. */
+static inline uint64_t function_key(uint32_t function)
+{
+    return (uint64_t)function << 1 | 1;
+}
+
+static inline bool key_is_function(uint64_t key)
+{
+    return key & 1;
+}
+
+static inline uint32_t key_function(uint64_t key)
+{
+    return (uint32_t)(key >> 1);
+}
+
+#endif

@@ -1,0 +1,207 @@
+#include "client/fold/unwind.h"
+
+#include "client/base/problems.h"
+#include "client/fold/stack.h"
+
+/* Searches go no further, so that no event's cost follows the depth of the stack. */
+enum { NEARBY_CALLS = 64 };
+
+_Atomic(const struct function_source *) function_source;
+
+static const struct site *site_at(uint32_t site)
+{
+    return functions_source()->sites + site;
+}
+
+/* How far `frame` is above `other`. Stacks grow down, so a caller is above its callees. */
+static int64_t height(uint32_t frame, uint32_t other)
+{
+    return (int32_t)(frame - other);
+}
+
+static int64_t distance(uint32_t frame, uint32_t other)
+{
+    return height(frame, other) < 0 ? -height(frame, other) : height(frame, other);
+}
+
+/* The depth of the innermost function among the first `depth` calls, or 0. */
+static size_t function_within(const struct open_call *stack, size_t depth)
+{
+    for (size_t i = depth; i > 0 && depth - i < NEARBY_CALLS; i--) {
+        if (stack[i].site != NO_SITE) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+/* Whether `entered`, at `frame`, can be inlined into the same compiled function as `call`. */
+static bool shares_frame(const struct open_call *call, const struct site *entered, uint32_t frame)
+{
+    const struct site *open = site_at(call->site);
+    uint32_t open_host = SITE_HINT(open, scope) >> SCOPE_SHIFT;
+    uint32_t host = SITE_HINT(entered, scope) >> SCOPE_SHIFT;
+    return open->return_address == entered->return_address &&
+           (!open_host || !host || open_host == host) &&
+           height(frame, call->frame) < SITE_HINT(open, frame_bytes);
+}
+
+/* No site is open twice in one frame, which is all there is to go by without debug information. */
+static size_t drop_repeat(const struct open_call *stack, size_t depth, uint64_t payload)
+{
+    for (size_t i = function_within(stack, depth);
+         i > 0 && stack[i].frame == payload_frame(payload) && depth - i < NEARBY_CALLS;
+         i = function_within(stack, i - 1)) {
+        if (stack[i].site == payload_site(payload)) {
+            return i - 1;
+        }
+    }
+    return depth;
+}
+
+/* Drops a signal handler that ran on a stack of its own, if `frame` is back on the first stack. */
+static size_t drop_handler(const struct open_call *stack, size_t depth, uint32_t frame)
+{
+    size_t top = function_within(stack, depth);
+    if (top == 0 || distance(stack[top].frame, frame) < FAR_BYTES) {
+        return depth;
+    }
+    for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i--) {
+        if (SITE_HINT(site_at(stack[i].site), flags) & SITE_HANDLER) {
+            size_t interrupted = function_within(stack, i - 1);
+            bool is_back = interrupted > 0 && distance(stack[interrupted].frame, frame) <
+                                                  distance(stack[top].frame, frame);
+            return is_back ? i - 1 : depth;
+        }
+    }
+    return depth;
+}
+
+/* Far above the outermost function is another stack, which says nothing about this one. */
+static bool is_on_another_stack(const struct open_call *stack, size_t depth, uint32_t frame)
+{
+    for (size_t i = 1; i <= depth && i <= NEARBY_CALLS; i++) {
+        if (stack[i].site != NO_SITE) {
+            size_t top = function_within(stack, depth);
+            return height(frame, stack[i].frame) > FAR_BYTES &&
+                   height(frame, stack[top].frame) > FAR_BYTES;
+        }
+    }
+    return false;
+}
+
+static bool has_ended(const struct open_call *call, const struct site *entered, uint32_t frame)
+{
+    if (shares_frame(call, entered, frame)) {
+        return unwind_is_out_of_scope(site_at(call->site), entered);
+    }
+    if (SITE_HINT(entered, flags) & SITE_INLINED) {
+        return height(call->frame, frame) <= 0;
+    }
+    return height(call->frame, frame) < SITE_HINT(entered, frame_bytes) ||
+           unwind_is_out_of_scope(site_at(call->site), entered);
+}
+
+size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t payload)
+{
+    const struct site *entered = site_at(payload_site(payload));
+    uint32_t frame = payload_frame(payload);
+    if (SITE_HINT(entered, flags) & SITE_HANDLER) {
+        return drop_repeat(stack, depth, payload);
+    }
+    depth = drop_handler(stack, depth, frame);
+    if (is_on_another_stack(stack, depth, frame)) {
+        return depth;
+    }
+    size_t top;
+    while ((top = function_within(stack, depth)) > 0 && has_ended(&stack[top], entered, frame)) {
+        depth = top - 1;
+    }
+    return drop_repeat(stack, depth, payload);
+}
+
+static void drop_to(struct fold *fold, size_t depth)
+{
+    if (depth < fold_depth(fold)) {
+        stack_abandon_to(fold, depth);
+    }
+}
+
+void unwind_enter(struct fold *fold, uint64_t payload)
+{
+    const struct site *site = site_at(payload_site(payload));
+    drop_to(fold, unwind_live_depth(fold_stack(fold), fold_depth(fold), payload));
+    if (SITE_HINT(site, flags) & SITE_LEFT_OUT) {
+        return;
+    }
+    size_t depth = fold_depth(fold);
+    stack_begin(fold, function_key(site->function), fold->tail & PAYLOAD_MASK);
+    if (fold_depth(fold) > depth) {
+        fold_stack(fold)[depth + 1].site = payload_site(payload);
+        fold_stack(fold)[depth + 1].frame = payload_frame(payload);
+    }
+}
+
+/* The depth without the functions whose frames are below `frame`. */
+static size_t depth_at(const struct open_call *stack, size_t depth, uint32_t frame)
+{
+    depth = drop_handler(stack, depth, frame);
+    if (is_on_another_stack(stack, depth, frame)) {
+        return depth;
+    }
+    size_t top;
+    while ((top = function_within(stack, depth)) > 0 && height(stack[top].frame, frame) < 0) {
+        depth = top - 1;
+        if (SITE_HINT(site_at(stack[top].site), flags) & SITE_HANDLER) {
+            /* What it interrupted may be on another stack, and is judged by the next event. */
+            break;
+        }
+    }
+    return depth;
+}
+
+/* The call of `function` among those that share the innermost frame, or 0. */
+static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_t function)
+{
+    size_t top = function_within(stack, depth);
+    for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i = function_within(stack, i - 1)) {
+        const struct site *open = site_at(stack[i].site);
+        if (open->return_address != site_at(stack[top].site)->return_address) {
+            break;
+        }
+        if (open->function == function) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+void unwind_exit(struct fold *fold, uint64_t payload)
+{
+    const struct open_call *stack = fold_stack(fold);
+    uint32_t function = payload_site(payload);
+    uint32_t frame = payload_frame(payload);
+    size_t depth = fold_depth(fold);
+    size_t live = depth_at(stack, depth, frame);
+    if (fold->unstacked && live + !!(payload & EXIT_IS_TAIL_CALL) >= depth) {
+        fold->unstacked -= function != SITE_OF_A_ZONE;
+        return;
+    }
+    bool is_just_below = live < depth && site_at(stack[live + 1].site)->function == function;
+    size_t call = is_just_below && (payload & EXIT_IS_TAIL_CALL)
+                      ? live + 1
+                      : find_in_frame(stack, live, function);
+    if (call == 0) {
+        drop_to(fold, live);
+    } else if (function_within(stack, depth) == call) {
+        stack_remove(fold, call);
+    } else {
+        /* Zones that it began itself, before the first function that was skipped, go on. */
+        size_t own = call;
+        while (own < depth && stack[own + 1].site == NO_SITE) {
+            own++;
+        }
+        drop_to(fold, own);
+        stack_remove(fold, call);
+    }
+}

@@ -1,0 +1,28 @@
+/*
+ * Inside the fold: entries to and exits from instrumented functions.
+ *
+ * A longjmp, or an exception under clang, skips exits. The stack pointer in the next event shows
+ * which frames are gone, and the debug information which of the calls inlined into one frame.
+ */
+#ifndef CLIENT_FOLD_UNWIND_H
+#define CLIENT_FOLD_UNWIND_H
+
+#include "client/fold/fold.h"
+#include "client/fold/functions.h"
+
+/* Frames further apart than this may be on different stacks. */
+enum { FAR_BYTES = 64 << 10 };
+
+void unwind_enter(struct fold *fold, uint64_t payload);
+void unwind_exit(struct fold *fold, uint64_t payload);
+
+/* How many of the `depth` open calls still run, given the entry that `payload` describes. */
+size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t payload);
+
+/* Whether `open` is inlined into the code that calls `entered`, and deeper than that call is. */
+static inline bool unwind_is_out_of_scope(const struct site *open, const struct site *entered)
+{
+    return SITE_HINT(open, scope) - SITE_HINT(entered, caller_scope) - 1 < SCOPE_DEPTH_LIMIT - 1;
+}
+
+#endif

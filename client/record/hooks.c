@@ -1,0 +1,72 @@
+#include "client/record/hooks.h"
+
+#include "client/record/edge.h"
+#include "client/runtime/log.h"
+#include "client/runtime/runtime.h"
+
+#include <string.h>
+
+/* The longer that the first events can wait, the more of their sites the worker has looked up. */
+static void grow_ring(void)
+{
+    struct channel *channel = edge_may_map() ? thread_channel(NULL) : NULL;
+    if (channel) {
+        struct guard guard = guard_enter();
+        pthread_mutex_lock(&channel->lock);
+        channel_drain(channel, UINT64_MAX, UINT64_MAX);
+        channel_grow(channel, MAX_RING_EVENTS);
+        pthread_mutex_unlock(&channel->lock);
+        guard_leave(&guard);
+    }
+}
+
+static bool attach(const struct function_source *source)
+{
+    const struct function_source *first = functions_source();
+    if (!first && atomic_compare_exchange_strong(&function_source, &first, source)) {
+        problem_forget(PROBLEM_NOT_INSTRUMENTED);
+        grow_ring();
+        return true;
+    }
+    return first == source;
+}
+
+static void expect(void)
+{
+    if (!functions_source() && problem_count(PROBLEM_NOT_INSTRUMENTED) == 0) {
+        problem_add(PROBLEM_NOT_INSTRUMENTED, 1);
+    }
+    if (functions_source()) {
+        problem_forget(PROBLEM_NOT_INSTRUMENTED);
+    }
+    thread_channel(NULL);
+}
+
+static void complain(const char *variable, const char *value, const char *expected)
+{
+    struct guard guard = guard_enter();
+    log_later(LOG_ALWAYS, "ignoring %s='%.80s': %s", variable, value, expected);
+    guard_leave(&guard);
+}
+
+static void show_life(void)
+{
+    atomic_fetch_add_explicit(&runtime.worker_passes, 1, memory_order_release);
+}
+
+const struct hook_services *iprof_internal_hook_services(const char *release)
+{
+    static const struct hook_services services = {attach,      expect,   names_intern,
+                                                  problem_add, complain, show_life};
+    return strcmp(release, IPROF_RELEASE) == 0 ? &services : NULL;
+}
+
+void iprof_internal_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
+{
+    edge_put_slowly(ring, index, stamp, body);
+}
+
+void iprof_internal_now_slowly(struct ring *ring, uint64_t body)
+{
+    edge_now_slowly(ring, body);
+}

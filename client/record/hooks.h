@@ -1,0 +1,37 @@
+/*
+ * All that libiprof exports for libiprof-auto. It is no public interface: the two must be of one
+ * release, and check that they are.
+ */
+#ifndef CLIENT_RECORD_HOOKS_H
+#define CLIENT_RECORD_HOOKS_H
+
+#include "client/base/problems.h"
+#include "client/fold/functions.h"
+#include "client/record/thread.h"
+
+#include <iprof/iprof.h>
+
+struct hook_services {
+    /* Returns whether `source` is the process's one source, which the first to ask becomes. */
+    bool (*attach)(const struct function_source *source);
+    /* Begins the session, whose report says that nothing is instrumented until a hook has run. */
+    void (*expect)(void);
+    struct name *(*intern)(enum name_use use, const struct zone_definition *wanted, bool may_map);
+    void (*add_problem)(enum problem_kind kind, uint64_t count);
+    void (*complain)(const char *variable, const char *value, const char *expected);
+    /* Tells an exit that waits for the worker that it is not stuck. */
+    void (*show_life)(void);
+};
+
+/* NULL for another release. */
+IPROF_API const struct hook_services *iprof_internal_hook_services(const char *release);
+
+/* Other names for this_thread, clock_word, edge_put_slowly and edge_now_slowly. */
+IPROF_API extern _Thread_local struct thread iprof_internal_thread
+    __attribute__((tls_model("initial-exec")));
+IPROF_API extern _Atomic uint64_t iprof_internal_clock_word;
+IPROF_API void iprof_internal_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp,
+                                         uint64_t body);
+IPROF_API void iprof_internal_now_slowly(struct ring *ring, uint64_t body);
+
+#endif
