@@ -150,12 +150,16 @@ put_link = ln -sf $1 $2
 put_template = install -D -m 644 $1 $2 && sed -i $(SUBSTITUTIONS) $2
 put_all = $(foreach file,$2,$(call put,$1,$(file),$3/$(notdir $(file:.in=))))
 
+define put_shared
+$(call put_all,program,$(BUILD)/lib/$1.$(VERSION),$(libdir))
+$(call put,link,$1.$(VERSION),$(libdir)/$1.$(SOVERSION))
+$(call put,link,$1.$(SOVERSION),$(libdir)/$1)
+endef
+
 # $(call put_library,NAME,FOLDER)
 define put_library
 $(call put_all,data,$(BUILD)/lib/lib$1.a,$(libdir))
-$(call put_all,program,$(BUILD)/lib/lib$1.so.$(VERSION),$(libdir))
-$(call put,link,lib$1.so.$(VERSION),$(libdir)/lib$1.so.$(SOVERSION))
-$(call put,link,lib$1.so.$(SOVERSION),$(libdir)/lib$1.so)
+$(if $(filter %/lib$1.so,$(PRODUCTS)),$(call put_shared,lib$1.so))
 $(call put_all,data,$(wildcard $2/include/iprof/*.h),$(includedir)/iprof)
 $(call put_all,template,$2/$1.pc.in,$(libdir)/pkgconfig)
 $(call put_all,template,$(wildcard $2/*.cmake.in),$(libdir)/cmake/iprof)
@@ -170,6 +174,7 @@ COMMANDS := iprof-server iprof-top iprof-report
 COMPLETIONS = $(datadir)/bash-completion/completions
 define put_everything
 $(put_client)
+$(call put_library,iprof-local,server/local)
 $(call put_all,program,$(COMMANDS:%=$(BUILD)/bin/%) $(DEMO),$(bindir))
 $(call put_all,data,$(wildcard docs/man/*.1),$(mandir)/man1)
 $(foreach command,$(COMMANDS),$(call put,data,docs/completion/iprof.bash,$(COMPLETIONS)/$(command)))

@@ -1,9 +1,3 @@
-# What users need, beside iprof's own flags:
-#   Cflags:        -I${includedir}
-#   Libs:          -Wl,-u,iprof_local_anchor -Wl,--push-state,--no-as-needed -liprof-local -Wl,--pop-state -liprof
-#   Libs.private:  -lm -pthread
-# A program that calls nothing here still gets IPROF_REPORT: -u takes the object from the archive,
-# and --no-as-needed keeps the shared library. The headers are in server/local/include/iprof.
 INCLUDES += -Iserver/local/include
 PRODUCTS += $(BUILD)/lib/libiprof-local.a $(BUILD)/lib/libiprof-local.so
 
@@ -17,8 +11,9 @@ $(addprefix $(BUILD)/obj/server/,local/% model/% export/%): override CFLAGS := \
 $(BUILD)/obj/libiprof-local.o: $(LOCAL_OBJECTS) $(LOCAL_ARCHIVES) $(PROTOCOL)
 	$(link_as_one_object)
 
-# The client calls into it until the process ends, so dlclose must leave it there.
+# The client calls into it until the process ends, so dlclose must leave it there. It looks
+# for libiprof beside itself, since a program that needs it only through here does not.
 $(BUILD)/lib/libiprof-local.so.$(VERSION): $(BUILD)/obj/libiprof-local.o $(BUILD)/lib/libiprof.so
-	$(call step,LD) $(LINK) $(SHARED_FLAGS) -Wl,-z,nodelete $^ -lm -o $@
+	$(call step,LD) $(LINK) $(SHARED_FLAGS) -Wl,-z,nodelete -Wl,-rpath,'$$ORIGIN' $^ -lm -o $@
 
 local_UNIT_ARCHIVES := $(LOCAL_OBJECTS) $(LOCAL_ARCHIVES) $(BUILD)/obj/client.a

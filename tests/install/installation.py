@@ -1,12 +1,15 @@
 """Builds iprof from a copy of its sources, and programs against what that installs."""
 
+import csv
 import json
 import os
 import re
 import shlex
 from pathlib import Path
 
+from support.collector import ReservedPort
 from support.programs import ROOT, calls_by_name, run
+from support.symbols import defined_symbols
 
 VERSION = re.search(r"^VERSION := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
 # What the make that runs these tests, or the user's shell, must not pass on.
@@ -64,6 +67,19 @@ def needed_libraries(binary):
     return set(re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "-d", binary).stdout))
 
 
+def calls_in_csv(path):
+    _, _, *rows = csv.reader(path.read_text().splitlines())
+    return {name: int(calls) for name, _, _, calls in rows}
+
+
+def own_report(program, *runner):
+    """The calls in the report that iprof-local writes at exit."""
+    saved = program.with_suffix(".csv")
+    with ReservedPort() as nobody:
+        build(*runner, program, env={"IPROF_REPORT": saved, "IPROF_ADDR": nobody.address})
+    return calls_in_csv(saved)
+
+
 class Installation:
     def __init__(self, source, prefix, *settings, goal="install", env=None):
         self.source, self.prefix, self._settings, self._env = source, prefix, settings, env
@@ -76,12 +92,15 @@ class Installation:
     def command(self, name):
         return self.prefix / "bin" / name
 
+    def symbols(self):
+        return defined_symbols(self.prefix / "lib/libiprof.so")
+
     def link(self, source, module="iprof", *, static=False, compiler="cc"):
         """Builds with nothing but what pkg-config gives."""
         query = ["--cflags", "--libs", *(["--static"] if static else [])]
         flags = shlex.split(build("pkg-config", *query, module, env=self.env).stdout)
         program = Path(source).with_suffix("")
-        build(compiler, *(["-static"] if static else []), source, *flags, "-o", program)
+        build(compiler, "-static" if static else "-Wl,--as-needed", source, *flags, "-o", program)
         return program
 
     def profile(self, *command):

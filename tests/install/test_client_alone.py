@@ -18,7 +18,7 @@ from install.installation import (
     write_files,
 )
 from support.programs import run
-from support.symbols import defined_symbols, released_symbols
+from support.symbols import defined_symbols
 
 OTHER_HEADERS = "uv.h curses.h ncurses.h elfutils/libdwfl.h microhttpd.h uthash.h zlib.h GL/gl.h"
 
@@ -60,7 +60,7 @@ def test_fetch_content_leaks_no_symbol(tarball, from_tarball, bare_machine, tmp_
     out = cmake(tmp_path, env=bare_machine)
     assert from_tarball.profile(out / "game") == GAME_CALLS
     (archive,) = out.rglob("libiprof.a")
-    assert defined_symbols(archive) == released_symbols("iprof")
+    assert defined_symbols(archive) == from_tarball.symbols()
 
 
 DEMANDING_HOST = """
@@ -83,5 +83,5 @@ def test_a_subdirectory_withstands_its_hosts_settings(tarball, from_tarball, tmp
     out = cmake(tmp_path, "-DBUILD_SHARED_LIBS=ON", "-DCMAKE_C_FLAGS=-finstrument-functions")
     assert from_tarball.profile(out / "game") == GAME_CALLS
     library = out / "iprof/libiprof.so"
-    assert defined_symbols(library) == released_symbols("iprof")
+    assert defined_symbols(library) == from_tarball.symbols()
     assert "__cyg_profile" not in run("nm", "-u", library).stdout

@@ -14,16 +14,18 @@ from install.installation import (
 from support.programs import ROOT, run
 
 COMMANDS = ("iprof-server", "iprof-top", "iprof-report")
-LIBRARIES = ("iprof",)
-HEADERS = ("iprof",)
+SHARED = ("iprof", "iprof-local")
+LIBRARIES = (*SHARED,)
+HEADERS = ("iprof", "gl", "local", "overlay")
 
 
 def expected_files(lib):
-    endings = ("a", "so", "so.0", f"so.{VERSION}")
+    endings = ("so", "so.0", f"so.{VERSION}")
     return {
         *(f"bin/{name}" for name in (*COMMANDS, "iprof-demo")),
         *(f"include/iprof/{name}.h" for name in HEADERS),
-        *(f"{lib}/lib{name}.{ending}" for name in LIBRARIES for ending in endings),
+        *(f"{lib}/lib{name}.a" for name in LIBRARIES),
+        *(f"{lib}/lib{name}.{ending}" for name in SHARED for ending in endings),
         *(f"{lib}/pkgconfig/{name}.pc" for name in LIBRARIES),
         *(f"{lib}/cmake/iprof/{name}.cmake" for name in LIBRARIES[1:]),
         *(f"{lib}/cmake/iprof/iprof-config{part}.cmake" for part in ("", "-version")),
@@ -73,7 +75,7 @@ def test_a_prefix_may_have_spaces(from_tarball, game, tmp_path):
 
 
 def test_the_compiler_and_its_flags_are_honoured(from_tarball, from_clone):
-    for name in ("bin/iprof-top", *(f"lib/lib{library}.so" for library in LIBRARIES)):
+    for name in ("bin/iprof-top", *(f"lib/lib{library}.so" for library in SHARED)):
         assert "1badcafe" in run("readelf", "-n", from_tarball.prefix / name).stdout
         assert "clang" in run("readelf", "-p", ".comment", from_clone.prefix / name).stdout
         assert ".debug_line" not in run("readelf", "-S", from_clone.prefix / name).stdout

@@ -1,6 +1,5 @@
 """Programs that are built against an installation, with pkg-config and with CMake."""
 
-import csv
 import shutil
 
 import pytest
@@ -10,8 +9,10 @@ from install.installation import (
     VERSION,
     block,
     build,
+    calls_in_csv,
     cmake,
     needed_libraries,
+    own_report,
     write_files,
 )
 from support.collector import Collector
@@ -33,8 +34,7 @@ def test_the_main_job(installed, game, tmp_path):
             terminal.type("saved.csv")
             terminal.keys("Enter")
             terminal.wait_for("Saved")
-    _, _, *rows = csv.reader((tmp_path / "saved.csv").read_text().splitlines())
-    assert {name: int(calls) for name, _, _, calls in rows} == GAME_CALLS
+    assert calls_in_csv(tmp_path / "saved.csv") == GAME_CALLS
 
 
 def test_pkg_config_links_statically(installed, game):
@@ -49,6 +49,21 @@ def test_cmake_finds_the_package(installed, game, tmp_path, static):
     program = cmake(project, f"-Diprof_USE_STATIC_LIBS={static}", env=installed.env) / "game"
     assert ("libiprof.so.0" in needed_libraries(program)) != static
     assert installed.profile(program) == GAME_CALLS
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_linking_local_is_enough_for_a_report(installed, game, tmp_path, static):
+    assert own_report(installed.link(game, "iprof-local", static=static)) == GAME_CALLS
+    write_files(tmp_path, {"CMakeLists.txt": FIND_PACKAGE.replace("iprof::iprof", "iprof::local")})
+    definitions = (f"-Diprof_USE_STATIC_LIBS={static}", "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--as-needed")
+    assert own_report(cmake(tmp_path, *definitions, env=installed.env) / "game") == GAME_CALLS
+
+
+def test_local_finds_the_client_for_a_program_that_calls_neither(from_tarball, tmp_path):
+    source = write_files(tmp_path, {"empty.c": "int main(void) { return 0; }\n"}) / "empty.c"
+    program = from_tarball.link(source, "iprof-local")
+    assert "libiprof.so.0" not in needed_libraries(program)
+    assert f"{from_tarball.prefix}/lib/libiprof.so.0" in build("ldd", program).stdout
 
 
 def test_the_cmake_package_can_be_moved(from_tarball, game, tmp_path):

@@ -6,7 +6,6 @@ import pytest
 
 from install.installation import blocks, build
 from support.programs import ROOT, run
-from support.symbols import released_symbols
 
 C_EXAMPLES = [
     pytest.param(text, id=f"{page.name}-{number}")
@@ -26,7 +25,7 @@ def test_a_man_page_has_no_faults(page):
     assert run("groff", "-man", "-t", "-ww", "-z", "-Tutf8", page).stderr == ""
 
 
-def test_the_man_page_names_every_public_function():
+def test_the_man_page_names_every_public_function(from_tarball):
     named = set(re.findall(r"iprof_\w+", (ROOT / "docs/man/iprof.3").read_text()))
     internal = re.compile("^iprof_internal_|_$")
-    assert {name for name in released_symbols("iprof") if not internal.search(name)} <= named
+    assert {name for name in from_tarball.symbols() if not internal.search(name)} <= named

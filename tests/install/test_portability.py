@@ -11,11 +11,12 @@ from install.installation import (
     QUICK_AND_STRICT,
     Installation,
     build,
+    own_report,
     unpack,
 )
 from support.collector import Collector
 from support.programs import BUILD, ROOT, calls_by_name, run
-from support.symbols import defined_symbols, released_symbols
+from support.symbols import defined_symbols
 
 CROSS_CC = "aarch64-linux-gnu-gcc"
 QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
@@ -74,6 +75,14 @@ def test_aarch64_counts_exactly_on_several_threads(aarch64, from_tarball, tmp_pa
     assert from_tarball.profile(*QEMU, program) == {"job": 4 * 2000, "größe": 4 * 2000 * 100}
 
 
-def test_aarch64_exports_the_same_symbols(aarch64):
+def test_the_model_runs_on_aarch64(aarch64, game):
+    libraries = [f"build/aarch64/lib/lib{name}.a" for name in ("iprof-local", "iprof")]
+    aarch64.make(*libraries)
+    flags = ("-Iclient/include", "-Wl,-u,iprof_local_anchor", *libraries, "-lm", "-pthread")
+    build(CROSS_CC, game, *flags, "-o", game.with_suffix(""), cwd=aarch64.source)
+    assert own_report(game.with_suffix(""), *QEMU) == GAME_CALLS
+
+
+def test_aarch64_exports_the_same_symbols(aarch64, from_tarball):
     for name in ("libiprof.a", "libiprof.so"):
-        assert defined_symbols(aarch64.prefix / "lib" / name) == released_symbols("iprof")
+        assert defined_symbols(aarch64.prefix / "lib" / name) == from_tarball.symbols()

@@ -1,6 +1,6 @@
 """The symbols that a library offers to programs."""
 
-from support.programs import ROOT, run
+from support.programs import run
 
 
 def defined_symbols(library):
@@ -9,7 +9,3 @@ def defined_symbols(library):
     names = {line.split()[0] for line in lines if line and not line.endswith(":")}
     # AddressSanitizer adds one of these for each exported variable.
     return {name for name in names if not name.startswith("__odr_asan")}
-
-
-def released_symbols(name):
-    return set((ROOT / "tests/e2e/symbols" / f"lib{name}.txt").read_text().split())
