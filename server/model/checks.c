@@ -22,6 +22,11 @@ bool check_frame_number(uint64_t number, struct failure *failure)
     return number < MAX_FRAME_NUMBER || FAIL(failure, "absurd frame number: %" PRIu64, number);
 }
 
+bool check_frame_count(uint64_t count, struct failure *failure)
+{
+    return count == 0 || check_frame_number(count - 1, failure);
+}
+
 static bool check_samples(const struct session *session, const struct measures *measures,
                           struct failure *failure)
 {
@@ -108,7 +113,7 @@ bool check_snapshot(const struct session *session, const struct parts *parts,
     for (size_t i = 0; i < part->series.count; i++) {
         const struct series_total *total = &part->series.items[i];
         if (!check_series(session, total->series, failure) ||
-            !check_frame_number(total->frames, failure) ||
+            !check_frame_count(total->frames, failure) ||
             !check_size("duration", total->duration_ns, failure)) {
             return false;
         }

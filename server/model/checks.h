@@ -19,6 +19,7 @@ bool check_known(const char *what, uint64_t id, uint32_t defined, struct failure
 bool check_series(const struct session *session, uint64_t series, struct failure *failure);
 
 bool check_frame_number(uint64_t number, struct failure *failure);
+bool check_frame_count(uint64_t count, struct failure *failure);
 
 /* For a time or a count. */
 bool check_size(const char *what, uint64_t value, struct failure *failure);

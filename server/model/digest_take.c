@@ -82,7 +82,7 @@ static bool take_series(struct session *session, const struct series_digest *dig
     if (!check_series(session, digest->series, failure) ||
         !check_size("number of frames", digest->received | digest->lost | digest->hitches,
                     failure) ||
-        !check_frame_number(digest->end, failure) ||
+        !check_frame_count(digest->end, failure) ||
         !check_reals(reals, digest->smoothing.count, 2 * SPEEDS, LARGEST_REAL, failure) ||
         !check_reals(reals + SPEEDS, SPEEDS, SPEEDS, 2, failure)) {
         return false;

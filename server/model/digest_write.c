@@ -3,16 +3,26 @@
 
 enum { CHUNK_BYTES = MAX_MESSAGE_BYTES / 4 };
 
+/* A count that a digest brought in at the limit can have grown past it, where no reader takes it.
+ */
+static uint64_t loadable(uint64_t count)
+{
+    return lesser(count, MAX_TIME_NS - 1);
+}
+
 static struct histogram_digest digest_histogram(const struct histogram *histogram,
                                                 struct bin_count *bins)
 {
-    struct histogram_digest digest = {
-        histogram->count,      histogram->count ? ~histogram->inverse_min : 0,
-        histogram->max,        histogram->sum,
-        histogram->square_sum, {bins, 0}};
+    struct histogram_digest digest = {loadable(histogram->count),
+                                      histogram->count ? ~histogram->inverse_min : 0,
+                                      histogram->max,
+                                      histogram->sum,
+                                      histogram->square_sum,
+                                      {bins, 0}};
     for (uint32_t bin = histogram_next_bin(histogram, 0); bin < HISTOGRAM_BINS;
          bin = histogram_next_bin(histogram, bin + 1)) {
-        bins[digest.bins.count++] = (struct bin_count){bin, histogram_bin_count(histogram, bin)};
+        bins[digest.bins.count++] =
+            (struct bin_count){bin, loadable(histogram_bin_count(histogram, bin))};
     }
     return digest;
 }
@@ -44,9 +54,9 @@ static bool write_series(const struct series *series, struct bin_count *bins, st
     struct series_digest digest = {series->id,
                                    !series->marked,
                                    series->received_end,
-                                   series->received,
-                                   series->lost,
-                                   series->hitches,
+                                   loadable(series->received),
+                                   loadable(series->lost),
+                                   loadable(series->hitches),
                                    digest_histogram(&series->length_ns, bins),
                                    {recent_ns, recent_count},
                                    {reals, 2 * SPEEDS}};
@@ -99,7 +109,7 @@ bool digest_write(const struct session *session, struct buffer *out)
                             defined->channels,
                             defined->nodes,
                             defined->counters,
-                            session->unkept};
+                            loadable(session->unkept)};
     struct bin_count *bins = arena_array(&session->model->scratch, HISTOGRAM_BINS, sizeof *bins);
     bool written = bins && wire_encode(out, MESSAGE_DIGEST, &digest_schema, &digest);
     for (uint32_t i = 0; written && i < session->series.count; i++) {

@@ -60,8 +60,7 @@ static void take_from_program(struct subject *subject, struct bytes message)
     struct failure failure = {""};
     if (subject->feed && !feed_message(subject->feed, message, NULL, &failure)) {
         require_printable(&failure);
-        subject->refusals++;
-        subject->refusal = failure;
+        subject->refusal = subject->refusals++ ? subject->refusal : failure;
         connect_program(subject);
     }
 }

@@ -14,7 +14,7 @@ struct subject {
     struct hello hello; /* of the feed */
     struct arena arena; /* what hellos, queries and answers point into, until it is closed */
     size_t refusals;
-    struct failure refusal; /* the latest */
+    struct failure refusal; /* the first */
 };
 
 /* Mostly ample; else so little that frames, nodes or whole sessions have to go. */
