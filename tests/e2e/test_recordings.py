@@ -13,6 +13,7 @@ from support.peer import FRAME, Connection, Peer, message
 from support.programs import REPORT, ROOT, calls_by_name, report_json, run, wait_for
 from support.serving import play, played
 
+pytestmark = pytest.mark.threaded
 WIDE = [f"zone {number}" for number in range(100)]
 
 

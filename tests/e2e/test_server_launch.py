@@ -18,6 +18,8 @@ from support.programs import (
 )
 from support.terminal import Terminal
 
+pytestmark = pytest.mark.threaded
+
 PRELUDE = f"""
 import os, sys, time
 sys.path.insert(0, {str(ROOT / "tests")!r})

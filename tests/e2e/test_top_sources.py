@@ -11,6 +11,7 @@ from support.peer import Peer
 from support.programs import REPORT, TOP, compile_program, run, wait_for
 from support.top import Viewer, game, in_order, on, play, row, without
 
+pytestmark = pytest.mark.threaded
 PROGRAM = r"""
 #include <iprof/iprof.h>
 #include <stdio.h>

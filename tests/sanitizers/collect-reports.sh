@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# collect-reports.sh FOLDER COMMAND...: runs the command, and fails if any process that it started
+# wrote a sanitizer's report. Reports go to files, as the client's worker has no stderr, and as a
+# test does not see the exit status of every process.
+set -euo pipefail
+shopt -s nullglob
+
+folder=$1
+shift
+rm -rf "$folder"
+mkdir -p "$folder"
+
+options="log_path=$folder/report:log_exe_name=1"
+export ASAN_OPTIONS="$options:detect_stack_use_after_return=1"
+export UBSAN_OPTIONS="$options:print_stacktrace=1"
+# By default TSan sleeps for a second at exit, and ends a forked child that starts a thread.
+export TSAN_OPTIONS="$options:halt_on_error=1:atexit_sleep_ms=0:die_after_fork=0"
+
+status=0
+"$@" || status=$?
+for report in "$folder"/*; do
+    echo "== $report"
+    cat "$report"
+    status=1
+done
+exit $status
