@@ -75,6 +75,11 @@ void platform_discard(void *pages, size_t size)
 
 void platform_prefault(void *pages, size_t size)
 {
+    enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which Linux has from 5.14 */
+    size_t before = (uintptr_t)pages % (size_t)getpagesize();
+    if (madvise((char *)pages - before, before + size, POPULATE_WRITE) == 0) {
+        return;
+    }
     volatile _Atomic uint64_t *words = pages;
     size_t count = size / sizeof *words;
     for (size_t i = 0; i < count; i += SMALLEST_PAGE_BYTES / sizeof *words) {
@@ -89,11 +94,17 @@ void *platform_resize(void *pages, size_t old_size, size_t new_size)
         platform_unmap(pages, old_size);
         return NULL;
     }
-    if (!pages) {
-        return platform_map(new_size);
+    /*
+     * The pages move onto a new mapping, as a program's ThreadSanitizer sees mmap but not mremap,
+     * and would take what another thread once did at those addresses for a race. A move that fails
+     * can have unmapped its target already, so that is left alone.
+     */
+    void *target = platform_map(new_size);
+    if (!pages || !target) {
+        return target;
     }
-    void *moved = mremap(pages, old_size, new_size, MREMAP_MAYMOVE);
-    return moved == MAP_FAILED ? NULL : moved;
+    long flags = MREMAP_MAYMOVE | MREMAP_FIXED;
+    return syscall(SYS_mremap, pages, old_size, new_size, flags, target) == -1 ? NULL : target;
 }
 
 void platform_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
