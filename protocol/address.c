@@ -24,7 +24,8 @@ static const char *parse(const char *text, struct address *address)
     const char *host = text + bracketed;
     size_t length = strspn(host, bracketed ? HOST_CHARACTERS ":%" : HOST_CHARACTERS);
     const char *rest = host + length;
-    if (bracketed && (length == 0 || *rest++ != ']')) {
+    bool stray_zone = host[strspn(host, HOST_CHARACTERS)] == '%';
+    if (bracketed && (length == 0 || stray_zone || *rest++ != ']')) {
         return "expected [IPv6 address]:port";
     }
     if ((*rest && *rest != ':') || strstr(text, "://")) {
