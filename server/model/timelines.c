@@ -109,8 +109,11 @@ static bool copy_spans_and_notes(const struct drawing *drawing, const struct kep
         for (size_t k = 0; k < items[i].spans.count; k++) {
             const struct span *span = &items[i].spans.items[k];
             mark_lane(drawing, span->channel);
-            if (is_chosen(drawing, span->channel) && span->offset_ns <= drawing->until_ns &&
-                span->offset_ns + span->length_ns >= drawing->from_ns) {
+            if (span->depth > MAX_TIMELINE_SPANS) {
+                /* No viewer takes it: not all the spans around it can be there. */
+                row->flags |= TIMELINE_CUT;
+            } else if (is_chosen(drawing, span->channel) && span->offset_ns <= drawing->until_ns &&
+                       span->offset_ns + span->length_ns >= drawing->from_ns) {
                 row->spans.items[row->spans.count++] = *span;
             }
         }
