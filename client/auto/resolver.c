@@ -140,9 +140,21 @@ static uint32_t scope_of_call(uint32_t module, const void *code)
     return host ? host << SCOPE_SHIFT | scope.depth : 0;
 }
 
+/* Without debug information, a hook that is called from its own function's code is not inlined. */
+static uint32_t scope_by_symbol(const struct site_origin *origin)
+{
+    const struct image *image = image_of(origin->module);
+    uintptr_t bias = modules_at(origin->module)->bias;
+    const struct symbol *symbol =
+        image ? image_symbol(image, (uintptr_t)origin->key.hook_return - 1 - bias) : NULL;
+    bool is_own = symbol && symbol->address + bias == (uintptr_t)origin->key.function;
+    return is_own ? host_number(symbol) << SCOPE_SHIFT : 0;
+}
+
 static void place_site(struct site *site, const struct site_origin *origin)
 {
     uint32_t scope = scope_of_call(origin->module, origin->key.hook_return);
+    scope = scope ? scope : scope_by_symbol(origin);
     uint32_t caller_scope = scope - 1;
     if (scope % SCOPE_DEPTH_LIMIT > 0) {
         atomic_fetch_or_explicit(&site->flags, SITE_INLINED, memory_order_relaxed);

@@ -1,0 +1,186 @@
+"""libiprof-auto. The other compilers' and levels' trees are in readers/test_auto_matrix.py."""
+
+import re
+import shutil
+
+import pytest
+
+from support.instrumented import (
+    AUTO_FLAGS,
+    INSTRUMENT,
+    PROGRAMS,
+    build,
+    call_tree,
+    expected_tree,
+    record,
+)
+from support.instrumented_trees import check_calls, check_throws
+from support.programs import BUILD, CC, REPORT, TEST_CFLAGS, calls_by_name, report_json, run
+
+# A sanitizer's library goes with one compiler.
+GCC, CLANG = (None, None) if TEST_CFLAGS else ("gcc", "clang")
+
+
+@pytest.fixture(scope="module")
+def calls(tmp_path_factory):
+    return build("calls.c", tmp_path_factory.mktemp("auto") / "calls", "-O2")
+
+
+@pytest.fixture(scope="module")
+def loader(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plugins")
+    for name in ("one", "two"):
+        flags = ["-g", "-O1", "-fPIC", "-shared", INSTRUMENT, f"-DWORK={name}"]
+        run(CC, *flags, PROGRAMS / "plugin.c", "-o", folder / f"lib{name}.so")
+    return build("loader.c", folder / "loader")
+
+
+def problems(report):
+    return [problem["kind"] for problem in report["problems"]]
+
+
+@pytest.mark.parametrize("compiler, flags", [(GCC, "-O0"), (GCC, "-O2 -flto"), (CLANG, "-O2")])
+def test_calls_jumps_threads_signals_and_zones(tmp_path, compiler, flags):
+    check_calls(tmp_path, compiler, *flags.split())
+
+
+@pytest.mark.parametrize("compiler", [GCC, CLANG])
+def test_exceptions_and_cpp_names(tmp_path, compiler):
+    check_throws(tmp_path, compiler, "-O2")
+
+
+def test_files_and_lines(calls):
+    zones = {zone["name"]: zone for zone in report_json("--", calls, "plain")["zones"]}
+    lines = (PROGRAMS / "calls.c").read_text().splitlines()
+    for name in ("main", "leaf", "inlined", "fibonacci"):
+        assert zones[name]["file"].endswith("calls.c")
+        assert f" {name}(" in lines[zones[name]["line"] - 1]
+
+
+def test_stripped_code_is_named_by_offset(calls, tmp_path):
+    stripped = shutil.copy(calls, tmp_path / "bare")
+    run("strip", stripped)
+    offset = int(re.search(r"(\w+) t fibonacci\n", run("nm", calls).stdout)[1], 16)
+    assert calls_by_name(report_json("--", stripped, "plain"))[f"bare+{offset:#x}"] == 177
+
+
+def test_separate_debug_file(calls, tmp_path):
+    run("objcopy", "--only-keep-debug", calls, tmp_path / "bare.debug")
+    run("objcopy", "-S", "--add-gnu-debuglink=bare.debug", calls, "bare", cwd=tmp_path)
+    assert calls_by_name(report_json("--", tmp_path / "bare", "plain"))["fibonacci"] == 177
+
+
+def test_jumps_without_debug_information(calls, tmp_path):
+    run("objcopy", "--strip-debug", calls, tmp_path / "calls")
+    tree = call_tree("--", tmp_path / "calls", "main_loop")
+    assert tree == call_tree("--", calls, "main_loop")
+    assert tree["main;main;main_loop;after"] == 1000
+
+
+def test_plugins_at_one_address_and_namesakes(loader):
+    plugins = ["./libone.so", "./libtwo.so", "./libone.so"]
+    assert calls_by_name(report_json("--", loader, *plugins, cwd=loader.parent)) == {
+        "main": 1,
+        "helper (loader.c)": 3,
+        "run": 3,
+        "one": 2,
+        "two": 1,
+        "helper (plugin.c)": 3,
+    }
+
+
+def test_modules_filter(loader):
+    command = ["--", loader, "./libone.so", "./libtwo.so"]
+    tree = call_tree(*command, cwd=loader.parent, env={"IPROF_MODULES": "nothing, libt*.so"})
+    assert tree == {"main;run": 1, "main;run;two": 1, "main;run;two;helper": 1}
+
+
+def test_exclude_gives_callees_to_the_caller(calls):
+    tree = call_tree("--", calls, "plain", "many", env={"IPROF_EXCLUDE": "br*,shifted,tiny,a*"})
+    assert tree == expected_tree(
+        """
+        main
+          main 1
+            plain 1
+              leaf 13
+              inlined 3
+                leaf 3
+              fibonacci 177
+              compare 1
+              with_alloca 10
+                inlined 10
+                  leaf 10
+            many 1
+              leaf 1000000
+        """
+    )
+
+
+def test_exclude_gives_time_to_the_caller(calls):
+    report = report_json("--", calls, "many", env={"IPROF_EXCLUDE": "tiny,leaf"})
+    main, many = sorted(report["zones"], key=lambda zone: zone["name"])
+    assert (main["calls"], many["calls"]) == (1, 1)
+    assert many["self_ms"] == many["hier_ms"] > 0.5
+
+
+def test_min_size(calls):
+    symbols = re.findall(r"(\w+) [tT] (\w+)\n", run("nm", "-S", calls).stdout)
+    sizes = {name: int(size, 16) for size, name in symbols}
+    everything = calls_by_name(report_json("--", calls, "plain"))
+    least = sizes["fibonacci"]
+    kept = calls_by_name(report_json("--", calls, "plain", env={"IPROF_MIN_SIZE": least}))
+    assert kept == {name: n for name, n in everything.items() if sizes[name] >= least}
+    assert "fibonacci" in kept and "leaf" not in kept
+
+
+def test_bad_min_size_gets_one_line(calls, tmp_path):
+    done = record(tmp_path / "run.iprof", calls, "plain", IPROF_MIN_SIZE="big")
+    assert re.fullmatch(r"iprof: ignoring IPROF_MIN_SIZE='big': .*\n", done.stderr)
+    assert calls_by_name(report_json(tmp_path / "run.iprof"))["leaf"] == 26
+
+
+def test_the_report_suggests_what_to_exclude(calls):
+    advice = re.search(r"IPROF_EXCLUDE='(.*)'", run(REPORT, "--", calls, "many").stdout)[1]
+    left = calls_by_name(report_json("--", calls, "many", env={"IPROF_EXCLUDE": advice}))
+    assert "leaf" not in left and "many" in left
+
+
+def test_forked_children(calls):
+    tree = call_tree("--", calls, "forks")
+    assert tree["main;main;forks"] == tree["main;main;forks;branch"] == 1
+    assert tree["main;main;forks;in_child;leaf"] == 3
+
+
+def test_deep_recursion_keeps_its_counts(calls):
+    report = report_json("--", calls, "deep")
+    counts = calls_by_name(report)
+    assert (counts["descend"], counts["ping"], counts["pong"]) == (20000, 2000, 2000)
+    assert problems(report) == ["depth_limit"]
+
+
+@pytest.mark.unsanitized
+def test_instrumented_allocator_and_handler(tmp_path):
+    program = build("allocator.c", tmp_path / "allocator", "-fno-builtin")
+    rounds, ticks = map(int, record(tmp_path / "run.iprof", program).stderr.split())
+    tree = call_tree(tmp_path / "run.iprof")
+    assert tree["main;main;work"] == tree["main;main;work;malloc;take"] == rounds
+    assert sum(n for path, n in tree.items() if path.endswith(";on_alarm;tick")) == ticks
+
+
+def test_a_build_without_the_flag_is_told(tmp_path):
+    program = build("loader.c", tmp_path / "loader", instrument=False)
+    assert problems(report_json("--", program)) == ["not_instrumented"]
+    assert "-finstrument-functions" in run(REPORT, "--", program).stdout
+
+
+def test_with_the_shared_client(tmp_path):
+    libraries = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-liprof-auto", "-liprof"]
+    source = [*TEST_CFLAGS, INSTRUMENT, PROGRAMS / "loader.c"]
+    run(CC, *source, *libraries, *AUTO_FLAGS, "-o", tmp_path / "loader")
+    assert "libiprof.so" in run("readelf", "-d", tmp_path / "loader").stdout
+    assert call_tree("--", tmp_path / "loader") == {"main;main": 1}
+
+
+def test_switched_off(calls, tmp_path):
+    assert record(tmp_path / "run.iprof", calls, "plain", "jumps", IPROF_ENABLE=0).stderr == ""
+    assert not (tmp_path / "run.iprof").exists()
