@@ -131,8 +131,8 @@ void channels_abandon(struct channel *channel)
     atomic_store_explicit(&channels[channel->index], NULL, memory_order_release);
 }
 
-static void drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
-                     uint64_t patience_ticks)
+void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
+                      uint64_t patience_ticks)
 {
     struct fold *fold = &channel->fold;
     if (fold->tail < head) {
@@ -158,16 +158,16 @@ static void drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
 void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience_ticks)
 {
     uint64_t head = atomic_load_explicit(&channel->ring.head, memory_order_acquire);
-    drain_to(channel, head, last_cut, patience_ticks);
+    channel_drain_to(channel, head, last_cut, patience_ticks);
 }
 
 void channel_make_room(struct channel *channel, uint64_t index)
 {
     uint64_t capacity = capacity_of(&channel->ring);
     bool was_full = index >= channel->fold.tail + capacity;
-    drain_to(channel, index, UINT64_MAX, UINT64_MAX);
+    channel_drain_to(channel, index, UINT64_MAX, UINT64_MAX);
     if (index >= channel->fold.tail + capacity) {
-        drain_to(channel, index, UINT64_MAX, 0);
+        channel_drain_to(channel, index, UINT64_MAX, 0);
     }
     if (was_full && channel->fold.tail == index &&
         atomic_load_explicit(&grown_events, memory_order_relaxed) < GROWN_EVENTS_LIMIT) {

@@ -59,6 +59,9 @@ void channels_abandon(struct channel *channel);
  * slot holds it up; else one is given up once later events are that old.
  */
 void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience_ticks);
+/* The same, but only the events before index `head`. */
+void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
+                      uint64_t patience_ticks);
 
 /* For the writer, which has claimed `index` beyond the limit: folds until that slot is free. */
 void channel_make_room(struct channel *channel, uint64_t index);

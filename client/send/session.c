@@ -1,6 +1,7 @@
 #include "client/send/session.h"
 
 #include "client/base/platform.h"
+#include "client/fold/functions.h"
 #include "client/send/frames.h"
 #include "client/send/intake.h"
 
@@ -59,9 +60,12 @@ static void note_fill(struct session *session, uint64_t used, uint64_t room)
 static bool collect_channel(struct session *session, struct intake *intake, struct channel *channel,
                             uint64_t through, unsigned flags)
 {
+    /* It folds no event whose site is newer than the look-up. */
+    uint64_t head = atomic_load_explicit(&channel->ring.head, memory_order_acquire);
+    functions_resolve();
     pthread_mutex_lock(&channel->lock);
-    channel_drain(channel, through,
-                  flags & COLLECT_IMPATIENT ? 0 : ticks_in(session, HANDLER_PATIENCE_MS));
+    channel_drain_to(channel, head, through,
+                     flags & COLLECT_IMPATIENT ? 0 : ticks_in(session, HANDLER_PATIENCE_MS));
     fold_cut_through(&channel->fold, through);
     bool taken = intake_take(intake, &channel->fold, flags & COLLECT_OPEN_ZONES);
     uint64_t tail = channel->fold.tail;
