@@ -174,6 +174,7 @@ COMMANDS := iprof-server iprof-top iprof-report
 COMPLETIONS = $(datadir)/bash-completion/completions
 define put_everything
 $(put_client)
+$(call put_library,iprof-auto,client/auto)
 $(call put_library,iprof-local,server/local)
 $(call put_all,program,$(COMMANDS:%=$(BUILD)/bin/%) $(DEMO),$(bindir))
 $(call put_all,data,$(wildcard docs/man/*.1),$(mandir)/man1)

@@ -1,6 +1,3 @@
-# A program is compiled with:  -finstrument-functions -g
-# and linked with:  -Wl,-u,__cyg_profile_func_enter -liprof-auto -liprof -ldw -pthread
-# Without the -u, link-time optimisation leaves it with the C library's hooks, which do nothing.
 # There is only an archive: a hook in a shared library would cost every call another jump.
 BUILD_PACKAGES += libdw-dev
 TEST_PACKAGES += clang lld duktape-dev libstb-dev uftrace

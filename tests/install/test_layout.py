@@ -15,7 +15,7 @@ from support.programs import ROOT, run
 
 COMMANDS = ("iprof-server", "iprof-top", "iprof-report")
 SHARED = ("iprof", "iprof-local")
-LIBRARIES = (*SHARED,)
+LIBRARIES = (*SHARED, "iprof-auto")
 HEADERS = ("iprof", "gl", "local", "overlay")
 
 
