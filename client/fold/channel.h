@@ -29,6 +29,9 @@ struct channel {
         uint64_t tokens[REALTIME_DEPTH_LIMIT];
     } realtime;
 
+    /* Of a custom one: its handle and each thread bound to it. The last to let go acquires it. */
+    _Atomic uint32_t holders;
+
     /* Relaxed. */
     _Atomic uint32_t generation; /* odd while it is open as a custom channel */
     _Atomic uint32_t thread;     /* while it is a thread's own */

@@ -59,6 +59,7 @@ iprof_channel *iprof_channel_open(const char *name, unsigned flags)
         platform_prefault(runtime.marks, sizeof *runtime.marks);
     }
     if (channel) {
+        atomic_store_explicit(&channel->holders, 1, memory_order_relaxed);
         atomic_fetch_add_explicit(&channel->generation, 1, memory_order_relaxed);
     }
     guard_leave(&guard);
@@ -86,6 +87,12 @@ iprof_channel *iprof_channel_bind(iprof_channel *handle)
     this_thread.bound = to;
     this_thread.ring = to ? to->entry : &closed_ring;
     tell_bound(to, EVENT_RESUME, in_realtime);
+    if (handle) {
+        thread_hold(to);
+    }
+    if (replaced) {
+        thread_let_go(from);
+    }
     return replaced;
 }
 
@@ -121,9 +128,8 @@ void iprof_channel_close(iprof_channel *handle)
     if (this_thread.bound == channel) {
         iprof_channel_bind(NULL);
     }
-    edge_now(&channel->ring, event_body(EVENT_RELEASE, 0));
     atomic_fetch_add_explicit(&channel->generation, 1, memory_order_relaxed);
-    channels_give_back(channel);
+    thread_let_go(channel);
 }
 
 struct iprof_channel_scope_ iprof_channel_enter_(const char *name, int bind)

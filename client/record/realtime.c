@@ -84,6 +84,11 @@ uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body)
     case EVENT_RESUME:
         /* A pause leaves room for it, so that no channel stays suspended for want of a slot. */
         return put(channel, stamp, body, channel->realtime.depth);
+    case EVENT_PAUSE:
+        /* With no zone open, nothing is lost by it. */
+        return channel->realtime.depth == 0
+                   ? put(channel, stamp, body, ROOM_AFTER_A_CHANGE)
+                   : put_or_drop(channel, stamp, body, ROOM_AFTER_A_CHANGE);
     case EVENT_MARK:
         return put(channel, stamp, body, ROOM_AFTER_A_TEXT);
     case EVENT_COUNTER:

@@ -48,15 +48,36 @@ static void release_channel(struct channel *channel)
     channels_give_back(channel);
 }
 
+void thread_hold(struct channel *custom)
+{
+    /* Past this many keys, the C library allocates to set one. */
+    enum { KEYS_IN_PLACE = 32 };
+    atomic_fetch_add_explicit(&custom->holders, 1, memory_order_relaxed);
+    if (!this_thread.own && has_exit_key &&
+        (exit_key < KEYS_IN_PLACE || !(custom->flags & CHANNEL_REALTIME))) {
+        pthread_setspecific(exit_key, custom);
+    }
+}
+
+void thread_let_go(struct channel *custom)
+{
+    if (atomic_fetch_sub_explicit(&custom->holders, 1, memory_order_acq_rel) == 1) {
+        release_channel(custom);
+    }
+}
+
 static void on_thread_exit(void *unused)
 {
     (void)unused;
     struct guard guard = guard_enter();
-    if (this_thread.own && runtime_begin()) {
-        if (this_thread.bound && this_thread.bound != this_thread.own) {
+    if (this_thread.bound && runtime_begin()) {
+        if (this_thread.bound != this_thread.own) {
             edge_put(this_thread.bound->entry, clock_now(), event_body(EVENT_PAUSE, PAUSE_UNBOUND));
+            thread_let_go(this_thread.bound);
         }
-        release_channel(this_thread.own);
+        if (this_thread.own) {
+            release_channel(this_thread.own);
+        }
     }
     this_thread.own = this_thread.bound = NULL;
     this_thread.ending = true;
@@ -70,6 +91,7 @@ static void create_exit_key(void)
 
 struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t thread)
 {
+    pthread_once(&exit_key_once, create_exit_key);
     struct channel *channel = channels_take(runtime.marks, name, flags);
     if (!channel) {
         return NULL;
@@ -106,7 +128,6 @@ static void attach(struct name *name)
     } else {
         this_thread.bound = channel;
     }
-    pthread_once(&exit_key_once, create_exit_key);
     bool told_of_exit = has_exit_key && pthread_setspecific(exit_key, channel) == 0;
     atomic_store_explicit(&channel->thread_ending, this_thread.ending || !told_of_exit,
                           memory_order_relaxed);

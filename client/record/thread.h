@@ -42,6 +42,10 @@ struct channel *thread_channel(struct name *name);
 /* Takes a channel and starts its stream of events. Call it under a guard. */
 struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t thread);
 
+/* Around the time for which this thread is bound to it. The last to let go ends the channel. */
+void thread_hold(struct channel *custom);
+void thread_let_go(struct channel *custom);
+
 /* For the worker: frees the channels of threads that ended unnoticed. Looks at all, or the likely.
  */
 void threads_release_ended(bool all);

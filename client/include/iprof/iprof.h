@@ -116,7 +116,7 @@ typedef struct iprof_timer {
 #define IPROF_JOIN_(a, b) IPROF_PASTE_(a, b)
 #define IPROF_PASTE_(a, b) a##b
 #define IPROF_UNIQUE_ IPROF_JOIN_(iprof_local_, __COUNTER__)
-#define IPROF_UNUSED_(value) (0 ? (void)(value) : (void)0)
+#define IPROF_UNUSED_(value) ((void)(0 ? ((void)(value), 0) : 0))
 
 #ifdef __cplusplus
 #define IPROF_SIGNATURE_ __PRETTY_FUNCTION__
