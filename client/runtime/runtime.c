@@ -29,6 +29,8 @@ static void set_state(enum runtime_state state)
 
 static bool apply_options(const iprof_options *options)
 {
+    /* First, as the steward may deliver a complaint about a setting at once. */
+    log_configure(false, options->log_callback, options->log_context);
     bool ok = settings_read(&runtime.settings, options);
     log_configure(runtime.settings.log, options->log_callback, options->log_context);
     set_state(runtime.settings.enabled ? RUNTIME_WAITING : RUNTIME_STOPPED);
@@ -138,6 +140,9 @@ static int start(const iprof_options *options)
     if (runtime.settings.enabled && (!runtime_begin() || !steward_start())) {
         log_later(LOG_ALWAYS, "cannot start: out of memory or threads");
         return -1;
+    }
+    if (!runtime.settings.enabled) {
+        steward_stop(false);
     }
     return ok ? 0 : -1;
 }

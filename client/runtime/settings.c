@@ -16,9 +16,29 @@ static const char *value_of(const char *variable, const char *option)
     return value && *value ? value : option ? option : "";
 }
 
+/* The environment is read at load and again by each iprof_start, but is complained of only once. */
+static bool is_news(const char *variable)
+{
+    enum { VARIABLES = 16 };
+    static const char *told[VARIABLES];
+    if (!*value_of(variable, NULL)) {
+        return true;
+    }
+    size_t i = 0;
+    for (; i < VARIABLES - 1 && told[i]; i++) {
+        if (strcmp(told[i], variable) == 0) {
+            return false;
+        }
+    }
+    told[i] = variable;
+    return true;
+}
+
 static bool complain(const char *variable, const char *value, const char *expected)
 {
-    log_later(LOG_ALWAYS, "ignoring %s='%.80s': %s", variable, value, expected);
+    if (is_news(variable)) {
+        log_later(LOG_ALWAYS, "ignoring %s='%.80s': %s", variable, value, expected);
+    }
     return false;
 }
 
@@ -44,7 +64,9 @@ static bool read_address(const char *option, struct address *address)
     struct failure failure;
     address_parse(NULL, address, NULL);
     if (!address_parse(value_of("IPROF_ADDR", option), address, &failure)) {
-        log_later(LOG_ALWAYS, "ignoring IPROF_ADDR: %s", failure.text);
+        if (is_news("IPROF_ADDR")) {
+            log_later(LOG_ALWAYS, "ignoring IPROF_ADDR: %s", failure.text);
+        }
         return false;
     }
     return true;

@@ -225,14 +225,19 @@ def test_a_variable_wins_over_its_option(api, tmp_path):
 
 def test_a_bad_option_fails_the_start_and_gets_the_default(api, tmp_path):
     recorded = Recorded(tmp_path, api, "options", OPTION_TIMELINE="soon")
-    assert recorded.stdout.startswith("iprof info ignoring IPROF_TIMELINE='soon'")
-    assert "\nstart -1\n" in recorded.stdout and recorded.calls["work"] == 2
+    assert "iprof info ignoring IPROF_TIMELINE='soon'" in recorded.stdout and not recorded.stderr
+    assert "start -1\n" in recorded.stdout and recorded.calls["work"] == 2
+
+
+def test_a_bad_variable_is_told_once_though_the_start_reads_it_again(api, tmp_path):
+    recorded = Recorded(tmp_path, api, "options", IPROF_CLOCK="fast")
+    assert (recorded.stdout + recorded.stderr).count("ignoring IPROF_CLOCK") == 1
 
 
 def test_profiling_off_is_inert_but_stopwatches_work(api, tmp_path):
     assert Recorded(tmp_path, api, "footprint", IPROF_ENABLE=0).stdout == "1 threads\n"
     assert Recorded(tmp_path, api, "stopwatches", IPROF_ENABLE=0).stderr.count("perf: load") == 2
-    assert "perf info load" in Recorded(tmp_path, api, "options", OPTION_DISABLED=1).stdout
+    assert Recorded(tmp_path, api, "disabled").stdout == "1 threads\n"
     for scenario in ("zones", "bad_names", "bad_ends", "bad_channels", "own_frames", "threads"):
         assert Recorded(tmp_path, api, scenario, IPROF_ENABLE=0).stderr == ""
     assert list(tmp_path.iterdir()) == []

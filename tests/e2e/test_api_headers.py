@@ -64,7 +64,9 @@ def test_every_example_in_the_manual_compiles(tmp_path):
 def test_the_manual_names_every_public_name_variable_and_problem():
     manual = "".join((ROOT / "docs" / page).read_text() for page in ("api.md", "gpu.md"))
     headers = "".join((ROOT / "client/include/iprof" / h).read_text() for h in ("iprof.h", "gl.h"))
-    names = set(re.findall(r"\b(?:iprof|IPROF)_\w*[^\W_](?=\()(?<!_function)(?<!_callback)", headers))
+    names = set(
+        re.findall(r"\b(?:iprof|IPROF)_\w*[^\W_](?=\()(?<!_function)(?<!_callback)", headers)
+    )
     names |= set(re.findall(r'"(IPROF_\w+)"', (ROOT / "client/runtime/settings.c").read_text()))
     names |= set(re.findall(r'\] =\s+\{\s*"(\w+)"', (ROOT / "client/base/problems.c").read_text()))
     assert {"IPROF_ZONE", "IPROF_STRICT", "unmatched_end"} <= names

@@ -290,7 +290,6 @@ static void options(void)
     given.address = getenv("OPTION_ADDRESS");
     given.file = getenv("OPTION_FILE");
     given.timeline = getenv("OPTION_TIMELINE");
-    given.disabled = getenv("OPTION_DISABLED") != NULL;
     given.log_callback = print_line;
     given.log_context = stdout;
     printf("start %d\n", iprof_start(&given));
@@ -344,6 +343,18 @@ static void footprint(void)
     work(1);
     iprof_flush();
     printf("%d threads\n", count_threads());
+}
+
+static void disabled(void)
+{
+    static iprof_options given;
+    given.disabled = 1;
+    assert(iprof_start(&given) == 0);
+    /* A thread that has been joined stays listed for a moment. */
+    for (int tries = 0; tries < 1000 && count_threads() > 1; tries++) {
+        pause_ms(5);
+    }
+    footprint();
 }
 
 static void *load_texture(void *unused)
@@ -402,6 +413,7 @@ int main(int argc, char **argv)
         {"options", options},
         {"steps", steps},
         {"footprint", footprint},
+        {"disabled", disabled},
         {"hitch", hitch},
         {"crowded", crowded},
     };
