@@ -264,7 +264,7 @@ static void stopwatches(void)
             assert(inner_ms >= 3 && outer_ms == 0);
             IPROF_MEASURE_LOG("load") {
                 leave_by_return();
-                continue;
+                continue; /* NOLINT(readability-redundant-control-flow): it must stay inside */
             }
         }
         assert(outer_ms >= 5);
