@@ -9,8 +9,8 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: CODE_FLAGS += -fno-plt -fno-seman
 $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 	$(filter-out -finstrument-functions% -flto%,$(CFLAGS))
 # Code that runs a few times a second at most is built for size.
-CLIENT_HOT := record/zones record/frame record/realtime base/names fold/fold fold/stack fold/paths \
-	fold/marks fold/extras fold/cut send/frames send/parts
+CLIENT_HOT := record/zones record/frame base/names fold/quick_zones fold/quick_functions \
+	fold/marks send/frames
 $(filter-out $(CLIENT_HOT:%=$(BUILD)/obj/client/%.o),$(CLIENT_OBJECTS)) \
 	$(patsubst %,$(BUILD)/obj/protocol/%.o,address failure greeting): \
 	SIZE_FLAGS = $(if $(filter -O2,$(CFLAGS)),-Os)

@@ -3,7 +3,6 @@
 #include "client/base/array.h"
 #include "client/base/platform.h"
 #include "client/base/problems.h"
-#include "client/fold/paths.h"
 #include "client/fold/ring.h"
 
 #include <string.h>
@@ -52,21 +51,19 @@ static void drop_shortest_spans(struct extras *extras)
     extras->spans_cut = true;
 }
 
-void extras_add_span(struct extras *extras, struct kept_span span)
+bool extras_make_room_for_span(struct extras *extras, uint32_t depth)
 {
-    if (span.length < extras->shortest_span) {
-        return;
-    }
     if (COUNT(struct kept_span, extras->spans) >= extras->span_limit) {
         drop_shortest_spans(extras);
     }
-    struct kept_span *kept =
-        span.depth < PATH_DEPTH_LIMIT ? array_extend(&extras->spans, sizeof span) : NULL;
-    if (kept) {
-        *kept = span;
-    } else {
+    if (depth >= PATH_DEPTH_LIMIT || !buffer_reserve(&extras->spans, sizeof(struct kept_span))) {
         extras->spans_cut = true;
+        return false;
     }
+    size_t fitting = extras->spans.capacity / sizeof(struct kept_span);
+    extras->span_room =
+        (fitting < extras->span_limit ? fitting : extras->span_limit) * sizeof(struct kept_span);
+    return true;
 }
 
 void extras_set_counter(struct extras *extras, struct name *name, uint64_t at, double value)

@@ -2,7 +2,7 @@
 #ifndef CLIENT_FOLD_EXTRAS_H
 #define CLIENT_FOLD_EXTRAS_H
 
-#include "client/fold/slice.h"
+#include "client/fold/paths.h"
 #include "protocol/bounds.h"
 
 #define KEEP_NO_SPANS UINT64_MAX
@@ -10,6 +10,7 @@
 struct extras {
     struct buffer spans;
     size_t span_limit;
+    size_t span_room;       /* while `spans` is smaller than this, one more fits it and the limit */
     uint64_t shortest_span; /* that is still kept; it rises as the frame fills the limit */
     bool spans_cut;
     struct buffer counters;
@@ -24,7 +25,18 @@ void extras_release(struct extras *extras);
 void extras_clear(struct extras *extras);
 
 /* At the limit the shortest spans go, so that what made the frame slow stays. */
-void extras_add_span(struct extras *extras, struct kept_span span);
+bool extras_make_room_for_span(struct extras *extras, uint32_t depth);
+
+static inline void extras_add_span(struct extras *extras, struct kept_span span)
+{
+    if (span.length >= extras->shortest_span &&
+        ((extras->spans.size < extras->span_room && span.depth < PATH_DEPTH_LIMIT) ||
+         extras_make_room_for_span(extras, span.depth))) {
+        *(struct kept_span *)(void *)(extras->spans.data + extras->spans.size) = span;
+        extras->spans.size += sizeof span;
+    }
+}
+
 void extras_set_counter(struct extras *extras, struct name *name, uint64_t at, double value);
 void extras_add_text_part(struct extras *extras, uint64_t offset, uint64_t bytes);
 void extras_add_text(struct extras *extras, const struct kept_text *head);

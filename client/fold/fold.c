@@ -5,6 +5,7 @@
 #include "client/fold/cut.h"
 #include "client/fold/owner.h"
 #include "client/fold/quick_functions.h"
+#include "client/fold/quick_zones.h"
 #include "client/fold/stack.h"
 #include "client/fold/unwind.h"
 
@@ -31,68 +32,6 @@ void fold_release(struct fold *fold)
     extras_release(&fold->extras);
     buffer_release(&fold->stack);
     buffer_release(&fold->slices);
-}
-
-/*
- * Nearly every event is a begin on a known path or the end of the innermost zone. This takes those,
- * as long as they are no later than `latest`, with all that it needs in registers. `event` to `end`
- * lie in one run, and so share a tag.
- */
-static void fold_common_events(struct fold *fold, const struct event *event, size_t count,
-                               uint64_t latest)
-{
-    struct path *const paths = paths_at(&fold->paths, 0);
-    const uint64_t begin_bits = event_tag(fold->tail) | event_body(EVENT_BEGIN, 0);
-    const uint64_t paused = fold->paused_ticks;
-    const size_t room = (fold->stack.capacity - fold->stack.size) / sizeof(struct open_call);
-    struct open_call *top = fold_stack(fold) + fold_depth(fold);
-    struct open_call *const last = top + (fold_depth(fold) + count < STACK_LIMIT ? room : 0);
-    struct path *current = paths_activate(&fold->paths, top->path);
-    uint64_t now = fold->now;
-    uint64_t token = fold->tail & PAYLOAD_MASK;
-    const struct event *const end = event + count;
-
-    for (; event < end; event++, token++) {
-        /* A begin leaves just its payload here, and the other kinds their distance from it. */
-        uint64_t word = atomic_load_explicit(&event->word, memory_order_acquire) - begin_bits;
-        uint64_t ticks = atomic_load_explicit(&event->stamp, memory_order_relaxed);
-        ticks = ticks > now ? ticks : now;
-        if (ticks > latest) {
-            break;
-        }
-        struct path *next;
-        if (word <= PAYLOAD_MASK) {
-            uint32_t index = paths_find(&fold->paths, top->path, word);
-            if (index == NO_PATH || top == last) {
-                break;
-            }
-            next = &paths[index];
-            next->tally.calls++;
-            *++top = (struct open_call){token, ticks - paused, index, 1, NO_SITE, 0};
-        } else if (word - event_body(EVENT_LEAVE - EVENT_BEGIN, 0) == top->token ||
-                   (word == event_body(EVENT_END - EVENT_BEGIN, 0) && top != fold_stack(fold) &&
-                    top->site == NO_SITE)) {
-            uint64_t length = ticks - paused - top->started;
-            if (length > current->tally.longest && top->level == 1) {
-                current->tally.longest = length;
-            }
-            if (length >= fold->extras.shortest_span) {
-                extras_add_span(&fold->extras, stack_span(fold, top, ticks));
-            }
-            next = &paths[(--top)->path];
-        } else {
-            break;
-        }
-        current->tally.self += ticks - now;
-        now = ticks;
-        current = next;
-        if (!current->active) {
-            paths_activate(&fold->paths, top->path);
-        }
-    }
-    fold->tail += count - (size_t)(end - event);
-    fold->now = now;
-    fold->stack.size = (size_t)(top + 1 - fold_stack(fold)) * sizeof *top;
 }
 
 static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
@@ -235,8 +174,8 @@ void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds
         uint64_t run_end = (fold->tail | (RUN_EVENTS - 1)) + 1;
         run_end = run_end < bounds.head ? run_end : bounds.head;
         if (!fold->pauses && !fold->unstacked && fold_stack(fold)->path != NO_PATH) {
-            fold_common_events(fold, ring_slot(ring, fold->tail), run_end - fold->tail,
-                               next_cut(fold, bounds));
+            fold_quick_zones(fold, ring_slot(ring, fold->tail), run_end - fold->tail,
+                             next_cut(fold, bounds));
             if (functions_source()) {
                 fold_quick_functions(fold, ring_slot(ring, fold->tail), run_end - fold->tail,
                                      next_cut(fold, bounds));

@@ -29,8 +29,7 @@ static inline bool count_call(struct paths *paths, const struct open_call *calle
         call->level = caller->level + 1;
         struct tally *tally = &paths_activate(paths, call->path)->tally;
         tally->calls++;
-        tally->recursive_calls++;
-        tally->deepest = call->level > tally->deepest ? call->level : tally->deepest;
+        tally_recursion(tally, call->level);
         return true;
     }
     bool is_deepest = from->depth >= PATH_DEPTH_LIMIT;
@@ -55,24 +54,11 @@ static inline bool is_exit_of_top(const struct open_call *top, const struct site
            running->frame - payload_frame(payload) < FAR_BYTES;
 }
 
-static inline void measure_call(struct fold *fold, const struct open_call *call, uint64_t now,
-                                uint64_t length)
-{
-    struct tally *tally = &paths_activate(&fold->paths, call->path)->tally;
-    if (length > tally->longest && call->level == 1) {
-        tally->longest = length;
-    }
-    if (length >= fold->extras.shortest_span) {
-        extras_add_span(&fold->extras, stack_span(fold, call, now));
-    }
-}
-
 void fold_quick_functions(struct fold *fold, const struct event *event, size_t count,
                           uint64_t latest)
 {
-    size_t room = (fold->stack.capacity - fold->stack.size) / sizeof(struct open_call);
     struct open_call *top = fold_stack(fold) + fold_depth(fold);
-    struct open_call *const last = top + (fold_depth(fold) + count < STACK_LIMIT ? room : 0);
+    struct open_call *const last = stack_last_with_room(fold, count);
     const struct site *const sites = functions_source()->sites;
     const uint64_t enter_bits = event_tag(fold->tail) | event_body(EVENT_ENTER, 0);
     const uint32_t overflow =
@@ -113,7 +99,7 @@ void fold_quick_functions(struct fold *fold, const struct event *event, size_t c
                 break;
             }
             if (started != top->started) {
-                measure_call(fold, top, now, started - top->started);
+                stack_measure(fold, top, &paths_activate(&fold->paths, top->path)->tally, now);
             }
             top--;
         }

@@ -33,6 +33,12 @@ struct tally {
     uint32_t path; /* in a slice */
 };
 
+static inline void tally_recursion(struct tally *tally, uint32_t level)
+{
+    tally->recursive_calls++;
+    tally->deepest = level > tally->deepest ? level : tally->deepest;
+}
+
 struct kept_span {
     uint64_t start;
     uint64_t length;

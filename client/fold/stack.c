@@ -44,8 +44,7 @@ void stack_begin(struct fold *fold, uint64_t key, uint64_t token)
     struct tally *tally = &paths_activate(&fold->paths, call.path)->tally;
     tally->calls++;
     if (call.level > 1) {
-        tally->recursive_calls++;
-        tally->deepest = call.level > tally->deepest ? call.level : tally->deepest;
+        tally_recursion(tally, call.level);
     }
     bool fits = fold_depth(fold) < STACK_LIMIT;
     if (!fits || fold->unstacked || call.path == NO_PATH ||
@@ -60,14 +59,7 @@ void stack_close_to(struct fold *fold, size_t depth)
     fold->unstacked = 0;
     while (fold_depth(fold) > depth) {
         const struct open_call *call = innermost(fold);
-        struct tally *tally = &paths_activate(&fold->paths, call->path)->tally;
-        uint64_t length = fold->now - fold->paused_ticks - call->started;
-        if (call->level == 1 && length > tally->longest) {
-            tally->longest = length;
-        }
-        if (!fold->pauses) {
-            extras_add_span(&fold->extras, stack_span(fold, call, fold->now));
-        }
+        stack_measure(fold, call, &paths_activate(&fold->paths, call->path)->tally, fold->now);
         fold->stack.size -= sizeof *call;
     }
 }

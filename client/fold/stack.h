@@ -34,4 +34,25 @@ static inline struct kept_span stack_span(const struct fold *fold, const struct 
                               (uint32_t)(call - fold_stack(fold) - 1)};
 }
 
+/* For a call that ends at `now`: its length for the tally of its path, and its span. */
+static inline void stack_measure(struct fold *fold, const struct open_call *call,
+                                 struct tally *tally, uint64_t now)
+{
+    uint64_t length = now - fold->paused_ticks - call->started;
+    if (length > tally->longest && call->level == 1) {
+        tally->longest = length;
+    }
+    if (length >= fold->extras.shortest_span && !fold->pauses) {
+        extras_add_span(&fold->extras, stack_span(fold, call, now));
+    }
+}
+
+/* How far the stack can fill during `count` events without growing or passing its limit. */
+static inline struct open_call *stack_last_with_room(const struct fold *fold, size_t count)
+{
+    size_t room = (fold->stack.capacity - fold->stack.size) / sizeof(struct open_call);
+    return fold_stack(fold) + fold_depth(fold) +
+           (fold_depth(fold) + count < STACK_LIMIT ? room : 0);
+}
+
 #endif

@@ -26,6 +26,7 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
     cases["flat"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES, 1)
     cases["tenth"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 10, 1)
     cases["two"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 2, 2)
+    cases["nested"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 5, 1, "nested")
     cases["dynamic"] = partial(attached, ZONE_COST, "paced", PACED_FRAMES // 2, 1, "dynamic")
     off = {**collector.env, "IPROF_ENABLE": 0}
     cases["off"] = partial(measure, ZONE_COST, "flat", FLAT_FRAMES // 10, 1, env=off)
@@ -41,6 +42,11 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
     table.row(
         "all CPU, program and collector: flat out", column(results["flat"], "all"), at_most=1.25
     )
+    mixed = results["nested"]
+    table.row(
+        "four nested zones in turn, flat out: on the thread", column(mixed, "zone"), at_most=1.25
+    )
+    table.row("  all CPU", column(mixed, "all"), at_most=1.25)
     paced = column(results["C, static"], "all")
     table.row("the same, with 5,000 zones in each of 60 frames a second", paced, at_most=1.25)
     table.row("a zone with IPROF_ENABLE=0", column(results["off"], "zone"), at_most=0.10)

@@ -1,7 +1,7 @@
 /*
  * Times zones beside two raw clock reads. It is also built as C++, and against Tracy.
  *
- *     zone_cost paced|flat FRAMES THREADS [dynamic]
+ *     zone_cost paced|flat FRAMES THREADS [dynamic|nested]
  *
  * A frame is a burst of 5,000 pairs of clock reads (unless flat), a burst of 5,000 zones and a
  * mark.
@@ -39,14 +39,32 @@
 
 enum { BURST = 5000, MOST_FRAMES = 4096, FLAT_FLOOR_BURSTS = 400 };
 
-static bool paced, dynamic;
+static bool paced, dynamic, nested;
 static long frames;
+
+/* Four zones, none of which follows itself: the fold has no short cut for these. */
+static inline void run_nested(void)
+{
+    IN_ZONE("outer", {
+        IN_ZONE("inner", {
+            { IN_ZONE("first", __asm__ volatile("")); }
+            {
+        IN_ZONE("second", __asm__ volatile("")); }
+});
+});
+}
 
 __attribute__((noinline)) static double time_zones(void)
 {
     double start_ns = now_ns(CLOCK_MONOTONIC);
-    for (int i = 0; i < BURST; i++) {
-        IN_ZONE("work", __asm__ volatile(""));
+    if (nested) {
+        for (int i = 0; i < BURST / 4; i++) {
+            run_nested();
+        }
+    } else {
+        for (int i = 0; i < BURST; i++) {
+            IN_ZONE("work", __asm__ volatile(""));
+        }
     }
     return (now_ns(CLOCK_MONOTONIC) - start_ns) / BURST;
 }
@@ -131,7 +149,8 @@ int main(int count, char **words)
     paced = strcmp(words[1], "paced") == 0;
     frames = strtol(words[2], NULL, 10);
     bool two_threads = strcmp(words[3], "2") == 0;
-    dynamic = count > 4;
+    dynamic = count > 4 && strcmp(words[4], "dynamic") == 0;
+    nested = count > 4 && !dynamic;
     if (frames <= 0 || (paced && frames > MOST_FRAMES)) {
         return 2;
     }

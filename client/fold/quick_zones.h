@@ -1,0 +1,13 @@
+/* Inside the fold: the loop that takes nearly all events of manual zones. */
+#ifndef CLIENT_FOLD_QUICK_ZONES_H
+#define CLIENT_FOLD_QUICK_ZONES_H
+
+#include "client/fold/fold.h"
+
+/*
+ * Takes begins on known paths and ends of the innermost zone, until one is later than `latest` or
+ * is anything else. The `count` events from `event` on are the tail's, in one run.
+ */
+void fold_quick_zones(struct fold *fold, const struct event *event, size_t count, uint64_t latest);
+
+#endif
