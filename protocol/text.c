@@ -96,6 +96,10 @@ char *text_printable(char *out, size_t capacity, const char *text)
 {
     size_t used = 0;
     while (*text) {
+        if (*text >= ' ' && *text <= '~' && used + 1 < capacity) {
+            out[used++] = *text++;
+            continue;
+        }
         char piece[12];
         text += printable_character(piece, text);
         size_t length = strlen(piece);

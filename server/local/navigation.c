@@ -124,6 +124,7 @@ static void hold_frame(iprof_view *view, const struct summary *summary)
     }
     view->graph_end = end < newest_end ? end : newest_end;
     view->frame = frame;
+    view->frame_is_hitch = summary->frame.marks & MARK_HITCH;
     view->holds_frame = true;
     view->listed = false;
 }

@@ -102,7 +102,7 @@ static bool list_rows(struct report *report, iprof_view *view)
     return true;
 }
 
-static void write_title(struct report *report)
+static void write_title(struct report *report, bool is_hitch)
 {
     static const char *const MODES[] = {"Self time", "Hier time", "Calls", "Call graph"};
     static const char *const SPEEDS[] = {"", "last frame", "smoothed", "smoothed slowly"};
@@ -112,7 +112,7 @@ static void write_title(struct report *report)
     struct number ms = number_fixed(shown->time_ms, 2);
     if (shown->frame != IPROF_FRAME_LIVE) {
         failure_set(&report->title, "%s, frame %lld: %s ms%s", mode, shown->frame, ms.text,
-                    summary->frame.marks & MARK_HITCH ? ", a hitch" : "");
+                    is_hitch ? ", a hitch" : "");
     } else if (shown->smoothing == IPROF_SMOOTHING_TOTALS) {
         failure_set(&report->title, "%s, %s: %s", mode,
                     summary->was_reset ? "since the reset" : "whole run",
@@ -133,7 +133,12 @@ static struct query report_query(const iprof_view *view)
         return query;
     }
     query.axis.columns = (uint32_t)view->options.graph_frames;
-    query.axis.end = view->holds_frame ? view->graph_end : 0;
+    if (view->holds_frame) {
+        /* A range of one frame has the same figures, without the cost of every zone's median. */
+        query.scope = SCOPE_RANGE;
+        query.last_frame = query.frame;
+        query.axis.end = view->graph_end;
+    }
     /* The graph needs the selected zone's name and colour, in any mode and under any cut-off. */
     query.parts |= view->selected ? PART_CALL_GRAPH : 0U;
     if (view->options.mode == IPROF_MODE_CALL_GRAPH) {
@@ -142,25 +147,31 @@ static struct query report_query(const iprof_view *view)
     return query;
 }
 
+static bool ask(struct report *report, iprof_view *view, struct failure *failure)
+{
+    return graph_history_ask(&report->history, view_reader(view), report_query(view),
+                             &report->arena, &report->answer, failure);
+}
+
 static bool fill(struct report *report, iprof_view *view, struct failure *failure)
 {
     if (!view_prepare(view, &report->arena, failure)) {
         return false;
     }
-    struct query query = report_query(view);
-    if (!store_ask(view_reader(view), &query, &report->arena, &report->answer, failure)) {
+    bool holds_frame = view && view->holds_frame;
+    /* A held frame that has aged out gives way to the nearest that is kept. */
+    if (!ask(report, view, failure) &&
+        !(holds_frame && iprof_view_move_frame(view, 0) == 0 && ask(report, view, failure))) {
         return false;
     }
     if (!list_rows(report, view)) {
         return FAIL(failure, "out of memory");
     }
     const struct summary *summary = &report->answer.summary;
-    if (query.scope == SCOPE_FRAME) {
-        report->shown.frame = (long long)summary->frame.number;
-    }
+    report->shown.frame = holds_frame ? (long long)view->frame : IPROF_FRAME_LIVE;
     report->shown.frames = (long long)summary->frames;
     report->shown.time_ms = summary->scope_ns / 1e6;
-    write_title(report);
+    write_title(report, holds_frame && view->frame_is_hitch);
     return true;
 }
 
@@ -205,6 +216,7 @@ void iprof_report_destroy(iprof_report *report)
     KEEP_ERRNO();
     if (report) {
         arena_release(&((struct report *)report)->arena);
+        buffer_release(&((struct report *)report)->history.columns);
         free(report);
     }
 }

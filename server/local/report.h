@@ -2,7 +2,7 @@
 #ifndef SERVER_LOCAL_REPORT_H
 #define SERVER_LOCAL_REPORT_H
 
-#include "protocol/answer.h"
+#include "server/local/graph_history.h"
 
 #include <iprof/local.h>
 
@@ -10,6 +10,7 @@ struct report {
     iprof_report shown;   /* first, so that a pointer to one is a pointer to the other */
     struct arena arena;   /* all that the others point to */
     struct answer answer; /* all zero after a failure */
+    struct graph_history history;
     struct failure title;
 };
 

@@ -18,7 +18,7 @@ struct iprof_view {
     struct store_reader reader;
     iprof_view_options options; /* it owns the channel's name */
     uint64_t selected;          /* a zone's key, or 0 */
-    bool holds_frame;
+    bool holds_frame, frame_is_hitch;
     uint64_t frame;
     uint64_t graph_end; /* where the graph stands still while a frame is held */
 

@@ -1,9 +1,9 @@
 #include "server/model/baseline.h"
 
-static size_t baseline_size(size_t nodes, size_t series)
+static size_t baseline_size(size_t nodes, size_t series, size_t tracks)
 {
     return sizeof(struct baseline) + nodes * sizeof(struct node_baseline) +
-           series * sizeof(struct series_baseline);
+           series * sizeof(struct series_baseline) + tracks * sizeof(struct track_baseline);
 }
 
 static void copy_node(const struct session *session, uint32_t position, struct node_baseline *copy)
@@ -19,21 +19,44 @@ static void copy_node(const struct session *session, uint32_t position, struct n
     }
 }
 
+static void copy_tracks(const struct series *series, struct track_baseline *copies)
+{
+    for (uint32_t at = 0; at < series->tracks.count; at++) {
+        const struct track *track = &series->tracks.items[at];
+        memcpy(copies[at].sums, track->sums, sizeof copies[at].sums);
+        for (size_t speed = 0; speed < SPEEDS; speed++) {
+            double scale = decay_scale(&series->decay, track->epoch, speed);
+            for (size_t i = 0; i < 2 * QUANTITIES; i++) {
+                copies[at].averages[i].at[speed] = track->smoothed[i].at[speed] * scale;
+            }
+        }
+    }
+}
+
 bool baseline_take(struct session *session, const struct reader *reader)
 {
-    struct baseline *baseline = pool_take(
-        &session->model->passing, baseline_size(session->nodes.count, session->series.count));
+    size_t track_count = 0;
+    for (uint32_t i = 0; i < session->series.count; i++) {
+        track_count += session->series.items[i]->tracks.count;
+    }
+    struct baseline *baseline =
+        pool_take(&session->model->passing,
+                  baseline_size(session->nodes.count, session->series.count, track_count));
     if (!baseline) {
         return false;
     }
     baselines_forget(session, reader);
-    *baseline =
-        (struct baseline){reader, session->baselines, session->series.count, session->nodes.count,
-                          (void *)(baseline->nodes + session->nodes.count)};
+    *baseline = (struct baseline){reader,
+                                  session->baselines,
+                                  session->series.count,
+                                  session->nodes.count,
+                                  track_count,
+                                  (void *)(baseline->nodes + session->nodes.count)};
     session->baselines = baseline;
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         copy_node(session, i, &baseline->nodes[i]);
     }
+    struct track_baseline *tracks = (void *)(baseline->series + session->series.count);
     for (uint32_t i = 0; i < session->series.count; i++) {
         const struct series *series = session->series.items[i];
         baseline->series[i] = (struct series_baseline){
@@ -44,7 +67,11 @@ bool baseline_take(struct session *session, const struct reader *reader)
             series->hitches,
             series->decay.frames,
             series->decay.elapsed_ns,
-            {{series_recent_length_ns(series, 0), series_recent_length_ns(series, 1)}}};
+            {{series_recent_length_ns(series, 0), series_recent_length_ns(series, 1)}},
+            series->tracks.count,
+            tracks};
+        copy_tracks(series, tracks);
+        tracks += series->tracks.count;
     }
     return true;
 }
@@ -67,8 +94,9 @@ void baselines_forget(struct session *session, const struct reader *reader)
             continue;
         }
         *link = baseline->next;
-        pool_free(&session->model->passing, baseline,
-                  baseline_size(baseline->node_count, baseline->series_count));
+        pool_free(
+            &session->model->passing, baseline,
+            baseline_size(baseline->node_count, baseline->series_count, baseline->track_count));
     }
 }
 

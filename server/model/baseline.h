@@ -9,17 +9,25 @@ struct node_baseline {
     struct smoothed averages[NODE_SUMS];
 };
 
+struct track_baseline {
+    double sums[QUANTITIES];
+    struct smoothed averages[2 * QUANTITIES];
+};
+
 struct series_baseline {
     uint32_t tag;
     uint64_t frames, duration_ns, received_end, hitches;
     uint64_t smoothed_frames, smoothed_ns;
     struct smoothed length_ns;
+    uint32_t track_count;
+    const struct track_baseline *tracks;
 };
 
 struct baseline {
     const struct reader *reader;
     struct baseline *next;
     uint32_t series_count, node_count;
+    size_t track_count;             /* of all series */
     struct series_baseline *series; /* as the session's */
     struct node_baseline nodes[];
 };

@@ -23,11 +23,31 @@ struct pooling {
     bool any_percentiles;
 };
 
+/* `old` is the track as it was at a reset, or NULL. */
+static void pool_averages(const struct pooling *pooling, struct pooled *pooled,
+                          const struct track *track, double scale, const struct track_baseline *old,
+                          struct fading fading)
+{
+    size_t quantity = pooling->inquiry->query->quantity;
+    pooled->weight += 1;
+    if (old && old->sums[quantity] == track->sums[quantity]) {
+        return;
+    }
+    double *const sums[] = {&pooled->sum, &pooled->square_sum};
+    for (size_t power = 0; power < 2; power++) {
+        size_t at = power * QUANTITIES + quantity;
+        double before = old ? old->averages[at].at[pooling->speed] * fading.faded : 0;
+        *sums[power] += (track->smoothed[at].at[pooling->speed] * scale - before) * fading.gain;
+    }
+}
+
 static bool pool_tracks(const struct pooling *pooling, const struct choice *choice,
                         const struct series *series)
 {
     struct inquiry *inquiry = pooling->inquiry;
     size_t quantity = inquiry->query->quantity;
+    struct series_baseline before = baseline_of_series(choice->baseline, series);
+    struct fading fading = baseline_fading(choice->baseline, series, pooling->speed);
     for (uint32_t i = 0; i < series->tracks.count; i++) {
         const struct track *track = &series->tracks.items[i];
         uint32_t row = inquiry->entries.items[choice->entry_of_zone[track->zone]].row;
@@ -36,10 +56,9 @@ static bool pool_tracks(const struct pooling *pooling, const struct choice *choi
         }
         struct pooled *pooled = &pooling->rows[row];
         if (pooling->smoothed) {
-            double scale = decay_scale(&series->decay, track->epoch, pooling->speed);
-            pooled->weight += 1;
-            pooled->sum += track->smoothed[quantity].at[pooling->speed] * scale;
-            pooled->square_sum += track->smoothed[QUANTITIES + quantity].at[pooling->speed] * scale;
+            pool_averages(pooling, pooled, track,
+                          decay_scale(&series->decay, track->epoch, pooling->speed),
+                          i < before.track_count ? &before.tracks[i] : NULL, fading);
         } else {
             pooled->weight += as_real(series->received);
             pooled->sum += track->sums[quantity];
@@ -133,7 +152,9 @@ static bool pool_choice(const struct pooling *pooling, const struct choice *choi
     struct series *const *series =
         all_series ? choice->session->series.items : choice->series.items;
     size_t count = all_series ? choice->session->series.count : choice->series.count;
-    bool from_frames = inquiry->narrowed || choice->baseline;
+    /* A reset can be taken out of the tracks' averages, but not out of their histograms. */
+    bool from_frames =
+        inquiry->narrowed || (choice->baseline && (!pooling->smoothed || pooling->any_percentiles));
     struct frame_sums sums;
     if (from_frames && !frame_sums_open(inquiry, choice, pooling->count, &sums)) {
         return false;

@@ -1,3 +1,4 @@
+#include "server/local/report.h"
 #include "tests/unit/local/game.h"
 
 #include <errno.h>
@@ -75,6 +76,76 @@ TEST(each_smoothing_speed_follows_a_step_at_its_pace)
         }
         iprof_report_destroy(report);
     }
+    iprof_view_destroy(view);
+}
+
+TEST(smoothed_heat_forgets_what_came_before_a_reset)
+{
+    play_frame(100);
+    iprof_view *view = game_view((iprof_view_options){.smoothing = IPROF_SMOOTHING_FAST});
+    play_frame(4);
+    play_frame(4);
+    iprof_report *report = iprof_report_create(view);
+    assert_near(report->rows[0]->heat, 0);
+    play_frame(8);
+    iprof_report_update(report, view);
+    double kept = pow(0.1, 0.016 / 0.8);
+    double newest = (1 - kept) / (1 - kept * pow(0.1, 0.024 / 0.8));
+    assert_near(report->rows[0]->self_ms, 4 + 4 * newest);
+    assert_near(report->rows[0]->heat, 2 * 4 * sqrt(newest * (1 - newest)) / (4 + 4 * newest));
+    iprof_report_destroy(report);
+    iprof_view_destroy(view);
+}
+
+TEST(a_graph_that_is_kept_up_equals_a_new_one)
+{
+    iprof_view *view = iprof_view_create(&(iprof_view_options){.graph_frames = 40});
+    iprof_report *kept = iprof_report_create(view);
+    for (int round = 0; round < 60; round++) {
+        for (int i = 0; i < (round % 13 == 0 ? 50 : round % 4); i++) {
+            play_frame(1 + round / 10.0 + i / 100.0);
+        }
+        iprof_view_select_zone(view, round % 20 < 15 ? "solve" : "update");
+        iprof_view_set_mode(view, round < 30 ? IPROF_MODE_SELF : IPROF_MODE_HIER);
+        if (round % 7 > 4) {
+            iprof_view_move_frame(view, -25);
+        } else {
+            iprof_view_set_frame(view, IPROF_FRAME_LIVE);
+        }
+        assert_int_equal(iprof_report_update(kept, view), 0);
+        iprof_report *fresh = iprof_report_create(view);
+        assert_int_equal(report_of(kept)->answer.columns.count, 40);
+        for (size_t i = 0; i < 40; i++) {
+            const struct column *expected = &report_of(fresh)->answer.columns.items[i];
+            const struct column *column = &report_of(kept)->answer.columns.items[i];
+            assert_int_equal(column->frame.number, expected->frame.number);
+            assert_int_equal(column->zone_value, expected->zone_value);
+        }
+        iprof_report_destroy(fresh);
+    }
+    iprof_report_destroy(kept);
+    iprof_view_destroy(view);
+}
+
+TEST(old_frames_age_out_and_stay_in_the_totals)
+{
+    iprof_view *view = game_view((iprof_view_options){0});
+    for (int i = 0; i < 3; i++) {
+        play_frame(0.1);
+    }
+    iprof_view_move_frame(view, 0);
+    iprof_report *report = iprof_report_create(view);
+    long long held = report->frame;
+    for (int i = 0; i < 60000; i++) {
+        play_frame(0.1);
+    }
+    assert_int_equal(iprof_report_update(report, view), 0);
+    assert_int_not_equal(report->frame, held);
+    assert_int_equal(iprof_view_set_frame(view, held), -1);
+    iprof_view_set_frame(view, IPROF_FRAME_LIVE);
+    iprof_report_update(report, view);
+    assert_int_equal(report->rows[0]->calls, 60003);
+    iprof_report_destroy(report);
     iprof_view_destroy(view);
 }
 
@@ -276,12 +347,15 @@ int main(void)
         cmocka_unit_test(a_report_has_the_frame_that_just_ended),
         cmocka_unit_test(modes_sort_and_minimums_cut),
         cmocka_unit_test(each_smoothing_speed_follows_a_step_at_its_pace),
+        cmocka_unit_test(smoothed_heat_forgets_what_came_before_a_reset),
+        cmocka_unit_test(a_graph_that_is_kept_up_equals_a_new_one),
         cmocka_unit_test(the_cursor_stops_at_the_ends_and_follows_its_zone),
         cmocka_unit_test(selecting_walks_the_call_graph),
         cmocka_unit_test(a_frame_is_held_while_the_program_goes_on),
         cmocka_unit_test(a_reset_is_one_view_s_alone),
         cmocka_unit_test(a_visit_goes_depth_first_until_told_to_stop),
         cmocka_unit_test(a_view_of_a_channel_waits_for_it),
+        cmocka_unit_test(old_frames_age_out_and_stay_in_the_totals),
         cmocka_unit_test(bad_arguments_are_errors_that_change_nothing),
         cmocka_unit_test(options_may_be_older_or_newer),
     };

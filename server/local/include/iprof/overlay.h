@@ -84,8 +84,7 @@ IPROF_INLINE_ long long iprof_nothing_hovered_(void)
 }
 
 #define IPROF_SKIP_DRAWING_(overlay, report, ...)                                                  \
-    (IPROF_UNUSED_(overlay), IPROF_UNUSED_(report), (void)IPROF_SKIP_4_(__VA_ARGS__),              \
-     iprof_nothing_hovered_())
+    ((void)IPROF_SKIP_3_(overlay, report, IPROF_SKIP_4_(__VA_ARGS__)), iprof_nothing_hovered_())
 
 #define iprof_overlay_create(...) (IPROF_UNUSED_((__VA_ARGS__)), iprof_no_overlay_())
 #define iprof_overlay_destroy(overlay) IPROF_UNUSED_(overlay)

@@ -1,0 +1,68 @@
+#include "server/local/graph_history.h"
+
+#include "client/base/array.h"
+#include "server/model/identity.h"
+#include "server/model/key_index.h"
+
+#include <string.h>
+
+/* A GPU zone's times reach their frame some frames later. */
+enum { SPARE_COLUMNS = 3, SPARE_GPU_COLUMNS = 32 };
+
+static uint64_t subject_of(const struct query *query)
+{
+    uint64_t channel = identity_of_text(query->selection.channel ? query->selection.channel : "");
+    return key_join(key_join(key_join(query->zone, query->quantity), query->axis.columns), channel);
+}
+
+static void plan_tail(struct graph_history *history, const struct answer *answer, size_t new_frames)
+{
+    bool late = answer->selected.zone.flags & ZONE_GPU;
+    history->tail_columns = 2 * new_frames + (late ? SPARE_GPU_COLUMNS : SPARE_COLUMNS);
+}
+
+/* Fails unless the answer's first column is a frame that the history has, near its end. */
+static bool join_tail(struct graph_history *history, const struct answer *answer)
+{
+    struct column *columns = ITEMS(struct column, history->columns);
+    size_t kept = COUNT(struct column, history->columns) - answer->columns.count;
+    const struct frame_info *first = &answer->columns.items[0].frame;
+    for (size_t shift = 0; shift < answer->columns.count && !(first->marks & MARK_EMPTY); shift++) {
+        const struct frame_info *known = &columns[kept + shift].frame;
+        if (known->number == first->number && known->start_unix_ns == first->start_unix_ns &&
+            known->length_ns == first->length_ns) {
+            memmove(columns, columns + shift, kept * sizeof *columns);
+            memcpy(columns + kept, answer->columns.items, answer->columns.count * sizeof *columns);
+            plan_tail(history, answer, shift);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool graph_history_ask(struct graph_history *history, struct store_reader *reader,
+                       struct query query, struct arena *arena, struct answer *answer,
+                       struct failure *failure)
+{
+    uint64_t subject = subject_of(&query);
+    if (subject == history->subject && history->tail_columns < query.axis.columns) {
+        struct query tail = query;
+        tail.axis.columns = (uint32_t)history->tail_columns;
+        if (store_ask(reader, &tail, arena, answer, NULL) && join_tail(history, answer)) {
+            answer->columns.items = ITEMS(struct column, history->columns);
+            answer->columns.count = query.axis.columns;
+            return true;
+        }
+        arena_reset(arena);
+    }
+    history->subject = history->columns.size = 0;
+    if (!store_ask(reader, &query, arena, answer, failure)) {
+        return false;
+    }
+    if (buffer_append(&history->columns, answer->columns.items,
+                      answer->columns.count * sizeof(struct column))) {
+        history->subject = subject;
+        plan_tail(history, answer, SPARE_COLUMNS);
+    }
+    return true;
+}

@@ -1,0 +1,164 @@
+"""libiprof-local in whole programs. Its figures and drawing are in tests/unit/local."""
+
+import csv
+import os
+import subprocess
+
+import pytest
+
+from support.collector import ReservedPort
+from support.programs import BUILD, CC, CXX, DEADLINE_S, ROOT, TEST_CFLAGS
+from support.programs import compile_program, environment, run, wait_for
+
+PROGRAMS = ROOT / "tests/e2e/programs/local"
+LIBRARIES = ("iprof-local", "iprof")
+INCLUDES = [f"-I{ROOT}/client/include", f"-I{ROOT}/server/local/include"]
+
+
+@pytest.fixture(scope="module")
+def life(tmp_path_factory):
+    output = tmp_path_factory.mktemp("local") / "life"
+    return compile_program(PROGRAMS / "life.c", output, libraries=LIBRARIES)
+
+
+@pytest.fixture
+def alone():
+    """The environment of a program with no collector."""
+    with ReservedPort() as port:
+        yield {"IPROF_ADDR": port.address}
+
+
+def calls(text):
+    return {row[0]: int(row[3]) for row in list(csv.reader(text.splitlines()))[2:]}
+
+
+@pytest.mark.threaded
+def test_totals_equal_the_collectors(life, collector, tmp_path):
+    path = tmp_path / "run.csv"
+    run(life, "threads", env={**collector.env, "IPROF_REPORT": path})
+    assert calls(path.read_text()) == {"job": 600, "step": 600, "play": 2, "clean up": 1}
+    assert path.read_text() == collector.report("--format", "csv").stdout
+
+
+def test_final_report_goes_to_stderr(life, alone):
+    done = run(life, env={**alone, "IPROF_REPORT": "-"})
+    assert done.stdout == ""
+    assert "whole run, 2 frames" in done.stderr and "clean up" in done.stderr
+    assert "Warning" not in done.stderr
+
+
+def test_relative_path_is_that_of_the_start(life, alone, tmp_path):
+    run(life, env={**alone, "IPROF_REPORT": "report.txt"}, cwd=tmp_path)
+    assert "self ms" in (tmp_path / "report.txt").read_text()
+
+
+def test_failed_final_report_leaves_the_exit_status_alone(life, alone, tmp_path):
+    done = run(life, env={**alone, "IPROF_REPORT": tmp_path / "missing/report.txt"})
+    assert "missing/report.txt: No such file or directory" in done.stderr
+    reading, writing = os.pipe()
+    os.close(reading)
+    env = environment(**alone, IPROF_REPORT="-")
+    assert subprocess.run([life], env=env, stderr=writing, timeout=DEADLINE_S).returncode == 0
+    os.close(writing)
+
+
+def test_callbacks_run_in_order_on_the_programs_thread(life, alone):
+    lines = run(life, "callbacks", env=alone).stdout.splitlines()
+    assert lines == ["set", "start", "started", "frame 1", "frame 2", "final 3"]
+
+
+def test_program_without_frames_sees_its_totals(life, alone):
+    text = run(life, "frameless", env=alone).stdout
+    assert text.splitlines()[0] == f"{life} frameless"
+    assert calls(text) == {"clean up": 1}
+
+
+def test_children_start_afresh_and_keep_off_the_parents_file(life, alone, tmp_path):
+    path = tmp_path / "run.csv"
+    # The forked child abandons the model that it inherits.
+    env = {**alone, "IPROF_REPORT": path, "LSAN_OPTIONS": "detect_leaks=0"}
+    done = run(life, "children", env=env)
+    assert calls(done.stdout) == {"child": 5}
+    assert calls(path.read_text()) == {"parent": 2}
+    children = [calls(child.read_text()) for child in tmp_path.glob("run.*.csv")]
+    assert sorted(children, key=len) == [{"child": 5}, {"play": 2, "clean up": 1}]
+
+
+def test_switched_off_at_run_time(life, alone, tmp_path):
+    env = {**alone, "IPROF_ENABLE": 0, "IPROF_REPORT": tmp_path / "run.csv"}
+    done = run(life, "callbacks", env=env)
+    assert (done.stdout, done.stderr) == ("set\nstarted\n", "")
+    assert "profiling is off" in run(life, "frameless", env=env, status=1).stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_program_that_calls_nothing_gets_its_report(shared, alone, tmp_path):
+    kept = ["-Wl,--push-state,--no-as-needed", "-liprof-local", "-Wl,--pop-state", "-liprof"]
+    program = compile_program(
+        PROGRAMS / "silent.c",
+        tmp_path / "silent",
+        *(f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib,--as-needed,--gc-sections"),
+        "-Wl,-u,iprof_local_anchor",
+        *(kept if shared else ["-Wl,-Bstatic", *kept, "-Wl,-Bdynamic"]),
+        libraries=(),
+    )
+    assert "everything" in run(program, env={**alone, "IPROF_REPORT": "-"}).stderr
+
+
+def test_only_public_names_are_exported():
+    for library, option in (("libiprof-local.a", "-g"), ("libiprof-local.so", "-D")):
+        lines = run("nm", option, "--defined-only", BUILD / "lib" / library).stdout.splitlines()
+        names = [line.split()[2] for line in lines if len(line.split()) == 3]
+        assert "iprof_report_create" in names
+        assert [name for name in names if "iprof_" not in name] == []
+
+
+@pytest.mark.unsanitized
+def test_drawing_allocates_nothing(alone, tmp_path):
+    program = compile_program(PROGRAMS / "allocations.c", tmp_path / "draw", libraries=LIBRARIES)
+    setting_up, drawing, pieces = map(int, run(program, env=alone).stdout.split())
+    assert setting_up > 0 and pieces > 400 * 100
+    assert drawing == 0
+
+
+@pytest.mark.parametrize("compiler, language", [(CC, "c99"), (CXX, "c++11")])
+@pytest.mark.parametrize("enabled", [0, 1])
+def test_headers_are_clean_and_compile_away(compiler, language, enabled, alone, tmp_path):
+    strict = ["-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror", f"-std={language}"]
+    source = ["-x", language.rstrip("0123456789"), PROGRAMS / "every_call.c", "-x", "none"]
+    archives = [BUILD / f"lib/lib{name}.a" for name in LIBRARIES if enabled]
+    flags = [*strict, *TEST_CFLAGS, *INCLUDES, f"-DIPROF_ENABLE={enabled}"]
+    run(compiler, *flags, *source, *archives, "-pthread", "-lm", "-o", tmp_path / "calls")
+    printed = run(tmp_path / "calls", env=alone).stdout
+    assert printed.startswith("3 1 Self time, whole run" if enabled else "0 1 no report")
+
+
+@pytest.fixture
+def display():
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "960x540x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield f":{int(server.stdout.readline())}"
+        server.terminate()
+
+
+def test_example_answers_the_mouse_and_keys(display, alone, tmp_path):
+    env = {**alone, "DISPLAY": display, "SDL_VIDEODRIVER": "x11", "SDL_RENDER_DRIVER": "software"}
+    # SDL's own libraries leak at exit.
+    env.update(SDL_FRAMEBUFFER_ACCELERATION=0, LSAN_OPTIONS="detect_leaks=0")
+    printed = tmp_path / "printed"
+
+    def shows(text, *actions):
+        run("xdotool", *actions, "key", "p", env=env)
+        return text in printed.read_text()
+
+    with printed.open("w") as out:
+        example = subprocess.Popen([BUILD / "examples/overlay"], env=environment(**env), stdout=out)
+    try:
+        wait_for(lambda: shows("find neighbours"), "the report")
+        first_row = ("mousemove", 99, 300, "mousemove", 100, 74, "sleep", 0.05, "click", 1)
+        wait_for(lambda: shows("share %", *first_row), "a call graph")
+        run("xdotool", "key", "q", env=env)
+        assert example.wait(DEADLINE_S) == 0
+    finally:
+        example.kill()
