@@ -71,7 +71,8 @@ void tap_feed(bool with_heartbeat)
 void tap_tell(enum tap_event event)
 {
     const struct tap_hooks *hooks = atomic_load_explicit(&installed, memory_order_acquire);
-    if (hooks && (event == TAP_EXIT || (!this_thread.guarded && edge_may_map()))) {
+    if (hooks && (event == TAP_EXIT ||
+                  (runtime_state() == RUNTIME_RUNNING && !this_thread.guarded && edge_may_map()))) {
         int saved_errno = errno;
         hooks->tell(event, session_id());
         errno = saved_errno;

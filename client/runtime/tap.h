@@ -34,7 +34,7 @@ struct tap {
 /* Passes on what the reader lacks. Needs the session's lock. */
 void tap_feed(bool with_heartbeat);
 
-/* Only TAP_EXIT is told under a guard or on a real-time channel. */
+/* Only TAP_EXIT is told while stopped, under a guard or on a real-time channel. */
 void tap_tell(enum tap_event event);
 
 typedef bool tap_user(void *context, uint64_t session);

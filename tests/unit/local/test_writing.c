@@ -135,6 +135,9 @@ TEST(callbacks_come_once_for_the_start_and_for_each_counted_frame)
     iprof_frame();
     assert_int_equal(errno, EDOM);
     iprof_frame_discard();
+    iprof_stop();
+    iprof_frame();
+    iprof_start(&(iprof_options){.file = "/dev/null"});
     iprof_channel *audio = iprof_channel_open("audio", IPROF_REALTIME);
     iprof_channel_bind(audio);
     iprof_frame();

@@ -172,7 +172,7 @@ IPROF_INLINE_ iprof_view *iprof_no_view_(void)
     return IPROF_NULL_;
 }
 
-#define IPROF_SKIP_2_(a, ...) ((void)(0 ? ((void)(a), (void)(__VA_ARGS__), 0) : 0), iprof_zero_())
+#define IPROF_SKIP_2_(a, ...) (IPROF_UNUSED_(a), IPROF_UNUSED_((__VA_ARGS__)), iprof_zero_())
 #define IPROF_SKIP_3_(a, ...) IPROF_SKIP_2_(a, IPROF_SKIP_2_(__VA_ARGS__))
 #define IPROF_SKIP_4_(a, ...) IPROF_SKIP_2_(a, IPROF_SKIP_3_(__VA_ARGS__))
 
