@@ -2,6 +2,7 @@
 
 #include "client/base/platform.h"
 #include "client/base/problems.h"
+#include "client/base/sanitizer.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"
 
@@ -143,7 +144,9 @@ static struct name *insert(enum name_use use, const struct name *wanted,
         problem_add(PROBLEM_NAME_LIMIT, 1);
         return &overflow_name;
     }
+    sanitizer_look_away();
     struct name *name = copy(wanted, may_map);
+    sanitizer_look_back();
     if (!name) {
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return &overflow_name;

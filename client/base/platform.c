@@ -1,5 +1,9 @@
 #include "client/base/platform.h"
 
+#include "client/base/descriptor.h"
+#include "client/base/sanitizer.h"
+
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,11 +13,14 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -21,9 +28,12 @@
 
 enum { SMALLEST_PAGE_BYTES = 4096 };
 
+static pid_t process_id;
+static int process_nice;
 static cpu_set_t process_cpus;
 static char inherited_thread_name[THREAD_NAME_BYTES];
-static _Atomic unsigned own_threads; /* relaxed: a stale count only delays the answer */
+/* Relaxed. It is never more than there are, so a stale count only delays the answer. */
+static _Atomic unsigned own_threads;
 
 static uint64_t read_clock(clockid_t clock)
 {
@@ -156,19 +166,63 @@ static void pin_library(void)
 void platform_on_load(void)
 {
     prctl(PR_GET_NAME, inherited_thread_name);
-    sched_getaffinity(getpid(), sizeof process_cpus, &process_cpus);
+    process_id = getpid();
+    process_nice = getpriority(PRIO_PROCESS, (id_t)process_id);
+    sched_getaffinity(process_id, sizeof process_cpus, &process_cpus);
     pin_library();
+}
+
+bool platform_knows_process(void)
+{
+    return getpid() == process_id;
+}
+
+bool platform_is_spare_copy(void)
+{
+    Dl_info ours;
+    Dl_info used;
+    void *entry = dlsym(RTLD_DEFAULT, "iprof_site_begin_");
+    if (!entry) {
+        /* The program must not find our message. The second call frees it. */
+        dlerror();
+        dlerror();
+    }
+    return entry && dladdr(entry, &used) && dladdr(&process_cpus, &ours) &&
+           used.dli_fbase != ours.dli_fbase;
+}
+
+struct thread_start {
+    void *(*run)(void *);
+    void *argument;
+};
+
+static void *run_own_thread(void *page)
+{
+    sanitizer_look_away();
+    atomic_fetch_add_explicit(&own_threads, 1, memory_order_relaxed);
+    struct thread_start start = *(struct thread_start *)page;
+    platform_unmap(page, sizeof start);
+    setpriority(PRIO_PROCESS, platform_thread_id(), process_nice);
+    void *result = start.run(start.argument);
+    atomic_fetch_sub_explicit(&own_threads, 1, memory_order_relaxed);
+    sanitizer_look_back();
+    return result;
 }
 
 bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-    if (pthread_create(thread, NULL, run, argument) != 0) {
+    struct thread_start *start = platform_map(sizeof *start);
+    if (!start) {
+        return false;
+    }
+    *start = (struct thread_start){run, argument};
+    if (pthread_create(thread, NULL, run_own_thread, start) != 0) {
+        platform_unmap(start, sizeof *start);
         return false;
     }
     /* From here, as the new thread may not get to run while it shares a real-time thread's CPU. */
     pthread_setschedparam(*thread, SCHED_OTHER, &(struct sched_param){0});
     pthread_setaffinity_np(*thread, sizeof process_cpus, &process_cpus);
-    atomic_fetch_add_explicit(&own_threads, 1, memory_order_relaxed);
     return true;
 }
 
@@ -196,6 +250,12 @@ void platform_want_prompt_wakes(void)
     prctl(PR_SET_TIMERSLACK, 1UL);
 }
 
+uint64_t platform_thread_cpu_ns(pthread_t thread)
+{
+    clockid_t clock;
+    return pthread_getcpuclockid(thread, &clock) == 0 ? read_clock(clock) : 0;
+}
+
 void platform_name_own_thread(const char *name)
 {
     prctl(PR_SET_NAME, name);
@@ -204,15 +264,12 @@ void platform_name_own_thread(const char *name)
 bool platform_join_thread(pthread_t thread, uint64_t timeout_ns)
 {
     struct timespec deadline = to_timespec(platform_unix_ns() + timeout_ns);
-    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
-        return false;
-    }
-    atomic_fetch_sub_explicit(&own_threads, 1, memory_order_relaxed);
-    return true;
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
 
 void platform_on_fork(void)
 {
+    process_id = getpid();
     atomic_store_explicit(&own_threads, 0, memory_order_relaxed);
 }
 
@@ -226,26 +283,59 @@ bool platform_only_own_threads_left(void)
            tasks.st_nlink == 2 + 1 + atomic_load_explicit(&own_threads, memory_order_relaxed);
 }
 
+/* For kernels before 5.9, and for sandboxes that refuse close_range. */
+static bool unshare_and_close_each(void)
+{
+    if (unshare(CLONE_FILES) != 0) {
+        return false;
+    }
+    descriptor_close(STDIN_FILENO); /* makes room in a full table */
+    int listing = descriptor_open("/proc/thread-self/fd", O_RDONLY | O_DIRECTORY);
+    for (long fd = 0; listing < 0 && fd < sysconf(_SC_OPEN_MAX); fd++) {
+        descriptor_close((int)fd);
+    }
+    alignas(struct dirent64) char entries[2048];
+    long size;
+    while ((size = syscall(SYS_getdents64, listing, entries, sizeof entries)) > 0) {
+        for (long at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)(entries + at);
+            int fd = (int)strtol(entry->d_name, NULL, 10);
+            if (fd != listing) {
+                descriptor_close(fd);
+            }
+            at += entry->d_reclen;
+        }
+    }
+    descriptor_close(listing);
+    return true;
+}
+
 void platform_leave_descriptors(void)
 {
-    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) != 0) {
+    if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) != 0 && !unshare_and_close_each()) {
         return;
     }
     /* So that a library which prints on this thread cannot write into our socket. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR | O_CLOEXEC);
+        descriptor_open("/dev/null", O_RDWR);
     }
 }
 
 size_t platform_arguments(char *out, size_t capacity)
 {
-    int fd = open("/proc/thread-self/cmdline", O_RDONLY | O_CLOEXEC);
+    int fd = descriptor_open("/proc/thread-self/cmdline", O_RDONLY);
     if (fd < 0) {
         return 0;
     }
-    ssize_t size = read(fd, out, capacity);
-    close(fd);
+    ssize_t size = descriptor_read(fd, out, capacity);
+    descriptor_close(fd);
     return size > 0 ? (size_t)size : 0;
+}
+
+const char *platform_error_text(int error)
+{
+    const char *text = strerrordesc_np(error);
+    return text ? text : "unknown error";
 }
 
 const char *platform_program_name(void)

@@ -41,6 +41,10 @@ void platform_thread_name(char name[static THREAD_NAME_BYTES]);
 /* Call once, as the library loads: notes the process's name and CPUs, and keeps the library in. */
 void platform_on_load(void);
 void platform_on_fork(void);
+/* False in a child that ran no fork handlers, as after vfork, _Fork or clone. */
+bool platform_knows_process(void);
+/* Whether the process has another copy of this library, which the program's calls go to. */
+bool platform_is_spare_copy(void);
 
 /* The thread blocks the caller's signals, and has neither its priority nor its pinning. */
 bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
@@ -48,6 +52,8 @@ bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argume
 unsigned platform_cpu_count(void);
 /* For a thread that runs briefly and often: asks that its sleeps end on time. */
 void platform_want_prompt_wakes(void);
+/* The processor time that it has had, or 0. */
+uint64_t platform_thread_cpu_ns(pthread_t thread);
 void platform_name_own_thread(const char *name);
 bool platform_join_thread(pthread_t thread, uint64_t timeout_ns);
 /* Whether main has ended with pthread_exit, and so has every other thread of the program. */
@@ -59,5 +65,7 @@ void platform_leave_descriptors(void);
 /* The program's arguments, each ending in a NUL, cut to fit. Returns their size. */
 size_t platform_arguments(char *out, size_t capacity);
 const char *platform_program_name(void);
+/* As strerror, but never translated, which would take locks and the program's malloc. */
+const char *platform_error_text(int error);
 
 #endif

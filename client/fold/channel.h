@@ -22,7 +22,9 @@ struct channel {
     alignas(CACHE_LINE_BYTES) struct ring *entry;
     uint32_t index;
     uint32_t flags; /* enum channel_flag */
-    bool inherited; /* from the parent process, and not yet restarted */
+    /* From the parent process, and not yet restarted. Clearing it releases all that the restart
+     * did. */
+    _Atomic bool inherited;
     struct {
         uint32_t depth;
         uint32_t dropped_depth;

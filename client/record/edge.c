@@ -60,25 +60,36 @@ static struct channel *prepare(struct ring *ring, uint64_t index)
 {
     struct channel *channel = ring->channel;
     if (channel && ring != &channel->gate) {
-        /* Nothing else runs in a new child, so the claim can be taken back. */
+        /* The restart must not find a slot that will never be filled. */
         uint64_t head = index + 1;
         atomic_compare_exchange_strong_explicit(&ring->head, &head, index, memory_order_relaxed,
                                                 memory_order_relaxed);
     }
     struct channel *bound = thread_channel(NULL);
-    return bound && channel && channels_at(channel->index) ? channel : bound;
+    channel = bound && channel ? channel : bound;
+    return channel && channels_at(channel->index) ? channel : NULL;
+}
+
+static bool changes_binding(uint64_t body)
+{
+    return event_kind_of(body) == EVENT_PAUSE || event_kind_of(body) == EVENT_RESUME;
 }
 
 uint64_t edge_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
 {
     struct channel *channel = ring->channel;
-    if (!channel || channel->inherited) {
+    if (!channel || atomic_load_explicit(&channel->inherited, memory_order_acquire)) {
         channel = prepare(ring, index);
         if (!channel) {
             return 0;
         }
         ring = channel->entry;
         stamp = event_kind_of(body) < EVENT_TEXT_PART ? clock_now() : stamp;
+        index = cpu_claim(&ring->head);
+    } else if (ring == &channel->gate && channel->entry != ring && !changes_binding(body)) {
+        /* The gate stood in for the ring since a fork, and another thread has restarted it. */
+        this_thread.ring = this_thread.ring == ring ? channel->entry : this_thread.ring;
+        ring = channel->entry;
         index = cpu_claim(&ring->head);
     }
     if (ring == &channel->gate) {

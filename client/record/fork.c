@@ -9,7 +9,12 @@
 #include "client/record/edge.h"
 #include "client/runtime/runtime.h"
 
+#include <unistd.h>
+
 static _Thread_local struct guard fork_guard __attribute__((tls_model("initial-exec")));
+
+/* In a child, the channel of the thread that forked. Another thread may have the first event. */
+static struct channel *forkers_channel;
 
 static void for_own_channels(int (*action)(pthread_mutex_t *))
 {
@@ -37,10 +42,12 @@ void threads_after_fork_in_parent(void)
 void threads_after_fork_in_child(void)
 {
     for_own_channels(pthread_mutex_unlock);
+    forkers_channel = this_thread.own;
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);
         if (channel) {
-            channel->inherited = true;
+            atomic_store_explicit(&channel->inherited, true, memory_order_relaxed);
+            channel->entry = &channel->gate;
             atomic_store_explicit(&channel->ring.limit, 0, memory_order_relaxed);
         }
     }
@@ -51,8 +58,8 @@ void threads_after_fork_in_child(void)
 static bool restart(struct channel *channel, struct marks *marks)
 {
     struct fold *fold = &channel->fold;
-    bool is_own = channel == this_thread.own;
-    uint32_t thread = is_own ? platform_thread_id() : 0;
+    bool is_own = channel == forkers_channel;
+    uint32_t thread = is_own ? (uint32_t)getpid() : 0;
     uint64_t head = atomic_load_explicit(&channel->ring.head, memory_order_relaxed);
     bool was_being_folded = pthread_mutex_trylock(&channel->lock) != 0;
     bool is_open = atomic_load_explicit(&channel->generation, memory_order_relaxed) % 2;
@@ -70,15 +77,18 @@ static bool restart(struct channel *channel, struct marks *marks)
     if (!restarted) {
         return false;
     }
-    channel->inherited = false;
     channel_drain(channel, 0, 0);
     atomic_store_explicit(&channel->thread, thread, memory_order_relaxed);
+    struct name *name = atomic_load_explicit(&channel->name, memory_order_relaxed);
+    if ((is_own || is_open) && was_being_folded) {
+        struct ring *ring = &channel->ring;
+        ring_put(ring, cpu_claim(&ring->head), thread, event_body(EVENT_OWNER, channel->flags));
+        ring_put(ring, cpu_claim(&ring->head), 0, event_body(EVENT_NAME, (uintptr_t)name));
+    }
+    channel->entry = channel->flags & CHANNEL_REALTIME ? &channel->gate : &channel->ring;
+    atomic_store_explicit(&channel->inherited, false, memory_order_release);
     if (!is_own && !is_open) {
         channels_give_back(channel);
-    } else if (was_being_folded) {
-        struct name *name = atomic_load_explicit(&channel->name, memory_order_relaxed);
-        edge_put(&channel->ring, thread, event_body(EVENT_OWNER, channel->flags));
-        edge_put(&channel->ring, 0, event_body(EVENT_NAME, (uintptr_t)name));
     }
     return true;
 }

@@ -2,6 +2,7 @@
 #include "client/base/platform.h"
 #include "client/record/edge.h"
 #include "client/runtime/runtime.h"
+#include "client/runtime/steward.h"
 
 static void mark(enum mark_kind kind)
 {
@@ -13,6 +14,9 @@ static void mark(enum mark_kind kind)
     uint64_t count = marks_add(runtime.marks, kind, ticks);
     if (count != 0 && this_thread.ring != &closed_ring) {
         edge_put(this_thread.ring, ticks, event_body(EVENT_MARK, count & PAYLOAD_MASK));
+    }
+    if (atomic_load_explicit(&runtime.steward_due_ns, memory_order_relaxed) && edge_may_map()) {
+        steward_start_if_due();
     }
     /* Only a program that marks thousands of frames between two of the worker's passes does this.
      */

@@ -1,6 +1,7 @@
 #include "client/record/thread.h"
 
 #include "client/base/platform.h"
+#include "client/base/sanitizer.h"
 #include "client/record/edge.h"
 #include "client/runtime/runtime.h"
 
@@ -24,6 +25,7 @@ struct guard guard_enter(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &guard.signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
+    sanitizer_look_away();
     guard.was_guarded = this_thread.guarded;
     this_thread.guarded = true;
     this_thread.ring = &closed_ring;
@@ -36,6 +38,7 @@ void guard_leave(const struct guard *guard)
     if (this_thread.bound && !this_thread.guarded) {
         this_thread.ring = this_thread.bound->entry;
     }
+    sanitizer_look_back();
     pthread_setcancelstate(guard->cancel_state, NULL);
     pthread_sigmask(SIG_SETMASK, &guard->signals, NULL);
     errno = guard->saved_errno;
@@ -87,6 +90,12 @@ static void on_thread_exit(void *unused)
 static void create_exit_key(void)
 {
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+}
+
+/* The C library calls malloc for a thread's value of any key but the first few. */
+void threads_on_load(void)
+{
+    pthread_once(&exit_key_once, create_exit_key);
 }
 
 struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t thread)

@@ -50,6 +50,7 @@ void thread_let_go(struct channel *custom);
  */
 void threads_release_ended(bool all);
 
+void threads_on_load(void);
 void threads_before_fork(void);
 void threads_after_fork_in_parent(void);
 void threads_after_fork_in_child(void);

@@ -1,23 +1,16 @@
 #include "client/runtime/link.h"
 
+#include "client/base/descriptor.h"
 #include "client/base/platform.h"
 #include "client/runtime/log.h"
 #include "client/runtime/output_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
-#include <stdalign.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #define RETRY_NS (250 * NS_PER_MS)
 #define SLOW_RETRY_NS (3 * NS_PER_S)
-#define CONNECT_TIMEOUT_NS (3 * NS_PER_S)
 
 static bool is_file(const struct link *link)
 {
@@ -31,12 +24,13 @@ void link_init(struct link *link, const struct settings *settings, const struct 
     link->fd = -1;
     link->out = MAPPED_BUFFER;
     link->retry_ns = 0;
+    link->dial = (struct dial){0};
 }
 
 static void disconnect(struct link *link)
 {
     if (link->fd >= 0) {
-        close(link->fd);
+        descriptor_close(link->fd);
     }
     link->fd = -1;
     link->state = LINK_DOWN;
@@ -46,18 +40,9 @@ static void disconnect(struct link *link)
     array_clear(&link->out);
 }
 
-static void forget_addresses(struct link *link)
-{
-    if (link->addresses) {
-        freeaddrinfo(link->addresses);
-    }
-    link->addresses = link->next_address = NULL;
-}
-
 void link_close(struct link *link)
 {
     disconnect(link);
-    forget_addresses(link);
     buffer_release(&link->out);
 }
 
@@ -65,8 +50,9 @@ void link_close(struct link *link)
 static void give_up(struct link *link, iprof_log_level level, const struct failure *failure,
                     uint64_t pause_ns)
 {
-    if (strcmp(failure->text, link->reported.text) != 0) {
-        link->reported = *failure;
+    struct failure *reported = level == LOG_ALWAYS ? &link->reported_refusal : &link->reported;
+    if (strcmp(failure->text, reported->text) != 0) {
+        *reported = *failure;
         log_later(level, "%s", failure->text);
     }
     disconnect(link);
@@ -78,6 +64,9 @@ static void fail_as(struct link *link, iprof_log_level level, const char *reason
     struct failure failure;
     if (is_file(link)) {
         failure_set(&failure, "cannot write %.300s: %s", link->path, reason);
+        /* It may end inside a message, so a later start neither adds to it nor replaces it. */
+        link->path[0] = '\0';
+        link->inherited_file = true;
     } else {
         failure_set(&failure, "collector at %s: %s", address_format(&link->settings->address).text,
                     reason);
@@ -86,9 +75,20 @@ static void fail_as(struct link *link, iprof_log_level level, const char *reason
             level == LOG_ALWAYS ? SLOW_RETRY_NS : RETRY_NS);
 }
 
-void link_fail(struct link *link, const char *reason)
+static void link_fail(struct link *link, const char *reason)
 {
     fail_as(link, LOG_IF_ASKED, reason);
+}
+
+void link_lacks_memory(struct link *link)
+{
+    if (is_file(link) && link->sent_bytes == 0) {
+        disconnect(link);
+        link->retry_ns = platform_monotonic_ns() + RETRY_NS;
+    } else {
+        link_fail(link, platform_error_text(ENOMEM));
+    }
+    link->lacked_memory = true;
 }
 
 static void come_up(struct link *link, uint64_t history_sequence)
@@ -107,7 +107,7 @@ static void greet(struct link *link, bool with_magic)
     link->progress_ns = platform_monotonic_ns();
     if (with_magic ? !greeting_write_hello(&link->out, &hello)
                    : !wire_encode(&link->out, MESSAGE_HELLO, &hello_schema, &hello)) {
-        link_fail(link, strerror(ENOMEM));
+        link_lacks_memory(link);
     }
 }
 
@@ -116,7 +116,7 @@ static void open_file(struct link *link)
 {
     struct failure failure;
     if (link->path[0]) {
-        link->fd = open(link->path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
+        link->fd = output_file_resume(link->path);
     }
     bool resumed = link->fd >= 0;
     if (!resumed) {
@@ -124,78 +124,36 @@ static void open_file(struct link *link)
                                       link->identity->session, link->path, &failure);
     }
     if (link->fd < 0) {
+        link->path[0] = '\0';
         give_up(link, LOG_ALWAYS, &failure, 0);
         return;
     }
-    greet(link, !resumed);
+    greet(link, !resumed || lseek(link->fd, 0, SEEK_END) == 0);
     if (link->state == LINK_GREETING) {
         come_up(link, 0);
     }
 }
 
-/* A local port that nobody listens on can be given to the socket that is trying to reach it. */
-static bool reached_itself(int fd)
+static void keep_connecting(struct link *link)
 {
-    struct sockaddr_storage near = {0};
-    struct sockaddr_storage far = {0};
-    socklen_t near_size = sizeof near;
-    socklen_t far_size = sizeof far;
-    return getsockname(fd, (struct sockaddr *)&near, &near_size) == 0 &&
-           getpeername(fd, (struct sockaddr *)&far, &far_size) == 0 &&
-           memcmp(&near, &far, sizeof near) == 0;
-}
-
-/* Returns the error of the attempt that is under way, which is EINPROGRESS until it has ended. */
-static int attempt_result(struct link *link)
-{
-    if (poll(&(struct pollfd){link->fd, POLLOUT, 0}, 1, 0) <= 0) {
-        bool late = platform_monotonic_ns() - link->attempt_ns > CONNECT_TIMEOUT_NS;
-        return late ? ETIMEDOUT : EINPROGRESS;
-    }
-    int error = 0;
-    getsockopt(link->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
-    return error == 0 && reached_itself(link->fd) ? ECONNREFUSED : error;
-}
-
-static int attempt_next_address(struct link *link)
-{
-    const struct addrinfo *address = link->next_address;
-    link->next_address = address->ai_next;
-    disconnect(link);
-    link->state = LINK_CONNECTING;
-    link->attempt_ns = platform_monotonic_ns();
-    link->fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (link->fd < 0 ||
-        (connect(link->fd, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)) {
-        return errno;
-    }
-    setsockopt(link->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    return attempt_result(link);
-}
-
-static void keep_connecting(struct link *link, int error)
-{
-    while (error != 0 && error != EINPROGRESS && link->next_address) {
-        error = attempt_next_address(link);
-    }
+    int error = dial_continue(&link->dial, &link->fd);
     if (error == EINPROGRESS) {
         return;
     }
-    forget_addresses(link);
     link->unanswered = error == ETIMEDOUT || error == EHOSTUNREACH;
     if (error == 0) {
         greet(link, true);
     } else {
-        link_fail(link, strerror(error));
+        link_fail(link, platform_error_text(error));
     }
 }
 
 static void start_connecting(struct link *link)
 {
     struct failure failure;
-    link->addresses = link->next_address = address_resolve(&link->settings->address, &failure);
-    if (link->addresses) {
-        keep_connecting(link, ENOTCONN);
+    if (dial_begin(&link->dial, &link->settings->address, &failure)) {
+        link->state = LINK_CONNECTING;
+        keep_connecting(link);
     } else {
         link->unanswered = true;
         give_up(link, LOG_IF_ASKED, &failure, SLOW_RETRY_NS);
@@ -244,16 +202,16 @@ static bool read_replies(struct link *link, struct failure *failure)
 static bool receive(struct link *link)
 {
     struct failure failure;
-    ssize_t size = recv(link->fd, link->in + link->in_bytes, sizeof link->in - link->in_bytes, 0);
+    ssize_t size =
+        descriptor_read(link->fd, link->in + link->in_bytes, sizeof link->in - link->in_bytes);
     if (size < 0 && errno == EAGAIN) {
         return false;
     }
-    if (size <= 0 && link->said_goodbye && link->out.size == 0) {
-        link->sync_confirmed = link->sync_sent;
-        link->confirmed_position = link->cursor.position;
+    /* A connection that is cut also closes, so only the sync shows that all has arrived. */
+    if (size <= 0 && link->said_goodbye && link->sync_confirmed == link->sync_sent) {
         disconnect(link);
     } else if (size <= 0) {
-        link_fail(link, size == 0 ? "it closed the connection" : strerror(errno));
+        link_fail(link, size == 0 ? "it closed the connection" : platform_error_text(errno));
     } else {
         link->in_bytes += (size_t)size;
         link->progress_ns = platform_monotonic_ns();
@@ -269,12 +227,12 @@ static void send_pending(struct link *link)
     while (link->sent_bytes < link->out.size) {
         const char *next = link->out.data + link->sent_bytes;
         size_t left = link->out.size - link->sent_bytes;
-        ssize_t size =
-            is_file(link) ? write(link->fd, next, left) : send(link->fd, next, left, MSG_NOSIGNAL);
+        ssize_t size = is_file(link) ? descriptor_write(link->fd, next, left)
+                                     : descriptor_send(link->fd, next, left);
         int error = errno;
         /* A collector that has closed the connection may have said why. */
         if (size < 0 && error != EAGAIN && (is_file(link) || !receive(link)) && link->fd >= 0) {
-            link_fail(link, strerror(error));
+            link_fail(link, platform_error_text(error));
         }
         if (size < 0) {
             return;
@@ -296,9 +254,10 @@ static void send_pending(struct link *link)
 void link_exchange(struct link *link, bool now, bool listen)
 {
     if (link->state == LINK_CONNECTING) {
-        keep_connecting(link, attempt_result(link));
+        keep_connecting(link);
     } else if (link->state == LINK_DOWN && link->retry_ns != UINT64_MAX &&
                ((now && !link->unanswered) || platform_monotonic_ns() >= link->retry_ns)) {
+        link->lacked_memory = false;
         (is_file(link) ? open_file : start_connecting)(link);
     }
     if (link->state >= LINK_GREETING && !is_file(link) &&
@@ -316,6 +275,8 @@ void link_sync(struct link *link, uint64_t number)
         wire_encode(&link->out, MESSAGE_SYNC, &sync_schema, &(struct sync){number})) {
         link->sync_sent = number;
         link->sync_position = link->cursor.position;
+    } else {
+        link_lacks_memory(link);
     }
 }
 

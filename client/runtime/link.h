@@ -2,6 +2,7 @@
 #ifndef CLIENT_RUNTIME_LINK_H
 #define CLIENT_RUNTIME_LINK_H
 
+#include "client/runtime/dial.h"
 #include "client/runtime/identity.h"
 #include "client/send/cursor.h"
 
@@ -20,13 +21,13 @@ struct link {
 
     enum link_state state;
     int fd;
-    struct addrinfo *addresses, *next_address;
-    uint64_t attempt_ns;  /* when the last attempt began */
-    uint64_t retry_ns;    /* when the next may */
+    struct dial dial;
+    uint64_t retry_ns;    /* when the next attempt may begin */
     uint64_t progress_ns; /* when a byte last went or came */
     bool unanswered;      /* the last attempt got neither a yes nor a no */
+    bool lacked_memory;   /* and that ended it */
     bool said_goodbye;
-    struct failure reported;
+    struct failure reported, reported_refusal;
 
     struct cursor cursor;
     struct buffer out;
@@ -49,7 +50,9 @@ void link_exchange(struct link *link, bool now, bool listen);
 
 /* Follows what is in `out` with a sync. */
 void link_sync(struct link *link, uint64_t number);
-void link_fail(struct link *link, const char *reason);
+/* Drops what is in `out`. The stream starts again, on a new connection or further on in the file.
+ */
+void link_lacks_memory(struct link *link);
 
 /* Waits for the peer where there is reason to, and else returns false at once. */
 bool link_wait(struct link *link, bool for_reply, uint64_t timeout_ns);

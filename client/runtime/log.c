@@ -1,14 +1,17 @@
 #include "client/runtime/log.h"
 
 #include "client/base/platform.h"
+#include "client/record/thread.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { QUEUED_LINES = 8, QUEUED_LINE_BYTES = 512, LINE_BYTES = MAX_NAME_BYTES + 256 };
@@ -31,6 +34,21 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct destination destination;
 static struct queued_line queue[QUEUED_LINES];
 static size_t queued, delivered;
+static struct stat first_stderr;
+
+void log_on_load(void)
+{
+    fstat(STDERR_FILENO, &first_stderr);
+}
+
+/* A daemon gives its number to a file of its own, and a pipe that nobody reads would block. */
+static bool stderr_takes_a_line(void)
+{
+    struct stat now;
+    return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == first_stderr.st_dev &&
+           now.st_ino == first_stderr.st_ino &&
+           poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) == 1;
+}
 
 void log_configure(bool verbose, iprof_log_callback *callback, void *context)
 {
@@ -58,9 +76,11 @@ static void write_without_sigpipe(const char *line, size_t size)
 void log_now(const char *category, iprof_log_level level, const char *format, ...)
 {
     int saved_errno = errno;
+    struct guard guard = guard_enter();
     pthread_mutex_lock(&lock);
     struct destination to = destination;
     pthread_mutex_unlock(&lock);
+    guard_leave(&guard);
 
     char raw[LINE_BYTES];
     char line[LINE_BYTES];
@@ -103,11 +123,14 @@ void log_deliver(void)
         bool any = delivered < queued;
         struct queued_line line = queue[delivered % QUEUED_LINES];
         delivered += any;
+        bool has_callback = destination.callback;
         pthread_mutex_unlock(&lock);
         if (!any) {
             return;
         }
-        log_now("iprof", line.level, "%s", line.text);
+        if (has_callback || stderr_takes_a_line()) {
+            log_now("iprof", line.level, "%s", line.text);
+        }
     }
 }
 

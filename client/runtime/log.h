@@ -24,6 +24,8 @@ __attribute__((format(printf, 2, 3))) void log_later(iprof_log_level level, cons
 
 /* Writes the queued lines, as log_now does. */
 void log_deliver(void);
+/* Notes which file stderr is. Queued lines go to no other that later has its number. */
+void log_on_load(void);
 void log_on_fork(void);
 
 /* The steward sleeps on this. */

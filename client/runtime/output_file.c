@@ -1,7 +1,9 @@
 #include "client/runtime/output_file.h"
 
+#include "client/base/descriptor.h"
+#include "client/base/platform.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,8 +87,7 @@ static bool expand(char path[static PATH_MAX], const char *pattern, const char *
 /* Fails with EEXIST where the file is not ours to replace. */
 static int create(const char *path, bool may_replace)
 {
-    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    int fd = open(path, flags | (may_replace ? 0 : O_EXCL), 0666);
+    int fd = descriptor_open(path, O_WRONLY | O_CREAT | O_NONBLOCK | (may_replace ? 0 : O_EXCL));
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
         return fd;
@@ -94,8 +95,18 @@ static int create(const char *path, bool may_replace)
     bool in_use = flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     if (in_use || ftruncate(fd, 0) != 0) {
         int error = in_use ? EEXIST : errno;
-        close(fd);
+        descriptor_close(fd);
         errno = error;
+        return -1;
+    }
+    return fd;
+}
+
+int output_file_resume(const char *path)
+{
+    int fd = descriptor_open(path, O_WRONLY | O_APPEND | O_NONBLOCK);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        descriptor_close(fd);
         return -1;
     }
     return fd;
@@ -120,6 +131,6 @@ int output_file_create(const char *pattern, bool inherited, uint64_t session,
             break;
         }
     }
-    failure_set(failure, "cannot write %.300s: %s", path, strerror(errno));
+    failure_set(failure, "cannot write %.300s: %s", path, platform_error_text(errno));
     return -1;
 }

@@ -23,4 +23,7 @@ bool output_file_claim(const char *variable);
 int output_file_create(const char *pattern, bool inherited, uint64_t session,
                        char path[static PATH_MAX], struct failure *failure);
 
+/* Opens a file that output_file_create made, to add to it. Returns -1 on failure. */
+int output_file_resume(const char *path);
+
 #endif

@@ -2,12 +2,14 @@
 
 #include "client/base/platform.h"
 #include "client/base/problems.h"
+#include "client/base/sanitizer.h"
 #include "client/record/thread.h"
 #include "client/runtime/log.h"
 #include "client/runtime/output_file.h"
 #include "client/runtime/steward.h"
 #include "client/runtime/ticker.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Zeroed, which on Linux is also what its mutexes start as, so that it takes no room on disk. */
@@ -20,6 +22,9 @@ static pthread_mutex_t control_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Whether starting a thread can run the program's zones, so must not be done from inside one. */
 static bool allocator_has_zones;
+
+/* Whether no steward was started, at load or at a fork, as there may never be an event. */
+static bool steward_awaits_event;
 
 static void set_state(enum runtime_state state)
 {
@@ -72,7 +77,10 @@ static bool create_session(void)
         names_forget_ids();
         paths_forget_all();
         threads_restart_channels(marks);
+        /* The others come from the parent's last events, which have only now been folded. */
+        uint64_t out_of_memory = problem_count(PROBLEM_OUT_OF_MEMORY);
         problems_clear();
+        problem_add(PROBLEM_OUT_OF_MEMORY, out_of_memory);
     }
     runtime.marks = marks;
     runtime.session = session;
@@ -91,10 +99,12 @@ bool runtime_begin(void)
         runtime.session->hitches.policy = runtime.settings.timeline;
         hitches_publish(&runtime.session->hitches, runtime.marks, 1);
         set_state(RUNTIME_RUNNING);
-        if (runtime.forked && !allocator_has_zones) {
+        if (steward_awaits_event && allocator_has_zones) {
+            atomic_store_explicit(&runtime.steward_due_ns, 1, memory_order_relaxed);
+        } else if (steward_awaits_event) {
             steward_start();
         }
-        runtime.forked = false;
+        runtime.forked = steward_awaits_event = false;
         platform_wake(&log_waiting);
     }
     pthread_mutex_unlock(&runtime.state_lock);
@@ -104,6 +114,10 @@ bool runtime_begin(void)
 /* Returns false where the worker is stuck in a call, and is left behind. */
 static bool stop(void)
 {
+    /* Events were lost for want of a session, which would otherwise never be said. */
+    if (runtime_state() == RUNTIME_WAITING && problem_count(PROBLEM_OUT_OF_MEMORY) > 0) {
+        runtime_begin();
+    }
     pthread_mutex_lock(&runtime.state_lock);
     bool was_running = runtime_state() == RUNTIME_RUNNING;
     if (was_running) {
@@ -132,6 +146,7 @@ static int start(const iprof_options *options)
     bool ok = apply_options(options);
     if (strcmp(file, runtime.settings.file) != 0) {
         runtime.link.path[0] = '\0';
+        runtime.link.inherited_file = false;
     }
     if (was_stopped && runtime.session) {
         marks_add(runtime.marks, MARK_RESUME, clock_exact());
@@ -179,6 +194,13 @@ void iprof_stop(void)
     guard_leave(&guard);
 }
 
+/* ThreadSanitizer ends a child that starts a thread if its parent had several, as ours make it. */
+static bool child_may_start_threads(void)
+{
+    const char *options = getenv("TSAN_OPTIONS");
+    return !sanitizer_watches_threads() || (options && strstr(options, "die_after_fork=0"));
+}
+
 /* It may run between any two instructions of the other threads, which it does not have. */
 static void after_fork_in_child(void)
 {
@@ -186,6 +208,7 @@ static void after_fork_in_child(void)
     pthread_mutex_init(&control_lock, NULL);
     pthread_mutex_init(&runtime.state_lock, NULL);
     pthread_mutex_init(&runtime.session_lock, NULL);
+    problems_clear();
     log_on_fork();
     platform_on_fork();
     steward_on_fork();
@@ -196,14 +219,18 @@ static void after_fork_in_child(void)
     runtime.tap = (struct tap){0};
     runtime.link = (struct link){.inherited_file = true};
     atomic_store_explicit(&runtime.stopping, false, memory_order_relaxed);
-    if (runtime_state() == RUNTIME_RUNNING) {
-        set_state(RUNTIME_WAITING);
-    }
-    if (allocator_has_zones && runtime_state() == RUNTIME_WAITING) {
-        steward_start();
+    steward_awaits_event = true;
+    if (runtime_state() != RUNTIME_STOPPED) {
+        set_state(child_may_start_threads() ? RUNTIME_WAITING : RUNTIME_STOPPED);
     }
     guard_leave(&guard);
     threads_after_fork_in_child();
+}
+
+static void try_allocator(void)
+{
+    void *volatile block = malloc(1);
+    free(block);
 }
 
 /*
@@ -214,19 +241,39 @@ __attribute__((constructor(101))) static void on_load(void)
 {
     struct guard guard = guard_enter();
     platform_on_load();
+    log_on_load();
     runtime_configure();
     pthread_atfork(threads_before_fork, threads_after_fork_in_parent, after_fork_in_child);
     if (runtime.settings.enabled) {
-        runtime.link.inherited_file = output_file_claim("IPROF_FILE");
-        steward_start();
+        threads_on_load();
+        steward_awaits_event = platform_is_spare_copy();
+        runtime.link.inherited_file = steward_awaits_event || output_file_claim("IPROF_FILE");
+        if (!steward_awaits_event) {
+            steward_start();
+        }
+        try_allocator();
         allocator_has_zones = this_thread.had_guarded_event;
     }
     guard_leave(&guard);
 }
 
-/* Destructors run after atexit handlers and those of C++ objects, whose zones therefore count. */
-__attribute__((destructor(101))) static void on_exit_of_process(void)
+static void after_all_destructors(int status, void *unused)
 {
+    (void)status, (void)unused;
     iprof_stop();
     tap_tell(TAP_EXIT);
+}
+
+/* A handler that is added now runs after every library's destructors, whose zones so count. */
+__attribute__((destructor(101))) static void on_exit_of_process(void)
+{
+    if (!platform_knows_process()) {
+        return;
+    }
+    struct guard guard = guard_enter();
+    bool deferred = on_exit(after_all_destructors, NULL) == 0;
+    guard_leave(&guard);
+    if (!deferred) {
+        after_all_destructors(0, NULL);
+    }
 }

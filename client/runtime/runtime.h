@@ -33,6 +33,8 @@ struct runtime {
     struct link link; /* the worker's alone */
 
     _Atomic bool has_realtime_channel; /* relaxed */
+    /* Relaxed. Unless it is 0, there is no steward, and frame marks from then on start one. */
+    _Atomic uint64_t steward_due_ns;
     /* platform_wake releases these, and they are loaded with acquire. */
     _Atomic uint32_t worker_wake;
     _Atomic uint32_t flushes_wanted, flushes_done;

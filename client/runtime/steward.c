@@ -1,6 +1,7 @@
 #include "client/runtime/steward.h"
 
 #include "client/base/platform.h"
+#include "client/base/sanitizer.h"
 #include "client/record/thread.h"
 #include "client/runtime/log.h"
 #include "client/runtime/runtime.h"
@@ -10,6 +11,7 @@
 
 #define WATCH_NS (250 * NS_PER_MS)
 #define STUCK_NS (900 * NS_PER_MS)
+#define LONGEST_JOIN_NS (20 * NS_PER_S)
 
 struct own_thread {
     pthread_t id;
@@ -28,6 +30,14 @@ static bool start(struct own_thread *thread, void *(*run)(void *))
     return exists;
 }
 
+/* A number that changes while the thread gets on with its work. One pass can take seconds. */
+static uint64_t signs_of_life(const struct own_thread *thread, pthread_t id)
+{
+    return thread == &worker ? atomic_load_explicit(&runtime.worker_passes, memory_order_acquire) +
+                                   platform_thread_cpu_ns(id) / (10 * NS_PER_MS)
+                             : 0;
+}
+
 /* Waits for as long as the worker shows signs of life, since it keeps its own deadlines. */
 static bool join(struct own_thread *thread)
 {
@@ -37,11 +47,12 @@ static bool join(struct own_thread *thread)
     if (!found.exists || pthread_equal(found.id, pthread_self())) {
         return true;
     }
-    uint32_t passes = atomic_load_explicit(&runtime.worker_passes, memory_order_acquire);
+    uint64_t deadline_ns = platform_monotonic_ns() + LONGEST_JOIN_NS;
+    uint64_t signs = signs_of_life(thread, found.id);
     while (!platform_join_thread(found.id, STUCK_NS)) {
-        uint32_t before = passes;
-        passes = atomic_load_explicit(&runtime.worker_passes, memory_order_acquire);
-        if (passes == before) {
+        uint64_t before = signs;
+        signs = signs_of_life(thread, found.id);
+        if (signs == before || platform_monotonic_ns() > deadline_ns) {
             return false;
         }
     }
@@ -68,6 +79,7 @@ static void *run_steward(void *unused)
         if (platform_only_own_threads_left()) {
             /* What the C library does as the last thread ends, had ours not been there. */
             this_thread.guarded = false;
+            sanitizer_look_back();
             exit(0);
         }
     }
@@ -75,7 +87,20 @@ static void *run_steward(void *unused)
 
 bool steward_start(void)
 {
-    return start(&steward, run_steward);
+    bool started = start(&steward, run_steward);
+    atomic_store_explicit(&runtime.steward_due_ns, started ? 0 : platform_monotonic_ns() + WATCH_NS,
+                          memory_order_relaxed);
+    return started;
+}
+
+void steward_start_if_due(void)
+{
+    uint64_t due_ns = atomic_load_explicit(&runtime.steward_due_ns, memory_order_relaxed);
+    if (!this_thread.guarded && platform_monotonic_ns() >= due_ns) {
+        struct guard guard = guard_enter();
+        steward_start();
+        guard_leave(&guard);
+    }
 }
 
 bool steward_stop(bool finish)
@@ -83,10 +108,12 @@ bool steward_stop(bool finish)
     atomic_store_explicit(&runtime.stopping, true, memory_order_release);
     platform_wake(&log_waiting);
     platform_wake(&runtime.worker_wake);
-    if (finish) {
+    bool has_worker = finish && start(&worker, worker_run);
+    bool ended = join(&steward);
+    if (finish && !has_worker) {
+        /* At a limit on threads, the steward has just made room for it. */
         start(&worker, worker_run);
     }
-    bool ended = join(&steward);
     ended = join(&worker) && ended;
     if (ended) {
         atomic_store_explicit(&runtime.stopping, false, memory_order_release);

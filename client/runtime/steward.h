@@ -12,6 +12,9 @@
  */
 bool steward_start(void);
 
+/* For a frame mark, while runtime.steward_due_ns says that there is no steward. */
+void steward_start_if_due(void);
+
 /* Has the worker `finish` the session, and ends both threads. False where one is stuck. */
 bool steward_stop(bool finish);
 

@@ -9,7 +9,6 @@
 #include "client/runtime/ticker.h"
 
 #include <errno.h>
-#include <string.h>
 
 #define PASS_NS (34 * NS_PER_MS)
 #define SHORTEST_SLEEP_NS (NS_PER_MS / 20)
@@ -49,7 +48,7 @@ static bool send_session(struct worker *worker)
         ok = ok && (!beat || heartbeat_write(worker->session, &link->out));
         pthread_mutex_unlock(&runtime.session_lock);
         if (!ok) {
-            link_fail(link, strerror(ENOMEM));
+            link_lacks_memory(link);
             return false;
         }
         worker->heartbeat_owed &= !beat;
@@ -61,7 +60,8 @@ static bool send_session(struct worker *worker)
     return has_all && link->state == LINK_UP;
 }
 
-static void collect(struct worker *worker, unsigned flags)
+/* Returns false where memory ran out before it had made every frame. */
+static bool collect(struct worker *worker, unsigned flags)
 {
     struct session *session = worker->session;
     uint64_t wanted = marks_pass(session->marks, clock_exact());
@@ -80,17 +80,25 @@ static void collect(struct worker *worker, unsigned flags)
         pthread_mutex_unlock(&runtime.session_lock);
         show_life();
     }
+    return atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) >= wanted;
 }
 
 static bool is_worth_waiting(const struct link *link, uint64_t since_ns)
 {
     uint64_t now_ns = platform_monotonic_ns();
     if (link->state == LINK_CONNECTING) {
-        return !link->unanswered && now_ns - link->attempt_ns < CONNECT_PATIENCE_NS;
+        return !link->unanswered && now_ns - link->dial.attempt_ns < CONNECT_PATIENCE_NS;
     }
     uint64_t progress_ns = link->progress_ns > since_ns ? link->progress_ns : since_ns;
     return link->state != LINK_DOWN && now_ns - progress_ns < PATIENCE_NS &&
            now_ns - since_ns < LONGEST_GOODBYE_NS;
+}
+
+static bool is_worth_another_try(const struct link *link, uint64_t since_ns, int tries)
+{
+    enum { MOST_TRIES = 32 };
+    return link->state == LINK_DOWN &&
+           (tries == 1 || (tries < MOST_TRIES && platform_monotonic_ns() - since_ns < PATIENCE_NS));
 }
 
 static void say_goodbye(struct worker *worker)
@@ -99,7 +107,7 @@ static void say_goodbye(struct worker *worker)
     link->said_goodbye = true;
     if (!wire_encode(&link->out, MESSAGE_GOODBYE, &goodbye_schema,
                      &(struct goodbye){worker->session->collected_ns})) {
-        link_fail(link, strerror(ENOMEM));
+        link_lacks_memory(link);
     }
 }
 
@@ -108,21 +116,20 @@ static void deliver(struct worker *worker, bool last)
 {
     struct link *link = worker->link;
     uint64_t since_ns = platform_monotonic_ns();
-    uint64_t sync = 0;
     link_exchange(link, false, true);
-    /* A second try is for a connection that turns out to have died unnoticed. */
-    for (int tries = 0; tries < 2 && (tries == 0 || link->state == LINK_DOWN); tries++) {
+    /* Further tries are for a connection that had died unnoticed, or is cut on the way. */
+    for (int tries = 0; tries == 0 || is_worth_another_try(link, since_ns, tries); tries++) {
         link_exchange(link, true, true);
         bool was_up = false;
         worker->heartbeat_owed = true;
-        link->cursor.has_snapshot &= !(last && worker->session->merged_frames);
-        sync = 0;
+        link->cursor.has_snapshot &= !worker->session->merged_frames;
+        uint64_t sync = 0;
         while (is_worth_waiting(link, since_ns) && (last || !sync || link->sync_confirmed < sync)) {
             was_up |= link->state == LINK_UP;
             if (!sync && send_session(worker)) {
                 sync = ++worker->syncs;
                 link_sync(link, sync);
-                if (last) {
+                if (last && link->state == LINK_UP) {
                     say_goodbye(worker);
                 }
             } else {
@@ -131,7 +138,7 @@ static void deliver(struct worker *worker, bool last)
             link_exchange(link, false, true);
             show_life();
         }
-        if (!was_up || (sync && link->sync_confirmed >= sync)) {
+        if ((!was_up && !link->lacked_memory) || (sync && link->sync_confirmed >= sync)) {
             return;
         }
     }
@@ -202,7 +209,10 @@ void *worker_run(void *unused)
         uint32_t flushes = atomic_load_explicit(&runtime.flushes_wanted, memory_order_acquire);
         bool last = atomic_load_explicit(&runtime.stopping, memory_order_acquire);
         if (last || flushes != atomic_load_explicit(&runtime.flushes_done, memory_order_relaxed)) {
-            collect(&worker, last ? COLLECT_OPEN_ZONES | COLLECT_IMPATIENT : COLLECT_OPEN_ZONES);
+            unsigned flags = last ? COLLECT_OPEN_ZONES | COLLECT_IMPATIENT : COLLECT_OPEN_ZONES;
+            /* Want of memory only puts frames off, unless there is no later pass. */
+            for (int tries = 1; !collect(&worker, flags) && last && tries < 3; tries++) {
+            }
             deliver(&worker, last);
             atomic_store_explicit(&runtime.flushes_done, flushes - 1, memory_order_release);
             platform_wake(&runtime.flushes_done);
@@ -231,7 +241,7 @@ void iprof_flush(void)
     uint32_t ticket =
         atomic_fetch_add_explicit(&runtime.flushes_wanted, 1, memory_order_acq_rel) + 1;
     platform_wake(&runtime.worker_wake);
-    uint64_t deadline_ns = platform_monotonic_ns() + PATIENCE_NS + 2 * CONNECT_PATIENCE_NS;
+    uint64_t deadline_ns = platform_monotonic_ns() + PATIENCE_NS + CONNECT_PATIENCE_NS;
     while (has_steward) {
         uint32_t done = atomic_load_explicit(&runtime.flushes_done, memory_order_acquire);
         uint64_t now_ns = platform_monotonic_ns();

@@ -1,0 +1,31 @@
+/* Makes a connection to the collector step by step, trying each of its addresses in turn. */
+#ifndef CLIENT_RUNTIME_DIAL_H
+#define CLIENT_RUNTIME_DIAL_H
+
+#include "protocol/address.h"
+
+#include <netinet/in.h>
+
+enum { MOST_ENDPOINTS = 8 };
+
+union endpoint {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+};
+
+/* All zero knows no address yet. */
+struct dial {
+    union endpoint endpoints[MOST_ENDPOINTS];
+    unsigned count, next;
+    uint64_t look_up_due_ns;
+    uint64_t attempt_ns; /* when the last attempt began */
+};
+
+/* Starts again from the first address. Only a host name can block it, or make it fail. */
+bool dial_begin(struct dial *dial, const struct address *address, struct failure *failure);
+
+/* `*fd` starts as -1. Returns 0 once that is connected, EINPROGRESS, or the last error. */
+int dial_continue(struct dial *dial, int *fd);
+
+#endif
