@@ -1,0 +1,92 @@
+/* For programs that play one of several scenarios, chosen by their first argument. */
+#ifndef TESTS_E2E_PROGRAMS_SCENARIO_H
+#define TESTS_E2E_PROGRAMS_SCENARIO_H
+
+#include <iprof/iprof.h>
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CHECK(condition) check(condition, __LINE__, #condition)
+#define SCENARIO(function)                                                                         \
+    {                                                                                              \
+#function, function                                                                        \
+    }
+
+struct scenario {
+    const char *name;
+    void (*play)(void);
+};
+
+static char **arguments; /* those after the scenario's name */
+
+static inline void check(int holds, int line, const char *condition)
+{
+    if (!holds) {
+        dprintf(STDERR_FILENO, "line %d: %s\n", line, condition);
+        _exit(99);
+    }
+}
+
+static inline long number(int index)
+{
+    return strtol(arguments[index], NULL, 10);
+}
+
+static inline void repeat(const char *zone, long calls)
+{
+    for (long i = 0; i < calls; i++) {
+        IPROF_ZONE_DYNAMIC(zone);
+    }
+}
+
+static inline void sleep_ms(long ms)
+{
+    nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, NULL);
+}
+
+static inline pthread_t start_thread(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, run, argument) == 0);
+    return thread;
+}
+
+static inline void await_child(pid_t child)
+{
+    int status = -1;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+/* The most that has been resident so far. */
+static inline long peak_kib(void)
+{
+    char line[256];
+    long kib = 0;
+    FILE *status = fopen("/proc/self/status", "re");
+    while (status && fgets(line, sizeof line, status)) {
+        kib = strncmp(line, "VmHWM:", 6) == 0 ? strtol(line + 6, NULL, 10) : kib;
+    }
+    CHECK(kib > 0 && fclose(status) == 0);
+    return kib;
+}
+
+static inline int play(const struct scenario *scenarios, char **argv)
+{
+    for (; argv[1] && scenarios->name; scenarios++) {
+        if (strcmp(scenarios->name, argv[1]) == 0) {
+            arguments = argv + 2;
+            scenarios->play();
+            return 0;
+        }
+    }
+    dprintf(STDERR_FILENO, "no such scenario\n");
+    return 2;
+}
+
+#endif

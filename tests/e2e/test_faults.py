@@ -1,0 +1,120 @@
+"""A real program's totals stay exact, whatever happens to the collector and the connection."""
+
+import csv
+import io
+import random
+import signal
+
+import pytest
+
+from support.collector import Collector, ReservedPort
+from support.hosts import Game, problems
+from support.programs import calls_by_name, wait_for
+from support.proxy import Proxy
+from support.serving import IS_SANITIZED
+
+pytestmark = pytest.mark.threaded
+
+# Frames of 1,000 zones that overfill the client's backlog and the kernel's buffers.
+OUTAGE_FRAMES = 1500
+
+
+def exact_report(collector, game):
+    report = collector.json("--process", "all")
+    assert (calls_by_name(report), report["frames"]) == (game.calls(), game.frames)
+    assert len(report["processes"]) == 1
+    return report
+
+
+def has_caught_up(collector, game):
+    return f",{2 * game.frames}" in collector.report("--format", "csv", status=None).stdout
+
+
+def kept_frames(collector):
+    rows = csv.DictReader(io.StringIO(collector.report("--format", "frames").stdout))
+    return [int(row["frame"]) for row in rows if row["name"] == "zone 0"]
+
+
+def test_a_collector_that_starts_late_gets_every_frame():
+    with ReservedPort() as port, Game(port.address, 5) as game:
+        game.play(100)
+        game.flush()
+        with Collector(listen=port.address) as collector:
+            wait_for(lambda: has_caught_up(collector, game), "the client to connect by itself")
+            game.finish()
+            assert exact_report(collector, game)["lost_frames"] == 0
+            assert kept_frames(collector) == list(range(100))
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_totals_outlive_restarts_of_the_collector(number):
+    with ReservedPort() as port, Game(port.address, 20) as game:
+        for _ in range(3):
+            with Collector(listen=port.address) as collector:
+                game.play(50)
+                game.flush()
+                exact_report(collector, game)
+                game.play(50)
+                collector.process.send_signal(number)
+                collector.process.wait()
+            game.play(50)
+        with Collector(listen=port.address) as collector:
+            game.finish()
+            assert exact_report(collector, game)["processes"][0]["state"] == "ended"
+    assert game.errors == ""
+
+
+def outlast(game):
+    """Plays on while little or nothing gets through, and checks that memory stops growing."""
+    peaks = [max(game.play(OUTAGE_FRAMES // 10, 100) for _ in range(10)) for _ in range(2)]
+    assert IS_SANITIZED or peaks[1] < 48 << 10
+
+
+def check_gap(collector, game):
+    wait_for(lambda: has_caught_up(collector, game), "the totals")
+    game.finish()
+    report = exact_report(collector, game)
+    assert 0 < report["lost_frames"] < game.frames and problems(report) == {}
+    assert "lost" in collector.report().stdout
+    collector.report("--frame", game.frames - 1)
+
+
+def test_a_stopped_collector_costs_frames_but_no_totals(collector):
+    with Game(collector.address, 1000) as game:
+        game.play(10)
+        game.flush()
+        collector.process.send_signal(signal.SIGSTOP)
+        try:
+            outlast(game)
+        finally:
+            collector.process.send_signal(signal.SIGCONT)
+        check_gap(collector, game)
+
+
+def test_a_throttled_collector_costs_frames_but_no_totals(collector):
+    with Proxy(collector.address, bytes_per_s=500_000) as proxy, Game(proxy.address, 1000) as game:
+        game.play(10)
+        game.flush()
+        outlast(game)
+        proxy.bytes_per_s = None
+        check_gap(collector, game)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cuts_at_random_bytes_lose_nothing_and_count_nothing_twice(collector, seed):
+    chance = random.Random(seed)
+    cuts = [chance.randrange(1, chance.choice([200, 3000, 12000])) for _ in range(60)]
+    with Proxy(collector.address, cuts) as proxy, Game(proxy.address, 20) as game:
+        while proxy.cuts_made < len(cuts):
+            game.play(10)
+            game.flush()
+        game.finish()
+    assert exact_report(collector, game)["lost_frames"] == 0
+    assert kept_frames(collector) == list(range(game.frames))
+    assert game.errors == ""
+
+
+def test_a_cut_during_the_goodbye_is_not_taken_for_its_answer(collector):
+    with Proxy(collector.address, [2000, 3000]) as proxy, Game(proxy.address, 20) as game:
+        game.play(100)
+    assert exact_report(collector, game)["processes"][0]["state"] == "ended"

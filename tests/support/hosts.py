@@ -1,0 +1,118 @@
+"""The programs that play hosts of the client, each built once, and ways to drive them."""
+
+import functools
+import subprocess
+import tempfile
+from pathlib import Path
+
+from support.programs import DEADLINE_S, ROOT, compile_program, environment, run
+
+SOURCES = ROOT / "tests/e2e/programs"
+FLAGS = {
+    "allocator": ["-fno-builtin", "-Wl,--wrap=mmap,--wrap=mremap,--wrap=pthread_create"],
+    "clock": ["-Wl,--wrap=clock_gettime"],
+}
+
+
+@functools.cache
+def _folder():
+    return tempfile.TemporaryDirectory(prefix="iprof-hosts-")
+
+
+@functools.cache
+def host(name):
+    (source,) = SOURCES.glob(f"host_{name}.c*")
+    output = Path(_folder().name) / name
+    return compile_program(source, output, "-D_GNU_SOURCE", *FLAGS.get(name, ()))
+
+
+def profile(collector, name, *arguments, env=None, **options):
+    """Runs a host, which must print no error. Returns its output and its sessions' report."""
+    done = run(host(name), *arguments, env={**collector.env, **(env or {})}, **options)
+    assert done.stderr == ""
+    return done.stdout, collector.json("--process", "all")
+
+
+def fail_at(point, env):
+    """Fails that one of the client's allocations. Returns whether it made so many."""
+    done = run(host("allocator"), "meets_failures", env={**env, "FAIL_AT": point})
+    assert "done\n" in done.stdout, f"at point {point}"
+    return "failed\n" in done.stdout
+
+
+def problems(report):
+    return {problem["kind"]: problem["count"] for problem in report["problems"]}
+
+
+def zone_named(report, name):
+    (zone,) = [zone for zone in report["zones"] if zone["name"] == name]
+    return zone
+
+
+def paths(collector, *options):
+    """The call paths that have self time."""
+    folded = collector.report("--format", "folded", *options).stdout
+    return {line.rsplit(" ", 1)[0] for line in folded.splitlines()}
+
+
+class Running:
+    """A host that goes on until its input ends, and must then exit with status 0."""
+
+    def __init__(self, name, *arguments, env, stderr=subprocess.PIPE):
+        self.process = subprocess.Popen(
+            [host(name), *map(str, arguments)],
+            env=environment(**env),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            text=True,
+        )
+        self.errors = None
+
+    def answer(self):
+        line = self.process.stdout.readline()
+        assert line, f"it ended with {self.process.wait()}: {self.process.communicate()[1]}"
+        return line.strip()
+
+    def threads(self):
+        """The /proc folder of each thread, by name."""
+        tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
+        return {(task / "comm").read_text().strip(): task for task in tasks}
+
+    def finish(self):
+        if self.process.returncode is None:
+            self.errors = self.process.communicate(timeout=DEADLINE_S)[1]
+        assert self.process.returncode == 0, self.errors
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, *_):
+        try:
+            if kind is None:
+                self.finish()
+        finally:
+            self.process.kill()
+
+
+class Game(Running):
+    """Plays frames when it is told to, and knows what its totals must be."""
+
+    def __init__(self, address, zones, stderr=subprocess.PIPE, **env):
+        super().__init__("game", env={"IPROF_ADDR": address, **env}, stderr=stderr)
+        self.zones, self.frames = zones, 0
+
+    def _order(self, line):
+        print(line, file=self.process.stdin, flush=True)
+        return int(self.answer())
+
+    def play(self, frames, pause_us=0):
+        """Returns its peak resident size in KiB."""
+        self.frames += frames
+        return self._order(f"{frames} {self.zones} {pause_us}")
+
+    def flush(self):
+        return self._order("flush")
+
+    def calls(self):
+        return {f"zone {zone}": 2 * self.frames for zone in range(self.zones)}
