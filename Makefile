@@ -56,9 +56,11 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$1)))
 # `make V=1` shows the commands themselves.
 step = $(if $(V),,@echo '  $1 $(@:$(BUILD)/%=%)' && )mkdir -p $(@D) &&
 
+compile = $(call step,CC) $(CC) -std=c11 $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS) $(CFLAGS) \
+	$(SIZE_FLAGS) -MMD -MP -c $< -o $@
+
 $(BUILD)/obj/%.o: %.c
-	$(call step,CC) $(CC) -std=c11 $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(CODE_FLAGS) $(CFLAGS) \
-		$(SIZE_FLAGS) -MMD -MP -c $< -o $@
+	$(compile)
 
 # Internal archives: a program takes from them only the objects that it uses.
 $(BUILD)/obj/%.a:

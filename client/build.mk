@@ -8,12 +8,23 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: CODE_FLAGS += -fno-plt -fno-seman
 # Instrumenting the client would recurse, and link-time optimisation would undo the step below.
 $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 	$(filter-out -finstrument-functions% -flto%,$(CFLAGS))
-# Code that runs a few times a second at most is built for size.
-CLIENT_HOT := record/zones record/frame base/names fold/quick_zones fold/quick_functions \
-	fold/marks send/frames
-$(filter-out $(CLIENT_HOT:%=$(BUILD)/obj/client/%.o),$(CLIENT_OBJECTS)) \
-	$(patsubst %,$(BUILD)/obj/protocol/%.o,address failure greeting): \
-	SIZE_FLAGS = $(if $(filter -O2,$(CFLAGS)),-Os)
+
+# The library is small by design. It has its own copy of the protocol's code, all but the hot paths
+# are built for size, and only a zone's edges and code that calls the program or its driver have
+# tables for unwinding at run time. Debuggers get theirs from -g.
+CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/client/protocol/%.o,address arena buffer decode encode \
+	failure greeting stream text wire)
+CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones base/names fold/quick_zones \
+	fold/quick_functions)
+$(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
+	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+CLIENT_UNWOUND := $(addprefix $(BUILD)/obj/client/,gl/% record/zones.o record/edge.o record/frame.o \
+	record/timers.o runtime/log.o runtime/steward.o runtime/tap.o)
+$(filter-out $(CLIENT_UNWOUND),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
+	SIZE_FLAGS += -fno-asynchronous-unwind-tables
+
+$(CLIENT_PROTOCOL): $(BUILD)/obj/client/%.o: %.c
+	$(compile)
 
 # One object whose internal symbols are local, so that none can clash with a program's own.
 $(BUILD)/lib/lib%.a: $(BUILD)/obj/lib%.o
@@ -23,7 +34,7 @@ define link_as_one_object
 	$(call step,LD) $(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) --localize-hidden $@
 endef
 
-$(BUILD)/obj/libiprof.o: $(CLIENT_OBJECTS) $(PROTOCOL)
+$(BUILD)/obj/libiprof.o: $(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)
 	$(link_as_one_object)
 
 $(BUILD)/lib/lib%.so: $(BUILD)/lib/lib%.so.$(VERSION)
@@ -31,8 +42,9 @@ $(BUILD)/lib/lib%.so: $(BUILD)/lib/lib%.so.$(VERSION)
 
 SHARED_FLAGS = -shared -Wl,-soname,$(@F:.$(VERSION)=.$(SOVERSION)) -Wl,-z,now -Wl,-Bsymbolic-functions
 
+# Giving the code pages of its own would add a twelfth to the file, all of it padding.
 $(BUILD)/lib/libiprof.so.$(VERSION): $(BUILD)/obj/libiprof.o
-	$(call step,LD) $(LINK) $(SHARED_FLAGS) $^ -o $@
+	$(call step,LD) $(LINK) $(SHARED_FLAGS) -Wl,-z,noseparate-code $^ -o $@
 
 # For the unit tests, which reach inside.
 $(BUILD)/obj/client.a: $(CLIENT_OBJECTS)

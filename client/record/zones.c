@@ -39,7 +39,7 @@ static struct name *intern(enum name_use use, const struct iprof_site_ *site)
 }
 
 /* "function (file.c:56)", by hand as snprintf is not for signal handlers. */
-static struct name *intern_block(struct iprof_site_ site)
+__attribute__((cold)) static struct name *intern_block(struct iprof_site_ site)
 {
     char name[MAX_NAME_BYTES + 1];
     char digits[sizeof "4294967295)"] = "";
@@ -75,7 +75,7 @@ struct name *zones_of_site(struct iprof_site_ *site)
     return name;
 }
 
-__attribute__((noinline)) static iprof_token begin_first_time(struct iprof_site_ *site)
+__attribute__((cold, noinline)) static iprof_token begin_first_time(struct iprof_site_ *site)
 {
     return begin(zones_of_site(site));
 }

@@ -10,7 +10,7 @@
 
 #include <errno.h>
 
-#define PASS_NS (34 * NS_PER_MS)
+#define PASS_NS (40 * NS_PER_MS)
 #define SHORTEST_SLEEP_NS (NS_PER_MS / 20)
 #define HEARTBEAT_NS (300 * NS_PER_MS)
 /* How long a flush or the exit waits: to connect, for any progress, and in all. */

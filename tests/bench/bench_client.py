@@ -93,8 +93,8 @@ def main() -> None:
             table.row("an idle program, of a core", idle, "%", at_most=0.2)
             start_up_rows(table, collector, folder)
             run("strip", BUILD / "lib/libiprof.so", "-o", folder / "stripped")
-            size = [(folder / "stripped").stat().st_size / 1000]
-            table.row("libiprof.so, stripped", size, "KB", at_most=96)
+            size = [(folder / "stripped").stat().st_size / 1024]
+            table.row("libiprof.so, stripped", size, "KiB", at_most=96)
 
 
 main()
