@@ -6,6 +6,7 @@
  */
 #include "client/base/clock.h"
 #include "client/base/platform.h"
+#include "client/base/problems.h"
 #include "client/record/edge.h"
 #include "client/runtime/runtime.h"
 
@@ -98,6 +99,7 @@ void threads_restart_channels(struct marks *marks)
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);
         if (channel && !restart(channel, marks)) {
+            problem_add(PROBLEM_OUT_OF_MEMORY, 1);
             channels_abandon(channel);
             if (channel == this_thread.own || channel == this_thread.bound) {
                 this_thread.own = this_thread.bound = NULL;
