@@ -1,0 +1,1 @@
+steady_game_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
