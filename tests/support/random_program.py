@@ -17,6 +17,7 @@ class Channel:
     number: int  # 0 for a thread's own
     stack: Stack
     tokens: list = field(default_factory=list)  # of the open calls; None where there is none
+    spent: list = field(default_factory=list)  # the tokens of calls that have ended
     bound: bool = False
 
 
@@ -110,11 +111,14 @@ class RandomProgram:
 
     @staticmethod
     def unwind(channel, depth):
+        channel.spent += [token for token in channel.tokens[depth:] if token is not None]
         del channel.tokens[depth:], channel.stack.zones[depth:]
 
     def zone_step(self, thread):
         channel = thread.current
         depth = len(channel.tokens)
+        if self.random.random() < 0.02:
+            return self.stray_end(channel)
         if self.random.randint(0, 10) >= depth:
             token = next(self.tokens)
             return f"begin {self.begin(channel, token)} {token}"
@@ -125,6 +129,12 @@ class RandomProgram:
             return "end"
         self.unwind(channel, outer)
         return f"leave {token}"
+
+    def stray_end(self, channel):
+        """Ending what is not open changes no figure."""
+        if not channel.tokens:
+            return "end"
+        return f"leave {self.random.choice(channel.spent)}" if channel.spent else ""
 
     def scoped_call(self, thread):
         self.begin(thread.current, None)
