@@ -5,7 +5,9 @@ TEST_PACKAGES += clang libclang-rt-dev
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/targets/*.c)))
 FUZZ ?= $(FUZZ_TARGETS)
 FUZZ_SECONDS ?= 60
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+# Tracing comparisons would take most of the time, and the mutator knows the values that matter.
+FUZZ_CFLAGS := -O2 -g -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow \
+	-fno-sanitize-coverage=trace-cmp -fno-sanitize-recover=all
 
 FUZZ_OBJ := $(BUILD)/obj/tests/fuzz
 FUZZ_LINKED := $(patsubst %,$(FUZZ_OBJ)/%.o,script_program script_query subject) \

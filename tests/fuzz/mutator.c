@@ -173,13 +173,12 @@ static size_t list_messages(struct bytes input, struct bytes *messages)
 }
 
 /* One message is changed, left out, or gets a copy of another one put before it. */
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+static size_t change_one(struct dice dice, uint8_t *data, size_t size, size_t max_size)
 {
-    struct dice dice = {.seed = seed};
     struct bytes messages[MOST_MESSAGES];
     const char *input = (const char *)data;
     size_t count = list_messages((struct bytes){input, size}, messages);
-    if (count == 0 || one_in(&dice, 16)) {
+    if (count == 0 || one_in(&dice, 32)) {
         return LLVMFuzzerMutate(data, size, max_size);
     }
     struct bytes chosen = messages[roll(&dice, count)];
@@ -197,5 +196,14 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
         memcpy(data, out.data, size);
     }
     buffer_release(&out);
+    return size;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    struct dice dice = {.seed = seed};
+    do {
+        size = change_one((struct dice){.seed = roll(&dice, UINT64_MAX)}, data, size, max_size);
+    } while (!one_in(&dice, 3));
     return size;
 }
