@@ -145,7 +145,7 @@ static void append_changed(struct dice *dice, struct bytes message, struct buffe
 {
     struct arena arena = {0};
     uint32_t type = wire_type(message);
-    const struct schema *schema = type < COUNT(SCHEMAS) ? SCHEMAS[type] : NULL;
+    const struct schema *schema = type <= MESSAGE_ANSWER ? SCHEMAS[type] : NULL;
     void *value = schema ? arena_array(&arena, 1, schema->struct_size) : NULL;
     if (value && !one_in(dice, 8) && wire_decode(message, schema, value, &arena, NULL)) {
         const struct schema *inner = schema;

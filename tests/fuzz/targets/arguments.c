@@ -94,7 +94,7 @@ void target_write_seed(uint64_t number, struct buffer *out)
                                         ":0",
                                         "127.0.0.1",
                                         "::1",
-                                        "\033[2J\xe2\x80\xae"};
+                                        "\033[2J\xc2\x9b"};
     const char *text = TEXTS[number % COUNT(TEXTS)];
     MUST(buffer_append(out, text, strlen(text)));
 }
