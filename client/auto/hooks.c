@@ -17,6 +17,27 @@ IPROF_API void __cyg_profile_func_exit(void *function, void *function_return);
 
 enum { SLOT_LIMIT = 1 << SLOT_BITS };
 
+static inline bool is_enabled(void)
+{
+    return __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED);
+}
+
+static bool is_doubted(enum exit_doubt doubt)
+{
+    return atomic_load_explicit(&exit_doubts, memory_order_relaxed) & doubt;
+}
+
+/* The hooks' usual paths do not ask whether profiling has stopped, so it sends them elsewhere. */
+__attribute__((noinline)) static void put_slowly(struct ring *ring, uint64_t index, uint64_t stamp,
+                                                 uint64_t body)
+{
+    iprof_internal_put_slowly(ring, index, stamp, body);
+    if (!is_enabled()) {
+        atomic_fetch_or_explicit(&exit_doubts, DOUBT_NOT_RUNNING, memory_order_relaxed);
+        sites_clear_cache();
+    }
+}
+
 /* As edge_now in client/record/edge.h, through the names that libiprof exports. */
 __attribute__((always_inline)) static inline void record(enum event_kind kind, uint64_t payload)
 {
@@ -32,7 +53,7 @@ __attribute__((always_inline)) static inline void record(enum event_kind kind, u
     }
     uint64_t index = cpu_claim(&ring->head);
     if (UNLIKELY(index >= atomic_load_explicit(&ring->limit, memory_order_acquire))) {
-        iprof_internal_put_slowly(ring, index, stamp, body);
+        put_slowly(ring, index, stamp, body);
     } else {
         ring_put(ring, index, stamp, body);
     }
@@ -42,6 +63,9 @@ __attribute__((always_inline)) static inline void record(enum event_kind kind, u
 static uint32_t look_up(struct site_key key)
 {
     const struct hook_services *services = resolver_attach();
+    if (services && is_doubted(DOUBT_NOT_RUNNING)) {
+        atomic_fetch_and_explicit(&exit_doubts, ~(uint32_t)DOUBT_NOT_RUNNING, memory_order_relaxed);
+    }
     uint32_t site = services ? sites_number(key, services) : NO_SITE;
     return SITE_HINT(&sites[sites[site].function], flags) & SITE_LEFT_OUT ? NO_SITE : site;
 }
@@ -81,6 +105,9 @@ READS_FRAME static size_t measure_frame(uint32_t site, void *const *stack, const
 __attribute__((noinline)) static void enter_slowly(void *function, void *function_return,
                                                    void *hook_return, void *const *stack)
 {
+    if (!is_enabled()) {
+        return;
+    }
     struct site_key key = {function, hook_return, function_return};
     uint32_t site = look_up(key);
     bool has_frame = site != NO_SITE && site != sites[site].function;
@@ -92,11 +119,14 @@ __attribute__((noinline)) static void enter_slowly(void *function, void *functio
 
 __attribute__((noinline)) static void exit_slowly(void *function, uint64_t payload)
 {
+    if (!is_enabled()) {
+        return;
+    }
     struct site_key key = {.function = function};
     uint32_t site = look_up(key);
     remember(key, site, 0);
     if (site != NO_SITE) {
-        record(EVENT_EXIT, payload | site);
+        record(EVENT_EXIT, payload);
     }
 }
 
@@ -107,18 +137,10 @@ static inline uint64_t recall(struct site_key key)
     return atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) ^ site_cache_tag(hash);
 }
 
-static inline bool is_enabled(void)
-{
-    return __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED);
-}
-
 READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
 {
     void *const *stack = __builtin_dwarf_cfa();
     void *hook_return = __builtin_return_address(0);
-    if (UNLIKELY(!is_enabled())) {
-        return;
-    }
     uint64_t known = recall((struct site_key){function, hook_return, function_return});
     if (known == NO_SITE) {
         return;
@@ -132,21 +154,20 @@ READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
 
 void __cyg_profile_func_exit(void *function, void *function_return)
 {
-    if (UNLIKELY(!is_enabled())) {
-        return;
+    uint32_t tag = function_exit_tag(function);
+    tag |= __builtin_return_address(0) == function_return ? EXIT_IS_TAIL_CALL : 0;
+    uint64_t payload = function_payload(__builtin_dwarf_cfa(), tag);
+    if (UNLIKELY(atomic_load_explicit(&exit_doubts, memory_order_relaxed))) {
+        uint64_t known = recall((struct site_key){.function = function});
+        if (known == NO_SITE) {
+            return;
+        }
+        if (UNLIKELY(known >> CACHE_VALUE_BITS)) {
+            exit_slowly(function, payload);
+            return;
+        }
     }
-    uint64_t known = recall((struct site_key){.function = function});
-    if (known == NO_SITE) {
-        return;
-    }
-    bool is_tail_call = __builtin_return_address(0) == function_return;
-    uint64_t payload =
-        function_payload(__builtin_dwarf_cfa(), is_tail_call ? EXIT_IS_TAIL_CALL : 0);
-    if (UNLIKELY(known >> CACHE_VALUE_BITS)) {
-        exit_slowly(function, payload);
-    } else {
-        record(EVENT_EXIT, payload | known);
-    }
+    record(EVENT_EXIT, payload);
 }
 
 /* Stands in front of the C library's, as the next library may get this one's addresses. */

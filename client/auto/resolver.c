@@ -208,6 +208,7 @@ static void resolve_locked(void)
         first_unresolved += number == first_unresolved && is_resolved[number];
     }
     if (any_left_out) {
+        atomic_fetch_or_explicit(&exit_doubts, DOUBT_LEFT_OUT, memory_order_relaxed);
         sites_clear_cache();
     }
 }

@@ -9,6 +9,7 @@ enum { BUCKET_BITS = 16, KEPT_FOR_FUNCTIONS = 1 << 16 };
 struct site sites[SITE_LIMIT];
 struct site_origin site_origins[SITE_LIMIT];
 _Atomic uint64_t site_cache[1 << CACHE_BITS];
+_Atomic uint32_t exit_doubts = DOUBT_NOT_RUNNING;
 
 /* Each is stored with release order and loaded with acquire, which publishes its chain. */
 static _Atomic uint32_t buckets[1 << BUCKET_BITS];
@@ -48,6 +49,7 @@ static void fill(uint32_t number, struct site_key key, uint32_t function)
     origin->key = key;
     origin->module = modules_find(key.hook_return ? key.hook_return : key.function);
     site->function = function;
+    site->exit_tag = function_exit_tag(key.function);
     if (key.hook_return) {
         origin->caller_module = modules_find(key.function_return);
         atomic_store_explicit(&modules_at(origin->module)->has_hooks, true, memory_order_relaxed);

@@ -59,6 +59,10 @@ static inline uint64_t site_cache_tag(uint64_t hash)
     return hash << CACHE_BITS & ~((UINT64_C(1) << CACHE_VALUE_BITS) - 1);
 }
 
+/* Why the exit hook has to look its function up, which it otherwise need not. Relaxed. */
+enum exit_doubt { DOUBT_NOT_RUNNING = 1 << 0, DOUBT_LEFT_OUT = 1 << 1 };
+extern __attribute__((visibility("hidden"))) _Atomic uint32_t exit_doubts;
+
 void sites_clear_cache(void);
 
 #endif

@@ -98,6 +98,13 @@ void platform_prefault(void *pages, size_t size)
     atomic_fetch_add_explicit(&words[count - 1], 0, memory_order_relaxed);
 }
 
+void platform_use_large_pages(void *pages, size_t size)
+{
+    if (size >= 2 << 20) {
+        madvise(pages, size, MADV_HUGEPAGE);
+    }
+}
+
 void *platform_resize(void *pages, size_t old_size, size_t new_size)
 {
     if (new_size == 0) {

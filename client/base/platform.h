@@ -24,6 +24,8 @@ void platform_unmap(void *pages, size_t size);
 void platform_discard(void *pages, size_t size);
 /* Makes the pages resident, and changes no byte even while other threads write. */
 void platform_prefault(void *pages, size_t size);
+/* For a big table that is read all over. It does nothing to a small one. */
+void platform_use_large_pages(void *pages, size_t size);
 void *platform_resize(void *pages, size_t old_size, size_t new_size);
 
 #define MAPPED_BUFFER ((struct buffer){.resize = platform_resize})

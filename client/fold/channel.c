@@ -10,6 +10,7 @@ enum {
     FREE_WORDS = CHANNEL_LIMIT / 64,
     NAMES_TRIED = 64,
     RING_GROWTH = 4,
+    PIECE_EVENTS = 1 << 13,
     GROWN_EVENTS_LIMIT = 4 << 20, /* of all rings together: 64 MiB */
     SPANS_OF_ALL_CHANNELS = 1 << 20,
     MIN_SPANS_OF_A_CHANNEL = 256,
@@ -141,16 +142,21 @@ void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
         fold->extras.span_limit = share < MIN_SPANS_OF_A_CHANNEL ? MIN_SPANS_OF_A_CHANNEL : share;
 
         uint64_t now = clock_exact();
-        fold_events(fold, &channel->ring,
-                    (struct fold_bounds){
-                        .head = head,
-                        .horizon = now,
-                        .mark_count = marks_pass(fold->marks, now),
-                        .last_cut = last_cut,
-                        .abandoned_before = patience_ticks == 0    ? UINT64_MAX
-                                            : patience_ticks < now ? now - patience_ticks
-                                                                   : 0,
-                    });
+        struct fold_bounds bounds = {
+            .horizon = now,
+            .mark_count = marks_pass(fold->marks, now),
+            .last_cut = last_cut,
+            .abandoned_before = patience_ticks == 0    ? UINT64_MAX
+                                : patience_ticks < now ? now - patience_ticks
+                                                       : 0,
+        };
+        /* Room is given back piece by piece, so that the writer can go on meanwhile. */
+        for (bounds.head = fold->tail; bounds.head < head;) {
+            bool goes_well = fold->tail == bounds.head && head - fold->tail > PIECE_EVENTS;
+            bounds.head = goes_well ? fold->tail + PIECE_EVENTS : head;
+            fold_events(fold, &channel->ring, bounds);
+            publish_room(channel);
+        }
     }
     publish_room(channel);
 }

@@ -13,7 +13,13 @@
 enum { STACK_LIMIT = (1 << 20) + 4096 };
 
 struct open_call {
-    uint64_t token;
+    union {
+        uint64_t token; /* of a manual zone */
+        struct {
+            uint32_t scope;
+            uint32_t exit_tag;
+        } function;
+    };
     uint64_t started; /* on a clock that stands still during pauses: ticks less paused_ticks */
     uint32_t path;
     uint32_t level; /* 1, or more where the zone called itself directly */

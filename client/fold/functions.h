@@ -2,7 +2,8 @@
  * What the fold knows of instrumented functions, all of which libiprof-auto tells it.
  *
  * A site is one call of the entry hook for one return address, and a function is a site too. Both
- * are numbered as they are first seen. An event holds such a number and the stack pointer.
+ * are numbered as they are first seen. An entry holds its site, an exit a few bits of the
+ * function's address, and both the stack pointer.
  */
 #ifndef CLIENT_FOLD_FUNCTIONS_H
 #define CLIENT_FOLD_FUNCTIONS_H
@@ -15,8 +16,8 @@ enum {
     SITE_BITS = 19,
     SITE_LIMIT = 1 << SITE_BITS,
     NO_SITE = 0,
-    SITE_OF_A_ZONE = 1, /* an exit from it says only where the stack is, as a manual zone begins */
-    FIRST_SITE = 2,
+    FIRST_SITE = 1,
+    TAG_OF_A_ZONE = 0, /* such an exit says only where the stack is, as a manual zone begins */
     /* The exit hook was jumped to, so its stack pointer is already the caller's. */
     EXIT_IS_TAIL_CALL = SITE_LIMIT,
     /* A scope is a compiled function's number, shifted by this, plus a depth of inlining in it. */
@@ -32,7 +33,8 @@ enum site_flag {
 
 /* The atomics are relaxed: each is a hint that is safe to use alone, and 0 while unknown. */
 struct site {
-    uint32_t function;
+    _Alignas(32) uint32_t function;
+    uint32_t exit_tag;
     uint32_t return_address;       /* its low bits */
     _Atomic uint32_t scope;        /* where the hook is called */
     _Atomic uint32_t caller_scope; /* where the function is called, or inlined */
@@ -70,6 +72,12 @@ static inline void functions_resolve(void)
 static inline uint64_t function_payload(const void *stack, uint32_t site)
 {
     return (uint64_t)((uint32_t)(uintptr_t)stack & ~15U) << (SITE_BITS + 1 - 4) | site;
+}
+
+/* It has only to differ from those of the functions around it, and from TAG_OF_A_ZONE. */
+static inline uint32_t function_exit_tag(const void *function)
+{
+    return ((uintptr_t)function & (SITE_LIMIT - 1)) | 1;
 }
 
 static inline uint32_t payload_site(uint64_t payload)

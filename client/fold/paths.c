@@ -22,9 +22,13 @@ static size_t bucket_count(unsigned shift)
 static void link_path(struct paths *paths, uint32_t index)
 {
     struct path *path = paths_at(paths, index);
-    uint32_t *bucket = &paths->buckets[paths_bucket(paths->bucket_shift, path->parent, path->key)];
-    path->next_in_bucket = *bucket;
-    *bucket = index;
+    uint32_t *link = &paths->buckets[paths_bucket(paths->bucket_shift, path->parent, path->key)];
+    /* At the end, as the paths that are met first tend to be those that are taken most. */
+    while (*link != NO_PATH) {
+        link = &paths_at(paths, *link)->next_in_bucket;
+    }
+    path->next_in_bucket = NO_PATH;
+    *link = index;
 }
 
 static bool rehash(struct paths *paths, unsigned shift)
@@ -36,6 +40,8 @@ static bool rehash(struct paths *paths, unsigned shift)
     if (paths->buckets) {
         platform_unmap(paths->buckets, bucket_count(paths->bucket_shift) * sizeof *buckets);
     }
+    platform_use_large_pages(buckets, bucket_count(shift) * sizeof *buckets);
+    platform_use_large_pages(paths->items.data, paths->items.capacity);
     paths->buckets = buckets;
     paths->bucket_shift = shift;
     for (uint32_t index = 1; index < COUNT(struct path, paths->items); index++) {

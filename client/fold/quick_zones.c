@@ -103,8 +103,8 @@ void fold_quick_zones(struct fold *fold, const struct event *event, size_t count
         }
         if (begins) {
             next = top != last ? enter(fold, top, current, word) : NULL;
-        } else if (word == LEAVE_WORD(top->token) ||
-                   (word == END_WORD && top != fold_stack(fold) && top->site == NO_SITE)) {
+        } else if (top->site == NO_SITE && (word == LEAVE_WORD(top->token) ||
+                                            (word == END_WORD && top != fold_stack(fold)))) {
             next = paths_activate(&fold->paths, top[-1].path);
         }
         if (!next) {

@@ -93,13 +93,13 @@ static bool is_on_another_stack(const struct open_call *stack, size_t depth, uin
 static bool has_ended(const struct open_call *call, const struct site *entered, uint32_t frame)
 {
     if (shares_frame(call, entered, frame)) {
-        return unwind_is_out_of_scope(site_at(call->site), entered);
+        return unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
     }
     if (SITE_HINT(entered, flags) & SITE_INLINED) {
         return height(call->frame, frame) <= 0;
     }
     return height(call->frame, frame) < SITE_HINT(entered, frame_bytes) ||
-           unwind_is_out_of_scope(site_at(call->site), entered);
+           unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
 }
 
 size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t payload)
@@ -135,10 +135,9 @@ void unwind_enter(struct fold *fold, uint64_t payload)
         return;
     }
     size_t depth = fold_depth(fold);
-    stack_begin(fold, function_key(site->function), fold->tail & PAYLOAD_MASK);
+    stack_begin(fold, function_key(site->function), 0);
     if (fold_depth(fold) > depth) {
-        fold_stack(fold)[depth + 1].site = payload_site(payload);
-        fold_stack(fold)[depth + 1].frame = payload_frame(payload);
+        unwind_fill_call(&fold_stack(fold)[depth + 1], site, payload);
     }
 }
 
@@ -160,8 +159,8 @@ static size_t depth_at(const struct open_call *stack, size_t depth, uint32_t fra
     return depth;
 }
 
-/* The call of `function` among those that share the innermost frame, or 0. */
-static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_t function)
+/* The call with this exit tag among those that share the innermost frame, or 0. */
+static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_t tag)
 {
     size_t top = function_within(stack, depth);
     for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i = function_within(stack, i - 1)) {
@@ -169,7 +168,7 @@ static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_
         if (open->return_address != site_at(stack[top].site)->return_address) {
             break;
         }
-        if (open->function == function) {
+        if (open->exit_tag == tag) {
             return i;
         }
     }
@@ -179,18 +178,17 @@ static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_
 void unwind_exit(struct fold *fold, uint64_t payload)
 {
     const struct open_call *stack = fold_stack(fold);
-    uint32_t function = payload_site(payload);
+    uint32_t tag = payload_site(payload);
     uint32_t frame = payload_frame(payload);
     size_t depth = fold_depth(fold);
     size_t live = depth_at(stack, depth, frame);
     if (fold->unstacked && live + !!(payload & EXIT_IS_TAIL_CALL) >= depth) {
-        fold->unstacked -= function != SITE_OF_A_ZONE;
+        fold->unstacked -= tag != TAG_OF_A_ZONE;
         return;
     }
-    bool is_just_below = live < depth && site_at(stack[live + 1].site)->function == function;
-    size_t call = is_just_below && (payload & EXIT_IS_TAIL_CALL)
-                      ? live + 1
-                      : find_in_frame(stack, live, function);
+    bool is_just_below = live < depth && site_at(stack[live + 1].site)->exit_tag == tag;
+    size_t call =
+        is_just_below && (payload & EXIT_IS_TAIL_CALL) ? live + 1 : find_in_frame(stack, live, tag);
     if (call == 0) {
         drop_to(fold, live);
     } else if (function_within(stack, depth) == call) {

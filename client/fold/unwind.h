@@ -19,10 +19,20 @@ void unwind_exit(struct fold *fold, uint64_t payload);
 /* How many of the `depth` open calls still run, given the entry that `payload` describes. */
 size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t payload);
 
-/* Whether `open` is inlined into the code that calls `entered`, and deeper than that call is. */
-static inline bool unwind_is_out_of_scope(const struct site *open, const struct site *entered)
+/* Whether the scope `open` is inlined into the code that calls `entered`, and deeper than that call
+ * is. */
+static inline bool unwind_is_out_of_scope(uint32_t open, const struct site *entered)
 {
-    return SITE_HINT(open, scope) - SITE_HINT(entered, caller_scope) - 1 < SCOPE_DEPTH_LIMIT - 1;
+    return open - SITE_HINT(entered, caller_scope) - 1 < SCOPE_DEPTH_LIMIT - 1;
+}
+
+static inline void unwind_fill_call(struct open_call *call, const struct site *site,
+                                    uint64_t payload)
+{
+    call->function.scope = SITE_HINT(site, scope);
+    call->function.exit_tag = site->exit_tag;
+    call->site = payload_site(payload);
+    call->frame = payload_frame(payload);
 }
 
 #endif

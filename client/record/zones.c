@@ -10,7 +10,7 @@
 /* Functions that a jump has left must end first, or the zone would be taken for one of theirs. */
 __attribute__((noinline)) static uint64_t begin_among_functions(const void *name, const void *stack)
 {
-    edge_now(this_thread.ring, event_body(EVENT_EXIT, function_payload(stack, SITE_OF_A_ZONE)));
+    edge_now(this_thread.ring, event_body(EVENT_EXIT, function_payload(stack, TAG_OF_A_ZONE)));
     return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
 }
 
