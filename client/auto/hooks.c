@@ -15,7 +15,12 @@ IPROF_API void __cyg_profile_func_enter(void *function, void *function_return);
 IPROF_API void __cyg_profile_func_exit(void *function, void *function_return);
 /* NOLINTEND(*-reserved-identifier,cert-dcl*) */
 
-enum { SLOT_LIMIT = 1 << SLOT_BITS };
+enum {
+    SLOT_LIMIT = 1 << SLOT_BITS,
+    /* Where a frame can shrink, a slot further up than this might then be past the stack's end. */
+    SAFE_SLOTS = 64,
+    SMALLEST_PAGE_BYTES = 4096,
+};
 
 static inline bool is_enabled(void)
 {
@@ -73,37 +78,58 @@ static uint32_t look_up(struct site_key key)
 static void remember(struct site_key key, uint32_t site, size_t slot)
 {
     uint64_t hash = site_hash(key);
-    atomic_store_explicit(site_cache_word(hash), site_cache_tag(hash) | slot << SITE_BITS | site,
-                          memory_order_relaxed);
+    uint64_t word = site_cache_tag(hash) | slot << SITE_BITS | site;
+    if (atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) != word) {
+        atomic_store_explicit(site_cache_word(hash), word, memory_order_relaxed);
+    }
+}
+
+/* Where in the frame the return address is, or SLOT_LIMIT. It may find a stale copy further down.
+ */
+READS_FRAME static size_t find_return(void *const *stack, void *const *frame_pointer,
+                                      const void *wanted)
+{
+    /* The register may hold anything, so it is followed only to where a frame's record can be. */
+    size_t offset = (uintptr_t)frame_pointer - (uintptr_t)stack;
+    size_t slot = offset / sizeof *stack + 1;
+    bool is_inside_a_page = (uintptr_t)frame_pointer % SMALLEST_PAGE_BYTES != 0;
+    if (is_inside_a_page && offset % (2 * sizeof *stack) == 0 && slot < SLOT_LIMIT &&
+        stack[slot] == wanted) {
+        return slot;
+    }
+    for (slot = 0; slot < SLOT_LIMIT && stack[slot] != wanted;) {
+        slot++;
+    }
+    return slot;
 }
 
 /*
- * Finds the return address, at the top of the frame. A copy of it further down only makes the frame
- * seem smaller, which is safe. Alignment and alloca change the size, so the smallest is kept.
+ * Taking a frame for smaller than it is, is safe. Alignment and alloca change its size, so the hook
+ * checks the slot that this returns on every call, and the smallest size is kept.
  */
-READS_FRAME static size_t measure_frame(uint32_t site, void *const *stack, const void *wanted)
+static size_t measure_frame(uint32_t site, void *const *stack, void *const *frame_pointer,
+                            const void *wanted)
 {
-    _Atomic bool *is_huge = &site_origins[site].has_huge_frame;
-    if (atomic_load_explicit(is_huge, memory_order_relaxed)) {
+    struct site_origin *origin = &site_origins[site];
+    if (atomic_load_explicit(&origin->has_huge_frame, memory_order_relaxed)) {
         return 0;
     }
-    size_t slot = 0;
-    while (slot < SLOT_LIMIT && stack[slot] != wanted) {
-        slot++;
-    }
+    size_t slot = find_return(stack, frame_pointer, wanted);
     uint32_t bytes = (uint32_t)((slot + 1) * sizeof *stack);
     uint32_t known = SITE_HINT(&sites[site], frame_bytes);
-    if (slot == SLOT_LIMIT && known == 0) {
-        atomic_store_explicit(is_huge, true, memory_order_relaxed);
+    if (slot == SLOT_LIMIT) {
+        atomic_store_explicit(&origin->has_huge_frame, true, memory_order_relaxed);
     }
-    if (known == 0 || bytes < known) {
-        atomic_store_explicit(&sites[site].frame_bytes, bytes, memory_order_relaxed);
+    bool is_fixed = atomic_load_explicit(&origin->has_fixed_frame, memory_order_relaxed);
+    if (!is_fixed && (known == 0 || bytes < known)) {
+        atomic_compare_exchange_strong_explicit(&sites[site].frame_bytes, &known, bytes,
+                                                memory_order_relaxed, memory_order_relaxed);
     }
-    return slot % SLOT_LIMIT;
+    return is_fixed || slot < SAFE_SLOTS ? slot % SLOT_LIMIT : 0;
 }
 
-__attribute__((noinline)) static void enter_slowly(void *function, void *function_return,
-                                                   void *hook_return, void *const *stack)
+READS_FRAME __attribute__((noinline)) static void
+enter_slowly(void *function, void *function_return, void *hook_return, void *const *stack)
 {
     if (!is_enabled()) {
         return;
@@ -111,7 +137,9 @@ __attribute__((noinline)) static void enter_slowly(void *function, void *functio
     struct site_key key = {function, hook_return, function_return};
     uint32_t site = look_up(key);
     bool has_frame = site != NO_SITE && site != sites[site].function;
-    remember(key, site, has_frame ? measure_frame(site, stack, function_return) : 0);
+    /* The hook has left that register as the function had it, and this saved it first of all. */
+    void *const *frame_pointer = *(void *const **)__builtin_frame_address(0);
+    remember(key, site, has_frame ? measure_frame(site, stack, frame_pointer, function_return) : 0);
     if (site != NO_SITE) {
         record(EVENT_ENTER, function_payload(stack, site));
     }

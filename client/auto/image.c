@@ -1,7 +1,9 @@
 #include "client/auto/image.h"
 
 #include "client/base/array.h"
+#include "client/base/cpu.h"
 
+#include <dwarf.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -109,6 +111,21 @@ const struct symbol *image_symbol(const struct image *image, uint64_t address)
     size_t count = count_starting_by(&image->symbols, sizeof *symbols, address);
     const struct symbol *last = count > 0 ? &symbols[count - 1] : NULL;
     return last && (address == last->address || address - last->address < last->size) ? last : NULL;
+}
+
+uint32_t image_frame_bytes(const struct image *image, uint64_t address)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI *tables = dwfl_module_eh_cfi(image->module, &bias);
+    Dwarf_Frame *frame = NULL;
+    Dwarf_Op *rule = NULL;
+    size_t steps = 0;
+    bool is_fixed = tables && dwarf_cfi_addrframe(tables, address, &frame) == 0 &&
+                    dwarf_frame_cfa(frame, &rule, &steps) == 0 && steps == 1 &&
+                    rule->atom == DW_OP_bregx && rule->number == CPU_DWARF_STACK_POINTER;
+    uint32_t bytes = is_fixed ? (uint32_t)rule->number2 : 0;
+    free(frame);
+    return bytes;
 }
 
 struct scopes *image_scopes(struct image *image, void (*show_life)(void))

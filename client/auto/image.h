@@ -28,6 +28,9 @@ struct image *image_open(struct image **images, const char *path);
 /* The function that holds `address`, or NULL. */
 const struct symbol *image_symbol(const struct image *image, uint64_t address);
 
+/* The size of the frame at `address` by the unwind tables, or 0 if they give no fixed one. */
+uint32_t image_frame_bytes(const struct image *image, uint64_t address);
+
 /* Loads the debug information when it is first asked for. */
 struct scopes *image_scopes(struct image *image, void (*show_life)(void));
 

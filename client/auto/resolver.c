@@ -151,6 +151,17 @@ static uint32_t scope_by_symbol(const struct site_origin *origin)
     return is_own ? host_number(symbol) << SCOPE_SHIFT : 0;
 }
 
+static void measure_frame(struct site *site, struct site_origin *origin)
+{
+    const struct image *image = image_of(origin->module);
+    uint64_t call = (uintptr_t)origin->key.hook_return - 1 - modules_at(origin->module)->bias;
+    uint32_t bytes = image ? image_frame_bytes(image, call) : 0;
+    if (bytes > 0) {
+        atomic_store_explicit(&origin->has_fixed_frame, true, memory_order_relaxed);
+        atomic_store_explicit(&site->frame_bytes, bytes, memory_order_relaxed);
+    }
+}
+
 static void place_site(struct site *site, const struct site_origin *origin)
 {
     uint32_t scope = scope_of_call(origin->module, origin->key.hook_return);
@@ -177,6 +188,7 @@ static bool resolve_one(uint32_t number)
         atomic_fetch_or_explicit(&site->flags, SITE_LEFT_OUT, memory_order_relaxed);
     } else if (!is_function) {
         place_site(site, &site_origins[number]);
+        measure_frame(site, &site_origins[number]);
     }
     is_resolved[number] = true;
     services->show_life();
@@ -260,8 +272,8 @@ static void after_fork_in_child(void)
     pthread_mutex_init(&lock, NULL);
 }
 
-/* After libiprof's own constructor, and before the program can change its environment. */
-__attribute__((constructor(102))) static void on_load(void)
+/* After those of libiprof and libiprof-local, and before the program can change its environment. */
+__attribute__((constructor(103))) static void on_load(void)
 {
     const struct hook_services *offered = iprof_internal_hook_services(IPROF_RELEASE);
     if (!offered) {

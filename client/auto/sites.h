@@ -19,7 +19,8 @@ struct site_origin {
     uint32_t module, caller_module; /* of the function or hook call, and of function_return */
     uint32_t next_in_bucket;
     _Atomic bool filled;         /* released once it and its site are, and acquired to resolve it */
-    _Atomic bool has_huge_frame; /* relaxed */
+    _Atomic bool has_huge_frame; /* relaxed, as is the next */
+    _Atomic bool has_fixed_frame; /* whose size the unwind tables have given */
 };
 
 extern __attribute__((visibility("hidden"))) struct site sites[SITE_LIMIT];

@@ -12,7 +12,7 @@ enum { CACHE_LINE_BYTES = 64 };
 
 #include <cpuid.h>
 
-enum { CPU_COUNTER_COUNTS_CYCLES = 1 };
+enum { CPU_COUNTER_COUNTS_CYCLES = 1, CPU_DWARF_STACK_POINTER = 7 };
 
 static inline uint64_t cpu_counter(void)
 {
@@ -28,7 +28,7 @@ static inline bool cpu_counter_is_steady(void)
 
 #elif defined(__aarch64__)
 
-enum { CPU_COUNTER_COUNTS_CYCLES = 0 };
+enum { CPU_COUNTER_COUNTS_CYCLES = 0, CPU_DWARF_STACK_POINTER = 31 };
 
 static inline uint64_t cpu_counter(void)
 {
@@ -44,7 +44,7 @@ static inline bool cpu_counter_is_steady(void)
 
 #else
 
-enum { CPU_COUNTER_COUNTS_CYCLES = 0 };
+enum { CPU_COUNTER_COUNTS_CYCLES = 0, CPU_DWARF_STACK_POINTER = UINT16_MAX };
 
 static inline uint64_t cpu_counter(void)
 {

@@ -1,5 +1,6 @@
 """libiprof-auto. The other compilers' and levels' trees are in readers/test_auto_matrix.py."""
 
+import csv
 import re
 import shutil
 
@@ -15,7 +16,16 @@ from support.instrumented import (
     record,
 )
 from support.instrumented_trees import check_calls, check_throws
-from support.programs import BUILD, CC, REPORT, TEST_CFLAGS, calls_by_name, report_json, run
+from support.programs import (
+    BUILD,
+    CC,
+    REPORT,
+    TEST_CFLAGS,
+    calls_by_name,
+    compile_program,
+    report_json,
+    run,
+)
 
 # A sanitizer's library goes with one compiler.
 GCC, CLANG = (None, None) if TEST_CFLAGS else ("gcc", "clang")
@@ -179,6 +189,17 @@ def test_with_the_shared_client(tmp_path):
     run(CC, *source, *libraries, *AUTO_FLAGS, "-o", tmp_path / "loader")
     assert "libiprof.so" in run("readelf", "-d", tmp_path / "loader").stdout
     assert call_tree("--", tmp_path / "loader") == {"main;main": 1}
+
+
+def test_a_report_at_exit_with_no_collector(tmp_path):
+    libraries = ("iprof-auto", "iprof-local", "iprof")
+    flags = [INSTRUMENT, *AUTO_FLAGS, "-Wl,-u,iprof_local_anchor"]
+    program = compile_program(PROGRAMS / "calls.c", tmp_path / "calls", *flags, libraries=libraries)
+    record(tmp_path / "run.iprof", program, "plain", "main_loop", IPROF_REPORT=tmp_path / "out.csv")
+    _, _, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
+    counts = {name: int(count) for name, _, _, count in rows}
+    assert counts == calls_by_name(report_json(tmp_path / "run.iprof"))
+    assert (counts["fibonacci"], counts["jumper"], counts["quit"]) == (177, 2000, 1)
 
 
 def test_switched_off(calls, tmp_path):

@@ -60,7 +60,7 @@ APART static void shifted(int size)
     volatile char *bytes = __builtin_alloca(size);
     bytes[0] = 1;
     aligned();
-    with_alloca(2000 - 16 * size);
+    with_alloca(7900 - 64 * size);
 }
 
 APART static void plain(void)
