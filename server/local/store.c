@@ -3,6 +3,8 @@
 #include "client/runtime/tap.h"
 #include "server/model/model.h"
 
+#include <stdlib.h>
+
 enum { MEMORY_BYTES = DEFAULT_MEMORY_MIB << 20, HISTORY_BYTES = 16 << 20 };
 
 static struct store {
@@ -10,13 +12,18 @@ static struct store {
     struct model *model;
     struct feed *feed;
     struct store_reader shared;
+    struct store *parents; /* only so that leak checkers can reach it */
 } store;
 
 static bool open_model(uint64_t session)
 {
     if (store.session != session) {
         /* A forked child's copy may have been half changed, so it is left as it lies. */
-        store = (struct store){.session = session};
+        struct store *parents = store.model ? malloc(sizeof store) : NULL;
+        if (parents) {
+            *parents = store;
+        }
+        store = (struct store){.session = session, .parents = parents};
     }
     if (!store.model) {
         store.model = model_create(MEMORY_BYTES);

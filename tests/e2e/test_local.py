@@ -75,9 +75,8 @@ def test_program_without_frames_sees_its_totals(life, alone):
 
 def test_children_start_afresh_and_keep_off_the_parents_file(life, alone, tmp_path):
     path = tmp_path / "run.csv"
-    # The forked child abandons the model that it inherits.
-    env = {**alone, "IPROF_REPORT": path, "LSAN_OPTIONS": "detect_leaks=0"}
-    done = run(life, "children", env=env)
+    done = run(life, "children", env={**alone, "IPROF_REPORT": path})
+    assert "ERROR" not in done.stderr
     assert calls(done.stdout) == {"child": 5}
     assert calls(path.read_text()) == {"parent": 2}
     children = [calls(child.read_text()) for child in tmp_path.glob("run.*.csv")]
