@@ -4,6 +4,7 @@
 #include "client/record/edge.h"
 #include "client/runtime/heartbeat.h"
 #include "client/runtime/log.h"
+#include "client/runtime/output_file.h"
 #include "client/runtime/runtime.h"
 
 #include <errno.h>
@@ -19,6 +20,22 @@ void iprof_internal_tap(const struct tap_hooks *hooks)
 void iprof_internal_log(const char *line)
 {
     log_now("iprof", LOG_ALWAYS, "%s", line);
+}
+
+bool iprof_internal_file_anchor(char out[static PATH_MAX], const char *pattern)
+{
+    return output_file_anchor(out, pattern);
+}
+
+bool iprof_internal_file_claim(const char *variable)
+{
+    return output_file_claim(variable);
+}
+
+int iprof_internal_file_create(const char *pattern, bool inherited, uint64_t session,
+                               char path[static PATH_MAX], struct failure *failure)
+{
+    return output_file_create(pattern, inherited, session, path, failure);
 }
 
 /* While the client waits for its first event, another thread may be creating the session. */

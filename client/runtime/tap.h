@@ -10,6 +10,7 @@
 #include "client/send/cursor.h"
 
 #include <iprof/iprof.h>
+#include <limits.h>
 
 enum tap_event {
     TAP_STARTED, /* iprof_start is about to return */
@@ -49,5 +50,11 @@ IPROF_API void iprof_internal_tap(const struct tap_hooks *hooks);
 IPROF_API bool iprof_internal_with_tap(bool fold, tap_user *use, void *context);
 
 IPROF_API void iprof_internal_log(const char *line);
+
+/* Those of output_file.h. */
+IPROF_API bool iprof_internal_file_anchor(char out[static PATH_MAX], const char *pattern);
+IPROF_API bool iprof_internal_file_claim(const char *variable);
+IPROF_API int iprof_internal_file_create(const char *pattern, bool inherited, uint64_t session,
+                                         char path[static PATH_MAX], struct failure *failure);
 
 #endif

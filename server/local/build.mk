@@ -1,7 +1,7 @@
 INCLUDES += -Iserver/local/include
 PRODUCTS += $(BUILD)/lib/libiprof-local.a $(BUILD)/lib/libiprof-local.so
 
-LOCAL_OBJECTS := $(call objects,server/local) $(BUILD)/obj/client/runtime/output_file.o
+LOCAL_OBJECTS := $(call objects,server/local)
 LOCAL_ARCHIVES := $(BUILD)/obj/export.a $(BUILD)/obj/model.a
 
 # As for the client: these end up in one object, inside the profiled program.

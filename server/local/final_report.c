@@ -1,6 +1,6 @@
 #include "server/local/final_report.h"
 
-#include "client/runtime/output_file.h"
+#include "client/runtime/tap.h"
 #include "server/local/public.h"
 
 #include <fcntl.h>
@@ -27,9 +27,9 @@ void final_report_configure(void)
     }
     if (is_stderr(value)) {
         wanted.pattern[0] = '-';
-    } else if (!output_file_anchor(wanted.pattern, value)) {
+    } else if (!iprof_internal_file_anchor(wanted.pattern, value)) {
         public_fail("IPROF_REPORT is too long for a path, so no report will be written");
-    } else if (!output_file_claim("IPROF_REPORT")) {
+    } else if (!iprof_internal_file_claim("IPROF_REPORT")) {
         wanted.owner = getpid();
     }
 }
@@ -43,8 +43,8 @@ static FILE *open_destination(uint64_t session, struct failure *failure)
         descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
         failure_set(failure, "stderr is closed");
     } else {
-        descriptor =
-            output_file_create(wanted.pattern, wanted.owner != getpid(), session, path, failure);
+        descriptor = iprof_internal_file_create(wanted.pattern, wanted.owner != getpid(), session,
+                                                path, failure);
         /* A pipe's reader may be slower than we are. */
         fcntl(descriptor, F_SETFL, 0);
     }
