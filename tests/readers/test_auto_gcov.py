@@ -26,7 +26,8 @@ def gcov_calls(folder):
 @pytest.mark.parametrize("name", SOURCES)
 def test_calls_agree(tmp_path, name):
     first, *others = SOURCES[name]
-    flags = [*others, "-O0", "--coverage", *COMPILE_FLAGS, *LINK_FLAGS]
+    # gcov has no count for a function that is always inlined.
+    flags = [*others, "-O0", "--coverage", "-Dalways_inline=unused", *COMPILE_FLAGS, *LINK_FLAGS]
     program = build(first, tmp_path / name, *flags, compiler="gcc")
     for clock in ("exact", "sampled"):
         recording = tmp_path / f"{clock}.iprof"
