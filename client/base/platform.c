@@ -328,6 +328,11 @@ void platform_leave_descriptors(void)
     }
 }
 
+void platform_copy_standard_descriptors(void)
+{
+    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE);
+}
+
 size_t platform_arguments(char *out, size_t capacity)
 {
     int fd = descriptor_open("/proc/thread-self/cmdline", O_RDONLY);

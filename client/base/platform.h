@@ -63,6 +63,8 @@ bool platform_only_own_threads_left(void);
 
 /* Gives this thread a descriptor table of its own, which holds none of the program's. */
 void platform_leave_descriptors(void);
+/* The same, except that it keeps stdin, stdout and stderr as they are now. */
+void platform_copy_standard_descriptors(void);
 
 /* The program's arguments, each ending in a NUL, cut to fit. Returns their size. */
 size_t platform_arguments(char *out, size_t capacity);

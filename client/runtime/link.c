@@ -173,7 +173,7 @@ static bool read_reply(struct link *link, struct bytes message, struct failure *
     }
     struct sync sync;
     if (type == MESSAGE_SYNC && wire_decode(message, &sync_schema, &sync, NULL, NULL) &&
-        sync.number == link->sync_sent) {
+        sync.number == link->sync_sent && sync.number != 0) {
         link->sync_confirmed = sync.number;
         link->confirmed_position = link->sync_position;
         link->reported.text[0] = '\0';
@@ -277,6 +277,13 @@ void link_sync(struct link *link, uint64_t number)
         link->sync_position = link->cursor.position;
     } else {
         link_lacks_memory(link);
+    }
+}
+
+void link_ask_for_progress(struct link *link)
+{
+    if (!is_file(link)) {
+        wire_encode(&link->out, MESSAGE_SYNC, &sync_schema, &(struct sync){0});
     }
 }
 

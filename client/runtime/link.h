@@ -50,6 +50,8 @@ void link_exchange(struct link *link, bool now, bool listen);
 
 /* Follows what is in `out` with a sync. */
 void link_sync(struct link *link, uint64_t number);
+/* The same with one that confirms nothing. Its echo shows that a busy collector is not stuck. */
+void link_ask_for_progress(struct link *link);
 /* Drops what is in `out`. The stream starts again, on a new connection or further on in the file.
  */
 void link_lacks_memory(struct link *link);

@@ -14,6 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define WRITE_PATIENCE_NS (400 * NS_PER_MS)
+
 enum { QUEUED_LINES = 8, QUEUED_LINE_BYTES = 512, LINE_BYTES = MAX_NAME_BYTES + 256 };
 
 struct queued_line {
@@ -116,14 +118,23 @@ void log_later(iprof_log_level level, const char *format, ...)
     }
 }
 
-void log_deliver(void)
+static bool has_line(bool *for_callback)
+{
+    pthread_mutex_lock(&lock);
+    bool any = delivered < queued;
+    *for_callback = destination.callback;
+    pthread_mutex_unlock(&lock);
+    return any;
+}
+
+static void deliver_lines(bool may_call_back)
 {
     for (;;) {
         pthread_mutex_lock(&lock);
-        bool any = delivered < queued;
+        bool has_callback = destination.callback;
+        bool any = delivered < queued && (may_call_back || !has_callback);
         struct queued_line line = queue[delivered % QUEUED_LINES];
         delivered += any;
-        bool has_callback = destination.callback;
         pthread_mutex_unlock(&lock);
         if (!any) {
             return;
@@ -131,6 +142,29 @@ void log_deliver(void)
         if (has_callback || stderr_takes_a_line()) {
             log_now("iprof", line.level, "%s", line.text);
         }
+    }
+}
+
+/* In a copy of the table, the program cannot replace stderr between the check and the write. */
+static void *deliver_apart(void *unused)
+{
+    this_thread.guarded = true;
+    platform_copy_standard_descriptors();
+    deliver_lines(false);
+    return unused;
+}
+
+void log_deliver(void)
+{
+    bool for_callback;
+    pthread_t writer;
+    if (!has_line(&for_callback)) {
+        return;
+    }
+    if (for_callback || !platform_start_thread(&writer, deliver_apart, NULL)) {
+        deliver_lines(true);
+    } else if (!platform_join_thread(writer, WRITE_PATIENCE_NS)) {
+        pthread_detach(writer);
     }
 }
 

@@ -22,7 +22,7 @@ __attribute__((format(printf, 3, 4))) void log_now(const char *category, iprof_l
 __attribute__((format(printf, 2, 3))) void log_later(iprof_log_level level, const char *format,
                                                      ...);
 
-/* Writes the queued lines, as log_now does. */
+/* Writes the queued lines. Call it under a guard, on a thread with the program's descriptors. */
 void log_deliver(void);
 /* Notes which file stderr is. Queued lines go to no other that later has its number. */
 void log_on_load(void);

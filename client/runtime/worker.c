@@ -54,6 +54,8 @@ static bool send_session(struct worker *worker)
         worker->heartbeat_owed &= !beat;
         if (beat && link->sync_confirmed == link->sync_sent) {
             link_sync(link, ++worker->syncs);
+        } else if (!has_all) {
+            link_ask_for_progress(link);
         }
         link_exchange(link, false, false);
     }
@@ -119,8 +121,10 @@ static void deliver(struct worker *worker, bool last)
     link_exchange(link, false, true);
     /* Further tries are for a connection that had died unnoticed, or is cut on the way. */
     for (int tries = 0; tries == 0 || is_worth_another_try(link, since_ns, tries); tries++) {
+        bool was_up = link->state == LINK_UP;
+        bool was_connected = link->state >= LINK_GREETING;
+        uint64_t progress_ns = link->progress_ns;
         link_exchange(link, true, true);
-        bool was_up = false;
         worker->heartbeat_owed = true;
         link->cursor.has_snapshot &= !worker->session->merged_frames;
         uint64_t sync = 0;
@@ -138,7 +142,10 @@ static void deliver(struct worker *worker, bool last)
             link_exchange(link, false, true);
             show_life();
         }
-        if ((!was_up && !link->lacked_memory) || (sync && link->sync_confirmed >= sync)) {
+        /* A tunnel with no collector behind it also connects, so that alone is tried only twice. */
+        was_connected |= link->progress_ns != progress_ns;
+        if (!(was_up || link->lacked_memory || (was_connected && tries == 0)) ||
+            (sync && link->sync_confirmed >= sync)) {
             return;
         }
     }

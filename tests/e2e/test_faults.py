@@ -114,7 +114,8 @@ def test_cuts_at_random_bytes_lose_nothing_and_count_nothing_twice(collector, se
     assert game.errors == ""
 
 
-def test_a_cut_during_the_goodbye_is_not_taken_for_its_answer(collector):
-    with Proxy(collector.address, [2000, 3000]) as proxy, Game(proxy.address, 20) as game:
+@pytest.mark.parametrize("cuts", [[2000, 3000], [20, 3000, 9000]])
+def test_cuts_during_the_exit_are_not_taken_for_its_answer(collector, cuts):
+    with Proxy(collector.address, cuts) as proxy, Game(proxy.address, 20) as game:
         game.play(100)
     assert exact_report(collector, game)["processes"][0]["state"] == "ended"

@@ -166,7 +166,9 @@ def build_plugin(path, linkage, *flags):
 @pytest.mark.parametrize("linkage", ["shared", "static"])
 def test_a_plugin_that_brought_the_client_in_can_be_reloaded(collector, tmp_path, linkage):
     plugin = build_plugin(tmp_path / "plugin.so", linkage)
-    loader = compile_program(SOURCES / "host_loader.c", tmp_path / "loader", libraries=())
+    loader = compile_program(
+        SOURCES / "host_loader.c", tmp_path / "loader", "-rdynamic", libraries=()
+    )
     run(loader, plugin, plugin, plugin, env=collector.env)
     report = collector.json("--process", "all")
     assert [(zone["name"], zone["calls"]) for zone in report["zones"]].count(("plugin", 3)) == 1

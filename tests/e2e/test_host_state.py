@@ -13,6 +13,7 @@ from support.collector import Collector, ReservedPort
 from support.hosts import Game, Running, host, profile
 from support.peer import MAGIC, REFUSAL, message
 from support.programs import REPORT, calls_by_name, report_json, run
+from support.serving import IS_SANITIZED
 
 OWN_THREADS = ("iprof-steward", "iprof-worker")
 
@@ -36,6 +37,14 @@ def test_a_daemons_files_are_never_written(collector, tmp_path, to_file):
     run(host("state"), "closes_every_descriptor", own, env=env)
     assert own.read_bytes() == b""
     assert calls_by_name(report_json(recording) if to_file else collector.json()) == {"work": 5000}
+
+
+def test_a_line_for_stderr_never_lands_in_the_file_that_replaces_it(tmp_path):
+    with ReservedPort() as port:
+        env = {"IPROF_ADDR": port.address, "IPROF_CLOCK": "bad"}
+        for delay_us in range(0, 600, 10):
+            run(host("state"), "replaces_stderr", tmp_path / "own", delay_us, env=env)
+    assert (tmp_path / "own").read_bytes() == b""
 
 
 @pytest.mark.parametrize("restarted", [0, 1])
@@ -80,7 +89,7 @@ def test_a_stderr_that_takes_nothing_neither_kills_nor_blocks(collector, pipe):
 @pytest.mark.threaded
 def test_errno_is_unchanged():
     with ReservedPort() as port:
-        run(host("state"), "reads_errno", env={"IPROF_ADDR": port.address})
+        run(host("state"), "reads_errno", int(IS_SANITIZED), env={"IPROF_ADDR": port.address})
 
 
 def test_a_decimal_comma_stays_the_programs(collector, tmp_path):

@@ -19,6 +19,8 @@ export TSAN_OPTIONS="$options:halt_on_error=1:atexit_sleep_ms=0:die_after_fork=0
 status=0
 "$@" || status=$?
 for report in "$folder"/*; do
+    # In a forked child, the leak checker remarks on each thread that only the parent has.
+    grep -qv 'Running thread [0-9]* was not suspended' "$report" || continue
     echo "== $report"
     cat "$report"
     status=1

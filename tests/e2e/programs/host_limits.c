@@ -79,7 +79,8 @@ static void depth(void)
     repeat("after", 1);
 }
 
-static void recurse(long levels) /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion): AddressSanitizer would take a minute over so many frames. */
+__attribute__((no_sanitize_address)) static void recurse(long levels)
 {
     IPROF_ZONE("recursive");
     if (levels > 1) {

@@ -73,6 +73,12 @@ static void closes_every_descriptor(void)
     }
 }
 
+static void replaces_stderr(void)
+{
+    usleep((useconds_t)number(1));
+    close_all_and_open(arguments[0]);
+}
+
 /* A user may not be allowed a real-time priority. The batch policy is inherited in the same way. */
 static void pins_itself(void)
 {
@@ -156,7 +162,7 @@ static void *use_everything(void *unused)
 
 static void reads_errno(void)
 {
-    CHECK(errno == 0);
+    CHECK(errno == 0 || number(0)); /* a sanitizer leaves its own behind as it starts */
     use_everything(NULL);
     pthread_join(start_thread(use_everything, NULL), NULL);
     KEEPS_ERRNO(iprof_stop());
@@ -194,6 +200,7 @@ int main(int argc, char **argv)
             SCENARIO(hold_still),
             SCENARIO(holds_a_pipe),
             SCENARIO(closes_every_descriptor),
+            SCENARIO(replaces_stderr),
             SCENARIO(pins_itself),
             SCENARIO(counts_on_signals),
             SCENARIO(reads_errno),
