@@ -97,7 +97,7 @@ void tap_tell(enum tap_event event)
 }
 
 /* Stops at the marks that are there now, however fast other threads add more. */
-static void fold_pending(struct session *session)
+static void fold_pending(struct session *session, bool with_heartbeat)
 {
     if (runtime_state() == RUNTIME_RUNNING) {
         /* Ignored in a program that marks frames itself. */
@@ -105,22 +105,22 @@ static void fold_pending(struct session *session)
     }
     uint64_t wanted = marks_pass(session->marks, clock_exact());
     for (bool more = true; more;) {
-        more = session_collect(session, COLLECT_OPEN_ZONES) &&
+        more = session_collect(session, with_heartbeat ? COLLECT_OPEN_ZONES : 0) &&
                atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
-        tap_feed(!more);
+        tap_feed(!more && with_heartbeat);
     }
 }
 
-bool iprof_internal_with_tap(bool fold, tap_user *use, void *context)
+bool iprof_internal_with_tap(enum tap_fold fold, tap_user *use, void *context)
 {
     struct guard guard = guard_enter();
-    if (fold) {
+    if (fold != FOLD_NOTHING) {
         runtime_begin();
     }
     pthread_mutex_lock(&runtime.session_lock);
     uint64_t session = session_id();
-    if (fold && session) {
-        fold_pending(runtime.session);
+    if (fold != FOLD_NOTHING && session) {
+        fold_pending(runtime.session, fold == FOLD_ALL);
     }
     bool result = use(context, session);
     pthread_mutex_unlock(&runtime.session_lock);

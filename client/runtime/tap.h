@@ -38,16 +38,19 @@ void tap_feed(bool with_heartbeat);
 /* Only TAP_EXIT is told while stopped, under a guard or on a real-time channel. */
 void tap_tell(enum tap_event event);
 
+enum tap_fold {
+    FOLD_NOTHING,
+    FOLD_FRAMES, /* begin the session, and pass on every frame that has ended */
+    FOLD_ALL,    /* also a heartbeat, with the problems and the open zones */
+};
+
 typedef bool tap_user(void *context, uint64_t session);
 
 /* `hooks` must last as long as the process. */
 IPROF_API void iprof_internal_tap(const struct tap_hooks *hooks);
 
-/*
- * Returns what `use` does, which runs under a guard and the session's lock, so alone among takes.
- * With `fold` it first begins the session, and passes on every frame that has ended.
- */
-IPROF_API bool iprof_internal_with_tap(bool fold, tap_user *use, void *context);
+/* Folds, and returns what `use` does, which runs under a guard and the session's lock. */
+IPROF_API bool iprof_internal_with_tap(enum tap_fold fold, tap_user *use, void *context);
 
 IPROF_API void iprof_internal_log(const char *line);
 

@@ -1,6 +1,7 @@
 #include "server/local/graph_history.h"
 
 #include "client/base/array.h"
+#include "protocol/text.h"
 #include "server/model/identity.h"
 #include "server/model/key_index.h"
 
@@ -15,9 +16,9 @@ static uint64_t subject_of(const struct query *query)
     return key_join(key_join(key_join(query->zone, query->quantity), query->axis.columns), channel);
 }
 
-static void plan_tail(struct graph_history *history, const struct answer *answer, size_t new_frames)
+static void plan_tail(struct graph_history *history, size_t new_frames)
 {
-    bool late = answer->selected.zone.flags & ZONE_GPU;
+    bool late = history->zone.flags & ZONE_GPU;
     history->tail_columns = 2 * new_frames + (late ? SPARE_GPU_COLUMNS : SPARE_COLUMNS);
 }
 
@@ -33,7 +34,7 @@ static bool join_tail(struct graph_history *history, const struct answer *answer
             known->length_ns == first->length_ns) {
             memmove(columns, columns + shift, kept * sizeof *columns);
             memcpy(columns + kept, answer->columns.items, answer->columns.count * sizeof *columns);
-            plan_tail(history, answer, shift);
+            plan_tail(history, shift);
             return true;
         }
     }
@@ -51,18 +52,28 @@ bool graph_history_ask(struct graph_history *history, struct store_reader *reade
         if (store_ask(reader, &tail, arena, answer, NULL) && join_tail(history, answer)) {
             answer->columns.items = ITEMS(struct column, history->columns);
             answer->columns.count = query.axis.columns;
+            if (!answer->selected.zone.key) {
+                answer->selected.zone = history->zone;
+            }
             return true;
         }
         arena_reset(arena);
     }
     history->subject = history->columns.size = 0;
+    /* This part names the selected zone, also where it is in no row. */
+    query.parts |= query.zone ? PART_CALL_GRAPH : 0U;
     if (!store_ask(reader, &query, arena, answer, failure)) {
         return false;
     }
-    if (buffer_append(&history->columns, answer->columns.items,
+    if (answer->selected.zone.key == query.zone &&
+        buffer_append(&history->columns, answer->columns.items,
                       answer->columns.count * sizeof(struct column))) {
         history->subject = subject;
-        plan_tail(history, answer, SPARE_COLUMNS);
+        history->zone = answer->selected.zone;
+        history->zone.name =
+            text_printable(history->zone_name, sizeof history->zone_name, history->zone.name);
+        history->zone.file = "";
+        plan_tail(history, SPARE_COLUMNS);
     }
     return true;
 }

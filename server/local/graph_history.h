@@ -11,11 +11,15 @@
 struct graph_history {
     struct buffer columns; /* of struct column, oldest first */
     uint64_t subject;      /* a hash of what they show */
-    size_t tail_columns;   /* how many to ask for next time */
+    struct zone_info zone; /* the selected one, with no file */
+    char zone_name[256];
+    size_t tail_columns; /* how many to ask for next time */
 };
 
-/* As store_ask, for a query with PART_GRAPH. It may reset `arena`, and the answer's columns last
- * until the next call. */
+/*
+ * As store_ask, for a query with PART_GRAPH. It may reset `arena`. The answer also has the selected
+ * zone's `zone`, which like its columns lasts until the next call.
+ */
 bool graph_history_ask(struct graph_history *history, struct store_reader *reader,
                        struct query query, struct arena *arena, struct answer *answer,
                        struct failure *failure);

@@ -139,9 +139,8 @@ static struct query report_query(const iprof_view *view)
         query.last_frame = query.frame;
         query.axis.end = view->graph_end;
     }
-    /* The graph needs the selected zone's name and colour, in any mode and under any cut-off. */
-    query.parts |= view->selected ? PART_CALL_GRAPH : 0U;
     if (view->options.mode == IPROF_MODE_CALL_GRAPH) {
+        query.parts |= PART_CALL_GRAPH;
         query.min_self_ns = query.min_hier_ns = 0;
     }
     return query;

@@ -95,14 +95,15 @@ static bool answer_question(void *context, uint64_t session)
 bool store_ask(struct store_reader *reader, const struct query *query, struct arena *arena,
                struct answer *answer, struct failure *failure)
 {
-    return iprof_internal_with_tap(true, answer_question,
+    return iprof_internal_with_tap(FOLD_FRAMES, answer_question,
                                    &(struct question){reader, query, arena, answer, failure});
 }
 
 static bool ask(void *reader, const struct query *query, struct arena *arena, struct answer *answer,
                 struct failure *failure)
 {
-    return store_ask(reader, query, arena, answer, failure);
+    return iprof_internal_with_tap(FOLD_ALL, answer_question,
+                                   &(struct question){reader, query, arena, answer, failure});
 }
 
 struct asker store_asker(struct store_reader *reader)
@@ -122,5 +123,5 @@ static bool close_reader(void *context, uint64_t session)
 
 void store_close_reader(struct store_reader *reader)
 {
-    iprof_internal_with_tap(false, close_reader, reader);
+    iprof_internal_with_tap(FOLD_NOTHING, close_reader, reader);
 }

@@ -20,6 +20,7 @@ bool store_take(uint64_t session, struct bytes stream);
 bool store_ask(struct store_reader *reader, const struct query *query, struct arena *arena,
                struct answer *answer, struct failure *failure);
 
+/* For exports, which also show the problems and the open zones as they are now. */
 struct asker store_asker(struct store_reader *reader);
 
 void store_close_reader(struct store_reader *reader);

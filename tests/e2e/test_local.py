@@ -105,6 +105,16 @@ def test_program_that_calls_nothing_gets_its_report(shared, alone, tmp_path):
     assert "everything" in run(program, env={**alone, "IPROF_REPORT": "-"}).stderr
 
 
+def test_instrumented_functions_are_named_in_reports(alone, tmp_path):
+    libraries = ("iprof-auto", *LIBRARIES)
+    flags = ("-finstrument-functions", "-ldw", "-lelf")
+    program = compile_program(PROGRAMS / "life.c", tmp_path / "auto", *flags, libraries=libraries)
+    env = {**alone, "IPROF_MIN_SIZE": 0, "IPROF_REPORT": tmp_path / "run.csv"}
+    at_once = run(program, "frameless", env=env).stdout
+    for text in (at_once, (tmp_path / "run.csv").read_text()):
+        assert calls(text) == {"main": 1, "clean_up": 1, "clean up": 1}
+
+
 def test_only_public_names_are_exported():
     for library, option in (("libiprof-local.a", "-g"), ("libiprof-local.so", "-D")):
         lines = run("nm", option, "--defined-only", BUILD / "lib" / library).stdout.splitlines()

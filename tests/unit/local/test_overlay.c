@@ -130,7 +130,7 @@ TEST(the_graph_shows_the_frame_under_the_mouse)
     assert_int_equal(draw(iprof_overlay_draw_graph, 400, 200), oldest);
     iprof_overlay_set_mouse(overlay, 0, 0);
     assert_int_equal(draw(iprof_overlay_draw_graph, 400, 200), -1);
-    assert_contains(screen.text, ": 4.30 ms|");
+    assert_contains(screen.text, ": 4.30 ms|solve, self|");
     iprof_view_set_frame(view, IPROF_FRAME_LIVE);
     iprof_view_select_zone(view, "sort");
     iprof_view_set_mode(view, IPROF_MODE_CALLS);

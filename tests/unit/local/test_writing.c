@@ -51,6 +51,13 @@ TEST(each_format_has_the_figures)
     iprof_view_destroy(view);
 }
 
+TEST(a_problem_is_in_the_very_next_text)
+{
+    IPROF_END();
+    iprof_frame();
+    assert_contains(written(NULL, IPROF_FORMAT_TEXT), "Problem: unmatched_end, 1 time");
+}
+
 TEST(a_stream_and_a_path_get_what_a_callback_gets)
 {
     char path[] = "/tmp/iprof-local-XXXXXX";
@@ -156,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_format_has_the_figures),
+        cmocka_unit_test(a_problem_is_in_the_very_next_text),
         cmocka_unit_test(a_stream_and_a_path_get_what_a_callback_gets),
         cmocka_unit_test(a_failed_write_is_an_error_and_a_log_line),
         cmocka_unit_test(callbacks_come_once_for_the_start_and_for_each_counted_frame),
