@@ -8,3 +8,5 @@ $(BUILD)/obj/client/auto/% $(BUILD)/lint/client/auto/%: PART_CFLAGS += $(DW_CFLA
 
 $(BUILD)/obj/libiprof-auto.o: $(call objects,client/auto) $(PROTOCOL)
 	$(link_as_one_object)
+
+auto_UNIT_ARCHIVES := $(BUILD)/obj/client/auto/demangle.o

@@ -58,26 +58,30 @@ uint64_t clock_exact(void)
     return system_base.ticks + (uint64_t)(elapsed_ns * system_ticks_per_ns);
 }
 
-void clock_sample(void)
+static bool replace_word(uint64_t old_word, uint64_t word)
 {
-    /* An exchange, so that it cannot undo a clock_set. */
+    return atomic_compare_exchange_strong_explicit(&clock_word, &old_word, word,
+                                                   memory_order_release, memory_order_relaxed);
+}
+
+void clock_sample(bool may_start)
+{
     uint64_t word = atomic_load_explicit(&clock_word, memory_order_acquire);
-    if (current_source() != SOURCE_SET) {
-        atomic_compare_exchange_strong_explicit(&clock_word, &word, clock_exact(),
-                                                memory_order_release, memory_order_relaxed);
+    if (current_source() != SOURCE_SET && (may_start || word > CLOCK_READ_SYSTEM)) {
+        replace_word(word, clock_exact());
     }
 }
 
 void clock_stop_sampling(void)
 {
-    uint64_t word = atomic_load_explicit(&clock_word, memory_order_acquire);
-    int now_using = current_source();
-    if (word > CLOCK_READ_SYSTEM && now_using != SOURCE_SET) {
-        atomic_compare_exchange_strong_explicit(&clock_word, &word,
-                                                now_using == SOURCE_COUNTER ? CLOCK_READ_COUNTER
-                                                                            : CLOCK_READ_SYSTEM,
-                                                memory_order_release, memory_order_relaxed);
-    }
+    uint64_t word;
+    int now_using;
+    do {
+        word = atomic_load_explicit(&clock_word, memory_order_acquire);
+        now_using = current_source();
+    } while (
+        word > CLOCK_READ_SYSTEM && now_using != SOURCE_SET &&
+        !replace_word(word, now_using == SOURCE_COUNTER ? CLOCK_READ_COUNTER : CLOCK_READ_SYSTEM));
 }
 
 /* The tightest of three tries, in case the thread was interrupted between the two clocks. */

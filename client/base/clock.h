@@ -18,8 +18,8 @@ void clock_set(uint64_t ns);
 
 uint64_t clock_exact(void);
 
-/* Zones get this instant as their time until the next call of either. One thread calls them. */
-void clock_sample(void);
+/* Zones get this instant as their time until the next call of either. */
+void clock_sample(bool may_start);
 void clock_stop_sampling(void);
 
 /* The time for a zone's edge. */

@@ -3,6 +3,7 @@
 #include "client/base/clock.h"
 #include "client/base/platform.h"
 #include "client/base/problems.h"
+#include "client/base/sampling.h"
 
 #include <string.h>
 
@@ -156,6 +157,7 @@ void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
             bounds.head = goes_well ? fold->tail + PIECE_EVENTS : head;
             fold_events(fold, &channel->ring, bounds);
             publish_room(channel);
+            sampling_help();
         }
     }
     publish_room(channel);

@@ -1,9 +1,13 @@
 /* decode_images ROUNDS: decodes a PNG and a JPEG with stb_image. Debian's libstb makes them. */
+#ifndef __clang_analyzer__ /* the library is not ours to lint */
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_STATIC
 #define STBI_NO_SIMD
+#endif
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { SIDE = 512, COLOURS = 3 };
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* NOLINTBEGIN(misc-no-recursion): recursion makes the paths. */
+
 static volatile int sink;
 
 #define BRANCH(name, first, second)                                                                \
@@ -46,3 +48,5 @@ int main(int argc, char **argv)
     print_status("VmHWM:");
     return 0;
 }
+
+/* NOLINTEND(misc-no-recursion) */

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(misc-no-recursion): recursion is among what is tested. */
+
 #define APART __attribute__((noinline))
 #define INLINED static inline __attribute__((always_inline))
 
@@ -309,3 +311,5 @@ int main(int argc, char **argv)
     }
     return 0;
 }
+
+/* NOLINTEND(misc-no-recursion) */

@@ -1,6 +1,8 @@
 /* Exceptions, which clang leaves without calling the exit hook, and C++ names. */
 #include <stdlib.h>
 
+/* NOLINTBEGIN(misc-no-recursion,bugprone-exception-escape): these are what is tested. */
+
 #define APART __attribute__((noinline))
 #define INLINED static inline __attribute__((always_inline))
 
@@ -56,7 +58,7 @@ INLINED void inlined_thrower()
 
 APART static void after()
 {
-    volatile char bytes[1000];
+    volatile unsigned char bytes[1000];
     bytes[3] = 1;
     sink = bytes[3];
 }
@@ -104,3 +106,5 @@ int main()
     }
     exit(0);
 }
+
+/* NOLINTEND(misc-no-recursion,bugprone-exception-escape) */
