@@ -78,7 +78,7 @@ deps: deps-packages
 include protocol/build.mk
 -include $(wildcard client/build.mk client/*/build.mk server/*/build.mk viewer/*/build.mk)
 -include $(wildcard docs/build.mk docs/examples/build.mk docs/examples/*/build.mk)
-include tests/build.mk tests/lint.mk
+-include $(wildcard tests/build.mk tests/lint.mk)
 -include $(wildcard tests/*/build.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 

@@ -1,6 +1,7 @@
 """The client without the rest: built by make, and vendored into a CMake project."""
 
 import re
+import shutil
 
 import pytest
 
@@ -34,6 +35,19 @@ def bare_machine(tmp_path):
         for path in build("pkg-config", "--path", module, status=None).stdout.splitlines():
             (folder / f"{module}.pc").symlink_to(path)
     return {"PKG_CONFIG_LIBDIR": folder, "CPPFLAGS": f"-I{folder}", "CFLAGS": f"-I{folder}"}
+
+
+@pytest.fixture
+def trimmed(tarball, tmp_path):
+    """The part of the sources that the manual says is enough."""
+    source = unpack(tarball, tmp_path)
+    for folder in ("server", "viewer", "tests", "docs"):
+        shutil.rmtree(source / folder)
+    return source
+
+
+def test_a_trimmed_copy_has_rules_for_the_client(trimmed):
+    assert "libiprof.a" in make(trimmed, "--dry-run", "client").stdout
 
 
 def test_the_client_installs_alone(tarball, from_tarball, bare_machine, game, tmp_path):
@@ -77,8 +91,8 @@ target_link_libraries(game PRIVATE iprof::iprof)
 """
 
 
-def test_a_subdirectory_withstands_its_hosts_settings(tarball, from_tarball, tmp_path):
-    lists = DEMANDING_HOST.format(source=unpack(tarball, tmp_path))
+def test_a_subdirectory_withstands_its_hosts_settings(trimmed, from_tarball, tmp_path):
+    lists = DEMANDING_HOST.format(source=trimmed)
     write_files(tmp_path, {"game.cpp": GAME, "CMakeLists.txt": lists})
     out = cmake(tmp_path, "-DBUILD_SHARED_LIBS=ON", "-DCMAKE_C_FLAGS=-finstrument-functions")
     assert from_tarball.profile(out / "game") == GAME_CALLS
