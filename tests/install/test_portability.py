@@ -64,7 +64,9 @@ def test_aarch64_reports_to_this_machines_collector(aarch64, from_tarball, game,
         took_ms = (time.monotonic() - started) * 1000
         answer = run(from_tarball.command("iprof-report"), "--format", "json", env=collector.env)
     report = json.loads(answer.stdout)
-    assert (calls_by_name(report), report["frames"], report["problems"]) == (GAME_CALLS, 120, [])
+    assert (calls_by_name(report), report["frames"]) == (GAME_CALLS, 120)
+    # On a busy machine the sampled clock is meant to hand over to the exact one.
+    assert {problem["kind"] for problem in report["problems"]} <= {"sampling_paused"}
     # The counter's rate is right: the program sleeps 120 times for 10 ms.
     assert 1150 < report["duration_ms"] < took_ms * 1.05
 
