@@ -16,7 +16,7 @@ from support.programs import BUILD, CC, ROOT, compile_program, environment, repo
 
 WORK = BUILD / "bench/auto"
 ROUNDS = 3
-SCALES = {"duktape": 600, "stb_image": 60}
+SCALES = {"duktape": 500, "stb_image": 30}
 # uftrace writes 32 bytes a call, so it is compared on a shorter run.
 UFTRACE_SHARE = 10
 
