@@ -2,9 +2,6 @@
 ASAN_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 TSAN_FLAGS := -fsanitize=thread
 
-# With gcc's two shared runtimes, UBSan ignores log_path.
-ASAN_RUNTIME = $(if $(findstring clang,$(shell $(CC) --version)),,-static-libasan -static-libubsan)
-
 # $(call sanitized,FOLDER,FLAGS,MARKERS,TARGETS)
 sanitized = tests/sanitizers/collect-reports.sh $(abspath $(BUILD))/$1/reports \
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/$1 TEST_CFLAGS='$2' \
@@ -15,7 +12,7 @@ test-sanitizers: test-asan
 	@$(MAKE) --no-print-directory test-tsan
 
 test-asan:
-	+@$(call sanitized,asan,$(ASAN_FLAGS) $(ASAN_RUNTIME),not unsanitized,test)
+	+@$(call sanitized,asan,$(ASAN_FLAGS),not unsanitized,test)
 
 test-tsan:
 	+@$(call sanitized,tsan,$(TSAN_FLAGS),threaded and not unsanitized,test-e2e)

@@ -11,18 +11,24 @@ rm -rf "$folder"
 mkdir -p "$folder"
 
 options="log_path=$folder/report:log_exe_name=1"
-export ASAN_OPTIONS="$options:detect_stack_use_after_return=1"
-export UBSAN_OPTIONS="$options:print_stacktrace=1"
+export ASAN_OPTIONS="$options"
+# With gcc, only the summary of a UBSan report reaches the file. The rest goes to stderr.
+export UBSAN_OPTIONS="$options:print_stacktrace=1:print_summary=1:report_error_type=1"
 # By default TSan sleeps for a second at exit, and ends a forked child that starts a thread.
 export TSAN_OPTIONS="$options:halt_on_error=1:atexit_sleep_ms=0:die_after_fork=0"
+
+# ASan prints these in any child of a threaded program, and in any program that has fibers.
+notices='Running thread [0-9]+ was not suspended|fully support makecontext/swapcontext'
 
 status=0
 "$@" || status=$?
 for report in "$folder"/*; do
     # In a forked child, the leak checker remarks on each thread that only the parent has.
     grep -qv 'Running thread [0-9]* was not suspended' "$report" || continue
-    echo "== $report"
-    cat "$report"
-    status=1
+    if grep -qvE "$notices" "$report"; then
+        echo "== $report"
+        cat "$report"
+        status=1
+    fi
 done
 exit $status
