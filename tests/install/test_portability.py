@@ -48,6 +48,7 @@ def test_msgpack_6_builds_and_talks_to_the_systems(msgpack_6, tarball, from_tarb
 
 @pytest.fixture(scope="module")
 def aarch64(tarball, tmp_path_factory):
+    assert shutil.which(CROSS_CC), "install gcc-aarch64-linux-gnu, which replaces gcc-multilib"
     folder = tmp_path_factory.mktemp("aarch64")
     settings = (f"CC={CROSS_CC}", "BUILD=build/aarch64", "WERROR=-Werror")
     source = unpack(tarball, folder)

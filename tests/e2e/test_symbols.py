@@ -1,0 +1,21 @@
+"""No symbol leaks from a library, and none that programs may use vanishes.
+
+A new public symbol gets its line in tests/e2e/symbols. No line is ever taken away.
+"""
+
+import pytest
+
+from support.programs import BUILD, ROOT
+from support.symbols import defined_symbols
+
+FILES = ["libiprof.a", "libiprof.so", "libiprof-auto.a", "libiprof-local.a", "libiprof-local.so"]
+# The compiler and the C library chose these names.
+HOOKS = ("__cyg_profile_func_enter", "__cyg_profile_func_exit", "dlclose")
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_a_library_exports_exactly_its_list(file):
+    library = BUILD / "lib" / file
+    released = set((ROOT / "tests/e2e/symbols" / f"{library.stem}.txt").read_text().split())
+    assert defined_symbols(library) == released
+    assert all(name.startswith("iprof_") or name in HOOKS for name in released)
