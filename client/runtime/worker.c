@@ -113,6 +113,17 @@ static void say_goodbye(struct worker *worker)
     }
 }
 
+/* Only a snapshot counts merged frames. And where time may run out, the totals must go first. */
+static bool needs_snapshot(const struct worker *worker, bool last)
+{
+    const struct session *session = worker->session;
+    pthread_mutex_lock(&runtime.session_lock);
+    bool is_far_behind = session->backlog.end - worker->link->cursor.position > SEND_BYTES;
+    bool needed = session->merged_frames || (last && is_far_behind);
+    pthread_mutex_unlock(&runtime.session_lock);
+    return needed;
+}
+
 /* Sends everything, then a sync or the goodbye, and waits for the answer to it. */
 static void deliver(struct worker *worker, bool last)
 {
@@ -126,7 +137,7 @@ static void deliver(struct worker *worker, bool last)
         uint64_t progress_ns = link->progress_ns;
         link_exchange(link, true, true);
         worker->heartbeat_owed = true;
-        link->cursor.has_snapshot &= !worker->session->merged_frames;
+        link->cursor.has_snapshot &= !needs_snapshot(worker, last);
         uint64_t sync = 0;
         while (is_worth_waiting(link, since_ns) && (last || !sync || link->sync_confirmed < sync)) {
             was_up |= link->state == LINK_UP;

@@ -13,8 +13,6 @@ from support.programs import calls_by_name, wait_for
 from support.proxy import Proxy
 from support.serving import IS_SANITIZED
 
-pytestmark = pytest.mark.threaded
-
 # Frames of 1,000 zones that overfill the client's backlog and the kernel's buffers.
 OUTAGE_FRAMES = 1500
 
@@ -35,6 +33,7 @@ def kept_frames(collector):
     return [int(row["frame"]) for row in rows if row["name"] == "zone 0"]
 
 
+@pytest.mark.threaded
 def test_a_collector_that_starts_late_gets_every_frame():
     with ReservedPort() as port, Game(port.address, 5) as game:
         game.play(100)
@@ -47,6 +46,7 @@ def test_a_collector_that_starts_late_gets_every_frame():
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.threaded
 def test_totals_outlive_restarts_of_the_collector(number):
     with ReservedPort() as port, Game(port.address, 20) as game:
         for _ in range(3):
@@ -101,6 +101,7 @@ def test_a_throttled_collector_costs_frames_but_no_totals(collector):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.threaded
 def test_cuts_at_random_bytes_lose_nothing_and_count_nothing_twice(collector, seed):
     chance = random.Random(seed)
     cuts = [chance.randrange(1, chance.choice([200, 3000, 12000])) for _ in range(60)]
@@ -115,6 +116,7 @@ def test_cuts_at_random_bytes_lose_nothing_and_count_nothing_twice(collector, se
 
 
 @pytest.mark.parametrize("cuts", [[2000, 3000], [20, 3000, 9000]])
+@pytest.mark.threaded
 def test_cuts_during_the_exit_are_not_taken_for_its_answer(collector, cuts):
     with Proxy(collector.address, cuts) as proxy, Game(proxy.address, 20) as game:
         game.play(100)

@@ -82,7 +82,6 @@ def test_messages_in_a_frame(collector, excess):
     assert problems(report) == ({"message_limit": excess} if excess else {})
 
 
-@pytest.mark.threaded
 def test_frames_marked_flat_out_keep_their_count_and_totals(collector):
     with Game(collector.address, 1) as game:
         game.play(2_000_000)
