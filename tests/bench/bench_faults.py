@@ -15,7 +15,9 @@ from support.collector import Collector, ReservedPort
 from support.programs import environment
 from support.proxy import Proxy
 
-ROUNDS, FRAMES, SHORT_RUN_FRAMES = 5, 1200, 1500
+ROUNDS, FRAMES = 5, 1000
+# Enough to fill the backlog of a client that has no collector.
+SHORT_RUN_FRAMES = 2000
 
 Trouble = Callable[[], AbstractContextManager[None]]
 

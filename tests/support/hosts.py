@@ -35,7 +35,7 @@ def profile(collector, name, *arguments, env=None, **options):
 
 def fail_at(point, env):
     """Fails that one of the client's allocations. Returns whether it made so many."""
-    done = run(host("allocator"), "meets_failures", env={**env, "FAIL_AT": point})
+    done = run(host("allocator"), "meets_failures", point, env={**env, "FAIL_AT": point})
     assert "done\n" in done.stdout, f"at point {point}"
     return "failed\n" in done.stdout
 

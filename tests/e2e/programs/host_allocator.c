@@ -161,7 +161,7 @@ static void meets_failures(void)
     pid_t child = fork();
     repeat("forked", 1);
     iprof_stop();
-    if (attempts >= strtol(getenv("FAIL_AT"), NULL, 10)) {
+    if (attempts >= number(0)) {
         CHECK(write(STDOUT_FILENO, "failed\n", 7) == 7);
     }
     if (child) {

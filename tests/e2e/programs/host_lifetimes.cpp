@@ -19,7 +19,9 @@ struct Global {
 } global;
 
 struct Local {
-    int uses = 0;
+    void use()
+    {
+    }
     ~Local()
     {
         IPROF_ZONE("thread-local destructor");
@@ -48,7 +50,7 @@ void end_key(void *value)
 void *run(void *rounds)
 {
     IPROF_ZONE("thread");
-    local.uses++;
+    local.use();
     pthread_setspecific(key, rounds);
     return nullptr;
 }
@@ -71,7 +73,7 @@ int main(int, char **argv)
         return 1;
     }
     pthread_join(thread, nullptr);
-    local.uses++;
+    local.use();
     for (int i = 0; i < 2000; i++) {
         try {
             fail();
