@@ -6,6 +6,9 @@ PRODUCTS += $(BUILD)/lib/libiprof-auto.a
 
 $(BUILD)/obj/client/auto/% $(BUILD)/lint/client/auto/%: PART_CFLAGS += $(DW_CFLAGS)
 
+# In every build, as the entry hook has to reach its slow path by a jump.
+$(BUILD)/obj/client/auto/hooks.o: SIZE_FLAGS += -O2 -foptimize-sibling-calls
+
 $(BUILD)/obj/libiprof-auto.o: $(call objects,client/auto) $(PROTOCOL)
 	$(link_as_one_object)
 

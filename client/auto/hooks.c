@@ -80,7 +80,7 @@ static void remember(struct site_key key, uint32_t site, size_t slot)
     uint64_t hash = site_hash(key);
     uint64_t word = site_cache_tag(hash) | slot << SITE_BITS | site;
     if (atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) != word) {
-        atomic_store_explicit(site_cache_word(hash), word, memory_order_relaxed);
+        atomic_store_explicit(site_cache_word(hash), word, memory_order_release);
     }
 }
 
@@ -137,6 +137,9 @@ enter_slowly(void *function, void *function_return, void *hook_return, void *con
     struct site_key key = {function, hook_return, function_return};
     uint32_t site = look_up(key);
     bool has_frame = site != NO_SITE && site != sites[site].function;
+    if (has_frame && !atomic_load_explicit(&site_origins[site].is_placed, memory_order_relaxed)) {
+        resolver_attach()->grow_ring();
+    }
     /* The hook has left that register as the function had it, and this saved it first of all. */
     void *const *frame_pointer = *(void *const **)__builtin_frame_address(0);
     remember(key, site, has_frame ? measure_frame(site, stack, frame_pointer, function_return) : 0);
@@ -162,7 +165,7 @@ __attribute__((noinline)) static void exit_slowly(void *function, uint64_t paylo
 static inline uint64_t recall(struct site_key key)
 {
     uint64_t hash = site_hash(key);
-    return atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) ^ site_cache_tag(hash);
+    return atomic_load_explicit(site_cache_word(hash), memory_order_acquire) ^ site_cache_tag(hash);
 }
 
 READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)

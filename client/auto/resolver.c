@@ -189,6 +189,7 @@ static bool resolve_one(uint32_t number)
     } else if (!is_function) {
         place_site(site, &site_origins[number]);
         measure_frame(site, &site_origins[number]);
+        atomic_store_explicit(&site_origins[number].is_placed, true, memory_order_relaxed);
     }
     is_resolved[number] = true;
     services->show_life();

@@ -19,6 +19,7 @@ struct site_origin {
     uint32_t module, caller_module; /* of the function or hook call, and of function_return */
     uint32_t next_in_bucket;
     _Atomic bool filled;         /* released once it and its site are, and acquired to resolve it */
+    _Atomic bool is_placed;      /* by the worker. Relaxed */
     _Atomic bool has_huge_frame; /* relaxed, as is the next */
     _Atomic bool has_fixed_frame; /* whose size the unwind tables have given */
 };
@@ -39,7 +40,7 @@ uint32_t sites_end(void);
  */
 enum { CACHE_BITS = 15, SLOT_BITS = 10, CACHE_VALUE_BITS = SLOT_BITS + SITE_BITS };
 
-/* Relaxed: its own thread's next event publishes a site, and others only pass its number on. */
+/* Stored with release order and loaded with acquire, which publishes the site to other threads. */
 extern __attribute__((visibility("hidden"))) _Atomic uint64_t site_cache[1 << CACHE_BITS];
 
 static inline uint64_t site_hash(struct site_key key)

@@ -6,18 +6,23 @@
 
 #include <string.h>
 
-/* The longer that the first events can wait, the more of their sites the worker has looked up. */
 static void grow_ring(void)
 {
+    enum { MOST_CHANNELS_GROWN = 8 };
     struct channel *channel = edge_may_map() ? thread_channel(NULL) : NULL;
-    if (channel) {
-        struct guard guard = guard_enter();
-        pthread_mutex_lock(&channel->lock);
-        channel_drain(channel, UINT64_MAX, UINT64_MAX);
-        channel_grow(channel, MAX_RING_EVENTS);
-        pthread_mutex_unlock(&channel->lock);
-        guard_leave(&guard);
+    if (!channel || channel->index >= MOST_CHANNELS_GROWN ||
+        atomic_load_explicit(&channel->ring.mask, memory_order_relaxed) + 1 == MAX_RING_EVENTS) {
+        return;
     }
+    struct guard guard = guard_enter();
+    pthread_mutex_lock(&channel->lock);
+    channel_drain(channel, UINT64_MAX, UINT64_MAX);
+    /* Otherwise this is a signal handler, and the edge that it cut into still needs its slot. */
+    if (channel->fold.tail == atomic_load_explicit(&channel->ring.head, memory_order_relaxed)) {
+        channel_grow(channel, MAX_RING_EVENTS);
+    }
+    pthread_mutex_unlock(&channel->lock);
+    guard_leave(&guard);
 }
 
 static bool attach(const struct function_source *source)
@@ -25,7 +30,6 @@ static bool attach(const struct function_source *source)
     const struct function_source *first = functions_source();
     if (!first && atomic_compare_exchange_strong(&function_source, &first, source)) {
         problem_forget(PROBLEM_NOT_INSTRUMENTED);
-        grow_ring();
         return true;
     }
     return first == source;
@@ -56,7 +60,7 @@ static void show_life(void)
 
 const struct hook_services *iprof_internal_hook_services(const char *release)
 {
-    static const struct hook_services services = {attach,      expect,   names_intern,
+    static const struct hook_services services = {attach,      expect,   grow_ring, names_intern,
                                                   problem_add, complain, show_life};
     return strcmp(release, IPROF_RELEASE) == 0 ? &services : NULL;
 }

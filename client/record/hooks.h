@@ -16,6 +16,8 @@ struct hook_services {
     bool (*attach)(const struct function_source *source);
     /* Begins the session, whose report says that nothing is instrumented until a hook has run. */
     void (*expect)(void);
+    /* For a thread that has met a new site: lets its events wait for the worker to look that up. */
+    void (*grow_ring)(void);
     struct name *(*intern)(enum name_use use, const struct zone_definition *wanted, bool may_map);
     void (*add_problem)(enum problem_kind kind, uint64_t count);
     void (*complain)(const char *variable, const char *value, const char *expected);

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define CALLERS_STACK __builtin_dwarf_cfa()
+
 /* Functions that a jump has left must end first, or the zone would be taken for one of theirs. */
 __attribute__((noinline)) static uint64_t begin_among_functions(const void *name, const void *stack)
 {
@@ -14,10 +16,10 @@ __attribute__((noinline)) static uint64_t begin_among_functions(const void *name
     return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
 }
 
-__attribute__((always_inline)) static inline uint64_t begin(const void *name)
+__attribute__((always_inline)) static inline uint64_t begin(const void *name, const void *stack)
 {
     if (__builtin_expect(functions_source() != NULL, 0)) {
-        return begin_among_functions(name, __builtin_dwarf_cfa());
+        return begin_among_functions(name, stack);
     }
     return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
 }
@@ -75,15 +77,17 @@ struct name *zones_of_site(struct iprof_site_ *site)
     return name;
 }
 
-__attribute__((cold, noinline)) static iprof_token begin_first_time(struct iprof_site_ *site)
+__attribute__((cold, noinline)) static iprof_token begin_first_time(struct iprof_site_ *site,
+                                                                    const void *stack)
 {
-    return begin(zones_of_site(site));
+    return begin(zones_of_site(site), stack);
 }
 
 iprof_token iprof_site_begin_(struct iprof_site_ *site)
 {
     const iprof_zone *zone = __atomic_load_n(&site->zone, __ATOMIC_ACQUIRE);
-    return __builtin_expect(zone != NULL, 1) ? begin(zone) : begin_first_time(site);
+    return __builtin_expect(zone != NULL, 1) ? begin(zone, CALLERS_STACK)
+                                             : begin_first_time(site, CALLERS_STACK);
 }
 
 struct name *zones_of_name(const char *name, const char *file, int line, unsigned color,
@@ -101,12 +105,12 @@ iprof_zone *iprof_zone_register(const char *name, const char *file, int line, un
 
 iprof_token iprof_dynamic_begin_(const char *name, const char *file, int line, unsigned color)
 {
-    return begin(zones_of_name(name, file, line, color, 0));
+    return begin(zones_of_name(name, file, line, color, 0), CALLERS_STACK);
 }
 
 iprof_token iprof_zone_begin(iprof_zone *zone)
 {
-    return begin(zone);
+    return begin(zone, CALLERS_STACK);
 }
 
 void iprof_zone_end(void)

@@ -33,7 +33,7 @@ def link_all(name: str) -> dict[str, Path]:
         plain = pool.map(compile_once, SOURCES[name])
         hooked = list(pool.map(lambda source: compile_once(source, INSTRUMENT), SOURCES[name]))
     archives = [BUILD / "lib" / f"lib{library}.a" for library in AUTO_LIBRARIES]
-    inputs = {
+    inputs: dict[str, list[Path | str]] = {
         "plain": list(plain),
         "empty": [*hooked, compile_once(DRIVERS / "empty_hooks.c")],
         "iprof": [*hooked, *archives, *AUTO_FLAGS, "-pthread"],

@@ -54,6 +54,7 @@ def test_calls_jumps_threads_signals_and_zones(tmp_path, compiler, flags):
     check_calls(tmp_path, compiler, *flags.split())
 
 
+@pytest.mark.threaded
 @pytest.mark.parametrize("compiler", [GCC, CLANG])
 def test_exceptions_and_cpp_names(tmp_path, compiler):
     check_throws(tmp_path, compiler, "-O2")
@@ -116,7 +117,7 @@ def test_exclude_gives_callees_to_the_caller(calls):
               inlined 3
                 leaf 3
               fibonacci 177
-              compare 1
+              called_back 1
               with_alloca 10
                 inlined 10
                   leaf 10

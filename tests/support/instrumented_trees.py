@@ -13,7 +13,7 @@ main
         inlined 3
           leaf 3
       fibonacci 177
-      compare 1
+      called_back 1
       shifted 10
         aligned 10
           leaf 10
@@ -84,10 +84,18 @@ main
     recurse 6
       thrower 1
       after 1
-    middle 100
-      thrower 100
-    inlined_thrower 100
-    after 200
+    catch_often 1
+      middle 1000
+        thrower 1000
+      inlined_thrower 1000
+      after 2000
+thread
+  run_thread 1
+    catch_often 1
+      middle 1000
+        thrower 1000
+      inlined_thrower 1000
+      after 2000
 """
 
 

@@ -38,9 +38,9 @@ static int fibonacci(int n)
     return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
 }
 
-static int compare(const void *a, const void *b)
+static void called_back(void)
 {
-    return *(const int *)a - *(const int *)b;
+    sink++;
 }
 
 APART static void with_alloca(int size)
@@ -67,12 +67,12 @@ APART static void shifted(int size)
 
 APART static void plain(void)
 {
-    int pair[] = {2, 1};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     for (int i = 0; i < three; i++) {
         branch();
     }
     sink = fibonacci(7 + three);
-    qsort(pair, 2, sizeof *pair, compare);
+    pthread_once(&once, called_back);
     for (int size = 1; size < 40 * three; size += 12) {
         shifted(size);
     }

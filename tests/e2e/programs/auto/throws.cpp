@@ -1,4 +1,5 @@
 /* Exceptions, which clang leaves without calling the exit hook, and C++ names. */
+#include <pthread.h>
 #include <stdlib.h>
 
 /* NOLINTBEGIN(misc-no-recursion,bugprone-exception-escape): these are what is tested. */
@@ -87,11 +88,9 @@ APART static void names()
     shapes::scale(1.5);
 }
 
-int main()
+APART static void catch_often()
 {
-    names();
-    recurse(0);
-    for (int turn = 0; turn < 100; turn++) {
+    for (int turn = 0; turn < 1000; turn++) {
         try {
             middle();
         } catch (int) {
@@ -104,6 +103,22 @@ int main()
             after();
         }
     }
+}
+
+static void *run_thread(void *unused)
+{
+    catch_often();
+    return unused;
+}
+
+int main()
+{
+    names();
+    recurse(0);
+    pthread_t thread;
+    pthread_create(&thread, nullptr, run_thread, nullptr);
+    catch_often();
+    pthread_join(thread, nullptr);
     exit(0);
 }
 
