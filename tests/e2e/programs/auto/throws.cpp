@@ -7,7 +7,7 @@
 #define APART __attribute__((noinline))
 #define INLINED static inline __attribute__((always_inline))
 
-static volatile int sink;
+static thread_local volatile int sink;
 
 namespace shapes
 {
