@@ -37,7 +37,7 @@ def link_all(name: str) -> dict[str, Path]:
         "plain": list(plain),
         "empty": [*hooked, compile_once(DRIVERS / "empty_hooks.c")],
         "iprof": [*hooked, *archives, *AUTO_FLAGS, "-pthread"],
-        "uftrace": hooked,
+        "uftrace": [*hooked],
     }
     for kind, files in inputs.items():
         run(CC, *files, *LINK_FLAGS, "-o", WORK / f"{name}-{kind}")
