@@ -35,6 +35,9 @@ static char inherited_thread_name[THREAD_NAME_BYTES];
 /* Relaxed. It is never more than there are, so a stale count only delays the answer. */
 static _Atomic unsigned own_threads;
 
+/* Sequentially consistent, so that of a fork and a start at least one sees the other. */
+static _Atomic unsigned forks_under_way, steps_of_starts;
+
 static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now = {0};
@@ -198,6 +201,37 @@ bool platform_is_spare_copy(void)
            used.dli_fbase != ours.dli_fbase;
 }
 
+/* Not for ever: the other side may be waiting for an allocator's lock that this thread holds. */
+static void await_zero(_Atomic unsigned *count)
+{
+    for (long tries = 1; tries <= 100 && atomic_load_explicit(count, memory_order_seq_cst);
+         tries++) {
+        nanosleep(&(struct timespec){0, 20000 * tries}, NULL);
+    }
+}
+
+void platform_before_fork(void)
+{
+    atomic_fetch_add_explicit(&forks_under_way, 1, memory_order_seq_cst);
+    await_zero(&steps_of_starts);
+}
+
+void platform_after_fork_in_parent(void)
+{
+    atomic_fetch_sub_explicit(&forks_under_way, 1, memory_order_seq_cst);
+}
+
+/* A start has two steps to finish: the creator's and the new thread's. */
+static void announce_start(void)
+{
+    atomic_fetch_add_explicit(&steps_of_starts, 2, memory_order_seq_cst);
+    if (atomic_load_explicit(&forks_under_way, memory_order_seq_cst)) {
+        atomic_fetch_sub_explicit(&steps_of_starts, 2, memory_order_seq_cst);
+        await_zero(&forks_under_way);
+        atomic_fetch_add_explicit(&steps_of_starts, 2, memory_order_seq_cst);
+    }
+}
+
 struct thread_start {
     void *(*run)(void *);
     void *argument;
@@ -210,10 +244,11 @@ static void *run_own_thread(void *page)
     struct thread_start start = *(struct thread_start *)page;
     platform_unmap(page, sizeof start);
     setpriority(PRIO_PROCESS, platform_thread_id(), process_nice);
-    void *result = start.run(start.argument);
+    atomic_fetch_sub_explicit(&steps_of_starts, 1, memory_order_seq_cst);
+    start.run(start.argument);
     atomic_fetch_sub_explicit(&own_threads, 1, memory_order_relaxed);
     sanitizer_look_back();
-    return result;
+    return (void *)(uintptr_t)platform_thread_id(); /* NOLINT(performance-no-int-to-ptr): an id */
 }
 
 bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
@@ -223,7 +258,10 @@ bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argume
         return false;
     }
     *start = (struct thread_start){run, argument};
-    if (pthread_create(thread, NULL, run_own_thread, start) != 0) {
+    announce_start();
+    bool created = pthread_create(thread, NULL, run_own_thread, start) == 0;
+    atomic_fetch_sub_explicit(&steps_of_starts, created ? 1 : 2, memory_order_seq_cst);
+    if (!created) {
         platform_unmap(start, sizeof *start);
         return false;
     }
@@ -271,11 +309,21 @@ void platform_name_own_thread(const char *name)
 bool platform_join_thread(pthread_t thread, uint64_t timeout_ns)
 {
     struct timespec deadline = to_timespec(platform_unix_ns() + timeout_ns);
-    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+    void *id = NULL;
+    if (pthread_timedjoin_np(thread, &id, &deadline) != 0) {
+        return false;
+    }
+    /* The kernel counts it a moment longer, which would fail a call that needs a lone thread. */
+    for (int tries = 0; tries < 100 && platform_thread_exists((uint32_t)(uintptr_t)id); tries++) {
+        nanosleep(&(struct timespec){0, 1000L * tries * tries / 8 + 1}, NULL);
+    }
+    return true;
 }
 
 void platform_on_fork(void)
 {
+    atomic_store_explicit(&forks_under_way, 0, memory_order_seq_cst);
+    atomic_store_explicit(&steps_of_starts, 0, memory_order_seq_cst);
     process_id = getpid();
     atomic_store_explicit(&own_threads, 0, memory_order_relaxed);
 }

@@ -42,6 +42,9 @@ void platform_thread_name(char name[static THREAD_NAME_BYTES]);
 
 /* Call once, as the library loads: notes the process's name and CPUs, and keeps the library in. */
 void platform_on_load(void);
+/* Between these none of our threads is starting, which takes locks that a child would inherit. */
+void platform_before_fork(void);
+void platform_after_fork_in_parent(void);
 void platform_on_fork(void);
 /* False in a child that ran no fork handlers, as after vfork, _Fork or clone. */
 bool platform_knows_process(void);

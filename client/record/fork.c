@@ -30,12 +30,14 @@ static void for_own_channels(int (*action)(pthread_mutex_t *))
 void threads_before_fork(void)
 {
     fork_guard = guard_enter();
+    platform_before_fork();
     for_own_channels(pthread_mutex_lock);
 }
 
 void threads_after_fork_in_parent(void)
 {
     for_own_channels(pthread_mutex_unlock);
+    platform_after_fork_in_parent();
     guard_leave(&fork_guard);
 }
 

@@ -157,6 +157,12 @@ def test_zones_count_in_constructors_and_destructors_and_under_exceptions(collec
     assert problems(report) == {"unclosed_zone": 2000}
 
 
+@pytest.mark.unsanitized
+def test_no_thread_of_ours_outlasts_a_stop(tmp_path):
+    run(host("process"), "needs_to_be_alone", env={"IPROF_FILE": tmp_path / "run.iprof"})
+    assert recordings(tmp_path) == {"run.iprof": {"work": 100}}
+
+
 def build_plugin(path, linkage, *flags):
     libraries, linked = ((), SHARED) if linkage == "shared" else (("iprof",), [])
     flags = ["-shared", "-fPIC", *flags, *linked]

@@ -190,6 +190,19 @@ static void restarts_client(void)
     }
 }
 
+static void needs_to_be_alone(void)
+{
+    for (int round = 0; round < 100; round++) {
+        repeat("work", 1);
+        iprof_stop();
+        char status[4096] = "";
+        FILE *file = fopen("/proc/self/status", "re");
+        CHECK(file && fread(status, 1, sizeof status - 1, file) > 0 && fclose(file) == 0);
+        CHECK(strstr(status, "Threads:\t1\n") != NULL);
+        CHECK(iprof_start(NULL) == 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -206,6 +219,7 @@ int main(int argc, char **argv)
             SCENARIO(main_ends_first),
             SCENARIO(exits_among_threads),
             SCENARIO(dies),
+            SCENARIO(needs_to_be_alone),
             SCENARIO(restarts_client),
             {0},
         },
