@@ -14,11 +14,14 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 # tables for unwinding at run time. Debuggers get theirs from -g.
 CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/client/protocol/%.o,address arena buffer decode encode \
 	failure greeting stream text wire)
-CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones base/names fold/quick_zones \
+SMALLEST := $(shell $(CC) -Oz -E -x c /dev/null >/dev/null 2>&1 && echo -Oz || echo -Os)
+CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones \
 	fold/quick_functions)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
-	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
-CLIENT_UNWOUND := $(addprefix $(BUILD)/obj/client/,gl/% record/zones.o record/edge.o record/frame.o \
+	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),$(SMALLEST))
+$(CLIENT_PROTOCOL): SIZE_FLAGS += -DSCHEMA_WITHOUT_NAMES
+$(CLIENT_HOT): SIZE_FLAGS += -fno-tree-vectorize
+CLIENT_UNWOUND := $(addprefix $(BUILD)/obj/client/,gl/driver.o record/zones.o record/edge.o record/frame.o \
 	record/timers.o runtime/log.o runtime/steward.o runtime/tap.o)
 $(filter-out $(CLIENT_UNWOUND),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
 	SIZE_FLAGS += -fno-asynchronous-unwind-tables

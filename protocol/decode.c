@@ -48,7 +48,8 @@ struct target {
 
 static int refuse(struct decoder *decoder, const struct field *field, const char *reason)
 {
-    failure_set(decoder->failure, "malformed message: %s %s", field ? field->name : "it", reason);
+    failure_set(decoder->failure, "malformed message: %s %s",
+                field && field->name ? field->name : "it", reason);
     decoder->explained = true;
     return STOP;
 }

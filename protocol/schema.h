@@ -63,9 +63,16 @@ struct schema {
              : FIELD_REAL, const char *                                                            \
              : FIELD_TEXT)
 
+/* The names serve only to say which field of a message is bad, and the client does without. */
+#ifdef SCHEMA_WITHOUT_NAMES
+#define FIELD_NAME(member) NULL
+#else
+#define FIELD_NAME(member) #member
+#endif
+
 #define FIELD_OF(type, member, kind, schema, max, columns)                                         \
     {                                                                                              \
-#member, schema, max, offsetof(struct type, member), kind, columns                         \
+        FIELD_NAME(member), schema, max, offsetof(struct type, member), kind, columns              \
     }
 #define FIELD(type, member)                                                                        \
     FIELD_OF(type, member, FIELD_KIND_OF(((struct type *)0)->member), NULL, 0, 0)

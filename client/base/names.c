@@ -135,8 +135,8 @@ static struct name *copy(const struct name *wanted, bool may_map)
     return name;
 }
 
-__attribute__((cold)) static struct name *insert(enum name_use use, const struct name *wanted,
-                                                 _Atomic(struct name *) *bucket, bool may_map)
+static struct name *insert(enum name_use use, const struct name *wanted,
+                           _Atomic(struct name *) *bucket, bool may_map)
 {
     static const uint32_t limits[] = {ZONE_NAME_LIMIT, STATIC_ZONE_LIMIT, CHANNEL_NAME_LIMIT,
                                       COUNTER_NAME_LIMIT};
@@ -183,7 +183,7 @@ struct name *names_intern(enum name_use use, const struct zone_definition *wante
     return found ? found : insert(use, &key, bucket, may_map);
 }
 
-__attribute__((cold)) void names_prefault(void)
+void names_prefault(void)
 {
     if (atomic_load_explicit(&spare_chunk, memory_order_relaxed)) {
         return;
@@ -205,7 +205,7 @@ __attribute__((cold)) void names_prefault(void)
     }
 }
 
-__attribute__((cold)) void names_forget_ids(void)
+void names_forget_ids(void)
 {
     own_cost_name.definition.id = overflow_name.definition.id = unnamed_name.definition.id = 0;
     for (size_t i = 0; i < BUCKETS; i++) {
