@@ -271,11 +271,6 @@ def test_the_log_says_where_it_connects_and_why_that_fails(api, collector):
     assert port.address in lines and "refused" in lines
 
 
-def test_a_bad_address_gives_way_to_the_default(api):
-    done = run("unshare", "-rn", api, "footprint", env={"IPROF_ADDR": ":x", "IPROF_LOG": 1})
-    assert "ignoring IPROF_ADDR" in done.stderr and "127.0.0.1:7470" in done.stderr
-
-
 def test_a_wrong_token_is_told_once(api):
     with Collector(env={"IPROF_TOKEN": "secret"}) as collector:
         done = run(api, "steps", env={**collector.env, "IPROF_TOKEN": "guess"})

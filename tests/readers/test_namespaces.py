@@ -1,0 +1,56 @@
+"""What needs a network namespace of its own, which some systems allow only to root."""
+
+import os
+import sys
+import textwrap
+
+from support.programs import ROOT, compile_program, run
+from support.recorded import PROGRAMS
+
+
+def test_other_addresses_need_the_token(tmp_path):
+    script = """
+        from support.collector import Collector
+        from support.peer import REFUSAL, Connection
+        from support.programs import REPORT, SERVER, calls_by_name, run
+        from support.serving import fetch, played
+
+        run("ip", "link", "set", "lo", "up")
+        run("ip", "address", "add", "192.0.2.1/32", "dev", "lo")
+        for option in ("--listen", "--metrics"):
+            for address in ("192.0.2.1:0", "0.0.0.0:0", "[::]:0"):
+                assert "set IPROF_TOKEN" in run(SERVER, option, address, status=1).stderr
+        with Collector(listen="") as collector:
+            assert collector.address == "127.0.0.1:7470"
+
+        secret = "open-sesame"
+        options = ("--metrics", "192.0.2.1", "--record", ".")
+        with Collector(*options, listen="192.0.2.1:0", env={"IPROF_TOKEN": secret}) as collector:
+            assert collector.metrics == "192.0.2.1:7471"
+            for wrong in ("", secret[:-1], secret * 2, secret.upper()):
+                connection = Connection(collector.address)
+                connection.send(played(1, token=wrong).data)
+                kind, _, reason = connection.receive()
+                assert kind == REFUSAL and "IPROF_TOKEN" in reason
+                env = {**collector.env, "IPROF_TOKEN": wrong}
+                assert "IPROF_TOKEN" in run(REPORT, env=env, status=1).stderr
+                for path in ("/metrics", "/debug/pprof/profile?seconds=1"):
+                    assert fetch(collector.metrics, path, token=wrong)[0] == 401
+            played(3, token=secret).send(collector.address)
+            report = collector.json()
+            assert calls_by_name(report) == {"physics": 3}
+            status, page = fetch(collector.metrics, "/metrics", token=secret)
+            assert status == 200
+            assert secret[:-1] not in collector.log() + str(report) + page.decode()
+    """
+    command = ("unshare", "-rn", sys.executable, "-B", "-c", textwrap.dedent(script))
+    path = os.environ["PATH"] + ":/usr/sbin:/sbin"
+    run(*command, cwd=tmp_path, env={"PYTHONPATH": ROOT / "tests", "PATH": path})
+    (recording,) = tmp_path.iterdir()
+    assert b"physics" in recording.read_bytes() and b"sesame" not in recording.read_bytes()
+
+
+def test_a_bad_address_gives_way_to_the_default(tmp_path):
+    api = compile_program(PROGRAMS / "api.c", tmp_path / "api")
+    done = run("unshare", "-rn", api, "footprint", env={"IPROF_ADDR": ":x", "IPROF_LOG": 1})
+    assert "ignoring IPROF_ADDR" in done.stderr and "127.0.0.1:7470" in done.stderr
