@@ -86,6 +86,24 @@ static inline bool cpu_returns_from_signal(const unsigned char *code)
     return matched == sizeof stub;
 }
 
+/*
+ * A ring's lines have left the cache by its next lap, and a processor looks ahead only within a
+ * page. These fetch the line 2 KiB on, which may be past the end of the ring.
+ */
+static inline void cpu_expect_read_ahead(const void *address)
+{
+    __builtin_prefetch((const void *)((uintptr_t)address + 2048)); /* NOLINT(*-int-to-ptr) */
+}
+
+static inline void cpu_expect_write_ahead(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw 2048(%0)" : : "r"(address));
+#else
+    __builtin_prefetch((const void *)((uintptr_t)address + 2048), 1); /* NOLINT(*-int-to-ptr) */
+#endif
+}
+
 /* Takes `count` cycles on current processors: each addition waits for the one before. */
 static inline void cpu_spend_cycles(uint64_t count)
 {

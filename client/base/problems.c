@@ -4,7 +4,7 @@
 
 /* Scripts match on the kinds, so those never change. */
 static const struct {
-    const char *kind;
+    char kind[20];
     const char *explanation;
 } descriptions[PROBLEM_KINDS] = {
     [PROBLEM_UNMATCHED_END] = {"unmatched_end", "a zone was ended that is not open on its channel"},

@@ -39,6 +39,7 @@ __attribute__((noinline)) static size_t take_repeats(struct fold *fold, struct r
     uint64_t inside = 0;
     uint64_t longest = path->tally.longest;
     for (; run.end - run.event >= 2 && word_at(&run, 0) == key; run.event += 2, run.token += 2) {
+        cpu_expect_read_ahead(run.event);
         uint64_t word = word_at(&run, 1);
         uint64_t start = stamp_at(&run, 0);
         uint64_t stop = stamp_at(&run, 1);
@@ -94,6 +95,7 @@ void fold_quick_zones(struct fold *fold, const struct event *event, size_t count
     struct path *current = paths_activate(&fold->paths, top->path);
 
     while (run.event < run.end) {
+        cpu_expect_read_ahead(run.event);
         uint64_t word = word_at(&run, 0);
         uint64_t ticks = stamp_at(&run, 0) > run.now ? stamp_at(&run, 0) : run.now;
         bool begins = word <= PAYLOAD_MASK;

@@ -88,6 +88,7 @@ static inline struct event *ring_slot(struct ring *ring, uint64_t index)
 static inline void ring_put(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
 {
     struct event *event = ring_slot(ring, index);
+    cpu_expect_write_ahead(event);
     atomic_store_explicit(&event->stamp, stamp, memory_order_relaxed);
     atomic_store_explicit(&event->word, event_tag(index) | body, memory_order_release);
 }

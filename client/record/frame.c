@@ -18,9 +18,11 @@ static void mark(enum mark_kind kind)
     if (atomic_load_explicit(&runtime.steward_due_ns, memory_order_relaxed) && edge_may_map()) {
         steward_start_if_due();
     }
-    /* Only a program that marks thousands of frames between two of the worker's passes does this.
-     */
-    if (count % (MARK_CAPACITY / 16) == 0 && count != 0 && edge_may_map()) {
+    /* Only for the first frame after a pause, or one of thousands within a pass of the worker. */
+    if ((atomic_load_explicit(&runtime.worker_idle, memory_order_relaxed) ||
+         (count % (MARK_CAPACITY / 16) == 0 && count != 0)) &&
+        edge_may_map()) {
+        atomic_store_explicit(&runtime.worker_idle, false, memory_order_relaxed);
         platform_wake(&runtime.worker_wake);
     }
 }

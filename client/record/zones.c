@@ -63,7 +63,7 @@ __attribute__((cold)) static struct name *intern_block(struct iprof_site_ site)
     return intern(NAME_STATIC_ZONE, &site);
 }
 
-struct name *zones_of_site(struct iprof_site_ *site)
+__attribute__((cold)) struct name *zones_of_site(struct iprof_site_ *site)
 {
     /* Released below, so that a thread which finds the handle also sees the name. */
     struct name *name = (struct name *)__atomic_load_n(&site->zone, __ATOMIC_ACQUIRE);

@@ -33,6 +33,7 @@ struct runtime {
     struct link link; /* the worker's alone */
 
     _Atomic bool has_realtime_channel; /* relaxed */
+    _Atomic bool worker_idle;          /* relaxed: a mark that misses it waits one idle pass */
     /* Relaxed. Unless it is 0, there is no steward, and frame marks from then on start one. */
     _Atomic uint64_t steward_due_ns;
     /* platform_wake releases these, and they are loaded with acquire. */

@@ -71,11 +71,9 @@ static void *run_steward(void *unused)
         if (atomic_load_explicit(&runtime.stopping, memory_order_acquire)) {
             return unused;
         }
-        if (runtime_state() == RUNTIME_RUNNING) {
-            start(&worker, worker_run);
-        }
+        bool has_worker = runtime_state() == RUNTIME_RUNNING && start(&worker, worker_run);
         log_deliver();
-        platform_wait(&log_waiting, seen, WATCH_NS);
+        platform_wait(&log_waiting, seen, has_worker ? NS_PER_S : WATCH_NS);
         if (platform_only_own_threads_left()) {
             /* What the C library does as the last thread ends, had ours not been there. */
             this_thread.guarded = false;

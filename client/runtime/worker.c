@@ -11,6 +11,10 @@
 #include <errno.h>
 
 #define PASS_NS (40 * NS_PER_MS)
+/* Waking costs more than a pass does, so an idle program gets fewer, and a busy one fewer sends. */
+#define IDLE_AFTER_NS (300 * NS_PER_MS)
+#define IDLE_PASS_NS (AUTOMATIC_FRAME_MS * NS_PER_MS)
+#define SEND_NS (PASS_NS / 2)
 #define SHORTEST_SLEEP_NS (NS_PER_MS / 20)
 #define HEARTBEAT_NS (300 * NS_PER_MS)
 /* How long a flush or the exit waits: to connect, for any progress, and in all. */
@@ -24,6 +28,9 @@ struct worker {
     struct link *link;
     struct session *session;
     uint64_t pass_ns;
+    uint64_t sent_ns;
+    uint64_t busy_ns; /* when a pass last found an event or a mark of the program's */
+    uint64_t marked_ns;
     uint64_t heartbeat_due_ns;
     bool heartbeat_owed;
     uint64_t heartbeats;
@@ -74,9 +81,12 @@ static bool collect(struct worker *worker, unsigned flags)
         more = session_collect(session, flags) &&
                atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
         tap_feed(!more && (flags & COLLECT_OPEN_ZONES));
+        bool has_much = session->backlog.end - worker->link->cursor.position >= SEND_BYTES;
         pthread_mutex_unlock(&runtime.session_lock);
 
-        send_session(worker);
+        if (has_much) {
+            send_session(worker);
+        }
         pthread_mutex_lock(&runtime.session_lock);
         backlog_trim(&session->backlog, worker->link->confirmed_position);
         pthread_mutex_unlock(&runtime.session_lock);
@@ -195,17 +205,28 @@ static uint64_t make_pass(struct worker *worker)
     collect(worker, beat ? COLLECT_OPEN_ZONES : 0);
     pthread_mutex_lock(&runtime.session_lock);
     double fullest = session->fullest;
+    bool busy = session->had_events || session->marked_ns != worker->marked_ns;
+    session->had_events = false;
+    worker->marked_ns = session->marked_ns;
     pthread_mutex_unlock(&runtime.session_lock);
+    worker->busy_ns = busy ? now_ns : worker->busy_ns;
+    bool idle = now_ns - worker->busy_ns > IDLE_AFTER_NS;
+    atomic_store_explicit(&runtime.worker_idle, idle, memory_order_relaxed);
+    uint64_t longest_ns = idle ? IDLE_PASS_NS : PASS_NS;
+    sleep_ns = sleep_ns < longest_ns ? sleep_ns : longest_ns;
 
-    /* The next pass should find the fullest ring a quarter full, and come at most 4 times later. */
-    double period_ns =
-        (double)(now_ns - worker->pass_ns) / (fullest > 1.0 / 16 ? 4 * fullest : 0.25);
+    /* The next pass should find the fullest ring half full, and come at most 4 times later. */
+    double period_ns = (double)(now_ns - worker->pass_ns) / (fullest > 0.125 ? 2 * fullest : 0.25);
     period_ns -= (double)(platform_monotonic_ns() - now_ns);
     worker->pass_ns = now_ns;
-    sleep_ns = sleep_ns < PASS_NS ? sleep_ns : PASS_NS;
-    return fullest < 1.0 / 256 || period_ns > (double)sleep_ns ? sleep_ns
-           : period_ns > 0                                     ? (uint64_t)period_ns
-                                                               : 0;
+    if (fullest > 1.0 / 256 && period_ns < (double)sleep_ns) {
+        sleep_ns = period_ns > 0 ? (uint64_t)period_ns : 0;
+    }
+    if (sleep_ns >= SEND_NS || now_ns - worker->sent_ns >= SEND_NS) {
+        worker->sent_ns = now_ns;
+        send_session(worker);
+    }
+    return sleep_ns;
 }
 
 void *worker_run(void *unused)

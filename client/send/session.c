@@ -74,6 +74,7 @@ static bool collect_channel(struct session *session, struct intake *intake, stru
     if (intake->seen_head) {
         note_fill(session, tail - intake->seen_head, MAX_RING_EVENTS);
     }
+    session->had_events |= tail != intake->seen_head;
     intake->seen_head = tail;
     return taken && intake_read_news(intake, session);
 }

@@ -41,6 +41,7 @@ struct session {
     struct ended_frame ended[REMEMBERED_FRAMES];
 
     struct buffer open_zones; /* as of the last collection that looked */
+    bool had_events;          /* since the worker last cleared it */
     double fullest;           /* how much of its room the busiest ring or the marks used up */
 
     /* Scratch. */

@@ -86,8 +86,9 @@ static void define_all(struct workload *load)
         struct zone_definition zone = {.id = id, .name = name, .file = "game.c", .line = id};
         write_message(load, MESSAGE_ZONE, &zone_definition_schema, &zone);
     }
-    for (uint32_t id = 1; id <= load->active + load->idle; id++) {
-        struct node_definition node = {(id + CALLEES - 2) / CALLEES, 1 + (id - 1) % load->zones};
+    for (uint32_t id = 1, zone = 1; id <= load->active + load->idle; id++) {
+        struct node_definition node = {(id + CALLEES - 2) / CALLEES, zone};
+        zone = zone == load->zones ? 1 : zone + 1;
         struct node_definitions nodes = {id, {&node, 1}};
         write_message(load, MESSAGE_NODES, &node_definitions_schema, &nodes);
     }
