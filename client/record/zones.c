@@ -120,7 +120,7 @@ void iprof_zone_end(void)
 
 void iprof_zone_leave(iprof_token token)
 {
-    if (token != 0) {
+    if (__builtin_expect(token != 0, 1)) {
         edge_now(this_thread.ring, event_body(EVENT_LEAVE, token & PAYLOAD_MASK));
     }
 }

@@ -17,7 +17,7 @@ from support.proxy import Proxy
 
 ROUNDS, FRAMES = 5, 1000
 # Enough to fill the backlog of a client that has no collector.
-SHORT_RUN_FRAMES = 2000
+SHORT_RUN_FRAMES = 5000  # enough to fill the backlog
 
 Trouble = Callable[[], AbstractContextManager[None]]
 
