@@ -16,6 +16,7 @@ from support.instrumented import (
     record,
 )
 from support.instrumented_trees import check_calls, check_throws
+from support.peer import COMPILED, FUNCTION, Peer
 from support.programs import (
     BUILD,
     CC,
@@ -150,8 +151,16 @@ def test_bad_min_size_gets_one_line(calls, tmp_path):
     assert calls_by_name(report_json(tmp_path / "run.iprof"))["leaf"] == 26
 
 
-def test_the_report_suggests_what_to_exclude(calls):
-    advice = re.search(r"IPROF_EXCLUDE='(.*)'", run(REPORT, "--", calls, "many").stdout)[1]
+def test_the_report_suggests_what_to_exclude(calls, tmp_path):
+    # Fixed times, as a busy machine makes any call look long.
+    peer = Peer()
+    for name in ("many", "leaf"):
+        peer.zone(name, kind=FUNCTION, flags=COMPILED)
+    peer.frame(50, {"main;many": 25, "main;many;leaf": (25, 1_000_000)})
+    peer.heartbeat()
+    peer.goodbye()
+    (tmp_path / "many.iprof").write_bytes(peer.data)
+    advice = re.search(r"IPROF_EXCLUDE='(.*)'", run(REPORT, tmp_path / "many.iprof").stdout)[1]
     left = calls_by_name(report_json("--", calls, "many", env={"IPROF_EXCLUDE": advice}))
     assert "leaf" not in left and "many" in left
 
