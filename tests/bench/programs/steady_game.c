@@ -3,6 +3,8 @@
  * Says "ready" once it has met the collector, and waits for a line. At the end it prints its peak
  * resident size in KiB, and then the ns that each of the last 4,096 frames took without its sleep.
  */
+#include "tests/bench/programs/resident.h"
+
 #include <iprof/iprof.h>
 
 #include <stdio.h>
@@ -33,20 +35,6 @@ static void play_frame(iprof_zone *const zones[static ZONES])
     iprof_frame();
 }
 
-static void print_peak(void)
-{
-    char line[256];
-    FILE *status = fopen("/proc/self/status", "r");
-    while (status && fgets(line, sizeof line, status)) {
-        if (strncmp(line, "VmHWM:", 6) == 0) {
-            printf("%ld\n", strtol(line + 6, NULL, 10));
-        }
-    }
-    if (status) {
-        fclose(status);
-    }
-}
-
 int main(int argc, char **argv)
 {
     static long long lengths_ns[TIMED_FRAMES];
@@ -69,7 +57,7 @@ int main(int argc, char **argv)
         lengths_ns[frame % TIMED_FRAMES] = now_ns() - start_ns;
         nanosleep(&(struct timespec){0, SLEEP_NS}, NULL);
     }
-    print_peak();
+    printf("%ld\n", peak_resident_kib());
     for (long frame = 0; frame < frames && frame < TIMED_FRAMES; frame++) {
         printf("%lld\n", lengths_ns[frame]);
     }
