@@ -151,7 +151,10 @@ void stack_break_spans(struct fold *fold)
         size_t depth = fold_depth(fold);
         depth = depth > PATH_DEPTH_LIMIT ? PATH_DEPTH_LIMIT + 1 : depth;
         for (size_t i = 1; i <= depth && fold->now > fold->span_start; i++) {
-            extras_add_span(&fold->extras, stack_span(fold, &fold_stack(fold)[i], fold->now));
+            struct kept_span span = stack_span(fold, &fold_stack(fold)[i], fold->now);
+            if (span.length > 0) {
+                extras_add_span(&fold->extras, span);
+            }
         }
     }
     fold->span_start = fold->now;

@@ -124,6 +124,9 @@ static bool find_shared_ends(const struct timeline_row *timeline, bool *shared)
     size_t *open = calloc(timeline->spans.count + 1, sizeof *open);
     size_t depth = 0;
     for (size_t i = 0; open && i < timeline->spans.count; i++) {
+        if (spans[i].length_ns == 0) {
+            continue;
+        }
         for (; depth > 0; depth--) {
             const struct span *last = &spans[open[depth - 1]];
             if (last->channel == spans[i].channel && last->depth < spans[i].depth) {
@@ -143,7 +146,8 @@ static bool find_shared_ends(const struct timeline_row *timeline, bool *shared)
 
 /*
  * Readers shift and add times as doubles, and misnest spans whose shared end then differs in its
- * last bit. Such a span therefore ends a few bits early: the deeper, the earlier.
+ * last bit. Such a span therefore ends a few bits early: the deeper, the earlier. They also
+ * misnest a span of no length that touches another, so that one is written as an instant.
  */
 static void write_span(struct json *json, const struct placement *place, const struct span *span,
                        const struct zone_info *zone, bool shares_end)
@@ -153,10 +157,15 @@ static void write_span(struct json *json, const struct placement *place, const s
     if (shares_end) {
         length_us -= (start_us + length_us) * 8 * DBL_EPSILON * (double)(span->depth + 1);
     }
-    begin_event(json, "X", zone->name, place->pid, place->tracks[span->channel]);
+    bool lasts = start_us + length_us > start_us;
+    begin_event(json, lasts ? "X" : "i", zone->name, place->pid, place->tracks[span->channel]);
     json_text(json, "cat", zone->flags & ZONE_WAIT ? "wait" : "zone");
     json_number(json, "ts", number_exact(start_us));
-    json_number(json, "dur", number_exact(length_us > 0 ? length_us : 0));
+    if (lasts) {
+        json_number(json, "dur", number_exact(length_us));
+    } else {
+        json_text(json, "s", "t");
+    }
     json_end_object(json);
 }
 

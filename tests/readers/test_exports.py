@@ -1,5 +1,6 @@
 """Each export, opened by the program that users would open it with, has iprof's totals."""
 
+import collections
 import json
 import os
 import random
@@ -115,6 +116,31 @@ def test_speedscope_nests_spans_that_share_their_edges(tmp_path):
     (profile,) = speedscope(exported(recording, tmp_path / "a.trace.json"))
     assert "game" in profile["name"] and "main" in profile["name"]
     assert_trace_has_our_totals(recording, [profile], ["outer", "inner", "next"])
+
+
+def random_spans(choices, path, start, end):
+    """Callees of `path` on a coarse grid, so that many share an edge or have no length."""
+    edges = sorted(choices.randint(start, end) for _ in range(6))
+    for first, last in zip(edges, edges[1:]):
+        if path.count(";") < 3 and choices.random() < 0.8:
+            callee = f"{path};{choices.choice('ab')}{path.count(';')}"
+            yield callee, first, last - first
+            yield from random_spans(choices, callee, first, last)
+
+
+def test_speedscope_nests_spans_of_no_length(tmp_path):
+    peer, choices, step_ms = Peer(), random.Random(1), 0.123457
+    hier_ms = collections.Counter()
+    for _ in range(20):
+        spans = [(p, a * step_ms, b * step_ms) for p, a, b in random_spans(choices, "main", 0, 12)]
+        peer.frame(12 * step_ms, {"main": 12 * step_ms})
+        peer.timeline(spans)
+        for path, _, length in spans:
+            hier_ms[path[-2:]] += length
+    recording = recordings.saved(peer, tmp_path / "edges.iprof")
+    (profile,) = speedscope(exported(recording, tmp_path / "a.trace.json"))
+    read_ms = {name: hier_us / 1000 for name, (_, hier_us) in profile["zones"].items()}
+    assert read_ms == pytest.approx(dict(hier_ms))
 
 
 def test_speedscope_has_the_totals_of_a_real_run(demo, tmp_path):
