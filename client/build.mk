@@ -12,8 +12,8 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 # The library is small by design. It has its own copy of the protocol's code, all but the hot paths
 # are built for size, and only a zone's edges and code that calls the program or its driver have
 # tables for unwinding at run time. Debuggers get theirs from -g.
-CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/client/protocol/%.o,address arena buffer decode encode \
-	failure greeting stream text wire)
+CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/client/protocol/%.o,address arena buffer decode dial \
+	encode failure greeting stream text wire)
 SMALLEST := $(shell $(CC) -Oz -E -x c /dev/null >/dev/null 2>&1 && echo -Oz || echo -Os)
 CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones \
 	fold/quick_functions)

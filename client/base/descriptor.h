@@ -18,16 +18,6 @@ static inline int descriptor_open(const char *path, int flags)
                         0666);
 }
 
-static inline int descriptor_socket(int family)
-{
-    return (int)syscall(SYS_socket, family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-}
-
-static inline int descriptor_connect(int fd, const struct sockaddr *address, socklen_t size)
-{
-    return (int)syscall(SYS_connect, fd, address, size);
-}
-
 static inline ssize_t descriptor_read(int fd, void *out, size_t capacity)
 {
     return syscall(SYS_read, fd, out, capacity);

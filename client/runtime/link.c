@@ -24,7 +24,7 @@ void link_init(struct link *link, const struct settings *settings, const struct 
     link->fd = -1;
     link->out = MAPPED_BUFFER;
     link->retry_ns = 0;
-    link->dial = (struct dial){0};
+    link->dial = (struct dial){.monotonic_ns = platform_monotonic_ns};
 }
 
 static void disconnect(struct link *link)

@@ -2,9 +2,9 @@
 #ifndef CLIENT_RUNTIME_LINK_H
 #define CLIENT_RUNTIME_LINK_H
 
-#include "client/runtime/dial.h"
 #include "client/runtime/identity.h"
 #include "client/send/cursor.h"
+#include "protocol/dial.h"
 
 enum link_state {
     LINK_DOWN,

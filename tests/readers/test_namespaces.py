@@ -8,6 +8,13 @@ from support.programs import ROOT, compile_program, run
 from support.recorded import PROGRAMS
 
 
+def run_alone(script, folder):
+    """Runs Python with a network and mounts of its own."""
+    command = ("unshare", "-rnm", sys.executable, "-B", "-c", textwrap.dedent(script))
+    path = os.environ["PATH"] + ":/usr/sbin:/sbin"
+    run(*command, cwd=folder, env={"PYTHONPATH": ROOT / "tests", "PATH": path})
+
+
 def test_other_addresses_need_the_token(tmp_path):
     script = """
         from support.collector import Collector
@@ -43,9 +50,7 @@ def test_other_addresses_need_the_token(tmp_path):
             assert status == 200
             assert secret[:-1] not in collector.log() + str(report) + page.decode()
     """
-    command = ("unshare", "-rn", sys.executable, "-B", "-c", textwrap.dedent(script))
-    path = os.environ["PATH"] + ":/usr/sbin:/sbin"
-    run(*command, cwd=tmp_path, env={"PYTHONPATH": ROOT / "tests", "PATH": path})
+    run_alone(script, tmp_path)
     (recording,) = tmp_path.iterdir()
     assert b"physics" in recording.read_bytes() and b"sesame" not in recording.read_bytes()
 
@@ -54,3 +59,36 @@ def test_a_bad_address_gives_way_to_the_default(tmp_path):
     api = compile_program(PROGRAMS / "api.c", tmp_path / "api")
     done = run("unshare", "-rn", api, "footprint", env={"IPROF_ADDR": ":x", "IPROF_LOG": 1})
     assert "ignoring IPROF_ADDR" in done.stderr and "127.0.0.1:7470" in done.stderr
+
+
+def test_a_silent_name_server_does_not_freeze_the_viewer(tmp_path):
+    (tmp_path / "hosts").write_text("")
+    (tmp_path / "nsswitch.conf").write_text("hosts: files dns\n")
+    (tmp_path / "resolv.conf").write_text("nameserver 127.0.0.1\noptions timeout:30 attempts:5\n")
+    script = """
+        import socket
+        from pathlib import Path
+        from support.collector import Collector
+        from support.programs import REPORT, run
+        from support.top import Viewer, game
+
+        run("ip", "link", "set", "lo", "up")
+        for name in ("hosts", "nsswitch.conf", "resolv.conf"):
+            run("mount", "--bind", name, f"/etc/{name}")
+        with socket.socket(type=socket.SOCK_DGRAM) as name_server:
+            name_server.bind(("127.0.0.1", 53))
+            name_server.settimeout(60)
+            with Viewer("--connect", "desk.test") as top:
+                assert b"desk" in name_server.recv(512)
+                top.press("?", "Find a slow frame")
+                top.press("q")
+                assert top.exit_status() == 0
+
+        assert "cannot resolve 'desk.test'" in run(REPORT, "--connect", "desk.test", status=1).stderr
+        with Collector(listen="") as collector, Viewer("--connect", "desk.test") as top:
+            peer = game().send(collector.address)
+            top.wait_for("cannot resolve")
+            Path("hosts").write_text("::1 desk.test\\n127.0.0.1 desk.test\\n")
+            top.wait_for("game 4182  live")
+    """
+    run_alone(script, tmp_path)

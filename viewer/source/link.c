@@ -3,10 +3,9 @@
 #include "protocol/bounds.h"
 #include "viewer/source/answer_check.h"
 #include "viewer/source/clock.h"
+#include "viewer/source/look_up.h"
 
 #include <errno.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,7 +19,7 @@ enum {
 
 struct link link_to(const struct address *address, const char *token)
 {
-    return (struct link){.address = *address, .token = token, .fd = -1};
+    return (struct link){.address = *address, .token = token, .fd = -1, .dial = {uv_hrtime}};
 }
 
 void link_close(struct link *link)
@@ -28,67 +27,52 @@ void link_close(struct link *link)
     if (link->fd >= 0) {
         close(link->fd);
     }
-    if (link->candidates) {
-        freeaddrinfo(link->candidates);
-    }
     buffer_release(&link->output);
     buffer_release(&link->input);
     *link = link_to(&link->address, link->token);
 }
 
-static bool fail_at_collector(const struct link *link, const char *cause, struct failure *failure)
+static bool start_looking_up(struct link *link, struct failure *cause)
 {
-    return FAIL(failure, "%s the collector at %s: %s",
-                link->phase == LINK_READY ? "lost" : "cannot reach",
-                address_format(&link->address).text, cause);
+    link->phase = LINK_LOOKING_UP;
+    link->fd = look_up_start(&link->dial, &link->address, cause);
+    return link->fd >= 0;
 }
 
-/* Starts to connect to the present candidate, or to the next that does not fail at once. */
-static bool try_candidates(struct link *link, int error, struct failure *failure)
+static bool finish_looking_up(struct link *link, struct failure *cause)
 {
-    for (; link->candidate; link->candidate = link->candidate->ai_next) {
-        if (link->fd >= 0) {
-            close(link->fd);
-        }
-        const struct addrinfo *to = link->candidate;
-        link->fd = socket(to->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-        if (link->fd >= 0 &&
-            (connect(link->fd, to->ai_addr, to->ai_addrlen) == 0 || errno == EINPROGRESS)) {
-            setsockopt(link->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-            return true;
-        }
-        error = errno;
-    }
-    return fail_at_collector(link, strerror(error), failure);
-}
-
-static bool start_connecting(struct link *link, struct failure *failure)
-{
-    struct hello hello = {.version = WIRE_VERSION, .role = ROLE_VIEWER, .token = link->token};
-    link->candidate = link->candidates = address_resolve(&link->address, failure);
-    return link->candidates && try_candidates(link, 0, failure) &&
-           (greeting_write_hello(&link->output, &hello) || FAIL(failure, "out of memory"));
-}
-
-static bool finish_connecting(struct link *link, struct failure *failure)
-{
-    if (poll(&(struct pollfd){link->fd, POLLOUT, 0}, 1, 0) != 1) {
+    if (poll(&(struct pollfd){link->fd, POLLIN, 0}, 1, 0) != 1) {
         return true;
     }
-    int error = 0;
-    getsockopt(link->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
-    if (error) {
-        link->candidate = link->candidate->ai_next;
-        return try_candidates(link, error, failure);
+    bool found = look_up_finish(link->fd, &link->dial, cause);
+    close(link->fd);
+    link->fd = -1;
+    link->phase = LINK_CONNECTING;
+    return found;
+}
+
+static bool finish_connecting(struct link *link, struct failure *cause)
+{
+    int error = dial_continue(&link->dial, &link->fd);
+    if (error == 0) {
+        link->phase = LINK_AWAITING_MAGIC;
+        link->asked_at_ms = link->heard_at_ms = clock_now_ms();
     }
-    link->phase = LINK_AWAITING_MAGIC;
-    return true;
+    return error == 0 || error == EINPROGRESS || FAIL(cause, "%s", strerror(error));
+}
+
+/* The resolver and the dial have deadlines of their own. */
+static bool keep_connecting(struct link *link, struct failure *cause)
+{
+    return (link->phase != LINK_DOWN || start_looking_up(link, cause)) &&
+           (link->phase != LINK_LOOKING_UP || finish_looking_up(link, cause)) &&
+           (link->phase != LINK_CONNECTING || finish_connecting(link, cause));
 }
 
 /* An error shows when reading, after whatever the collector said about it. */
 static void send_output(struct link *link)
 {
-    if (link->phase != LINK_CONNECTING && link->output.size > 0) {
+    if (link->phase > LINK_CONNECTING && link->output.size > 0) {
         ssize_t count = send(link->fd, link->output.data, link->output.size, MSG_NOSIGNAL);
         buffer_drop_front(&link->output, count > 0 ? (size_t)count : 0);
     }
@@ -96,12 +80,10 @@ static void send_output(struct link *link)
 
 void link_send(struct link *link, const struct query *query)
 {
-    if (link->has_failed) {
-        link_close(link);
-    }
-    link->has_failed = (link->fd < 0 && !start_connecting(link, &link->failure)) ||
-                       !(wire_encode(&link->output, MESSAGE_QUERY, &query_schema, query) ||
-                         FAIL(&link->failure, "out of memory"));
+    struct hello hello = {.version = WIRE_VERSION, .role = ROLE_VIEWER, .token = link->token};
+    bool is_first = link->phase == LINK_DOWN && link->awaited_answers == 0;
+    link->lacked_memory |= (is_first && !greeting_write_hello(&link->output, &hello)) ||
+                           !wire_encode(&link->output, MESSAGE_QUERY, &query_schema, query);
     /* Asking again gives a silent collector no more time. */
     if (link->awaited_answers++ == 0) {
         link->asked_at_ms = link->heard_at_ms = clock_now_ms();
@@ -184,31 +166,32 @@ static enum source_step read_input(struct link *link, struct arena *arena, struc
 }
 
 static enum source_step advance(struct link *link, struct arena *arena, struct answer *answer,
-                                struct failure *failure)
+                                struct failure *cause)
 {
-    if (link->has_failed || link->awaited_answers == 0) {
-        failure_set(failure, "%s", link->has_failed ? link->failure.text : "nothing was asked");
+    if (link->lacked_memory || link->awaited_answers == 0) {
+        failure_set(cause, link->lacked_memory ? "out of memory" : "nothing was asked");
         return SOURCE_FAILED;
     }
-    if (link->phase == LINK_CONNECTING && !finish_connecting(link, failure)) {
+    if (!keep_connecting(link, cause)) {
         return SOURCE_FAILED;
+    }
+    if (link->phase <= LINK_CONNECTING) {
+        return SOURCE_PENDING;
     }
     send_output(link);
-    struct failure cause;
-    enum source_step step =
-        link->phase == LINK_CONNECTING ? SOURCE_PENDING : read_input(link, arena, answer, &cause);
-    if (step == SOURCE_FAILED || (step == SOURCE_PENDING && !is_in_time(link, &cause))) {
-        fail_at_collector(link, cause.text, failure);
-        return SOURCE_FAILED;
-    }
-    return step;
+    enum source_step step = read_input(link, arena, answer, cause);
+    return step == SOURCE_PENDING && !is_in_time(link, cause) ? SOURCE_FAILED : step;
 }
 
 enum source_step link_receive(struct link *link, struct arena *arena, struct answer *answer,
                               struct failure *failure)
 {
-    enum source_step step = advance(link, arena, answer, failure);
+    struct failure cause;
+    enum source_step step = advance(link, arena, answer, &cause);
     if (step == SOURCE_FAILED) {
+        failure_set(failure, "%s the collector at %s: %s",
+                    link->phase == LINK_READY ? "lost" : "cannot reach",
+                    address_format(&link->address).text, cause.text);
         link_close(link);
     }
     return step;
@@ -216,6 +199,6 @@ enum source_step link_receive(struct link *link, struct arena *arena, struct ans
 
 struct pollfd link_pollfd(const struct link *link)
 {
-    bool has_output = link->phase == LINK_CONNECTING || link->output.size > 0;
+    bool has_output = link->phase >= LINK_CONNECTING && link->output.size > 0;
     return (struct pollfd){link->fd, (short)(POLLIN | (has_output ? POLLOUT : 0)), 0};
 }

@@ -1,26 +1,32 @@
-/* A viewer's connection to a collector. Only resolving a host's name can block. */
+/* A viewer's connection to a collector. It never blocks. */
 #ifndef VIEWER_SOURCE_LINK_H
 #define VIEWER_SOURCE_LINK_H
 
+#include "protocol/dial.h"
 #include "viewer/source/source.h"
 
 #include <poll.h>
 
-enum link_phase { LINK_CONNECTING, LINK_AWAITING_MAGIC, LINK_AWAITING_WELCOME, LINK_READY };
+enum link_phase {
+    LINK_DOWN,
+    LINK_LOOKING_UP,
+    LINK_CONNECTING,
+    LINK_AWAITING_MAGIC,
+    LINK_AWAITING_WELCOME,
+    LINK_READY,
+};
 
 struct link {
     struct address address;
     const char *token;
 
-    int fd; /* -1 while there is no connection */
+    int fd; /* the look-up's, then the connection's; else -1 */
     enum link_phase phase;
-    struct addrinfo *candidates;
-    const struct addrinfo *candidate; /* the one being tried */
+    struct dial dial;
     struct buffer output, input;
     size_t awaited_answers; /* all but the last are dropped */
     uint64_t asked_at_ms, heard_at_ms;
-    bool has_failed; /* in link_send, for link_receive to tell */
-    struct failure failure;
+    bool lacked_memory; /* in link_send, for link_receive to tell */
 };
 
 /* `token` outlives the link. */

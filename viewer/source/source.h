@@ -31,8 +31,8 @@ struct asker source_asker(struct source *source);
 
 /*
  * Asking without waiting, one query at a time. After SOURCE_FAILED the next query connects anew.
- * While an answer is pending, poll source_pollfd, and call source_receive when it is ready or
- * some time has passed.
+ * Call source_receive after source_send. While the answer is pending, poll source_pollfd, and call
+ * it again when that is ready or some time has passed.
  */
 enum source_step { SOURCE_ANSWERED, SOURCE_PENDING, SOURCE_FAILED };
 

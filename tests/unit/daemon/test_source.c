@@ -21,7 +21,7 @@ static enum source_step await_answer(struct source *source, struct collector *co
     enum source_step step;
     while ((step = source_receive(source, &arena, &answer, failure)) == SOURCE_PENDING) {
         if (collector) {
-            uv_run(&collector_hub(collector)->loop, UV_RUN_ONCE);
+            uv_run(&collector_hub(collector)->loop, UV_RUN_NOWAIT);
         }
     }
     *id = answer.id;

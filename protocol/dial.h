@@ -1,12 +1,12 @@
 /* Makes a connection to the collector step by step, trying each of its addresses in turn. */
-#ifndef CLIENT_RUNTIME_DIAL_H
-#define CLIENT_RUNTIME_DIAL_H
+#ifndef PROTOCOL_DIAL_H
+#define PROTOCOL_DIAL_H
 
 #include "protocol/address.h"
 
 #include <netinet/in.h>
 
-enum { MOST_ENDPOINTS = 8 };
+enum { MAX_ENDPOINTS = 8 };
 
 union endpoint {
     struct sockaddr any;
@@ -14,9 +14,10 @@ union endpoint {
     struct sockaddr_in6 v6;
 };
 
-/* All zero knows no address yet. */
+/* With only its clock set, it knows no address yet. */
 struct dial {
-    union endpoint endpoints[MOST_ENDPOINTS];
+    uint64_t (*monotonic_ns)(void);
+    union endpoint endpoints[MAX_ENDPOINTS];
     unsigned count, next;
     uint64_t look_up_due_ns;
     uint64_t attempt_ns; /* when the last attempt began */

@@ -1,7 +1,4 @@
-#include "client/runtime/dial.h"
-
-#include "client/base/descriptor.h"
-#include "client/base/platform.h"
+#include "protocol/dial.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -9,9 +6,11 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#define CONNECT_TIMEOUT_NS (3 * NS_PER_S)
-#define LOOK_UP_NS (10 * NS_PER_S)
+#define CONNECT_TIMEOUT_NS UINT64_C(3000000000)
+#define LOOK_UP_NS UINT64_C(10000000000)
 
 static bool add_numeric(struct dial *dial, const char *host, uint16_t port)
 {
@@ -45,8 +44,7 @@ static void look_up(struct dial *dial, const struct address *address, struct fai
         return;
     }
     dial->count = 0;
-    for (struct addrinfo *each = found; each && dial->count < MOST_ENDPOINTS;
-         each = each->ai_next) {
+    for (struct addrinfo *each = found; each && dial->count < MAX_ENDPOINTS; each = each->ai_next) {
         memcpy(&dial->endpoints[dial->count++], each->ai_addr, each->ai_addrlen);
     }
     freeaddrinfo(found);
@@ -57,9 +55,9 @@ bool dial_begin(struct dial *dial, const struct address *address, struct failure
     dial->next = 0;
     if (dial->count == 0 && add_without_resolver(dial, address)) {
         dial->look_up_due_ns = UINT64_MAX;
-    } else if (dial->count == 0 || platform_monotonic_ns() >= dial->look_up_due_ns) {
+    } else if (dial->count == 0 || dial->monotonic_ns() >= dial->look_up_due_ns) {
         look_up(dial, address, failure);
-        dial->look_up_due_ns = platform_monotonic_ns() + LOOK_UP_NS;
+        dial->look_up_due_ns = dial->monotonic_ns() + LOOK_UP_NS;
     }
     return dial->count > 0;
 }
@@ -79,7 +77,7 @@ static bool reached_itself(int fd)
 static int attempt_result(const struct dial *dial, int fd)
 {
     if (poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0) <= 0) {
-        bool late = platform_monotonic_ns() - dial->attempt_ns > CONNECT_TIMEOUT_NS;
+        bool late = dial->monotonic_ns() - dial->attempt_ns > CONNECT_TIMEOUT_NS;
         return late ? ETIMEDOUT : EINPROGRESS;
     }
     int error = 0;
@@ -102,16 +100,21 @@ static void set_options(int fd)
     }
 }
 
+/*
+ * Straight to the kernel: a client's worker has a descriptor table of its own, and whatever wraps
+ * the C library's functions would take its numbers for the program's.
+ */
 static int attempt_next(struct dial *dial, int *fd)
 {
     const union endpoint *endpoint = &dial->endpoints[dial->next++];
     socklen_t size = endpoint->any.sa_family == AF_INET ? sizeof endpoint->v4 : sizeof endpoint->v6;
     if (*fd >= 0) {
-        descriptor_close(*fd);
+        syscall(SYS_close, *fd);
     }
-    dial->attempt_ns = platform_monotonic_ns();
-    *fd = descriptor_socket(endpoint->any.sa_family);
-    if (*fd < 0 || (descriptor_connect(*fd, &endpoint->any, size) != 0 && errno != EINPROGRESS)) {
+    dial->attempt_ns = dial->monotonic_ns();
+    *fd = (int)syscall(SYS_socket, endpoint->any.sa_family,
+                       SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (*fd < 0 || (syscall(SYS_connect, *fd, &endpoint->any, size) != 0 && errno != EINPROGRESS)) {
         return errno;
     }
     return attempt_result(dial, *fd);
