@@ -19,7 +19,7 @@ CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones
 	fold/quick_functions)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),$(SMALLEST))
-$(CLIENT_PROTOCOL): SIZE_FLAGS += -DSCHEMA_WITHOUT_NAMES
+$(CLIENT_PROTOCOL): SIZE_FLAGS += -DSMALL_PROTOCOL
 $(CLIENT_HOT): SIZE_FLAGS += -fno-tree-vectorize
 CLIENT_UNWOUND := $(addprefix $(BUILD)/obj/client/,gl/driver.o record/zones.o record/edge.o record/frame.o \
 	record/timers.o runtime/log.o runtime/steward.o runtime/tap.o)

@@ -15,6 +15,14 @@
 
 enum { CONTINUE = 0, STOP = -1 };
 
+#ifdef SMALL_PROTOCOL
+#define NAME_OF(field) ((void)(field), "it")
+#define READS_EVERY_KIND false
+#else
+#define NAME_OF(field) ((field) ? (field)->name : "it")
+#define READS_EVERY_KIND true
+#endif
+
 /* An array or map that is being read. With neither schema nor field, it is being skipped. */
 struct level {
     const struct schema *schema; /* it is a struct */
@@ -48,8 +56,7 @@ struct target {
 
 static int refuse(struct decoder *decoder, const struct field *field, const char *reason)
 {
-    failure_set(decoder->failure, "malformed message: %s %s",
-                field && field->name ? field->name : "it", reason);
+    failure_set(decoder->failure, "malformed message: %s %s", NAME_OF(field), reason);
     decoder->explained = true;
     return STOP;
 }
@@ -59,11 +66,16 @@ static int wrong_type(struct decoder *decoder, const struct field *field)
     return refuse(decoder, field, "has the wrong type or is out of range");
 }
 
+static inline bool in_packed_list(const struct decoder *decoder)
+{
+    return READS_EVERY_KIND && decoder->packed;
+}
+
 static struct target next_target(struct decoder *decoder)
 {
-    static const struct field message = {.name = "the message"};
-    static const struct field type = {.name = "the type"};
-    if (decoder->packed) {
+    static const struct field message = {FIELD_NAME("the message").kind = FIELD_STRUCT};
+    static const struct field type = {FIELD_NAME("the type").kind = FIELD_U64};
+    if (in_packed_list(decoder)) {
         return (struct target){decoder->packed_field, FIELD_U64, decoder->packed};
     }
     if (decoder->depth == 0) {
@@ -78,14 +90,14 @@ static struct target next_target(struct decoder *decoder)
         const struct field *field = &level->schema->fields[index];
         return (struct target){field, field->kind, level->base + field->offset};
     }
-    if (level->field && level->field->kind == FIELD_REALS) {
+    if (!READS_EVERY_KIND || !level->field) {
+        return (struct target){0};
+    }
+    if (level->field->kind == FIELD_REALS) {
         return (struct target){level->field, FIELD_REAL, level->base + index * sizeof(double)};
     }
-    if (level->field) {
-        return (struct target){level->field, FIELD_STRUCT,
-                               level->base + index * level->field->schema->struct_size};
-    }
-    return (struct target){0};
+    return (struct target){level->field, FIELD_STRUCT,
+                           level->base + index * level->field->schema->struct_size};
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the schemas nest, whatever the data. */
@@ -96,7 +108,7 @@ static void set_empty_texts(const struct schema *schema, char *value)
         void *member = value + field->offset;
         if (field->kind == FIELD_TEXT) {
             *(const char **)member = "";
-        } else if (field->kind == FIELD_STRUCT) {
+        } else if (READS_EVERY_KIND && field->kind == FIELD_STRUCT) {
             set_empty_texts(field->schema, member);
         }
     }
@@ -113,7 +125,7 @@ static int store_other_integer(struct decoder *decoder, uint64_t bits, bool nega
     } else if ((to.kind == FIELD_U64 && !negative) ||
                (to.kind == FIELD_I64 && negative == (bits > INT64_MAX))) {
         *(uint64_t *)to.member = bits;
-    } else if (to.kind == FIELD_REAL) {
+    } else if (READS_EVERY_KIND && to.kind == FIELD_REAL) {
         *(double *)to.member = negative ? (double)(int64_t)bits : (double)bits;
     } else {
         return wrong_type(decoder, to.field);
@@ -123,7 +135,7 @@ static int store_other_integer(struct decoder *decoder, uint64_t bits, bool nega
 
 static inline int store_integer(struct decoder *decoder, uint64_t bits, bool negative)
 {
-    if (decoder->packed) {
+    if (in_packed_list(decoder)) {
         *decoder->packed++ = bits;
         return CONTINUE;
     }
@@ -133,7 +145,7 @@ static inline int store_integer(struct decoder *decoder, uint64_t bits, bool neg
 static int store_real(struct decoder *decoder, double value)
 {
     struct target to = next_target(decoder);
-    if (to.field && (to.kind != FIELD_REAL || !isfinite(value))) {
+    if (to.field && (!READS_EVERY_KIND || to.kind != FIELD_REAL || !isfinite(value))) {
         return wrong_type(decoder, to.field);
     }
     if (to.field) {
@@ -239,6 +251,9 @@ static int start_array(struct decoder *decoder, size_t count)
     if (!to.field) {
         return enter(decoder, level);
     }
+    if (!READS_EVERY_KIND) {
+        return wrong_type(decoder, to.field);
+    }
     if (to.kind == FIELD_STRUCT) {
         level.schema = to.field->schema;
         set_empty_texts(level.schema, to.member);
@@ -252,7 +267,7 @@ static int start_array(struct decoder *decoder, size_t count)
 
 static inline int finish_item(struct decoder *decoder)
 {
-    if (decoder->packed) {
+    if (in_packed_list(decoder)) {
         if (decoder->packed == decoder->packed_end) {
             decoder->packed = NULL;
         }

@@ -39,8 +39,20 @@ enum field_kind {
     FIELD_REALS,  /* LIST(double) */
 };
 
+/*
+ * The client builds a copy of its own with SMALL_PROTOCOL. It reads only the collector's replies,
+ * which hold no real, list or struct, and does without the names that say which field is bad.
+ */
+#ifdef SMALL_PROTOCOL
+#define FIELD_NAME(text)
+#else
+#define FIELD_NAME(text) .name = (text),
+#endif
+
 struct field {
+#ifndef SMALL_PROTOCOL
     const char *name;
+#endif
     const struct schema *schema; /* of a struct, or of a list's items */
     uint32_t max;                /* items of a list, bytes of a text; 0 for what a message holds */
     uint16_t offset;
@@ -63,16 +75,9 @@ struct schema {
              : FIELD_REAL, const char *                                                            \
              : FIELD_TEXT)
 
-/* The names serve only to say which field of a message is bad, and the client does without. */
-#ifdef SCHEMA_WITHOUT_NAMES
-#define FIELD_NAME(member) NULL
-#else
-#define FIELD_NAME(member) #member
-#endif
-
 #define FIELD_OF(type, member, kind, schema, max, columns)                                         \
     {                                                                                              \
-        FIELD_NAME(member), schema, max, offsetof(struct type, member), kind, columns              \
+        FIELD_NAME(#member) schema, max, offsetof(struct type, member), kind, columns              \
     }
 #define FIELD(type, member)                                                                        \
     FIELD_OF(type, member, FIELD_KIND_OF(((struct type *)0)->member), NULL, 0, 0)
