@@ -8,6 +8,9 @@
 #define SPACES " \t\r\n"
 #define DIGITS "0123456789"
 
+/* Whole numbers up to here are exact in a double. */
+#define MAX_WHOLE 9e15
+
 enum { MAX_NUMBER_BYTES = 40 };
 
 static const struct unit {
@@ -100,4 +103,39 @@ bool amount_parse(const char *text, struct amount *amount, struct failure *failu
     amount->value = strtod(scaled, NULL);
     amount->unit = unit->unit;
     return isfinite(amount->value) || FAIL(failure, "'%.80s' is too large", text);
+}
+
+bool amount_parse_whole(const char *text, uint64_t *whole)
+{
+    struct amount amount;
+    if (!amount_parse(text, &amount, NULL) || amount.unit != UNIT_NONE || amount.sign != 0 ||
+        amount.value > MAX_WHOLE) {
+        return false;
+    }
+    *whole = (uint64_t)amount.value;
+    return (double)*whole == amount.value;
+}
+
+bool amount_parse_time(const char *text, double *ns, struct failure *failure)
+{
+    struct amount amount;
+    if (!amount_parse(text, &amount, failure)) {
+        return false;
+    }
+    if (amount.sign < 0 || (amount.unit != UNIT_TIME && amount.unit != UNIT_NONE)) {
+        return FAIL(failure, "'%s' is not a time such as 0.5 or 500us", text);
+    }
+    *ns = round(amount.unit == UNIT_TIME ? amount.value : amount.value * 1e6);
+    return true;
+}
+
+bool amount_parse_frame_budget(const char *text, double *ns, struct failure *failure)
+{
+    struct amount amount;
+    if (amount_parse(text, &amount, NULL) && amount.unit == UNIT_RATE && amount.sign >= 0) {
+        *ns = amount.value > 0 ? 1e9 / amount.value : 0;
+    } else if (!amount_parse_time(text, ns, failure)) {
+        return false;
+    }
+    return (*ns >= 1 && *ns <= MAX_WHOLE) || FAIL(failure, "no frame can last '%s'", text);
 }

@@ -1,5 +1,8 @@
 #include "viewer/common/option_table.h"
 
+#include "protocol/address.h"
+#include "server/export/formats.h"
+
 enum { BOTH = VIEWER_TOP | VIEWER_REPORT, HELP_COLUMN = 28 };
 
 const struct option_entry option_table[OPTION_COUNT] = {
@@ -26,11 +29,6 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_HELP] = {"help", 'h', NULL, BOTH, "print this help"},
     [OPTION_VERSION] = {"version", 0, NULL, BOTH, "print the version"},
 };
-
-const char *viewer_name(enum viewer viewer)
-{
-    return viewer == VIEWER_TOP ? "iprof-top" : "iprof-report";
-}
 
 static void write_option(const struct option_entry *entry, FILE *out)
 {

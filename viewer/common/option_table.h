@@ -2,7 +2,9 @@
 #ifndef VIEWER_COMMON_OPTION_TABLE_H
 #define VIEWER_COMMON_OPTION_TABLE_H
 
-#include "viewer/common/options.h"
+#include "viewer/common/viewer.h"
+
+#include <stdio.h>
 
 enum option_id {
     OPTION_CONNECT,
@@ -35,8 +37,6 @@ struct option_entry {
 };
 
 extern const struct option_entry option_table[OPTION_COUNT];
-
-const char *viewer_name(enum viewer viewer);
 
 void viewer_write_help(enum viewer viewer, FILE *out);
 

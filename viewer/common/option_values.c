@@ -2,52 +2,12 @@
 
 #include "viewer/common/amount.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Whole numbers up to here are exact in a double. */
-#define MAX_WHOLE 9e15
 
 static bool is_word(const char *typed, const char *word)
 {
     return !strchr(typed, '-') && spells(typed, strlen(typed), word);
-}
-
-static bool read_whole(const char *text, uint64_t *whole)
-{
-    struct amount amount;
-    if (!amount_parse(text, &amount, NULL) || amount.unit != UNIT_NONE || amount.sign != 0 ||
-        amount.value > MAX_WHOLE) {
-        return false;
-    }
-    *whole = (uint64_t)amount.value;
-    return (double)*whole == amount.value;
-}
-
-/* A number with no unit is in ms. */
-static bool read_time(const char *text, double *ns, struct failure *failure)
-{
-    struct amount amount;
-    if (!amount_parse(text, &amount, failure)) {
-        return false;
-    }
-    if (amount.sign < 0 || (amount.unit != UNIT_TIME && amount.unit != UNIT_NONE)) {
-        return FAIL(failure, "'%s' is not a time such as 0.5 or 500us", text);
-    }
-    *ns = round(amount.unit == UNIT_TIME ? amount.value : amount.value * 1e6);
-    return true;
-}
-
-static bool read_frame_budget(const char *text, double *ns, struct failure *failure)
-{
-    struct amount amount;
-    if (amount_parse(text, &amount, NULL) && amount.unit == UNIT_RATE && amount.sign >= 0) {
-        *ns = amount.value > 0 ? 1e9 / amount.value : 0;
-    } else if (!read_time(text, ns, failure)) {
-        return false;
-    }
-    return (*ns >= 1 && *ns <= MAX_WHOLE) || FAIL(failure, "no frame can last '%s'", text);
 }
 
 static bool read_sort(const char *text, struct query *query, struct failure *failure)
@@ -65,7 +25,7 @@ static bool read_sort(const char *text, struct query *query, struct failure *fai
 static bool read_smoothing(const char *text, struct query *query, struct failure *failure)
 {
     uint64_t speed;
-    if (!read_whole(text, &speed) || speed > 2) {
+    if (!amount_parse_whole(text, &speed) || speed > 2) {
         return FAIL(failure, "'%s' is not 0, 1 or 2", text);
     }
     query->scope = SCOPE_SMOOTHED;
@@ -77,7 +37,7 @@ static bool read_frame(const char *text, struct query *query, struct failure *fa
 {
     query->scope = SCOPE_FRAME;
     query->seek = is_word(text, "worst") ? SEEK_WORST : SEEK_EXACT;
-    return query->seek == SEEK_WORST || read_whole(text, &query->frame) ||
+    return query->seek == SEEK_WORST || amount_parse_whole(text, &query->frame) ||
            FAIL(failure, "'%s' is neither a frame's number nor 'worst'", text);
 }
 
@@ -100,9 +60,9 @@ static bool read_value(enum option_id id, char *text, struct options *options,
     case OPTION_SORT:
         return read_sort(text, query, failure);
     case OPTION_MIN_SELF:
-        return read_time(text, &query->min_self_ns, failure);
+        return amount_parse_time(text, &query->min_self_ns, failure);
     case OPTION_MIN_HIER:
-        return read_time(text, &query->min_hier_ns, failure);
+        return amount_parse_time(text, &query->min_hier_ns, failure);
     case OPTION_SMOOTHING:
         return read_smoothing(text, query, failure);
     case OPTION_FRAME:
@@ -110,7 +70,7 @@ static bool read_value(enum option_id id, char *text, struct options *options,
     case OPTION_FORMAT:
         return read_format(text, options, failure);
     case OPTION_FRAME_BUDGET:
-        return read_frame_budget(text, &options->frame_budget_ns, failure);
+        return amount_parse_frame_budget(text, &options->frame_budget_ns, failure);
     default:
         return true;
     }

@@ -3,6 +3,7 @@
 #define VIEWER_COMMON_OPTION_VALUES_H
 
 #include "viewer/common/option_table.h"
+#include "viewer/common/options.h"
 
 /* What was typed for each option: NULL where it was not given, "" where it takes no value. */
 struct option_values {

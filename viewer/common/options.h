@@ -1,13 +1,9 @@
-/* The command lines of iprof-top and iprof-report, which share most of their options. */
+/* What the command line of iprof-top or iprof-report asks for. The two share most options. */
 #ifndef VIEWER_COMMON_OPTIONS_H
 #define VIEWER_COMMON_OPTIONS_H
 
 #include "server/export/formats.h"
-#include "viewer/source/source.h"
-
-enum viewer { VIEWER_TOP = 1 << 0, VIEWER_REPORT = 1 << 1 };
-
-enum exit_status { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2, STATUS_OVER_BUDGET = 3 };
+#include "viewer/source/source_options.h"
 
 enum { MAX_BUDGETS = 256 };
 
@@ -31,16 +27,5 @@ struct options {
     const char *budgets[MAX_BUDGETS];
     size_t budget_count;
 };
-
-/*
- * Reads the command line and IPROF_ADDR, and may reorder `argv`. It returns false where the
- * program should now exit with `status`: it has then printed the help, the version or an error.
- */
-bool options_parse(enum viewer viewer, int argc, char **argv, struct options *options,
-                   enum exit_status *status);
-
-/* Prints one line on stderr, after the program's name, in a form that is safe on a terminal. */
-__attribute__((format(printf, 2, 3))) void viewer_complain(enum viewer viewer, const char *format,
-                                                           ...);
 
 #endif

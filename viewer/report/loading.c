@@ -1,22 +1,16 @@
 #include "viewer/report/loading.h"
 
-#include <time.h>
+#include "viewer/source/clock.h"
+
 #include <unistd.h>
 
 /* A load that is over sooner shows nothing. */
-#define QUIET_S 0.3
+enum { QUIET_MS = 300 };
 
 struct progress {
-    double started_s;
+    int64_t started_ms;
     int shown_percent; /* -1 while nothing is shown */
 };
-
-static double now_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_bytes)
 {
@@ -24,7 +18,7 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
     int percent =
         done_bytes < total_bytes ? (int)(100 * (double)done_bytes / (double)total_bytes) : 100;
     if (total_bytes > 0 && percent != progress->shown_percent &&
-        now_s() - progress->started_s > QUIET_S) {
+        clock_now_ms() - progress->started_ms > QUIET_MS) {
         progress->shown_percent = percent;
         fprintf(stderr, "\rLoading %3d%%", percent);
     }
@@ -33,7 +27,7 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
 
 struct source *load_source(struct source_options options, struct failure *failure)
 {
-    struct progress progress = {now_s(), -1};
+    struct progress progress = {clock_now_ms(), -1};
     if (isatty(STDERR_FILENO)) {
         options.on_progress = show_progress;
         options.progress_context = &progress;

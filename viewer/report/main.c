@@ -1,4 +1,5 @@
 /* iprof-report: prints, exports, compares and gates what a program measured. */
+#include "viewer/common/command_line.h"
 #include "viewer/report/destination.h"
 #include "viewer/report/report.h"
 
@@ -28,7 +29,7 @@ int main(int argc, char **argv)
 
     struct options options;
     enum exit_status status;
-    if (!options_parse(VIEWER_REPORT, argc, argv, &options, &status)) {
+    if (!command_line_parse(VIEWER_REPORT, argc, argv, &options, &status)) {
         return (int)status;
     }
     struct budget *budgets = calloc(options.budget_count + 1, sizeof *budgets);

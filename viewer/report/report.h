@@ -3,6 +3,7 @@
 #define VIEWER_REPORT_REPORT_H
 
 #include "viewer/common/options.h"
+#include "viewer/common/viewer.h"
 #include "viewer/report/budget.h"
 
 /* `budgets` are those of the options, parsed. It says on stderr whatever goes wrong. */

@@ -3,11 +3,18 @@
 #define VIEWER_SOURCE_CLOCK_H
 
 #include <stdint.h>
-#include <uv.h>
+#include <time.h>
 
-static inline uint64_t clock_now_ms(void)
+static inline uint64_t clock_now_ns(void)
 {
-    return uv_hrtime() / 1000000;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline int64_t clock_now_ms(void)
+{
+    return (int64_t)(clock_now_ns() / 1000000);
 }
 
 #endif

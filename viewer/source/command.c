@@ -219,7 +219,7 @@ void command_end(struct command *command)
     pid_t target = is_captured(command) ? -command->pid : command->pid;
     kill(target, SIGTERM);
     kill(target, SIGCONT);
-    uint64_t end_ms = clock_now_ms() + END_GRACE_MS;
+    int64_t end_ms = clock_now_ms() + END_GRACE_MS;
     while (!command_has_ended(command, false) && clock_now_ms() < end_ms) {
         discard_output(command);
     }

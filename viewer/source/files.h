@@ -2,7 +2,8 @@
 #ifndef VIEWER_SOURCE_FILES_H
 #define VIEWER_SOURCE_FILES_H
 
-#include "viewer/source/source.h"
+#include "viewer/source/source_options.h"
+#include "viewer/source/step.h"
 
 struct files;
 

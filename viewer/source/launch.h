@@ -3,7 +3,7 @@
 #define VIEWER_SOURCE_LAUNCH_H
 
 #include "viewer/source/command.h"
-#include "viewer/source/source.h"
+#include "viewer/source/source_options.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -19,7 +19,7 @@ enum {
 
 struct link link_to(const struct address *address, const char *token)
 {
-    return (struct link){.address = *address, .token = token, .fd = -1, .dial = {uv_hrtime}};
+    return (struct link){.address = *address, .token = token, .fd = -1, .dial = {clock_now_ns}};
 }
 
 void link_close(struct link *link)
@@ -133,12 +133,12 @@ static enum source_step take_input(struct link *link, struct arena *arena, struc
 
 static bool is_in_time(const struct link *link, struct failure *cause)
 {
-    uint64_t now_ms = clock_now_ms();
-    unsigned deadline_s = link->phase == LINK_READY ? ANSWER_DEADLINE_S : WELCOME_DEADLINE_S;
+    int64_t now_ms = clock_now_ms();
+    int64_t deadline_s = link->phase == LINK_READY ? ANSWER_DEADLINE_S : WELCOME_DEADLINE_S;
     if (now_ms - link->asked_at_ms > deadline_s * 1000) {
-        return FAIL(cause, "no answer within %u s", deadline_s);
+        return FAIL(cause, "no answer within %d s", (int)deadline_s);
     }
-    return now_ms - link->heard_at_ms <= SILENCE_DEADLINE_S * 1000 ||
+    return now_ms - link->heard_at_ms <= SILENCE_DEADLINE_S * INT64_C(1000) ||
            FAIL(cause, "no answer within %d s", SILENCE_DEADLINE_S);
 }
 

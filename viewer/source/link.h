@@ -3,9 +3,7 @@
 #define VIEWER_SOURCE_LINK_H
 
 #include "protocol/dial.h"
-#include "viewer/source/source.h"
-
-#include <poll.h>
+#include "viewer/source/step.h"
 
 enum link_phase {
     LINK_DOWN,
@@ -25,7 +23,7 @@ struct link {
     struct dial dial;
     struct buffer output, input;
     size_t awaited_answers; /* all but the last are dropped */
-    uint64_t asked_at_ms, heard_at_ms;
+    int64_t asked_at_ms, heard_at_ms;
     bool lacked_memory; /* in link_send, for link_receive to tell */
 };
 

@@ -2,21 +2,9 @@
 #ifndef VIEWER_SOURCE_SOURCE_H
 #define VIEWER_SOURCE_SOURCE_H
 
-#include "protocol/address.h"
 #include "server/export/export.h"
-
-/* A command if there is one, else files if there are any, else the collector at `address`. */
-struct source_options {
-    struct address address;
-    char *const *files;
-    size_t file_count;
-    char *const *command;    /* ends with NULL */
-    const char *record_path; /* with a command: also keep its recording here */
-    bool capture_output;     /* the command writes to source_output_fd, not to our terminal */
-    /* Called now and then while recordings load. Returning false gives up. */
-    bool (*on_progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
-    void *progress_context;
-};
+#include "viewer/source/source_options.h"
+#include "viewer/source/step.h"
 
 struct source;
 
@@ -34,8 +22,6 @@ struct asker source_asker(struct source *source);
  * Call source_receive after source_send. While the answer is pending, poll source_pollfd, and call
  * it again when that is ready or some time has passed.
  */
-enum source_step { SOURCE_ANSWERED, SOURCE_PENDING, SOURCE_FAILED };
-
 void source_send(struct source *source, const struct query *query);
 enum source_step source_receive(struct source *source, struct arena *arena, struct answer *answer,
                                 struct failure *failure);

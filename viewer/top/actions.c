@@ -1,9 +1,8 @@
 #include "viewer/top/actions.h"
 
-#include "viewer/top/commands.h"
-#include "viewer/top/pages.h"
+#include "viewer/top/handlers.h"
 #include "viewer/top/questions.h"
-#include "viewer/top/save.h"
+#include "viewer/top/save_question.h"
 
 enum {
     ALL = 0,
@@ -97,8 +96,8 @@ const struct action actions[] = {
     {"L", "Processes: follow the latest to start", {'L'}, do_gesture, GESTURE_NEWEST, PROCESSES, NO_FIGURES, "L latest", 1},
 
     HEADING("Session"),
-    {"s", "save the session CSV, or a format by its extension", {'s'}, save_ask_for_name, SAVE_CSV, ALL, 0, "s save", 3},
-    {"R", "save all that is held, as a recording", {'R'}, save_ask_for_name, SAVE_RECORDING, ALL, 0, NULL, 0},
+    {"s", "save the session CSV, or a format by its extension", {'s'}, ask_for_file_name, SAVE_CSV, ALL, 0, "s save", 3},
+    {"R", "save all that is held, as a recording", {'R'}, ask_for_file_name, SAVE_RECORDING, ALL, 0, NULL, 0},
     {"!", "list the warnings and problems", {'!'}, do_toggle_page, PAGE_NOTICES, ALL, ON_PAGES, NULL, 0},
     {"o", "the launched command's output", {'o'}, do_toggle_page, PAGE_OUTPUT, ALL, ON_PAGES, NULL, 0},
     {"Ctrl-L", "draw the screen anew", {PRESS_CONTROL('l')}, do_redraw, 0, ALL, ON_PAGES, NULL, 0},
@@ -111,7 +110,7 @@ const size_t action_count = sizeof actions / sizeof *actions;
 
 bool action_applies(const struct app *app, const struct action *action)
 {
-    if (app->page != NULL) {
+    if (app->page.id != PAGE_NONE) {
         return action->flags & ON_PAGES;
     }
     return action->run != NULL && (action->views == ALL || action->views & 1U << app->view);

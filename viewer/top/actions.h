@@ -2,7 +2,7 @@
 #ifndef VIEWER_TOP_ACTIONS_H
 #define VIEWER_TOP_ACTIONS_H
 
-#include "viewer/top/app.h"
+#include "viewer/top/state/app.h"
 
 enum action_flag {
     ADDS_UP = 1 << 0,   /* pressed again, it needs no answer in between */

@@ -1,52 +1,21 @@
 #include "viewer/top/draw.h"
 
-#include "viewer/top/caption.h"
 #include "viewer/top/footer.h"
-#include "viewer/top/graph.h"
-#include "viewer/top/header.h"
 #include "viewer/top/pages.h"
-#include "viewer/top/panes.h"
-#include "viewer/top/waiting.h"
+#include "viewer/top/parts/caption.h"
+#include "viewer/top/parts/graph.h"
+#include "viewer/top/parts/header.h"
+#include "viewer/top/parts/layout.h"
+#include "viewer/top/parts/panes.h"
+#include "viewer/top/parts/waiting.h"
+#include "viewer/top/tabs.h"
+#include "viewer/top/views/views.h"
 
-enum { MIN_WIDTH = 60, MIN_HEIGHT = 18, MAX_AXIS_COLUMNS = 1000 };
-
-static struct rect whole_screen(const struct app *app)
-{
-    return (struct rect){0, 0, app->terminal.width, app->terminal.height};
-}
-
-static bool shows_graph(const struct app *app)
-{
-    return app->page == NULL && app->view != VIEW_PROCESSES;
-}
-
-void draw_lay_out(struct app *app)
-{
-    struct rect rest = whole_screen(app);
-    int height = rest.height;
-    struct layout layout = {.gutter = MIN(MAX(rest.width / 5, 20), 32)};
-    layout.columns = MIN(MAX(rest.width - layout.gutter - 1, 8), MAX_AXIS_COLUMNS);
-    layout.header = rect_take_top(&rest, 1);
-    layout.tabs = rect_take_top(&rest, 1);
-    layout.keys = rect_take_bottom(&rest, 1);
-    layout.status = rect_take_bottom(&rest, 1);
-    if (shows_graph(app)) {
-        layout.graph = rect_take_top(&rest, MIN(MAX(height / 8, 3), 10));
-        layout.zone_graph = rect_take_top(&rest, height >= 40 ? 2 : 1);
-        layout.axis = rect_take_top(&rest, 1);
-        layout.caption = rect_take_top(&rest, height >= 40 ? 2 : 1);
-    }
-    if (app->page == NULL) {
-        layout.stall = rect_take_bottom(&rest, MIN(stall_pane_height(app), rest.height / 2));
-        layout.output = rect_take_bottom(&rest, MIN(output_pane_height(app), rest.height / 4));
-    }
-    layout.body = rest;
-    app->layout = layout;
-}
+enum { MIN_WIDTH = 60, MIN_HEIGHT = 18 };
 
 static void draw_too_small(const struct app *app)
 {
-    struct rect screen = whole_screen(app);
+    struct rect screen = layout_screen(app);
     struct pen pen = app_pen(app, screen, 0);
     put(&pen, STRONG, "Terminal too small");
     pen = app_pen(app, screen, 1);
@@ -56,19 +25,19 @@ static void draw_too_small(const struct app *app)
 static void draw_middle(struct app *app)
 {
     const struct layout *layout = &app->layout;
-    if (app->page != NULL) {
+    if (app->page.id != PAGE_NONE) {
         page_draw(app, layout->body);
         return;
     }
     bool has_view = app->answered_view == view_of(app);
     if (app_has_figures(app) || (app->view == VIEW_PROCESSES && app->answer.sessions.count > 0)) {
-        if (shows_graph(app)) {
+        if (layout_has_graph(app)) {
             graph_draw(app);
             caption_draw(app, app_pen(app, layout->caption, 0));
         }
         if (has_view) {
             view_of(app)->draw(app, layout->body);
-        } else if (!fetch_is_catching_up(&app->fetcher)) {
+        } else if (!fetcher_is_catching_up(&app->fetcher)) {
             struct pen pen = app_pen(app, layout->body, 1);
             put(&pen, QUIET, "   This view waits for the collector.");
         }
@@ -86,8 +55,7 @@ void draw_screen(struct app *app)
 {
     app->stale_screen = false;
     app->mouse.on_click = NULL;
-    arena_reset(&app->scratch);
-    draw_lay_out(app);
+    layout_update(app);
     graph_ease(app);
     terminal_begin_drawing();
     if (app->terminal.width < MIN_WIDTH || app->terminal.height < MIN_HEIGHT) {
@@ -104,7 +72,7 @@ void draw_screen(struct app *app)
 
 void draw_progress(struct app *app, uint64_t done_bytes, uint64_t total_bytes)
 {
-    struct rect area = whole_screen(app);
+    struct rect area = layout_screen(app);
     area = (struct rect){2, area.height / 2 - 2, MIN(area.width - 4, 60), 4};
     double share = share_of((double)done_bytes, (double)total_bytes);
     terminal_begin_drawing();
@@ -112,7 +80,7 @@ void draw_progress(struct app *app, uint64_t done_bytes, uint64_t total_bytes)
     putf(&pen, STRONG, "Loading: %d%% of %sB", scaled(share, 100),
          readout_short((double)total_bytes).text);
     pen = app_pen(app, area, 1);
-    put_bar(&pen, INK(COLOUR_ACCENT), share);
+    put_bar(&pen, INK(COLOR_ACCENT), share);
     put_rule(&pen);
     pen = app_pen(app, area, 3);
     put(&pen, QUIET, "q quit");

@@ -1,16 +1,16 @@
 #include "viewer/top/fetch.h"
 
 #include "protocol/text.h"
-#include "viewer/top/app.h"
 #include "viewer/top/request.h"
+#include "viewer/top/views/views.h"
 
-enum { IDLE_REFRESH_MS = 500, PATIENCE_MS = 1500, MAX_FOLLOW_UPS = 4 };
+enum { IDLE_REFRESH_MS = 500, MAX_FOLLOW_UPS = 4 };
 
 static uint64_t hash_of(struct fetcher *fetcher, const struct schema *schema, const void *value)
 {
     fetcher->encoded.size = 0;
     if (!wire_encode(&fetcher->encoded, MESSAGE_QUERY, schema, value)) {
-        return (uint64_t)now_ms();
+        return (uint64_t)clock_now_ms();
     }
     return text_hash(0, fetcher->encoded.data, fetcher->encoded.size);
 }
@@ -41,7 +41,7 @@ static void send_query(struct app *app)
     fetcher->routine = !fetcher->outdated;
     fetcher->outdated = false;
     fetcher->pending = true;
-    fetcher->sent_ms = now_ms();
+    fetcher->sent_ms = clock_now_ms();
 }
 
 /* A slow answer is asked for less often, so that a viewer takes at most a fifth of a collector. */
@@ -49,7 +49,7 @@ static void schedule_refresh(struct app *app)
 {
     struct fetcher *fetcher = &app->fetcher;
     bool moving = app_program_runs(app) && !app->moment.paused && !fetcher->offline;
-    int64_t now = now_ms();
+    int64_t now = clock_now_ms();
     int64_t rest_ms = fetcher->offline ? 0 : MIN(4 * (now - fetcher->sent_ms), 4000);
     fetcher->due_ms = now + MAX(moving ? view_of(app)->refresh_ms : IDLE_REFRESH_MS, rest_ms);
     if (app->options->source.file_count > 0 && !fetcher->offline) {
@@ -73,7 +73,7 @@ static void show_answer(struct app *app, struct answer *answer)
 static void take_answer(struct app *app, struct answer *answer)
 {
     struct fetcher *fetcher = &app->fetcher;
-    app->stale_screen |= fetcher->offline || fetch_overdue_ms(fetcher) > 0;
+    app->stale_screen |= fetcher->offline || fetcher_overdue_ms(fetcher) > 0;
     fetcher->offline = false;
     fetcher->answered = true;
     bool ask_again = !request_answered(app, &fetcher->sent, answer);
@@ -122,7 +122,7 @@ void fetch_step(struct app *app)
     if (fetcher->pending) {
         receive(app);
     }
-    if (fetcher->pending || (!fetcher->outdated && now_ms() < fetcher->due_ms)) {
+    if (fetcher->pending || (!fetcher->outdated && clock_now_ms() < fetcher->due_ms)) {
         return;
     }
     if (!fetcher->outdated) {
@@ -130,29 +130,4 @@ void fetch_step(struct app *app)
     }
     send_query(app);
     receive(app); /* A source in this process has answered already. */
-}
-
-bool fetch_is_catching_up(const struct fetcher *fetcher)
-{
-    bool wanted = fetcher->outdated || (fetcher->pending && !fetcher->routine);
-    return wanted && !fetcher->offline && fetch_overdue_ms(fetcher) == 0;
-}
-
-int64_t fetch_overdue_ms(const struct fetcher *fetcher)
-{
-    int64_t waited_ms = fetcher->pending ? now_ms() - fetcher->sent_ms : 0;
-    return waited_ms > PATIENCE_MS ? waited_ms : 0;
-}
-
-void fetch_forget_pending(struct fetcher *fetcher)
-{
-    fetcher->pending = false;
-    fetcher->due_ms = 0;
-}
-
-void fetch_release(struct fetcher *fetcher)
-{
-    arena_release(&fetcher->arenas[0]);
-    arena_release(&fetcher->arenas[1]);
-    buffer_release(&fetcher->encoded);
 }

@@ -1,7 +1,9 @@
 #include "viewer/top/footer.h"
 
 #include "viewer/top/actions.h"
-#include "viewer/top/notices.h"
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/notices.h"
+#include "viewer/top/parts/prompt.h"
 
 enum { LAST_BAR_RANK = 12, BAR_GAP = 2 };
 
@@ -12,11 +14,11 @@ void status_draw(struct app *app, struct pen pen)
         return;
     }
     if (app->message.text[0] != '\0') {
-        putf(&pen, app->message.is_error ? BOLD_INK(COLOUR_BAD) : STRONG, " %s", app->message.text);
+        putf(&pen, app->message.is_error ? BOLD_INK(COLOR_BAD) : STRONG, " %s", app->message.text);
         return;
     }
     struct notices notices = notices_gather(app);
-    if (notices.count == 0 || app->page != NULL) {
+    if (notices.count == 0 || app->page.id != PAGE_NONE) {
         return;
     }
     const struct notice *first = &notices.items[0];
@@ -25,9 +27,9 @@ void status_draw(struct app *app, struct pen pen)
         if (notices.count > 1) {
             snprintf(more, sizeof more, "  ! %zu more ", notices.count - 1);
         }
-        put_right(&pen, BOLD_INK(COLOUR_ACCENT), more);
+        put_right(&pen, BOLD_INK(COLOR_ACCENT), more);
     }
-    putf(&pen, INK(first->colour), " %s", first->text);
+    putf(&pen, INK(first->color), " %s", first->text);
 }
 
 /* "Enter callers" has its key before the first space. Two spaces part such hints. */
@@ -37,7 +39,7 @@ static void put_hints(struct pen *pen, const char *hints)
         const char *gap = strstr(hints, "  ");
         int size = (int)(gap != NULL ? (size_t)(gap - hints) + BAR_GAP : strlen(hints));
         int key_size = (int)strcspn(hints, " ");
-        putf(pen, BOLD_INK(COLOUR_ACCENT), "%.*s", key_size, hints);
+        putf(pen, BOLD_INK(COLOR_ACCENT), "%.*s", key_size, hints);
         putf(pen, PLAIN, "%.*s", size - key_size, hints + key_size);
         hints += size;
     }
@@ -46,7 +48,7 @@ static void put_hints(struct pen *pen, const char *hints)
 static bool in_bar(const struct app *app, const struct action *action)
 {
     uint32_t out_of_season = app->moment.paused ? WHEN_LIVE : WHEN_PAUSED;
-    out_of_season |= app->baseline.source == NULL ? WITH_BASE : 0;
+    out_of_season |= app->base.source == NULL ? WITH_BASE : 0;
     return action->bar != NULL && action_applies(app, action) && !(action->flags & out_of_season) &&
            (app_has_figures(app) || action->flags & NO_FIGURES);
 }
@@ -69,11 +71,11 @@ void key_bar_draw(struct app *app, struct pen pen)
             struct pen hint = pen;
             pen.end = hint.x = pen.end - text_width(actions[i].bar) - 1;
             pen.end--;
-            app_hotspot(app, &hint, click_action, i);
+            hotspot_add(app, &hint, click_action, i);
             put_hints(&hint, actions[i].bar);
         }
     }
-    if (app->page != NULL) {
+    if (app->page.id != PAGE_NONE) {
         put_hints(&pen, "Esc close  ↑↓ scroll  PgUp/PgDn page");
     }
     for (int rank = 1; rank <= LAST_BAR_RANK; rank++) {
@@ -81,7 +83,7 @@ void key_bar_draw(struct app *app, struct pen pen)
             if (actions[i].bar_rank == rank && in_bar(app, &actions[i]) &&
                 text_width(actions[i].bar) < pen_room(&pen)) {
                 struct pen hint = pen_split(&pen, text_width(actions[i].bar) + BAR_GAP);
-                app_hotspot(app, &hint, click_action, i);
+                hotspot_add(app, &hint, click_action, i);
                 put_hints(&hint, actions[i].bar);
             }
         }

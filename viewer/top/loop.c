@@ -2,7 +2,11 @@
 
 #include "viewer/top/actions.h"
 #include "viewer/top/draw.h"
-#include "viewer/top/graph.h"
+#include "viewer/top/fetch.h"
+#include "viewer/top/parts/graph.h"
+#include "viewer/top/parts/prompt.h"
+#include "viewer/top/save.h"
+#include "viewer/top/state/moment.h"
 
 enum {
     DRAW_PATIENCE_MS = 40, /* for the answer to a key, before drawing without it */
@@ -32,7 +36,8 @@ static void take_mouse(struct app *app, struct input input)
         if (app->mouse.on_click != NULL) {
             app->mouse.on_click(app, app->mouse.value);
         }
-    } else if (input.y >= app->layout.graph.y && input.y <= app->layout.axis.y && !app->page) {
+    } else if (input.y >= app->layout.graph.y && input.y <= app->layout.axis.y &&
+               app->page.id == PAGE_NONE) {
         moment_zoom(app, input.key == MOUSE_WHEEL_UP ? 1 : -1);
     } else {
         for (int i = 0; i < WHEEL_ROWS; i++) {
@@ -56,6 +61,9 @@ static void take_input(struct app *app, struct input input)
             actions_run(app, input.key);
         }
     }
+    if (*app->save_name != '\0') {
+        save_run(app);
+    }
     app->stale_screen = true;
     fetch_reconsider(app);
 }
@@ -67,7 +75,7 @@ static void take_input(struct app *app, struct input input)
 static bool must_wait(const struct loop *loop, uint32_t key)
 {
     const struct app *app = loop->app;
-    if (!fetch_is_catching_up(&app->fetcher) || key == MOUSE_MOVE) {
+    if (!fetcher_is_catching_up(&app->fetcher) || key == MOUSE_MOVE) {
         return false;
     }
     if (app->prompt.question != NULL) {
@@ -96,16 +104,16 @@ static bool take_inputs(struct loop *loop)
 static void draw_if_due(struct loop *loop)
 {
     struct app *app = loop->app;
-    int64_t now = now_ms();
+    int64_t now = clock_now_ms();
     if (app->message.text[0] != '\0' && now >= app->message.until_ms) {
         app->message.text[0] = '\0';
         app->stale_screen = true;
     }
-    if (!app->stale_screen && now < loop->redraw_ms && fetch_overdue_ms(&app->fetcher) == 0) {
+    if (!app->stale_screen && now < loop->redraw_ms && fetcher_overdue_ms(&app->fetcher) == 0) {
         return;
     }
     loop->stale_since_ms = loop->stale_since_ms != 0 ? loop->stale_since_ms : now;
-    if (fetch_is_catching_up(&app->fetcher) && !app->fetcher.shown &&
+    if (fetcher_is_catching_up(&app->fetcher) && !app->fetcher.shown &&
         now < loop->stale_since_ms + DRAW_PATIENCE_MS) {
         return;
     }
@@ -118,7 +126,7 @@ static int sleep_ms(const struct loop *loop)
 {
     const struct app *app = loop->app;
     const struct fetcher *fetcher = &app->fetcher;
-    int64_t now = now_ms();
+    int64_t now = clock_now_ms();
     int64_t wake_ms = fetcher->pending ? now + PENDING_POLL_MS : fetcher->due_ms;
     if (!fetcher->pending && fetcher->outdated) {
         return 0;
@@ -142,7 +150,7 @@ static void watch_command(struct loop *loop, bool readable)
     struct app *app = loop->app;
     struct command_output *output = &app->output;
     if (readable && command_output_read(output)) {
-        loop->redraw_ms = MIN(loop->redraw_ms, now_ms() + OUTPUT_REDRAW_MS);
+        loop->redraw_ms = MIN(loop->redraw_ms, clock_now_ms() + OUTPUT_REDRAW_MS);
     }
     if (app->options->source.command != NULL && !output->ended) {
         output->ended = source_command_ended(app->source, false, &output->status);
@@ -155,6 +163,7 @@ void loop_run(struct app *app)
     struct loop loop = {.app = app, .redraw_ms = INT64_MAX};
     fetch_reconsider(app);
     while (!app->terminal.closing) {
+        arena_reset(&app->scratch);
         bool more_input = take_inputs(&loop);
         fetch_step(app);
         draw_if_due(&loop);

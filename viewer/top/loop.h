@@ -2,7 +2,7 @@
 #ifndef VIEWER_TOP_LOOP_H
 #define VIEWER_TOP_LOOP_H
 
-#include "viewer/top/app.h"
+#include "viewer/top/state/app.h"
 
 /* Returns when the user quits. */
 void loop_run(struct app *app);

@@ -1,4 +1,5 @@
 /* iprof-top: the live viewer. */
+#include "viewer/common/command_line.h"
 #include "viewer/top/draw.h"
 #include "viewer/top/loop.h"
 
@@ -13,11 +14,11 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
 {
     struct loading *loading = context;
     struct terminal *terminal = &loading->app->terminal;
-    if (now_ms() >= loading->redraw_ms) {
-        loading->redraw_ms = now_ms() + PROGRESS_REDRAW_MS;
+    if (clock_now_ms() >= loading->redraw_ms) {
+        loading->redraw_ms = clock_now_ms() + PROGRESS_REDRAW_MS;
         terminal_wait(terminal, false, NULL, 0, 0);
         /* Keys that are typed ahead of a short load are left for after it. */
-        if (now_ms() > loading->started_ms + SHORT_LOAD_MS) {
+        if (clock_now_ms() > loading->started_ms + SHORT_LOAD_MS) {
             terminal->closing |= terminal_read().key == 'q';
         }
         draw_progress(loading->app, done_bytes, total_bytes);
@@ -27,14 +28,14 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
 
 static bool open_sources(struct app *app, struct failure *failure)
 {
-    struct loading loading = {.app = app, .started_ms = now_ms()};
+    struct loading loading = {.app = app, .started_ms = clock_now_ms()};
     if (app->options->diff_path != NULL) {
         struct source_options base = {.files = &app->options->diff_path,
                                       .file_count = 1,
                                       .on_progress = show_progress,
                                       .progress_context = &loading};
-        app->baseline.source = source_open(&base, failure);
-        if (app->baseline.source == NULL) {
+        app->base.source = source_open(&base, failure);
+        if (app->base.source == NULL) {
             return false;
         }
     }
@@ -58,9 +59,7 @@ static bool run(struct app *app, struct failure *failure)
     }
     succeeded |= app->terminal.closing;
     terminal_close(&app->terminal);
-    if (app->baseline.source != NULL) {
-        source_close(app->baseline.source, NULL);
-    }
+    source_close(app->base.source, NULL);
     if (app->source != NULL) {
         succeeded = source_close(app->source, failure);
     }
@@ -76,7 +75,7 @@ int main(int argc, char **argv)
 {
     struct options options;
     enum exit_status status;
-    if (!options_parse(VIEWER_TOP, argc, argv, &options, &status)) {
+    if (!command_line_parse(VIEWER_TOP, argc, argv, &options, &status)) {
         return (int)status;
     }
     struct app app = {.options = &options};

@@ -2,11 +2,9 @@
 
 #include "protocol/text.h"
 #include "viewer/top/actions.h"
-#include "viewer/top/notices.h"
+#include "viewer/top/parts/notices.h"
 
-#include <limits.h>
-
-enum { HELP_COLUMN_WIDTH = 68, HELP_KEYS_WIDTH = 13, AT_END = INT_MAX };
+enum { HELP_COLUMN_WIDTH = 68, HELP_KEYS_WIDTH = 13 };
 
 /* Hands out a page's lines in order. Those that are scrolled away get a pen that writes nothing. */
 struct sheet {
@@ -37,7 +35,7 @@ static void write_entry(struct sheet *sheet, const char *keys, const char *help)
 {
     struct pen pen = next_line(sheet);
     struct pen label = pen_split(&pen, HELP_KEYS_WIDTH);
-    putf(&label, BOLD_INK(COLOUR_ACCENT), "  %s", keys);
+    putf(&label, BOLD_INK(COLOR_ACCENT), "  %s", keys);
     put(&pen, PLAIN, help);
 }
 
@@ -91,7 +89,7 @@ static void write_notices(struct sheet *sheet)
 {
     struct notices notices = notices_gather(sheet->app);
     for (size_t i = 0; i < notices.count; i++) {
-        write_wrapped(sheet, INK(notices.items[i].colour), notices.items[i].text);
+        write_wrapped(sheet, INK(notices.items[i].color), notices.items[i].text);
     }
     if (notices.count == 0) {
         write_wrapped(sheet, PLAIN, "There are none.");
@@ -120,43 +118,36 @@ static const struct page pages[] = {
     [PAGE_OUTPUT] = {"Output", write_output, false},
 };
 
+/* Finds the page's length by writing it nowhere, and scrolls no further than that. */
 static struct sheet measure(struct app *app, struct rect area)
 {
+    struct page_state *state = &app->page;
+    const struct page *page = &pages[state->id];
     struct sheet dry = {.app = app, .area = {.width = area.width}};
-    app->page->write(&dry);
-    int columns = app->page->in_columns ? area.width / HELP_COLUMN_WIDTH : 1;
+    page->write(&dry);
+    int columns = page->in_columns ? area.width / HELP_COLUMN_WIDTH : 1;
     struct sheet sheet = {.app = app, .area = area, .lines = dry.lines};
     if (columns > 1 && dry.lines <= columns * area.height) {
         sheet.lines = sheet.lines_per_column = MIN(area.height, dry.lines);
     }
-    sheet.offset = MAX(MIN(app->page_offset, sheet.lines - area.height), 0);
+    int last = MAX(sheet.lines - area.height, 0);
+    sheet.offset = (int)MAX(MIN(state->offset + (state->from_end ? last : 0), last), 0);
+    /* Once at its end, it stays there as it grows. */
+    state->from_end = sheet.offset == last && (last > 0 || state->id == PAGE_OUTPUT);
+    state->offset = state->from_end ? 0 : sheet.offset;
     return sheet;
-}
-
-void page_toggle(struct app *app, enum page_id id)
-{
-    app->page = app->page == &pages[id] ? NULL : &pages[id];
-    app->page_offset = id == PAGE_OUTPUT ? AT_END : 0;
-}
-
-void page_take_gesture(struct app *app, enum gesture gesture)
-{
-    struct rect area = app->layout.body;
-    rect_take_top(&area, 1);
-    struct sheet sheet = measure(app, area);
-    int64_t offset = sheet.offset + gesture_distance(gesture, area.height);
-    app->page_offset = offset >= sheet.lines - area.height ? AT_END : (int)MAX(offset, 0);
 }
 
 void page_draw(struct app *app, struct rect area)
 {
+    const struct page *page = &pages[app->page.id];
     struct pen title = app_pen(app, rect_take_top(&area, 1), 0);
     struct sheet sheet = measure(app, area);
-    put_title(&title, STRONG, app->page->title);
+    put_title(&title, STRONG, page->title);
     if (sheet.offset + area.height < sheet.lines) {
-        put_right(&title, BOLD_INK(COLOUR_ACCENT), " ↓ more ");
+        put_right(&title, BOLD_INK(COLOR_ACCENT), " ↓ more ");
     }
     put_rule(&title);
     sheet.lines = 0;
-    app->page->write(&sheet);
+    page->write(&sheet);
 }

@@ -1,6 +1,8 @@
 #include "viewer/top/questions.h"
 
-#include <stdlib.h>
+#include "viewer/common/amount.h"
+#include "viewer/top/parts/prompt.h"
+#include "viewer/top/views/views.h"
 
 static void find(struct app *app)
 {
@@ -48,7 +50,7 @@ static void draw_matches(struct app *app, struct pen *pen)
     char text[64];
     snprintf(text, sizeof text, "%u of %u ", search->match + 1, search->match_count);
     bool found = search->match_count > 0;
-    put_right(pen, found ? QUIET : INK(COLOUR_BAD), found ? text : "no match ");
+    put_right(pen, found ? QUIET : INK(COLOR_BAD), found ? text : "no match ");
 }
 
 void ask_for_search(struct app *app, int unused)
@@ -90,15 +92,9 @@ void ask_for_filter(struct app *app, int unused)
 
 static void accept_budget(struct app *app, const char *text)
 {
-    char *unit;
-    double value = strtod(text, &unit);
-    unit += strspn(unit, " ");
-    bool is_rate = strcasecmp(unit, "fps") == 0;
-    bool known_unit = is_rate || *unit == '\0' || strcasecmp(unit, "ms") == 0;
-    if (*text == '\0') {
-        app->frame_budget_ns = 0;
-    } else if (known_unit && value >= 1e-6 && value <= 1e9) {
-        app->frame_budget_ns = is_rate ? 1e9 / value : value * 1e6;
+    double budget_ns = 0;
+    if (*text == '\0' || amount_parse_frame_budget(text, &budget_ns, NULL)) {
+        app->frame_budget_ns = budget_ns;
     } else {
         app_complain(app, "A frame budget is a time or a rate, such as 8.3 ms or 120 fps");
     }

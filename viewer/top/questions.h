@@ -2,7 +2,7 @@
 #ifndef VIEWER_TOP_QUESTIONS_H
 #define VIEWER_TOP_QUESTIONS_H
 
-#include "viewer/top/app.h"
+#include "viewer/top/state/app.h"
 
 void ask_for_search(struct app *app, int unused);
 void ask_for_filter(struct app *app, int unused);

@@ -1,6 +1,8 @@
 #include "viewer/top/request.h"
 
-#include "viewer/top/draw.h"
+#include "viewer/top/parts/layout.h"
+#include "viewer/top/state/moment.h"
+#include "viewer/top/views/views.h"
 
 static bool is_search(const struct query *query)
 {
@@ -26,7 +28,7 @@ static struct query common_query(const struct app *app)
 
 struct query request_make(struct app *app)
 {
-    draw_lay_out(app);
+    layout_update(app);
     struct query query = common_query(app);
     if (query.seek != SEEK_EXACT) {
         return query;

@@ -2,7 +2,7 @@
 #ifndef VIEWER_TOP_REQUEST_H
 #define VIEWER_TOP_REQUEST_H
 
-#include "viewer/top/app.h"
+#include "viewer/top/state/app.h"
 
 /* It points into `app`. */
 struct query request_make(struct app *app);

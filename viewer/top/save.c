@@ -1,21 +1,9 @@
 #include "viewer/top/save.h"
 
 #include "viewer/top/draw.h"
+#include "viewer/top/save_question.h"
 
-#include <ctype.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
-enum { SAVE_POLL_MS = 100, MAX_OFFERED_NAME = 40 };
-
-static void save_or_confirm(struct app *app, const char *name);
-
-static const struct question name_question = {
-    .label = "Save as:",
-    .hint = "Enter save  Esc cancel  .csv .json .txt .folded .pprof .trace.json .iprof",
-    .accept = save_or_confirm,
-};
+enum { SAVE_POLL_MS = 100 };
 
 /* Keeps the screen alive while the source works. Returns false where the user gives up. */
 static bool wait_for_source(struct app *app, int timeout_ms)
@@ -33,14 +21,14 @@ static bool await_answer(struct app *app, struct arena *arena, struct answer *an
                          struct failure *failure)
 {
     /* Keys are left alone while answers come promptly: they are meant for after the save. */
-    int64_t prompt_until_ms = now_ms() + 1000;
+    int64_t prompt_until_ms = clock_now_ms() + 1000;
     for (;;) {
         enum source_step step = source_receive(app->source, arena, answer, failure);
         if (step != SOURCE_PENDING) {
             return step == SOURCE_ANSWERED;
         }
         struct pollfd source = source_pollfd(app->source);
-        if (now_ms() < prompt_until_ms) {
+        if (clock_now_ms() < prompt_until_ms) {
             poll(&source, 1, SAVE_POLL_MS);
         } else if (!wait_for_source(app, SAVE_POLL_MS)) {
             return FAIL(failure, "cancelled");
@@ -57,16 +45,6 @@ static bool ask_without_freezing(void *context, const struct query *query, struc
     }
     source_send(app->source, query);
     return await_answer(app, arena, answer, failure);
-}
-
-static const char *expand_home(char *path, size_t size, const char *name)
-{
-    const char *home = getenv("HOME");
-    if (home == NULL || strncmp(name, "~/", 2) != 0) {
-        return name;
-    }
-    snprintf(path, size, "%s%s", home, name + 1);
-    return path;
 }
 
 /* A name with no extension gets the session CSV. */
@@ -93,15 +71,15 @@ static bool write_file(struct app *app, const char *name, struct failure *failur
     }
     app_say(app, "Saving %s…  Esc cancels", name);
     draw_screen(app);
-    char path[PATH_MAX];
     bool saved = export_to_path(format->export, (struct asker){ask_without_freezing, app}, &query,
-                                expand_home(path, sizeof path, name), failure);
-    fetch_forget_pending(&app->fetcher);
+                                path_of(name).text, failure);
+    fetcher_forget_pending(&app->fetcher);
     return saved;
 }
 
-static void save(struct app *app, const char *name)
+void save_run(struct app *app)
 {
+    const char *name = app->save_name;
     struct failure failure;
     if (write_file(app, name, &failure)) {
         app_say(app, "Saved %s", name);
@@ -109,51 +87,5 @@ static void save(struct app *app, const char *name)
         failure_set(&failure, "Not saved: %s", failure.text);
         app_complain(app, failure.text);
     }
-}
-
-static void keep_file(struct app *app, const char *name)
-{
-    app_say(app, "Not saved: %s is left as it was", name);
-}
-
-static void save_or_confirm(struct app *app, const char *name)
-{
-    static const struct question replace_question = {
-        .label = " exists. Replace it? (y/n)",
-        .hint = "y replace it  n keep it",
-        .yes_or_no = true,
-        .accept = save,
-        .cancel = keep_file,
-    };
-    char path[PATH_MAX];
-    struct stat status;
-    if (*name == '\0') {
-        app_complain(app, "Not saved: the file needs a name");
-    } else if (stat(expand_home(path, sizeof path, name), &status) == 0 &&
-               S_ISREG(status.st_mode)) {
-        prompt_open(app, &replace_question, name);
-    } else {
-        save(app, name);
-    }
-}
-
-void save_ask_for_name(struct app *app, int kind)
-{
-    const struct session_row *process = app_newest_process(app);
-    if (process == NULL) {
-        app_complain(app, "There is nothing to save yet");
-        return;
-    }
-    /* The name is the program's choice, and must not choose a folder or hide the file. */
-    char name[MAX_OFFERED_NAME];
-    snprintf(name, sizeof name, "%s", process->name);
-    for (char *at = name; *at != '\0'; at++) {
-        if (!isascii(*at) || !(isalnum(*at) || (*at == '-' && at > name))) {
-            *at = '_';
-        }
-    }
-    char offer[MAX_PROMPT_BYTES];
-    snprintf(offer, sizeof offer, "%s-%u.%s", *name != '\0' ? name : "iprof", process->pid,
-             kind == SAVE_CSV ? "csv" : "iprof");
-    prompt_open(app, &name_question, offer);
+    app->save_name[0] = '\0';
 }

@@ -2,11 +2,9 @@
 #ifndef VIEWER_TOP_SAVE_H
 #define VIEWER_TOP_SAVE_H
 
-#include "viewer/top/app.h"
+#include "viewer/top/state/app.h"
 
-enum save_kind { SAVE_CSV, SAVE_RECORDING };
-
-/* The kind only chooses the name that is offered: the extension decides the format. */
-void save_ask_for_name(struct app *app, int kind);
+/* Writes the file that `save_name` names. Until that is done, only Esc and q are heard. */
+void save_run(struct app *app);
 
 #endif

@@ -29,7 +29,7 @@ int main(int argc, char **argv)
     going = source;
     while (going && poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, REFRESH_MS) == 0) {
         struct answer answer;
-        uint64_t start_ms = clock_now_ms();
+        int64_t start_ms = clock_now_ms();
         arena_reset(&arena);
         going = asker.ask(asker.context, &query, &arena, &answer, &failure);
         if (going && answer.zones.count > 0) {

@@ -1,6 +1,6 @@
 /* What iprof-top gets from the parser. The end-to-end tests cover iprof-report's side. */
 #include "tests/unit/check.h"
-#include "viewer/common/options.h"
+#include "viewer/common/command_line.h"
 
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@ static bool parse(char **words, struct options *options)
         count++;
     }
     enum exit_status status;
-    bool parsed = options_parse(VIEWER_TOP, count, words, options, &status);
+    bool parsed = command_line_parse(VIEWER_TOP, count, words, options, &status);
     assert_int_equal(status, parsed ? STATUS_OK : STATUS_USAGE);
     return parsed;
 }

@@ -1,5 +1,5 @@
 #include "tests/unit/check.h"
-#include "viewer/top/easing.h"
+#include "viewer/top/state/easing.h"
 
 TEST(a_scale_glides_to_its_target_and_then_rests)
 {

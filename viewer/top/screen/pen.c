@@ -59,11 +59,11 @@ static void shorten(struct glyphs *glyphs, int width, bool unicode)
 static struct style over_base(const struct pen *pen, struct style style)
 {
     style.attributes |= pen->base.attributes;
-    if (style.background != COLOUR_DEFAULT) {
+    if (style.background != COLOR_DEFAULT) {
         return style;
     }
-    bool keeps_colour = style.foreground >= COLOUR_RGB && pen->theme->colours >= 256;
-    if (pen->base.background != COLOUR_DEFAULT && !keeps_colour) {
+    bool keeps_color = style.foreground >= COLOR_RGB && pen->theme->colors >= 256;
+    if (pen->base.background != COLOR_DEFAULT && !keeps_color) {
         style.foreground = pen->base.foreground;
     }
     if (pen->base.attributes & REVERSED) {
@@ -170,22 +170,4 @@ int text_width(const char *text)
     struct glyphs glyphs;
     decode(&glyphs, text, true);
     return glyphs.width;
-}
-
-struct rect rect_take_top(struct rect *area, int lines)
-{
-    struct rect top = *area;
-    top.height = MIN(MAX(lines, 0), area->height);
-    area->y += top.height;
-    area->height -= top.height;
-    return top;
-}
-
-struct rect rect_take_bottom(struct rect *area, int lines)
-{
-    struct rect bottom = *area;
-    bottom.height = MIN(MAX(lines, 0), area->height);
-    area->height -= bottom.height;
-    bottom.y += area->height;
-    return bottom;
 }

@@ -1,13 +1,9 @@
-/* Writes text on one line of the screen. Everything drawn passes here, and so is safe and clipped.
- */
+/* Writes text on one line of the screen. All that is drawn passes here: it is safe and clipped. */
 #ifndef VIEWER_TOP_SCREEN_PEN_H
 #define VIEWER_TOP_SCREEN_PEN_H
 
+#include "viewer/top/screen/rect.h"
 #include "viewer/top/screen/style.h"
-
-struct rect {
-    int x, y, width, height;
-};
 
 struct pen {
     const struct theme *theme;
@@ -46,9 +42,5 @@ void put_rule(struct pen *pen);
 
 /* In columns, as `put` would write it. */
 int text_width(const char *text);
-
-/* Takes lines off one end of `area`, at most those that it has. */
-struct rect rect_take_top(struct rect *area, int lines);
-struct rect rect_take_bottom(struct rect *area, int lines);
 
 #endif

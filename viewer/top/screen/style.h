@@ -5,19 +5,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A colour is one of these, or COLOUR_RGB with 0xrrggbb. All read on dark and light backgrounds. */
-enum colour {
-    COLOUR_DEFAULT = 0,
-    COLOUR_QUIET,
-    COLOUR_ACCENT,
-    COLOUR_GOOD,
-    COLOUR_WARNING,
-    COLOUR_BAD,
-    COLOUR_SELECTION,
-    COLOUR_ON_SELECTION,
-    COLOUR_BLACK,
-    COLOUR_WHITE,
-    COLOUR_RGB = 1 << 24,
+/* A colour is one of these, or COLOR_RGB with 0xrrggbb. All read on dark and light backgrounds. */
+enum color {
+    COLOR_DEFAULT = 0,
+    COLOR_QUIET,
+    COLOR_ACCENT,
+    COLOR_GOOD,
+    COLOR_WARNING,
+    COLOR_BAD,
+    COLOR_SELECTION,
+    COLOR_ON_SELECTION,
+    COLOR_ON_BRIGHT,
+    COLOR_ON_DARK,
+    COLOR_RGB = 1 << 24,
 };
 
 enum attribute { BOLD = 1 << 0, UNDERLINED = 1 << 1, REVERSED = 1 << 2 };
@@ -26,14 +26,14 @@ struct style {
     uint32_t foreground, background, attributes;
 };
 
-#define INK(colour) ((struct style){(colour), COLOUR_DEFAULT, 0})
-#define BOLD_INK(colour) ((struct style){(colour), COLOUR_DEFAULT, BOLD})
-#define PLAIN INK(COLOUR_DEFAULT)
-#define QUIET INK(COLOUR_QUIET)
-#define STRONG BOLD_INK(COLOUR_DEFAULT)
+#define INK(color) ((struct style){(color), COLOR_DEFAULT, 0})
+#define BOLD_INK(color) ((struct style){(color), COLOR_DEFAULT, BOLD})
+#define PLAIN INK(COLOR_DEFAULT)
+#define QUIET INK(COLOR_QUIET)
+#define STRONG BOLD_INK(COLOR_DEFAULT)
 
 struct theme {
-    int colours; /* 0, 8, 256, or 1 << 24 where a colour's number is its RGB value */
+    int colors; /* 0, 8, 256, or 1 << 24 where a colour's number is its RGB value */
     bool unicode;
 };
 
@@ -49,6 +49,6 @@ struct style style_selected(const struct theme *theme);
 struct style style_filled(const struct theme *theme, uint32_t rgb);
 
 /* `rgb` as a foreground: moved away from black and from white, as either may be behind it. */
-uint32_t colour_legible(uint32_t rgb);
+uint32_t color_legible(uint32_t rgb);
 
 #endif

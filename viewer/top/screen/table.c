@@ -77,7 +77,7 @@ void table_put_header(const struct table *table, struct pen pen)
 {
     for (int i = 0; i < MAX_TABLE_COLUMNS; i++) {
         const struct table_column *column = &table->columns[i];
-        struct style style = column->sorted ? BOLD_INK(COLOUR_ACCENT) : STRONG;
+        struct style style = column->sorted ? BOLD_INK(COLOR_ACCENT) : STRONG;
         struct pen cell = table_cell(table, pen, i);
         if (i == 0 || column->growth > 0) {
             put(&cell, style, column->title);

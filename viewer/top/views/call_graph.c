@@ -1,7 +1,10 @@
 /* Call graph: the selected zone, with its callers above it and its callees below. */
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/quantity.h"
+#include "viewer/top/parts/zone_label.h"
+#include "viewer/top/parts/zone_pane.h"
 #include "viewer/top/screen/table.h"
-#include "viewer/top/views/zone_label.h"
-#include "viewer/top/views/zone_pane.h"
+#include "viewer/top/views/view.h"
 
 enum { NAME, HIER, SHARE, BAR, EXCESS, SELF, CALLS, SOURCE };
 enum role { CALLER = 1, CENTRE, CALLEE };
@@ -129,7 +132,7 @@ static void draw_entry(const struct app *app, const struct table *table, struct 
     table_put(table, line, HIER, PLAIN, readout_ms(edge->figures.hier_ns).text);
     table_put(table, line, SHARE, PLAIN, readout_percent(edge->share).text);
     cell = table_cell(table, line, BAR);
-    put_bar(&cell, INK(zone_colour(&edge->zone)), edge->share);
+    put_bar(&cell, INK(zone_color(&edge->zone)), edge->share);
     put_excess(app, table, line, EXCESS, QUANTITY_HIER, &edge->over_median);
     table_put(table, line, SELF, PLAIN, readout_ms(edge->figures.self_ns).text);
     table_put(table, line, CALLS, PLAIN, readout_count(edge->figures.calls).text);
@@ -143,13 +146,12 @@ static void draw(struct app *app, struct rect area)
     const struct cursor *cursor = &app->views.call_graph.cursor;
     struct rows rows = list_entries(app);
     const struct entry *entries = rows.items;
-    size_t first = cursor_first_shown(cursor, rows);
-    size_t end = MIN(rows.count, first + (size_t)MAX(rows.height, 0));
+    struct row_range shown = cursor_shown(cursor, rows);
     if (rows.count + (size_t)zone_pane_height(app) <= (size_t)MAX(rows.height, 0)) {
         zone_pane_draw(app, rect_take_bottom(&area, zone_pane_height(app)));
     }
     int name_width = 26;
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = shown.first; i < shown.end; i++) {
         name_width = MAX(name_width, text_width(entries[i].edge.zone.name) + 8);
     }
     struct table table = {{
@@ -165,13 +167,15 @@ static void draw(struct app *app, struct rect area)
     table_fit(&table, area.width);
     table_put_header(&table, app_pen(app, area, 0));
     int line = 1;
-    for (size_t i = first; i < end; i++) {
-        if (entries[i].role != CENTRE && (i == first || entries[i - 1].role != entries[i].role)) {
+    for (size_t i = shown.first; i < shown.end; i++) {
+        if (entries[i].role != CENTRE &&
+            (i == shown.first || entries[i - 1].role != entries[i].role)) {
             struct pen heading = app_pen(app, area, line++);
             put(&heading, QUIET, headings[entries[i].role]);
         }
         struct pen pen = app_pen(app, area, line++);
-        draw_entry(app, &table, app_row(app, pen, entries[i].key == cursor->key, click_entry, i),
+        draw_entry(app, &table,
+                   hotspot_row(app, pen, entries[i].key == cursor->key, click_entry, i),
                    &entries[i]);
     }
     struct pen pen = app_pen(app, area, line);

@@ -1,8 +1,11 @@
 /* Zones, with --diff: all zones of both runs, the largest change first. */
+#include "viewer/top/parts/comparison.h"
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/quantity.h"
+#include "viewer/top/parts/zone_label.h"
+#include "viewer/top/parts/zone_list.h"
 #include "viewer/top/screen/table.h"
-#include "viewer/top/views/comparison.h"
-#include "viewer/top/views/zone_label.h"
-#include "viewer/top/views/zone_list.h"
+#include "viewer/top/views/view.h"
 
 enum { NAME, NOW, BASE, CHANGE, CHANGE_PERCENT, BASIS };
 
@@ -75,10 +78,9 @@ static void draw(struct app *app, struct rect area)
     if (rows.count == 0) {
         return;
     }
-    size_t first = cursor_first_shown(&app->views.changes.cursor, rows);
-    size_t end = MIN(rows.count, first + (size_t)MAX(rows.height, 0));
+    struct row_range shown = cursor_shown(&app->views.changes.cursor, rows);
     int name_width = 0;
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = shown.first; i < shown.end; i++) {
         name_width = MAX(name_width, text_width(diff.rows.items[i].zone.name) + 3);
     }
     struct table table = {{
@@ -95,11 +97,11 @@ static void draw(struct app *app, struct rect area)
     whole.zone =
         (struct zone_info){.name = diff.per_frame ? "(frame)" : "(run)", .kind = ZONE_OUTSIDE};
     draw_row(&table, app_pen(app, area, 1), &diff, &whole);
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = shown.first; i < shown.end; i++) {
         const struct diff_row *row = &diff.rows.items[i];
-        struct pen line = app_pen(app, area, 2 + (int)(i - first));
+        struct pen line = app_pen(app, area, 2 + (int)(i - shown.first));
         draw_row(&table,
-                 app_row(app, line, row->zone.key == app->zone, app_select_zone, row->zone.key),
+                 hotspot_row(app, line, row->zone.key == app->zone, app_select_zone, row->zone.key),
                  &diff, row);
     }
 }

@@ -1,6 +1,9 @@
 /* Counters: a graph for each on the frame axis, and under them the program's messages. */
 #include "protocol/text.h"
-#include "viewer/top/graph.h"
+#include "viewer/top/parts/graph.h"
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/state/moment.h"
+#include "viewer/top/views/view.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -122,8 +125,8 @@ static bool has_value(const struct app *app, const struct counter_row *counter, 
 static void draw_graph_line(const struct app *app, struct pen pen,
                             const struct counter_row *counter, int line, int lines)
 {
-    static const uint32_t colours[] = {0x5fafaf, 0xaf87d7, 0x87af5f, 0xd7875f, 0x5f87d7, 0xd787af};
-    uint32_t colour = COLOUR_RGB | colours[text_hash(0, counter->name, strlen(counter->name)) % 6];
+    static const uint32_t colors[] = {0x5fafaf, 0xaf87d7, 0x87af5f, 0xd7875f, 0x5f87d7, 0xd787af};
+    uint32_t color = COLOR_RGB | colors[text_hash(0, counter->name, strlen(counter->name)) % 6];
     double low = INFINITY;
     double high = -INFINITY;
     for (size_t x = 0; x < counter->history.count; x++) {
@@ -135,7 +138,7 @@ static void draw_graph_line(const struct app *app, struct pen pen,
     for (size_t x = 0; x < counter->history.count; x++) {
         double share =
             0.01 + share_of(counter->history.items[x] - low, high - low) * (1 - 0.3 / lines);
-        put(&pen, graph_column_style(app, x, INK(colour)),
+        put(&pen, graph_column_style(app, x, INK(color)),
             has_value(app, counter, x) ? bar_glyph(share, line, lines) : " ");
     }
 }
@@ -151,7 +154,7 @@ static void draw_counter(struct app *app, struct rect area, size_t index)
         struct pen label = graph_gutter(app, &pen, line == area.height - 1 ? "┤" : "│");
         draw_graph_line(app, pen, counter, line, area.height);
         if (line == 0) {
-            label = app_row(app, label, position(app) == (int64_t)index, click_row, index);
+            label = hotspot_row(app, label, position(app) == (int64_t)index, click_row, index);
             pen_split(&label, 1);
             put(&label, STRONG, counter->name);
         } else if (line == 1) {
@@ -174,10 +177,10 @@ static void draw_messages(struct app *app, struct rect area)
     for (int line = 0; line < area.height && (size_t)line < answer->messages.count; line++) {
         const struct message_row *message = &answer->messages.items[line];
         uint64_t index = answer->counters.count + answer->message_window.offset + (uint64_t)line;
-        pen = app_row(app, app_pen(app, area, line), position(app) == (int64_t)index, click_row,
-                      index);
+        pen = hotspot_row(app, app_pen(app, area, line), position(app) == (int64_t)index, click_row,
+                          index);
         pen_split(&pen, 1);
-        put(&pen, INK(COLOUR_GOOD), "◆ ");
+        put(&pen, INK(COLOR_GOOD), "◆ ");
         putf(&pen, QUIET, "%s  frame %-7" PRIu64 " ", readout_time_of_day(message->unix_ns).text,
              message->frame);
         struct pen channel = pen_split(&pen, 10);
@@ -192,7 +195,6 @@ static void draw_messages(struct app *app, struct rect area)
 
 static void draw(struct app *app, struct rect area)
 {
-
     struct areas areas = divide(app);
     size_t count = app->answer.counters.count;
     for (size_t i = app->views.counters.counter.offset; i < count && areas.counters.height > 0;

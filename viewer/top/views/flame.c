@@ -1,5 +1,7 @@
 /* Flame: the tree as boxes, each under its caller and as wide as its time. */
-#include "viewer/top/views/zone_label.h"
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/zone_label.h"
+#include "viewer/top/views/view.h"
 
 #include <math.h>
 
@@ -14,11 +16,6 @@ struct boxes {
     size_t count;
     int levels;
 };
-
-static const struct zone_info *zone_of(const struct app *app, const struct tree_row *row)
-{
-    return zone_at(app->answer.tree_zones.items, app->answer.tree_zones.count, row->zone);
-}
 
 /* A channel is as wide as its time in zones, so that idle threads leave room for busy ones. */
 static double time_of(const struct tree_row *row)
@@ -73,7 +70,7 @@ static void select_box(struct app *app, const struct box *box)
 {
     if (box != NULL) {
         app->views.flame.path = box->row->path;
-        app->zone = box->row->depth > 0 ? zone_of(app, box->row)->key : app->zone;
+        app->zone = box->row->depth > 0 ? zone_of_path(app, box->row)->key : app->zone;
     }
 }
 
@@ -93,12 +90,12 @@ static void adopt(struct app *app)
         return;
     }
     const struct box *box = box_of(boxes, app->views.flame.path);
-    if (box != NULL && (!app->follow_zone || zone_of(app, box->row)->key == app->zone)) {
+    if (box != NULL && (!app->follow_zone || zone_of_path(app, box->row)->key == app->zone)) {
         return;
     }
     const struct box *widest = NULL;
     for (const struct box *other = boxes.items; other < boxes.items + boxes.count; other++) {
-        if (zone_of(app, other->row)->key == app->zone &&
+        if (zone_of_path(app, other->row)->key == app->zone &&
             (!widest || other->width > widest->width)) {
             widest = other;
         }
@@ -171,21 +168,21 @@ static void describe(const struct app *app, struct pen pen, const struct tree_ro
 {
     const struct figures *figures = &row->figures;
     if (app->views.flame.root != 0) {
-        put_right(&pen, INK(COLOUR_ACCENT), " zoomed: Esc ");
+        put_right(&pen, INK(COLOR_ACCENT), " zoomed: Esc ");
     }
     pen_split(&pen, 1);
     if (row->depth == 0) {
-        put(&pen, STRONG, zone_of(app, row)->name);
+        put(&pen, STRONG, zone_of_path(app, row)->name);
         putf(&pen, PLAIN, "  %s in zones, %s outside", readout_duration(time_of(row)).text,
              readout_duration(figures->self_ns).text);
         return;
     }
-    put_zone(&pen, zone_of(app, row));
+    put_zone(&pen, zone_of_path(app, row));
     putf(&pen, PLAIN, "  hier %s, %s%%", readout_duration(figures->hier_ns).text,
          readout_percent(share_of(figures->hier_ns, app->answer.summary.scope_ns)).text);
     put_whole(&pen, PLAIN, "  self %s", readout_duration(figures->self_ns).text);
     put_whole(&pen, PLAIN, "  calls %s", readout_count(figures->calls).text);
-    put_zone_source(&pen, QUIET, zone_of(app, row));
+    put_zone_source(&pen, QUIET, zone_of_path(app, row));
 }
 
 /* A box of several lines has its time, and in one frame its excess, under its name. */
@@ -204,13 +201,13 @@ static void draw_box(struct app *app, struct rect area, const struct box *box, i
                  readout_signed(readout_duration(excess_ns), excess_ns).text);
     }
     char label[MAX_NAME_BYTES + sizeof figures];
-    const char *name = zone_of(app, row)->name;
+    const char *name = zone_of_path(app, row)->name;
     bool in_one_line = lines == 1 && text_width(name) + text_width(figures) + 2 <= area.width;
     snprintf(label, sizeof label, "%s %s", name, figures);
     for (int i = 0; i < lines; i++) {
         struct pen pen = app_pen(app, area, line + i);
-        struct style style = zone_box_style(app, zone_of(app, row), selected);
-        style.attributes |= app_hotspot(app, &pen, click_box, row->path) ? UNDERLINED : 0;
+        struct style style = zone_box_style(app, zone_of_path(app, row), selected);
+        style.attributes |= hotspot_add(app, &pen, click_box, row->path) ? UNDERLINED : 0;
         if (text_width(figures) >= area.width) {
             figures[size < area.width ? size : 0] = '\0';
         }

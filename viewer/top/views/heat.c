@@ -1,7 +1,11 @@
 /* Heat: zones down, frames across. A hitch is a stripe, and its cause a bright cell. */
-#include "viewer/top/graph.h"
-#include "viewer/top/views/zone_label.h"
-#include "viewer/top/views/zone_list.h"
+#include "viewer/top/parts/graph.h"
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/quantity.h"
+#include "viewer/top/parts/zone_label.h"
+#include "viewer/top/parts/zone_list.h"
+#include "viewer/top/state/moment.h"
+#include "viewer/top/views/view.h"
 
 #include <math.h>
 
@@ -33,11 +37,11 @@ static void put_level(struct pen *pen, int level, struct style style, bool top_l
     static const uint32_t ramp[LEVELS + 1] = {0,        0x5f5fd7, 0x5f5fd7, 0x875fd7, 0xaf00af,
                                               0xd7005f, 0xff0000, 0xff8700, 0xffd700};
     static const char *const shades[] = {" ", "░", "▒", "▓", "█"};
-    static const uint32_t basic[] = {COLOUR_DEFAULT, COLOUR_ACCENT, COLOUR_ACCENT, COLOUR_WARNING,
-                                     COLOUR_BAD};
-    bool rich = pen->theme->colours >= 256 && pen->theme->unicode;
+    static const uint32_t basic[] = {COLOR_DEFAULT, COLOR_ACCENT, COLOR_ACCENT, COLOR_WARNING,
+                                     COLOR_BAD};
+    bool rich = pen->theme->colors >= 256 && pen->theme->unicode;
     int shade = (level + 1) / 2;
-    style.foreground = rich && level > 0 ? COLOUR_RGB | ramp[level] : basic[shade];
+    style.foreground = rich && level > 0 ? COLOR_RGB | ramp[level] : basic[shade];
     put(pen, style, !rich ? shades[shade] : level < 3 ? shades[level] : top_line ? "▇" : "█");
 }
 
@@ -78,10 +82,10 @@ static void draw_cells(struct app *app, struct pen pen, const struct zone_row *r
         struct pen cell = pen_split(&pen, 1);
         const struct frame_info *frame = &app->answer.columns.items[x].frame;
         if (!(frame->marks & MARK_EMPTY)) {
-            app_hotspot(app, &cell, moment_show_frame, frame->number);
+            hotspot_add(app, &cell, moment_show_frame, frame->number);
         }
         if (row->zone.flags & ZONE_WAIT) {
-            style.foreground = COLOUR_QUIET;
+            style.foreground = COLOR_QUIET;
             put(&cell, style, share > 0.5 ? "▒" : share > 0 ? "░" : " ");
         } else {
             put_level(&cell, share > 0 ? MAX(scaled(pow(share, 0.7), LEVELS), 1) : 0, style,

@@ -1,7 +1,9 @@
 /* Processes: every session of the source, with its channels and threads, to pick from. */
 #include "protocol/text.h"
-#include "viewer/top/header.h"
+#include "viewer/top/parts/header.h"
+#include "viewer/top/parts/hotspot.h"
 #include "viewer/top/screen/table.h"
+#include "viewer/top/views/view.h"
 
 #include <limits.h>
 
@@ -154,7 +156,7 @@ static void draw_entry(const struct app *app, const struct table *table, struct 
     const struct channel_row *channel = entry->channel;
     struct pen name = table_cell(table, line, NAME);
     pen_split(&name, channel == NULL ? 1 : channel->thread == 0 ? 3 : 5);
-    put(&name, INK(COLOUR_ACCENT), is_chosen(app, entry) ? "● " : "  ");
+    put(&name, INK(COLOR_ACCENT), is_chosen(app, entry) ? "● " : "  ");
     if (channel == NULL) {
         put(&name, STRONG, entry->session->name);
         draw_session(table, line, entry->session);
@@ -174,10 +176,9 @@ static void draw(struct app *app, struct rect area)
     const struct cursor *cursor = &app->views.processes;
     struct rows rows = list_entries(app);
     const struct entry *entries = rows.items;
-    size_t first = cursor_first_shown(cursor, rows);
-    size_t end = MIN(rows.count, first + (size_t)MAX(rows.height, 0));
+    struct row_range shown = cursor_shown(cursor, rows);
     int name_width = 24;
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = shown.first; i < shown.end; i++) {
         const struct channel_row *channel = entries[i].channel;
         name_width = MAX(name_width, channel != NULL ? text_width(channel->name) +
                                                            (channel->own_frames ? 18 : 9)
@@ -197,9 +198,10 @@ static void draw(struct app *app, struct rect area)
     }};
     table_fit(&table, area.width);
     table_put_header(&table, app_pen(app, area, 0));
-    for (size_t i = first; i < end; i++) {
-        struct pen line = app_pen(app, area, 1 + (int)(i - first));
-        draw_entry(app, &table, app_row(app, line, entries[i].key == cursor->key, click_entry, i),
+    for (size_t i = shown.first; i < shown.end; i++) {
+        struct pen line = app_pen(app, area, 1 + (int)(i - shown.first));
+        draw_entry(app, &table,
+                   hotspot_row(app, line, entries[i].key == cursor->key, click_entry, i),
                    &entries[i]);
     }
 }

@@ -1,7 +1,8 @@
 /* Timeline: every span of one frame, with the channels as lanes. */
 #include "viewer/top/views/timeline.h"
 
-#include "viewer/top/views/zone_label.h"
+#include "viewer/top/state/moment.h"
+#include "viewer/top/views/view.h"
 
 #include <math.h>
 
@@ -23,7 +24,7 @@ struct time_window timeline_window(const struct app *app, const struct timeline_
 
 const struct zone_info *timeline_zone(const struct app *app, const struct span *span)
 {
-    return zone_at(app->answer.frame_zones.items, app->answer.frame_zones.count, span->zone);
+    return &app->answer.frame_zones.items[span->zone];
 }
 
 static uint64_t distance_ns(const struct span *span, uint64_t instant_ns)
@@ -147,7 +148,7 @@ static void set_window(struct app *app, const struct timeline_row *timeline, dou
                        double length_ns)
 {
     struct timeline_state *state = &app->views.timeline;
-    double frame_ns = (double)MIN(timeline->frame.length_ns, MAX_TIME_NS);
+    double frame_ns = (double)timeline->frame.length_ns;
     length_ns = fmin(fmax(length_ns, shortest_window_ns), frame_ns);
     state->offset_ns = (uint64_t)fmax(fmin(offset_ns, frame_ns - length_ns), 0);
     state->length_ns = length_ns < frame_ns ? (uint64_t)length_ns : 0;

@@ -2,7 +2,7 @@
 #ifndef VIEWER_TOP_VIEWS_TIMELINE_H
 #define VIEWER_TOP_VIEWS_TIMELINE_H
 
-#include "viewer/top/app.h"
+#include "viewer/top/state/app.h"
 
 struct time_window {
     double offset_ns, length_ns;

@@ -1,6 +1,7 @@
-#include "viewer/top/graph.h"
+#include "viewer/top/parts/graph.h"
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/zone_label.h"
 #include "viewer/top/views/timeline.h"
-#include "viewer/top/views/zone_label.h"
 
 #include <math.h>
 
@@ -86,7 +87,7 @@ static void draw_run(const struct canvas *canvas, struct run run, int line)
     bool selected = span == canvas->selected;
     struct style style = zone_box_style(app, zone, selected);
     uint64_t index = (uint64_t)(span - canvas->timeline->spans.items);
-    style.attributes |= app_hotspot(app, &pen, timeline_click_span, index) ? UNDERLINED : 0;
+    style.attributes |= hotspot_add(app, &pen, timeline_click_span, index) ? UNDERLINED : 0;
     put_box(pen, style, selected, label);
 }
 
@@ -112,9 +113,8 @@ static void draw_spans(const struct canvas *canvas, const struct lane_place *pla
     int selected_line = -1;
     for (size_t i = 0; i < timeline->spans.count && runs != NULL; i++) {
         const struct span *span = &timeline->spans.items[i];
-        bool known = span->channel < timeline->lanes.count &&
-                     span->depth < (uint64_t)places[span->channel].depths;
-        int line = known ? places[span->channel].top + (int)span->depth : -1;
+        bool has_line = span->depth < (uint64_t)places[span->channel].depths;
+        int line = has_line ? places[span->channel].top + (int)span->depth : -1;
         if (line < 0 || line >= height || !in_window(canvas, span->offset_ns, span->length_ns)) {
             continue;
         }
@@ -143,7 +143,7 @@ static void draw_ruler(const struct canvas *canvas, struct pen pen)
 {
     struct pen label = graph_gutter(canvas->app, &pen, "");
     put(&label, STRONG, " CHANNEL");
-    put(&label, INK(COLOUR_ACCENT), canvas->app->views.timeline.length_ns > 0 ? " zoomed" : "");
+    put(&label, INK(COLOR_ACCENT), canvas->app->views.timeline.length_ns > 0 ? " zoomed" : "");
     pen_split(&pen, 1);
     double least_ns = canvas->window.length_ns * TICK_SPACING / canvas->app->layout.columns;
     double step_ns = pow(10, ceil(log10(least_ns)));
@@ -160,7 +160,7 @@ static void draw_ruler(const struct canvas *canvas, struct pen pen)
 static void describe(const struct canvas *canvas, struct pen pen, const struct span *span)
 {
     if (canvas->timeline->flags & TIMELINE_CUT) {
-        put_right(&pen, BOLD_INK(COLOUR_WARNING), " cut short: spans are missing ");
+        put_right(&pen, BOLD_INK(COLOR_WARNING), " cut short: spans are missing ");
     } else if (canvas->timeline->flags & TIMELINE_CAPTURED) {
         put_right(&pen, QUIET, " captured ");
     }
@@ -172,7 +172,7 @@ static void describe(const struct canvas *canvas, struct pen pen, const struct s
     put_zone(&pen, timeline_zone(canvas->app, span));
     putf(&pen, STRONG, "  %s", readout_duration((double)span->length_ns).text);
     putf(&pen, PLAIN, " from %s ms", readout_ms((double)span->offset_ns).text);
-    putf(&pen, INK(COLOUR_GOOD), "  %s", note != NULL ? note : "");
+    putf(&pen, INK(COLOR_GOOD), "  %s", note != NULL ? note : "");
     put_zone_source(&pen, QUIET, timeline_zone(canvas->app, span));
 }
 
@@ -203,14 +203,12 @@ static void place_lanes(const struct canvas *canvas, struct lane_place *places)
     size_t count = timeline->lanes.count;
     for (size_t i = 0; i < timeline->spans.count; i++) {
         const struct span *span = &timeline->spans.items[i];
-        if (span->channel < count && span->depth < MAX_NODE_DEPTH) {
+        if (span->depth < MAX_NODE_DEPTH) {
             places[span->channel].depths = MAX(places[span->channel].depths, (int)span->depth + 1);
         }
     }
     for (size_t i = 0; i < timeline->messages.count; i++) {
-        if (timeline->messages.items[i].channel < count) {
-            places[timeline->messages.items[i].channel].has_messages = true;
-        }
+        places[timeline->messages.items[i].channel].has_messages = true;
     }
     share_lines(canvas, places, count);
     int lines = 0;
@@ -220,7 +218,7 @@ static void place_lanes(const struct canvas *canvas, struct lane_place *places)
     }
     const struct span *selected = canvas->selected;
     int hidden = 0;
-    if (selected != NULL && selected->channel < count && selected->depth < MAX_NODE_DEPTH) {
+    if (selected != NULL && selected->depth < MAX_NODE_DEPTH) {
         hidden = places[selected->channel].top + (int)selected->depth + 2 - canvas->area.height;
         hidden = MAX(MIN(hidden, lines - canvas->area.height), 0);
     }
@@ -254,14 +252,14 @@ static void draw_messages(const struct canvas *canvas, const struct lane_place *
     const struct timeline_row *timeline = canvas->timeline;
     for (size_t i = 0; i < timeline->messages.count; i++) {
         const struct remark *message = &timeline->messages.items[i];
-        if (message->channel < timeline->lanes.count && in_window(canvas, message->offset_ns, 0)) {
+        if (in_window(canvas, message->offset_ns, 0)) {
             const struct lane_place *place = &places[message->channel];
             struct pen pen = pen_between(canvas, place->top + place->depths,
                                          (double)message->offset_ns, INFINITY);
             struct pen before = pen;
             before.end = pen_room(&pen) > 0 ? pen.x : 0;
             before.x = canvas->app->layout.gutter;
-            put(&pen, INK(COLOUR_GOOD), pen_room(&pen) > 1 ? "◆ " : "◆");
+            put(&pen, INK(COLOR_GOOD), pen_room(&pen) > 1 ? "◆ " : "◆");
             if (text_width(message->text) > pen_room(&pen) && pen_room(&before) > pen_room(&pen)) {
                 put_right(&before, PLAIN, message->text);
             } else {

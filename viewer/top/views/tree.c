@@ -1,6 +1,9 @@
 /* Tree: the call paths of each channel, folded where the user has not looked. */
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/quantity.h"
+#include "viewer/top/parts/zone_label.h"
 #include "viewer/top/screen/table.h"
-#include "viewer/top/views/zone_label.h"
+#include "viewer/top/views/view.h"
 
 enum { NAME, HIER, SHARE, BAR, EXCESS, SELF, CALLS, SOURCE };
 enum { INDENT = 2, MAX_OPEN_PATHS = 16384 };
@@ -9,11 +12,6 @@ static struct rows tree_rows(const struct app *app)
 {
     return ROWS_OF(app->answer.tree, struct tree_row, path, app->answer.tree_window,
                    app->layout.body.height - 1);
-}
-
-static const struct zone_info *zone_of(const struct app *app, const struct tree_row *row)
-{
-    return zone_at(app->answer.tree_zones.items, app->answer.tree_zones.count, row->zone);
 }
 
 static void set_open(struct tree_state *state, uint64_t path, bool open)
@@ -57,7 +55,7 @@ static void select_zone_at_cursor(struct app *app)
     struct tree_state *state = &app->views.tree;
     const struct tree_row *row = cursor_item(&state->cursor, tree_rows(app));
     if (row != NULL && row->depth > 0) {
-        state->zone_at_cursor = app->zone = zone_of(app, row)->key;
+        state->zone_at_cursor = app->zone = zone_of_path(app, row)->key;
     }
 }
 
@@ -122,7 +120,7 @@ static void click_row(struct app *app, uint64_t path)
 static void draw_row(const struct app *app, const struct table *table, struct pen line,
                      const struct tree_row *row, int indent)
 {
-    const struct zone_info *zone = zone_of(app, row);
+    const struct zone_info *zone = zone_of_path(app, row);
     struct style style = row->depth > 0 ? zone_text_style(zone) : STRONG;
     double share = share_of(row->figures.hier_ns, app->answer.summary.scope_ns);
     struct pen cell = table_cell(table, line, NAME);
@@ -141,7 +139,7 @@ static void draw_row(const struct app *app, const struct table *table, struct pe
     table_put(table, line, HIER, style, readout_ms(row->figures.hier_ns).text);
     table_put(table, line, SHARE, style, readout_percent(share).text);
     cell = table_cell(table, line, BAR);
-    put_bar(&cell, INK(zone_colour(zone)), share);
+    put_bar(&cell, INK(zone_color(zone)), share);
     table_put(table, line, SELF, row->depth > 0 ? style : QUIET,
               readout_ms(row->figures.self_ns).text);
     cell = table_cell(table, line, SOURCE);
@@ -163,7 +161,8 @@ static void draw(struct app *app, struct rect area)
     int name_width = 28;
     for (size_t i = 0; i < answer->tree.count && i < (size_t)area.height; i++) {
         const struct tree_row *row = &answer->tree.items[i];
-        name_width = MAX(name_width, indent_of(app, row) + text_width(zone_of(app, row)->name) + 5);
+        name_width =
+            MAX(name_width, indent_of(app, row) + text_width(zone_of_path(app, row)->name) + 5);
     }
     struct table table = {{
         [NAME] = {"   CALL PATH", name_width, 0, 12, false},
@@ -179,8 +178,8 @@ static void draw(struct app *app, struct rect area)
     table_put_header(&table, app_pen(app, rect_take_top(&area, 1), 0));
     for (int line = 0; line < area.height && (size_t)line < answer->tree.count; line++) {
         const struct tree_row *row = &answer->tree.items[line];
-        struct pen pen = app_row(app, app_pen(app, area, line),
-                                 row->path == app->views.tree.cursor.key, click_row, row->path);
+        struct pen pen = hotspot_row(app, app_pen(app, area, line),
+                                     row->path == app->views.tree.cursor.key, click_row, row->path);
         draw_row(app, &table, pen, row, indent_of(app, row));
     }
 }

@@ -1,27 +1,10 @@
-/* What every view does, and what each remembers. */
+/* What every view does. */
 #ifndef VIEWER_TOP_VIEWS_VIEW_H
 #define VIEWER_TOP_VIEWS_VIEW_H
 
-#include "protocol/query.h"
-#include "viewer/top/screen/pen.h"
-#include "viewer/top/views/cursor.h"
+#include "viewer/top/state/app.h"
 
-struct app;
-
-/* In the order of their number keys. */
-enum view_id {
-    VIEW_ZONES,
-    VIEW_CALL_GRAPH,
-    VIEW_TREE,
-    VIEW_FLAME,
-    VIEW_HEAT,
-    VIEW_TIMELINE,
-    VIEW_COUNTERS,
-    VIEW_PROCESSES,
-    VIEW_COUNT,
-};
-
-/* It draws only answers to its own queries, but must not trust them: a collector may lie. */
+/* It sees only answers to its own queries, and can rely on no more than answer_check does. */
 struct view {
     const char *name;
     int refresh_ms; /* while the program runs */
@@ -43,51 +26,5 @@ struct view {
 
 extern const struct view zones_view, changes_view, call_graph_view, tree_view, flame_view,
     heat_view, timeline_view, counters_view, processes_view;
-
-extern const struct view *const views[VIEW_COUNT];
-
-const struct view *view_of(const struct app *app);
-
-enum { MAX_HELD_ROWS = 256, MAX_WALK = 64 };
-
-struct view_states {
-    struct zones_state {
-        struct cursor cursor; /* shared with Heat, which lists the same rows */
-        uint64_t held_order[MAX_HELD_ROWS];
-        size_t held_count;
-        int64_t held_until_ms;
-        bool pane_hidden;
-    } zones;
-    struct changes_state {
-        struct cursor cursor;
-        bool shown; /* in place of Zones */
-    } changes;
-    struct call_graph_state {
-        struct cursor cursor;
-        uint64_t walk[MAX_WALK]; /* the zones that Esc goes back to */
-        size_t walk_length;
-        enum view_id origin;
-    } call_graph;
-    struct tree_state {
-        struct cursor cursor;
-        struct buffer open_paths; /* of uint64_t */
-        uint64_t zone_at_cursor;
-        bool wants_hottest;
-        bool visited;
-    } tree;
-    struct flame_state {
-        uint64_t root, path;
-    } flame;
-    struct timeline_state {
-        uint64_t frame;                   /* that the rest is about */
-        uint64_t offset_ns, length_ns;    /* of the window; a length of 0 is the whole frame */
-        uint64_t lane, depth, instant_ns; /* the selected span is the nearest to this */
-    } timeline;
-    struct counters_state {
-        struct cursor counter, message;
-        bool in_messages;
-    } counters;
-    struct cursor processes;
-};
 
 #endif

@@ -1,9 +1,13 @@
 /* Zones: one row for each zone, with a pane for the selected one. */
+#include "viewer/top/parts/comparison.h"
+#include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/quantity.h"
+#include "viewer/top/parts/zone_label.h"
+#include "viewer/top/parts/zone_list.h"
+#include "viewer/top/parts/zone_pane.h"
 #include "viewer/top/screen/table.h"
-#include "viewer/top/views/comparison.h"
-#include "viewer/top/views/zone_label.h"
-#include "viewer/top/views/zone_list.h"
-#include "viewer/top/views/zone_pane.h"
+#include "viewer/top/state/moment.h"
+#include "viewer/top/views/view.h"
 
 #include <limits.h>
 
@@ -36,10 +40,9 @@ static int list_height(const struct app *app)
 static struct table lay_out(const struct app *app, int width)
 {
     uint32_t quantity = app->asked.quantity;
-    bool compares = app->baseline.source != NULL;
+    bool compares = app->base.source != NULL;
     bool base_is_per_frame = app->answer.summary.scope_frames > 1 &&
-                             diff_has_frames(&app->answer) &&
-                             diff_has_frames(&app->baseline.answer);
+                             diff_has_frames(&app->answer) && diff_has_frames(&app->base.answer);
     int name_width = *app->filter != '\0' ? text_width(app->filter) + 15 : 0;
     bool recurses = false;
     for (size_t i = 0; i < app->answer.zones.count; i++) {
@@ -92,13 +95,13 @@ static bool act(struct app *app, enum gesture gesture)
 static void put_heat(struct pen cell, double heat)
 {
     static const char *const glyphs[] = {"", "░░", "▒▒", "▓▓", "▇▇"};
-    static const uint32_t colours[] = {COLOUR_DEFAULT, COLOUR_QUIET, COLOUR_WARNING, COLOUR_WARNING,
-                                       COLOUR_BAD};
+    static const uint32_t colors[] = {COLOR_DEFAULT, COLOR_QUIET, COLOR_WARNING, COLOR_WARNING,
+                                      COLOR_BAD};
     int level = scaled(heat - 0.06, 4);
     /* Also on the selected row, which otherwise shows only zones' own colours. */
-    cell.base.foreground = cell.base.background != COLOUR_DEFAULT ? colours[level] : 0;
+    cell.base.foreground = cell.base.background != COLOR_DEFAULT ? colors[level] : 0;
     put_right(&cell, PLAIN, " ");
-    put_right(&cell, INK(colours[level]), glyphs[level]);
+    put_right(&cell, INK(colors[level]), glyphs[level]);
 }
 
 /* Its last columns; but while paused, those around the frame. */
@@ -111,7 +114,7 @@ static void put_history(const struct app *app, struct pen cell, const struct zon
             end = MIN(MAX(i + width / 2 + 1, width), end);
         }
     }
-    put_sparkline(&cell, INK(zone_colour(&row->zone)), row->history.items, end);
+    put_sparkline(&cell, INK(zone_color(&row->zone)), row->history.items, end);
 }
 
 static void draw_row(const struct app *app, const struct table *table, struct pen line,
@@ -125,14 +128,14 @@ static void draw_row(const struct app *app, const struct table *table, struct pe
     struct pen cell = table_cell(table, line, NAME);
     pen_split(&cell, 1);
     put_zone(&cell, &row->zone);
-    put(&cell, BOLD_INK(COLOUR_WARNING), row->distorted ? " ~" : "");
+    put(&cell, BOLD_INK(COLOR_WARNING), row->distorted ? " ~" : "");
     table_put(table, line, SELF, style, readout_ms(figures->self_ns).text);
     table_put(table, line, SHARE, style, readout_percent(share).text);
     if (row->zone.kind == ZONE_OUTSIDE || row->zone.kind == ZONE_OWN_COST) {
         return;
     }
     cell = table_cell(table, line, BAR);
-    put_bar(&cell, INK(zone_colour(&row->zone)), share);
+    put_bar(&cell, INK(zone_color(&row->zone)), share);
     put_excess(app, table, line, EXCESS, quantity, &row->over_median);
     table_put(table, line, HIER, style, readout_ms(figures->hier_ns).text);
     table_put(table, line, CALLS, style, readout_count(figures->calls).text);
@@ -159,7 +162,7 @@ static void draw_headings(struct app *app, const struct table *table, struct pen
     zone_list_put_heading(app, table_cell(table, line, NAME));
     for (uint64_t quantity = 0; quantity <= QUANTITY_CALLS; quantity++) {
         struct pen cell = table_cell(table, line, sortable[quantity]);
-        app_hotspot(app, &cell, click_heading, quantity);
+        hotspot_add(app, &cell, click_heading, quantity);
     }
 }
 

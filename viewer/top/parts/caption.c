@@ -1,0 +1,100 @@
+#include "viewer/top/parts/caption.h"
+
+#include "viewer/top/parts/graph.h"
+#include "viewer/top/parts/quantity.h"
+#include "viewer/top/parts/zone_label.h"
+
+#include <inttypes.h>
+
+static void put_frame(struct pen *pen, const struct frame_info *frame)
+{
+    bool hitch = frame->marks & MARK_HITCH;
+    putf(pen, STRONG, " Frame %" PRIu64, frame->number);
+    putf(pen, PLAIN, " at %s: ", readout_time_of_day(frame->start_unix_ns).text);
+    put(pen, hitch ? BOLD_INK(COLOR_BAD) : STRONG, readout_duration((double)frame->length_ns).text);
+    put(pen, QUIET, frame->marks & MARK_STARTUP ? " (start-up)" : "");
+}
+
+static void caption_hovered(const struct app *app, struct pen pen, const struct column *column)
+{
+    put_frame(&pen, &column->frame);
+    if (app->answer.selected.zone.key != 0) {
+        put(&pen, PLAIN, "  ");
+        put_zone(&pen, &app->answer.selected.zone);
+        putf(&pen, PLAIN, " %s", quantity_text(app->asked.quantity, column->zone_value).text);
+    }
+    put_whole(&pen, QUIET, "  click to pause on it");
+}
+
+static void caption_frame(const struct app *app, struct pen pen)
+{
+    const struct summary *summary = &app->answer.summary;
+    const struct zone_row *selected = &app->answer.selected;
+    put_frame(&pen, &summary->frame);
+    if (selected->zone.key != 0) {
+        double excess = diff_quantity(&selected->over_median, app->asked.quantity);
+        bool blamed = selected->zone.key == summary->culprit && summary->frame.marks & MARK_HITCH;
+        struct readout amount = readout_signed(quantity_text(app->asked.quantity, excess), excess);
+        put(&pen, blamed ? BOLD_INK(COLOR_BAD) : PLAIN, blamed ? "  cause: " : "  ");
+        struct pen name = pen_split(&pen, MIN(text_width(selected->zone.name) + 2,
+                                              pen_room(&pen) - text_width(amount.text) - 1));
+        put_zone(&name, &selected->zone);
+        putf(&pen, STRONG, " %s", excess != 0 ? amount.text : "is");
+        put_whole(&pen, PLAIN, " %s its median", excess > 0 ? "over" : excess < 0 ? "under" : "at");
+    }
+    if (app->moment.worst_rank > 0) {
+        put_whole(&pen, QUIET, "  worst #%" PRId64 ", w for the next", app->moment.worst_rank);
+    }
+    if (summary->frame.marks & MARK_TIMELINE && app->view != VIEW_TIMELINE) {
+        put_whole(&pen, QUIET, "  6 shows its timeline");
+    }
+}
+
+static void put_extent(struct pen *pen, const struct summary *summary)
+{
+    putf(pen, PLAIN, ": %s", readout_duration(summary->scope_ns).text);
+    if (!summary->automatic_frames) {
+        putf(pen, PLAIN, " in %" PRIu64 " frame%s", summary->scope_frames,
+             summary->scope_frames == 1 ? "" : "s");
+    }
+}
+
+static void caption_present(const struct app *app, struct pen pen)
+{
+    static const char *const speeds[] = {"the last alone", "smoothed over 0.8 s",
+                                         "smoothed over 2.5 s"};
+    const struct summary *summary = &app->answer.summary;
+    if (summary->hitches > 0) {
+        char text[80];
+        snprintf(text, sizeof text, " %" PRIu64 " hitch%s", summary->hitches,
+                 summary->hitches == 1 ? "" : "es");
+        put_right(&pen, PLAIN, " shows the worst ");
+        put_right(&pen, BOLD_INK(COLOR_ACCENT), "w");
+        put_right(&pen, PLAIN, ": ");
+        put_right(&pen, BOLD_INK(COLOR_BAD), text);
+    }
+    if (app->asked.scope == SCOPE_RUN) {
+        put(&pen, STRONG, summary->was_reset ? " Since the reset" : " Whole run");
+        put_extent(&pen, summary);
+    } else {
+        put(&pen, STRONG, summary->automatic_frames ? " Per 100 ms" : " Per frame");
+        putf(&pen, PLAIN, ", %s", speeds[MIN(app->asked.smoothing, 2)]);
+    }
+}
+
+void caption_draw(struct app *app, struct pen pen)
+{
+    const struct column *hovered = graph_hovered_column(app);
+    if (hovered != NULL) {
+        caption_hovered(app, pen, hovered);
+    } else if (app->asked.scope == SCOPE_FRAME) {
+        caption_frame(app, pen);
+    } else if (app->asked.scope == SCOPE_RANGE) {
+        putf(&pen, STRONG, " Frames %" PRIu64 " to %" PRIu64, app->asked.frame,
+             app->asked.last_frame);
+        put_extent(&pen, &app->answer.summary);
+        put_whole(&pen, QUIET, "  move to extend it, v ends it");
+    } else {
+        caption_present(app, pen);
+    }
+}

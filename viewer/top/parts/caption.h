@@ -1,0 +1,9 @@
+/* The line under the graph, which says what time the figures cover. */
+#ifndef VIEWER_TOP_PARTS_CAPTION_H
+#define VIEWER_TOP_PARTS_CAPTION_H
+
+#include "viewer/top/state/app.h"
+
+void caption_draw(struct app *app, struct pen pen);
+
+#endif

@@ -1,0 +1,229 @@
+#include "viewer/top/parts/graph.h"
+
+#include "viewer/top/parts/quantity.h"
+#include "viewer/top/parts/zone_label.h"
+#include "viewer/top/state/moment.h"
+
+#include <math.h>
+
+/* The next round number that is at least `value`. */
+static double round_up(double value)
+{
+    static const double steps[] = {1, 1.5, 2, 3, 4, 5, 6, 8, 10};
+    if (value <= 0) {
+        return 0;
+    }
+    double magnitude = pow(10, floor(log10(value)));
+    size_t step = 0;
+    while (steps[step] < 10 && steps[step] * magnitude < value) {
+        step++;
+    }
+    return steps[step] * magnitude;
+}
+
+/* Unless the user names one: the period of 60 or 30 frames a second, or near the median frame. */
+static double frame_budget_ns(const struct app *app)
+{
+    const struct summary *summary = &app->answer.summary;
+    double median_ns = summary->frame_ns.p50;
+    if (app->frame_budget_ns > 0 || summary->automatic_frames) {
+        return app->frame_budget_ns;
+    }
+    if (median_ns < 3e6 || median_ns > 35e6) {
+        return round_up(median_ns * 1.05);
+    }
+    return median_ns < 17.5e6 ? 1e9 / 60 : 1e9 / 30;
+}
+
+void graph_ease(struct app *app)
+{
+    double frame_ns = frame_budget_ns(app) * 1.15;
+    double zone_value = 0;
+    for (size_t i = 0; i < app->answer.columns.count; i++) {
+        const struct column *column = &app->answer.columns.items[i];
+        if (!(column->frame.marks & MARK_STARTUP) || app->answer.summary.frames <= 1) {
+            frame_ns = fmax(frame_ns, (double)column->frame.length_ns);
+            zone_value = fmax(zone_value, column->zone_value);
+        }
+    }
+    /* Another zone or quantity is another graph, not a new range of the same one. */
+    uint64_t subject = app->answer.selected.zone.key + app->asked.quantity;
+    if (subject != app->zone_scale_subject) {
+        app->zone_scale_subject = subject;
+        app->zone_scale = (struct eased_scale){0};
+    }
+    easing_step(&app->frame_scale, round_up(frame_ns), clock_now_ms());
+    easing_step(&app->zone_scale, round_up(zone_value), clock_now_ms());
+}
+
+bool graph_is_easing(const struct app *app)
+{
+    return app->frame_scale.shown != app->frame_scale.target ||
+           app->zone_scale.shown != app->zone_scale.target;
+}
+
+const struct column *graph_hovered_column(const struct app *app)
+{
+    const struct layout *layout = &app->layout;
+    int index = app->mouse.x - layout->gutter;
+    if (!app->mouse.present || app->mouse.y < layout->graph.y || app->mouse.y > layout->axis.y ||
+        index < 0 || (size_t)index >= app->answer.columns.count) {
+        return NULL;
+    }
+    const struct column *column = &app->answer.columns.items[index];
+    return column->frame.marks & MARK_EMPTY ? NULL : column;
+}
+
+struct pen graph_gutter(const struct app *app, struct pen *line, const char *edge)
+{
+    struct pen label = pen_split(line, app->layout.gutter - 1);
+    line->base = PLAIN;
+    put(line, QUIET, edge);
+    return label;
+}
+
+struct style graph_column_style(const struct app *app, size_t column, struct style style)
+{
+    if (column >= app->answer.columns.count) {
+        return style;
+    }
+    const struct column *shown = &app->answer.columns.items[column];
+    if (shown == graph_hovered_column(app) || moment_covers(app, shown)) {
+        struct style selected = style_selected(&app->terminal.theme);
+        style.background = selected.background;
+        style.attributes |= selected.attributes;
+        if (style.foreground == COLOR_ACCENT || style.foreground == COLOR_QUIET) {
+            style.foreground = selected.background != COLOR_DEFAULT ? COLOR_ON_DARK : 0;
+        }
+    }
+    return style;
+}
+
+static void draw_scale(struct pen label, struct style style, const char *text)
+{
+    pen_split(&label, 1);
+    put_right(&label, PLAIN, " ");
+    put_right(&label, style, text);
+}
+
+static void draw_frame_line(struct app *app, int line, int budget_line, double budget_ns)
+{
+    struct rect area = app->layout.graph;
+    struct pen pen = app_pen(app, area, line);
+    struct pen label = graph_gutter(app, &pen, line == 0 || line == budget_line ? "┤" : "│");
+    char text[64];
+    if (line == budget_line) {
+        snprintf(text, sizeof text, "budget %s", readout_duration(budget_ns).text);
+        draw_scale(label, QUIET, text);
+    } else if (line == 0) {
+        snprintf(text, sizeof text, "frame %s", readout_duration(app->frame_scale.shown).text);
+        draw_scale(label, PLAIN, text);
+    }
+    for (size_t i = 0; i < app->answer.columns.count; i++) {
+        const struct frame_info *frame = &app->answer.columns.items[i].frame;
+        double length_ns = (double)frame->length_ns;
+        const char *glyph =
+            bar_glyph(share_of(length_ns, app->frame_scale.shown), line, area.height);
+        uint32_t color = frame->marks & MARK_STARTUP                    ? COLOR_QUIET
+                         : frame->marks & MARK_HITCH                    ? COLOR_BAD
+                         : budget_ns > 0 && length_ns > budget_ns * 1.1 ? COLOR_WARNING
+                                                                        : COLOR_ACCENT;
+        if (line == 0 && frame->marks & MARK_MESSAGE) {
+            glyph = "◆";
+            color = frame->marks & MARK_HITCH ? COLOR_BAD : COLOR_GOOD;
+        } else if (line == budget_line && *glyph == ' ') {
+            glyph = fmod(share_of(budget_ns, app->frame_scale.shown) * area.height, 1) < 0.25 ? "_"
+                                                                                              : "╌";
+            color = COLOR_QUIET;
+        }
+        put(&pen, graph_column_style(app, i, INK(color)), glyph);
+    }
+}
+
+static void draw_zone_line(struct app *app, int line)
+{
+    const struct zone_info *zone = &app->answer.selected.zone;
+    int height = app->layout.zone_graph.height;
+    struct pen pen = app_pen(app, app->layout.zone_graph, line);
+    struct pen label = graph_gutter(app, &pen, "│");
+    if (zone->key == 0) {
+        return;
+    }
+    if (line == height - 1) {
+        pen_split(&label, MAX(pen_room(&label) - text_width(zone->name) - 3, 1));
+        put_zone(&label, zone);
+    } else {
+        char text[64];
+        snprintf(text, sizeof text, "%s %s", quantity_name(app->asked.quantity),
+                 quantity_text(app->asked.quantity, app->zone_scale.shown).text);
+        draw_scale(label, QUIET, text);
+    }
+    for (size_t i = 0; i < app->answer.columns.count; i++) {
+        double share = share_of(app->answer.columns.items[i].zone_value, app->zone_scale.shown);
+        /* A little short, so that it does not touch the frames above it. */
+        put(&pen, graph_column_style(app, i, INK(zone_color(zone))),
+            bar_glyph(fmin(share, 1) * (1 - 0.25 / height), line, height));
+    }
+}
+
+static double axis_span_ns(const struct answer *answer)
+{
+    uint64_t first_ns = UINT64_MAX;
+    uint64_t last_ns = 0;
+    for (size_t i = 0; i < answer->columns.count; i++) {
+        const struct frame_info *frame = &answer->columns.items[i].frame;
+        if (!(frame->marks & MARK_EMPTY)) {
+            first_ns = MIN(first_ns, frame->start_unix_ns);
+            last_ns = MAX(last_ns, frame->start_unix_ns + frame->length_ns);
+        }
+    }
+    return last_ns > first_ns ? (double)(last_ns - first_ns) : 0;
+}
+
+static void draw_axis(struct app *app)
+{
+    struct pen pen = app_pen(app, app->layout.axis, 0);
+    char text[64];
+    int size = snprintf(text, sizeof text, "%s", readout_duration(axis_span_ns(&app->answer)).text);
+    if (app->asked.axis.frames_per_column > 1) {
+        snprintf(text + size, sizeof text - (size_t)size,
+                 app->layout.gutter >= 28 ? ", %u frames a bar" : " at 1:%u",
+                 app->asked.axis.frames_per_column);
+    }
+    draw_scale(graph_gutter(app, &pen, "└"), QUIET, text);
+    for (size_t i = 0; i < app->answer.columns.count; i++) {
+        uint32_t marks = app->answer.columns.items[i].frame.marks;
+        const char *glyph = marks & MARK_TIMELINE ? "▲"
+                            : marks & MARK_HITCH  ? "△"
+                            : marks & MARK_GAP    ? "×"
+                                                  : "─";
+        uint32_t color = marks & MARK_HITCH      ? COLOR_BAD
+                         : marks & MARK_TIMELINE ? COLOR_ACCENT
+                         : marks & MARK_GAP      ? COLOR_WARNING
+                                                 : COLOR_QUIET;
+        put(&pen, graph_column_style(app, i, INK(color)), glyph);
+    }
+}
+
+void graph_draw(struct app *app)
+{
+    int height = app->layout.graph.height;
+    double budget_ns = frame_budget_ns(app);
+    int budget_line = -1;
+    if (budget_ns > 0) {
+        double lines_below = floor(share_of(budget_ns, app->frame_scale.shown) * height);
+        budget_line = height - 1 - (int)fmin(lines_below, height - 1);
+    }
+    for (int line = 0; line < height; line++) {
+        draw_frame_line(app, line, budget_line, budget_ns);
+    }
+    for (int line = 0; line < app->layout.zone_graph.height; line++) {
+        draw_zone_line(app, line);
+    }
+    draw_axis(app);
+    const struct column *hovered = graph_hovered_column(app);
+    if (hovered != NULL) {
+        app->mouse.on_click = moment_show_frame;
+        app->mouse.value = hovered->frame.number;
+    }
+}

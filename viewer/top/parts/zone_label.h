@@ -1,0 +1,27 @@
+/* How a zone looks, which is the same in every view. */
+#ifndef VIEWER_TOP_PARTS_ZONE_LABEL_H
+#define VIEWER_TOP_PARTS_ZONE_LABEL_H
+
+#include "viewer/top/state/app.h"
+
+uint32_t zone_color(const struct zone_info *zone);
+
+/* Quiet for a zone that waits, and for our own rows. */
+struct style zone_text_style(const struct zone_info *zone);
+
+/* A dot in its colour, and its name. */
+void put_zone(struct pen *pen, const struct zone_info *zone);
+
+/* Its file and line between spaces, without the folders where those do not fit. */
+void put_zone_source(struct pen *pen, struct style style, const struct zone_info *zone);
+
+/* For a zone in a flame graph or on a timeline. */
+struct style zone_box_style(const struct app *app, const struct zone_info *zone, bool selected);
+
+/* Fills the pen's room with a box that holds `label`. */
+void put_box(struct pen pen, struct style style, bool selected, const char *label);
+
+/* For a row of the answer's tree. */
+const struct zone_info *zone_of_path(const struct app *app, const struct tree_row *row);
+
+#endif

@@ -1,0 +1,116 @@
+#include "viewer/top/state/app.h"
+
+#include "viewer/top/screen/format.h"
+
+enum { MESSAGE_MS = 6000 };
+
+void app_start(struct app *app)
+{
+    const struct query *query = &app->options->query;
+    app_set_focus(app, &query->selection);
+    app->quantity = query->quantity;
+    app->period = query->scope == SCOPE_SMOOTHED ? PERIOD_FRAME : PERIOD_AUTOMATIC;
+    app->smoothing = query->scope == SCOPE_SMOOTHED ? query->smoothing : 1;
+    app->moment.pause_at_start = query->scope == SCOPE_FRAME;
+    app->frame_budget_ns = app->options->frame_budget_ns;
+    if (query->zone_name != NULL && *query->zone_name != '\0') {
+        app->zone_name = query->zone_name;
+        app->view = VIEW_CALL_GRAPH;
+    }
+    app->output.fd = source_output_fd(app->source);
+    app->stale_screen = true;
+}
+
+void app_release(struct app *app)
+{
+    fetcher_release(&app->fetcher);
+    command_output_release(&app->output);
+    arena_release(&app->scratch);
+    arena_release(&app->base.arena);
+    buffer_release(&app->views.tree.open_paths);
+}
+
+void app_say(struct app *app, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(app->message.text, format);
+    app->message.is_error = false;
+    app->message.until_ms = clock_now_ms() + MESSAGE_MS;
+    app->stale_screen = true;
+}
+
+void app_complain(struct app *app, const char *text)
+{
+    app_say(app, "%s", text);
+    app->message.is_error = true;
+    app->message.until_ms = INT64_MAX;
+}
+
+void app_show_view(struct app *app, enum view_id view)
+{
+    if (view != app->view) {
+        app->follow_zone = true;
+        app->views.call_graph = (struct call_graph_state){.origin = app->view};
+    }
+    app->view = view;
+    app->page.id = PAGE_NONE;
+}
+
+void app_select_zone(struct app *app, uint64_t zone)
+{
+    app->zone = zone;
+    app->zone_chosen = true;
+    app->follow_zone = true;
+    app->zone_name = NULL;
+}
+
+void app_set_focus(struct app *app, const struct selection *selection)
+{
+    struct focus focus = {.session = selection->session, .thread = selection->thread};
+    snprintf(focus.process, sizeof focus.process, "%s",
+             selection->process != NULL ? selection->process : "");
+    snprintf(focus.channel, sizeof focus.channel, "%s",
+             selection->channel != NULL ? selection->channel : "");
+    app->focus = focus;
+    app->zone_chosen = false;
+    app->moment = (struct moment){0};
+    app->views.flame.root = 0;
+}
+
+struct selection app_selection(const struct app *app)
+{
+    const struct focus *focus = &app->focus;
+    return (struct selection){focus->process, focus->session, focus->channel, focus->thread};
+}
+
+bool app_has_figures(const struct app *app)
+{
+    return app->answer.status == ANSWER_OK && app->answer.summary.processes.count > 0;
+}
+
+/* Not by the summary's count of frames, which a reset restarts. */
+bool app_has_frames(const struct app *app)
+{
+    return app_has_figures(app) && app->answer.summary.frame.start_unix_ns > 0;
+}
+
+bool app_program_runs(const struct app *app)
+{
+    const struct summary *summary = &app->answer.summary;
+    for (size_t i = 0; i < summary->processes.count; i++) {
+        if (summary->processes.items[i].state == SESSION_LIVE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct session_row *app_newest_process(const struct app *app)
+{
+    size_t count = app->answer.summary.processes.count;
+    return count > 0 ? &app->answer.summary.processes.items[count - 1] : NULL;
+}
+
+struct pen app_pen(const struct app *app, struct rect area, int line)
+{
+    return pen_at(&app->terminal.theme, area, line);
+}

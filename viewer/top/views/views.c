@@ -1,0 +1,11 @@
+#include "viewer/top/views/views.h"
+
+const struct view *const views[VIEW_COUNT] = {
+    &zones_view, &call_graph_view, &tree_view,     &flame_view,
+    &heat_view,  &timeline_view,   &counters_view, &processes_view,
+};
+
+const struct view *view_of(const struct app *app)
+{
+    return app->view == VIEW_ZONES && app->views.changes.shown ? &changes_view : views[app->view];
+}

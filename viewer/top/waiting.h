@@ -1,9 +1,0 @@
-/* While there are no figures: what the viewer waits for, and how to start it. */
-#ifndef VIEWER_TOP_WAITING_H
-#define VIEWER_TOP_WAITING_H
-
-#include "viewer/top/app.h"
-
-void waiting_draw(struct app *app, struct rect area);
-
-#endif
