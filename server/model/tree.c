@@ -114,13 +114,19 @@ static const char *path_name(const struct forest *forest, const struct path *pat
                          : forest->inquiry->entries.items[path->entry].name;
 }
 
+/* All channels last as long as the frame, so what tells them apart is their time in zones. */
+static double weight_ns(const struct path *path)
+{
+    return path->figures[QUANTITY_HIER] - (path->channel ? path->figures[QUANTITY_SELF] : 0);
+}
+
 /* Links the paths that pass the cut-offs and the filter, and those that lead to them. */
 static void link_shown(struct forest *forest, uint32_t root)
 {
     double whole_ns = 0;
     for (uint32_t i = 0; i < forest->count; i++) {
         bool is_root = root == NOWHERE ? forest->paths[i].parent == NOWHERE : i == root;
-        whole_ns += is_root ? forest->paths[i].figures[QUANTITY_HIER] : 0;
+        whole_ns += is_root ? weight_ns(&forest->paths[i]) : 0;
     }
     double least_ns = forest->inquiry->query->min_share * whole_ns;
     forest->first_root = root;
@@ -150,8 +156,7 @@ static uint32_t hottest_of(const struct forest *forest, uint32_t first)
 {
     uint32_t best = first;
     for (uint32_t at = first; at != NOWHERE; at = forest->paths[at].next_sibling) {
-        double lead_ns =
-            forest->paths[at].figures[QUANTITY_HIER] - forest->paths[best].figures[QUANTITY_HIER];
+        double lead_ns = weight_ns(&forest->paths[at]) - weight_ns(&forest->paths[best]);
         if (lead_ns > 0 || (lead_ns == 0 && strcmp(path_name(forest, &forest->paths[at]),
                                                    path_name(forest, &forest->paths[best])) < 0)) {
             best = at;
@@ -220,7 +225,7 @@ static uint32_t push_siblings(const struct forest *forest, uint32_t first, struc
     size_t count = 0;
     for (uint32_t at = first; at != NOWHERE; at = forest->paths[at].next_sibling) {
         const struct path *path = &forest->paths[at];
-        ranks[count++] = (struct ranked){path->figures[QUANTITY_HIER], path_name(forest, path), at};
+        ranks[count++] = (struct ranked){weight_ns(path), path_name(forest, path), at};
     }
     ranking_sort(ranks, ranks + count, count);
     while (count) {
