@@ -66,7 +66,7 @@ SCHEMA(counter_row, FIELD(counter_row, name), FIELD(counter_row, last), FIELD(co
        FIELD(counter_row, max), REALS_FIELD(counter_row, history));
 
 SCHEMA(message_row, FIELD(message_row, frame), FIELD(message_row, unix_ns),
-       FIELD(message_row, channel), FIELD(message_row, text));
+       FIELD(message_row, channel), FIELD(message_row, text), FIELD(message_row, session));
 
 SCHEMA(open_zone_row, STRUCT_FIELD(open_zone_row, lane, lane),
        STRUCT_FIELD(open_zone_row, zone, zone_info), FIELD(open_zone_row, depth),

@@ -148,6 +148,7 @@ enum tree_mark {
 /*
  * Depth first, siblings by falling hier time. A row of depth 0 is a channel: its entry in
  * `tree_zones` has the channel's name and the kind ZONE_OUTSIDE, and its self time is (outside).
+ * Channels go by their time in zones.
  */
 struct tree_row {
     uint64_t path;
@@ -204,6 +205,7 @@ struct message_row {
     uint64_t unix_ns;
     const char *channel;
     const char *text;
+    uint64_t session; /* whose frame it is */
 };
 
 struct open_zone_row {

@@ -96,7 +96,7 @@ struct query {
     uint64_t root_path; /* only this path and what is below it; 0 for all channels */
     uint64_t path;      /* the selected path's key, or 0 */
     LIST(uint64_t) open_paths;
-    double min_share; /* of the root's hier time, from 0 to 1 */
+    double min_share; /* of the root's time in zones, from 0 to 1 */
 
     struct axis axis;
     uint32_t row_columns; /* row histories cover only this many of the last columns; 0 for all */

@@ -146,7 +146,8 @@ bool answer_messages(struct inquiry *inquiry)
             if (inquiry->choices.items[i].channels[channel]) {
                 all[total] = (struct message_row){
                     message->frame, session->hello.started_unix_ns + message->time_ns,
-                    channel ? session->channels.items[channel].definition.name : "", message->text};
+                    channel ? session->channels.items[channel].definition.name : "", message->text,
+                    session->hello.session};
                 ranks[total] =
                     (struct ranked){(double)(all[total].unix_ns - origin_ns), NULL, total};
                 total++;

@@ -104,6 +104,17 @@ def test_saving_asks_first_tells_of_errors_and_covers_the_whole_run(collector, t
     peer.close()
 
 
+def test_a_picked_channel_is_saved_alone(collector, tmp_path):
+    peer = game().send(collector.address)
+    with Viewer("--connect", collector.address, "--channel", "worker", cwd=tmp_path) as top:
+        top.wait_for(on("job"))
+        top.press("s Enter", "Saved game-4182-worker.csv, with only the channel worker")
+        top.press("R Enter", "Saved game-4182.iprof, with all channels")
+    peer.close()
+    assert calls_in(tmp_path / "game-4182-worker.csv") == {"job": 240, "collide": 6000}
+    assert "physics" in run(REPORT, tmp_path / "game-4182.iprof").stdout
+
+
 def test_the_extension_chooses_the_format(collector, tmp_path):
     peer = game().send(collector.address)
     with Viewer("--connect", collector.address, cwd=tmp_path) as top:
@@ -165,4 +176,14 @@ def test_diff_adds_columns(tmp_path):
     with Viewer(record(tmp_path / "b", now), "--diff", record(tmp_path / "a", base)) as top:
         top.wait_for("BASE/FR", "CHANGE", row("1.000", "+0.500", "+50%"), row("+2.000", "new"))
         top.press("d", in_order("(frame)", "shadows", "legacy", "physics"), row("-0.750", "gone"))
+        top.answer("f", "leg", on("legacy"), without("shadows"))
         top.press("Escape", "HEAT")
+
+
+def test_a_zone_under_the_cut_off_is_not_gone(collector, tmp_path):
+    peer = game().send(collector.address)
+    base = record(tmp_path / "base", game())
+    with Viewer("--connect", collector.address, "--diff", base, "--min-self", "2") as top:
+        top.wait_for(on("collide"))
+        assert "gone" not in top.press("d", "(frame)", "sort")
+    peer.close()

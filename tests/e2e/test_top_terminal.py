@@ -99,13 +99,14 @@ def test_it_is_ascii_outside_utf8(collector, peer):
 def test_names_stay_text_and_wide_ones_line_up(collector):
     hostile = "a\x1b]2;owned\x07\x1b[2J\n\u202e%s%n"
     names = ["物理演算", "e\u0301té", hostile, "bad\udcff", "wide 幅" * 60]
-    peer = Peer("x\x1b[2J/../y")
+    peer = Peer("x\x1b[2J/../y" + "幅" * 9)
     paths = {(hostile, name): 1 for name in names}
     for _ in range(3):
         peer.frame(16, paths, counters={hostile: 1}, messages=[(hostile, 1, hostile)])
     peer.send(collector.address)
     with Viewer("--connect", collector.address) as top:
         screen = top.wait_for("物理演算", r"a\x1b]2;owned", "%s%n", "bad?", "…", r"x\x1b[2J")
+        assert "幅 4182" in screen
 
         def width(text):
             wide = sum(unicodedata.east_asian_width(glyph) == "W" for glyph in text)
@@ -117,7 +118,7 @@ def test_names_stay_text_and_wide_ones_line_up(collector):
             "234578", ("called by", "CALL PATH", "hier ", "in each", "◆ ", "STATE")
         ):
             top.press(key, sign, r"\x1b")
-        top.press("s", "Save as: x__2J____y-4182.csv")
+        top.press("s", "Save as: x__2J____y" + "_" * 27 + "-4182.csv")
         assert "owned" not in top.tmux("display-message", "-p", "#{pane_title}")
 
 

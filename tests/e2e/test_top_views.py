@@ -57,6 +57,9 @@ def test_the_hitch_and_its_cause_take_one_key(top):
     top.press("N Left h ,", "Frame 67")
     top.press("Right l . .", "Frame 71")
     top.press(">", "Frame 93")
+    top.answer(":", "x", "A frame's number is whole", "Frame 93")
+    top.answer(":", "12", "Frame 12 at")
+    top.answer(":", "93", "Frame 93 at")
     top.press("< T", "Frame 70")
     top.press("Space", "live", "Per frame")
 
@@ -80,6 +83,8 @@ def test_zooming_out_keeps_the_hitch_and_the_budget_can_be_set(top):
     top.press("- - -", "at 1:8", "frame 60.0 ms", "▲", "△")
     top.press("0", "at 1:2")
     top.answer("b", "30 fps", "budget 33.3 ms")
+    top.press("b 8 9 0 0 0 u s Home DC Enter", "budget 9.00 ms")
+    top.answer("b", "30hz", "budget 33.3 ms")
     top.answer("b", "soon", "A frame budget is a time or a rate", "budget 33.3 ms")
 
 
@@ -94,6 +99,64 @@ def test_search_and_filter(top):
     top.answer("f", "LL", 'with "LL"', on("collide"), without("physics"))
     top.answer("f", "zz", "No zone matches")
     top.press("Escape", "physics")
+
+
+def test_the_filter_goes_to_every_view_of_zones(top):
+    def dimmed(name):
+        """A condition: the last text or background colour set before the name is a grey."""
+
+        def is_grey(_):
+            before = top.screen(colors=True).rpartition(name)[0]
+            return int(re.findall(r"[34]8;5;(\d+)m", before)[-1]) in range(240, 245)
+
+        return is_grey
+
+    top.press("3", "CALL PATH")
+    paths = in_order("main", "physics", "collide", "worker", "job", "collide")
+    top.answer("f", "COLL", 'filter "COLL"', paths, without("render"))
+    top.press("g Enter", "The filter decides", paths)
+    top.answer("f", "zz", "No zone matches")
+    top.press("Escape", "render", without('filter "'))
+    top.answer("/", "collide", on("collide"))
+    for key, sign in (("2", "called by"), ("4", "▏worker"), ("6", "CHANNEL")):
+        top.press(key, sign, "job", lambda screen: not dimmed("job")(screen))
+        top.answer("f", "coll", 'filter "coll"', dimmed("job"))
+        top.press("f Escape", without('filter "'))
+    top.press("1", "HISTORY")
+    top.answer("f", "coll", without("physics"))
+    top.press("w", "The filter is off", "cause: ● load texture", on("load texture"))
+
+
+def test_idle_channels_neither_lead_nor_hide_boxes(collector):
+    peer = Peer()
+    for _ in range(3):
+        idle = {f"idle {i}": 16.001 for i in range(200)}
+        peer.frame(16, {**idle, "main;render": 13, "main;audio": 3})
+    peer.send(collector.address)
+    with Viewer("--connect", collector.address) as top:
+        top.wait_for(on("render"))
+        top.press("3", in_order("CALL PATH", "main", "render", "idle 0"))
+        top.press("4", "▏audio")
+
+
+def test_a_frame_of_a_long_run_has_its_date(collector):
+    peer = Peer()
+    for length in (16, 16, 25 * 3600_000, 16):
+        peer.frame(length, {"main;serve": length})
+    peer.send(collector.address)
+    with Viewer("--connect", collector.address) as top:
+        top.wait_for(on("serve"))
+        top.press("Space", "Frame 3 on 2026-12-26 at 10:30:00.032")
+
+
+def test_a_message_leads_to_the_frame_of_its_own_process(collector, peer):
+    newer = Peer("mixer", 88)
+    play(newer, 80)
+    newer.send(collector.address)
+    with Viewer("--connect", collector.address, "--process", "all") as top:
+        top.wait_for("(2 processes)")
+        top.press("7", "cache miss")
+        top.press("j Enter", "game 4182", "Frame 70", "56.0 ms")
 
 
 def test_call_graph_walks(top):

@@ -38,6 +38,7 @@ const struct action actions[] = {
     {".", NULL, {'.'}, do_step, 1, ALL, ADDS_UP, NULL, 0},
     {"< >", "an eighth of the graph back, on", {'<'}, do_leap, -1, ~(uint32_t)TIMELINE, ADDS_UP, NULL, 0},
     {">", NULL, {'>'}, do_leap, 1, ~(uint32_t)TIMELINE, ADDS_UP, NULL, 0},
+    {":", "go to a frame by its number", {':'}, ask_for_frame, 0, ALL, 0, NULL, 0},
     {"v", "mark a range from here: move, and see its totals", {'v'}, do_range, 0, ALL, WHEN_PAUSED, "v range", 8},
     {"+ - 0", "zoom the graph in, out, to fit", {'+', '='}, do_zoom, 1, ~(uint32_t)TIMELINE, 0, "+/- zoom", 10},
     {"-", NULL, {'-'}, do_zoom, -1, ~(uint32_t)TIMELINE, 0, NULL, 0},
@@ -62,7 +63,7 @@ const struct action actions[] = {
     {"Home End", "the first row, the last (also g, G)", {PRESS_HOME, 'g'}, do_gesture, GESTURE_FIRST, ALL, ON_PAGES, NULL, 0},
     {"End", NULL, {PRESS_END, 'G'}, do_gesture, GESTURE_LAST, ALL, ON_PAGES, NULL, 0},
     {"/", "find by name; / and Enter finds the next", {'/'}, ask_for_search, 0, ALL, 0, "/ find", 6},
-    {"f", "filter the zones by name", {'f'}, ask_for_filter, 0, ZONES | HEAT, 0, "f filter", 9},
+    {"f", "filter the zones by name", {'f'}, ask_for_filter, 0, ~(uint32_t)(COUNTERS | PROCESSES), 0, "f filter", 9},
     {"Esc", "go back, or undo a zoom, range, filter or pause", {PRESS_ESCAPE}, do_back, 0, ALL, ON_PAGES, NULL, 0},
 
     HEADING("Figures"),

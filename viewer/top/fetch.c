@@ -15,11 +15,18 @@ static uint64_t hash_of(struct fetcher *fetcher, const struct schema *schema, co
     return text_hash(0, fetcher->encoded.data, fetcher->encoded.size);
 }
 
-static bool query_changed(struct app *app)
+/* With the filter, as a view that applies it by itself must find its cursor again too. */
+static uint64_t hash_of_request(struct app *app)
 {
     struct query query = request_make(app);
+    return text_hash(hash_of(&app->fetcher, &query_schema, &query), app->filter,
+                     strlen(app->filter));
+}
+
+static bool query_changed(struct app *app)
+{
     return view_of(app) != app->fetcher.sent_view ||
-           hash_of(&app->fetcher, &query_schema, &query) != app->fetcher.query_hash;
+           hash_of_request(app) != app->fetcher.query_hash;
 }
 
 void fetch_reconsider(struct app *app)
@@ -36,8 +43,7 @@ static void send_query(struct app *app)
     fetcher->sent_view = view_of(app);
     source_send(app->source, &fetcher->sent);
     request_sent(app);
-    struct query standing = request_make(app);
-    fetcher->query_hash = hash_of(fetcher, &query_schema, &standing);
+    fetcher->query_hash = hash_of_request(app);
     fetcher->routine = !fetcher->outdated;
     fetcher->outdated = false;
     fetcher->pending = true;

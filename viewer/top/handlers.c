@@ -99,7 +99,7 @@ void do_back(struct app *app, int argument)
         app->zone_name = NULL;
         app_show_view(app, VIEW_ZONES);
     } else if (app->answer.status > ANSWER_NO_SESSION) {
-        bool narrowed = *app->focus.channel != '\0' || app->focus.thread != 0;
+        bool narrowed = app_shows_one_channel(app);
         app_set_focus(app, &(struct selection){.process = narrowed ? app->focus.process : NULL});
     } else if (view_of(app)->act(app, GESTURE_BACK)) {
         return;
@@ -109,7 +109,7 @@ void do_back(struct app *app, int argument)
         app->filter[0] = '\0';
     } else if (app->moment.paused) {
         moment_go_live(app);
-    } else if (*app->focus.channel != '\0' || app->focus.thread != 0) {
+    } else if (app_shows_one_channel(app)) {
         app_set_focus(app, &(struct selection){app->focus.process, app->focus.session, "", 0});
     }
 }

@@ -2,6 +2,7 @@
 
 #include "viewer/common/amount.h"
 #include "viewer/top/parts/prompt.h"
+#include "viewer/top/state/moment.h"
 #include "viewer/top/views/views.h"
 
 static void find(struct app *app)
@@ -88,6 +89,27 @@ void ask_for_filter(struct app *app, int unused)
         .cancel = cancel_filter,
     };
     prompt_open(app, &question, app->filter);
+}
+
+static void accept_frame(struct app *app, const char *text)
+{
+    uint64_t frame;
+    if (amount_parse_whole(text, &frame)) {
+        moment_show_frame(app, frame);
+    } else if (*text != '\0') {
+        app_complain(app, "A frame's number is whole, and the first is 0");
+    }
+}
+
+void ask_for_frame(struct app *app, int unused)
+{
+    (void)unused;
+    static const struct question question = {
+        .label = "Go to frame:",
+        .hint = "Enter go  Esc cancel",
+        .accept = accept_frame,
+    };
+    prompt_open(app, &question, "");
 }
 
 static void accept_budget(struct app *app, const char *text)

@@ -6,6 +6,7 @@
 
 void ask_for_search(struct app *app, int unused);
 void ask_for_filter(struct app *app, int unused);
+void ask_for_frame(struct app *app, int unused);
 void ask_for_budget(struct app *app, int unused);
 
 #endif

@@ -90,8 +90,21 @@ bool request_answered(struct app *app, const struct query *sent, const struct an
     return true;
 }
 
+static bool filter_hides_new_hitch(struct app *app)
+{
+    bool is_new = app->moment.new_hitch;
+    app->moment.new_hitch = false;
+    return is_new && app->answer.selected.zone.key != 0 &&
+           !app_filter_passes(app, &app->answer.selected.zone);
+}
+
 void request_adopt(struct app *app)
 {
+    if (filter_hides_new_hitch(app)) {
+        app->filter[0] = '\0';
+        app_say(app, "The filter is off, as it would hide the cause of this hitch");
+        return;
+    }
     if (app_has_figures(app) && app->zone_name != NULL) {
         app_select_zone(app, app->answer.selected.zone.key);
     }

@@ -55,16 +55,14 @@ static const struct format *format_for(const char *name, struct failure *failure
     return has_extension ? format_of_path(name, failure) : format_named("csv", failure);
 }
 
-static bool write_file(struct app *app, const char *name, struct failure *failure)
+static bool write_file(struct app *app, const char *name, const struct format *format,
+                       struct failure *failure)
 {
-    const struct format *format = format_for(name, failure);
-    if (format == NULL) {
-        return false;
+    struct query query = {.selection = app_selection(app), .whole_run = true};
+    if (!(format->traits & FORMAT_CHANNELS)) {
+        query.selection.channel = NULL;
+        query.selection.thread = 0;
     }
-    struct query query = {
-        .selection = {.process = app->focus.process, .session = app->focus.session},
-        .whole_run = true,
-    };
     /* The one on screen, even if a newer one has come since. */
     if (*app->focus.process == '\0' && app_newest_process(app) != NULL) {
         query.selection.session = app_newest_process(app)->id;
@@ -77,12 +75,27 @@ static bool write_file(struct app *app, const char *name, struct failure *failur
     return saved;
 }
 
+static void tell_saved(struct app *app, const char *name, const struct format *format)
+{
+    const struct focus *focus = &app->focus;
+    if (!app_shows_one_channel(app)) {
+        app_say(app, "Saved %s", name);
+    } else if (!(format->traits & FORMAT_CHANNELS)) {
+        app_say(app, "Saved %s, with all channels", name);
+    } else if (focus->thread != 0) {
+        app_say(app, "Saved %s, with only the thread %u", name, focus->thread);
+    } else {
+        app_say(app, "Saved %s, with only the channel %s", name, focus->channel);
+    }
+}
+
 void save_run(struct app *app)
 {
     const char *name = app->save_name;
     struct failure failure;
-    if (write_file(app, name, &failure)) {
-        app_say(app, "Saved %s", name);
+    const struct format *format = format_for(name, &failure);
+    if (format != NULL && write_file(app, name, format, &failure)) {
+        tell_saved(app, name, format);
     } else {
         failure_set(&failure, "Not saved: %s", failure.text);
         app_complain(app, failure.text);

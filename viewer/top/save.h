@@ -1,4 +1,4 @@
-/* Saves reports and recordings of the chosen processes, whatever is on screen. */
+/* Saves reports and recordings of the chosen processes and channel, whatever the view. */
 #ifndef VIEWER_TOP_SAVE_H
 #define VIEWER_TOP_SAVE_H
 

@@ -45,6 +45,23 @@ static void save_or_confirm(struct app *app, const char *name)
     }
 }
 
+struct word {
+    char text[MAX_OFFERED_NAME];
+};
+
+/* A name is the program's choice, and must not choose a folder or hide the file. */
+static struct word word_of(const char *name)
+{
+    struct word word;
+    snprintf(word.text, sizeof word.text, "%s", name);
+    for (char *at = word.text; *at != '\0'; at++) {
+        if (!isascii(*at) || !(isalnum(*at) || (*at == '-' && at > word.text))) {
+            *at = '_';
+        }
+    }
+    return word;
+}
+
 void ask_for_file_name(struct app *app, int kind)
 {
     static const struct question question = {
@@ -57,16 +74,11 @@ void ask_for_file_name(struct app *app, int kind)
         app_complain(app, "There is nothing to save yet");
         return;
     }
-    /* The name is the program's choice, and must not choose a folder or hide the file. */
-    char name[MAX_OFFERED_NAME];
-    snprintf(name, sizeof name, "%s", process->name);
-    for (char *at = name; *at != '\0'; at++) {
-        if (!isascii(*at) || !(isalnum(*at) || (*at == '-' && at > name))) {
-            *at = '_';
-        }
-    }
+    bool of_channel = kind == SAVE_CSV && *app->focus.channel != '\0';
     char offer[MAX_PROMPT_BYTES];
-    snprintf(offer, sizeof offer, "%s-%u.%s", *name != '\0' ? name : "iprof", process->pid,
+    snprintf(offer, sizeof offer, "%s-%u%s%s.%s",
+             *process->name != '\0' ? word_of(process->name).text : "iprof", process->pid,
+             of_channel ? "-" : "", of_channel ? word_of(app->focus.channel).text : "",
              kind == SAVE_CSV ? "csv" : "iprof");
     prompt_open(app, &question, offer);
 }

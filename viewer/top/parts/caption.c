@@ -6,10 +6,15 @@
 
 #include <inttypes.h>
 
-static void put_frame(struct pen *pen, const struct frame_info *frame)
+static const uint64_t day_ns = UINT64_C(86400000000000);
+
+static void put_frame(const struct app *app, struct pen *pen, const struct frame_info *frame)
 {
     bool hitch = frame->marks & MARK_HITCH;
     putf(pen, STRONG, " Frame %" PRIu64, frame->number);
+    if (app_newest_process(app)->duration_ns >= day_ns) {
+        putf(pen, PLAIN, " on %s", readout_date(frame->start_unix_ns).text);
+    }
     putf(pen, PLAIN, " at %s: ", readout_time_of_day(frame->start_unix_ns).text);
     put(pen, hitch ? BOLD_INK(COLOR_BAD) : STRONG, readout_duration((double)frame->length_ns).text);
     put(pen, QUIET, frame->marks & MARK_STARTUP ? " (start-up)" : "");
@@ -17,7 +22,7 @@ static void put_frame(struct pen *pen, const struct frame_info *frame)
 
 static void caption_hovered(const struct app *app, struct pen pen, const struct column *column)
 {
-    put_frame(&pen, &column->frame);
+    put_frame(app, &pen, &column->frame);
     if (app->answer.selected.zone.key != 0) {
         put(&pen, PLAIN, "  ");
         put_zone(&pen, &app->answer.selected.zone);
@@ -30,7 +35,7 @@ static void caption_frame(const struct app *app, struct pen pen)
 {
     const struct summary *summary = &app->answer.summary;
     const struct zone_row *selected = &app->answer.selected;
-    put_frame(&pen, &summary->frame);
+    put_frame(app, &pen, &summary->frame);
     if (selected->zone.key != 0) {
         double excess = diff_quantity(&selected->over_median, app->asked.quantity);
         bool blamed = selected->zone.key == summary->culprit && summary->frame.marks & MARK_HITCH;

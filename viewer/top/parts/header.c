@@ -2,7 +2,7 @@
 
 #include "viewer/top/screen/format.h"
 
-enum { MAX_SEGMENTS = 16, LAST_RANK = 9 };
+enum { MAX_SEGMENTS = 20, LAST_RANK = 9 };
 
 /* Where the line is too short, the segments of the highest rank are left out. */
 struct segments {
@@ -49,16 +49,19 @@ static void add_identity(const struct app *app, struct segments *segments)
     const struct summary *summary = &app->answer.summary;
     const struct session_row *newest = app_newest_process(app);
     if (summary->processes.count == 1) {
-        add(segments, 0, STRONG, " %.32s", newest->name);
+        add(segments, 0, STRONG, " %.*s", CUT_TO(32, newest->name));
         add(segments, 0, PLAIN, " %u", newest->pid);
     } else {
-        add(segments, 0, STRONG, " %.32s", summary->processes.items[0].name);
+        add(segments, 0, STRONG, " %.*s", CUT_TO(32, summary->processes.items[0].name));
         add(segments, 0, PLAIN, " (%zu processes)", summary->processes.count);
     }
     if (app->focus.thread != 0) {
         add(segments, 0, BOLD_INK(COLOR_ACCENT), " thread %u", app->focus.thread);
     } else if (*app->focus.channel != '\0') {
-        add(segments, 0, BOLD_INK(COLOR_ACCENT), " channel %.24s", app->focus.channel);
+        add(segments, 0, BOLD_INK(COLOR_ACCENT), " channel %.*s", CUT_TO(24, app->focus.channel));
+    }
+    if (*app->filter != '\0') {
+        add(segments, 0, BOLD_INK(COLOR_WARNING), " filter \"%.*s\"", CUT_TO(12, app->filter));
     }
     uint32_t state = app_program_runs(app) ? SESSION_LIVE : newest->state;
     if (app->fetcher.offline) {
@@ -85,7 +88,8 @@ static void add_frame_figures(const struct app *app, struct segments *segments)
         add(segments, 5, QUIET, summary->automatic_frames ? "  marks no frames" : "  no frame yet");
         return;
     }
-    double frame_ns = app_program_runs(app) ? summary->recent_frame_ns : frames->mean;
+    bool moving = app_program_runs(app) && !app->moment.paused;
+    double frame_ns = moving ? summary->recent_frame_ns : frames->mean;
     add(segments, 7, PLAIN, "  frame");
     add(segments, 1, STRONG, "  %s", readout_duration(frame_ns).text);
     add(segments, 5, PLAIN, "  %s fps", readout_count(share_of(1e9, frame_ns)).text);
@@ -107,9 +111,10 @@ void header_draw(struct app *app, struct pen pen)
     add_identity(app, &segments);
     add_frame_figures(app, &segments);
     add(&segments, 2, summary->cost_share > 0.05 ? INK(COLOR_WARNING) : QUIET, "  %s%% cost",
-        readout_percent(summary->cost_share).text);
+        summary->cost_share < 0.001 ? "<0.1" : readout_percent(summary->cost_share).text);
     if (*summary->clock != '\0') {
-        add(&segments, 2, QUIET, "  %.16s clock", summary->clock);
+        add(&segments, strcmp(summary->clock, "exact") == 0 ? 6 : 2, QUIET, "  %.16s clock",
+            summary->clock);
     }
     int rank = LAST_RANK;
     while (rank > 0 && width_up_to(&segments, rank) > pen_room(&pen)) {

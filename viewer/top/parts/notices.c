@@ -101,8 +101,8 @@ static void note_zones(struct gathering *gathering, const struct answer *answer)
         distorted += row->distorted;
         if (row->distorted && row->zone.flags & ZONE_COMPILED && suggested < MAX_SUGGESTED) {
             size_t used = strlen(names);
-            snprintf(names + used, sizeof names - used, "%s%.100s", suggested++ > 0 ? "," : "",
-                     row->zone.name);
+            snprintf(names + used, sizeof names - used, "%s%.*s", suggested++ > 0 ? "," : "",
+                     CUT_TO(100, row->zone.name));
         }
     }
     if (suggested > 0) {

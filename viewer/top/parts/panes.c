@@ -30,7 +30,7 @@ static void draw_stack(struct pen pen, const struct open_zone_row *zones, size_t
     const struct open_zone_row *innermost = &zones[count - 1];
     char age[64];
     snprintf(age, sizeof age, "  for %s ", readout_duration((double)innermost->open_ns).text);
-    putf(&pen, STRONG, " %.24s", innermost->lane.name);
+    putf(&pen, STRONG, " %.*s", CUT_TO(24, innermost->lane.name));
     if (innermost->lane.thread != 0) {
         putf(&pen, QUIET, " %u", innermost->lane.thread);
     }

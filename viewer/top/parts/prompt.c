@@ -58,6 +58,10 @@ static void edit(struct prompt *prompt, uint32_t key)
 {
     if (key == PRESS_BACKSPACE) {
         delete_back_to(prompt, neighbour(prompt->text, prompt->caret, -1));
+    } else if (key == PRESS_DELETE) {
+        size_t start = prompt->caret;
+        prompt->caret = neighbour(prompt->text, start, 1);
+        delete_back_to(prompt, start);
     } else if (key == PRESS_CONTROL('u')) {
         delete_back_to(prompt, 0);
     } else if (key == PRESS_LEFT || key == PRESS_RIGHT) {

@@ -39,10 +39,11 @@ struct style zone_box_style(const struct app *app, const struct zone_info *zone,
     if (selected) {
         return (struct style){.attributes = REVERSED | BOLD};
     }
-    if (theme->colors < 256 && is_muted(zone)) {
+    bool muted = is_muted(zone) || !app_filter_passes(app, zone);
+    if (theme->colors < 256 && muted) {
         return (struct style){COLOR_QUIET, COLOR_DEFAULT, UNDERLINED};
     }
-    return style_filled(theme, is_muted(zone) ? 0x626262 : zone->color);
+    return style_filled(theme, muted ? 0x626262 : zone->color);
 }
 
 void put_box(struct pen pen, struct style style, bool selected, const char *label)

@@ -15,7 +15,7 @@ void put_zone(struct pen *pen, const struct zone_info *zone);
 /* Its file and line between spaces, without the folders where those do not fit. */
 void put_zone_source(struct pen *pen, struct style style, const struct zone_info *zone);
 
-/* For a zone in a flame graph or on a timeline. */
+/* For a zone in a flame graph or on a timeline. One that fails the filter is grey. */
 struct style zone_box_style(const struct app *app, const struct zone_info *zone, bool selected);
 
 /* Fills the pen's room with a box that holds `label`. */

@@ -120,9 +120,6 @@ void zone_list_put_heading(const struct app *app, struct pen pen)
 
 void zone_list_explain_empty(const struct app *app, struct pen pen)
 {
-    if (app->answer.zones.count > 0) {
-        return;
-    }
     if (*app->filter != '\0') {
         put(&pen, QUIET, "   No zone matches the filter. Esc shows all.");
     } else if (app->asked.scope == SCOPE_RUN) {

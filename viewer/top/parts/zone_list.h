@@ -15,7 +15,7 @@ struct pen zone_list_row(struct app *app, struct pen pen, const struct zone_row 
 /* The heading of the names, with the filter and which part of the list this is. */
 void zone_list_put_heading(const struct app *app, struct pen pen);
 
-/* Says why there are no rows, where that is so. */
+/* Says why a list of zones or paths has no rows. */
 void zone_list_explain_empty(const struct app *app, struct pen pen);
 
 void zone_list_open_call_graph(struct app *app);

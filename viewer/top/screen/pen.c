@@ -1,6 +1,5 @@
 #include "viewer/top/screen/pen.h"
 
-#include "protocol/text.h"
 #include "viewer/top/screen/format.h"
 
 #include <curses.h>
@@ -59,6 +58,7 @@ static void shorten(struct glyphs *glyphs, int width, bool unicode)
 static struct style over_base(const struct pen *pen, struct style style)
 {
     style.attributes |= pen->base.attributes;
+    style.foreground = pen->faded ? COLOR_QUIET : style.foreground;
     if (style.background != COLOR_DEFAULT) {
         return style;
     }

@@ -2,6 +2,7 @@
 #ifndef VIEWER_TOP_SCREEN_PEN_H
 #define VIEWER_TOP_SCREEN_PEN_H
 
+#include "protocol/text.h"
 #include "viewer/top/screen/rect.h"
 #include "viewer/top/screen/style.h"
 
@@ -9,6 +10,7 @@ struct pen {
     const struct theme *theme;
     int x, y, end;
     struct style base; /* the line's own background and attributes, under whatever is written */
+    bool faded;        /* all is written in the quiet colour */
 };
 
 /* A line outside `area` gives a pen that writes nothing. */
@@ -39,6 +41,9 @@ void put_repeated(struct pen *pen, struct style style, const char *glyph, int co
 /* Starts a pane with its title. End the line with put_rule. */
 void put_title(struct pen *pen, struct style style, const char *title);
 void put_rule(struct pen *pen);
+
+/* For "%.*s": at most `limit` bytes of `text`, with no character split. */
+#define CUT_TO(limit, text) (int)text_cut_length(text, limit), (text)
 
 /* In columns, as `put` would write it. */
 int text_width(const char *text);

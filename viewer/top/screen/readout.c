@@ -96,11 +96,23 @@ struct readout readout_duration(double ns)
     return print("%.0f h %02.0f min", floor(seconds / 3600), floor(fmod(seconds, 3600) / 60));
 }
 
-struct readout readout_time_of_day(uint64_t unix_ns)
+static struct tm local_time(uint64_t unix_ns)
 {
     time_t seconds = (time_t)(unix_ns / 1000000000);
     struct tm local = {0};
     localtime_r(&seconds, &local);
+    return local;
+}
+
+struct readout readout_date(uint64_t unix_ns)
+{
+    struct tm local = local_time(unix_ns);
+    return print("%d-%02d-%02d", local.tm_year + 1900, local.tm_mon + 1, local.tm_mday);
+}
+
+struct readout readout_time_of_day(uint64_t unix_ns)
+{
+    struct tm local = local_time(unix_ns);
     return print("%02d:%02d:%02d.%03d", local.tm_hour, local.tm_min, local.tm_sec,
                  (int)(unix_ns / 1000000 % 1000));
 }

@@ -18,7 +18,8 @@ struct readout readout_signed(struct readout readout, double value);
 struct readout readout_duration(double ns);
 struct readout readout_short(double value);
 
-/* The local time, to the millisecond. */
+/* Both are local, and the time is to the millisecond. */
+struct readout readout_date(uint64_t unix_ns);
 struct readout readout_time_of_day(uint64_t unix_ns);
 
 #endif

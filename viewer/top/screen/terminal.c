@@ -230,6 +230,7 @@ static uint32_t key_of_code(wint_t code)
         {KEY_HOME, PRESS_HOME},     {KEY_END, PRESS_END},
         {KEY_BTAB, PRESS_BACK_TAB}, {KEY_BACKSPACE, PRESS_BACKSPACE},
         {KEY_ENTER, PRESS_ENTER},   {KEY_F(1), PRESS_HELP},
+        {KEY_DC, PRESS_DELETE},
     };
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
         if (keys[i].code == code) {

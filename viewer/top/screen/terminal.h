@@ -23,6 +23,7 @@ enum key {
     PRESS_PAGE_DOWN,
     PRESS_HOME,
     PRESS_END,
+    PRESS_DELETE,
     PRESS_BACK_TAB,
     PRESS_HELP,
     PRESS_OTHER,

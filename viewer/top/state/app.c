@@ -82,6 +82,16 @@ struct selection app_selection(const struct app *app)
     return (struct selection){focus->process, focus->session, focus->channel, focus->thread};
 }
 
+bool app_shows_one_channel(const struct app *app)
+{
+    return *app->focus.channel != '\0' || app->focus.thread != 0;
+}
+
+bool app_filter_passes(const struct app *app, const struct zone_info *zone)
+{
+    return strcasestr(zone->name, app->filter) != NULL;
+}
+
 bool app_has_figures(const struct app *app)
 {
     return app->answer.status == ANSWER_OK && app->answer.summary.processes.count > 0;

@@ -42,6 +42,8 @@ struct moment {
     int64_t step;
     int64_t worst_rank; /* 1 on the worst frame, 2 on the next; 0 where we came another way */
 
+    bool new_hitch; /* its cause is selected, but no answer has named that yet */
+
     uint32_t frames_per_column; /* 0 to choose it from the frame rate */
     uint64_t axis_end;
 };
@@ -155,6 +157,12 @@ void app_show_view(struct app *app, enum view_id view);
 void app_select_zone(struct app *app, uint64_t zone);
 void app_set_focus(struct app *app, const struct selection *selection);
 struct selection app_selection(const struct app *app);
+
+/* Whether a channel or a thread is picked. */
+bool app_shows_one_channel(const struct app *app);
+
+/* Matches as a query's filter does. */
+bool app_filter_passes(const struct app *app, const struct zone_info *zone);
 
 bool app_has_figures(const struct app *app);
 bool app_has_frames(const struct app *app);

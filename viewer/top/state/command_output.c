@@ -20,7 +20,21 @@ static void append(struct command_output *output, char byte)
     }
 }
 
-/* Colour codes are dropped, and a carriage return starts the line again, as progress bars want. */
+/* A string, such as a title or a link, ends with a bell or with an escape of its own. */
+static void skip_byte(struct command_output *output, char byte)
+{
+    if (output->parsing == IN_STRING) {
+        output->parsing = byte == '\a' ? IN_TEXT : IN_STRING;
+    } else if (output->parsing == IN_CONTROL_SEQUENCE) {
+        output->parsing = byte >= '@' && byte <= '~' ? IN_TEXT : IN_CONTROL_SEQUENCE;
+    } else if (byte == '[' || byte == ']') {
+        output->parsing = byte == '[' ? IN_CONTROL_SEQUENCE : IN_STRING;
+    } else if (byte < ' ' || byte > '/') {
+        output->parsing = IN_TEXT;
+    }
+}
+
+/* Escapes are dropped, and a carriage return starts the line again, as progress bars want. */
 static void take_byte(struct command_output *output, char byte)
 {
     if (byte == '\n') {
@@ -28,12 +42,10 @@ static void take_byte(struct command_output *output, char byte)
         output->column = 0;
         output->parsing = IN_TEXT;
         open_line(output)[0] = '\0';
-    } else if (output->parsing == IN_ESCAPE) {
-        output->parsing = byte == '[' ? IN_CONTROL_SEQUENCE : IN_TEXT;
-    } else if (output->parsing == IN_CONTROL_SEQUENCE) {
-        output->parsing = byte >= '@' && byte <= '~' ? IN_TEXT : IN_CONTROL_SEQUENCE;
     } else if (byte == ESCAPE) {
         output->parsing = IN_ESCAPE;
+    } else if (output->parsing != IN_TEXT) {
+        skip_byte(output, byte);
     } else if (byte == '\r') {
         output->column = 0;
     } else if (byte == '\t') {

@@ -12,7 +12,7 @@ struct command_output {
     char (*lines)[OUTPUT_LINE_BYTES]; /* a ring, allocated at the first output */
     size_t finished_lines;
     size_t column;
-    enum { IN_TEXT, IN_ESCAPE, IN_CONTROL_SEQUENCE } parsing;
+    enum { IN_TEXT, IN_ESCAPE, IN_CONTROL_SEQUENCE, IN_STRING } parsing;
     bool ended;
     int status; /* once it has ended, as from waitpid */
 };

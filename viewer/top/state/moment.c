@@ -171,6 +171,7 @@ void moment_take_seek(struct app *app, const struct query *sent, const struct an
                       !(answer->summary.frame.marks & MARK_HITCH);
     if (answer->summary.culprit != 0 && !moment->ranged && !keeps_zone) {
         app_select_zone(app, answer->summary.culprit);
+        moment->new_hitch = answer->summary.frame.marks & MARK_HITCH;
     }
 }
 
@@ -187,16 +188,24 @@ void moment_adopt(struct app *app)
     }
 }
 
-bool moment_covers(const struct app *app, const struct column *column)
+/* With the frames taken `zoom` at a time. */
+static bool holds(const struct app *app, uint64_t frame, uint64_t zoom)
 {
     const struct query *asked = &app->asked;
     bool ranged = asked->scope == SCOPE_RANGE;
-    if ((asked->scope != SCOPE_FRAME && !ranged) || column->frame.marks & MARK_EMPTY) {
-        return false;
-    }
-    uint64_t zoom = MAX(asked->axis.frames_per_column, 1);
     uint64_t first = ranged ? asked->frame : app->answer.summary.frame.number;
     uint64_t last = ranged ? asked->last_frame : first;
-    uint64_t place = column->frame.number / zoom;
-    return place >= first / zoom && place <= last / zoom;
+    return (ranged || asked->scope == SCOPE_FRAME) && frame / zoom >= first / zoom &&
+           frame / zoom <= last / zoom;
+}
+
+bool moment_holds_frame(const struct app *app, uint64_t frame)
+{
+    return holds(app, frame, 1);
+}
+
+bool moment_covers(const struct app *app, const struct column *column)
+{
+    return !(column->frame.marks & MARK_EMPTY) &&
+           holds(app, column->frame.number, MAX(app->asked.axis.frames_per_column, 1));
 }

@@ -23,6 +23,9 @@ struct axis moment_axis(const struct app *app);
 void moment_take_seek(struct app *app, const struct query *sent, const struct answer *answer);
 void moment_adopt(struct app *app);
 
+/* Whether that is the paused frame, or in the range. */
+bool moment_holds_frame(const struct app *app, uint64_t frame);
+
 /* Whether a column of the graph on screen holds the paused frame, or part of the range. */
 bool moment_covers(const struct app *app, const struct column *column);
 

@@ -125,6 +125,7 @@ static void draw_entry(const struct app *app, const struct table *table, struct 
     const struct edge_row *edge = &entry->edge;
     bool is_channel = edge->zone.kind == ZONE_OUTSIDE;
     line.base.attributes |= entry->role == CENTRE ? BOLD : 0;
+    line.faded = entry->role != CENTRE && !app_filter_passes(app, &edge->zone);
     struct pen cell = table_cell(table, line, NAME);
     pen_split(&cell, 2 * (int)entry->role);
     put_zone(&cell, &edge->zone);

@@ -19,6 +19,7 @@ static void ask(const struct app *app, struct query *query)
 {
     (void)app;
     query->parts |= PART_ZONES | PART_PERCENTILES;
+    query->min_self_ns = query->min_hier_ns = 0; /* or those below would seem to be gone */
 }
 
 static struct rows rows_of(struct app *app, struct diff *diff)
@@ -26,6 +27,13 @@ static struct rows rows_of(struct app *app, struct diff *diff)
     if (!comparison_make(app, diff)) {
         *diff = (struct diff){0};
     }
+    size_t kept = 0;
+    for (size_t i = 0; i < diff->rows.count; i++) {
+        if (app_filter_passes(app, &diff->rows.items[i].zone)) {
+            diff->rows.items[kept++] = diff->rows.items[i];
+        }
+    }
+    diff->rows.count = kept;
     return ROWS_OF(diff->rows, struct diff_row, zone.key, whole_list(diff->rows.count),
                    list_height(app));
 }
@@ -76,6 +84,7 @@ static void draw(struct app *app, struct rect area)
     struct diff diff;
     struct rows rows = rows_of(app, &diff);
     if (rows.count == 0) {
+        zone_list_explain_empty(app, app_pen(app, area, 1));
         return;
     }
     struct row_range shown = cursor_shown(&app->views.changes.cursor, rows);

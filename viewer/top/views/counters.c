@@ -61,7 +61,9 @@ static void go_to_message(struct app *app)
 {
     size_t place = app->views.counters.message.index - app->answer.message_window.offset;
     if (app->views.counters.in_messages && place < app->answer.messages.count) {
-        moment_show_frame(app, app->answer.messages.items[place].frame);
+        const struct message_row *message = &app->answer.messages.items[place];
+        moment_show_frame(app, message->frame);
+        app->moment.session = message->session;
     }
 }
 
@@ -181,11 +183,12 @@ static void draw_messages(struct app *app, struct rect area)
                           index);
         pen_split(&pen, 1);
         put(&pen, INK(COLOR_GOOD), "◆ ");
-        putf(&pen, QUIET, "%s  frame %-7" PRIu64 " ", readout_time_of_day(message->unix_ns).text,
-             message->frame);
+        bool in_scope = moment_holds_frame(app, message->frame);
+        putf(&pen, in_scope ? STRONG : QUIET, "%s  frame %-7" PRIu64 " ",
+             readout_time_of_day(message->unix_ns).text, message->frame);
         struct pen channel = pen_split(&pen, 10);
         put(&channel, QUIET, message->channel);
-        putf(&pen, PLAIN, " %s", message->text);
+        putf(&pen, in_scope ? STRONG : PLAIN, " %s", message->text);
     }
     pen = app_pen(app, area, 0);
     if (answer->message_window.total == 0) {

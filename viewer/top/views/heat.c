@@ -113,7 +113,9 @@ static void draw(struct app *app, struct rect area)
         }
         draw_cells(app, pen, row, top, top_line);
     }
-    zone_list_explain_empty(app, app_pen(app, area, 0));
+    if (answer->zones.count == 0) {
+        zone_list_explain_empty(app, app_pen(app, area, 0));
+    }
 }
 
 /* Every cell moves with each refresh, so it takes fewer of them. */

@@ -2,6 +2,7 @@
 #include "viewer/top/parts/hotspot.h"
 #include "viewer/top/parts/quantity.h"
 #include "viewer/top/parts/zone_label.h"
+#include "viewer/top/parts/zone_list.h"
 #include "viewer/top/screen/table.h"
 #include "viewer/top/views/view.h"
 
@@ -36,7 +37,8 @@ static void ask(const struct app *app, struct query *query)
 {
     const struct tree_state *state = &app->views.tree;
     query->parts |= PART_TREE;
-    query->tree = TREE_OPENED;
+    query->filter = app->filter;
+    query->tree = *app->filter != '\0' ? TREE_ALL : TREE_OPENED;
     query->open_paths.items = (void *)state->open_paths.data;
     query->open_paths.count = state->open_paths.size / sizeof(uint64_t);
     query->path = state->cursor.key;
@@ -45,7 +47,7 @@ static void ask(const struct app *app, struct query *query)
     query->reveal = state->cursor.key != 0;
     if (app->follow_zone && app->zone != 0 && app->zone != state->zone_at_cursor) {
         query->tree = TREE_TO_ZONE;
-    } else if (state->wants_hottest || !state->visited) {
+    } else if (state->wants_hottest || (!state->visited && *app->filter == '\0')) {
         query->tree = TREE_HOTTEST;
     }
 }
@@ -65,7 +67,7 @@ static void adopt(struct app *app)
     const struct answer *answer = &app->answer;
     size_t opened = answer->opened_paths.count;
     state->wants_hottest = false;
-    state->visited |= answer->tree.count > 0;
+    state->visited |= opened > 0;
     if (opened > 0) {
         for (size_t i = 0; i + 1 < opened; i++) {
             set_open(state, answer->opened_paths.items[i], true);
@@ -92,14 +94,17 @@ static bool act(struct app *app, enum gesture gesture)
     if (row == NULL || gesture == GESTURE_BACK) {
         return false;
     }
+    bool filtered = *app->filter != '\0';
     bool parent = row->marks & TREE_HAS_CHILDREN;
     bool open = parent && row->marks & TREE_OPEN;
     if (gesture == GESTURE_HOTTEST) {
         state->wants_hottest = true;
     } else if (gesture == GESTURE_RIGHT && open) {
         cursor_move(&state->cursor, rows, GESTURE_DOWN);
-    } else if (gesture == GESTURE_PARENT || (gesture == GESTURE_LEFT && !open)) {
+    } else if (gesture == GESTURE_PARENT || (gesture == GESTURE_LEFT && (!open || filtered))) {
         state->cursor.key = row->parent_path != 0 ? row->parent_path : row->path;
+    } else if (filtered) {
+        app_say(app, "The filter decides which paths are open. Esc shows all");
     } else if (parent) {
         set_open(state, row->path, !open);
     }
@@ -181,6 +186,9 @@ static void draw(struct app *app, struct rect area)
         struct pen pen = hotspot_row(app, app_pen(app, area, line),
                                      row->path == app->views.tree.cursor.key, click_row, row->path);
         draw_row(app, &table, pen, row, indent_of(app, row));
+    }
+    if (answer->tree.count == 0) {
+        zone_list_explain_empty(app, app_pen(app, area, 0));
     }
 }
 

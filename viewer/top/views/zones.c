@@ -183,7 +183,9 @@ static void draw(struct app *app, struct rect area)
             comparison_put(&table, pen, BASE, &diff, diff_find(&diff, row->zone.key));
         }
     }
-    zone_list_explain_empty(app, app_pen(app, area, 0));
+    if (answer->zones.count == 0) {
+        zone_list_explain_empty(app, app_pen(app, area, 0));
+    }
     line = MAX(line, 1);
     for (size_t i = 0; i < answer->own_rows.count && line < area.height; i++) {
         draw_row(app, &table, app_pen(app, area, line++), &answer->own_rows.items[i]);
