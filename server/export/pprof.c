@@ -8,6 +8,7 @@
 
 #define ZLIB_CONST
 #include <profile.pb-c.h>
+#include <string.h>
 #include <zlib.h>
 
 /* The strings that come first. Each zone then has two: its name and its file. */
@@ -56,6 +57,18 @@ static void write_string(struct writer *writer, const char *text)
     write_piece(writer, &piece);
 }
 
+/* pprof shows it as the name of the profiled file. There must be a process. */
+static const char *program_name(const struct summary *summary)
+{
+    const struct session_row *processes = summary->processes.items;
+    for (size_t i = 1; i < summary->processes.count; i++) {
+        if (strcmp(processes[i].name, processes[0].name) != 0) {
+            return "several programs";
+        }
+    }
+    return processes[0].name;
+}
+
 static void write_head(struct writer *writer, const struct summary *summary)
 {
     Pprof__ValueType calls = PPROF__VALUE_TYPE__INIT;
@@ -83,7 +96,7 @@ static void write_head(struct writer *writer, const struct summary *summary)
     piece.start_unix_ns = first ? (int64_t)first->started_unix_ns : 0;
     piece.duration_ns = number_rounded(summary->scope_ns);
     write_piece(writer, &piece);
-    write_string(writer, first ? first->name : "");
+    write_string(writer, first ? program_name(summary) : "");
 }
 
 static int64_t name_string(size_t zone)

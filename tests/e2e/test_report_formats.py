@@ -1,6 +1,7 @@
 """iprof-report's formats and views, on fixed figures."""
 
 import csv
+import gzip
 import io
 import json
 import re
@@ -229,3 +230,11 @@ def test_the_formats_of_a_host_need_only_libc_and_keep_the_decimal_point(tmp_pat
     text = run(tmp_path / "host", env={"LOCPATH": tmp_path, "LC_ALL": "comma"}).stdout
     assert text.count("1234.500") == 8 and "0.75" in text and "2.500" in text
     assert text.endswith("the host's own: 0,5\n")
+
+
+def test_pprof_is_named_after_a_program_only_if_it_is_of_no_other(tmp_path):
+    names = ["game", "game", "editor"]
+    files = [recordings.game(tmp_path / f"{i}.iprof", name=name) for i, name in enumerate(names)]
+    for count, name in [(2, b"game"), (3, b"several programs")]:
+        run(REPORT, *files[:count], "-o", tmp_path / "run.pb.gz")
+        assert name in gzip.decompress((tmp_path / "run.pb.gz").read_bytes())
