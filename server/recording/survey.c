@@ -5,6 +5,7 @@
 #include "server/recording/scanner.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Frames and snapshots both start with these. */
 struct sequenced {
@@ -63,7 +64,8 @@ static bool survey(struct scanner *scanner, struct surveyed_file *file, struct a
     case SCAN_END:
         return FAIL(failure, "%s is empty", file->path);
     case SCAN_INVALID:
-        return FAIL(failure, "%s is not an iprof recording", file->path);
+        return FAIL(failure, "%s is not an iprof recording%s", file->path,
+                    access(file->path, X_OK) == 0 ? " (a command to run goes after --)" : "");
     case SCAN_UNREADABLE:
         return FAIL(failure, "cannot read %s: %s", file->path, failure->text);
     case SCAN_CUT:

@@ -171,6 +171,10 @@ def test_what_is_no_recording_gets_one_line(tmp_path, data, cause):
     assert done.stderr.count("\n") == 1 and not done.stdout
 
 
+def test_a_program_in_place_of_a_recording_gets_a_hint():
+    assert "recording (a command to run goes after --)" in run(REPORT, REPORT, status=1).stderr
+
+
 def holds(actual, expected):
     """A later release may add keys to JSON, but must keep those that are there."""
     if isinstance(expected, dict):
