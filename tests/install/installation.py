@@ -8,6 +8,7 @@ import shlex
 from pathlib import Path
 
 from support.collector import ReservedPort
+from support.manual import block
 from support.programs import ROOT, calls_by_name, run
 from support.symbols import defined_symbols
 
@@ -41,16 +42,6 @@ def unpack(tarball, folder):
 
 def files_under(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
-
-
-def blocks(page, language):
-    """The fenced examples in one language on a page of the manual."""
-    text = (ROOT / "docs" / page).read_text()
-    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.M | re.S)
-
-
-def block(page, language, containing=""):
-    return next(text for text in blocks(page, language) if containing in text)
 
 
 GAME = block("getting-started.md", "c")

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from install.installation import block, cmake, make, own_report, write_files
+from install.installation import cmake, make, own_report, write_files
+from support.manual import block
 from support.programs import ROOT
 
 SOURCE = ROOT / "tests/install/programs/no_zones.c"

@@ -10,7 +10,6 @@ from install.installation import (
     GAME_CALLS,
     QUICK_AND_STRICT,
     Installation,
-    block,
     build,
     cmake,
     files_under,
@@ -18,6 +17,7 @@ from install.installation import (
     unpack,
     write_files,
 )
+from support.manual import block
 from support.programs import run
 from support.symbols import defined_symbols
 

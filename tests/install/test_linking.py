@@ -7,7 +7,6 @@ import pytest
 from install.installation import (
     GAME_CALLS,
     VERSION,
-    block,
     build,
     calls_in_csv,
     cmake,
@@ -16,6 +15,7 @@ from install.installation import (
     write_files,
 )
 from support.collector import Collector
+from support.manual import block
 from support.terminal import Terminal
 
 FIND_PACKAGE = block("getting-started.md", "cmake", "find_package")

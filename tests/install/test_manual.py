@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from install.installation import blocks, build
+from install.installation import build
+from support.manual import blocks
 from support.programs import ROOT, run
 
 C_EXAMPLES = [
