@@ -1,5 +1,7 @@
 #include "protocol/address.h"
 
+#include "protocol/text.h"
+
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -53,7 +55,8 @@ static const char *parse(const char *text, struct address *address)
 bool address_parse(const char *text, struct address *address, struct failure *failure)
 {
     struct address parsed = {DEFAULT_HOST, DEFAULT_PORT};
-    const char *wrong = text ? parse(text, &parsed) : NULL;
+    char trimmed[sizeof(struct address_text)];
+    const char *wrong = text ? parse(text_trimmed(trimmed, sizeof trimmed, text), &parsed) : NULL;
     if (wrong) {
         return FAIL(failure, "bad address '%.80s': %s", text, wrong);
     }

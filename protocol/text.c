@@ -50,6 +50,21 @@ size_t text_cut_length(const char *text, size_t limit)
     return length;
 }
 
+const char *text_trimmed(char *out, size_t capacity, const char *text)
+{
+    const char *start = text + strspn(text, TEXT_BLANKS);
+    size_t length = strlen(start);
+    while (length > 0 && strchr(TEXT_BLANKS, start[length - 1])) {
+        length--;
+    }
+    if (length >= capacity) {
+        return text;
+    }
+    memcpy(out, start, length);
+    out[length] = '\0';
+    return out;
+}
+
 void text_copy_valid(char *out, const char *text, size_t size)
 {
     for (size_t at = 0; at < size;) {

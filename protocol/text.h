@@ -11,6 +11,12 @@ size_t text_decode(const char *text, size_t size, uint32_t *code_point);
 /* The length of the longest prefix of at most `limit` bytes that splits no character. */
 size_t text_cut_length(const char *text, size_t limit);
 
+/* What an editor or a shell can leave around a value unseen, such as Windows' line end. */
+#define TEXT_BLANKS " \t\r\n"
+
+/* Returns `text` without the blanks around it, in `out`. One that does not fit stays as it is. */
+const char *text_trimmed(char *out, size_t capacity, const char *text);
+
 /* Copies `size` bytes and ends them with a NUL. Invalid bytes and NULs become '?'. */
 void text_copy_valid(char *out, const char *text, size_t size);
 

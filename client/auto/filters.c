@@ -1,5 +1,7 @@
 #include "client/auto/filters.h"
 
+#include "protocol/text.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +14,10 @@ static void read_globs(struct globs *globs, const char *variable,
         services->complain(variable, list, "the list is too long");
         return;
     }
-    while (list && *(list += strspn(list, ", "))) {
+    while (list && *(list += strspn(list, "," TEXT_BLANKS))) {
         size_t length = strcspn(list, ",");
         size_t kept = length;
-        while (list[kept - 1] == ' ') {
+        while (strchr(TEXT_BLANKS, list[kept - 1])) {
             kept--;
         }
         memcpy(globs->text + globs->size, list, kept);
@@ -28,9 +30,11 @@ void filters_read(struct filters *filters, const struct hook_services *services)
 {
     enum { MOST_DIGITS = 18 };
     const char *size = secure_getenv("IPROF_MIN_SIZE");
-    if (size && strlen(size) <= MOST_DIGITS && !size[strspn(size, "0123456789")]) {
-        filters->min_size = *size ? strtoull(size, NULL, 10) : 0;
-    } else if (size) {
+    const char *digits = size ? size + strspn(size, TEXT_BLANKS) : "";
+    size_t count = strspn(digits, "0123456789");
+    if (count <= MOST_DIGITS && !digits[count + strspn(digits + count, TEXT_BLANKS)]) {
+        filters->min_size = count ? strtoull(digits, NULL, 10) : 0;
+    } else {
         services->complain("IPROF_MIN_SIZE", size, "expected a number of bytes, such as 256");
     }
     read_globs(&filters->modules, "IPROF_MODULES", services);

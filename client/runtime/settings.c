@@ -10,10 +10,18 @@
 #include <strings.h>
 
 /* A set-uid program must not let its caller choose a file to write. */
-static const char *value_of(const char *variable, const char *option)
+static const char *raw_value_of(const char *variable, const char *option)
 {
     const char *value = secure_getenv(variable);
     return value && *value ? value : option ? option : "";
+}
+
+/* The result lasts until the next call. */
+static const char *value_of(const char *variable, const char *option)
+{
+    static char trimmed[PATH_MAX];
+    const char *value = text_trimmed(trimmed, sizeof trimmed, raw_value_of(variable, NULL));
+    return *value || !option ? value : option;
 }
 
 /* The environment is read at load and again by each iprof_start, but is complained of only once. */
@@ -21,7 +29,7 @@ static bool is_news(const char *variable)
 {
     enum { VARIABLES = 16 };
     static const char *told[VARIABLES];
-    if (!*value_of(variable, NULL)) {
+    if (!*raw_value_of(variable, NULL)) {
         return true;
     }
     size_t i = 0;
@@ -50,13 +58,11 @@ static bool read_switch(const char *variable, bool option, bool *result)
     return valid || complain(variable, value, "expected 0 or 1");
 }
 
-static bool read_text(const char *variable, const char *option, char out[static MAX_NAME_BYTES + 1])
+static void copy_text(const char *value, char out[static MAX_NAME_BYTES + 1])
 {
-    const char *value = value_of(variable, option);
     size_t length = text_cut_length(value, MAX_NAME_BYTES);
     memcpy(out, value, length);
     out[length] = '\0';
-    return true;
 }
 
 static bool read_address(const char *option, struct address *address)
@@ -87,6 +93,7 @@ static bool parse_ms(const char *text, uint64_t *ns)
     size_t whole = strspn(text, "0123456789");
     size_t fraction = text[whole] == '.' ? strspn(text + whole + 1, "0123456789") : 0;
     const char *unit = text + whole + (text[whole] == '.') + fraction;
+    unit += strspn(unit, TEXT_BLANKS);
     if (whole + fraction == 0 || whole > MOST_DIGITS || (*unit && strcasecmp(unit, "ms") != 0)) {
         return false;
     }
@@ -133,7 +140,7 @@ bool settings_read(struct settings *settings, const iprof_options *options)
     ok &= read_clock(options->clock, &settings->sampled_clock);
     ok &= read_timeline(options->timeline, &settings->timeline);
     ok &= read_file(options->file, settings->file);
-    ok &= read_text("IPROF_NAME", options->name, settings->name);
-    ok &= read_text("IPROF_TOKEN", options->token, settings->token);
+    copy_text(value_of("IPROF_NAME", options->name), settings->name);
+    copy_text(raw_value_of("IPROF_TOKEN", options->token), settings->token);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "server/local/final_report.h"
 
 #include "client/runtime/tap.h"
+#include "protocol/text.h"
 #include "server/local/public.h"
 
 #include <fcntl.h>
@@ -21,8 +22,10 @@ static bool is_stderr(const char *pattern)
 
 void final_report_configure(void)
 {
+    char trimmed[PATH_MAX];
     const char *value = secure_getenv("IPROF_REPORT");
-    if (!value || !*value) {
+    value = text_trimmed(trimmed, sizeof trimmed, value ? value : "");
+    if (!*value) {
         return;
     }
     if (is_stderr(value)) {

@@ -246,11 +246,11 @@ def test_profiling_off_is_inert_but_stopwatches_work(api, tmp_path):
 @pytest.mark.parametrize(
     "variable, good, bad",
     [
-        ("IPROF_ENABLE", ["1", ""], ["yes"]),
+        ("IPROF_ENABLE", ["1", "", "1\r", " "], ["yes"]),
         ("IPROF_LOG", ["0"], ["2"]),
         ("IPROF_STRICT", ["0"], ["\x1b[2J\n"]),
-        ("IPROF_CLOCK", ["exact", "sampled"], ["fast"]),
-        ("IPROF_TIMELINE", ["auto", "16.7", "20ms"], ["-1", "1,5", "1e99"]),
+        ("IPROF_CLOCK", ["exact", "sampled", " exact "], ["fast"]),
+        ("IPROF_TIMELINE", ["auto", "16.7", "20ms", "20 ms"], ["-1", "1,5", "1e99"]),
         ("IPROF_ADDR", ["localhost", "[::1]:9", ":9"], ["host:70000", "[::1"]),
     ],
 )
@@ -260,6 +260,11 @@ def test_a_bad_value_gets_one_line_and_the_default(api, tmp_path, variable, good
         line = f"iprof: ignoring {variable}[^\n\x1b]+\n" if value in bad else ""
         assert re.fullmatch(line, recorded.stderr) and recorded.calls["work"] == 9
         assert value == "sampled" or recorded.report["clock"] == "exact"
+
+
+def test_a_windows_line_end_is_no_part_of_a_value(api, tmp_path):
+    run(api, "zones", env={"IPROF_FILE": "run.iprof\r", "IPROF_NAME": "my game \r"}, cwd=tmp_path)
+    assert report_json(tmp_path / "run.iprof")["processes"][0]["name"] == "my game"
 
 
 def test_the_log_says_where_it_connects_and_why_that_fails(api, collector):

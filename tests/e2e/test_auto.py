@@ -145,6 +145,13 @@ def test_min_size(calls):
     assert "fibonacci" in kept and "leaf" not in kept
 
 
+def test_blanks_around_a_filter_are_no_part_of_it(calls, tmp_path):
+    filters = {"IPROF_MIN_SIZE": " 1\r", "IPROF_EXCLUDE": "fibonacci,\tleaf\r"}
+    assert record(tmp_path / "run.iprof", calls, "plain", **filters).stderr == ""
+    kept = calls_by_name(report_json(tmp_path / "run.iprof"))
+    assert "plain" in kept and not {"fibonacci", "leaf"} & set(kept)
+
+
 def test_bad_min_size_gets_one_line(calls, tmp_path):
     done = record(tmp_path / "run.iprof", calls, "plain", IPROF_MIN_SIZE="big")
     assert re.fullmatch(r"iprof: ignoring IPROF_MIN_SIZE='big': .*\n", done.stderr)

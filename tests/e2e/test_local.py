@@ -52,6 +52,11 @@ def test_relative_path_is_that_of_the_start(life, alone, tmp_path):
     assert "self ms" in (tmp_path / "report.txt").read_text()
 
 
+def test_a_windows_line_end_is_no_part_of_the_path(life, alone, tmp_path):
+    run(life, env={**alone, "IPROF_REPORT": "report.csv\r"}, cwd=tmp_path)
+    assert "name,self (ms)" in (tmp_path / "report.csv").read_text()
+
+
 def test_failed_final_report_leaves_the_exit_status_alone(life, alone, tmp_path):
     done = run(life, env={**alone, "IPROF_REPORT": tmp_path / "missing/report.txt"})
     assert "missing/report.txt: No such file or directory" in done.stderr

@@ -1,11 +1,12 @@
 #include "viewer/common/amount.h"
 
+#include "protocol/text.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define SPACES " \t\r\n"
 #define DIGITS "0123456789"
 
 /* Whole numbers up to here are exact in a double. */
@@ -26,7 +27,7 @@ static const struct unit {
 
 static bool is_filler(char byte)
 {
-    return byte != '\0' && strchr(SPACES "_-", byte);
+    return byte != '\0' && strchr(TEXT_BLANKS "_-", byte);
 }
 
 bool spells(const char *typed, size_t size, const char *word)
@@ -73,10 +74,10 @@ static long take_exponent(const char **text)
 
 bool amount_parse(const char *text, struct amount *amount, struct failure *failure)
 {
-    const char *number = text + strspn(text, SPACES);
+    const char *number = text + strspn(text, TEXT_BLANKS);
     *amount = (struct amount){.sign = (*number == '+') - (*number == '-')};
     number += amount->sign != 0;
-    number += strspn(number, SPACES);
+    number += strspn(number, TEXT_BLANKS);
 
     size_t length = strspn(number, DIGITS ".");
     const char *rest = number + length;
@@ -91,7 +92,7 @@ bool amount_parse(const char *text, struct amount *amount, struct failure *failu
         return FAIL(failure, "'%.80s' is not a number", text);
     }
     long exponent = take_exponent(&rest);
-    rest += strspn(rest, SPACES);
+    rest += strspn(rest, TEXT_BLANKS);
     const struct unit *unit = unit_named(rest);
     if (!unit) {
         return FAIL(failure, "'%.80s' is not a unit: a time is in ns, us, ms or s", rest);

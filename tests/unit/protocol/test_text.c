@@ -7,7 +7,8 @@ TEST(addresses_are_read_in_every_form)
     const char *cases[][2] = {{NULL, "127.0.0.1:7470"}, {"", "127.0.0.1:7470"},
                               {":9", "127.0.0.1:9"},    {"desk", "desk:7470"},
                               {"desk:0", "desk:0"},     {"[::1]", "[::1]:7470"},
-                              {"[::1]:80", "[::1]:80"}, {"127.0.0.2:65535", "127.0.0.2:65535"}};
+                              {"[::1]:80", "[::1]:80"}, {"127.0.0.2:65535", "127.0.0.2:65535"},
+                              {" desk:9\r", "desk:9"}};
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         struct address address;
         assert_true(address_parse(cases[i][0], &address, NULL));
