@@ -246,7 +246,7 @@ static struct name *name_of(uint32_t function)
 
 const struct hook_services *resolver_attach(void)
 {
-    static const struct function_source source = {sites, resolve, name_of};
+    static const struct function_source source = {sites, resolve, name_of, &lock};
     static _Atomic(const struct hook_services *) attached; /* released below */
     const struct hook_services *offered = atomic_load_explicit(&attached, memory_order_acquire);
     if (!offered) {
@@ -257,7 +257,7 @@ const struct hook_services *resolver_attach(void)
     return offered;
 }
 
-/* If the worker was in the middle of libdw, the child leaves all that behind and reads anew. */
+/* If the fork gave up waiting for libdw, the child leaves all that behind and reads anew. */
 static void after_fork_in_child(void)
 {
     if (pthread_mutex_trylock(&lock) != 0) {

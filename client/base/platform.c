@@ -306,6 +306,12 @@ void platform_name_own_thread(const char *name)
     prctl(PR_SET_NAME, name);
 }
 
+bool platform_lock_within(pthread_mutex_t *lock, uint64_t timeout_ns)
+{
+    struct timespec deadline = to_timespec(platform_unix_ns() + timeout_ns);
+    return pthread_mutex_timedlock(lock, &deadline) == 0;
+}
+
 bool platform_join_thread(pthread_t thread, uint64_t timeout_ns)
 {
     struct timespec deadline = to_timespec(platform_unix_ns() + timeout_ns);

@@ -60,6 +60,7 @@ void platform_want_prompt_wakes(void);
 /* The processor time that it has had, or 0. */
 uint64_t platform_thread_cpu_ns(pthread_t thread);
 void platform_name_own_thread(const char *name);
+bool platform_lock_within(pthread_mutex_t *lock, uint64_t timeout_ns);
 bool platform_join_thread(pthread_t thread, uint64_t timeout_ns);
 /* Whether main has ended with pthread_exit, and so has every other thread of the program. */
 bool platform_only_own_threads_left(void);

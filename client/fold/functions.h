@@ -10,6 +10,7 @@
 
 #include "client/base/names.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
@@ -50,6 +51,8 @@ struct function_source {
     void (*resolve)(void);
     /* NULL for a function that is left out. It resolves first if it must. */
     struct name *(*name)(uint32_t function);
+    /* Held by both. It is taken after any channel's. */
+    pthread_mutex_t *lock;
 };
 
 /* NULL until a hook has run. Stored with release order, for the acquire below. */

@@ -7,12 +7,16 @@
 #include "client/base/clock.h"
 #include "client/base/platform.h"
 #include "client/base/problems.h"
+#include "client/fold/functions.h"
 #include "client/record/edge.h"
 #include "client/runtime/runtime.h"
 
 #include <unistd.h>
 
+#define LOOK_UP_PATIENCE_NS NS_PER_S
+
 static _Thread_local struct guard fork_guard __attribute__((tls_model("initial-exec")));
+static _Thread_local pthread_mutex_t *held_look_up __attribute__((tls_model("initial-exec")));
 
 /* In a child, the channel of the thread that forked. Another thread may have the first event. */
 static struct channel *forkers_channel;
@@ -27,16 +31,36 @@ static void for_own_channels(int (*action)(pthread_mutex_t *))
     }
 }
 
+/*
+ * Looking up functions calls malloc, whose lock a child must not inherit. Not for ever: it may be
+ * waiting for that lock, which the allocator's own fork handler has taken.
+ */
+static void hold_look_up(void)
+{
+    const struct function_source *source = functions_source();
+    bool held = source && platform_lock_within(source->lock, LOOK_UP_PATIENCE_NS);
+    held_look_up = held ? source->lock : NULL;
+}
+
+static void release_locks(void)
+{
+    if (held_look_up) {
+        pthread_mutex_unlock(held_look_up);
+    }
+    for_own_channels(pthread_mutex_unlock);
+}
+
 void threads_before_fork(void)
 {
     fork_guard = guard_enter();
     platform_before_fork();
     for_own_channels(pthread_mutex_lock);
+    hold_look_up();
 }
 
 void threads_after_fork_in_parent(void)
 {
-    for_own_channels(pthread_mutex_unlock);
+    release_locks();
     platform_after_fork_in_parent();
     guard_leave(&fork_guard);
 }
@@ -44,7 +68,7 @@ void threads_after_fork_in_parent(void)
 /* Only makes the next event take the slow path, as most children just go on to exec. */
 void threads_after_fork_in_child(void)
 {
-    for_own_channels(pthread_mutex_unlock);
+    release_locks();
     forkers_channel = this_thread.own;
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);

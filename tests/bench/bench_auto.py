@@ -12,7 +12,7 @@ from bench.harness import Table, interleave, ratios
 from support.collector import Collector
 from support.foreign_programs import COMPILE_FLAGS, DRIVERS, LINK_FLAGS, SOURCES, arguments
 from support.instrumented import AUTO_FLAGS, AUTO_LIBRARIES, INSTRUMENT, build
-from support.programs import BUILD, CC, ROOT, compile_program, environment, report_json, run
+from support.programs import BUILD, CC, compile_program, environment, report_json, run
 
 WORK = BUILD / "bench/auto"
 ROUNDS = 3
@@ -102,7 +102,7 @@ def foreign_program(table: Table, name: str) -> None:
 
 
 def manual_zone(table: Table) -> None:
-    program = compile_program(DRIVERS / "sampled_zone.c", WORK / "sampled_zone", "-O2", f"-I{ROOT}")
+    program = compile_program(DRIVERS / "sampled_zone.c", WORK / "sampled_zone", "-O2")
     with Collector() as collector:
         env = {"IPROF_ADDR": collector.address, "IPROF_CLOCK": "sampled"}
         figures = [float(word) for word in run(program, env=env).stdout.split()]

@@ -11,7 +11,7 @@ from bench.harness import PROGRAMS, Table
 from support.collector import Collector
 from support.peer import Connection
 from support.programs import calls_by_name, environment
-from support.serving import memory_kib, scrape
+from support.serving import peak_kib, scrape
 
 GAMES, VIEWERS, ZONES = 256, 32, 200
 FRAMES = 15 * 60
@@ -77,7 +77,7 @@ def peak_kib_after(sessions: int) -> int:
             finish(*start(SESSION_FRAMES, 2 + session))
         finish(*lasting)
         assert scrape(collector)["iprof_collector_frames_total"] == 2 * sessions * SESSION_FRAMES
-        return int(memory_kib(collector.process, "VmHWM"))
+        return int(peak_kib(collector.process))
 
 
 def main() -> None:

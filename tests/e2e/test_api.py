@@ -11,9 +11,8 @@ import pytest
 from support.collector import Collector, ReservedPort
 from support.peer import MAGIC, TIMELINE
 from support.programs import (
-    BUILD,
-    CXX,
     DEADLINE_S,
+    LINK_SHARED,
     ROOT,
     calls_by_name,
     compile_program,
@@ -24,7 +23,6 @@ from support.programs import (
 from support.recorded import PROGRAMS, Recorded
 
 SOURCE = PROGRAMS / "api.c"
-SHARED = [f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-liprof"]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +36,7 @@ def each_api(request, api, tmp_path_factory):
         return api
     source = tmp_path_factory.mktemp("cpp") / "api.cpp"
     source.write_text(f'#include "{SOURCE}"\n')
-    return compile_program(source, source.with_suffix(""), *SHARED, libraries=(), compiler=CXX)
+    return compile_program(source, source.with_suffix(""), *LINK_SHARED, libraries=())
 
 
 def line_of(text):
@@ -324,6 +322,7 @@ def test_a_hitch_has_every_span_of_every_channel_and_its_notes(each_api, tmp_pat
     end = start + 1000 * frames[12]["length_ms"]
     lanes = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
     inside = [e for e in events if e.get("tid") in lanes and start <= e.get("ts", -1) < end]
+    inside = [e for e in inside if e["name"] != "(iprof)"]
     assert sorted((lanes[e["tid"]], e["cat"], e["name"]) for e in inside) == [
         ("loader", "message", "loading"),
         ("loader", "note", "bricks.png"),

@@ -38,7 +38,8 @@ def test_real_draws_are_timed_in_the_frame_that_issued_them(gl, tmp_path, contex
     assert {"GPU;render (GPU);light", "GPU;render (GPU);heavy", "main;render"} <= recorded.paths
     light, heavy = recorded.frames("light"), recorded.frames("heavy")
     assert list(light) == list(range(8)) and list(heavy) == [5]
-    assert heavy[5][0] > 3 * min(ms for ms, _ in light.values()) > 0
+    one_unit_ms = float(re.search(r"draws: ([\d.]+) ms", recorded.stdout)[1])
+    assert heavy[5][0] > 3 * one_unit_ms and min(ms for ms, _ in light.values()) > one_unit_ms / 4
     assert recorded.zones["light"]["color"] == "#010203" and recorded.zones["light"]["gpu"]
     assert log_lines(recorded) == [
         "perf.gpu info: by hand: CPU T, GPU T",

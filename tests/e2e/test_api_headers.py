@@ -4,11 +4,10 @@ import re
 
 import pytest
 
-from support.programs import CC, CXX, ROOT, compile_program, run
+from support.programs import CC, CXX, INCLUDES, ROOT, compile_program, run
 from support.recorded import PROGRAMS, Recorded
 
 STRICT = "-Wall -Wextra -Wshadow -pedantic -Wconversion -Wundef -Werror".split()
-INCLUDES = [f"-I{ROOT / 'client/include'}", f"-I{ROOT / 'server/local/include'}"]
 C99 = ["-std=c99"]
 CPP11 = ["-x", "c++", "-std=c++11", "-Wold-style-cast"]
 COMPILERS = {"gcc": C99, "clang": C99, "g++": CPP11, "clang++": CPP11}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.programs import TEST_CFLAGS, compile_program
+from support.programs import IS_SANITIZED, compile_program
 from support.recorded import PROGRAMS, Recorded
 
 ZONES_IN_A_BUFFER = 4
@@ -18,7 +18,7 @@ def program(tmp_path_factory):
 def play(program, folder, scenario):
     recorded = Recorded(folder, program, scenario)
     # A sanitizer's shadow memory has page faults of its own.
-    faults = "" if any("sanitize" in flag for flag in TEST_CFLAGS) else " 0 faults"
+    faults = "" if IS_SANITIZED else " 0 faults"
     assert recorded.stdout.startswith("0 allocations, 0 locks, 0 system calls," + faults)
     return recorded
 

@@ -172,8 +172,6 @@ def test_the_report_suggests_what_to_exclude(calls, tmp_path):
     assert "leaf" not in left and "many" in left
 
 
-# A child can inherit ASan's allocator locked, while the worker looks up names.
-@pytest.mark.unsanitized
 def test_forked_children(calls):
     tree = call_tree("--", calls, "forks")
     assert tree["main;main;forks"] == tree["main;main;forks;branch"] == 1

@@ -9,12 +9,11 @@ import pytest
 
 from support.collector import Collector, ReservedPort
 from support.hosts import Game, problems
-from support.programs import calls_by_name, wait_for
+from support.programs import IS_SANITIZED, calls_by_name, wait_for
 from support.proxy import Proxy
-from support.serving import IS_SANITIZED
 
 # Frames of 1,000 zones that overfill the client's backlog and the kernel's buffers.
-OUTAGE_FRAMES = 1500
+OUTAGE_FRAMES = 3000
 
 
 def exact_report(collector, game):
@@ -65,9 +64,12 @@ def test_totals_outlive_restarts_of_the_collector(number):
 
 
 def outlast(game):
-    """Plays on while little or nothing gets through, and checks that memory stops growing."""
-    peaks = [max(game.play(OUTAGE_FRAMES // 10, 100) for _ in range(10)) for _ in range(2)]
-    assert IS_SANITIZED or peaks[1] < 48 << 10
+    """Plays on while little or nothing gets through, and checks that memory is bounded."""
+    for _ in range(OUTAGE_FRAMES // 150):
+        peak_kib = game.play(150, 100)
+        # Frames also pile up for a worker that gets no processor, which is another limit.
+        game.wait_for_worker()
+    assert IS_SANITIZED or peak_kib < 48 << 10
 
 
 def check_gap(collector, game):
@@ -83,11 +85,8 @@ def test_a_stopped_collector_costs_frames_but_no_totals(collector):
     with Game(collector.address, 1000) as game:
         game.play(10)
         game.flush()
-        collector.process.send_signal(signal.SIGSTOP)
-        try:
+        with collector.stopped():
             outlast(game)
-        finally:
-            collector.process.send_signal(signal.SIGCONT)
         check_gap(collector, game)
 
 

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from support.hosts import SOURCES, fail_at, host, problems
+from support.instrumented import build
 from support.programs import calls_by_name, compile_program, report_json, run
 
 pytestmark = pytest.mark.unsanitized
@@ -29,13 +30,13 @@ def test_one_failure_at_each_point_in_turn_loses_nothing_silently(tmp_path):
     assert point > 50 and calls == EXACT
 
 
-def test_no_thread_of_ours_is_in_the_allocator_at_a_fork(tmp_path):
-    env = {"IPROF_FILE": tmp_path / "run.iprof", "FAIL_AT": 0}
-    # A fork waits only so long for a thread that gets no processor.
-    runs = (
-        run(host("allocator"), "forks_as_the_worker_starts", env=env, status=None) for _ in range(3)
-    )
-    assert any(done.returncode == 0 for done in runs)
+def test_the_workers_start_is_not_in_the_allocator_at_a_fork(tmp_path):
+    run(host("fork"), env={"IPROF_FILE": tmp_path / "run.iprof", "HOLD": "iprof-steward"})
+
+
+def test_the_look_up_of_functions_is_not_in_the_allocator_at_a_fork(tmp_path):
+    program = build(SOURCES / "host_fork.c", tmp_path / "fork")
+    run(program, env={"IPROF_FILE": tmp_path / "run.iprof", "HOLD": "iprof-worker"})
 
 
 def test_a_program_built_with_thread_sanitizer_hears_only_of_its_own_races(collector, tmp_path):

@@ -1,15 +1,13 @@
 """The client through its host's forks, execs, exits and libraries."""
 
 import signal
-import time
 
 import pytest
 
 from support.collector import ReservedPort
-from support.hosts import SOURCES, Game, host, paths, problems, profile, zone_named
-from support.programs import BUILD, calls_by_name, compile_program, report_json, run, wait_for
-
-SHARED = [f"-L{BUILD / 'lib'}", "-liprof", f"-Wl,-rpath,{BUILD / 'lib'}"]
+from support.hosts import SOURCES, Running, host, paths, problems, profile, zone_named
+from support.programs import DEADLINE_S, LINK_SHARED, calls_by_name, compile_program, report_json
+from support.programs import run, wait_for
 
 
 def calls_of_each(collector, report):
@@ -91,37 +89,27 @@ def test_exit_closes_the_zones_of_running_threads(collector, by_exit):
     assert report["processes"][0]["state"] == "ended"
 
 
-def seconds_to_exit(game):
-    start = time.monotonic()
-    game.finish()
-    assert game.errors == ""
-    return time.monotonic() - start
+def ms_waited_to_stop(program):
+    """By a clock that only the client's own waiting moves."""
+    output, errors = program.process.communicate(timeout=DEADLINE_S)
+    assert errors == ""
+    return int(output)
 
 
 @pytest.mark.unsanitized
 def test_exit_does_not_wait_for_an_absent_collector():
-    def once():
-        with ReservedPort() as port, Game(port.address, 1) as game:
-            game.play(1)
-            return seconds_to_exit(game)
-
-    wait_for(lambda: once() < 0.1, "an exit without delay", deadline_s=10)
+    with ReservedPort() as port:
+        with Running("clock", "times_its_stop", env={"IPROF_ADDR": port.address}) as program:
+            program.answer()
+            assert ms_waited_to_stop(program) < 100
 
 
 @pytest.mark.unsanitized
 def test_exit_gives_up_on_a_stopped_collector(collector):
-    def once():
-        with Game(collector.address, 200) as game:
-            game.play(1)
-            game.flush()
-            collector.process.send_signal(signal.SIGSTOP)
-            try:
-                game.play(3000)
-                return seconds_to_exit(game)
-            finally:
-                collector.process.send_signal(signal.SIGCONT)
-
-    wait_for(lambda: once() < 2, "an exit within 2 s", deadline_s=20)
+    with Running("clock", "times_its_stop", env=collector.env) as program:
+        program.answer()
+        with collector.stopped():
+            assert 1000 < ms_waited_to_stop(program) < 2000
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSEGV])
@@ -164,7 +152,7 @@ def test_no_thread_of_ours_outlasts_a_stop(tmp_path):
 
 
 def build_plugin(path, linkage, *flags):
-    libraries, linked = ((), SHARED) if linkage == "shared" else (("iprof",), [])
+    libraries, linked = ((), LINK_SHARED) if linkage == "shared" else (("iprof",), [])
     flags = ["-shared", "-fPIC", *flags, *linked]
     return compile_program(SOURCES / "host_plugin.c", path, *flags, libraries=libraries)
 

@@ -1,6 +1,7 @@
 """The client leaves its host's descriptors, signals, scheduling, errno and locale alone."""
 
 import contextlib
+import itertools
 import os
 import re
 import signal
@@ -12,8 +13,7 @@ import pytest
 from support.collector import Collector, ReservedPort
 from support.hosts import Game, Running, host, profile
 from support.peer import MAGIC, REFUSAL, message
-from support.programs import REPORT, calls_by_name, report_json, run
-from support.serving import IS_SANITIZED
+from support.programs import IS_SANITIZED, REPORT, calls_by_name, report_json, run
 
 OWN_THREADS = ("iprof-steward", "iprof-worker")
 
@@ -134,19 +134,18 @@ def test_a_wrong_token_is_reported_once():
 
 def test_another_version_is_reported_once_whatever_happens_between():
     def serve():
-        for reply in [MAGIC + message(REFUSAL, 9, "too old"), b""] * 3:
-            with listener.accept()[0] as connection:
-                connection.recv(65536)
-                connection.sendall(reply)
-        listener.close()
+        with contextlib.suppress(OSError):
+            for reply in itertools.cycle([MAGIC + message(REFUSAL, 9, "too old"), b""]):
+                with listener.accept()[0] as connection:
+                    connection.recv(65536)
+                    connection.sendall(reply)
 
-    listener = socket.create_server(("127.0.0.1", 0))
-    address = f"127.0.0.1:{listener.getsockname()[1]}"
-    threading.Thread(target=serve, daemon=True).start()
-    errors = errors_after_several_tries(address)
-    assert errors.count("\n") == 1 and {"1", "9"} <= set(
-        re.findall(r"\d+", errors.split(address)[1])
-    )
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        threading.Thread(target=serve, daemon=True).start()
+        (line,) = errors_after_several_tries(address).splitlines()
+        listener.shutdown(socket.SHUT_RDWR)
+    assert {"1", "9"} <= set(re.findall(r"\d+", line.split(address)[1]))
 
 
 @pytest.mark.parametrize("name", ["localhost", "127.1"])

@@ -45,7 +45,7 @@ def test_a_handler_may_jump_out_of_an_edge(collector):
 def test_depth_does_not_creep_under_longjmp(collector):
     _, report = profile(collector, "zones", "jumps")
     assert calls_by_name(report) == {"outer": 2000, "inner": 6000, "after": 1}
-    assert paths(collector) - {"main;(iprof)"} == {"main;outer", "main;outer;inner", "main;after"}
+    assert paths(collector) == {"main;outer", "main;outer;inner", "main;after"}
     assert zone_named(report, "inner")["recursion"] == 3
 
 

@@ -56,7 +56,7 @@ def test_direct_recursion(collector, levels, found):
     zone = zone_named(report, "recursive")
     assert zone["recursion"] >= 1_000_000
     assert zone["hier_ms"] == zone["self_ms"] <= report["duration_ms"]
-    assert paths(collector) - {"thread;(iprof)"} == {"thread;recursive", "thread;after"}
+    assert paths(collector) == {"thread;recursive", "thread;after"}
     assert set(problems(report)) == found
 
 

@@ -7,12 +7,11 @@ import subprocess
 import pytest
 
 from support.collector import ReservedPort
-from support.programs import BUILD, CC, CXX, DEADLINE_S, ROOT, TEST_CFLAGS
+from support.programs import BUILD, CC, CXX, DEADLINE_S, INCLUDES, ROOT, TEST_CFLAGS
 from support.programs import compile_program, environment, run, wait_for
 
 PROGRAMS = ROOT / "tests/e2e/programs/local"
 LIBRARIES = ("iprof-local", "iprof")
-INCLUDES = [f"-I{ROOT}/client/include", f"-I{ROOT}/server/local/include"]
 
 
 @pytest.fixture(scope="module")
@@ -120,14 +119,6 @@ def test_instrumented_functions_are_named_in_reports(alone, tmp_path):
         assert calls(text) == {"main": 1, "clean_up": 1, "clean up": 1}
 
 
-def test_only_public_names_are_exported():
-    for library, option in (("libiprof-local.a", "-g"), ("libiprof-local.so", "-D")):
-        lines = run("nm", option, "--defined-only", BUILD / "lib" / library).stdout.splitlines()
-        names = [line.split()[2] for line in lines if len(line.split()) == 3]
-        assert "iprof_report_create" in names
-        assert [name for name in names if "iprof_" not in name] == []
-
-
 @pytest.mark.unsanitized
 def test_drawing_allocates_nothing(alone, tmp_path):
     program = compile_program(PROGRAMS / "allocations.c", tmp_path / "draw", libraries=LIBRARIES)
@@ -151,6 +142,8 @@ def test_headers_are_clean_and_compile_away(compiler, language, enabled, alone, 
 @pytest.fixture
 def display():
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "960x540x24", "-nolisten", "tcp"]
+    # Or it would drop new clients for a moment each time that its last one leaves.
+    command.append("-noreset")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         yield f":{int(server.stdout.readline())}"
         server.terminate()

@@ -1,6 +1,7 @@
 """The metrics endpoint. tests/readers/test_prometheus.py puts its real readers on it."""
 
 import gzip
+import time
 
 import pytest
 
@@ -95,15 +96,13 @@ def test_names_stay_text(served):
         assert page[f'iprof_zone_calls_total{{process="é",zone="{label}"}}'] == 1
 
 
-def test_a_profile_covers_the_next_seconds_and_blocks_nothing(served):
-    peer = played(5, ["before"]).send(served.address)
-    request = start_request(served.metrics, "/debug/pprof/profile?seconds=1")
-    wait_for(lambda: scrape(served)["iprof_collector_profiles"] == 1)
-    play(peer, 3, ["during"])
-    peer.send()
-    status, body = finish_request(request)
-    assert status == 200 and b"during" in gzip.decompress(body)
-    assert b"before" not in gzip.decompress(body)
+def test_a_profile_ends_after_its_seconds(served):
+    played(5, ["before"]).send(served.address)
+    start = time.monotonic()
+    status, body = fetch(served.metrics, "/debug/pprof/profile?seconds=1")
+    # The collector counts from the start of its loop's turn, which can precede the request.
+    assert time.monotonic() - start > 0.5
+    assert status == 200 and b"before" not in gzip.decompress(body)
 
 
 def test_bad_requests_name_their_cause(served):
@@ -114,12 +113,13 @@ def test_bad_requests_name_their_cause(served):
     assert fetch(served.metrics, "/metrics", method="POST")[0] == 405
 
 
-def test_sigterm_sends_a_profile_as_far_as_it_got(served):
-    peer = played(1).send(served.address)
+def test_a_profile_blocks_nothing_and_sigterm_sends_it_as_far_as_it_got(served):
+    peer = played(5, ["before"]).send(served.address)
     request = start_request(served.metrics, "/debug/pprof/profile?seconds=600")
     wait_for(lambda: scrape(served)["iprof_collector_profiles"] == 1)
-    play(peer, 1)
+    play(peer, 3, ["during"])
     peer.send()
     assert served.stop() == 0
     status, body = finish_request(request)
-    assert status == 200 and b"physics" in gzip.decompress(body)
+    assert status == 200 and b"during" in gzip.decompress(body)
+    assert b"before" not in gzip.decompress(body)

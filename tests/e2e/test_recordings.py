@@ -4,7 +4,6 @@ import json
 import random
 import re
 import resource
-import signal
 
 import pytest
 
@@ -51,10 +50,9 @@ def test_sigterm_finishes_the_recordings_of_live_programs(tmp_path):
         peer = played(1).send(collector.address)
         sent = len(peer.data)
         play(peer, 500)
-        collector.process.send_signal(signal.SIGSTOP)
-        peer.connection.send(peer.data[sent:])
-        collector.process.terminate()
-        collector.process.send_signal(signal.SIGCONT)
+        with collector.stopped():
+            peer.connection.send(peer.data[sent:])
+            collector.process.terminate()
         assert collector.process.wait(30) == 0
     assert calls_by_name(report_json(*tmp_path.iterdir())) == {"physics": 501}
 

@@ -9,8 +9,8 @@ import pytest
 
 from support.collector import Collector
 from support.peer import ANSWER, FRAME, MAGIC, QUERY, REFUSAL, Connection, Peer, message
-from support.programs import SERVER, calls_by_name, environment, run, wait_for
-from support.serving import IS_SANITIZED, PART_ZONES, connect_viewer, memory_kib, play, played
+from support.programs import IS_SANITIZED, SERVER, calls_by_name, environment, run, wait_for
+from support.serving import PART_ZONES, connect_viewer, peak_kib, play, played
 
 
 def test_help_and_version():
@@ -149,8 +149,8 @@ def test_memory_is_bounded_whatever_peers_do():
         play(keeper, 10)
         keeper.send()
         assert calls_by_name(collector.json("--process", "keeper")) == {"physics": 20}
-        assert "no memory for its buffers" in collector.log()
-        assert IS_SANITIZED or memory_kib(collector.process, "VmHWM") <= limit_mib * 1024 * 1.25
+        wait_for(lambda: "no memory for its buffers" in collector.log(), collector.log)
+        assert IS_SANITIZED or peak_kib(collector.process) <= limit_mib * 1024 * 1.25
 
 
 def test_a_large_answer_takes_the_place_of_old_frames():
@@ -166,4 +166,4 @@ def test_a_large_answer_takes_the_place_of_old_frames():
         peer.send()
         for _ in range(2):
             assert collector.report("--format", "folded").stdout.count("\n") >= paths
-        assert IS_SANITIZED or memory_kib(collector.process, "VmHWM") <= limit_mib * 1024 * 1.25
+        assert IS_SANITIZED or peak_kib(collector.process) <= limit_mib * 1024 * 1.25

@@ -21,7 +21,7 @@ from support.terminal import Terminal
 pytestmark = pytest.mark.threaded
 
 PRELUDE = f"""
-import os, sys, time
+import os, signal, sys
 sys.path.insert(0, {str(ROOT / "tests")!r})
 from support.serving import play, played
 def connect(frames, **identity):
@@ -105,7 +105,12 @@ if os.fork() == 0:
         os.close(writer)
 
 
-WAITING = "peer = connect(3); print('ready' * 2, flush=True); os.execlp('sleep', 'sleep', '60')"
+WAITING = """
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+peer = connect(3)
+print("ready" * 2, flush=True)
+signal.pause()
+"""
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -149,8 +149,9 @@ def test_a_long_load_shows_its_progress(tmp_path):
     for _ in range(150):
         peer.frame(16, {"main;step": 1}, messages=[("main", 0, "x" * 1000)] * 64)
     output = tmp_path / "output"
+    output.touch()
     with Viewer("--version") as top:
-        top.tmux("pipe-pane", f"cat > {output}")
+        top.tmux("pipe-pane", f"cat >> {output}")
         top.start(TOP, record(tmp_path / "long.iprof", peer))
         top.wait_for("150 frames")
         wait_for(lambda: re.search(rb"Loading: \d+% of 9\.\d+MB", output.read_bytes()))

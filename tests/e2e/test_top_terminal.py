@@ -34,7 +34,7 @@ def peer(collector):
 
 
 def pid_of(top):
-    shell = top.tmux("display-message", "-p", "#{pane_pid}").strip()
+    shell = top.describe("#{pane_pid}")
     while Path(f"/proc/{shell}/comm").read_text().strip() != "iprof-top":
         shell = Path(f"/proc/{shell}/task/{shell}/children").read_text().split()[0]
     return int(shell)
@@ -47,8 +47,9 @@ def has_ended(pid):
         return True
 
 
-def every_view(top):
-    return [top.press(str(number), sign) for number, sign in enumerate(SIGN_OF_VIEW, 1)]
+def every_view(top, *wanted):
+    for number, sign in enumerate(SIGN_OF_VIEW, 1):
+        top.press(str(number), sign, *wanted)
 
 
 def test_it_resizes_live(collector, peer):
@@ -86,14 +87,16 @@ def test_colours_follow_the_terminal(collector, peer, variable, wanted, unwanted
 
 
 def test_it_is_ascii_outside_utf8(collector, peer):
+    def is_plain(screen):
+        rest = re.sub(r"gr\?\??e?|\? help|\?  +this help", "", screen)
+        return screen.isascii() and "?" not in rest
+
     play(peer, 1, changes={"main;größe": 1})
     peer.send()
     with Viewer("--connect", collector.address, variables=["LC_ALL=C"]) as top:
         top.wait_for(">* collide", "o vsync", "gr??e")
-        screens = [*every_view(top), top.press("?", "Find a slow frame")]
-        for screen in screens:
-            assert screen.isascii()
-            assert "?" not in re.sub(r"gr\?\??e?|\? help|\?  +this help", "", screen)
+        every_view(top, is_plain)
+        top.press("?", "Find a slow frame", is_plain)
 
 
 def test_names_stay_text_and_wide_ones_line_up(collector):
@@ -104,22 +107,24 @@ def test_names_stay_text_and_wide_ones_line_up(collector):
     for _ in range(3):
         peer.frame(16, paths, counters={hostile: 1}, messages=[(hostile, 1, hostile)])
     peer.send(collector.address)
-    with Viewer("--connect", collector.address) as top:
-        screen = top.wait_for("物理演算", r"a\x1b]2;owned", "%s%n", "bad?", "…", r"x\x1b[2J")
-        assert "幅 4182" in screen
 
-        def width(text):
-            wide = sum(unicodedata.east_asian_width(glyph) == "W" for glyph in text)
-            return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
+    def width(text):
+        wide = sum(unicodedata.east_asian_width(glyph) == "W" for glyph in text)
+        return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
 
+    def lines_up(screen):
         starts = [width(line.split("1.000")[0]) for line in screen.splitlines() if "1.000" in line]
-        assert len(starts) == len(names) and len(set(starts)) == 1
+        return len(starts) == len(names) and len(set(starts)) == 1
+
+    with Viewer("--connect", collector.address) as top:
+        top.wait_for("物理演算", r"a\x1b]2;owned", "%s%n", "bad?", "…", r"x\x1b[2J", lines_up)
+        top.wait_for("幅 4182")
         for key, sign in zip(
             "234578", ("called by", "CALL PATH", "hier ", "in each", "◆ ", "STATE")
         ):
             top.press(key, sign, r"\x1b")
         top.press("s", "Save as: x__2J____y" + "_" * 27 + "-4182.csv")
-        assert "owned" not in top.tmux("display-message", "-p", "#{pane_title}")
+        assert "owned" not in top.describe("#{pane_title}")
 
 
 @pytest.mark.parametrize("way_out", ["q", "C-c", "SIGTERM", "C-z"])
@@ -132,8 +137,7 @@ def test_the_terminal_is_left_as_it_was(collector, peer, way_out):
         else:
             top.keys(way_out)
         wait_for(lambda: top.modes() == GIVEN_BACK)
-        tty = top.tmux("display-message", "-p", "#{pane_tty}").strip()
-        wait_for(lambda: {"icanon", "echo"} <= set(run("stty", "-a", "-F", tty).stdout.split()))
+        wait_for(top.is_cooked)
         if way_out == "C-z":
             top.wait_for("Stopped")
             top.start("fg")
@@ -177,15 +181,12 @@ def test_it_waits_for_a_collector_and_a_program_and_survives_a_restart():
 def test_a_stuck_collector_freezes_nothing(collector, peer, tmp_path):
     with Viewer("--connect", collector.address, cwd=tmp_path) as top:
         top.wait_for(on("collide"))
-        collector.process.send_signal(signal.SIGSTOP)
-        try:
+        with collector.stopped():
             top.press("j", on("job"))
             top.press("?", "Find a slow frame")
             top.press("?", "has not answered")
             top.answer("s", "late.csv", "Saving late.csv")
             top.press("Escape", "Not saved", "cancelled")
-        finally:
-            collector.process.send_signal(signal.SIGCONT)
         top.press("w", "Frame 70")
         assert not list(tmp_path.iterdir())
 

@@ -1,6 +1,7 @@
 """Each view and each key of iprof-top, on fixed figures."""
 
 import re
+import time
 
 import pytest
 
@@ -107,7 +108,8 @@ def test_the_filter_goes_to_every_view_of_zones(top):
 
         def is_grey(_):
             before = top.screen(colors=True).rpartition(name)[0]
-            return int(re.findall(r"[34]8;5;(\d+)m", before)[-1]) in range(240, 245)
+            colours = re.findall(r"[34]8;5;(\d+)m", before)
+            return colours and int(colours[-1]) in range(240, 245)
 
         return is_grey
 
@@ -192,12 +194,13 @@ def test_flame_zooms(top):
 
 
 def test_heat_has_its_hottest_cell_under_the_hitch(collector, peer):
+    def is_under_the_hitch(screen):
+        axis, cells = (re.search(f".*{text}.*|$", screen)[0] for text in ("└", "load texture"))
+        return cells.count("█") == 1 and cells.index("█") == axis.find("▲")
+
     with Viewer("--connect", collector.address, variables=["NO_COLOR=1"]) as top:
         top.wait_for(on("collide"))
-        lines = top.press("5", "self in each frame", "40.5 ms").splitlines()
-        axis = next(line for line in lines if "└" in line)
-        cells = next(line for line in lines if "load texture" in line)
-        assert cells.count("█") == 1 and cells.index("█") == axis.index("▲")
+        top.press("5", "self in each frame", "40.5 ms", is_under_the_hitch)
         top.press("j Enter", "called by")
 
 
@@ -228,7 +231,7 @@ def test_a_deep_lane_leaves_room_for_the_others(top, peer):
 
 
 def test_counters_and_messages(top):
-    assert top.screen().count("◆") == 2
+    top.wait_for(lambda screen: screen.count("◆") == 2)
     top.press("7", on("entities"), "219 ", "100 to 219", in_order("cache miss", "level loaded"))
     top.press("j j Enter", "Frame 29", "129 ")
     top.answer("/", "cache", on("◆ 09:30:01.130  frame 70"))
@@ -324,13 +327,13 @@ def test_doubts_about_the_figures_are_told(top, peer):
     top.wait_for("lost", "ended without a goodbye")
 
 
-def test_rows_hold_still_after_a_key(top, peer):
+def test_rows_hold_still_for_two_seconds_after_a_key(top, peer):
+    pressed = time.monotonic()
     top.press("j", on("collide"))
     play(peer, 1, changes={"main;render;sort": (9.5, 10)})
     peer.send()
-    held = top.wait_for(row("sort", "9.500"))
-    assert in_order("HISTORY", "vsync", "sort")(held)
-    top.wait_for(in_order("HISTORY", "sort", "vsync"), on("collide"))
+    top.wait_for(row("sort", "9.500"), in_order("HISTORY", "sort", "vsync"), on("collide"))
+    assert time.monotonic() - pressed > 1.9
 
 
 def test_a_long_list_scrolls_and_is_searched(collector):

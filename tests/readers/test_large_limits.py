@@ -8,7 +8,7 @@ import pytest
 from support.collector import Collector
 from support.hosts import Game, host, problems, profile
 from support.programs import calls_by_name, run
-from support.serving import connect_viewer, memory_kib
+from support.serving import connect_viewer, peak_kib
 
 ZONES = 65_536
 
@@ -88,7 +88,7 @@ def test_history_past_the_memory_loses_its_oldest_frames():
     with Collector("--memory", 16) as collector:
         kept = play_ten_minutes(collector)
         assert kept[-1] and not all(kept)
-        assert memory_kib(collector.process, "VmHWM") <= 1.25 * 16 * 1024
+        assert peak_kib(collector.process) <= 1.25 * 16 * 1024
 
 
 def test_a_counter_that_is_not_steady_is_not_used(collector):

@@ -84,7 +84,8 @@ def test_a_silent_name_server_does_not_freeze_the_viewer(tmp_path):
                 top.press("q")
                 assert top.exit_status() == 0
 
-        assert "cannot resolve 'desk.test'" in run(REPORT, "--connect", "desk.test", status=1).stderr
+        error = run(REPORT, "--connect", "desk.test", status=1).stderr
+        assert "cannot resolve 'desk.test'" in error
         with Collector(listen="") as collector, Viewer("--connect", "desk.test") as top:
             peer = game().send(collector.address)
             top.wait_for("cannot resolve")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import time
 import urllib.parse
 from contextlib import contextmanager
 
@@ -63,24 +64,35 @@ def test_prometheus_answers_a_query_across_two_collectors(tmp_path):
         played(100, ["physics"], token="fleet").send(one.address)
         played(50, ["physics", AWKWARD], token="fleet").send(two.address)
         with prometheus(tmp_path, [one.metrics, two.metrics], "fleet") as query:
-            wait_for(lambda: query("sum(up)") == {None: 2})
-            assert query("sum by (zone) (iprof_zone_calls_total)") == {"physics": 150, AWKWARD: 50}
-            slowest = query("histogram_quantile(1, sum by (le) (iprof_frame_seconds_bucket))")
-            assert slowest == {None: 0.0025}
+            expected = {
+                "sum(up)": {None: 2},
+                "sum by (zone) (iprof_zone_calls_total)": {"physics": 150, AWKWARD: 50},
+                "histogram_quantile(1, sum by (le) (iprof_frame_seconds_bucket))": {None: 0.0025},
+            }
+
+            def answers():
+                return {expression: query(expression) for expression in expected}
+
+            # A scrape that times out takes its series away until the next.
+            wait_for(lambda: answers() == expected, answers)
 
 
 def test_go_tool_pprof_fetches_the_next_seconds(tmp_path):
     with Collector(*METRICS) as collector:
         peer = played(100, ["physics", "before"]).send(collector.address)
-        url = f"http://{collector.metrics}/debug/pprof/profile?seconds=2"
+        url = f"http://{collector.metrics}/debug/pprof/profile?seconds=600"
         env = environment(PPROF_TMPDIR=tmp_path, HOME=tmp_path)
         command = ["go", "tool", "pprof", "-top", "-unit=ms", url]
+        start = time.monotonic()
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as pprof:
             wait_for(lambda: scrape(collector)["iprof_collector_profiles"] == 1)
+            time.sleep(0.01)  # the length is in whole ms
             play(peer, 30, ["physics"])
             peer.send()
             played(7, ["newcomer"], name="other").send(collector.address)
+            assert collector.stop() == 0  # which ends the profile
             table = pprof.communicate(timeout=DEADLINE_S)[0]
     rows = re.findall(r"^ *(\d+)ms .* (\w+)$", table, re.MULTILINE)
     assert rows == [("30", "physics"), ("7", "newcomer")], table
-    assert 2 <= float(re.search(r"Duration: ([\d.]+)s", table)[1]) < DEADLINE_S
+    length, unit = re.search(r"Duration: ([\d.]+)(m?s)", table).groups()
+    assert 0 < float(length) / {"s": 1, "ms": 1000}[unit] <= time.monotonic() - start

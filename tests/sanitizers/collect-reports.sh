@@ -23,8 +23,6 @@ notices='Running thread [0-9]+ was not suspended|fully support makecontext/swapc
 status=0
 "$@" || status=$?
 for report in "$folder"/*; do
-    # In a forked child, the leak checker remarks on each thread that only the parent has.
-    grep -qv 'Running thread [0-9]* was not suspended' "$report" || continue
     if grep -qvE "$notices" "$report"; then
         echo "== $report"
         cat "$report"

@@ -1,8 +1,11 @@
 """A real iprof-server on a loopback port of its own."""
 
+import os
+import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 
 from support.programs import DEADLINE_S, REPORT, SERVER, environment, report_json, run
 
@@ -38,6 +41,16 @@ class Collector:
 
     def json(self, *options):
         return report_json(*options, env=self.env)
+
+    @contextmanager
+    def stopped(self):
+        """It does nothing meanwhile, as if it were stuck."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def stop(self):
         """Ends it as a service manager would, and returns its exit status."""

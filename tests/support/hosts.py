@@ -6,11 +6,12 @@ import tempfile
 from pathlib import Path
 
 from support.programs import DEADLINE_S, ROOT, compile_program, environment, run
+from support.programs import status_field, wait_for
 
 SOURCES = ROOT / "tests/e2e/programs"
 FLAGS = {
     "allocator": ["-fno-builtin", "-Wl,--wrap=mmap,--wrap=mremap,--wrap=pthread_create"],
-    "clock": ["-Wl,--wrap=clock_gettime"],
+    "clock": ["-Wl,--wrap=clock_gettime,--wrap=poll"],
 }
 
 
@@ -50,7 +51,7 @@ def zone_named(report, name):
 
 
 def paths(collector, *options):
-    """The call paths that have self time."""
+    """Each "channel;outer;inner" that the collector has."""
     folded = collector.report("--format", "folded", *options).stdout
     return {line.rsplit(" ", 1)[0] for line in folded.splitlines()}
 
@@ -78,6 +79,12 @@ class Running:
         """The /proc folder of each thread, by name."""
         tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
         return {(task / "comm").read_text().strip(): task for task in tasks}
+
+    def wait_for_worker(self):
+        """Returns once the client's worker has next gone to sleep."""
+        task = self.threads()["iprof-worker"]
+        sleeps = status_field(task, "voluntary_ctxt_switches")
+        wait_for(lambda: status_field(task, "voluntary_ctxt_switches") > sleeps, "the worker")
 
     def finish(self):
         if self.process.returncode is None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -14,6 +15,9 @@ CC = os.environ.get("CC") or "cc"
 CXX = os.environ.get("CXX") or "c++"
 # What the build was instrumented with, which programs that link it need too.
 TEST_CFLAGS = shlex.split(os.environ.get("TEST_CFLAGS", ""))
+IS_SANITIZED = any(flag.startswith("-fsanitize") for flag in TEST_CFLAGS)
+INCLUDES = [f"-I{ROOT / folder}" for folder in (".", "client/include", "server/local/include")]
+LINK_SHARED = [f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-liprof"]
 DEADLINE_S = 60
 
 
@@ -53,6 +57,11 @@ def run(*command, status=0, env=None, **options):
     return done
 
 
+def status_field(task, field):
+    """A number from the status file in a process's or a thread's /proc folder."""
+    return int(re.search(rf"^{field}:\s+(\d+)", Path(task, "status").read_text(), re.M)[1])
+
+
 def report_json(*arguments, **options):
     return json.loads(run(REPORT, "--format", "json", *arguments, **options).stdout)
 
@@ -64,8 +73,7 @@ def calls_by_name(report):
 def compile_program(source, output, *flags, libraries=("iprof",), compiler=None):
     """Builds one C or C++ file against the static libraries. `flags` come last."""
     compiler = compiler or (CXX if str(source).endswith(".cpp") else CC)
-    includes = [f"-I{path}" for path in (ROOT / "client/include", ROOT / "server/local/include")]
     archives = [BUILD / "lib" / f"lib{name}.a" for name in libraries]
-    common = ["-O1", "-g", "-pthread", *TEST_CFLAGS, *includes]
+    common = ["-O1", "-g", "-pthread", *TEST_CFLAGS, *INCLUDES]
     run(compiler, *common, source, *archives, *flags, "-lm", "-o", output, timeout=300)
     return Path(output)

@@ -1,15 +1,11 @@
 """What the collector's tests share: a bare viewer, its metrics and its memory."""
 
 import http.client
-import re
-from pathlib import Path
 
 from support.peer import HELLO, MAGIC, WELCOME, Connection, Peer, message
-from support.programs import DEADLINE_S, TEST_CFLAGS
+from support.programs import DEADLINE_S, status_field
 
 PART_ZONES, PART_TREE = 1, 32
-# A sanitizer's own memory is no part of what --memory bounds.
-IS_SANITIZED = any(flag.startswith("-fsanitize") for flag in TEST_CFLAGS)
 
 
 def connect_viewer(address, token=""):
@@ -32,10 +28,8 @@ def play(peer, frames, zones=("physics",)):
         peer.frame(len(paths), paths)
 
 
-def memory_kib(process, field):
-    """VmRSS now, or VmHWM for the most so far."""
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.search(rf"{field}:\s+(\d+)", status)[1])
+def peak_kib(process):
+    return status_field(f"/proc/{process.pid}", "VmHWM")
 
 
 def start_request(address, path, token=None, method="GET"):

@@ -47,6 +47,17 @@ class Terminal:
 
         return wait_for(ready, lambda: f"{wanted} on:\n{self.screen()}", deadline_s=30)
 
+    def describe(self, template):
+        return self.tmux("display-message", "-p", template).strip()
+
+    def is_cooked(self):
+        """Whether the terminal edits and echoes lines, as the shell left it."""
+        settings = run("stty", "-a", "-F", self.describe("#{pane_tty}")).stdout
+        return {"icanon", "echo"} <= set(settings.split())
+
+    def wait_for_shell(self):
+        wait_for(lambda: self.describe("#{pane_current_command}") == "sh", "the command to end")
+
     def close(self):
         self.tmux("kill-server", status=None)
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -54,5 +65,13 @@ class Terminal:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
-        self.close()
+    def __exit__(self, kind, *_):
+        """Lets the command end first: LeakSanitizer can spin for ever after a hang-up."""
+        try:
+            if kind is None:
+                if not self.is_cooked():
+                    self.keys("C-c")
+                self.wait_for_shell()
+                assert "Sanitizer" not in self.screen(), self.screen()
+        finally:
+            self.close()

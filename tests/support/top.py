@@ -3,7 +3,7 @@
 import re
 
 from support.peer import WAIT, Peer
-from support.programs import TOP, wait_for
+from support.programs import TOP
 from support.terminal import Terminal
 
 USUAL_FRAME = {
@@ -83,18 +83,6 @@ class Viewer(Terminal):
         super().__init__(*size, cwd=cwd, env={"TZ": "UTC"})
         self.start("env", *variables, TOP, *arguments)
 
-    def __exit__(self, *_):
-        """Quits before the terminal goes: LeakSanitizer can spin for ever after a hang-up."""
-        try:
-            self.keys("C-c")
-            wait_for(self._is_at_shell, "the viewer to end")
-            assert "Sanitizer" not in self.screen(), self.screen()
-        finally:
-            self.close()
-
-    def _is_at_shell(self):
-        return self.tmux("display-message", "-p", "#{pane_current_command}").strip() == "sh"
-
     def press(self, keys, *wanted):
         """Presses the keys that `keys` names between spaces, and waits as wait_for does."""
         self.keys("--", *keys.split())
@@ -105,11 +93,10 @@ class Viewer(Terminal):
         self.type(f"{key}{text}\r")
         return self.wait_for(*wanted)
 
-    def place_of(self, text, first_line=0):
+    def place_of(self, text):
         """The column and line, from 1, of the first `text` on the screen."""
-        lines = self.wait_for(text).splitlines()
-        line = next(i for i in range(first_line, len(lines)) if text in lines[i])
-        return lines[line].index(text) + 1, line + 1
+        lines = enumerate(self.wait_for(text).splitlines(), 1)
+        return next((line.index(text) + 1, number) for number, line in lines if text in line)
 
     def mouse(self, action, column, line):
         button = {"click": 0, "hover": 35, "wheel up": 64, "wheel down": 65}[action]
@@ -118,13 +105,10 @@ class Viewer(Terminal):
     def modes(self):
         """Whether the alternate screen and mouse reports are on, and the cursor shows."""
         flags = "#{alternate_on} #{mouse_all_flag} #{cursor_flag}"
-        return tuple(flag == "1" for flag in self.tmux("display-message", "-p", flags).split())
+        return tuple(flag == "1" for flag in self.describe(flags).split())
 
     def exit_status(self):
-        self.wait_for(lambda _: not self.modes()[0])
+        self.wait_for_shell()
         self.type("echo status=$?.\r")
-        return int(re.search(r"status=(\d+)\.", self.wait_for(self._has_status))[1])
-
-    @staticmethod
-    def _has_status(screen):
-        return re.search(r"status=\d+\.", screen)
+        status = re.compile(r"status=(\d+)\.")
+        return int(status.search(self.wait_for(status.search))[1])

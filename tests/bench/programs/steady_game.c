@@ -3,7 +3,7 @@
  * Says "ready" once it has met the collector, and waits for a line. At the end it prints its peak
  * resident size in KiB, and then the ns that each of the last 4,096 frames took without its sleep.
  */
-#include "tests/bench/programs/resident.h"
+#include "tests/support/resident.h"
 
 #include <iprof/iprof.h>
 

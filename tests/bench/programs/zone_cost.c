@@ -36,7 +36,7 @@
 #endif
 
 #include "tests/bench/programs/floor.h"
-#include "tests/bench/programs/resident.h"
+#include "tests/support/resident.h"
 
 enum { BURST = 5000, MOST_FRAMES = 4096, FLAT_FLOOR_BURSTS = 400 };
 

@@ -2,6 +2,8 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include "tests/e2e/programs/automatic_frames.h"
+
 #include <assert.h>
 #include <dirent.h>
 #include <iprof/iprof.h>
@@ -46,6 +48,7 @@ static void descend(int depth) /* NOLINT(misc-no-recursion): recursion is what i
 
 static void zones(void)
 {
+    stop_automatic_frames();
     for (int frame = 0; frame < 4; frame++) {
         {
             IPROF_ZONE("outer");
@@ -202,6 +205,7 @@ static void channels(void)
 
 static void own_frames(void)
 {
+    stop_automatic_frames();
     iprof_channel *audio = iprof_channel_open("audio", 0);
     for (int buffer = 0; buffer < 12; buffer++) {
         for (int voice = 0; voice <= buffer; voice++) {
@@ -235,6 +239,7 @@ static void *named_thread(void *how)
 
 static void threads(void)
 {
+    stop_automatic_frames();
     static char names[][16] = {"inside", "first", "none", "first", "by system", "none", "inside"};
     work(1);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
@@ -370,6 +375,7 @@ static void *load_texture(void *unused)
 /* Frame 12 is slow, and frame 6 is asked for. */
 static void hitch(void)
 {
+    stop_automatic_frames();
     for (int frame = 0; frame < 16; frame++) {
         {
             IPROF_ZONE("frame");

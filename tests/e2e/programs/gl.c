@@ -3,14 +3,18 @@
  *
  *     gl core|legacy|es|none
  */
+#include "tests/e2e/programs/automatic_frames.h"
+
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <GL/glcorearb.h>
 #include <errno.h>
 #include <iprof/gl.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define GL(type, name) ((PFNGL##type##PROC)eglGetProcAddress("gl" #name))
 #define CHECK(condition) check(condition, #condition, __LINE__)
@@ -114,6 +118,19 @@ static double best_ms(int units)
     return best;
 }
 
+/* For a software renderer, an estimate of one unit that other processes cannot lengthen. */
+static double processor_ms_per_unit(void)
+{
+    enum { UNITS = 10 };
+    GL(FINISH, Finish)();
+    clock_t start = clock();
+    draw(UNITS);
+    GL(FINISH, Finish)();
+    double ms = (double)(clock() - start) * 1000 / CLOCKS_PER_SEC;
+    const char *threads = getenv("LP_NUM_THREADS");
+    return threads ? ms / UNITS / strtod(threads, NULL) : 1e9;
+}
+
 static void check_timer(double one_ms)
 {
     iprof_gpu_timer timer = IPROF_GPU_TIMER_INIT;
@@ -180,6 +197,7 @@ static void render(int frame)
 
 static void render_frames(void)
 {
+    stop_automatic_frames();
     for (int frame = 0; frame < FRAMES; frame++) {
         render(frame);
         iprof_frame();
@@ -212,6 +230,7 @@ int main(int argc, char **argv)
         while ((one_ms = best_ms(1)) < 1 && unit < 1 << 16) {
             unit *= 2;
         }
+        one_ms = fmin(one_ms, processor_ms_per_unit());
         double ten_ms = best_ms(10);
         printf("%d draws: %.3f ms; ten times as many: %.3f ms\n", unit, one_ms, ten_ms);
         CHECK(one_ms > 0 && ten_ms > 3 * one_ms);

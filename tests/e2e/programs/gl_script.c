@@ -2,6 +2,8 @@
  * GPU zones on a driver whose clock and delays the program sets, for what no real one does on
  * demand: exact times, a counter that wraps, a disjoint clock, and missing queries.
  */
+#include "tests/e2e/programs/automatic_frames.h"
+
 #include <assert.h>
 #include <iprof/gl.h>
 #include <setjmp.h>
@@ -102,6 +104,7 @@ static void next_frame(void)
 /* Frame N has N + 1 ms of shadows. Every second frame is marked inside its last zone. */
 static void steady(void)
 {
+    stop_automatic_frames();
     for (int frame = 0; frame < 20; frame++) {
         {
             IPROF_GPU_ZONE("scene");
@@ -126,6 +129,7 @@ static void steady(void)
 
 static void disjoint(void)
 {
+    stop_automatic_frames();
     for (int frame = 0; frame < 10; frame++) {
         {
             IPROF_GPU_ZONE("scene");

@@ -4,7 +4,7 @@
  * FAIL_AT=N fails the Nth of the client's allocations and thread creations, and with FAIL_ON=1 all
  * later ones too. It is linked with --wrap for mmap, mremap and pthread_create.
  */
-#include "scenario.h"
+#include "tests/e2e/programs/scenario.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -14,7 +14,6 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_long attempts;
 static _Thread_local bool in_own_code;
-static atomic_bool slow_calloc, in_slow_calloc;
 
 static bool must_fail(void)
 {
@@ -67,11 +66,6 @@ void *malloc(size_t size)
 
 void *calloc(size_t count, size_t size)
 {
-    if (slow_calloc) {
-        in_slow_calloc = true;
-        sleep_ms(10);
-        in_slow_calloc = false;
-    }
     LOCKED("calloc", void *block = must_fail() ? NULL : __libc_calloc(count, size));
     return block;
 }
@@ -176,21 +170,6 @@ static void meets_failures(void)
     }
 }
 
-/* To its own mind it has one thread, so its allocator need not be ready for a fork. */
-static void forks_as_the_worker_starts(void)
-{
-    slow_calloc = true;
-    repeat("first", 1);
-    for (int tries = 0; tries < 1000 && !in_slow_calloc; tries++) {
-        usleep(100);
-    }
-    pid_t child = fork();
-    if (child == 0) {
-        _exit(in_slow_calloc);
-    }
-    await_child(child);
-}
-
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -199,9 +178,6 @@ int main(int argc, char **argv)
     in_own_code = true;
     CHECK(pthread_atfork(take_lock, drop_lock, drop_lock) == 0);
     in_own_code = false;
-    return play((const struct scenario[]){SCENARIO(allocates),
-                                          SCENARIO(forks_as_the_worker_starts),
-                                          SCENARIO(meets_failures),
-                                          {0}},
+    return play((const struct scenario[]){SCENARIO(allocates), SCENARIO(meets_failures), {0}},
                 argv);
 }

@@ -1,6 +1,7 @@
-/* Linked with --wrap=clock_gettime, so that the system's clock and the processor's can part. */
-#include "scenario.h"
+/* Linked with --wrap for clock_gettime and poll, so that it can set the system's clock. */
+#include "tests/e2e/programs/scenario.h"
 
+#include <poll.h>
 #include <stdatomic.h>
 
 static _Atomic long long offset_ns, frozen_ns;
@@ -8,6 +9,7 @@ static _Thread_local long reads;
 
 /* NOLINTBEGIN: the linker chooses these names. */
 int __real_clock_gettime(clockid_t clock, struct timespec *now);
+int __real_poll(struct pollfd *fds, nfds_t count, int timeout_ms);
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 {
@@ -19,6 +21,16 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
         reads++;
     }
     return result;
+}
+
+/* While the clock is frozen, only a wait that runs out moves it. */
+int __wrap_poll(struct pollfd *fds, nfds_t count, int timeout_ms)
+{
+    int ready = __real_poll(fds, count, timeout_ms);
+    if (ready == 0 && frozen_ns) {
+        frozen_ns += timeout_ms * 1000000LL;
+    }
+    return ready;
 }
 /* NOLINTEND */
 
@@ -75,6 +87,23 @@ static void jumps(void)
     printf("%lld\n", (now_ns() - start_ns) / 1000000);
 }
 
+/* Once its input ends it has more to send, and prints how long the client waits to stop, in ms. */
+static void times_its_stop(void)
+{
+    play_frames();
+    dprintf(STDOUT_FILENO, "ready\n");
+    CHECK(getchar() == EOF);
+    for (int frame = 0; frame < 3000; frame++) {
+        for (int zone = 0; zone < 200; zone++) {
+            repeat((char[]){(char)('a' + zone / 26), (char)('a' + zone % 26), '\0'}, 1);
+        }
+        iprof_frame();
+    }
+    long long start_ns = frozen_ns = now_ns();
+    iprof_stop();
+    printf("%lld\n", (frozen_ns - start_ns) / 1000000);
+}
+
 static void counts_reads(void)
 {
     play_frames();
@@ -86,5 +115,8 @@ static void counts_reads(void)
 int main(int argc, char **argv)
 {
     (void)argc;
-    return play((const struct scenario[]){SCENARIO(jumps), SCENARIO(counts_reads), {0}}, argv);
+    return play(
+        (const struct scenario[]){
+            SCENARIO(jumps), SCENARIO(times_its_stop), SCENARIO(counts_reads), {0}},
+        argv);
 }

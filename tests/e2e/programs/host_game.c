@@ -2,7 +2,8 @@
  * Plays what each line of its input asks for: "FRAMES ZONES PAUSE_US", or "flush". Each frame calls
  * that many zones twice. It answers with its peak size in KiB.
  */
-#include "scenario.h"
+#include "tests/e2e/programs/automatic_frames.h"
+#include "tests/e2e/programs/scenario.h"
 
 enum { MOST_ZONES = 1000 };
 
@@ -30,13 +31,16 @@ int main(void)
         snprintf(line, sizeof line, "zone %d", i);
         zones[i] = iprof_zone_register(line, __FILE__, __LINE__, 0, 0);
     }
-    while (fgets(line, sizeof line, stdin)) {
+    for (int orders = 0; fgets(line, sizeof line, stdin); orders++) {
+        if (orders == 0) {
+            stop_automatic_frames();
+        }
         if (strcmp(line, "flush\n") == 0) {
             iprof_flush();
         } else {
             play_frames(zones, line);
         }
-        dprintf(STDOUT_FILENO, "%ld\n", peak_kib());
+        dprintf(STDOUT_FILENO, "%ld\n", peak_resident_kib());
     }
     return 0;
 }

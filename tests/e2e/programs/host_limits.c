@@ -1,5 +1,6 @@
 /* Makes as many of one thing as its argument says. */
-#include "scenario.h"
+#include "tests/e2e/programs/automatic_frames.h"
+#include "tests/e2e/programs/scenario.h"
 
 static const char *numbered(const char *stem, long index)
 {
@@ -20,8 +21,8 @@ static void names(void)
         repeat(numbered("zone", i), 1);
         if (i == number(0) / 10 || i == number(0)) {
             iprof_frame();
-            iprof_flush();
-            printf("%ld\n", peak_kib());
+            await_client_at_full_size();
+            printf("%ld\n", peak_resident_kib());
         }
     }
 }
@@ -130,6 +131,7 @@ static void live_threads(void)
 
 static void messages(void)
 {
+    stop_automatic_frames();
     for (long i = 0; i < number(0); i++) {
         iprof_message(numbered("message", i));
     }

@@ -1,5 +1,5 @@
 /* What programs do with their processes: fork, exec and exit. */
-#include "scenario.h"
+#include "tests/e2e/programs/scenario.h"
 
 #include <signal.h>
 #include <spawn.h>
@@ -195,10 +195,7 @@ static void needs_to_be_alone(void)
     for (int round = 0; round < 100; round++) {
         repeat("work", 1);
         iprof_stop();
-        char status[4096] = "";
-        FILE *file = fopen("/proc/self/status", "re");
-        CHECK(file && fread(status, 1, sizeof status - 1, file) > 0 && fclose(file) == 0);
-        CHECK(strstr(status, "Threads:\t1\n") != NULL);
+        CHECK(status_number("Threads:") == 1);
         CHECK(iprof_start(NULL) == 0);
     }
 }

@@ -1,5 +1,5 @@
 /* What programs count on staying as they left it: descriptors, signals, scheduling and errno. */
-#include "scenario.h"
+#include "tests/e2e/programs/scenario.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
 /* A program without a race, for ThreadSanitizer. Its threads share nothing but iprof. */
-#include "scenario.h"
+#include "tests/e2e/programs/scenario.h"
+
+#include <stdatomic.h>
 
 enum { THREADS = 4, ROUNDS = 300 };
 
@@ -72,10 +74,23 @@ static void forks(void)
     }
 }
 
+/* Relaxed, so that it puts the threads in order without telling ThreadSanitizer. */
+static void take_turn(int turn)
+{
+    static atomic_int turns_taken;
+    while (atomic_load_explicit(&turns_taken, memory_order_relaxed) < turn) {
+        sleep_ms(1);
+    }
+    if (turn > 0) {
+        handed_over++;
+    }
+    atomic_fetch_add_explicit(&turns_taken, 1, memory_order_relaxed);
+}
+
 static void *race(void *unused)
 {
     repeat("round", 1);
-    handed_over++;
+    take_turn(1);
     return unused;
 }
 
@@ -83,8 +98,8 @@ static void races(void)
 {
     pthread_t thread = start_thread(race, NULL);
     repeat("round", 1);
-    sleep_ms(100);
-    handed_over++;
+    take_turn(0);
+    take_turn(2);
     pthread_join(thread, NULL);
 }
 

@@ -1,5 +1,6 @@
 /* Zones in awkward places, and zones that are used wrongly. */
-#include "scenario.h"
+#include "tests/e2e/programs/automatic_frames.h"
+#include "tests/e2e/programs/scenario.h"
 
 #include <setjmp.h>
 #include <signal.h>
@@ -90,6 +91,7 @@ static void ends_too_often(void)
 
 static void never_ends(void)
 {
+    stop_automatic_frames();
     IPROF_BEGIN("forever");
     for (int frame = 0; frame < 5; frame++) {
         sleep_ms(1);
@@ -111,15 +113,15 @@ static void starts_short_threads(void)
     for (long i = 1; i <= number(0); i++) {
         pthread_join(start_thread(be_short, NULL), NULL);
         if (i == number(0) / 10 || i == number(0)) {
-            iprof_flush();
-            sleep_ms(700); /* the client makes its list of frame marks resident after 0.3 s */
-            printf("%ld\n", peak_kib());
+            await_client_at_full_size();
+            printf("%ld\n", peak_resident_kib());
         }
     }
 }
 
 static void uses_names(void)
 {
+    stop_automatic_frames();
     iprof_thread_name(arguments[0]);
     for (char **name = arguments; *name; name++) {
         IPROF_ZONE_DYNAMIC(*name);

@@ -2,6 +2,8 @@
 #ifndef TESTS_E2E_PROGRAMS_SCENARIO_H
 #define TESTS_E2E_PROGRAMS_SCENARIO_H
 
+#include "tests/support/resident.h"
+
 #include <iprof/iprof.h>
 
 #include <pthread.h>
@@ -63,17 +65,17 @@ static inline void await_child(pid_t child)
     CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 
-/* The most that has been resident so far. */
-static inline long peak_kib(void)
+/*
+ * The client makes its list of frame marks resident in its first pass after 0.3 s. A pass comes
+ * between any two flushes.
+ */
+static inline void await_client_at_full_size(void)
 {
-    char line[256];
-    long kib = 0;
-    FILE *status = fopen("/proc/self/status", "re");
-    while (status && fgets(line, sizeof line, status)) {
-        kib = strncmp(line, "VmHWM:", 6) == 0 ? strtol(line + 6, NULL, 10) : kib;
-    }
-    CHECK(kib > 0 && fclose(status) == 0);
-    return kib;
+    iprof_flush();
+    iprof_flush();
+    sleep_ms(300);
+    iprof_flush();
+    iprof_flush();
 }
 
 static inline int play(const struct scenario *scenarios, char **argv)
