@@ -21,6 +21,28 @@ def test_a_c_example_compiles(from_tarball, text):
     build("cc", *flags, "-fsyntax-only", "-x", "c", "-", input=text)
 
 
+def test_the_readme_example_gives_its_zone(from_tarball, tmp_path):
+    text = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    (tmp_path / "game.c").write_text(text.replace("usleep(16000)", "usleep(1)"))
+    assert from_tarball.profile(from_tarball.link(tmp_path / "game.c")) == {"physics": 600}
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                page,
+                path,
+                anchor,
+            )
+
+
 @pytest.mark.parametrize("page", sorted((ROOT / "docs/man").iterdir()), ids=lambda path: path.name)
 def test_a_man_page_has_no_faults(page):
     assert run("groff", "-man", "-t", "-ww", "-z", "-Tutf8", page).stderr == ""
