@@ -20,6 +20,10 @@ void owner_arrive(struct fold *fold, uint32_t thread, uint32_t flags)
     fold->owner.thread = thread;
     fold->owner.flags = flags;
     fold->owner.names = 0;
+    if (flags & CHANNEL_LATE) {
+        /* The worker may have cut it at a mark before it knew that it has a clock of its own. */
+        fold->now = fold->frame_start = fold->span_start = fold->marks->origin_ticks;
+    }
 }
 
 static void take_root(struct fold *fold, uint32_t root, const struct paths *keys)

@@ -204,6 +204,24 @@ TEST(threads_in_turn_share_one_channel_and_its_nodes)
     assert_int_equal(COUNT(struct catalog_node, rig.session->catalog.nodes), 5);
 }
 
+TEST(a_late_channel_that_was_cut_while_being_opened_keeps_its_own_time)
+{
+    rig.channel = channels_take(rig.marks, NULL, CHANNEL_LATE);
+    at(10);
+    marks_add(rig.marks, MARK_FRAME, clock_exact());
+    collect();
+    at(0);
+    put(EVENT_OWNER, CHANNEL_LATE);
+    name_channel("GPU");
+    begin("draw");
+    at(3);
+    end();
+    put(EVENT_OWN_FRAME, 0);
+    at(20);
+    struct answer run = ask_run();
+    assert_row(run, "draw", 3, 3, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +236,7 @@ int main(void)
         RIG_TEST(an_edge_that_is_never_finished_is_given_up),
         RIG_TEST(past_the_depth_limit_self_time_and_calls_stay_exact),
         RIG_TEST(threads_in_turn_share_one_channel_and_its_nodes),
+        RIG_TEST(a_late_channel_that_was_cut_while_being_opened_keeps_its_own_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
