@@ -2,77 +2,85 @@
 
 /* The order of the fields is the wire format: add only at the end. */
 
-SCHEMA(distribution, FIELD(distribution, count), FIELD(distribution, mean),
-       FIELD(distribution, deviation), FIELD(distribution, p50), FIELD(distribution, p95),
-       FIELD(distribution, p99), FIELD(distribution, max));
+INNER_SCHEMA(distribution, FIELD(distribution, count), FIELD(distribution, mean),
+             FIELD(distribution, deviation), FIELD(distribution, p50), FIELD(distribution, p95),
+             FIELD(distribution, p99), FIELD(distribution, max));
 
-SCHEMA(channel_row, FIELD(channel_row, name), FIELD(channel_row, thread), FIELD(channel_row, flags),
-       FIELD(channel_row, live), FIELD(channel_row, own_frames), FIELD(channel_row, busy_share));
+INNER_SCHEMA(channel_row, FIELD(channel_row, name), FIELD(channel_row, thread),
+             FIELD(channel_row, flags), FIELD(channel_row, live), FIELD(channel_row, own_frames),
+             FIELD(channel_row, busy_share));
 
-SCHEMA(session_row, FIELD(session_row, id), FIELD(session_row, parent), FIELD(session_row, name),
-       FIELD(session_row, host), FIELD(session_row, pid), FIELD(session_row, command),
-       FIELD(session_row, started_unix_ns), FIELD(session_row, state), FIELD(session_row, frames),
-       FIELD(session_row, duration_ns), FIELD(session_row, frame_mean_ns),
-       LIST_FIELD(session_row, channels, channel_row, 0));
+INNER_SCHEMA(session_row, FIELD(session_row, id), FIELD(session_row, parent),
+             FIELD(session_row, name), FIELD(session_row, host), FIELD(session_row, pid),
+             FIELD(session_row, command), FIELD(session_row, started_unix_ns),
+             FIELD(session_row, state), FIELD(session_row, frames), FIELD(session_row, duration_ns),
+             FIELD(session_row, frame_mean_ns), LIST_FIELD(session_row, channels, channel_row, 0));
 
-SCHEMA(frame_info, FIELD(frame_info, number), FIELD(frame_info, start_unix_ns),
-       FIELD(frame_info, length_ns), FIELD(frame_info, marks));
+INNER_SCHEMA(frame_info, FIELD(frame_info, number), FIELD(frame_info, start_unix_ns),
+             FIELD(frame_info, length_ns), FIELD(frame_info, marks));
 
-SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0), FIELD(summary, other_sessions),
-       LIST_FIELD(summary, channels, channel_row, 0), FIELD(summary, clock),
-       FIELD(summary, cycles_per_second), FIELD(summary, cycles_estimated), FIELD(summary, frames),
-       FIELD(summary, automatic_frames), FIELD(summary, lost_frames), FIELD(summary, hitches),
-       FIELD(summary, first_kept_frame), FIELD(summary, last_kept_frame),
-       FIELD(summary, duration_ns), STRUCT_FIELD(summary, frame_ns, distribution),
-       FIELD(summary, recent_frame_ns), FIELD(summary, scope_ns), FIELD(summary, scope_frames),
-       STRUCT_FIELD(summary, frame, frame_info), FIELD(summary, culprit), FIELD(summary, was_reset),
-       FIELD(summary, kept_frames_only), FIELD(summary, stalled_ns), FIELD(summary, zone_cost_ns),
-       FIELD(summary, cost_share), LIST_FIELD(summary, problems, problem, 0));
+INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
+             FIELD(summary, other_sessions), LIST_FIELD(summary, channels, channel_row, 0),
+             FIELD(summary, clock), FIELD(summary, cycles_per_second),
+             FIELD(summary, cycles_estimated), FIELD(summary, frames),
+             FIELD(summary, automatic_frames), FIELD(summary, lost_frames), FIELD(summary, hitches),
+             FIELD(summary, first_kept_frame), FIELD(summary, last_kept_frame),
+             FIELD(summary, duration_ns), STRUCT_FIELD(summary, frame_ns, distribution),
+             FIELD(summary, recent_frame_ns), FIELD(summary, scope_ns),
+             FIELD(summary, scope_frames), STRUCT_FIELD(summary, frame, frame_info),
+             FIELD(summary, culprit), FIELD(summary, was_reset), FIELD(summary, kept_frames_only),
+             FIELD(summary, stalled_ns), FIELD(summary, zone_cost_ns), FIELD(summary, cost_share),
+             LIST_FIELD(summary, problems, problem, 0));
 
-SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zone_info, file),
-       FIELD(zone_info, line), FIELD(zone_info, color), FIELD(zone_info, kind),
-       FIELD(zone_info, flags));
+INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zone_info, file),
+             FIELD(zone_info, line), FIELD(zone_info, color), FIELD(zone_info, kind),
+             FIELD(zone_info, flags));
 
-SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls));
+INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls));
 
-SCHEMA(zone_row, STRUCT_FIELD(zone_row, zone, zone_info), STRUCT_FIELD(zone_row, figures, figures),
-       FIELD(zone_row, heat), FIELD(zone_row, call_mean_ns), FIELD(zone_row, call_max_ns),
-       FIELD(zone_row, recursion), FIELD(zone_row, distorted),
-       STRUCT_FIELD(zone_row, per_frame_ns, distribution),
-       STRUCT_FIELD(zone_row, over_median, figures), REALS_FIELD(zone_row, history));
+INNER_SCHEMA(zone_row, STRUCT_FIELD(zone_row, zone, zone_info),
+             STRUCT_FIELD(zone_row, figures, figures), FIELD(zone_row, heat),
+             FIELD(zone_row, call_mean_ns), FIELD(zone_row, call_max_ns),
+             FIELD(zone_row, recursion), FIELD(zone_row, distorted),
+             STRUCT_FIELD(zone_row, per_frame_ns, distribution),
+             STRUCT_FIELD(zone_row, over_median, figures), REALS_FIELD(zone_row, history));
 
-SCHEMA(histogram_bin, FIELD(histogram_bin, from_ns), FIELD(histogram_bin, to_ns),
-       FIELD(histogram_bin, frames));
+INNER_SCHEMA(histogram_bin, FIELD(histogram_bin, from_ns), FIELD(histogram_bin, to_ns),
+             FIELD(histogram_bin, frames));
 
-SCHEMA(edge_row, STRUCT_FIELD(edge_row, zone, zone_info), STRUCT_FIELD(edge_row, figures, figures),
-       FIELD(edge_row, share), STRUCT_FIELD(edge_row, over_median, figures));
+INNER_SCHEMA(edge_row, STRUCT_FIELD(edge_row, zone, zone_info),
+             STRUCT_FIELD(edge_row, figures, figures), FIELD(edge_row, share),
+             STRUCT_FIELD(edge_row, over_median, figures));
 
-SCHEMA(tree_row, FIELD(tree_row, path), FIELD(tree_row, parent_path), FIELD(tree_row, zone),
-       FIELD(tree_row, depth), FIELD(tree_row, marks), STRUCT_FIELD(tree_row, figures, figures),
-       FIELD(tree_row, child_calls), STRUCT_FIELD(tree_row, over_median, figures));
+INNER_SCHEMA(tree_row, FIELD(tree_row, path), FIELD(tree_row, parent_path), FIELD(tree_row, zone),
+             FIELD(tree_row, depth), FIELD(tree_row, marks),
+             STRUCT_FIELD(tree_row, figures, figures), FIELD(tree_row, child_calls),
+             STRUCT_FIELD(tree_row, over_median, figures));
 
-SCHEMA(column, STRUCT_FIELD(column, frame, frame_info), FIELD(column, zone_value));
+INNER_SCHEMA(column, STRUCT_FIELD(column, frame, frame_info), FIELD(column, zone_value));
 
-SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info), PACKED_FIELD(frame_row, cells, 0));
+INNER_SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info),
+             PACKED_FIELD(frame_row, cells, 0));
 
-SCHEMA(lane, FIELD(lane, name), FIELD(lane, thread));
+INNER_SCHEMA(lane, FIELD(lane, name), FIELD(lane, thread));
 
-SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info), FIELD(timeline_row, process),
-       FIELD(timeline_row, flags), LIST_FIELD(timeline_row, lanes, lane, 0),
-       PACKED_FIELD(timeline_row, spans, 0), LIST_FIELD(timeline_row, notes, remark, 0),
-       LIST_FIELD(timeline_row, messages, remark, 0));
+INNER_SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info),
+             FIELD(timeline_row, process), FIELD(timeline_row, flags),
+             LIST_FIELD(timeline_row, lanes, lane, 0), PACKED_FIELD(timeline_row, spans, 0),
+             LIST_FIELD(timeline_row, notes, remark, 0),
+             LIST_FIELD(timeline_row, messages, remark, 0));
 
-SCHEMA(counter_row, FIELD(counter_row, name), FIELD(counter_row, last), FIELD(counter_row, min),
-       FIELD(counter_row, max), REALS_FIELD(counter_row, history));
+INNER_SCHEMA(counter_row, FIELD(counter_row, name), FIELD(counter_row, last),
+             FIELD(counter_row, min), FIELD(counter_row, max), REALS_FIELD(counter_row, history));
 
-SCHEMA(message_row, FIELD(message_row, frame), FIELD(message_row, unix_ns),
-       FIELD(message_row, channel), FIELD(message_row, text), FIELD(message_row, session));
+INNER_SCHEMA(message_row, FIELD(message_row, frame), FIELD(message_row, unix_ns),
+             FIELD(message_row, channel), FIELD(message_row, text), FIELD(message_row, session));
 
-SCHEMA(open_zone_row, STRUCT_FIELD(open_zone_row, lane, lane),
-       STRUCT_FIELD(open_zone_row, zone, zone_info), FIELD(open_zone_row, depth),
-       FIELD(open_zone_row, open_ns));
+INNER_SCHEMA(open_zone_row, STRUCT_FIELD(open_zone_row, lane, lane),
+             STRUCT_FIELD(open_zone_row, zone, zone_info), FIELD(open_zone_row, depth),
+             FIELD(open_zone_row, open_ns));
 
-SCHEMA(window, FIELD(window, offset), FIELD(window, total));
+INNER_SCHEMA(window, FIELD(window, offset), FIELD(window, total));
 
 SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        STRUCT_FIELD(answer, summary, summary), LIST_FIELD(answer, sessions, session_row, 0),

@@ -258,10 +258,6 @@ struct answer {
     LIST(uint64_t) opened_paths;
 };
 
-extern const struct schema distribution_schema, channel_row_schema, session_row_schema,
-    frame_info_schema, summary_schema, zone_info_schema, figures_schema, zone_row_schema,
-    histogram_bin_schema, edge_row_schema, tree_row_schema, column_schema, frame_row_schema,
-    lane_schema, timeline_row_schema, counter_row_schema, message_row_schema, open_zone_row_schema,
-    window_schema, answer_schema;
+extern const struct schema answer_schema;
 
 #endif

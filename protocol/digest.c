@@ -7,10 +7,10 @@
 SCHEMA(digest, FIELD(digest, sequence), FIELD(digest, zones), FIELD(digest, channels),
        FIELD(digest, nodes), FIELD(digest, counters), FIELD(digest, unkept));
 
-SCHEMA(histogram_digest, FIELD(histogram_digest, count), FIELD(histogram_digest, min),
-       FIELD(histogram_digest, max), FIELD(histogram_digest, sum),
-       FIELD(histogram_digest, square_sum),
-       PACKED_FIELD(histogram_digest, bins, MAX_SAMPLES_PER_MESSAGE));
+INNER_SCHEMA(histogram_digest, FIELD(histogram_digest, count), FIELD(histogram_digest, min),
+             FIELD(histogram_digest, max), FIELD(histogram_digest, sum),
+             FIELD(histogram_digest, square_sum),
+             PACKED_FIELD(histogram_digest, bins, MAX_SAMPLES_PER_MESSAGE));
 
 SCHEMA(series_digest, FIELD(series_digest, series), FIELD(series_digest, automatic),
        FIELD(series_digest, end), FIELD(series_digest, received), FIELD(series_digest, lost),

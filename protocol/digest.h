@@ -65,7 +65,7 @@ struct frame_digest {
     struct bytes timeline; /* likewise; empty if it has none */
 };
 
-extern const struct schema digest_schema, histogram_digest_schema, series_digest_schema,
-    zone_digest_schema, nodes_digest_schema, message_digest_schema, frame_digest_schema;
+extern const struct schema digest_schema, series_digest_schema, zone_digest_schema,
+    nodes_digest_schema, message_digest_schema, frame_digest_schema;
 
 #endif

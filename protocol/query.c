@@ -2,10 +2,10 @@
 
 /* The order of the fields is the wire format: add only at the end. */
 
-SCHEMA(selection, FIELD(selection, process), FIELD(selection, session), FIELD(selection, channel),
-       FIELD(selection, thread));
+INNER_SCHEMA(selection, FIELD(selection, process), FIELD(selection, session),
+             FIELD(selection, channel), FIELD(selection, thread));
 
-SCHEMA(axis, FIELD(axis, columns), FIELD(axis, frames_per_column), FIELD(axis, end));
+INNER_SCHEMA(axis, FIELD(axis, columns), FIELD(axis, frames_per_column), FIELD(axis, end));
 
 SCHEMA(query, FIELD(query, id), FIELD(query, parts), STRUCT_FIELD(query, selection, selection),
        FIELD(query, scope), FIELD(query, smoothing), FIELD(query, frame), FIELD(query, last_frame),

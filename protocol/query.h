@@ -111,6 +111,6 @@ struct query {
     bool whole_run; /* answer as if this viewer had made no reset */
 };
 
-extern const struct schema selection_schema, axis_schema, query_schema;
+extern const struct schema query_schema;
 
 #endif

@@ -89,10 +89,12 @@ struct schema {
 #define PACKED_FIELD(type, member, max)                                                            \
     FIELD_OF(type, member, FIELD_PACKED, NULL, max, sizeof(*((struct type *)0)->member.items) / 8)
 
-/* Defines `type`_schema for struct `type`. */
-#define SCHEMA(type, ...)                                                                          \
+/* Defines `type`_schema for struct `type`. An inner one is known only to its file. */
+#define SCHEMA(type, ...) SCHEMA_OF(, type, __VA_ARGS__)
+#define INNER_SCHEMA(type, ...) SCHEMA_OF(static, type, __VA_ARGS__)
+#define SCHEMA_OF(linkage, type, ...)                                                              \
     static const struct field type##_fields[] = {__VA_ARGS__};                                     \
-    const struct schema type##_schema = {                                                          \
+    linkage const struct schema type##_schema = {                                                  \
         type##_fields, sizeof type##_fields / sizeof type##_fields[0], sizeof(struct type)}
 
 /* NOLINTEND(bugprone-macro-parentheses) */

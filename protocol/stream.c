@@ -22,15 +22,15 @@ SCHEMA(node_definitions, FIELD(node_definitions, first_id),
 SCHEMA(counter_definition, FIELD(counter_definition, id),
        TEXT_FIELD(counter_definition, name, MAX_NAME_BYTES));
 
-SCHEMA(counter_sample, FIELD(counter_sample, counter), FIELD(counter_sample, last),
-       FIELD(counter_sample, min), FIELD(counter_sample, max));
+INNER_SCHEMA(counter_sample, FIELD(counter_sample, counter), FIELD(counter_sample, last),
+             FIELD(counter_sample, min), FIELD(counter_sample, max));
 
 SCHEMA(remark, FIELD(remark, channel), FIELD(remark, offset_ns),
        TEXT_FIELD(remark, text, MAX_NAME_BYTES), FIELD(remark, depth));
 
-SCHEMA(measures, PACKED_FIELD(measures, samples, MAX_SAMPLES_PER_MESSAGE),
-       PACKED_FIELD(measures, recursions, MAX_SAMPLES_PER_MESSAGE),
-       LIST_FIELD(measures, counters, counter_sample, MAX_COUNTERS));
+INNER_SCHEMA(measures, PACKED_FIELD(measures, samples, MAX_SAMPLES_PER_MESSAGE),
+             PACKED_FIELD(measures, recursions, MAX_SAMPLES_PER_MESSAGE),
+             LIST_FIELD(measures, counters, counter_sample, MAX_COUNTERS));
 
 SCHEMA(frame, FIELD(frame, flags), FIELD(frame, sequence), FIELD(frame, series),
        FIELD(frame, number), FIELD(frame, start_ns), FIELD(frame, length_ns),

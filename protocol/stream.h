@@ -183,8 +183,7 @@ struct goodbye {
 };
 
 extern const struct schema zone_definition_schema, channel_definition_schema,
-    node_definitions_schema, counter_definition_schema, counter_sample_schema, remark_schema,
-    measures_schema, frame_schema, snapshot_schema, timeline_schema, problem_schema,
-    heartbeat_schema, goodbye_schema;
+    node_definitions_schema, counter_definition_schema, remark_schema, frame_schema,
+    snapshot_schema, timeline_schema, problem_schema, heartbeat_schema, goodbye_schema;
 
 #endif
