@@ -198,9 +198,14 @@ def test_heat_has_its_hottest_cell_under_the_hitch(collector, peer):
         axis, cells = (re.search(f".*{text}.*|$", screen)[0] for text in ("└", "load texture"))
         return cells.count("█") == 1 and cells.index("█") == axis.find("▲")
 
+    def marks_only_the_axis(_):
+        reversed_glyphs = re.findall(r"[\[;]7m(?:\x1b\[[34]9m)*(.)", top.screen(colors=True))
+        return "▲" in reversed_glyphs and "█" not in reversed_glyphs
+
     with Viewer("--connect", collector.address, variables=["NO_COLOR=1"]) as top:
         top.wait_for(on("collide"))
         top.press("5", "self in each frame", "40.5 ms", is_under_the_hitch)
+        top.press("w", "Frame 70", on("load texture"), marks_only_the_axis)
         top.press("j Enter", "called by")
 
 

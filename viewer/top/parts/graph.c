@@ -82,21 +82,29 @@ struct pen graph_gutter(const struct app *app, struct pen *line, const char *edg
     return label;
 }
 
-struct style graph_column_style(const struct app *app, size_t column, struct style style)
+static bool is_marked(const struct app *app, size_t index)
 {
-    if (column >= app->answer.columns.count) {
-        return style;
-    }
-    const struct column *shown = &app->answer.columns.items[column];
-    if (shown == graph_hovered_column(app) || moment_covers(app, shown)) {
-        struct style selected = style_selected(&app->terminal.theme);
-        style.background = selected.background;
-        style.attributes |= selected.attributes;
+    const struct answer *answer = &app->answer;
+    return index < answer->columns.count &&
+           (&answer->columns.items[index] == graph_hovered_column(app) ||
+            moment_covers(app, &answer->columns.items[index]));
+}
+
+void graph_put_cell(const struct app *app, struct pen *pen, size_t column, struct style style,
+                    const char *glyph)
+{
+    bool marked = is_marked(app, column);
+    if (marked && pen->theme->colors > 0) {
+        style.background = COLOR_SELECTION;
         if (style.foreground == COLOR_ACCENT || style.foreground == COLOR_QUIET) {
-            style.foreground = selected.background != COLOR_DEFAULT ? COLOR_ON_DARK : 0;
+            style.foreground = COLOR_ON_DARK;
         }
+    } else if (marked) {
+        /* A reversed bar would vanish, so a line marks the column, and the axis is reversed. */
+        style.attributes |= pen->y == app->layout.axis.y ? REVERSED : BOLD;
+        glyph = *glyph == ' ' ? "│" : glyph;
     }
-    return style;
+    put(pen, style, glyph);
 }
 
 static void draw_scale(struct pen label, struct style style, const char *text)
@@ -136,7 +144,7 @@ static void draw_frame_line(struct app *app, int line, int budget_line, double b
                                                                                               : "╌";
             color = COLOR_QUIET;
         }
-        put(&pen, graph_column_style(app, i, INK(color)), glyph);
+        graph_put_cell(app, &pen, i, INK(color), glyph);
     }
 }
 
@@ -161,8 +169,8 @@ static void draw_zone_line(struct app *app, int line)
     for (size_t i = 0; i < app->answer.columns.count; i++) {
         double share = share_of(app->answer.columns.items[i].zone_value, app->zone_scale.shown);
         /* A little short, so that it does not touch the frames above it. */
-        put(&pen, graph_column_style(app, i, INK(zone_color(zone))),
-            bar_glyph(fmin(share, 1) * (1 - 0.25 / height), line, height));
+        graph_put_cell(app, &pen, i, INK(zone_color(zone)),
+                       bar_glyph(fmin(share, 1) * (1 - 0.25 / height), line, height));
     }
 }
 
@@ -201,7 +209,7 @@ static void draw_axis(struct app *app)
                          : marks & MARK_TIMELINE ? COLOR_ACCENT
                          : marks & MARK_GAP      ? COLOR_WARNING
                                                  : COLOR_QUIET;
-        put(&pen, graph_column_style(app, i, INK(color)), glyph);
+        graph_put_cell(app, &pen, i, INK(color), glyph);
     }
 }
 

@@ -16,7 +16,8 @@ const struct column *graph_hovered_column(const struct app *app);
 /* Writes the line between a label and what is drawn on the frame axis. Returns the label's part. */
 struct pen graph_gutter(const struct app *app, struct pen *line, const char *edge);
 
-/* `style`, as changed for a column that holds the paused frame or is under the mouse. */
-struct style graph_column_style(const struct app *app, size_t column, struct style style);
+/* Writes one cell on the frame axis, marked where its column is paused on or under the mouse. */
+void graph_put_cell(const struct app *app, struct pen *pen, size_t column, struct style style,
+                    const char *glyph);
 
 #endif

@@ -1,7 +1,6 @@
 #include "viewer/top/state/cursor.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 static const void *item_at(struct rows rows, size_t index)
 {
@@ -79,11 +78,4 @@ const void *cursor_item(const struct cursor *cursor, struct rows rows)
 {
     size_t place = place_of(rows, cursor->key);
     return place < rows.count ? item_at(rows, place) : NULL;
-}
-
-struct row_range cursor_shown(const struct cursor *cursor, struct rows rows)
-{
-    int64_t last_start = (int64_t)rows.count - rows.height;
-    size_t first = (size_t)MAX(MIN((int64_t)cursor->offset - rows.window.offset, last_start), 0);
-    return (struct row_range){first, MIN(rows.count, first + (size_t)MAX(rows.height, 0))};
 }

@@ -4,6 +4,8 @@
 
 #include "protocol/answer.h"
 
+#include <sys/param.h>
+
 /* What a key asks of a view. */
 enum gesture {
     GESTURE_UP,
@@ -69,6 +71,11 @@ struct row_range {
 };
 
 /* Among the rows at hand, those to draw. */
-struct row_range cursor_shown(const struct cursor *cursor, struct rows rows);
+static inline struct row_range cursor_shown(const struct cursor *cursor, struct rows rows)
+{
+    int64_t last_start = (int64_t)rows.count - rows.height;
+    size_t first = (size_t)MAX(MIN((int64_t)cursor->offset - rows.window.offset, last_start), 0);
+    return (struct row_range){first, MIN(rows.count, first + (size_t)MAX(rows.height, 0))};
+}
 
 #endif

@@ -140,8 +140,8 @@ static void draw_graph_line(const struct app *app, struct pen pen,
     for (size_t x = 0; x < counter->history.count; x++) {
         double share =
             0.01 + share_of(counter->history.items[x] - low, high - low) * (1 - 0.3 / lines);
-        put(&pen, graph_column_style(app, x, INK(color)),
-            has_value(app, counter, x) ? bar_glyph(share, line, lines) : " ");
+        graph_put_cell(app, &pen, x, INK(color),
+                       has_value(app, counter, x) ? bar_glyph(share, line, lines) : " ");
     }
 }
 

@@ -31,18 +31,26 @@ static bool act(struct app *app, enum gesture gesture)
     return zone_list_act(app, gesture, list_height(app));
 }
 
+struct shade {
+    uint32_t color;
+    const char *glyph;
+};
+
 /* Low levels let the background through, dark or light. With few colours, all levels do. */
-static void put_level(struct pen *pen, int level, struct style style, bool top_line)
+static struct shade shade_of(const struct theme *theme, int level, bool top_line)
 {
     static const uint32_t ramp[LEVELS + 1] = {0,        0x5f5fd7, 0x5f5fd7, 0x875fd7, 0xaf00af,
                                               0xd7005f, 0xff0000, 0xff8700, 0xffd700};
     static const char *const shades[] = {" ", "░", "▒", "▓", "█"};
     static const uint32_t basic[] = {COLOR_DEFAULT, COLOR_ACCENT, COLOR_ACCENT, COLOR_WARNING,
                                      COLOR_BAD};
-    bool rich = pen->theme->colors >= 256 && pen->theme->unicode;
+    bool rich = theme->colors >= 256 && theme->unicode;
     int shade = (level + 1) / 2;
-    style.foreground = rich && level > 0 ? COLOR_RGB | ramp[level] : basic[shade];
-    put(pen, style, !rich ? shades[shade] : level < 3 ? shades[level] : top_line ? "▇" : "█");
+    return (struct shade){rich && level > 0 ? COLOR_RGB | ramp[level] : basic[shade],
+                          !rich       ? shades[shade]
+                          : level < 3 ? shades[level]
+                          : top_line  ? "▇"
+                                      : "█"};
 }
 
 /* One scale for all rows. Waiting and start-up would flatten the rest, and so do not set it. */
@@ -68,7 +76,8 @@ static void draw_legend(const struct app *app, struct pen pen, double top)
     zone_list_put_heading(app, pen_split(&pen, app->layout.gutter + 8));
     putf(&pen, QUIET, "%s in each frame: 0 ", quantity_name(app->asked.quantity));
     for (int level = 1; level <= LEVELS; level++) {
-        put_level(&pen, level, PLAIN, true);
+        struct shade shade = shade_of(pen.theme, level, true);
+        put(&pen, INK(shade.color), shade.glyph);
     }
     putf(&pen, QUIET, " %s", quantity_text(app->asked.quantity, top).text);
 }
@@ -78,19 +87,17 @@ static void draw_cells(struct app *app, struct pen pen, const struct zone_row *r
 {
     for (size_t x = 0; x < MIN(row->history.count, app->answer.columns.count); x++) {
         double share = share_of(row->history.items[x], top);
-        struct style style = graph_column_style(app, x, PLAIN);
         struct pen cell = pen_split(&pen, 1);
         const struct frame_info *frame = &app->answer.columns.items[x].frame;
         if (!(frame->marks & MARK_EMPTY)) {
             hotspot_add(app, &cell, moment_show_frame, frame->number);
         }
+        int level = share > 0 ? MAX(scaled(pow(share, 0.7), LEVELS), 1) : 0;
+        struct shade shade = shade_of(pen.theme, level, top_line);
         if (row->zone.flags & ZONE_WAIT) {
-            style.foreground = COLOR_QUIET;
-            put(&cell, style, share > 0.5 ? "▒" : share > 0 ? "░" : " ");
-        } else {
-            put_level(&cell, share > 0 ? MAX(scaled(pow(share, 0.7), LEVELS), 1) : 0, style,
-                      top_line);
+            shade = (struct shade){COLOR_QUIET, share > 0.5 ? "▒" : share > 0 ? "░" : " "};
         }
+        graph_put_cell(app, &cell, x, INK(shade.color), shade.glyph);
     }
 }
 
