@@ -6,7 +6,6 @@
 
 #include <dlfcn.h>
 
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* These read the frame of the function that is entered, between its variables too. */
 #define READS_FRAME __attribute__((no_sanitize("address", "thread")))
 
@@ -78,7 +77,7 @@ static uint32_t look_up(struct site_key key)
 static void remember(struct site_key key, uint32_t site, size_t slot)
 {
     uint64_t hash = site_hash(key);
-    uint64_t word = site_cache_tag(hash) | slot << SITE_BITS | site;
+    uint64_t word = hash ^ (slot << SITE_BITS | site);
     if (atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) != word) {
         atomic_store_explicit(site_cache_word(hash), word, memory_order_release);
     }
@@ -165,7 +164,7 @@ __attribute__((noinline)) static void exit_slowly(void *function, uint64_t paylo
 static inline uint64_t recall(struct site_key key)
 {
     uint64_t hash = site_hash(key);
-    return atomic_load_explicit(site_cache_word(hash), memory_order_acquire) ^ site_cache_tag(hash);
+    return atomic_load_explicit(site_cache_word(hash), memory_order_acquire) ^ hash;
 }
 
 READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
@@ -176,7 +175,7 @@ READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
     if (known == NO_SITE) {
         return;
     }
-    if (UNLIKELY(known >> CACHE_VALUE_BITS || stack[known >> SITE_BITS] != function_return)) {
+    if (UNLIKELY(known >= 1 << CACHE_VALUE_BITS || stack[known >> SITE_BITS] != function_return)) {
         enter_slowly(function, function_return, hook_return, stack);
     } else {
         record(EVENT_ENTER, function_payload(stack, payload_site(known)));
@@ -185,9 +184,9 @@ READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
 
 void __cyg_profile_func_exit(void *function, void *function_return)
 {
-    uint32_t tag = function_exit_tag(function);
-    tag |= __builtin_return_address(0) == function_return ? EXIT_IS_TAIL_CALL : 0;
-    uint64_t payload = function_payload(__builtin_dwarf_cfa(), tag);
+    const char *stack = __builtin_dwarf_cfa();
+    uint64_t payload = function_payload(stack, function_exit_tag(function)) +
+                       (__builtin_return_address(0) == function_return ? EXIT_IS_TAIL_CALL : 0);
     if (UNLIKELY(atomic_load_explicit(&exit_doubts, memory_order_relaxed))) {
         uint64_t known = recall((struct site_key){.function = function});
         if (known == NO_SITE) {

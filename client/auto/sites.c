@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { BUCKET_BITS = 16, KEPT_FOR_FUNCTIONS = 1 << 16 };
+enum { KEPT_FOR_FUNCTIONS = 1 << 16 };
 
 struct site sites[SITE_LIMIT];
 struct site_origin site_origins[SITE_LIMIT];
@@ -12,7 +12,7 @@ _Atomic uint64_t site_cache[1 << CACHE_BITS];
 _Atomic uint32_t exit_doubts = DOUBT_NOT_RUNNING;
 
 /* Each is stored with release order and loaded with acquire, which publishes its chain. */
-static _Atomic uint32_t buckets[1 << BUCKET_BITS];
+static _Atomic uint32_t buckets[1 << CACHE_BITS];
 static _Atomic uint32_t made; /* relaxed */
 
 uint32_t sites_end(void)
@@ -64,7 +64,7 @@ static void fill(uint32_t number, struct site_key key, uint32_t function)
 /* `function` is NO_SITE where the key is a function's own. */
 static uint32_t find_or_add(struct site_key key, uint32_t function)
 {
-    _Atomic uint32_t *bucket = &buckets[site_hash(key) >> (64 - BUCKET_BITS)];
+    _Atomic uint32_t *bucket = &buckets[site_hash(key) % (1 << CACHE_BITS)];
     uint32_t first = atomic_load_explicit(bucket, memory_order_acquire);
     uint32_t found = find(first, key);
     if (found != NO_SITE || sites_end() >= SITE_LIMIT - (function ? KEPT_FOR_FUNCTIONS : 0)) {

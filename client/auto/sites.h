@@ -34,31 +34,27 @@ uint32_t sites_number(struct site_key key, const struct hook_services *services)
 uint32_t sites_end(void);
 
 /*
- * What the hooks look at: one word for each site, so that no thread can see half of one. From the
- * top, it has the low bits of the hash, where in the frame the return address is, and the number.
- * A function that is left out has NO_SITE.
+ * What the hooks look at: one word for each site, so that no thread can see half of one. It is the
+ * site's hash, with a value xored into the low bits: where in the frame the return address is, and
+ * below that the site's number. A function that is left out has NO_SITE.
  */
 enum { CACHE_BITS = 15, SLOT_BITS = 10, CACHE_VALUE_BITS = SLOT_BITS + SITE_BITS };
 
 /* Stored with release order and loaded with acquire, which publishes the site to other threads. */
 extern __attribute__((visibility("hidden"))) _Atomic uint64_t site_cache[1 << CACHE_BITS];
 
+/* A product's top bits are its best, so they are moved down to where they pick the word. */
 static inline uint64_t site_hash(struct site_key key)
 {
-    uint64_t returns =
-        (uintptr_t)key.hook_return + (uintptr_t)key.function_return * UINT64_C(0xd6e8feb86659fd93);
-    return ((uintptr_t)key.function + (returns << 24 | returns >> 40)) *
-           UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t returns = (uintptr_t)key.hook_return + (uintptr_t)key.function_return * 0x6659fd93;
+    uint64_t product =
+        ((uintptr_t)key.function + (returns << 24 | returns >> 40)) * UINT64_C(0x9e3779b97f4a7c15);
+    return product << CACHE_BITS | product >> (64 - CACHE_BITS);
 }
 
 static inline _Atomic uint64_t *site_cache_word(uint64_t hash)
 {
-    return &site_cache[hash >> (64 - CACHE_BITS)];
-}
-
-static inline uint64_t site_cache_tag(uint64_t hash)
-{
-    return hash << CACHE_BITS & ~((UINT64_C(1) << CACHE_VALUE_BITS) - 1);
+    return &site_cache[hash % (1 << CACHE_BITS)];
 }
 
 /* Why the exit hook has to look its function up, which it otherwise need not. Relaxed. */

@@ -8,6 +8,9 @@
 
 enum { CACHE_LINE_BYTES = 64 };
 
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
 #if defined(__x86_64__)
 
 #include <cpuid.h>
@@ -102,6 +105,18 @@ static inline void cpu_expect_write_ahead(const void *address)
 #else
     __builtin_prefetch((const void *)((uintptr_t)address + 2048), 1); /* NOLINT(*-int-to-ptr) */
 #endif
+}
+
+/* In a loop that waits for another core. It leaves that core's memory alone for a microsecond. */
+static inline void cpu_wait_a_moment(void)
+{
+    for (int i = 0; i < 32; i++) {
+#if defined(__x86_64__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("isb");
+#endif
+    }
 }
 
 /* Takes `count` cycles on current processors: each addition waits for the one before. */

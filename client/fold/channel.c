@@ -12,6 +12,9 @@ enum {
     NAMES_TRIED = 64,
     RING_GROWTH = 4,
     PIECE_EVENTS = 1 << 13,
+    WRITERS_SHARE_EVENTS = MAX_RING_EVENTS / 8,
+    /* A few times what a piece takes. Whoever needs longer has lost its core. */
+    PIECE_PATIENCE_NS = 400 * 1000,
     GROWN_EVENTS_LIMIT = 4 << 20, /* of all rings together: 64 MiB */
     SPANS_OF_ALL_CHANNELS = 1 << 20,
     MIN_SPANS_OF_A_CHANNEL = 256,
@@ -36,7 +39,7 @@ struct channel *channels_at(uint32_t index)
 
 static uint64_t capacity_of(struct ring *ring)
 {
-    return atomic_load_explicit(&ring->mask, memory_order_relaxed) + 1;
+    return ring->mask + 1;
 }
 
 static void publish_room(struct channel *channel)
@@ -68,8 +71,8 @@ static struct channel *make_channel(struct marks *marks)
     channel->index = index;
     channel->ring.channel = channel->gate.channel = channel;
     atomic_init(&channel->ring.head, channel->fold.tail);
-    atomic_init(&channel->ring.mask, MIN_RING_EVENTS - 1);
-    atomic_init(&channel->ring.events, (struct event *)(channel + 1));
+    channel->ring.mask = MIN_RING_EVENTS - 1;
+    channel->ring.events = (struct event *)(channel + 1);
     pthread_mutex_init(&channel->lock, NULL);
     atomic_store_explicit(&channels[index], channel, memory_order_release);
     return channel;
@@ -169,11 +172,33 @@ void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience
     channel_drain_to(channel, head, last_cut, patience_ticks);
 }
 
+bool channel_lock_unless_room(struct channel *channel, uint64_t index)
+{
+    uint64_t deadline_ns = 0;
+    while (pthread_mutex_trylock(&channel->lock) != 0) {
+        uint64_t now_ns = platform_monotonic_ns();
+        deadline_ns = deadline_ns ? deadline_ns : now_ns + PIECE_PATIENCE_NS;
+        uint64_t limit = atomic_load_explicit(&channel->ring.limit, memory_order_acquire);
+        /* With much more room than that, the slot may have been given up. */
+        if (index < limit && limit - index < capacity_of(&channel->ring) / 2) {
+            return false;
+        }
+        if (now_ns > deadline_ns) {
+            pthread_mutex_lock(&channel->lock);
+            break;
+        }
+        cpu_wait_a_moment();
+    }
+    return true;
+}
+
 void channel_make_room(struct channel *channel, uint64_t index)
 {
     uint64_t capacity = capacity_of(&channel->ring);
     bool was_full = index >= channel->fold.tail + capacity;
-    channel_drain_to(channel, index, UINT64_MAX, UINT64_MAX);
+    /* Only an empty ring can grow. Of one that cannot, most is left for the worker. */
+    uint64_t kept = capacity == MAX_RING_EVENTS ? capacity - WRITERS_SHARE_EVENTS : 0;
+    channel_drain_to(channel, index - kept, UINT64_MAX, UINT64_MAX);
     if (index >= channel->fold.tail + capacity) {
         channel_drain_to(channel, index, UINT64_MAX, 0);
     }
@@ -199,8 +224,9 @@ void channel_grow(struct channel *channel, uint64_t events)
         return;
     }
     platform_prefault(grown, events * sizeof *grown);
-    struct event *old = atomic_exchange_explicit(&ring->events, grown, memory_order_relaxed);
-    atomic_store_explicit(&ring->mask, events - 1, memory_order_release);
+    struct event *old = ring->events;
+    ring->events = grown;
+    ring->mask = events - 1;
     atomic_fetch_add_explicit(&grown_events, events - capacity, memory_order_relaxed);
     if (capacity > MIN_RING_EVENTS) {
         /* An edge that was given up could still write there, so the addresses stay valid. */

@@ -57,6 +57,12 @@ void channels_give_back(struct channel *channel);
 /* Takes one whose fold could not be restarted out of use for good. */
 void channels_abandon(struct channel *channel);
 
+/*
+ * For the writer, which has claimed `index` beyond the limit: takes the lock, or returns false once
+ * the fold that has it has freed that slot. It spins at first, as waking takes longer than that.
+ */
+bool channel_lock_unless_room(struct channel *channel, uint64_t index);
+
 /* The rest need the lock. */
 
 /*

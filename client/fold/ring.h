@@ -33,6 +33,9 @@ enum event_kind {
     EVENT_OWNER,     /* a thread's id; payload: enum channel_flag. A name follows */
 };
 
+/* In a mark's payload: its stamp is the sampled clock's, and so earlier than the mark. */
+#define MARK_IS_SAMPLED (UINT64_C(1) << 47)
+
 enum pause_reason { PAUSE_OWN_COST = 1 << 0, PAUSE_UNBOUND = 1 << 1 };
 enum text_use { TEXT_MESSAGE, TEXT_NOTE };
 
@@ -43,6 +46,7 @@ enum {
     RUN_EVENTS = 1 << RUN_BITS,
     MIN_RING_EVENTS = RUN_EVENTS,
     MAX_RING_EVENTS = 1 << 18,
+    REALTIME_RING_EVENTS = 1 << 16,
 };
 
 #define PAYLOAD_MASK ((UINT64_C(1) << PAYLOAD_BITS) - 1)
@@ -56,9 +60,12 @@ struct ring {
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t head; /* the next index to claim */
     /* An index from here on must take the slow path. The fold releases it as it frees slots. */
     _Atomic uint64_t limit;
-    /* The writer changes these, under the channel's lock, when it grows the ring. */
-    _Atomic uint64_t mask;
-    _Atomic(struct event *) events;
+    /*
+     * The writer changes these, under the channel's lock, when it grows the ring. They have a line
+     * of their own, as the fold would otherwise keep taking `head` from the writer's cache.
+     */
+    alignas(CACHE_LINE_BYTES) uint64_t mask;
+    struct event *events;
     struct channel *channel;
 };
 
@@ -80,9 +87,10 @@ static inline enum event_kind event_kind_of(uint64_t body)
 
 static inline struct event *ring_slot(struct ring *ring, uint64_t index)
 {
-    /* The mask first: growth stores it last, with release order, so it never outruns the array. */
-    uint64_t mask = atomic_load_explicit(&ring->mask, memory_order_acquire);
-    return atomic_load_explicit(&ring->events, memory_order_relaxed) + (index & mask);
+    /* The mask first, so that it fits the array even where a signal handler grows the ring. */
+    uint64_t slot = index & ring->mask;
+    atomic_signal_fence(memory_order_seq_cst);
+    return ring->events + slot;
 }
 
 static inline void ring_put(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)

@@ -12,40 +12,43 @@ uint64_t edge_now_slowly(struct ring *ring, uint64_t body)
     return edge_put(ring, clock_exact(), body);
 }
 
-static bool has_room(struct ring *ring, uint64_t tail, uint64_t events)
-{
-    return atomic_load_explicit(&ring->head, memory_order_relaxed) + events <=
-           tail + atomic_load_explicit(&ring->mask, memory_order_relaxed);
-}
+enum { OWN_COST_EVENTS = 2 };
 
-/* Under the lock, so that no cut falls between the two and gives part of it to the open zone. */
-static void record_own_cost(struct channel *channel, uint64_t since)
+static void record_own_cost(struct channel *channel, uint64_t since, uint64_t limit)
 {
     struct ring *ring = &channel->ring;
-    if (!(channel->flags & CHANNEL_LATE) && has_room(ring, channel->fold.tail, 2)) {
+    if (!(channel->flags & CHANNEL_LATE) &&
+        atomic_load_explicit(&ring->head, memory_order_relaxed) + OWN_COST_EVENTS <= limit) {
         ring_put(ring, cpu_claim(&ring->head), since, event_body(EVENT_PAUSE, PAUSE_OWN_COST));
         ring_put(ring, cpu_claim(&ring->head), clock_now(),
                  event_body(EVENT_RESUME, PAUSE_OWN_COST));
     }
 }
 
-/* The ring is full, so its writer folds it. In strict mode it is always full. */
+/* The ring is full, so its writer folds it unless the worker does. In strict mode it always is. */
 static void fold_and_put(struct channel *channel, uint64_t index, uint64_t stamp, uint64_t body)
 {
+    struct ring *ring = &channel->ring;
     uint64_t since = event_kind_of(body) < EVENT_TEXT_PART ? stamp : clock_now();
     struct guard guard = guard_enter();
     uint64_t unmatched = problem_count(PROBLEM_UNMATCHED_END);
-    pthread_mutex_lock(&channel->lock);
-    channel_make_room(channel, index);
-    if (index >= channel->fold.tail) {
-        ring_put(&channel->ring, index, stamp, body);
+    bool strict = false;
+    if (channel_lock_unless_room(channel, index + OWN_COST_EVENTS)) {
+        channel_make_room(channel, index);
+        if (index >= channel->fold.tail) {
+            ring_put(ring, index, stamp, body);
+        }
+        strict = channel->strict;
+        if (strict) {
+            channel_drain(channel, UINT64_MAX, UINT64_MAX);
+        }
+        /* Under the lock, so that no cut gives part of a long fold to the open zone. */
+        record_own_cost(channel, since, channel->fold.tail + ring->mask);
+        pthread_mutex_unlock(&channel->lock);
+    } else {
+        ring_put(ring, index, stamp, body);
+        record_own_cost(channel, since, atomic_load_explicit(&ring->limit, memory_order_acquire));
     }
-    bool strict = channel->strict;
-    if (strict) {
-        channel_drain(channel, UINT64_MAX, UINT64_MAX);
-    }
-    record_own_cost(channel, since);
-    pthread_mutex_unlock(&channel->lock);
     guard_leave(&guard);
     enum event_kind kind = event_kind_of(body);
     if (strict && (kind == EVENT_END || kind == EVENT_LEAVE) &&

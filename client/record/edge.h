@@ -5,8 +5,6 @@
 #include "client/base/clock.h"
 #include "client/record/thread.h"
 
-enum { REALTIME_RING_EVENTS = 1 << 16 };
-
 /* For an index that is not below the ring's limit. */
 uint64_t edge_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body);
 
@@ -17,7 +15,7 @@ uint64_t edge_now_slowly(struct ring *ring, uint64_t body);
 static inline uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body)
 {
     uint64_t index = cpu_claim(&ring->head);
-    if (__builtin_expect(index >= atomic_load_explicit(&ring->limit, memory_order_acquire), 0)) {
+    if (UNLIKELY(index >= atomic_load_explicit(&ring->limit, memory_order_acquire))) {
         return edge_put_slowly(ring, index, stamp, body);
     }
     ring_put(ring, index, stamp, body);
@@ -27,7 +25,7 @@ static inline uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body
 static inline uint64_t edge_now(struct ring *ring, uint64_t body)
 {
     uint64_t stamp = atomic_load_explicit(&clock_word, memory_order_relaxed);
-    if (__builtin_expect(stamp == CLOCK_READ_COUNTER, 1)) {
+    if (LIKELY(stamp == CLOCK_READ_COUNTER)) {
         stamp = cpu_counter();
     } else if (stamp == CLOCK_READ_SYSTEM) {
         return edge_now_slowly(ring, body);

@@ -11,7 +11,7 @@ static void grow_ring(void)
     enum { MOST_CHANNELS_GROWN = 8 };
     struct channel *channel = edge_may_map() ? thread_channel(NULL) : NULL;
     if (!channel || channel->index >= MOST_CHANNELS_GROWN ||
-        atomic_load_explicit(&channel->ring.mask, memory_order_relaxed) + 1 == MAX_RING_EVENTS) {
+        channel->ring.mask + 1 == MAX_RING_EVENTS) {
         return;
     }
     struct guard guard = guard_enter();

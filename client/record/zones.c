@@ -18,7 +18,7 @@ __attribute__((noinline)) static uint64_t begin_among_functions(const void *name
 
 __attribute__((always_inline)) static inline uint64_t begin(const void *name, const void *stack)
 {
-    if (__builtin_expect(functions_source() != NULL, 0)) {
+    if (UNLIKELY(functions_source() != NULL)) {
         return begin_among_functions(name, stack);
     }
     return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
@@ -86,8 +86,8 @@ __attribute__((cold, noinline)) static iprof_token begin_first_time(struct iprof
 iprof_token iprof_site_begin_(struct iprof_site_ *site)
 {
     const iprof_zone *zone = __atomic_load_n(&site->zone, __ATOMIC_ACQUIRE);
-    return __builtin_expect(zone != NULL, 1) ? begin(zone, CALLERS_STACK)
-                                             : begin_first_time(site, CALLERS_STACK);
+    return LIKELY(zone != NULL) ? begin(zone, CALLERS_STACK)
+                                : begin_first_time(site, CALLERS_STACK);
 }
 
 struct name *zones_of_name(const char *name, const char *file, int line, unsigned color,
@@ -120,7 +120,7 @@ void iprof_zone_end(void)
 
 void iprof_zone_leave(iprof_token token)
 {
-    if (__builtin_expect(token != 0, 1)) {
+    if (LIKELY(token != 0)) {
         edge_now(this_thread.ring, event_body(EVENT_LEAVE, token & PAYLOAD_MASK));
     }
 }

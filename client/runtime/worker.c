@@ -4,18 +4,17 @@
 #include "client/fold/functions.h"
 #include "client/record/thread.h"
 #include "client/runtime/heartbeat.h"
+#include "client/runtime/rhythm.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/steward.h"
 #include "client/runtime/ticker.h"
 
 #include <errno.h>
 
-#define PASS_NS (40 * NS_PER_MS)
 /* Waking costs more than a pass does, so an idle program gets fewer, and a busy one fewer sends. */
 #define IDLE_AFTER_NS (300 * NS_PER_MS)
 #define IDLE_PASS_NS (AUTOMATIC_FRAME_MS * NS_PER_MS)
 #define SEND_NS (PASS_NS / 2)
-#define SHORTEST_SLEEP_NS (NS_PER_MS / 20)
 #define HEARTBEAT_NS (300 * NS_PER_MS)
 /* How long a flush or the exit waits: to connect, for any progress, and in all. */
 #define CONNECT_PATIENCE_NS (250 * NS_PER_MS)
@@ -27,7 +26,7 @@ enum { SEND_BYTES = 256 << 10 };
 struct worker {
     struct link *link;
     struct session *session;
-    uint64_t pass_ns;
+    struct rhythm rhythm;
     uint64_t sent_ns;
     uint64_t busy_ns; /* when a pass last found an event or a mark of the program's */
     uint64_t marked_ns;
@@ -200,13 +199,12 @@ static uint64_t make_pass(struct worker *worker)
 
     pthread_mutex_lock(&runtime.session_lock);
     uint64_t sleep_ns = session_cut_automatically(session);
-    session->fullest = 0;
     pthread_mutex_unlock(&runtime.session_lock);
     collect(worker, beat ? COLLECT_OPEN_ZONES : 0);
     pthread_mutex_lock(&runtime.session_lock);
-    double fullest = session->fullest;
-    bool busy = session->had_events || session->marked_ns != worker->marked_ns;
-    session->had_events = false;
+    struct load load = session->load;
+    bool busy = load.events > 0 || session->marked_ns != worker->marked_ns;
+    session->load = (struct load){0};
     worker->marked_ns = session->marked_ns;
     pthread_mutex_unlock(&runtime.session_lock);
     worker->busy_ns = busy ? now_ns : worker->busy_ns;
@@ -215,12 +213,11 @@ static uint64_t make_pass(struct worker *worker)
     uint64_t longest_ns = idle ? IDLE_PASS_NS : PASS_NS;
     sleep_ns = sleep_ns < longest_ns ? sleep_ns : longest_ns;
 
-    /* The next pass should find the fullest ring half full, and come at most 4 times later. */
-    double period_ns = (double)(now_ns - worker->pass_ns) / (fullest > 0.125 ? 2 * fullest : 0.25);
-    period_ns -= (double)(platform_monotonic_ns() - now_ns);
-    worker->pass_ns = now_ns;
-    if (fullest > 1.0 / 256 && period_ns < (double)sleep_ns) {
-        sleep_ns = period_ns > 0 ? (uint64_t)period_ns : 0;
+    uint64_t period_ns = rhythm_next_period_ns(&worker->rhythm, now_ns, &load);
+    uint64_t due_ns = now_ns + period_ns;
+    uint64_t done_ns = platform_monotonic_ns();
+    if (period_ns < PASS_NS && due_ns < done_ns + sleep_ns) {
+        sleep_ns = due_ns > done_ns ? due_ns - done_ns : 0;
     }
     if (sleep_ns >= SEND_NS || now_ns - worker->sent_ns >= SEND_NS) {
         worker->sent_ns = now_ns;
@@ -238,7 +235,9 @@ void *worker_run(void *unused)
     identity_look_up(&runtime.identity);
     pthread_mutex_unlock(&runtime.session_lock);
     link_init(&runtime.link, &runtime.settings, &runtime.identity);
-    struct worker worker = {.link = &runtime.link, .session = runtime.session};
+    struct worker worker = {.link = &runtime.link,
+                            .session = runtime.session,
+                            .rhythm = {platform_cpu_count(), 0, PASS_NS}};
     if (runtime.settings.sampled_clock) {
         ticker_start();
     }

@@ -11,7 +11,7 @@ struct intake {
     size_t next_slice;   /* an offset into slices */
     struct buffer nodes; /* for each path from 1 on, its node's id */
     struct buffer open_calls;
-    uint64_t seen_head;
+    uint64_t seen_tail;
 };
 
 void intake_init(struct intake *intake);

@@ -51,12 +51,6 @@ uint64_t session_cut_automatically(struct session *session)
     return AUTOMATIC_FRAME_MS * NS_PER_MS;
 }
 
-static void note_fill(struct session *session, uint64_t used, uint64_t room)
-{
-    double share = (double)used / (double)room;
-    session->fullest = share > session->fullest ? share : session->fullest;
-}
-
 static bool collect_channel(struct session *session, struct intake *intake, struct channel *channel,
                             uint64_t through, unsigned flags)
 {
@@ -69,13 +63,14 @@ static bool collect_channel(struct session *session, struct intake *intake, stru
     fold_cut_through(&channel->fold, through);
     bool taken = intake_take(intake, &channel->fold, flags & COLLECT_OPEN_ZONES);
     uint64_t tail = channel->fold.tail;
+    bool is_realtime = channel->fold.owner.flags & CHANNEL_REALTIME;
     pthread_mutex_unlock(&channel->lock);
 
-    if (intake->seen_head) {
-        note_fill(session, tail - intake->seen_head, MAX_RING_EVENTS);
-    }
-    session->had_events |= tail != intake->seen_head;
-    intake->seen_head = tail;
+    uint64_t events = intake->seen_tail ? tail - intake->seen_tail : 1;
+    uint64_t *most = is_realtime ? &session->load.most_realtime_events : &session->load.most_events;
+    *most = events > *most ? events : *most;
+    session->load.events += events;
+    intake->seen_tail = tail;
     return taken && intake_read_news(intake, session);
 }
 
@@ -109,7 +104,7 @@ bool session_collect(struct session *session, unsigned flags)
     uint64_t sealed = atomic_load_explicit(&marks->sealed, memory_order_relaxed);
     uint64_t count = marks_pass(marks, clock_exact());
     uint64_t through = count - sealed > FRAMES_IN_A_BATCH ? sealed + FRAMES_IN_A_BATCH : count;
-    note_fill(session, count - sealed, MARK_CAPACITY / 4);
+    session->load.marks += through - sealed;
     if (!collect_channels(session, through, flags)) {
         return false;
     }

@@ -23,6 +23,13 @@ struct ended_frame {
     bool dropped;
 };
 
+/* What collecting has found. */
+struct load {
+    uint64_t events;
+    uint64_t most_events, most_realtime_events; /* in one ring */
+    uint64_t marks;
+};
+
 struct session {
     struct marks *marks;
     struct calibration calibration;
@@ -41,8 +48,7 @@ struct session {
     struct ended_frame ended[REMEMBERED_FRAMES];
 
     struct buffer open_zones; /* as of the last collection that looked */
-    bool had_events;          /* since the worker last cleared it */
-    double fullest;           /* how much of its room the busiest ring or the marks used up */
+    struct load load;         /* since the worker last cleared it */
 
     /* Scratch. */
     struct parts parts;

@@ -1,0 +1,20 @@
+/* How often the worker makes a pass, from how fast the rings fill. It reads no clock. */
+#ifndef CLIENT_RUNTIME_RHYTHM_H
+#define CLIENT_RUNTIME_RHYTHM_H
+
+#include "client/base/platform.h"
+#include "client/send/session.h"
+
+#define PASS_NS (40 * NS_PER_MS)
+#define SHORTEST_SLEEP_NS (NS_PER_MS / 20)
+
+struct rhythm {
+    unsigned cpus;
+    uint64_t pass_ns; /* when the last pass began */
+    uint64_t period_ns;
+};
+
+/* After the pass that began at `now_ns`: how long after that the next is due, at most PASS_NS. */
+uint64_t rhythm_next_period_ns(struct rhythm *rhythm, uint64_t now_ns, const struct load *load);
+
+#endif

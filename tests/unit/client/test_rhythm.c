@@ -1,0 +1,64 @@
+#include "client/fold/ring.h"
+#include "client/runtime/rhythm.h"
+#include "tests/unit/check.h"
+
+static uint64_t pass_after(struct rhythm *rhythm, uint64_t elapsed_ns, struct load load)
+{
+    return rhythm_next_period_ns(rhythm, rhythm->pass_ns + elapsed_ns, &load);
+}
+
+static uint64_t period_after_2_ms(unsigned cpus, struct load load)
+{
+    return pass_after(&(struct rhythm){cpus, 0, PASS_NS}, 2 * NS_PER_MS, load);
+}
+
+static struct load full_rings(uint64_t count)
+{
+    return (struct load){.events = count * MAX_RING_EVENTS, .most_events = MAX_RING_EVENTS};
+}
+
+static void test_the_next_pass_finds_the_ring_half_full(void **state)
+{
+    (void)state;
+    assert_int_equal(period_after_2_ms(2, full_rings(1)), NS_PER_MS);
+    assert_int_equal(period_after_2_ms(2, (struct load){.events = 99, .most_events = 99}), PASS_NS);
+}
+
+static void test_one_empty_pass_does_not_put_it_to_sleep(void **state)
+{
+    (void)state;
+    struct rhythm rhythm = {2, 0, PASS_NS};
+    pass_after(&rhythm, 2 * NS_PER_MS, full_rings(1));
+    assert_in_range(pass_after(&rhythm, 1000, (struct load){0}), NS_PER_MS, 3 * NS_PER_MS);
+    for (int i = 0; i < 5; i++) {
+        pass_after(&rhythm, rhythm.period_ns, (struct load){0});
+    }
+    assert_int_equal(rhythm.period_ns, PASS_NS);
+}
+
+static void test_without_a_free_core_writers_fold_for_themselves(void **state)
+{
+    (void)state;
+    assert_int_equal(period_after_2_ms(1, full_rings(1)), PASS_NS);
+    assert_int_equal(period_after_2_ms(2, full_rings(2)), PASS_NS);
+    assert_int_equal(period_after_2_ms(3, full_rings(2)), NS_PER_MS);
+}
+
+static void test_it_hurries_for_what_only_it_can_empty(void **state)
+{
+    (void)state;
+    struct load realtime = {.most_realtime_events = REALTIME_RING_EVENTS};
+    assert_int_equal(period_after_2_ms(1, realtime), NS_PER_MS);
+    assert_int_equal(period_after_2_ms(1, (struct load){.marks = MARK_CAPACITY / 4}), NS_PER_MS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_the_next_pass_finds_the_ring_half_full),
+        cmocka_unit_test(test_one_empty_pass_does_not_put_it_to_sleep),
+        cmocka_unit_test(test_without_a_free_core_writers_fold_for_themselves),
+        cmocka_unit_test(test_it_hurries_for_what_only_it_can_empty),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
