@@ -18,7 +18,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
     fold->cuts = atomic_load_explicit(&marks->sealed, memory_order_acquire);
     fold->now = fold->frame_start = fold->span_start = marks->origin_ticks;
     extras_init(&fold->extras);
-    struct open_call root = {.token = UINT64_MAX};
+    struct open_call root = {.closing = UINT64_MAX};
     if (!paths_init(&fold->paths) || !buffer_append(&fold->stack, &root, sizeof root)) {
         fold_release(fold);
         return false;

@@ -13,18 +13,12 @@
 enum { STACK_LIMIT = (1 << 20) + 4096 };
 
 struct open_call {
-    union {
-        uint64_t token; /* of a manual zone */
-        struct {
-            uint32_t scope;
-            uint32_t exit_tag;
-        } function;
-    };
+    uint64_t closing; /* the body of the event that usually ends it */
     uint64_t started; /* on a clock that stands still during pauses: ticks less paused_ticks */
     uint32_t path;
     uint32_t level; /* 1, or more where the zone called itself directly */
     uint32_t site;  /* of an instrumented function, or 0 for a manual zone */
-    uint32_t frame; /* the low bits of that function's stack pointer */
+    uint32_t scope; /* that site's */
 };
 
 struct fold {

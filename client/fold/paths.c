@@ -170,7 +170,7 @@ uint32_t paths_take_tallies(struct paths *paths, struct tally *out)
             out[count] = path->tally;
             out[count++].path = index;
         }
-        path->tally = (struct tally){0};
+        path->tally = (struct tally){.successor = path->tally.successor};
         path->active = false;
         index = path->next_active;
     }

@@ -3,6 +3,7 @@
 #define CLIENT_FOLD_PATHS_H
 
 #include "client/base/array.h"
+#include "client/base/cpu.h"
 #include "client/fold/slice.h"
 
 enum { PATH_LIMIT = 1 << 20, PATH_DEPTH_LIMIT = 1024 };
@@ -23,6 +24,8 @@ struct paths {
     struct buffer items;
     uint32_t *buckets;
     unsigned bucket_shift;
+    /* Programs repeat themselves, so this one's successor nearly always saves the look-up. */
+    uint32_t last_entered;
     uint32_t first_active;
     uint32_t active_count;
     struct buffer news;
@@ -51,17 +54,21 @@ static inline uint32_t paths_find(const struct paths *paths, uint32_t parent, ui
     return index;
 }
 
-/* Returns the path, which the next slice will then look at. */
-static inline struct path *paths_activate(struct paths *paths, uint32_t index)
+static inline struct path *paths_activate_at(struct paths *paths, struct path *path, uint32_t index)
 {
-    struct path *path = paths_at(paths, index);
-    if (!path->active) {
+    if (UNLIKELY(!path->active)) {
         path->active = true;
         path->next_active = paths->first_active;
         paths->first_active = index;
         paths->active_count++;
     }
     return path;
+}
+
+/* Returns the path, which the next slice will then look at. */
+static inline struct path *paths_activate(struct paths *paths, uint32_t index)
+{
+    return paths_activate_at(paths, paths_at(paths, index), index);
 }
 
 /* Each finds the path or adds it, and gives NO_PATH only when memory has run out. */

@@ -3,21 +3,17 @@
 #include "client/fold/functions.h"
 #include "client/fold/stack.h"
 
-/* What is left of an event's word without a begin's tag and kind: of a begin, just its payload. */
-#define LEAVE_WORD(token) (event_body(EVENT_LEAVE - EVENT_BEGIN, 0) + (token))
-#define END_WORD event_body(EVENT_END - EVENT_BEGIN, 0)
-
 /* Where the loop is. It stays in registers, as no store through a pointer can change it. */
 struct run {
     const struct event *event, *end;
-    uint64_t begin_bits;
-    uint64_t token;
+    uint64_t tag;
+    uint64_t closing; /* what would end a zone that began at `event` */
     uint64_t now, latest;
 };
 
-static inline uint64_t word_at(const struct run *run, size_t ahead)
+static inline uint64_t body_at(const struct run *run, size_t ahead)
 {
-    return atomic_load_explicit(&run->event[ahead].word, memory_order_acquire) - run->begin_bits;
+    return atomic_load_explicit(&run->event[ahead].word, memory_order_acquire) ^ run->tag;
 }
 
 static inline uint64_t stamp_at(const struct run *run, size_t ahead)
@@ -25,117 +21,141 @@ static inline uint64_t stamp_at(const struct run *run, size_t ahead)
     return atomic_load_explicit(&run->event[ahead].stamp, memory_order_relaxed);
 }
 
+/* Passes one event, and gives the time before it to the path that was running. */
+static inline void step(struct run *run, struct path *running, uint64_t ticks)
+{
+    running->tally.self += ticks - run->now;
+    run->now = ticks;
+    run->event++;
+    run->closing++;
+}
+
+/* A call that is shorter than this is neither the path's longest nor a span to keep. */
+static inline uint64_t notable_length(const struct fold *fold, const struct path *path)
+{
+    uint64_t kept = fold->extras.shortest_span;
+    return path->tally.longest < kept ? path->tally.longest + 1 : kept;
+}
+
 /*
  * Takes whole calls, with nothing inside them, of the zone that has just ended. That is a zone in
  * an inner loop, where cost matters most, and it needs neither the stack nor a look-up.
  */
 __attribute__((noinline)) static size_t take_repeats(struct fold *fold, struct run run,
-                                                     uint32_t index, uint32_t depth)
+                                                     const struct open_call *call)
 {
-    struct path *path = paths_at(&fold->paths, index);
+    struct path *path = paths_at(&fold->paths, call->path);
     const struct event *const first = run.event;
-    const uint64_t key = path->key;
+    const uint64_t opening = event_body(EVENT_BEGIN, path->key);
     const uint64_t since = run.now;
+    uint64_t notable = notable_length(fold, path);
     uint64_t inside = 0;
-    uint64_t longest = path->tally.longest;
-    for (; run.end - run.event >= 2 && word_at(&run, 0) == key; run.event += 2, run.token += 2) {
+    for (run.end--; run.event < run.end && body_at(&run, 0) == opening; run.event += 2) {
         cpu_expect_read_ahead(run.event);
-        uint64_t word = word_at(&run, 1);
+        uint64_t body = body_at(&run, 1);
         uint64_t start = stamp_at(&run, 0);
         uint64_t stop = stamp_at(&run, 1);
-        if ((word != LEAVE_WORD(run.token) && word != END_WORD) || start < run.now ||
+        if ((!LIKELY(body == run.closing) && body != event_body(EVENT_END, 0)) || start < run.now ||
             stop < start || stop > run.latest) {
             break;
         }
-        inside += stop - start;
-        longest = stop - start > longest ? stop - start : longest;
-        extras_add_span(&fold->extras, (struct kept_span){start, stop - start, index, depth});
+        uint64_t length = stop - start;
+        if (!LIKELY(length < notable)) {
+            path->tally.longest = length > path->tally.longest ? length : path->tally.longest;
+            extras_add_span(&fold->extras, (struct kept_span){start, length, call->path,
+                                                              stack_depth_of(fold, call)});
+            notable = notable_length(fold, path);
+        }
+        inside += length;
         run.now = stop;
+        run.closing += 2;
     }
     size_t taken = (size_t)(run.event - first);
     path->tally.self += inside;
     path->tally.calls += taken / 2;
-    path->tally.longest = longest;
-    paths_at(&fold->paths, fold_stack(fold)[depth].path)->tally.self += run.now - since - inside;
+    paths_at(&fold->paths, call[-1].path)->tally.self += run.now - since - inside;
     fold->now = run.now;
     return taken;
 }
 
-/* Counts the call and fills in its path and level. NULL where the path has yet to be made. */
-static inline struct path *enter(struct fold *fold, struct open_call *caller, struct path *current,
-                                 uint64_t key)
+static inline bool ends(const struct fold *fold, const struct open_call *top, uint64_t body)
 {
-    struct open_call *call = caller + 1;
-    if (current->key == key && caller != fold_stack(fold)) {
-        call->path = caller->path;
-        call->level = caller->level + 1;
-        tally_recursion(&current->tally, call->level);
-    } else {
-        call->path = paths_find(&fold->paths, caller->path, key);
-        call->level = 1;
-        if (call->path == NO_PATH) {
-            return NULL;
-        }
-        current = paths_activate(&fold->paths, call->path);
+    return (body == top->closing ||
+            (body == event_body(EVENT_END, 0) && top != fold_stack(fold))) &&
+           LIKELY(top->site == NO_SITE);
+}
+
+/* For a begin that was not foreseen. Fills in the level. NO_PATH where the loop cannot take it. */
+static inline uint32_t find_path(struct fold *fold, struct open_call *caller, uint64_t key)
+{
+    struct path *from = paths_at(&fold->paths, caller->path);
+    if (from->key == key && caller != fold_stack(fold)) {
+        caller[1].level = caller->level + 1;
+        tally_recursion(&from->tally, caller[1].level);
+        return caller->path;
     }
-    current->tally.calls++;
-    return current;
+    return key <= PAYLOAD_MASK ? paths_find(&fold->paths, caller->path, key) : NO_PATH;
 }
 
 void fold_quick_zones(struct fold *fold, const struct event *event, size_t count, uint64_t latest)
 {
     struct run run = {event,
                       event + count,
-                      event_tag(fold->tail) | event_body(EVENT_BEGIN, 0),
-                      fold->tail & PAYLOAD_MASK,
+                      event_tag(fold->tail),
+                      event_body(EVENT_LEAVE, fold->tail & PAYLOAD_MASK),
                       fold->now,
                       latest};
     struct open_call *top = fold_stack(fold) + fold_depth(fold);
     struct open_call *const last = stack_last_with_room(fold, count);
+    struct path *const paths = paths_at(&fold->paths, 0);
+    struct path *entered = paths + fold->paths.last_entered;
     struct path *current = paths_activate(&fold->paths, top->path);
 
     while (run.event < run.end) {
-        cpu_expect_read_ahead(run.event);
-        uint64_t word = word_at(&run, 0);
-        uint64_t ticks = stamp_at(&run, 0) > run.now ? stamp_at(&run, 0) : run.now;
-        bool begins = word <= PAYLOAD_MASK;
-        struct path *next = NULL;
-        if (ticks > latest) {
+        uint64_t body = body_at(&run, 0);
+        uint64_t ticks = stamp_at(&run, 0);
+        ticks = ticks > run.now ? ticks : run.now;
+        if (!LIKELY(ticks <= latest)) {
             break;
         }
-        if (begins) {
-            next = top != last ? enter(fold, top, current, word) : NULL;
-        } else if (top->site == NO_SITE && (word == LEAVE_WORD(top->token) ||
-                                            (word == END_WORD && top != fold_stack(fold)))) {
-            next = paths_activate(&fold->paths, top[-1].path);
-        }
-        if (!next) {
-            break;
-        }
-        current->tally.self += ticks - run.now;
-        run.now = ticks;
-        run.event++;
-        if (begins) {
-            top++;
-            top->token = run.token++;
-            top->started = ticks - fold->paused_ticks;
-            top->site = NO_SITE;
-            top->frame = 0;
-        } else {
+        if (ends(fold, top, body)) {
+            step(&run, current, ticks);
             stack_measure(fold, top, &current->tally, ticks);
-            run.token++;
-            if (run.event < run.end && word_at(&run, 0) == current->key && top->level == 1 &&
-                top->token + 2 == run.token) {
-                size_t taken =
-                    take_repeats(fold, run, top->path, (uint32_t)(top - fold_stack(fold) - 1));
+            bool repeats = current->tally.successor == top->path && top->level == 1;
+            top--;
+            current = paths_activate_at(&fold->paths, paths + top->path, top->path);
+            if (UNLIKELY(repeats)) {
+                size_t taken = take_repeats(fold, run, top + 1);
                 run.event += taken;
-                run.token += taken;
+                run.closing += taken;
                 run.now = fold->now;
             }
-            top--;
+            continue;
         }
-        current = next;
+        if (!LIKELY(top != last)) {
+            break;
+        }
+        uint64_t key = body ^ event_body(EVENT_BEGIN, 0);
+        uint32_t index = entered->tally.successor;
+        top[1].level = 1;
+        if (!LIKELY(paths[index].key == key && paths[index].parent == top->path)) {
+            index = find_path(fold, top, key);
+            if (index == NO_PATH) {
+                break;
+            }
+            entered->tally.successor = index;
+        }
+        top++;
+        top->closing = run.closing;
+        top->started = ticks - fold->paused_ticks;
+        top->path = index;
+        top->site = NO_SITE;
+        cpu_expect_read_ahead(run.event);
+        step(&run, current, ticks);
+        entered = current = paths_activate_at(&fold->paths, paths + index, index);
+        current->tally.calls++;
     }
+    fold->paths.last_entered = (uint32_t)(entered - paths);
     fold->tail += (size_t)(run.event - event);
     fold->now = run.now;
     fold->stack.size = (size_t)(top + 1 - fold_stack(fold)) * sizeof *top;

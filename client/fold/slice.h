@@ -30,7 +30,10 @@ struct tally {
     uint64_t longest;
     uint64_t recursive_calls;
     uint32_t deepest;
-    uint32_t path; /* in a slice */
+    union {
+        uint32_t path;      /* in a slice */
+        uint32_t successor; /* in a path: the one that was entered next, the last time */
+    };
 };
 
 static inline void tally_recursion(struct tally *tally, uint32_t level)

@@ -35,7 +35,8 @@ void stack_begin(struct fold *fold, uint64_t key, uint64_t token)
     }
     struct open_call caller = *innermost(fold);
     uint32_t root = fold_stack(fold)->path;
-    struct open_call call = {{token}, fold->now - fold->paused_ticks, caller.path, 1, 0, 0};
+    struct open_call call = {
+        event_body(EVENT_LEAVE, token), fold->now - fold->paused_ticks, caller.path, 1, 0, 0};
     if (fold_depth(fold) > 0 && paths_at(&fold->paths, caller.path)->key == key) {
         call.level = caller.level + 1;
     } else if (root != NO_PATH) {
@@ -129,15 +130,15 @@ void stack_leave(struct fold *fold, uint64_t token)
     const struct open_call *stack = fold_stack(fold);
     size_t top = fold_depth(fold);
     if (fold->unstacked &&
-        (top == 0 || stack[top].site != 0 || token_is_after(token, stack[top].token))) {
+        (top == 0 || stack[top].site != 0 || token_is_after(token, stack[top].closing))) {
         fold->unstacked--;
         return;
     }
     size_t depth = top;
-    while (depth > 0 && (stack[depth].site != 0 || token_is_after(stack[depth].token, token))) {
+    while (depth > 0 && (stack[depth].site != 0 || token_is_after(stack[depth].closing, token))) {
         depth--;
     }
-    if (depth == 0 || stack[depth].token != token) {
+    if (depth == 0 || stack[depth].closing != event_body(EVENT_LEAVE, token)) {
         problem_add(PROBLEM_UNMATCHED_END, 1);
         return;
     }

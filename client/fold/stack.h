@@ -24,14 +24,19 @@ void stack_break_spans(struct fold *fold);
 /* Moves the open calls under `root`. `keys` is the table that their paths are now in. */
 void stack_move(struct fold *fold, uint32_t root, const struct paths *keys);
 
+/* As a timeline counts it: 0 for the outermost. */
+static inline uint32_t stack_depth_of(const struct fold *fold, const struct open_call *call)
+{
+    return (uint32_t)(call - fold_stack(fold) - 1);
+}
+
 /* The span of an open call up to now. */
 static inline struct kept_span stack_span(const struct fold *fold, const struct open_call *call,
                                           uint64_t now)
 {
     uint64_t start = call->started + fold->paused_ticks;
     start = start > fold->span_start ? start : fold->span_start;
-    return (struct kept_span){start, now - start, call->path,
-                              (uint32_t)(call - fold_stack(fold) - 1)};
+    return (struct kept_span){start, now - start, call->path, stack_depth_of(fold, call)};
 }
 
 /* For a call that ends at `now`: its length for the tally of its path, and its span. */

@@ -43,14 +43,14 @@ static bool shares_frame(const struct open_call *call, const struct site *entere
     uint32_t host = SITE_HINT(entered, scope) >> SCOPE_SHIFT;
     return open->return_address == entered->return_address &&
            (!open_host || !host || open_host == host) &&
-           height(frame, call->frame) < SITE_HINT(open, frame_bytes);
+           height(frame, unwind_frame(call)) < SITE_HINT(open, frame_bytes);
 }
 
 /* No site is open twice in one frame, which is all there is to go by without debug information. */
 static size_t drop_repeat(const struct open_call *stack, size_t depth, uint64_t payload)
 {
     for (size_t i = function_within(stack, depth);
-         i > 0 && stack[i].frame == payload_frame(payload) && depth - i < NEARBY_CALLS;
+         i > 0 && unwind_frame(&stack[i]) == payload_frame(payload) && depth - i < NEARBY_CALLS;
          i = function_within(stack, i - 1)) {
         if (stack[i].site == payload_site(payload)) {
             return i - 1;
@@ -63,14 +63,14 @@ static size_t drop_repeat(const struct open_call *stack, size_t depth, uint64_t 
 static size_t drop_handler(const struct open_call *stack, size_t depth, uint32_t frame)
 {
     size_t top = function_within(stack, depth);
-    if (top == 0 || distance(stack[top].frame, frame) < FAR_BYTES) {
+    if (top == 0 || distance(unwind_frame(&stack[top]), frame) < FAR_BYTES) {
         return depth;
     }
     for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i--) {
         if (SITE_HINT(site_at(stack[i].site), flags) & SITE_HANDLER) {
             size_t interrupted = function_within(stack, i - 1);
-            bool is_back = interrupted > 0 && distance(stack[interrupted].frame, frame) <
-                                                  distance(stack[top].frame, frame);
+            bool is_back = interrupted > 0 && distance(unwind_frame(&stack[interrupted]), frame) <
+                                                  distance(unwind_frame(&stack[top]), frame);
             return is_back ? i - 1 : depth;
         }
     }
@@ -83,8 +83,8 @@ static bool is_on_another_stack(const struct open_call *stack, size_t depth, uin
     for (size_t i = 1; i <= depth && i <= NEARBY_CALLS; i++) {
         if (stack[i].site != NO_SITE) {
             size_t top = function_within(stack, depth);
-            return height(frame, stack[i].frame) > FAR_BYTES &&
-                   height(frame, stack[top].frame) > FAR_BYTES;
+            return height(frame, unwind_frame(&stack[i])) > FAR_BYTES &&
+                   height(frame, unwind_frame(&stack[top])) > FAR_BYTES;
         }
     }
     return false;
@@ -96,9 +96,9 @@ static bool has_ended(const struct open_call *call, const struct site *entered, 
         return unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
     }
     if (SITE_HINT(entered, flags) & SITE_INLINED) {
-        return height(call->frame, frame) <= 0;
+        return height(unwind_frame(call), frame) <= 0;
     }
-    return height(call->frame, frame) < SITE_HINT(entered, frame_bytes) ||
+    return height(unwind_frame(call), frame) < SITE_HINT(entered, frame_bytes) ||
            unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
 }
 
@@ -149,7 +149,8 @@ static size_t depth_at(const struct open_call *stack, size_t depth, uint32_t fra
         return depth;
     }
     size_t top;
-    while ((top = function_within(stack, depth)) > 0 && height(stack[top].frame, frame) < 0) {
+    while ((top = function_within(stack, depth)) > 0 &&
+           height(unwind_frame(&stack[top]), frame) < 0) {
         depth = top - 1;
         if (SITE_HINT(site_at(stack[top].site), flags) & SITE_HANDLER) {
             /* What it interrupted may be on another stack, and is judged by the next event. */

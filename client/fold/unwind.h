@@ -29,10 +29,15 @@ static inline bool unwind_is_out_of_scope(uint32_t open, const struct site *ente
 static inline void unwind_fill_call(struct open_call *call, const struct site *site,
                                     uint64_t payload)
 {
-    call->function.scope = SITE_HINT(site, scope);
-    call->function.exit_tag = site->exit_tag;
+    call->closing = event_body(EVENT_EXIT, payload - payload_site(payload) + site->exit_tag);
     call->site = payload_site(payload);
-    call->frame = payload_frame(payload);
+    call->scope = SITE_HINT(site, scope);
+}
+
+/* The low bits of an open function's stack pointer. */
+static inline uint32_t unwind_frame(const struct open_call *call)
+{
+    return payload_frame(call->closing);
 }
 
 #endif
