@@ -90,11 +90,11 @@ static void measure_open_calls(struct fold *fold)
     }
 }
 
-void cut_at_mark(struct fold *fold)
+void cut_at_mark(struct fold *fold, uint64_t last_tick)
 {
     struct mark mark = marks_get(fold->marks, fold->cuts, fold->now);
     bool follows_marks = !fold->owner.own_frames;
-    stack_advance(fold, mark.ticks);
+    stack_advance(fold, mark.ticks < last_tick ? mark.ticks : last_tick);
     if (!mark.keep_spans) {
         fold->extras.shortest_span = KEEP_NO_SPANS;
     }

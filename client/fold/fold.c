@@ -127,12 +127,12 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
         problem_add(PROBLEM_INTERRUPTED_EDGE, 1);
     } else if (kind < EVENT_TEXT_PART) {
         stamp = stamp < bounds.horizon ? stamp : bounds.horizon;
-        bool marked_here = kind == EVENT_MARK && fold->cuts < (body & PAYLOAD_MASK);
+        bool marked_here = kind == EVENT_MARK && fold->cuts < body % MARK_IS_SAMPLED;
         if (fold->cuts < bounds.mark_count && (marked_here || stamp > next_cut(fold, bounds))) {
             if (fold->cuts >= bounds.last_cut) {
                 return false;
             }
-            cut_at_mark(fold);
+            cut_at_mark(fold, marked_here && (body & MARK_IS_SAMPLED) ? stamp : UINT64_MAX);
             return true;
         }
         stack_advance(fold, stamp);
@@ -195,7 +195,7 @@ void fold_cut_through(struct fold *fold, uint64_t mark_count)
         fold->cuts = mark_count;
     }
     while (fold->cuts < mark_count) {
-        cut_at_mark(fold);
+        cut_at_mark(fold, UINT64_MAX);
     }
     count_unsent(fold, size_before);
 }

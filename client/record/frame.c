@@ -13,7 +13,11 @@ static void mark(enum mark_kind kind)
     uint64_t ticks = clock_exact();
     uint64_t count = marks_add(runtime.marks, kind, ticks);
     if (count != 0 && this_thread.ring != &closed_ring) {
-        edge_put(this_thread.ring, ticks, event_body(EVENT_MARK, count & PAYLOAD_MASK));
+        uint64_t word = atomic_load_explicit(&clock_word, memory_order_relaxed);
+        bool is_sampled = word > CLOCK_READ_SYSTEM && word < ticks;
+        edge_put(
+            this_thread.ring, is_sampled ? word : ticks,
+            event_body(EVENT_MARK, count % MARK_IS_SAMPLED | (is_sampled ? MARK_IS_SAMPLED : 0)));
     }
     if (atomic_load_explicit(&runtime.steward_due_ns, memory_order_relaxed) && edge_may_map()) {
         steward_start_if_due();

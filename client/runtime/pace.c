@@ -4,7 +4,7 @@
 
 #define NS_PER_US UINT64_C(1000)
 
-/* A cut moves half an interval to the zone that marks the frame, so short frames need more ticks.
+/* Fitting the samples to a frame's length loses a part of an interval, so short frames need more.
  */
 #define LONGEST_INTERVAL_NS (250 * NS_PER_US)
 #define SHORTEST_INTERVAL_NS (40 * NS_PER_US)

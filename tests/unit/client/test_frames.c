@@ -1,4 +1,5 @@
 /* Time is cut into frames. */
+#include "client/runtime/pace.h"
 #include "tests/unit/client/rig.h"
 
 TEST(a_zone_across_frames_gives_each_its_share)
@@ -65,6 +66,39 @@ TEST(a_mark_published_late_is_not_before_what_was_folded)
     struct answer frame = ask_frame(0);
     assert_int_equal(frame.summary.frame.length_ns, 12000000);
     assert_row(frame, "a", 12, 12, 1);
+}
+
+/* Sets the clock to the last tick, of a sampled clock, before `ms`. */
+static void at_last_tick(struct pace *pace, uint64_t *due_ns, double ms)
+{
+    while ((double)*due_ns <= ms * 1e6) {
+        pace->last_ns = *due_ns;
+        *due_ns += pace_next_wait_ns(pace);
+    }
+    at((double)pace->last_ns / 1e6);
+}
+
+TEST(on_the_sampled_clock_a_frames_first_zone_gets_its_share)
+{
+    enum { FRAMES = 4000, FRAME_MS = 16 };
+    const double first_ms = 0.3;
+    struct pace pace = pace_start(1, 0, 0);
+    uint64_t due_ns = 0;
+    for (int start_ms = 0; start_ms < FRAMES * FRAME_MS; start_ms += FRAME_MS) {
+        begin("first");
+        at_last_tick(&pace, &due_ns, start_ms + first_ms);
+        end();
+        begin("rest");
+        at_last_tick(&pace, &due_ns, start_ms + FRAME_MS);
+        end();
+        put(EVENT_MARK,
+            marks_add(rig.marks, MARK_FRAME, ticks_at(start_ms + FRAME_MS)) | MARK_IS_SAMPLED);
+    }
+    at(FRAMES * FRAME_MS);
+    struct answer run = ask_run();
+    assert_float_equal(row_of(&run, "first")->figures.self_ns / 1e6 / FRAMES, first_ms, 0.01);
+    assert_float_equal(row_of(&run, "rest")->figures.self_ns / 1e6 / FRAMES, FRAME_MS - first_ms,
+                       0.07);
 }
 
 TEST(a_discarded_frame_leaves_no_trace)
@@ -247,6 +281,7 @@ int main(void)
         RIG_TEST(a_blocked_thread_is_cut_at_the_same_instant),
         RIG_TEST(an_event_published_after_its_cut_counts_in_the_next_frame),
         RIG_TEST(a_mark_published_late_is_not_before_what_was_folded),
+        RIG_TEST(on_the_sampled_clock_a_frames_first_zone_gets_its_share),
         RIG_TEST(a_discarded_frame_leaves_no_trace),
         RIG_TEST(a_slow_start_up_is_in_the_totals_but_is_no_hitch),
         RIG_TEST(a_program_with_no_frames_gets_automatic_ones),
