@@ -19,7 +19,8 @@ enum {
 
 struct link link_to(const struct address *address, const char *token)
 {
-    return (struct link){.address = *address, .token = token, .fd = -1, .dial = {clock_now_ns}};
+    return (struct link){
+        .address = *address, .token = token, .fd = -1, .dial = {.monotonic_ns = clock_now_ns}};
 }
 
 void link_close(struct link *link)
