@@ -1,6 +1,7 @@
 """Each export, opened by the program that users would open it with, has iprof's totals."""
 
 import collections
+import csv
 import json
 import os
 import random
@@ -96,7 +97,11 @@ def speedscope(path):
 
 
 def assert_trace_has_our_totals(recording, profiles, names):
-    self_ns, hier_ns = ours(recording, "self_ms"), ours(recording, "hier_ms")
+    """Those of the marked frames: a slow frame 0 loses its start to an automatic one."""
+    self_ns, hier_ns = collections.Counter(), collections.Counter()
+    for row in csv.DictReader(run(REPORT, "--format", "frames", recording).stdout.splitlines()):
+        self_ns[row["name"]] += float(row["self (ms)"]) * 1e6
+        hier_ns[row["name"]] += float(row["hier (ms)"]) * 1e6
     for name in names:
         weights_us = [profile["zones"][name] for profile in profiles if name in profile["zones"]]
         totals_ns = [sum(column) * 1000 for column in zip(*weights_us)]

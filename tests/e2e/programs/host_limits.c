@@ -14,16 +14,12 @@ static iprof_zone *numbered_zone(long index)
     return iprof_zone_register(numbered("zone", index), "", 0, 0, 0);
 }
 
-/* Prints its peak size after a tenth of the names, and after all. */
 static void names(void)
 {
+    stop_automatic_frames();
     for (long i = 1; i <= number(0); i++) {
         repeat(numbered("zone", i), 1);
-        if (i == number(0) / 10 || i == number(0)) {
-            iprof_frame();
-            await_client_at_full_size();
-            printf("%ld\n", peak_resident_kib());
-        }
+        watch_memory(i, number(0));
     }
 }
 

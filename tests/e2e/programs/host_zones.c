@@ -107,15 +107,11 @@ static void *be_short(void *unused)
     return unused;
 }
 
-/* Prints its peak size after a tenth of the threads, and after all. */
 static void starts_short_threads(void)
 {
     for (long i = 1; i <= number(0); i++) {
         pthread_join(start_thread(be_short, NULL), NULL);
-        if (i == number(0) / 10 || i == number(0)) {
-            await_client_at_full_size();
-            printf("%ld\n", peak_resident_kib());
-        }
+        watch_memory(i, number(0));
     }
 }
 

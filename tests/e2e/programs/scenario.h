@@ -66,16 +66,24 @@ static inline void await_child(pid_t child)
 }
 
 /*
- * The client makes its list of frame marks resident in its first pass after 0.3 s. A pass comes
- * between any two flushes.
+ * Call it after each of `all` steps: it prints the peak size after a tenth of them, and after all.
+ * What the client grows to a limit is kept out of that. Its ring grows while the worker lags, and
+ * it makes its list of frame marks resident in its first pass after 0.3 s.
  */
-static inline void await_client_at_full_size(void)
+static inline void watch_memory(long done, long all)
 {
-    iprof_flush();
-    iprof_flush();
-    sleep_ms(300);
-    iprof_flush();
-    iprof_flush();
+    if (done % 500 == 0) {
+        iprof_flush();
+    }
+    if (done == all / 10 || done == all) {
+        /* A pass comes between any two flushes. */
+        iprof_flush();
+        iprof_flush();
+        sleep_ms(300);
+        iprof_flush();
+        iprof_flush();
+        printf("%ld\n", peak_resident_kib());
+    }
 }
 
 static inline int play(const struct scenario *scenarios, char **argv)
