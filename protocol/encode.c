@@ -16,8 +16,12 @@ static int append(void *buffer, const char *data, size_t size)
 static int append_reserved(void *cursor, const char *data, size_t size)
 {
     char **next = cursor;
-    memcpy(*next, data, size);
+    char *out = *next;
     *next += size;
+    /* A few bytes, for which the memcpy of a build for size takes five times as long. */
+    while (size--) {
+        *out++ = *data++;
+    }
     return 0;
 }
 

@@ -111,9 +111,11 @@ char *text_printable(char *out, size_t capacity, const char *text)
 {
     size_t used = 0;
     while (*text) {
-        if (*text >= ' ' && *text <= '~' && used + 1 < capacity) {
-            out[used++] = *text++;
-            continue;
+        for (char c; (c = *text) >= ' ' && c <= '~' && used + 1 < capacity; text++) {
+            out[used++] = c;
+        }
+        if (!*text) {
+            break;
         }
         char piece[12];
         text += printable_character(piece, text);

@@ -163,12 +163,11 @@ void platform_thread_name(char name[static THREAD_NAME_BYTES])
     }
 }
 
-/* Our threads and handlers outlive a plug-in that brought this code in, so it must stay. */
-static void pin_library(void)
+void platform_pin_library(const void *address)
 {
     Dl_info info;
     struct link_map *module = NULL;
-    if (dladdr1(&process_cpus, &info, (void **)&module, RTLD_DL_LINKMAP) && module->l_name[0]) {
+    if (dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) && module->l_name[0]) {
         dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     }
 }
@@ -179,7 +178,8 @@ void platform_on_load(void)
     process_id = getpid();
     process_nice = getpriority(PRIO_PROCESS, (id_t)process_id);
     sched_getaffinity(process_id, sizeof process_cpus, &process_cpus);
-    pin_library();
+    /* Our threads and handlers outlive a plug-in that brought this code in, so it must stay. */
+    platform_pin_library(&process_cpus);
 }
 
 bool platform_knows_process(void)

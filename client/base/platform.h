@@ -42,6 +42,8 @@ void platform_thread_name(char name[static THREAD_NAME_BYTES]);
 
 /* Call once, as the library loads: notes the process's name and CPUs, and keeps the library in. */
 void platform_on_load(void);
+/* Keeps dlclose from unloading the library that holds `address`. */
+void platform_pin_library(const void *address);
 /* Between these none of our threads is starting, which takes locks that a child would inherit. */
 void platform_before_fork(void);
 void platform_after_fork_in_parent(void);

@@ -20,8 +20,13 @@ enum tap_event {
 
 /* `session` is the session's id, which changes in a forked child, or 0 where none has begun. */
 struct tap_hooks {
-    /* Called with the session's lock, on any thread. False makes the stream start again. */
-    bool (*take)(uint64_t session, struct bytes stream);
+    /*
+     * Called with the session's lock, on any thread. False makes the stream start again. If the
+     * stream is a single message and `frame` is not NULL, that is what it decodes to.
+     */
+    bool (*take)(uint64_t session, struct bytes stream, const struct frame *frame);
+    /* Called with the session's lock, where no thread of the program is waiting for a report. */
+    void (*prepare)(uint64_t session);
     /* Called with no lock, and never on the worker. */
     void (*tell)(enum tap_event event, uint64_t session);
 };
@@ -32,7 +37,7 @@ struct tap {
     struct buffer out;
 };
 
-/* Passes on what the reader lacks. Needs the session's lock. */
+/* Passes on what the reader lacks, and lets it prepare for more. Needs the session's lock. */
 void tap_feed(bool with_heartbeat);
 
 /* Only TAP_EXIT is told while stopped, under a guard or on a real-time channel. */
@@ -46,7 +51,7 @@ enum tap_fold {
 
 typedef bool tap_user(void *context, uint64_t session);
 
-/* `hooks` must last as long as the process. */
+/* `hooks` are static, and the library that they are in is then never unloaded. */
 IPROF_API void iprof_internal_tap(const struct tap_hooks *hooks);
 
 /* Folds, and returns what `use` does, which runs under a guard and the session's lock. */

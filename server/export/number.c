@@ -98,20 +98,23 @@ struct number number_count(double count)
     return number_fixed(count, fabs(count) == (double)number_rounded(fabs(count)) ? 0 : 3);
 }
 
-struct number number_duration(double ns)
+const struct time_unit *number_time_unit(double ns)
 {
-    static const struct {
-        double ns;
-        const char *suffix;
-        int decimals;
-    } units[] = {{1e9, " s", 3}, {1e6, " ms", 3}, {1e3, " us", 3}, {1, " ns", 0}};
-    size_t unit = 0;
-    while (units[unit].ns > 1 && fabs(ns) < units[unit].ns) {
+    static const struct time_unit UNITS[] = {
+        {1e9, " s", 3}, {1e6, " ms", 3}, {1e3, " us", 3}, {1, " ns", 0}};
+    const struct time_unit *unit = UNITS;
+    while (unit->ns > 1 && fabs(ns) < unit->ns) {
         unit++;
     }
-    struct number number = number_fixed(ns / units[unit].ns, units[unit].decimals);
+    return unit;
+}
+
+struct number number_duration(double ns)
+{
+    const struct time_unit *unit = number_time_unit(ns);
+    struct number number = number_fixed(ns / unit->ns, unit->decimals);
     size_t length = strlen(number.text);
-    snprintf(number.text + length, sizeof number.text - length, "%s", units[unit].suffix);
+    snprintf(number.text + length, sizeof number.text - length, "%s", unit->suffix);
     return number;
 }
 

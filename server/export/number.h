@@ -26,6 +26,14 @@ struct number number_ms(double ns);
 /* A count: whole where it is whole, else with three decimals. */
 struct number number_count(double count);
 
+struct time_unit {
+    double ns;
+    const char *suffix; /* " ms" */
+    int decimals;
+};
+
+const struct time_unit *number_time_unit(double ns);
+
 /* In the unit that suits it: "16.600 ms". */
 struct number number_duration(double ns);
 

@@ -11,9 +11,8 @@ $(addprefix $(BUILD)/obj/server/,local/% model/% export/%): override CFLAGS := \
 $(BUILD)/obj/libiprof-local.o: $(LOCAL_OBJECTS) $(LOCAL_ARCHIVES) $(PROTOCOL)
 	$(link_as_one_object)
 
-# The client calls into it until the process ends, so dlclose must leave it there. It looks
-# for libiprof beside itself, since a program that needs it only through here does not.
+# It looks for libiprof beside itself, since a program that needs it only through here does not.
 $(BUILD)/lib/libiprof-local.so.$(VERSION): $(BUILD)/obj/libiprof-local.o $(BUILD)/lib/libiprof.so
-	$(call step,LD) $(LINK) $(SHARED_FLAGS) -Wl,-z,nodelete -Wl,-rpath,'$$ORIGIN' $^ -lm -o $@
+	$(call step,LD) $(LINK) $(SHARED_FLAGS) -Wl,-rpath,'$$ORIGIN' $^ -lm -o $@
 
 local_UNIT_ARCHIVES := $(LOCAL_OBJECTS) $(LOCAL_ARCHIVES) $(BUILD)/obj/client.a

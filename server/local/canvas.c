@@ -82,25 +82,11 @@ bool canvas_has_mouse(const iprof_overlay *overlay, struct box box)
            overlay->mouse_y >= box.y && overlay->mouse_y < box_bottom(box);
 }
 
-static iprof_rgba rgba(unsigned color, float alpha)
-{
-    return (iprof_rgba){(unsigned char)(color >> 16), (unsigned char)(color >> 8),
-                        (unsigned char)color, (unsigned char)(alpha * 255)};
-}
-
-void canvas_fill(const iprof_overlay *overlay, struct box box, unsigned color, float alpha)
-{
-    if (box.width > 0 && box.height > 0) {
-        overlay->options.draw_rectangle(overlay->options.context, box.x, box.y, box.width,
-                                        box.height, rgba(color, alpha));
-    }
-}
-
 void canvas_rule(const iprof_overlay *overlay, struct box box, unsigned color, float alpha)
 {
     if (overlay->options.draw_line) {
         overlay->options.draw_line(overlay->options.context, box.x, box.y, box_right(box),
-                                   box_bottom(box), rgba(color, alpha));
+                                   box_bottom(box), canvas_rgba(color, alpha));
         return;
     }
     float thickness = overlay->options.font_size / 14;
@@ -119,12 +105,12 @@ float canvas_width(const iprof_overlay *overlay, const char *text)
     return measure(overlay, text, overlay->options.font_size);
 }
 
-static void put_text(const iprof_overlay *overlay, struct box box, const char *text, float size,
-                     unsigned color)
+static inline void put_text(const iprof_overlay *overlay, struct box box, const char *text,
+                            float size, unsigned color)
 {
     if (*text) {
         overlay->options.draw_text(overlay->options.context, box.x, box.y + (box.height - size) / 2,
-                                   text, size, rgba(color, 1));
+                                   text, size, canvas_rgba(color, 1));
     }
 }
 
@@ -197,35 +183,4 @@ bool canvas_panel(const iprof_overlay *overlay, struct box *box, const char *tit
     box->y += height;
     box->height -= height;
     return true;
-}
-
-/* Not with printf: it follows the locale, and would take most of a drawing's time. */
-struct label canvas_number(double value, int decimals)
-{
-    static const char SUFFIXES[] = {'\0', 'M', 'G', 'T', 'P', 'E'};
-    size_t suffix = 0;
-    value = value > 0 ? fmin(value, 9e20) : 0;
-    if (value >= 1e6) {
-        decimals = 1;
-        for (value /= 1e6, suffix = 1; value >= 1e3; suffix++) {
-            value /= 1e3;
-        }
-    }
-    int shown = 0;
-    for (; shown < decimals && value < 1e4; shown++) {
-        value *= 10;
-    }
-    struct label label;
-    char *first = label.text + sizeof label.text;
-    *--first = '\0';
-    *--first = SUFFIXES[suffix];
-    for (long digits = lround(value), place = 0; digits > 0 || place <= shown; place++) {
-        if (place == shown && shown > 0) {
-            *--first = '.';
-        }
-        *--first = (char)('0' + digits % 10);
-        digits /= 10;
-    }
-    memmove(label.text, first, strlen(first) + 1);
-    return label;
 }

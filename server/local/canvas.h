@@ -22,10 +22,6 @@ struct box {
     float x, y, width, height;
 };
 
-struct label {
-    char text[32];
-};
-
 static inline float box_right(struct box box)
 {
     return box.x + box.width;
@@ -39,7 +35,20 @@ static inline float box_bottom(struct box box)
 bool canvas_has_mouse(const iprof_overlay *overlay, struct box box);
 
 /* `color` is an IPROF_RGB, and `alpha` from 0 to 1. */
-void canvas_fill(const iprof_overlay *overlay, struct box box, unsigned color, float alpha);
+static inline iprof_rgba canvas_rgba(unsigned color, float alpha)
+{
+    return (iprof_rgba){(unsigned char)(color >> 16), (unsigned char)(color >> 8),
+                        (unsigned char)color, (unsigned char)(alpha * 255)};
+}
+
+static inline void canvas_fill(const iprof_overlay *overlay, struct box box, unsigned color,
+                               float alpha)
+{
+    if (box.width > 0 && box.height > 0) {
+        overlay->options.draw_rectangle(overlay->options.context, box.x, box.y, box.width,
+                                        box.height, canvas_rgba(color, alpha));
+    }
+}
 
 /* A line along `box`, which has no width or no height. */
 void canvas_rule(const iprof_overlay *overlay, struct box box, unsigned color, float alpha);
@@ -58,8 +67,5 @@ void canvas_name(const iprof_overlay *overlay, struct box box, const char *text,
 void canvas_figure(const iprof_overlay *overlay, struct box box, const char *text, unsigned color);
 
 float canvas_width(const iprof_overlay *overlay, const char *text);
-
-/* With up to `decimals` decimals, fewer as it grows, and a suffix past a million: 7 characters. */
-struct label canvas_number(double value, int decimals);
 
 #endif

@@ -101,7 +101,7 @@ int iprof_report_set_callbacks(const iprof_report_callbacks *callbacks)
 /* Right after the client's own, and so before any zone in the program's constructors. */
 __attribute__((constructor(102))) static void on_load(void)
 {
-    static const struct tap_hooks HOOKS = {store_take, tell};
+    static const struct tap_hooks HOOKS = {store_take, store_prepare, tell};
     KEEP_ERRNO();
     final_report_configure();
     iprof_internal_tap(&HOOKS);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A GPU zone's times reach their frame some frames later. */
-enum { SPARE_COLUMNS = 3, SPARE_GPU_COLUMNS = 32 };
+enum { SPARE_COLUMNS = 2, SPARE_GPU_COLUMNS = 32 };
 
 static uint64_t subject_of(const struct query *query)
 {
@@ -19,7 +19,8 @@ static uint64_t subject_of(const struct query *query)
 static void plan_tail(struct graph_history *history, size_t new_frames)
 {
     bool late = history->zone.flags & ZONE_GPU;
-    history->tail_columns = 2 * new_frames + (late ? SPARE_GPU_COLUMNS : SPARE_COLUMNS);
+    history->tail_columns =
+        new_frames + new_frames / 2 + (late ? SPARE_GPU_COLUMNS : SPARE_COLUMNS);
 }
 
 /* Fails unless the answer's first column is a frame that the history has, near its end. */
@@ -42,14 +43,14 @@ static bool join_tail(struct graph_history *history, const struct answer *answer
 }
 
 bool graph_history_ask(struct graph_history *history, struct store_reader *reader,
-                       struct query query, struct arena *arena, struct answer *answer,
-                       struct failure *failure)
+                       struct query query, const struct row_sink *sink, struct arena *arena,
+                       struct answer *answer, struct failure *failure)
 {
     uint64_t subject = subject_of(&query);
     if (subject == history->subject && history->tail_columns < query.axis.columns) {
         struct query tail = query;
         tail.axis.columns = (uint32_t)history->tail_columns;
-        if (store_ask(reader, &tail, arena, answer, NULL) && join_tail(history, answer)) {
+        if (store_glance(reader, &tail, sink, arena, answer, NULL) && join_tail(history, answer)) {
             answer->columns.items = ITEMS(struct column, history->columns);
             answer->columns.count = query.axis.columns;
             if (!answer->selected.zone.key) {
@@ -62,7 +63,7 @@ bool graph_history_ask(struct graph_history *history, struct store_reader *reade
     history->subject = history->columns.size = 0;
     /* This part names the selected zone, also where it is in no row. */
     query.parts |= query.zone ? PART_CALL_GRAPH : 0U;
-    if (!store_ask(reader, &query, arena, answer, failure)) {
+    if (!store_glance(reader, &query, sink, arena, answer, failure)) {
         return false;
     }
     if (answer->selected.zone.key == query.zone &&

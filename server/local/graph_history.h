@@ -17,11 +17,11 @@ struct graph_history {
 };
 
 /*
- * As store_ask, for a query with PART_GRAPH. It may reset `arena`. The answer also has the selected
- * zone's `zone`, which like its columns lasts until the next call.
+ * As store_glance, for a query with PART_GRAPH. It may reset `arena`. The answer also has the
+ * selected zone's `zone`, which like its columns lasts until the next call.
  */
 bool graph_history_ask(struct graph_history *history, struct store_reader *reader,
-                       struct query query, struct arena *arena, struct answer *answer,
-                       struct failure *failure);
+                       struct query query, const struct row_sink *sink, struct arena *arena,
+                       struct answer *answer, struct failure *failure);
 
 #endif

@@ -1,13 +1,17 @@
 /* Draws the history of the selected zone, or of the frame time, as a bar for each frame. */
+#include "protocol/text.h"
 #include "server/local/canvas.h"
+#include "server/local/label.h"
 #include "server/local/public.h"
 #include "server/local/report.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define EASING_S 0.4 /* to cover 90% of a change of scale */
 #define HEADROOM 1.1
+#define FINEST_STEP 0.0001 /* of the grid, in ms */
+
+enum { FINEST_DECIMALS = 4, TITLE_NAME_BYTES = 200 };
 
 struct graph {
     const iprof_overlay *overlay;
@@ -49,7 +53,7 @@ static void ease_scale(iprof_overlay *overlay, const struct graph *graph)
     uint64_t subject = graph->zone ? graph->zone->key + graph->report->mode : 0;
     double wanted = wanted_scale(graph);
     double step_s = report_of(graph->report)->answer.summary.recent_frame_ns / 1e9;
-    double kept = pow(0.1, fmin(fmax(step_s, 0.001), 0.1) / EASING_S);
+    double kept = exp(-M_LN10 * fmin(fmax(step_s, 0.001), 0.1) / EASING_S);
     bool goes_on = overlay->scale > 0 && overlay->scale_subject == subject;
     overlay->scale = goes_on ? kept * overlay->scale + (1 - kept) * wanted : wanted;
     overlay->scale_subject = subject;
@@ -57,7 +61,8 @@ static void ease_scale(iprof_overlay *overlay, const struct graph *graph)
 
 static float height_of(const struct graph *graph, double value)
 {
-    return (float)fmin(1, value / graph->overlay->scale) * graph->plot.height;
+    double share = value / graph->overlay->scale;
+    return (share < 1 ? (float)share : 1) * graph->plot.height;
 }
 
 static struct box column_box(const struct graph *graph, size_t index)
@@ -73,16 +78,18 @@ static void draw_grid(const struct graph *graph, struct box gutter)
     const iprof_overlay *overlay = graph->overlay;
     double least = overlay->scale * fmax(1.0 / 6, overlay->row_height / graph->plot.height);
     least = graph->of_calls ? fmax(least, 1) : least;
-    double exponent = floor(log10(least));
-    double step = pow(10, exponent);
-    step *= step >= least ? 1 : 2 * step >= least ? 2 : 5 * step >= least ? 5 : 10;
-    int decimals = step > 0.99 ? 0 : (int)-floor(log10(step * 1.01));
+    int decimals = FINEST_DECIMALS;
+    double step = FINEST_STEP;
+    for (; 5 * step < least; step *= 10) {
+        decimals -= decimals > 0;
+    }
+    step *= step >= least ? 1 : 2 * step >= least ? 2 : 5;
     for (int i = 0; i * step <= overlay->scale; i++) {
         float y = box_bottom(graph->plot) - height_of(graph, i * step);
         canvas_rule(overlay, (struct box){graph->plot.x, y, graph->plot.width, 0},
                     overlay->options.dim_color, i == 0 ? 0.6F : 0.22F);
         gutter.y = y - gutter.height / 2;
-        canvas_figure(overlay, gutter, canvas_number(i * step, decimals).text,
+        canvas_figure(overlay, gutter, label_short(i * step, decimals).text,
                       overlay->options.dim_color);
     }
 }
@@ -135,9 +142,10 @@ static void write_note(const struct graph *graph, const struct column *column, c
     }
     *out = '\0';
     if (column) {
-        snprintf(out, size, "frame %" PRIu64 ": %s %s", column->frame.number,
-                 canvas_number(value_of(graph, column), graph->of_calls ? 0 : 2).text,
-                 graph->of_calls ? "calls" : "ms");
+        struct label number = label_whole(column->frame.number);
+        struct label value = label_short(value_of(graph, column), graph->of_calls ? 0 : 2);
+        LABEL_JOIN(out, size, "frame ", number.text, ": ", value.text,
+                   graph->of_calls ? " calls" : " ms");
     }
 }
 
@@ -147,9 +155,10 @@ static void write_title(const struct graph *graph, char *out, size_t size)
                            : graph->report->mode == IPROF_MODE_SELF ? "self"
                                                                     : "hier";
     if (graph->zone) {
-        snprintf(out, size, "%.200s, %s", graph->zone->name, quantity);
+        char name[TITLE_NAME_BYTES];
+        LABEL_JOIN(out, size, text_printable(name, sizeof name, graph->zone->name), ", ", quantity);
     } else {
-        snprintf(out, size, "Frame time");
+        LABEL_JOIN(out, size, "Frame time");
     }
 }
 

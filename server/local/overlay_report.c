@@ -1,5 +1,6 @@
 /* Draws a report's rows as a table. */
 #include "server/local/canvas.h"
+#include "server/local/label.h"
 #include "server/local/public.h"
 
 #include <math.h>
@@ -110,7 +111,7 @@ static int decimals_of_calls(double calls)
     if (calls > 0 && calls < 0.95) {
         return 2;
     }
-    return calls < 100 && fabs(calls - round(calls)) >= 0.05 ? 1 : 0;
+    return calls < 100 && fabs(calls - (int)(calls + 0.5)) >= 0.05 ? 1 : 0;
 }
 
 static void draw_row(const struct table *table, struct box line, size_t index, bool hovered)
@@ -132,8 +133,7 @@ static void draw_row(const struct table *table, struct box line, size_t index, b
     for (enum column column = SELF; column <= CALLS; column++) {
         double value = row_value(row, column);
         int decimals = column == CALLS ? decimals_of_calls(value) : 2;
-        canvas_figure(overlay, cell(table, line, column), canvas_number(value, decimals).text,
-                      color);
+        canvas_figure(overlay, cell(table, line, column), label_short(value, decimals).text, color);
     }
     if (row->role != IPROF_ROLE_CHANNEL) {
         draw_heat(overlay, cell(table, line, HEAT), row->heat);
@@ -170,6 +170,9 @@ static long long draw_rows(iprof_overlay *overlay, struct table *table, struct b
         table->largest = value > table->largest ? value : table->largest;
     }
     scroll(overlay, report, shown);
+    for (size_t i = 0; i < shown; i++) {
+        __builtin_prefetch(report->rows[overlay->first_row + i]->name);
+    }
     long long hovered = -1;
     for (size_t i = 0; i < shown; i++) {
         struct box line = {body.x, body.y + (float)i * overlay->row_height, body.width,

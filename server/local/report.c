@@ -1,106 +1,14 @@
-/* Turns answers into the public rows and nodes. */
 #include "server/local/report.h"
 
 #include "server/export/number.h"
+#include "server/local/label.h"
 #include "server/local/public.h"
+#include "server/local/row_list.h"
 #include "server/local/view.h"
-#include "server/model/key_index.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static const char *const HEADERS[] = {"zone", "self ms", "hier ms", "calls", "heat"};
-
-struct row_list {
-    iprof_report_row *rows;
-    const iprof_report_row **pointers;
-    struct listed_row *listed;
-    size_t count;
-    uint64_t selected;
-};
-
-static void add_row(struct row_list *list, const struct zone_info *zone, struct figures figures,
-                    double heat, iprof_role role)
-{
-    iprof_report_row *row = &list->rows[list->count];
-    *row = (iprof_report_row){.name = zone->name,
-                              .file = zone->file,
-                              .line = (int)zone->line,
-                              .color = report_color(zone),
-                              .flags = zone->flags & ZONE_WAIT ? IPROF_WAIT : 0U,
-                              .role = zone->kind == ZONE_OUTSIDE ? IPROF_ROLE_CHANNEL : role,
-                              .self_ms = figures.self_ns / 1e6,
-                              .hier_ms = figures.hier_ns / 1e6,
-                              .calls = figures.calls,
-                              .heat = heat,
-                              .selected = role == IPROF_ROLE_ZONE && zone->key == list->selected};
-    list->pointers[list->count] = row;
-    list->listed[list->count++] = (struct listed_row){zone->key, row->role};
-}
-
-static void add_zone(struct row_list *list, const struct zone_row *zone)
-{
-    add_row(list, &zone->zone, zone->figures, zone->heat, IPROF_ROLE_ZONE);
-}
-
-/* An edge has the heat of the zone at its far end. */
-static void add_edge(struct row_list *list, const struct answer *answer,
-                     const struct key_index *zones, const struct edge_row *edge, iprof_role role)
-{
-    uint32_t at = key_index_find(zones, edge->zone.key);
-    add_row(list, &edge->zone, edge->figures, at == NOWHERE ? 0 : answer->zones.items[at].heat,
-            role);
-}
-
-static bool add_call_graph(struct row_list *list, const struct answer *answer, struct arena *arena)
-{
-    struct pool pool = pool_of_arena(arena);
-    struct key_index zones = {0};
-    if (!key_index_reserve(&zones, &pool, answer->zones.count + 1)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < answer->zones.count; i++) {
-        key_index_intern(&zones, answer->zones.items[i].zone.key, i);
-    }
-    for (size_t i = 0; i < answer->callers.count; i++) {
-        add_edge(list, answer, &zones, &answer->callers.items[i], IPROF_ROLE_CALLER);
-    }
-    if (answer->selected.zone.key) {
-        add_zone(list, &answer->selected);
-    }
-    for (size_t i = 0; i < answer->callees.count; i++) {
-        add_edge(list, answer, &zones, &answer->callees.items[i], IPROF_ROLE_CALLEE);
-    }
-    return true;
-}
-
-static bool list_rows(struct report *report, iprof_view *view)
-{
-    const struct answer *answer = &report->answer;
-    bool call_graph = report->shown.mode == IPROF_MODE_CALL_GRAPH;
-    size_t most =
-        call_graph ? answer->callers.count + 1 + answer->callees.count : answer->zones.count;
-    struct row_list list = {
-        .rows = arena_array(&report->arena, most, sizeof(iprof_report_row)),
-        .pointers = arena_array(&report->arena, most, sizeof(iprof_report_row *)),
-        .listed = arena_array(&report->arena, most, sizeof(struct listed_row)),
-        .selected = view ? view->selected : 0,
-    };
-    if (!list.rows || !list.pointers || !list.listed ||
-        (call_graph && !add_call_graph(&list, answer, &report->arena))) {
-        return false;
-    }
-    for (size_t i = 0; !call_graph && i < answer->zones.count; i++) {
-        add_zone(&list, &answer->zones.items[i]);
-    }
-    if (view && !view_take_rows(view, list.listed, list.count)) {
-        return false;
-    }
-    report->shown.rows = list.pointers;
-    report->shown.row_count = list.count;
-    report->shown.cursor = view ? view->cursor : 0;
-    return true;
-}
 
 static void write_title(struct report *report, bool is_hitch)
 {
@@ -109,18 +17,23 @@ static void write_title(struct report *report, bool is_hitch)
     const iprof_report *shown = &report->shown;
     const struct summary *summary = &report->answer.summary;
     const char *mode = MODES[shown->mode];
-    struct number ms = number_fixed(shown->time_ms, 2);
+    char *title = report->title.text;
+    size_t size = sizeof report->title.text;
+    struct label ms = label_fixed(shown->time_ms, 2);
     if (shown->frame != IPROF_FRAME_LIVE) {
-        failure_set(&report->title, "%s, frame %lld: %s ms%s", mode, shown->frame, ms.text,
-                    is_hitch ? ", a hitch" : "");
+        struct label frame = label_whole((uint64_t)shown->frame);
+        LABEL_JOIN(title, size, mode, ", frame ", frame.text, ": ", ms.text,
+                   is_hitch ? " ms, a hitch" : " ms");
     } else if (shown->smoothing == IPROF_SMOOTHING_TOTALS) {
-        failure_set(&report->title, "%s, %s: %s", mode,
-                    summary->was_reset ? "since the reset" : "whole run",
-                    number_duration(summary->scope_ns).text);
+        const struct time_unit *unit = number_time_unit(summary->scope_ns);
+        struct label time = label_fixed(summary->scope_ns / unit->ns, unit->decimals);
+        LABEL_JOIN(title, size, mode,
+                   summary->was_reset ? ", since the reset: " : ", whole run: ", time.text,
+                   unit->suffix);
     } else {
-        failure_set(&report->title, "%s, %s: %s ms, %" PRId64 " fps", mode,
-                    SPEEDS[shown->smoothing], ms.text,
-                    shown->time_ms > 0 ? number_rounded(1000 / shown->time_ms) : 0);
+        struct label rate = label_fixed(shown->time_ms > 0 ? 1000 / shown->time_ms : 0, 0);
+        LABEL_JOIN(title, size, mode, ", ", SPEEDS[shown->smoothing], ": ", ms.text, " ms, ",
+                   rate.text, " fps");
     }
 }
 
@@ -140,15 +53,16 @@ static struct query report_query(const iprof_view *view)
         query.axis.end = view->graph_end;
     }
     if (view->options.mode == IPROF_MODE_CALL_GRAPH) {
-        query.parts |= PART_CALL_GRAPH;
-        query.min_self_ns = query.min_hier_ns = 0;
+        query.parts = PART_CALL_GRAPH | PART_GRAPH;
     }
     return query;
 }
 
-static bool ask(struct report *report, iprof_view *view, struct failure *failure)
+static bool ask(struct report *report, iprof_view *view, struct row_list *list,
+                struct failure *failure)
 {
-    return graph_history_ask(&report->history, view_reader(view), report_query(view),
+    struct row_sink sink = row_list_sink(list);
+    return graph_history_ask(&report->history, view_reader(view), report_query(view), &sink,
                              &report->arena, &report->answer, failure);
 }
 
@@ -158,14 +72,21 @@ static bool fill(struct report *report, iprof_view *view, struct failure *failur
         return false;
     }
     bool holds_frame = view && view->holds_frame;
+    struct row_list list = {.arena = &report->arena, .selected = view ? view->selected : 0};
     /* A held frame that has aged out gives way to the nearest that is kept. */
-    if (!ask(report, view, failure) &&
-        !(holds_frame && iprof_view_move_frame(view, 0) == 0 && ask(report, view, failure))) {
+    if (!ask(report, view, &list, failure) &&
+        !(holds_frame && iprof_view_move_frame(view, 0) == 0 &&
+          ask(report, view, &list, failure))) {
         return false;
     }
-    if (!list_rows(report, view)) {
+    if ((report->shown.mode == IPROF_MODE_CALL_GRAPH &&
+         !row_list_to_call_graph(&list, &report->answer)) ||
+        (view && !view_take_rows(view, list.listed, list.count))) {
         return FAIL(failure, "out of memory");
     }
+    report->shown.rows = list.pointers;
+    report->shown.row_count = list.count;
+    report->shown.cursor = view ? view->cursor : 0;
     const struct summary *summary = &report->answer.summary;
     report->shown.frame = holds_frame ? (long long)view->frame : IPROF_FRAME_LIVE;
     report->shown.frames = (long long)summary->frames;

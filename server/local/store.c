@@ -1,7 +1,6 @@
 #include "server/local/store.h"
 
 #include "client/runtime/tap.h"
-#include "server/model/model.h"
 
 #include <stdlib.h>
 
@@ -12,6 +11,7 @@ static struct store {
     struct model *model;
     struct feed *feed;
     struct store_reader shared;
+    bool was_glanced_at;   /* since it last prepared */
     struct store *parents; /* only so that leak checkers can reach it */
 } store;
 
@@ -50,20 +50,35 @@ static bool take_hello(struct bytes message)
     return feed;
 }
 
-bool store_take(uint64_t session, struct bytes stream)
+static bool take_message(struct bytes message, const struct frame *frame)
+{
+    if (!frame && wire_type(message) == MESSAGE_HELLO) {
+        return take_hello(message);
+    }
+    return store.feed && (frame ? feed_decoded_frame(store.feed, message, frame)
+                                : feed_message(store.feed, message, NULL, NULL));
+}
+
+bool store_take(uint64_t session, struct bytes stream, const struct frame *frame)
 {
     bool taken = open_model(session);
-    struct bytes message;
-    while (taken && stream.size > 0) {
+    for (struct bytes message; taken && stream.size > 0; frame = NULL) {
         taken = wire_take_message(&stream, SIZE_MAX, &message, NULL) == WIRE_READY &&
-                (wire_type(message) == MESSAGE_HELLO
-                     ? take_hello(message)
-                     : store.feed && feed_message(store.feed, message, NULL, NULL));
+                take_message(message, stream.size == 0 ? frame : NULL);
     }
     return taken;
 }
 
+void store_prepare(uint64_t session)
+{
+    if (store.session == session && store.was_glanced_at) {
+        store.was_glanced_at = false;
+        model_stock_up(store.model);
+    }
+}
+
 struct question {
+    const struct row_sink *sink; /* NULL but for a glance */
     struct store_reader *reader;
     const struct query *query;
     struct arena *arena;
@@ -87,23 +102,36 @@ static bool answer_question(void *context, uint64_t session)
     if (!own->reader) {
         return FAIL(question->failure, "out of memory");
     }
-    reader_answer(own->reader, question->query, question->arena, question->answer);
+    if (question->sink) {
+        store.was_glanced_at = true;
+        reader_glance(own->reader, question->query, question->sink, question->arena,
+                      question->answer);
+    } else {
+        reader_answer(own->reader, question->query, question->arena, question->answer);
+    }
     return question->answer->status == ANSWER_OK ||
            FAIL(question->failure, "%s", question->answer->error);
+}
+
+bool store_glance(struct store_reader *reader, const struct query *query,
+                  const struct row_sink *sink, struct arena *arena, struct answer *answer,
+                  struct failure *failure)
+{
+    return iprof_internal_with_tap(FOLD_FRAMES, answer_question,
+                                   &(struct question){sink, reader, query, arena, answer, failure});
 }
 
 bool store_ask(struct store_reader *reader, const struct query *query, struct arena *arena,
                struct answer *answer, struct failure *failure)
 {
-    return iprof_internal_with_tap(FOLD_FRAMES, answer_question,
-                                   &(struct question){reader, query, arena, answer, failure});
+    return store_glance(reader, query, NULL, arena, answer, failure);
 }
 
 static bool ask(void *reader, const struct query *query, struct arena *arena, struct answer *answer,
                 struct failure *failure)
 {
     return iprof_internal_with_tap(FOLD_ALL, answer_question,
-                                   &(struct question){reader, query, arena, answer, failure});
+                                   &(struct question){NULL, reader, query, arena, answer, failure});
 }
 
 struct asker store_asker(struct store_reader *reader)

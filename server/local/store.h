@@ -3,6 +3,7 @@
 #define SERVER_LOCAL_STORE_H
 
 #include "server/export/export.h"
+#include "server/model/model.h"
 
 /* A reader that is opened at its first question, and again in a forked child. All zero is new. */
 struct store_reader {
@@ -10,8 +11,9 @@ struct store_reader {
     uint64_t session;
 };
 
-/* The tap's `take`. */
-bool store_take(uint64_t session, struct bytes stream);
+/* The tap's `take` and `prepare`. */
+bool store_take(uint64_t session, struct bytes stream, const struct frame *frame);
+void store_prepare(uint64_t session);
 
 /*
  * Folds what is pending, and answers. Any status but ANSWER_OK is a failure. A NULL `reader` is the
@@ -19,6 +21,11 @@ bool store_take(uint64_t session, struct bytes stream);
  */
 bool store_ask(struct store_reader *reader, const struct query *query, struct arena *arena,
                struct answer *answer, struct failure *failure);
+
+/* The same through reader_glance. The session lasts as long as the process. */
+bool store_glance(struct store_reader *reader, const struct query *query,
+                  const struct row_sink *sink, struct arena *arena, struct answer *answer,
+                  struct failure *failure);
 
 /* For exports, which also show the problems and the open zones as they are now. */
 struct asker store_asker(struct store_reader *reader);

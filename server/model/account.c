@@ -73,7 +73,8 @@ static void *resize_passing(void *owner, void *data, size_t old_size, size_t new
             return NULL;
         }
         return_free_pages(model);
-        moved = realloc(data, new_size);
+        moved = data || !model->embedded_history_bytes ? NULL : stock_take(&model->stock, new_size);
+        moved = moved ? moved : realloc(data, new_size);
         if (!moved) {
             return NULL;
         }
@@ -104,6 +105,14 @@ void account_open(struct model *model, size_t limit_bytes)
     model->health.used_bytes = account_cost(sizeof *model);
     model->lasting = (struct pool){resize_lasting, model};
     model->passing = (struct pool){resize_passing, model};
+}
+
+void account_close(struct model *model)
+{
+    stock_release(&model->stock);
+    arena_release(&model->scratch);
+    arena_release(&model->decoding);
+    arena_release(&model->replayed.arena);
 }
 
 static bool release_if_large(struct model *model, struct arena *arena)
@@ -139,6 +148,14 @@ void account_settle(struct model *model)
 void model_embed(struct model *model, size_t history_bytes)
 {
     model->embedded_history_bytes = history_bytes;
+}
+
+void model_stock_up(struct model *model)
+{
+    const struct kept_frame *newest = model->frames ? model->frames->prev : NULL;
+    if (newest) {
+        stock_fill(&model->stock, sizeof *newest, kept_frame_body_size(newest));
+    }
 }
 
 bool model_reserve(struct model *model, size_t bytes)

@@ -1,8 +1,6 @@
 /* The selected zone's callers and callees. */
 #include "server/model/inquiry.h"
 
-#include <math.h>
-
 struct edge {
     uint32_t entry;
     const struct known_channel *channel; /* instead of the entry, where a channel is the caller */
@@ -61,7 +59,7 @@ static bool add_edges(struct inquiry *inquiry, struct edge_list *list, const str
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         uint32_t parent = session->nodes.items[i].parent;
         const struct node_figures *figures = &choice->nodes[i];
-        double recursive = fmin(figures->sums[NODE_RECURSIVE_CALLS], figures->sums[NODE_CALLS]);
+        double recursive = node_recursive_calls(figures);
         if (recursive > 0 && choice_entry(choice, i) == inquiry->selected) {
             struct edge *self = find_edge(inquiry, list, choice, i);
             if (!self) {
@@ -107,7 +105,7 @@ static struct edge_row *list_edges(struct inquiry *inquiry, bool of_callers, siz
         if (quantities_ran(edge->figures)) {
             const char *name = edge->channel ? edge->channel->definition.name
                                              : inquiry->entries.items[edge->entry].name;
-            ranks[(*count)++] = (struct ranked){edge->figures[QUANTITY_HIER], name, i};
+            ranks[(*count)++] = ranking_item(edge->figures[QUANTITY_HIER], name, i);
         }
     }
     ranking_sort(ranks, ranks + *count, *count);

@@ -30,7 +30,7 @@ static bool add_zones(struct inquiry *inquiry, struct choice *choice, uint32_t *
             inquiry->entries.items[inquiry->entries.count++] =
                 (struct entry){.zone = zone,
                                .name = zone->definition.name,
-                               .name_hash = zone->name_hash,
+                               .kind = zone->definition.kind,
                                .row = NOWHERE,
                                .tree_zone = NOWHERE,
                                .frame_zone = NOWHERE};
@@ -95,8 +95,10 @@ struct zone_info catalog_info(struct inquiry *inquiry, uint32_t entry)
 {
     const struct entry *known = &inquiry->entries.items[entry];
     struct zone_info info = identity_info(known->zone);
-    info.name = inquiry_text(inquiry, known->name);
-    info.file = inquiry_text(inquiry, info.file);
+    if (!inquiry->glance || known->name != info.name) {
+        info.name = inquiry_text(inquiry, known->name);
+        info.file = inquiry_text(inquiry, info.file);
+    }
     info.flags = known->flags;
     return info;
 }

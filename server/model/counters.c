@@ -148,8 +148,7 @@ bool answer_messages(struct inquiry *inquiry)
                     message->frame, session->hello.started_unix_ns + message->time_ns,
                     channel ? session->channels.items[channel].definition.name : "", message->text,
                     session->hello.session};
-                ranks[total] =
-                    (struct ranked){(double)(all[total].unix_ns - origin_ns), NULL, total};
+                ranks[total] = ranking_item((double)(all[total].unix_ns - origin_ns), NULL, total);
                 total++;
             }
         }

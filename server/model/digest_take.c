@@ -133,7 +133,7 @@ static bool take_zone(struct session *session, const struct zone_digest *digest,
     track->epoch = series->decay.epoch;
     memcpy(track->sums, digest->sums.items, sizeof track->sums);
     memcpy(track->smoothed, digest->smoothed.items, sizeof track->smoothed);
-    return take_histogram(session, &track->hier_ns, &digest->hier_ns, failure);
+    return take_histogram(session, &series->hier_ns.items[position], &digest->hier_ns, failure);
 }
 
 static bool take_nodes(struct session *session, const struct nodes_digest *digest,

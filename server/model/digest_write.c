@@ -68,7 +68,7 @@ static bool write_series(const struct series *series, struct bin_count *bins, st
                                    track->zone,
                                    {track->sums, 2 * QUANTITIES},
                                    {reals, 2 * QUANTITIES * SPEEDS},
-                                   digest_histogram(&track->hier_ns, bins)};
+                                   digest_histogram(&series->hier_ns.items[i], bins)};
         written = wire_encode(out, MESSAGE_DIGEST_ZONE, &zone_digest_schema, &zone);
     }
     return written;

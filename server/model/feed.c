@@ -163,7 +163,8 @@ static bool pay_for_snapshot(struct feed *feed, struct failure *failure)
 }
 
 static bool take_joined(struct feed *feed, const struct joined_kind *kind, struct bytes message,
-                        struct receipt *receipt, struct failure *failure)
+                        const struct frame *decoded, struct receipt *receipt,
+                        struct failure *failure)
 {
     struct arena *scratch = &feed->model->scratch;
     if (feed->pending_type && feed->pending_type != kind->type) {
@@ -172,7 +173,10 @@ static bool take_joined(struct feed *feed, const struct joined_kind *kind, struc
     }
     union any_message value;
     struct parts parts = {&value, 1, message, true};
-    if (!wire_decode(message, kind->schema, &value, scratch, failure) ||
+    if (decoded) {
+        value.frame = *decoded;
+    }
+    if ((!decoded && !wire_decode(message, kind->schema, &value, scratch, failure)) ||
         !kind->check(feed->session, &parts, failure)) {
         return false;
     }
@@ -253,8 +257,8 @@ static bool take_single(struct session *session, uint32_t type, struct bytes mes
     }
 }
 
-static bool take_message(struct feed *feed, struct bytes message, struct receipt *receipt,
-                         struct failure *failure)
+static bool take_message(struct feed *feed, struct bytes message, const struct frame *decoded,
+                         struct receipt *receipt, struct failure *failure)
 {
     if (!feed->session) {
         return FAIL(failure, "a newer connection has taken over this session");
@@ -267,21 +271,21 @@ static bool take_message(struct feed *feed, struct bytes message, struct receipt
                     MAX_MESSAGE_BYTES);
     }
     feed->bytes += message.size;
-    uint32_t type = wire_type(message);
+    uint32_t type = decoded ? MESSAGE_FRAME : wire_type(message);
     for (size_t i = 0; i < sizeof JOINED_KINDS / sizeof *JOINED_KINDS; i++) {
         if (JOINED_KINDS[i].type == type) {
-            return take_joined(feed, &JOINED_KINDS[i], message, receipt, failure);
+            return take_joined(feed, &JOINED_KINDS[i], message, decoded, receipt, failure);
         }
     }
     return take_single(feed->session, type, message, failure);
 }
 
-bool feed_message(struct feed *feed, struct bytes message, struct receipt *receipt,
-                  struct failure *failure)
+static bool take_and_settle(struct feed *feed, struct bytes message, const struct frame *decoded,
+                            struct receipt *receipt, struct failure *failure)
 {
     struct receipt result = {0};
     feed->model->scratch.limit_bytes = feed->model->health.limit_bytes / 4 + 4 * MAX_MESSAGE_BYTES;
-    feed->failed = !take_message(feed, message, &result, failure);
+    feed->failed = !take_message(feed, message, decoded, &result, failure);
     result.whole = !feed->pending_type;
     if (feed->failed) {
         drop_pending(feed);
@@ -291,4 +295,15 @@ bool feed_message(struct feed *feed, struct bytes message, struct receipt *recei
         *receipt = result;
     }
     return !feed->failed;
+}
+
+bool feed_message(struct feed *feed, struct bytes message, struct receipt *receipt,
+                  struct failure *failure)
+{
+    return take_and_settle(feed, message, NULL, receipt, failure);
+}
+
+bool feed_decoded_frame(struct feed *feed, struct bytes message, const struct frame *frame)
+{
+    return take_and_settle(feed, message, frame, NULL, NULL);
 }

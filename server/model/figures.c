@@ -3,19 +3,13 @@
 
 #include <math.h>
 
-static void add_totals(struct node_figures *figures, const struct node_totals *totals)
+static void take_totals(const struct choice *choice, const struct node_totals *totals)
 {
-    for (size_t i = 0; i < NODE_SUMS; i++) {
-        figures->sums[i] += as_real(totals->sums[i]);
+    for (uint32_t i = 0; i < choice->session->nodes.count; i++) {
+        for (size_t k = 0; k < NODE_SUMS; k++) {
+            choice->nodes[i].sums[k] = as_real(totals[i].sums[k]);
+        }
     }
-}
-
-static void add_extremes(struct node_figures *figures, const struct node_totals *totals)
-{
-    double longest_ns = as_real(totals->longest_ns);
-    uint32_t deepest = (uint32_t)lesser(totals->deepest, UINT32_MAX);
-    figures->longest_ns = longest_ns > figures->longest_ns ? longest_ns : figures->longest_ns;
-    figures->deepest = deepest > figures->deepest ? deepest : figures->deepest;
 }
 
 static const struct node_baseline *baseline_of_node(const struct choice *choice, uint32_t node)
@@ -34,13 +28,30 @@ static void take_run(struct summary *summary, const struct choice *choice)
         for (size_t k = 0; k < NODE_SUMS; k++) {
             choice->nodes[i].sums[k] = as_real(excess(totals->sums[k], old->sums[k]));
         }
-        add_extremes(&choice->nodes[i], totals);
     }
     for (size_t i = 0; i < choice->series.count; i++) {
         const struct series *series = choice->series.items[i];
         struct series_baseline old = baseline_of_series(choice->baseline, series);
         summary->scope_ns += as_real(excess(series->duration_ns, old.duration_ns));
         add_capped(&summary->scope_frames, excess(series->frames, old.frames));
+    }
+}
+
+static inline void take_average(const struct choice *choice, uint32_t position,
+                                const struct decay *decay, struct fading fading, size_t speed)
+{
+    const struct call_node *node = &choice->session->nodes.items[position];
+    double *sums = choice->nodes[position].sums;
+    double scale = decay_scale(decay, node->epoch, speed);
+#pragma GCC unroll 3
+    for (size_t k = 0; k < NODE_SUMS; k++) {
+        sums[k] = node->smoothed[k].at[speed] * scale * fading.gain;
+    }
+    const struct node_baseline *old = baseline_of_node(choice, position);
+    for (size_t k = 0; choice->baseline && k < NODE_SUMS; k++) {
+        sums[k] -= old->averages[k].at[speed] * fading.faded * fading.gain;
+        /* What has not run since the reset is 0, and not what rounding leaves of it. */
+        sums[k] = sums[k] > 0 && node->totals.sums[k] != old->sums[k] ? sums[k] : 0;
     }
 }
 
@@ -60,20 +71,10 @@ static bool take_smoothed(struct inquiry *inquiry, const struct choice *choice, 
             fmax(0, series_recent_length_ns(series, speed) - old_ns * fading.faded) * fading.gain;
         fadings[series->position] = fading;
     }
+    const struct series *only = session->series.count == 1 ? session->series.items[0] : NULL;
     for (uint32_t i = 0; i < session->nodes.count; i++) {
-        const struct call_node *node = &session->nodes.items[i];
-        const struct series *series = session_series_of(session, i);
-        const struct node_baseline *old = baseline_of_node(choice, i);
-        struct fading fading = fadings[series->position];
-        double scale = decay_scale(&series->decay, node->epoch, speed);
-        for (size_t k = 0; k < NODE_SUMS; k++) {
-            double average =
-                node->smoothed[k].at[speed] * scale - old->averages[k].at[speed] * fading.faded;
-            /* What has not run since a reset is 0, and not what rounding leaves of it. */
-            bool ran = average > 0 && (!choice->baseline || node->totals.sums[k] != old->sums[k]);
-            choice->nodes[i].sums[k] = ran ? average * fading.gain : 0;
-        }
-        add_extremes(&choice->nodes[i], &node->totals);
+        const struct series *series = only ? only : session_series_of(session, i);
+        take_average(choice, i, &series->decay, fadings[series->position], speed);
     }
     return true;
 }
@@ -101,14 +102,11 @@ static bool take_latest(struct inquiry *inquiry, const struct choice *choice)
             return false;
         }
     }
-    for (uint32_t i = 0; i < session->nodes.count; i++) {
-        add_totals(&choice->nodes[i], &totals[i]);
-        add_extremes(&choice->nodes[i], &session->nodes.items[i].totals);
-    }
+    take_totals(choice, totals);
     return true;
 }
 
-static bool take_range(struct inquiry *inquiry, const struct choice *choice, uint64_t first,
+static bool take_range(struct inquiry *inquiry, struct choice *choice, uint64_t first,
                        uint64_t last)
 {
     struct range_sums spare;
@@ -116,16 +114,14 @@ static bool take_range(struct inquiry *inquiry, const struct choice *choice, uin
     if (!sums) {
         return false;
     }
-    for (uint32_t i = 0; i < sums->node_count; i++) {
-        add_totals(&choice->nodes[i], &sums->nodes[i]);
-        add_extremes(&choice->nodes[i], &sums->nodes[i]);
-    }
+    take_totals(choice, sums->nodes);
+    choice->range_totals = sums->nodes;
     inquiry->answer->summary.scope_ns += as_real(sums->length_ns);
     inquiry->answer->summary.scope_frames += sums->frames;
     return true;
 }
 
-static bool take_nodes(struct inquiry *inquiry, const struct choice *choice)
+static bool take_nodes(struct inquiry *inquiry, struct choice *choice)
 {
     const struct query *query = inquiry->query;
     if (query->scope == SCOPE_SMOOTHED) {
@@ -150,6 +146,7 @@ static bool take_nodes(struct inquiry *inquiry, const struct choice *choice)
 static void sum_by_zone(struct inquiry *inquiry, const struct choice *choice)
 {
     const struct session *session = choice->session;
+    const struct node_totals *range_totals = choice->range_totals;
     for (uint32_t i = session->nodes.count; i--;) {
         const struct call_node *node = &session->nodes.items[i];
         const struct site *site = &session->sites.items[node->site];
@@ -167,9 +164,11 @@ static void sum_by_zone(struct inquiry *inquiry, const struct choice *choice)
         entry->figures[QUANTITY_SELF] += figures->sums[NODE_SELF];
         entry->figures[QUANTITY_HIER] += node->outermost ? figures->hier_ns : 0;
         entry->figures[QUANTITY_CALLS] += figures->sums[NODE_CALLS];
-        entry->longest_ns =
-            figures->longest_ns > entry->longest_ns ? figures->longest_ns : entry->longest_ns;
-        entry->deepest = figures->deepest > entry->deepest ? figures->deepest : entry->deepest;
+        const struct node_totals *totals = range_totals ? &range_totals[i] : &node->totals;
+        raise_to(&entry->longest_ns, totals->longest_ns);
+        if (totals->deepest > entry->deepest) {
+            entry->deepest = (uint32_t)lesser(totals->deepest, UINT32_MAX);
+        }
     }
 }
 

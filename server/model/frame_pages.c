@@ -23,7 +23,7 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
         const double figures[] = {as_real(sum[0]), as_real(sum[1]), as_real(sum[2])};
         const char *name = inquiry->entries.items[entry].name;
         if (inquiry_shows(inquiry, name, figures)) {
-            page->ranks[count++] = (struct ranked){figures[inquiry->query->quantity], name, entry};
+            page->ranks[count++] = ranking_item(figures[inquiry->query->quantity], name, entry);
         }
     }
     ranking_sort(page->ranks, page->ranks + count, count);
@@ -101,8 +101,7 @@ bool answer_frames(struct inquiry *inquiry)
     }
     for (uint32_t i = 0; i < inquiry->entries.count; i++) {
         struct entry *entry = &inquiry->entries.items[i];
-        uint32_t kind = entry->zone->definition.kind;
-        entry->row = kind == ZONE_OUTSIDE || kind == ZONE_OWN_COST ? NOWHERE : i;
+        entry->row = entry_is_own_row(entry) ? NOWHERE : i;
     }
     uint64_t place = excess(inquiry->query->cursor, 1);
     uint64_t number = place % MAX_FRAME_NUMBER;

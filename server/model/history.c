@@ -10,6 +10,9 @@ uint32_t series_position(const struct series *series, uint64_t number)
     if (!high || number <= series_frame_at(series, 0)->number) {
         return 0;
     }
+    if (number > series_frame_at(series, high - 1)->number) {
+        return high;
+    }
     /* Without gaps the number gives the position. */
     uint64_t guess = number - series_frame_at(series, 0)->number;
     if (guess < high && series_frame_at(series, (uint32_t)guess)->number == number) {
@@ -50,6 +53,11 @@ struct kept_frame *series_worst_near(const struct series *series, uint64_t numbe
 
 static struct kept_frame *frame_near(const struct series *series, uint64_t number, bool forward)
 {
+    /* Unless a recording's head has brought newer ones, no worst frame comes after the latest. */
+    struct kept_frame *latest = series->latest;
+    if (latest && number >= latest->number && latest->number + 1 >= series->received_end) {
+        return forward && number > latest->number ? NULL : latest;
+    }
     uint32_t position = series_position(series, number);
     struct kept_frame *best = NULL;
     if (position < series->history_count) {
@@ -61,7 +69,7 @@ static struct kept_frame *frame_near(const struct series *series, uint64_t numbe
     if (position) {
         best = nearer(best, series_frame_at(series, position - 1), number, forward);
     }
-    best = nearer(best, series->latest, number, forward);
+    best = nearer(best, latest, number, forward);
     return nearer(best, series_worst_near(series, number, forward), number, forward);
 }
 

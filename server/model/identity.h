@@ -16,6 +16,11 @@ const char *identity_own_name(uint32_t kind);
 uint32_t identity_color(uint64_t name_hash);
 
 /* With the name that the program gave it, and pointing into the session. */
-struct zone_info identity_info(const struct known_zone *zone);
+static inline struct zone_info identity_info(const struct known_zone *zone)
+{
+    const struct zone_definition *definition = &zone->definition;
+    return (struct zone_info){zone->key,   definition->name, definition->file, definition->line,
+                              zone->color, definition->kind, definition->flags};
+}
 
 #endif

@@ -61,11 +61,3 @@ size_t inquiry_window(const struct inquiry *inquiry, size_t total, uint32_t reve
     *window = (struct window){(uint32_t)offset, (uint32_t)total};
     return query->limit ? lesser(query->limit, total - offset) : total - offset;
 }
-
-bool inquiry_shows(const struct inquiry *inquiry, const char *name, const double *figures)
-{
-    const struct query *query = inquiry->query;
-    return quantities_ran(figures) && figures[QUANTITY_SELF] >= query->min_self_ns &&
-           figures[QUANTITY_HIER] >= query->min_hier_ns &&
-           (!*query->filter || strcasestr(name, query->filter));
-}

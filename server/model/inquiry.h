@@ -31,8 +31,15 @@ struct range_sums {
     struct node_totals *nodes;
 };
 
+/* One session's entries in the order of their names, so that a glance's ties need no comparing. */
+struct alphabet {
+    uint64_t session_serial;
+    VECTOR(uint32_t) entries;
+};
+
 struct reader {
     struct model *model;
+    struct alphabet alphabet;
     struct saving saving;
     struct range_sums range;
     struct lens lens;
@@ -41,9 +48,15 @@ struct reader {
 /* A node's figures in the query's scope. */
 struct node_figures {
     double sums[NODE_SUMS];
-    double hier_ns, longest_ns;
-    uint32_t deepest;
+    double hier_ns;
 };
+
+/* A stream can claim more of them than there were calls. */
+static inline double node_recursive_calls(const struct node_figures *figures)
+{
+    double claimed = figures->sums[NODE_RECURSIVE_CALLS];
+    return claimed < figures->sums[NODE_CALLS] ? claimed : figures->sums[NODE_CALLS];
+}
 
 /* A chosen session. */
 struct choice {
@@ -56,19 +69,18 @@ struct choice {
     const struct baseline *baseline;
     uint32_t *entry_of_zone;
     struct node_figures *nodes;
+    const struct node_totals *range_totals; /* of the frames in scope; NULL for those of the run */
 };
 
 /* A zone of any of the chosen sessions. */
 struct entry {
     const struct known_zone *zone;
     const char *name;
-    uint64_t name_hash;
-    uint32_t flags;
-    uint8_t name_level;
-    bool named_as_gpu;
+    double figures[QUANTITIES];
+    uint64_t longest_ns;
     uint32_t deepest;
-    double figures[QUANTITIES], medians[QUANTITIES];
-    double longest_ns;
+    uint32_t flags;
+    uint32_t kind;
     uint32_t row;                   /* for the frame sums in hand, or NOWHERE */
     uint32_t tree_zone, frame_zone; /* in the answer's lists, or NOWHERE */
 };
@@ -81,6 +93,7 @@ struct inquiry {
     struct pool out;     /* the answer's arena */
     struct pool scratch; /* gone after the answer */
     bool out_of_memory;
+    const struct row_sink *glance; /* NULL but in reader_glance */
 
     LIST(struct choice) choices; /* oldest first */
     struct choice *newest;
@@ -88,7 +101,8 @@ struct inquiry {
     uint64_t first, last; /* the frame or the range, for those scopes */
     LIST(struct entry) entries;
     struct key_index entry_of_key;
-    uint32_t selected; /* an entry, or NOWHERE */
+    double (*medians)[QUANTITIES]; /* by entry, for SCOPE_FRAME; else NULL */
+    uint32_t selected;             /* an entry, or NOWHERE */
     VECTOR(struct zone_info) frame_zones;
     LIST(struct column) columns;
     size_t valued_columns; /* this many of the last have their zone_value already */
@@ -115,19 +129,42 @@ struct ranked *inquiry_ranks(struct inquiry *inquiry, size_t count);
 size_t inquiry_window(const struct inquiry *inquiry, size_t total, uint32_t revealed,
                       struct window *window);
 
-/* Whether a row gets past the query's cut-offs and filter. */
-bool inquiry_shows(const struct inquiry *inquiry, const char *name, const double *figures);
-
 /* An average never gets to 0, so what has all but decayed counts as not having run. */
 static inline bool quantities_ran(const double *figures)
 {
     return figures[QUANTITY_HIER] >= 0.5 || figures[QUANTITY_CALLS] >= 1e-4;
 }
 
+/* Whether a row gets past the query's cut-offs and filter. */
+static inline bool inquiry_shows(const struct inquiry *inquiry, const char *name,
+                                 const double *figures)
+{
+    const struct query *query = inquiry->query;
+    return quantities_ran(figures) && figures[QUANTITY_SELF] >= query->min_self_ns &&
+           figures[QUANTITY_HIER] >= query->min_hier_ns &&
+           (!*query->filter || strcasestr(name, query->filter));
+}
+
+/* (outside) and (iprof), which are no zones of the program's. */
+static inline bool entry_is_own_row(const struct entry *entry)
+{
+    return entry->kind == ZONE_OUTSIDE || entry->kind == ZONE_OWN_COST;
+}
+
 static inline struct figures quantities_as_figures(const double *figures)
 {
     return (struct figures){figures[QUANTITY_SELF], figures[QUANTITY_HIER],
                             figures[QUANTITY_CALLS]};
+}
+
+/* All zero outside SCOPE_FRAME. */
+static inline struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry)
+{
+    double over[QUANTITIES] = {0};
+    for (size_t i = 0; inquiry->medians && i < QUANTITIES; i++) {
+        over[i] = inquiry->entries.items[entry].figures[i] - inquiry->medians[entry][i];
+    }
+    return quantities_as_figures(over);
 }
 
 static inline uint32_t choice_entry(const struct choice *choice, uint32_t node)
@@ -149,6 +186,7 @@ bool inquiry_axis(struct inquiry *inquiry);
 bool answer_sessions(struct inquiry *inquiry);
 bool answer_zones(struct inquiry *inquiry);
 bool answer_call_graph(struct inquiry *inquiry);
+bool answer_far_ends(struct inquiry *inquiry); /* in zone_rows.c: of a glance's call graph */
 bool answer_tree(struct inquiry *inquiry);
 bool answer_graph(struct inquiry *inquiry);
 bool answer_frames(struct inquiry *inquiry);
@@ -165,9 +203,6 @@ struct zone_info catalog_channel_info(struct inquiry *inquiry, const struct know
 /* The entry's position in the answer's frame_zones, where it is added if need be. */
 uint32_t catalog_frame_zone(struct inquiry *inquiry, uint32_t entry);
 
-/* medians.c: all zero outside SCOPE_FRAME. */
-struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry);
-
 /* session_rows.c */
 struct session_row session_row_of(struct inquiry *inquiry, const struct session *session);
 bool summary_channels(struct inquiry *inquiry);
@@ -177,6 +212,11 @@ bool summary_vitals(struct inquiry *inquiry);
 
 /* zone_statistics.c: heat, percentiles and the histogram, for the entries that have a row. */
 bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, size_t count);
+const double *zone_heats(struct inquiry *inquiry, size_t count);
+
+/* alphabet.c: every entry, by name. NULL out of memory, or where several sessions are chosen. */
+const uint32_t *alphabet_take(struct inquiry *inquiry);
+void alphabet_forget(struct reader *reader);
 
 /* graph.c */
 bool zone_rows_add_history(struct inquiry *inquiry, struct zone_row *rows, size_t count);

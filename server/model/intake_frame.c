@@ -113,6 +113,10 @@ static uint32_t list_tracks(struct series *series, const struct tally *tally)
                 add_capped(&track->in_frame[i], site->in_tally[i]);
             }
         } else {
+            /* Between frames it leaves the caches, and the list is then walked one miss at a time.
+             */
+            __builtin_prefetch(&track->smoothed[QUANTITIES]);
+            __builtin_prefetch(&track->sums[2 * QUANTITIES - 1]);
             memcpy(track->in_frame, site->in_tally, sizeof track->in_frame);
             track->listed = true;
             track->next = first;
@@ -126,7 +130,9 @@ static void add_to_tracks(struct series *series, const struct tally *tally, bool
 {
     const struct pool *pool = &series->session->model->lasting;
     const struct smoothed weight = series->decay.weight;
-    for (uint32_t at = list_tracks(series, tally); at != NOWHERE;) {
+    uint32_t at = list_tracks(series, tally);
+    struct histogram *histograms = series->hier_ns.items;
+    while (at != NOWHERE) {
         struct track *track = &series->tracks.items[at];
         decay_catch_up(&series->decay, &track->epoch, track->smoothed, 2 * QUANTITIES);
 #pragma GCC unroll 3
@@ -138,7 +144,7 @@ static void add_to_tracks(struct series *series, const struct tally *tally, bool
             track->sums[QUANTITIES + i] += value * value;
         }
         if (in_percentiles &&
-            !histogram_add(&track->hier_ns, pool, track->in_frame[QUANTITY_HIER])) {
+            !histogram_add(&histograms[at], pool, track->in_frame[QUANTITY_HIER])) {
             series->session->unkept++;
         }
         track->listed = false;
@@ -266,7 +272,8 @@ static void apply(const struct arrival *arrival, bool is_new)
         tally_tell_observer(&tally);
     }
     if (arrival->in_statistics) {
-        add_to_tracks(arrival->series, &tally, frame->number != 0);
+        add_to_tracks(arrival->series, &tally,
+                      frame->number && !session->model->embedded_history_bytes);
     }
     if (arrival->in_history && late) {
         amend_frame(arrival, &tally);

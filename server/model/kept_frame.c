@@ -48,7 +48,7 @@ static void parts_copy(const struct parts *parts, void *out)
     }
 }
 
-static size_t body_size(const struct kept_frame *frame)
+size_t kept_frame_body_size(const struct kept_frame *frame)
 {
     return frame->cell_count * sizeof *frame->cells +
            frame->counter_count * sizeof *frame->counters + frame->messages.size;
@@ -56,7 +56,7 @@ static size_t body_size(const struct kept_frame *frame)
 
 size_t kept_frame_cost(const struct kept_frame *frame)
 {
-    return account_cost(sizeof *frame) + account_cost(body_size(frame)) +
+    return account_cost(sizeof *frame) + account_cost(kept_frame_body_size(frame)) +
            account_cost(frame->timeline.size);
 }
 
@@ -64,7 +64,7 @@ size_t kept_frame_cost(const struct kept_frame *frame)
 static void replace_body(struct kept_frame *frame, const struct pool *pool,
                          const struct kept_frame *body)
 {
-    pool_free(pool, frame->cells, body_size(frame));
+    pool_free(pool, frame->cells, kept_frame_body_size(frame));
     frame->cells = body->cells;
     frame->counters = body->counters;
     frame->messages = body->messages;
@@ -89,7 +89,8 @@ bool kept_frame_extend(struct kept_frame *frame, const struct pool *pool, const 
     for (size_t i = 0; i < parts->count; i++) {
         body.counter_count += (uint32_t)items[i].measures.counters.count;
     }
-    body.cells = frame->amendments <= MAX_AMENDMENTS ? pool_take(pool, body_size(&body)) : NULL;
+    body.cells =
+        frame->amendments <= MAX_AMENDMENTS ? pool_take(pool, kept_frame_body_size(&body)) : NULL;
     if (!body.cells) {
         return false;
     }
@@ -169,7 +170,7 @@ void kept_frame_release(struct kept_frame *frame, const struct pool *pool)
 {
     if (frame && !--frame->references) {
         pool_free(pool, (char *)frame->timeline.data, frame->timeline.size);
-        pool_free(pool, frame->cells, body_size(frame));
+        pool_free(pool, frame->cells, kept_frame_body_size(frame));
         pool_free(pool, frame, sizeof *frame);
     }
 }

@@ -60,6 +60,7 @@ bool kept_frame_extend(struct kept_frame *frame, const struct pool *pool, const 
 bool kept_frame_set_timeline(struct kept_frame *frame, const struct pool *pool,
                              const struct parts *parts);
 
+size_t kept_frame_body_size(const struct kept_frame *frame);
 size_t kept_frame_cost(const struct kept_frame *frame);
 
 /* Both take NULL. */

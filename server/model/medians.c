@@ -71,10 +71,9 @@ static void find_culprit(struct inquiry *inquiry, double median_length_ns)
     double working_excess_ns = 0;
     for (size_t i = 0; i < inquiry->entries.count; i++) {
         const struct entry *entry = &inquiry->entries.items[i];
-        uint32_t kind = entry->zone->definition.kind;
-        double excess_ns = entry->figures[QUANTITY_SELF] - entry->medians[QUANTITY_SELF];
+        double excess_ns = entry->figures[QUANTITY_SELF] - inquiry->medians[i][QUANTITY_SELF];
         bool waits = entry->flags & ZONE_WAIT;
-        if (excess_ns <= 0 || kind == ZONE_OUTSIDE || kind == ZONE_OWN_COST) {
+        if (excess_ns <= 0 || entry_is_own_row(entry)) {
             continue;
         }
         working_excess_ns += waits ? 0 : excess_ns;
@@ -107,7 +106,8 @@ bool inquiry_medians(struct inquiry *inquiry)
 
     struct frame_sums sums;
     uint64_t *values = inquiry_scratch(inquiry, rows * count, QUANTITIES * sizeof *values);
-    if (!values || !frame_sums_open(inquiry, choice, rows, &sums)) {
+    inquiry->medians = inquiry_scratch(inquiry, inquiry->entries.count, sizeof *inquiry->medians);
+    if (!values || !inquiry->medians || !frame_sums_open(inquiry, choice, rows, &sums)) {
         return false;
     }
     uint64_t lengths_ns[MOST_FRAMES];
@@ -124,21 +124,11 @@ bool inquiry_medians(struct inquiry *inquiry)
     for (size_t i = 0; i < inquiry->entries.count; i++) {
         struct entry *entry = &inquiry->entries.items[i];
         for (size_t k = 0; entry->row != NOWHERE && k < QUANTITIES; k++) {
-            entry->medians[k] =
+            inquiry->medians[i][k] =
                 select_median(values + (entry->row * QUANTITIES + k) * count, (ptrdiff_t)count);
         }
         entry->row = NOWHERE;
     }
     find_culprit(inquiry, select_median(lengths_ns, (ptrdiff_t)count));
     return true;
-}
-
-struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry)
-{
-    const struct entry *known = &inquiry->entries.items[entry];
-    double over[QUANTITIES] = {0};
-    for (size_t i = 0; inquiry->query->scope == SCOPE_FRAME && i < QUANTITIES; i++) {
-        over[i] = known->figures[i] - known->medians[i];
-    }
-    return quantities_as_figures(over);
 }

@@ -19,9 +19,7 @@ void model_destroy(struct model *model)
     while (model->sessions) {
         session_destroy(model->sessions);
     }
-    arena_release(&model->scratch);
-    arena_release(&model->decoding);
-    arena_release(&model->replayed.arena);
+    account_close(model);
     free(model);
 }
 

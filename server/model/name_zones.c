@@ -11,6 +11,15 @@ enum name_level { PLAIN, SCOPED, WITH_ARGUMENTS, WITH_FILE, WITH_LINE, WITH_PATH
 /* Who keeps a shared name: the one zone with the strongest claim. */
 enum claim { GPU_FUNCTION, GPU_NAMED, CPU_FUNCTION, CPU_NAMED, OWN_ROW };
 
+/* How far an entry's name has been qualified. */
+struct naming {
+    struct entry *entry;
+    uint64_t hash;
+    uint32_t claims; /* the position of those on its name */
+    uint8_t level;
+    bool as_gpu;
+};
+
 struct claimants {
     uint8_t strongest;
     bool contested; /* by several of that strength */
@@ -21,14 +30,14 @@ struct slice {
     int length;
 };
 
-static enum claim claim_of(const struct entry *entry)
+static enum claim claim_of(const struct naming *naming)
 {
-    const struct zone_definition *zone = &entry->zone->definition;
+    const struct zone_definition *zone = &naming->entry->zone->definition;
     if (identity_own_name(zone->kind)) {
         return OWN_ROW;
     }
     /* A name that was made up never takes one from a zone that was given it. */
-    bool named = zone->kind == ZONE_NAMED && !entry->name_level;
+    bool named = zone->kind == ZONE_NAMED && !naming->level;
     if (zone->flags & ZONE_GPU) {
         return named ? GPU_NAMED : GPU_FUNCTION;
     }
@@ -64,49 +73,49 @@ static struct slice scoped_name(const struct zone_definition *zone, bool with_ar
     return (struct slice){start, (int)(end - start)};
 }
 
-static void write_name(const struct entry *entry, char *out, size_t size)
+static void write_name(const struct naming *naming, char *out, size_t size)
 {
-    const struct zone_definition *zone = &entry->zone->definition;
+    const struct zone_definition *zone = &naming->entry->zone->definition;
     const char *slash = strrchr(zone->file, '/');
-    const char *file = slash && entry->name_level != WITH_PATH ? slash + 1 : zone->file;
+    const char *file = slash && naming->level != WITH_PATH ? slash + 1 : zone->file;
     char place[MAX_NAME_BYTES + 32] = "";
-    if (entry->name_level >= WITH_KEY) {
-        snprintf(place, sizeof place, " #%016" PRIx64, entry->zone->key);
+    if (naming->level >= WITH_KEY) {
+        snprintf(place, sizeof place, " #%016" PRIx64, naming->entry->zone->key);
     } else if (zone->kind != ZONE_FUNCTION) {
-        snprintf(place, sizeof place, "%s", entry->name_level ? " (zone)" : "");
-    } else if (entry->name_level == WITH_FILE && *file) {
+        snprintf(place, sizeof place, "%s", naming->level ? " (zone)" : "");
+    } else if (naming->level == WITH_FILE && *file) {
         snprintf(place, sizeof place, " (%s)", file);
-    } else if (entry->name_level > WITH_FILE && *file) {
+    } else if (naming->level > WITH_FILE && *file) {
         snprintf(place, sizeof place, " (%s:%u)", file, zone->line);
     }
     struct slice name = {zone->name, (int)strlen(zone->name)};
-    if (zone->kind == ZONE_FUNCTION && entry->name_level) {
-        name = scoped_name(zone, entry->name_level == WITH_ARGUMENTS);
+    if (zone->kind == ZONE_FUNCTION && naming->level) {
+        name = scoped_name(zone, naming->level == WITH_ARGUMENTS);
     }
-    snprintf(out, size, "%.*s%s%s", name.length, name.text, place,
-             entry->named_as_gpu ? " (GPU)" : "");
+    snprintf(out, size, "%.*s%s%s", name.length, name.text, place, naming->as_gpu ? " (GPU)" : "");
 }
 
-static bool qualify(struct inquiry *inquiry, struct entry *entry, enum claim strongest)
+static bool qualify(struct inquiry *inquiry, struct naming *naming, enum claim strongest)
 {
-    if ((entry->flags & ZONE_GPU) && !entry->named_as_gpu && strongest >= CPU_FUNCTION) {
-        entry->named_as_gpu = true;
-    } else if (entry->zone->definition.kind != ZONE_FUNCTION && entry->name_level) {
-        entry->name_level = WITH_KEY;
+    struct entry *entry = naming->entry;
+    if ((entry->flags & ZONE_GPU) && !naming->as_gpu && strongest >= CPU_FUNCTION) {
+        naming->as_gpu = true;
+    } else if (entry->kind != ZONE_FUNCTION && naming->level) {
+        naming->level = WITH_KEY;
     } else {
-        entry->name_level++;
+        naming->level++;
     }
     char name[2 * MAX_NAME_BYTES + 64];
-    write_name(entry, name, sizeof name);
+    write_name(naming, name, sizeof name);
     if (strcmp(name, entry->name) != 0) {
         entry->name = arena_text(inquiry->scratch.owner, name);
-        entry->name_hash = identity_of_text(name);
+        naming->hash = identity_of_text(name);
     }
     return entry->name != NULL;
 }
 
 static void collect_claims(const struct inquiry *inquiry, struct key_index *names,
-                           struct claimants *claims, uint32_t *claims_of_entry)
+                           struct claimants *claims, struct naming *namings)
 {
     key_index_clear(names);
     uint32_t count = (uint32_t)inquiry->entries.count;
@@ -116,14 +125,14 @@ static void collect_claims(const struct inquiry *inquiry, struct key_index *name
         claims[count + i] = (struct claimants){OWN_ROW, false};
     }
     for (uint32_t i = 0; i < count; i++) {
-        uint8_t claim = (uint8_t)claim_of(&inquiry->entries.items[i]);
-        uint32_t first = key_index_intern(names, inquiry->entries.items[i].name_hash, i);
+        uint8_t claim = (uint8_t)claim_of(&namings[i]);
+        uint32_t first = key_index_intern(names, namings[i].hash, i);
         if (first == i || claim > claims[first].strongest) {
             claims[first] = (struct claimants){claim, false};
         } else if (claim == claims[first].strongest && claim != OWN_ROW) {
             claims[first].contested = true;
         }
-        claims_of_entry[i] = first;
+        namings[i].claims = first;
     }
 }
 
@@ -135,22 +144,26 @@ bool inquiry_name_zones(struct inquiry *inquiry)
     size_t count = inquiry->entries.count;
     struct key_index names = {0};
     struct claimants *claims = inquiry_scratch(inquiry, count + 2, sizeof *claims);
-    uint32_t *claims_of_entry = inquiry_scratch(inquiry, count, sizeof *claims_of_entry);
-    if (!claims || !claims_of_entry || !key_index_reserve(&names, &inquiry->scratch, count + 2)) {
+    struct naming *namings = inquiry_scratch(inquiry, count, sizeof *namings);
+    if (!claims || !namings || !key_index_reserve(&names, &inquiry->scratch, count + 2)) {
         return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        namings[i].entry = &inquiry->entries.items[i];
+        namings[i].hash = namings[i].entry->zone->name_hash;
     }
     /* Bounded, as names can be made up to collide with each new qualified one in turn. */
     bool changed = true;
     for (int round = 0; changed && round < 2 * WITH_KEY; round++) {
         changed = false;
-        collect_claims(inquiry, &names, claims, claims_of_entry);
+        collect_claims(inquiry, &names, claims, namings);
         for (size_t i = 0; i < count; i++) {
-            struct entry *entry = &inquiry->entries.items[i];
-            struct claimants shared = claims[claims_of_entry[i]];
-            if (entry->name_level < WITH_KEY &&
-                (shared.contested || claim_of(entry) < shared.strongest)) {
+            struct naming *naming = &namings[i];
+            struct claimants shared = claims[naming->claims];
+            if (naming->level < WITH_KEY &&
+                (shared.contested || claim_of(naming) < shared.strongest)) {
                 changed = true;
-                if (!qualify(inquiry, entry, shared.strongest)) {
+                if (!qualify(inquiry, naming, shared.strongest)) {
                     return false;
                 }
             }

@@ -42,7 +42,7 @@ static struct range_sums *open_sums(struct inquiry *inquiry, const struct choice
     struct range_sums *kept = &inquiry->reader->range;
     *spare =
         (struct range_sums){.subject = subject_of(inquiry, choice), .first = first, .end = first};
-    if (first < last) {
+    if (inquiry->query->scope != SCOPE_FRAME) {
         bool amended =
             kept->late_sequence != choice->axis->late_sequence && kept->late_number < kept->end;
         /* A thread's totals go on holding the frames that have aged out since they were summed. */

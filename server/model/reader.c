@@ -31,6 +31,7 @@ void reader_close(struct reader *reader)
         baselines_forget(session, reader);
     }
     saving_end(reader);
+    alphabet_forget(reader);
     range_sums_forget(reader);
     lens_forget(&reader->lens, reader->model);
     pool_free(&reader->model->passing, reader, sizeof *reader);
@@ -100,6 +101,7 @@ static bool answer_parts(struct inquiry *inquiry)
         {PART_GRAPH | PART_ROW_HISTORY | PART_COUNTERS, inquiry_axis},
         {PART_ZONES | PART_DETAIL | PART_CALL_GRAPH, answer_zones},
         {PART_CALL_GRAPH, answer_call_graph},
+        {PART_CALL_GRAPH, answer_far_ends},
         {PART_TREE, answer_tree},
         {PART_GRAPH, answer_graph},
         {PART_FRAMES | PART_TIMELINES, answer_frames},
@@ -129,8 +131,8 @@ static const char *text_or_empty(const char *text)
     return text ? text : "";
 }
 
-void reader_answer(struct reader *reader, const struct query *query, struct arena *arena,
-                   struct answer *answer)
+static void inquire(struct reader *reader, const struct query *query, const struct row_sink *glance,
+                    struct arena *arena, struct answer *answer)
 {
     struct model *model = reader->model;
     struct query asked = *query;
@@ -144,6 +146,7 @@ void reader_answer(struct reader *reader, const struct query *query, struct aren
                               .answer = answer,
                               .out = pool_of_arena(arena),
                               .scratch = pool_of_arena(&model->scratch),
+                              .glance = glance,
                               .selected = NOWHERE};
     *answer = (struct answer){
         .error = "", .summary.clock = "", .selected.zone = {.name = "", .file = ""}};
@@ -165,4 +168,16 @@ void reader_answer(struct reader *reader, const struct query *query, struct aren
     answer->id = query->id;
     model->answering = false;
     account_settle(model);
+}
+
+void reader_answer(struct reader *reader, const struct query *query, struct arena *arena,
+                   struct answer *answer)
+{
+    inquire(reader, query, NULL, arena, answer);
+}
+
+void reader_glance(struct reader *reader, const struct query *query, const struct row_sink *sink,
+                   struct arena *arena, struct answer *answer)
+{
+    inquire(reader, query, sink, arena, answer);
 }

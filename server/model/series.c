@@ -20,9 +20,10 @@ void series_forget_statistics(struct series *series)
 {
     const struct pool *pool = &series->session->model->lasting;
     for (uint32_t i = 0; i < series->tracks.count; i++) {
-        histogram_free(&series->tracks.items[i].hier_ns, pool);
+        histogram_free(&series->hier_ns.items[i], pool);
     }
     VECTOR_FREE(pool, series->tracks);
+    VECTOR_FREE(pool, series->hier_ns);
     key_index_free(&series->track_of_zone, pool);
     histogram_free(&series->length_ns, pool);
     series_forget_worst(series);
@@ -59,10 +60,11 @@ uint32_t series_track(struct series *series, uint32_t zone)
         return track;
     }
     const struct pool *pool = &series->session->model->lasting;
-    if (!VECTOR_MAKE_ROOM(pool, series->tracks) ||
+    if (!VECTOR_MAKE_ROOM(pool, series->tracks) || !VECTOR_MAKE_ROOM(pool, series->hier_ns) ||
         !key_index_reserve(&series->track_of_zone, pool, 1)) {
         return NOWHERE;
     }
+    series->hier_ns.items[series->hier_ns.count++] = (struct histogram){0};
     series->tracks.items[series->tracks.count] = (struct track){.zone = zone};
     return key_index_intern(&series->track_of_zone, (uint64_t)zone + 1, series->tracks.count++);
 }

@@ -21,7 +21,6 @@ struct track {
     uint64_t in_frame[QUANTITIES];
     struct smoothed smoothed[2 * QUANTITIES]; /* the values, then their squares */
     double sums[2 * QUANTITIES];              /* likewise, over all frames */
-    struct histogram hier_ns;
 };
 
 /* The lengths that a hitch stands out from. */
@@ -59,6 +58,7 @@ struct series {
     struct smoothed smoothed_length;
     uint32_t length_epoch;
     VECTOR(struct track) tracks;
+    VECTOR(struct histogram) hier_ns; /* of each track; apart, as most queries need none */
     struct key_index track_of_zone;
 
     /* A ring, by rising number. */

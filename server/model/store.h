@@ -4,6 +4,7 @@
 
 #include "server/model/model.h"
 #include "server/model/pool.h"
+#include "server/model/stock.h"
 
 /* A run of frames that was read again from the archive. */
 struct replayed {
@@ -22,6 +23,7 @@ struct model {
     size_t freed_bytes;   /* since free pages last went back to the system */
 
     size_t embedded_history_bytes; /* the most that history_bytes settles at, or 0 */
+    struct stock stock;
 
     /* What stays as long as its session. It may fill only a part of the limit. */
     struct pool lasting;
@@ -45,6 +47,7 @@ struct model {
 };
 
 void account_open(struct model *model, size_t limit_bytes);
+void account_close(struct model *model);
 
 /* What an allocation takes from the heap, with the allocator's overhead. */
 size_t account_cost(size_t size);

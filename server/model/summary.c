@@ -53,7 +53,7 @@ static void describe_axis(struct inquiry *inquiry)
     }
 }
 
-bool inquiry_summary(struct inquiry *inquiry)
+static bool describe_processes(struct inquiry *inquiry)
 {
     struct summary *summary = &inquiry->answer->summary;
     size_t count = inquiry->choices.count;
@@ -63,21 +63,33 @@ bool inquiry_summary(struct inquiry *inquiry)
     }
     summary->processes.count = count;
     summary->other_sessions = HASH_COUNT(inquiry->model->sessions_by_id) - (uint32_t)count;
-    summary->automatic_frames = true;
     struct histogram lengths = {0};
     for (size_t i = 0; i < count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
         summary->processes.items[i] = session_row_of(inquiry, choice->session);
-        summary->was_reset = summary->was_reset || choice->baseline;
         for (size_t k = 0; k < choice->series.count; k++) {
-            count_frames(summary, choice, choice->series.items[k]);
             if (!pool_lengths(inquiry, choice, choice->series.items[k], &lengths)) {
                 return false;
             }
         }
     }
     summary->frame_ns = histogram_distribution(&lengths);
+    return true;
+}
+
+bool inquiry_summary(struct inquiry *inquiry)
+{
+    struct summary *summary = &inquiry->answer->summary;
+    summary->automatic_frames = true;
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        const struct choice *choice = &inquiry->choices.items[i];
+        summary->was_reset = summary->was_reset || choice->baseline;
+        for (size_t k = 0; k < choice->series.count; k++) {
+            count_frames(summary, choice, choice->series.items[k]);
+        }
+    }
     summary->kept_frames_only = inquiry->narrowed || summary->was_reset;
     describe_axis(inquiry);
-    return summary_channels(inquiry) && summary_vitals(inquiry);
+    return inquiry->glance ||
+           (describe_processes(inquiry) && summary_channels(inquiry) && summary_vitals(inquiry));
 }

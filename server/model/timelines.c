@@ -129,7 +129,7 @@ static struct ranked *order_spans(struct inquiry *inquiry, const struct span *sp
         for (uint32_t i = 0; i < count; i++) {
             uint32_t item = key ? ranks[i].item : i;
             const uint64_t keys[] = {spans[item].depth, spans[item].offset_ns, spans[item].channel};
-            ranks[i] = (struct ranked){-as_real(keys[key]), NULL, item};
+            ranks[i] = ranking_item(-as_real(keys[key]), NULL, item);
         }
         ranking_sort(ranks, ranks + count, count);
     }

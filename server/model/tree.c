@@ -72,8 +72,7 @@ static void merge_nodes(struct forest *forest, const struct choice *choice, uint
         struct path *path = &forest->paths[path_of_node[i]];
         const struct node_figures *figures = &choice->nodes[i];
         double calls = figures->sums[NODE_CALLS];
-        double recursive = figures->sums[NODE_RECURSIVE_CALLS];
-        recursive = recursive < calls ? recursive : calls;
+        double recursive = node_recursive_calls(figures);
         path->figures[QUANTITY_SELF] += figures->sums[NODE_SELF];
         path->figures[QUANTITY_HIER] += figures->hier_ns;
         path->figures[QUANTITY_CALLS] += calls;
@@ -225,7 +224,7 @@ static uint32_t push_siblings(const struct forest *forest, uint32_t first, struc
     size_t count = 0;
     for (uint32_t at = first; at != NOWHERE; at = forest->paths[at].next_sibling) {
         const struct path *path = &forest->paths[at];
-        ranks[count++] = (struct ranked){weight_ns(path), path_name(forest, path), at};
+        ranks[count++] = ranking_item(weight_ns(path), path_name(forest, path), at);
     }
     ranking_sort(ranks, ranks + count, count);
     while (count) {

@@ -78,7 +78,7 @@ static double cost_share(const struct inquiry *inquiry)
         const struct entry *entry = &inquiry->entries.items[i];
         if (!(entry->flags & ZONE_GPU)) {
             busy_ns += entry->flags & ZONE_WAIT ? 0 : entry->figures[QUANTITY_SELF];
-            cost_ns += entry->zone->definition.kind == ZONE_OWN_COST
+            cost_ns += entry->kind == ZONE_OWN_COST
                            ? entry->figures[QUANTITY_SELF]
                            : entry->figures[QUANTITY_CALLS] * summary->zone_cost_ns;
         }

@@ -4,12 +4,6 @@
 /* A call is distorted when it is shorter than this many times what measuring it costs. */
 enum { DISTORTION_RATIO = 5, MOST_EXTRA_ROWS = 3 };
 
-static bool is_own_row(const struct entry *entry)
-{
-    uint32_t kind = entry->zone->definition.kind;
-    return kind == ZONE_OUTSIDE || kind == ZONE_OWN_COST;
-}
-
 /* The held zones swap places among themselves, so that they stand in the order that was given. */
 static bool hold_order(struct inquiry *inquiry, struct ranked *ranks, size_t count)
 {
@@ -41,16 +35,19 @@ static bool hold_order(struct inquiry *inquiry, struct ranked *ranks, size_t cou
 /* Returns the entries in the window. */
 static const struct ranked *rank_zones(struct inquiry *inquiry, size_t *shown)
 {
-    struct ranked *ranks = inquiry_ranks(inquiry, inquiry->entries.count);
+    size_t candidates = inquiry->query->parts & PART_ZONES ? inquiry->entries.count : 0;
+    struct ranked *ranks = inquiry_ranks(inquiry, candidates);
     if (!ranks) {
         return NULL;
     }
     size_t count = 0;
-    for (uint32_t i = 0; (inquiry->query->parts & PART_ZONES) && i < inquiry->entries.count; i++) {
-        const struct entry *entry = &inquiry->entries.items[i];
-        if (!is_own_row(entry) && inquiry_shows(inquiry, entry->name, entry->figures)) {
-            ranks[count++] =
-                (struct ranked){entry->figures[inquiry->query->quantity], entry->name, i};
+    const uint32_t *by_name = inquiry->glance && candidates ? alphabet_take(inquiry) : NULL;
+    for (uint32_t i = 0; i < candidates; i++) {
+        uint32_t position = by_name ? by_name[i] : i;
+        const struct entry *entry = &inquiry->entries.items[position];
+        if (!entry_is_own_row(entry) && inquiry_shows(inquiry, entry->name, entry->figures)) {
+            ranks[count++] = ranking_item(entry->figures[inquiry->query->quantity],
+                                          by_name ? NULL : entry->name, position);
         }
     }
     ranking_sort(ranks, ranks + count, count);
@@ -58,7 +55,7 @@ static const struct ranked *rank_zones(struct inquiry *inquiry, size_t *shown)
         return NULL;
     }
     uint32_t revealed = NOWHERE;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; inquiry->query->reveal && i < count; i++) {
         revealed = ranks[i].item == inquiry->selected ? i : revealed;
     }
     *shown = inquiry_window(inquiry, count, revealed, &inquiry->answer->zone_window);
@@ -73,7 +70,7 @@ static void add_row(struct inquiry *inquiry, struct zone_row *rows, size_t *coun
     struct zone_row *row = &rows[entry->row];
     row->zone = catalog_info(inquiry, position);
     row->figures = quantities_as_figures(entry->figures);
-    row->call_max_ns = entry->longest_ns;
+    row->call_max_ns = as_real(entry->longest_ns);
     row->recursion = entry->deepest;
     if (row->figures.calls >= 1e-9) {
         row->call_mean_ns = row->figures.hier_ns / row->figures.calls;
@@ -84,14 +81,34 @@ static void add_row(struct inquiry *inquiry, struct zone_row *rows, size_t *coun
     row->over_median = entry_over_median(inquiry, position);
 }
 
-bool answer_zones(struct inquiry *inquiry)
+static bool pour_rows(struct inquiry *inquiry, const struct ranked *ranks, size_t count)
+{
+    const struct row_sink *sink = inquiry->glance;
+    struct entry *entries = inquiry->entries.items;
+    for (uint32_t i = 0; i < count; i++) {
+        entries[ranks[i].item].row = i;
+    }
+    const double *heats = zone_heats(inquiry, count);
+    if (!heats || !sink->make_room(sink->context, count)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct entry *entry = &entries[ranks[i].item];
+        struct zone_info zone = catalog_info(inquiry, ranks[i].item);
+        struct figures figures = quantities_as_figures(entry->figures);
+        sink->take(sink->context, &zone, &figures, heats[i]);
+        entry->row = NOWHERE;
+    }
+    return true;
+}
+
+/* The rows in the window, then our own rows, then the selected zone's if it is not among them. */
+static bool list_rows(struct inquiry *inquiry, uint32_t parts, const struct ranked *ranks,
+                      size_t shown)
 {
     struct answer *answer = inquiry->answer;
-    uint32_t parts = inquiry->query->parts;
-    size_t shown = 0;
-    const struct ranked *ranks = rank_zones(inquiry, &shown);
     struct zone_row *rows = inquiry_items(inquiry, shown + MOST_EXTRA_ROWS, sizeof *rows);
-    if (!ranks || !rows) {
+    if (!rows) {
         return false;
     }
     size_t count = 0;
@@ -100,7 +117,7 @@ bool answer_zones(struct inquiry *inquiry)
     }
     for (uint32_t i = 0; (parts & PART_ZONES) && i < inquiry->entries.count; i++) {
         const struct entry *entry = &inquiry->entries.items[i];
-        if (is_own_row(entry) && entry->figures[QUANTITY_SELF] >= 0.5) {
+        if (entry_is_own_row(entry) && entry->figures[QUANTITY_SELF] >= 0.5) {
             add_row(inquiry, rows, &count, i);
         }
     }
@@ -124,4 +141,44 @@ bool answer_zones(struct inquiry *inquiry)
         inquiry->entries.items[i].row = NOWHERE;
     }
     return true;
+}
+
+static void add_far_ends(struct inquiry *inquiry, const struct edge_row *edges, size_t edge_count,
+                         struct ranked *ranks, size_t *count)
+{
+    for (size_t i = 0; i < edge_count; i++) {
+        uint32_t entry = catalog_find(inquiry, edges[i].zone.key);
+        if (entry != NOWHERE && inquiry->entries.items[entry].row == NOWHERE) {
+            inquiry->entries.items[entry].row = (uint32_t)*count;
+            ranks[(*count)++].item = entry;
+        }
+    }
+}
+
+bool answer_far_ends(struct inquiry *inquiry)
+{
+    const struct answer *answer = inquiry->answer;
+    if (!inquiry->glance || (inquiry->query->parts & PART_ZONES)) {
+        return true;
+    }
+    struct ranked *ranks = inquiry_ranks(inquiry, answer->callers.count + answer->callees.count);
+    size_t count = 0;
+    if (ranks) {
+        add_far_ends(inquiry, answer->callers.items, answer->callers.count, ranks, &count);
+        add_far_ends(inquiry, answer->callees.items, answer->callees.count, ranks, &count);
+    }
+    return ranks && pour_rows(inquiry, ranks, count);
+}
+
+bool answer_zones(struct inquiry *inquiry)
+{
+    uint32_t parts = inquiry->query->parts;
+    size_t shown = 0;
+    const struct ranked *ranks = rank_zones(inquiry, &shown);
+    if (!ranks || !inquiry->glance || !(parts & PART_ZONES)) {
+        return ranks && list_rows(inquiry, parts, ranks, shown);
+    }
+    return pour_rows(inquiry, ranks, shown) &&
+           (!(parts & (PART_DETAIL | PART_CALL_GRAPH)) ||
+            list_rows(inquiry, parts & ~(uint32_t)PART_ZONES, NULL, 0));
 }

@@ -24,21 +24,24 @@ struct pooling {
 };
 
 /* `old` is the track as it was at a reset, or NULL. */
-static void pool_averages(const struct pooling *pooling, struct pooled *pooled,
-                          const struct track *track, double scale, const struct track_baseline *old,
-                          struct fading fading)
+static inline void pool_averages(const struct pooling *pooling, struct pooled *pooled,
+                                 const struct track *track, double scale,
+                                 const struct track_baseline *old, struct fading fading)
 {
     size_t quantity = pooling->inquiry->query->quantity;
     pooled->weight += 1;
     if (old && old->sums[quantity] == track->sums[quantity]) {
         return;
     }
-    double *const sums[] = {&pooled->sum, &pooled->square_sum};
-    for (size_t power = 0; power < 2; power++) {
-        size_t at = power * QUANTITIES + quantity;
-        double before = old ? old->averages[at].at[pooling->speed] * fading.faded : 0;
-        *sums[power] += (track->smoothed[at].at[pooling->speed] * scale - before) * fading.gain;
+    size_t speed = pooling->speed;
+    double mean = track->smoothed[quantity].at[speed] * scale;
+    double mean_square = track->smoothed[QUANTITIES + quantity].at[speed] * scale;
+    if (old) {
+        mean -= old->averages[quantity].at[speed] * fading.faded;
+        mean_square -= old->averages[QUANTITIES + quantity].at[speed] * fading.faded;
     }
+    pooled->sum += mean * fading.gain;
+    pooled->square_sum += mean_square * fading.gain;
 }
 
 static bool pool_tracks(const struct pooling *pooling, const struct choice *choice,
@@ -65,7 +68,7 @@ static bool pool_tracks(const struct pooling *pooling, const struct choice *choi
             pooled->square_sum += track->sums[QUANTITIES + quantity];
         }
         if (pooled->hier_ns &&
-            !histogram_merge(pooled->hier_ns, &inquiry->scratch, &track->hier_ns)) {
+            !histogram_merge(pooled->hier_ns, &inquiry->scratch, &series->hier_ns.items[i])) {
             return false;
         }
     }
@@ -170,13 +173,15 @@ static bool pool_choice(const struct pooling *pooling, const struct choice *choi
 
 static double heat_of(const struct pooled *pooled)
 {
-    double mean = pooled->weight > 0 ? pooled->sum / pooled->weight : 0;
-    if (mean < 1e-100) {
+    if (pooled->weight <= 0 || pooled->sum < 1e-100) {
         return 0;
     }
     /* Rounding leaves a steady zone a trace of variance, which the square root would enlarge. */
-    double relative_variance = pooled->square_sum / pooled->weight / (mean * mean) - 1;
-    return relative_variance > 1e-10 ? fmin(1, 2 * sqrt(relative_variance)) : 0;
+    double relative_variance =
+        pooled->square_sum * pooled->weight / (pooled->sum * pooled->sum) - 1;
+    return relative_variance >= 0.25   ? 1
+           : relative_variance > 1e-10 ? 2 * sqrt(relative_variance)
+                                       : 0;
 }
 
 static bool list_bins(struct inquiry *inquiry, const struct histogram *histogram)
@@ -196,30 +201,58 @@ static bool list_bins(struct inquiry *inquiry, const struct histogram *histogram
     return true;
 }
 
+static bool start_pooling(struct inquiry *inquiry, size_t count, struct pooling *pooling)
+{
+    *pooling = (struct pooling){.inquiry = inquiry,
+                                .rows = inquiry_scratch(inquiry, count, sizeof(struct pooled)),
+                                .count = count,
+                                .smoothed = inquiry->query->scope == SCOPE_SMOOTHED,
+                                .speed = excess(inquiry->query->smoothing, 1)};
+    return pooling->rows != NULL;
+}
+
+static bool pool_choices(const struct pooling *pooling)
+{
+    const struct inquiry *inquiry = pooling->inquiry;
+    for (size_t i = 0; pooling->count && i < inquiry->choices.count; i++) {
+        if (!pool_choice(pooling, &inquiry->choices.items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const double *zone_heats(struct inquiry *inquiry, size_t count)
+{
+    struct pooling pooling;
+    double *heats = inquiry_scratch(inquiry, count, sizeof *heats);
+    if (!heats || !start_pooling(inquiry, count, &pooling) || !pool_choices(&pooling)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        heats[i] = heat_of(&pooling.rows[i]);
+    }
+    return heats;
+}
+
 bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, size_t count)
 {
     const struct query *query = inquiry->query;
-    struct pooling pooling = {.inquiry = inquiry,
-                              .rows = inquiry_scratch(inquiry, count, sizeof(struct pooled)),
-                              .count = count,
-                              .smoothed = query->scope == SCOPE_SMOOTHED,
-                              .speed = excess(query->smoothing, 1)};
+    struct pooling pooling;
+    if (!start_pooling(inquiry, count, &pooling)) {
+        return false;
+    }
     uint32_t detailed = (query->parts & PART_DETAIL) && inquiry->selected != NOWHERE
                             ? inquiry->entries.items[inquiry->selected].row
                             : NOWHERE;
-    for (size_t i = 0; pooling.rows && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if ((query->parts & PART_PERCENTILES) || i == detailed) {
             pooling.rows[i].hier_ns = inquiry_scratch(inquiry, 1, sizeof(struct histogram));
             pooling.any_percentiles = true;
         }
     }
-    if (!pooling.rows || inquiry->out_of_memory) {
+    if (inquiry->out_of_memory || !pool_choices(&pooling)) {
         return false;
-    }
-    for (size_t i = 0; count && i < inquiry->choices.count; i++) {
-        if (!pool_choice(&pooling, &inquiry->choices.items[i])) {
-            return false;
-        }
     }
     for (size_t i = 0; i < count; i++) {
         rows[i].heat = heat_of(&pooling.rows[i]);

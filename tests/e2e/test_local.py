@@ -8,7 +8,7 @@ import pytest
 
 from support.collector import ReservedPort
 from support.programs import BUILD, CC, CXX, DEADLINE_S, INCLUDES, ROOT, TEST_CFLAGS
-from support.programs import compile_program, environment, run, wait_for
+from support.programs import LINK_SHARED, compile_program, environment, run, wait_for
 
 PROGRAMS = ROOT / "tests/e2e/programs/local"
 LIBRARIES = ("iprof-local", "iprof")
@@ -37,6 +37,16 @@ def test_totals_equal_the_collectors(life, collector, tmp_path):
     run(life, "threads", env={**collector.env, "IPROF_REPORT": path})
     assert calls(path.read_text()) == {"job": 600, "step": 600, "play": 2, "clean up": 1}
     assert path.read_text() == collector.report("--format", "csv").stdout
+
+
+def test_a_plugin_with_the_static_library_can_be_unloaded(alone, tmp_path):
+    flags = ["-shared", "-fPIC", "-Wl,-u,iprof_local_anchor", *LINK_SHARED]
+    plugin = compile_program(
+        PROGRAMS.parent / "host_plugin.c", tmp_path / "plugin.so", *flags, libraries=LIBRARIES[:1]
+    )
+    loader = compile_program(PROGRAMS.parent / "host_loader.c", tmp_path / "loader", libraries=())
+    run(loader, plugin, plugin, env={**alone, "IPROF_REPORT": tmp_path / "run.csv"})
+    assert calls((tmp_path / "run.csv").read_text()) == {"plugin": 2, "inside": 2}
 
 
 def test_final_report_goes_to_stderr(life, alone):
