@@ -1,5 +1,6 @@
 #include "client/record/edge.h"
 
+#include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/record/realtime.h"
 #include "client/runtime/log.h"
@@ -34,6 +35,10 @@ static void fold_and_put(struct channel *channel, uint64_t index, uint64_t stamp
     uint64_t unmatched = problem_count(PROBLEM_UNMATCHED_END);
     bool strict = false;
     if (channel_lock_unless_room(channel, index + OWN_COST_EVENTS)) {
+        if (ring->mask + 1 == MAX_RING_EVENTS &&
+            atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
+            platform_wake(&runtime.worker_wake);
+        }
         channel_make_room(channel, index);
         if (index >= channel->fold.tail) {
             ring_put(ring, index, stamp, body);

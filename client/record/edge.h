@@ -25,10 +25,11 @@ static inline uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body
 static inline uint64_t edge_now(struct ring *ring, uint64_t body)
 {
     uint64_t stamp = atomic_load_explicit(&clock_word, memory_order_relaxed);
-    if (LIKELY(stamp == CLOCK_READ_COUNTER)) {
+    if (LIKELY(stamp <= CLOCK_READ_SYSTEM)) {
+        if (UNLIKELY(stamp == CLOCK_READ_SYSTEM)) {
+            return edge_now_slowly(ring, body);
+        }
         stamp = cpu_counter();
-    } else if (stamp == CLOCK_READ_SYSTEM) {
-        return edge_now_slowly(ring, body);
     }
     return edge_put(ring, stamp, body);
 }

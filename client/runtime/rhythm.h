@@ -12,7 +12,14 @@ struct rhythm {
     unsigned cpus;
     uint64_t pass_ns; /* when the last pass began */
     uint64_t period_ns;
+    bool has_no_free_core; /* then folding for the writers would only take the core of one */
 };
+
+/* A writer has had to fold a ring of the largest size, so passes begin again from the shortest. */
+static inline void rhythm_hurry(struct rhythm *rhythm)
+{
+    rhythm->period_ns = SHORTEST_SLEEP_NS;
+}
 
 /* After the pass that began at `now_ns`: how long after that the next is due, at most PASS_NS. */
 uint64_t rhythm_next_period_ns(struct rhythm *rhythm, uint64_t now_ns, const struct load *load);

@@ -34,6 +34,7 @@ struct runtime {
 
     _Atomic bool has_realtime_channel; /* relaxed */
     _Atomic bool worker_idle;          /* relaxed: a mark that misses it waits one idle pass */
+    _Atomic bool worker_would_help;    /* it sleeps, and a writer whose ring is full may wake it */
     /* Relaxed. Unless it is 0, there is no steward, and frame marks from then on start one. */
     _Atomic uint64_t steward_due_ns;
     /* platform_wake releases these, and they are loaded with acquire. */

@@ -226,6 +226,17 @@ static uint64_t make_pass(struct worker *worker)
     return sleep_ns;
 }
 
+static void doze(struct worker *worker, uint32_t seen_wakes, uint64_t sleep_ns)
+{
+    bool would_help = !worker->rhythm.has_no_free_core;
+    atomic_store_explicit(&runtime.worker_would_help, would_help, memory_order_relaxed);
+    platform_wait(&runtime.worker_wake, seen_wakes, sleep_ns);
+    if (would_help &&
+        !atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
+        rhythm_hurry(&worker->rhythm);
+    }
+}
+
 void *worker_run(void *unused)
 {
     platform_name_own_thread("iprof-worker");
@@ -237,7 +248,7 @@ void *worker_run(void *unused)
     link_init(&runtime.link, &runtime.settings, &runtime.identity);
     struct worker worker = {.link = &runtime.link,
                             .session = runtime.session,
-                            .rhythm = {platform_cpu_count(), 0, PASS_NS}};
+                            .rhythm = {.cpus = platform_cpu_count(), .period_ns = PASS_NS}};
     if (runtime.settings.sampled_clock) {
         ticker_start();
     }
@@ -262,7 +273,7 @@ void *worker_run(void *unused)
         }
         uint64_t sleep_ns = make_pass(&worker);
         if (sleep_ns >= SHORTEST_SLEEP_NS && !link_wait(worker.link, false, sleep_ns)) {
-            platform_wait(&runtime.worker_wake, seen, sleep_ns);
+            doze(&worker, seen, sleep_ns);
         }
     }
 }

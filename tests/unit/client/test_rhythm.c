@@ -9,7 +9,7 @@ static uint64_t pass_after(struct rhythm *rhythm, uint64_t elapsed_ns, struct lo
 
 static uint64_t period_after_2_ms(unsigned cpus, struct load load)
 {
-    return pass_after(&(struct rhythm){cpus, 0, PASS_NS}, 2 * NS_PER_MS, load);
+    return pass_after(&(struct rhythm){.cpus = cpus, .period_ns = PASS_NS}, 2 * NS_PER_MS, load);
 }
 
 static struct load full_rings(uint64_t count)
@@ -27,13 +27,21 @@ static void test_the_next_pass_finds_the_ring_half_full(void **state)
 static void test_one_empty_pass_does_not_put_it_to_sleep(void **state)
 {
     (void)state;
-    struct rhythm rhythm = {2, 0, PASS_NS};
+    struct rhythm rhythm = {.cpus = 2, .period_ns = PASS_NS};
     pass_after(&rhythm, 2 * NS_PER_MS, full_rings(1));
     assert_in_range(pass_after(&rhythm, 1000, (struct load){0}), NS_PER_MS, 3 * NS_PER_MS);
     for (int i = 0; i < 5; i++) {
         pass_after(&rhythm, rhythm.period_ns, (struct load){0});
     }
     assert_int_equal(rhythm.period_ns, PASS_NS);
+}
+
+static void test_woken_by_a_writer_it_comes_back_soon(void **state)
+{
+    (void)state;
+    struct rhythm rhythm = {.cpus = 2, .period_ns = PASS_NS};
+    rhythm_hurry(&rhythm);
+    assert_true(pass_after(&rhythm, PASS_NS / 2, full_rings(1)) < NS_PER_MS / 4);
 }
 
 static void test_without_a_free_core_writers_fold_for_themselves(void **state)
@@ -57,6 +65,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_next_pass_finds_the_ring_half_full),
         cmocka_unit_test(test_one_empty_pass_does_not_put_it_to_sleep),
+        cmocka_unit_test(test_woken_by_a_writer_it_comes_back_soon),
         cmocka_unit_test(test_without_a_free_core_writers_fold_for_themselves),
         cmocka_unit_test(test_it_hurries_for_what_only_it_can_empty),
     };
