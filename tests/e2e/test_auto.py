@@ -1,6 +1,5 @@
 """libiprof-auto. The other compilers' and levels' trees are in readers/test_auto_matrix.py."""
 
-import csv
 import re
 import shutil
 
@@ -18,8 +17,8 @@ from support.instrumented import (
 from support.instrumented_trees import check_calls, check_throws
 from support.peer import COMPILED, FUNCTION, Peer
 from support.programs import (
-    BUILD,
     CC,
+    LINK_SHARED,
     REPORT,
     TEST_CFLAGS,
     calls_by_name,
@@ -27,6 +26,8 @@ from support.programs import (
     report_json,
     run,
 )
+from support.recordings import saved
+from support.reports import calls_in_csv, problems
 
 # A sanitizer's library goes with one compiler.
 GCC, CLANG = (None, None) if TEST_CFLAGS else ("gcc", "clang")
@@ -44,10 +45,6 @@ def loader(tmp_path_factory):
         flags = ["-g", "-O1", "-fPIC", "-shared", INSTRUMENT, f"-DWORK={name}"]
         run(CC, *flags, PROGRAMS / "plugin.c", "-o", folder / f"lib{name}.so")
     return build("loader.c", folder / "loader")
-
-
-def problems(report):
-    return [problem["kind"] for problem in report["problems"]]
 
 
 @pytest.mark.parametrize("compiler, flags", [(GCC, "-O0"), (GCC, "-O2 -flto"), (CLANG, "-O2")])
@@ -165,9 +162,8 @@ def test_the_report_suggests_what_to_exclude(calls, tmp_path):
         peer.zone(name, kind=FUNCTION, flags=COMPILED)
     peer.frame(50, {"main;many": 25, "main;many;leaf": (25, 1_000_000)})
     peer.heartbeat()
-    peer.goodbye()
-    (tmp_path / "many.iprof").write_bytes(peer.data)
-    advice = re.search(r"IPROF_EXCLUDE='(.*)'", run(REPORT, tmp_path / "many.iprof").stdout)[1]
+    report = run(REPORT, saved(peer, tmp_path / "many.iprof")).stdout
+    advice = re.search(r"IPROF_EXCLUDE='(.*)'", report)[1]
     left = calls_by_name(report_json("--", calls, "many", env={"IPROF_EXCLUDE": advice}))
     assert "leaf" not in left and "many" in left
 
@@ -182,7 +178,7 @@ def test_deep_recursion_keeps_its_counts(calls):
     report = report_json("--", calls, "deep")
     counts = calls_by_name(report)
     assert (counts["descend"], counts["ping"], counts["pong"]) == (20000, 2000, 2000)
-    assert problems(report) == ["depth_limit"]
+    assert list(problems(report)) == ["depth_limit"]
 
 
 @pytest.mark.unsanitized
@@ -196,14 +192,13 @@ def test_instrumented_allocator_and_handler(tmp_path):
 
 def test_a_build_without_the_flag_is_told(tmp_path):
     program = build("loader.c", tmp_path / "loader", instrument=False)
-    assert problems(report_json("--", program)) == ["not_instrumented"]
+    assert list(problems(report_json("--", program))) == ["not_instrumented"]
     assert "-finstrument-functions" in run(REPORT, "--", program).stdout
 
 
 def test_with_the_shared_client(tmp_path):
-    libraries = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-liprof-auto", "-liprof"]
     source = [*TEST_CFLAGS, INSTRUMENT, PROGRAMS / "loader.c"]
-    run(CC, *source, *libraries, *AUTO_FLAGS, "-o", tmp_path / "loader")
+    run(CC, *source, "-liprof-auto", *LINK_SHARED, *AUTO_FLAGS, "-o", tmp_path / "loader")
     assert "libiprof.so" in run("readelf", "-d", tmp_path / "loader").stdout
     assert call_tree("--", tmp_path / "loader") == {"main;main": 1}
 
@@ -213,8 +208,7 @@ def test_a_report_at_exit_with_no_collector(tmp_path):
     flags = [INSTRUMENT, *AUTO_FLAGS, "-Wl,-u,iprof_local_anchor"]
     program = compile_program(PROGRAMS / "calls.c", tmp_path / "calls", *flags, libraries=libraries)
     record(tmp_path / "run.iprof", program, "plain", "main_loop", IPROF_REPORT=tmp_path / "out.csv")
-    _, _, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
-    counts = {name: int(count) for name, _, _, count in rows}
+    counts = calls_in_csv((tmp_path / "out.csv").read_text())
     assert counts == calls_by_name(report_json(tmp_path / "run.iprof"))
     assert (counts["fibonacci"], counts["jumper"], counts["quit"]) == (177, 2000, 1)
 

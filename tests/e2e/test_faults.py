@@ -8,9 +8,10 @@ import signal
 import pytest
 
 from support.collector import Collector, ReservedPort
-from support.hosts import Game, problems
+from support.hosts import Game
 from support.programs import IS_SANITIZED, calls_by_name, wait_for
 from support.proxy import Proxy
+from support.reports import problems
 
 # Frames of 1,000 zones that overfill the client's backlog and the kernel's buffers.
 OUTAGE_FRAMES = 3000

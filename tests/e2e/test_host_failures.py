@@ -4,9 +4,10 @@ import itertools
 
 import pytest
 
-from support.hosts import SOURCES, fail_at, host, problems
+from support.hosts import SOURCES, fail_at, host
 from support.instrumented import build
 from support.programs import calls_by_name, compile_program, report_json, run
+from support.reports import problems
 
 pytestmark = pytest.mark.unsanitized
 

@@ -5,9 +5,10 @@ import signal
 import pytest
 
 from support.collector import ReservedPort
-from support.hosts import SOURCES, Running, host, paths, problems, profile, zone_named
+from support.hosts import SOURCES, Running, host, paths, profile
 from support.programs import DEADLINE_S, LINK_SHARED, calls_by_name, compile_program, report_json
 from support.programs import run, wait_for
+from support.reports import problems, zone_named
 
 
 def calls_of_each(collector, report):

@@ -72,17 +72,12 @@ def test_signals_are_the_programs_alone(collector):
 
 
 @pytest.mark.parametrize("pipe", ["closed", "full"])
-def test_a_stderr_that_takes_nothing_neither_kills_nor_blocks(collector, pipe):
-    reader, writer = os.pipe2(os.O_NONBLOCK)
-    with contextlib.suppress(BlockingIOError):
-        while True:
-            os.write(writer, bytes(4096))
-    os.set_blocking(writer, True)
-    with open(reader) as reading, open(writer, "w"):
-        if pipe == "closed":
-            reading.close()
-        with Game(collector.address, 1, stderr=writer, IPROF_LOG=1, IPROF_CLOCK="bad") as game:
-            game.play(3)
+def test_a_stderr_that_takes_nothing_neither_kills_nor_blocks(collector, full_pipe, pipe):
+    reading, writing = full_pipe
+    if pipe == "closed":
+        reading.close()
+    with Game(collector.address, 1, stderr=writing, IPROF_LOG=1, IPROF_CLOCK="bad") as game:
+        game.play(3)
     assert calls_by_name(collector.json()) == game.calls()
 
 
@@ -92,9 +87,8 @@ def test_errno_is_unchanged():
         run(host("state"), "reads_errno", int(IS_SANITIZED), env={"IPROF_ADDR": port.address})
 
 
-def test_a_decimal_comma_stays_the_programs(collector, tmp_path):
-    run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "comma")
-    env = {**collector.env, "LOCPATH": tmp_path, "LC_ALL": "comma"}
+def test_a_decimal_comma_stays_the_programs(collector, decimal_comma):
+    env = {**collector.env, **decimal_comma}
     done = run(host("state"), "uses_a_decimal_comma", env=env)
     assert done.stdout == "0,5\n" and re.fullmatch(r"perf: load: \d+\.\d+ ms\n", done.stderr)
     assert collector.json()["counters"][0]["last"] == 0.75

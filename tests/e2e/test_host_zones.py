@@ -7,8 +7,9 @@ import signal
 import pytest
 
 from support.collector import Collector
-from support.hosts import Running, host, paths, problems, profile, zone_named
+from support.hosts import Running, host, paths, profile
 from support.programs import calls_by_name, run, wait_for
+from support.reports import problems, zone_named
 from support.serving import scrape
 from support.top import Viewer
 

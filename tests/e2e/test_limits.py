@@ -2,8 +2,9 @@
 
 import pytest
 
-from support.hosts import Game, paths, problems, profile, zone_named
+from support.hosts import Game, paths, profile
 from support.programs import calls_by_name
+from support.reports import problems, zone_named
 
 
 def numbered(stem, numbers):

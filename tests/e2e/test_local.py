@@ -1,6 +1,5 @@
 """libiprof-local in whole programs. Its figures and drawing are in tests/unit/local."""
 
-import csv
 import os
 import subprocess
 
@@ -9,6 +8,7 @@ import pytest
 from support.collector import ReservedPort
 from support.programs import BUILD, CC, CXX, DEADLINE_S, INCLUDES, ROOT, TEST_CFLAGS
 from support.programs import LINK_SHARED, compile_program, environment, run, wait_for
+from support.reports import calls_in_csv
 
 PROGRAMS = ROOT / "tests/e2e/programs/local"
 LIBRARIES = ("iprof-local", "iprof")
@@ -27,15 +27,11 @@ def alone():
         yield {"IPROF_ADDR": port.address}
 
 
-def calls(text):
-    return {row[0]: int(row[3]) for row in list(csv.reader(text.splitlines()))[2:]}
-
-
 @pytest.mark.threaded
 def test_totals_equal_the_collectors(life, collector, tmp_path):
     path = tmp_path / "run.csv"
     run(life, "threads", env={**collector.env, "IPROF_REPORT": path})
-    assert calls(path.read_text()) == {"job": 600, "step": 600, "play": 2, "clean up": 1}
+    assert calls_in_csv(path.read_text()) == {"job": 600, "step": 600, "play": 2, "clean up": 1}
     assert path.read_text() == collector.report("--format", "csv").stdout
 
 
@@ -46,7 +42,7 @@ def test_a_plugin_with_the_static_library_can_be_unloaded(alone, tmp_path):
     )
     loader = compile_program(PROGRAMS.parent / "host_loader.c", tmp_path / "loader", libraries=())
     run(loader, plugin, plugin, env={**alone, "IPROF_REPORT": tmp_path / "run.csv"})
-    assert calls((tmp_path / "run.csv").read_text()) == {"plugin": 2, "inside": 2}
+    assert calls_in_csv((tmp_path / "run.csv").read_text()) == {"plugin": 2, "inside": 2}
 
 
 def test_final_report_goes_to_stderr(life, alone):
@@ -84,16 +80,16 @@ def test_callbacks_run_in_order_on_the_programs_thread(life, alone):
 def test_program_without_frames_sees_its_totals(life, alone):
     text = run(life, "frameless", env=alone).stdout
     assert text.splitlines()[0] == f"{life} frameless"
-    assert calls(text) == {"clean up": 1}
+    assert calls_in_csv(text) == {"clean up": 1}
 
 
 def test_children_start_afresh_and_keep_off_the_parents_file(life, alone, tmp_path):
     path = tmp_path / "run.csv"
     done = run(life, "children", env={**alone, "IPROF_REPORT": path})
     assert "ERROR" not in done.stderr
-    assert calls(done.stdout) == {"child": 5}
-    assert calls(path.read_text()) == {"parent": 2}
-    children = [calls(child.read_text()) for child in tmp_path.glob("run.*.csv")]
+    assert calls_in_csv(done.stdout) == {"child": 5}
+    assert calls_in_csv(path.read_text()) == {"parent": 2}
+    children = [calls_in_csv(child.read_text()) for child in tmp_path.glob("run.*.csv")]
     assert sorted(children, key=len) == [{"child": 5}, {"play": 2, "clean up": 1}]
 
 
@@ -126,7 +122,7 @@ def test_instrumented_functions_are_named_in_reports(alone, tmp_path):
     env = {**alone, "IPROF_MIN_SIZE": 0, "IPROF_REPORT": tmp_path / "run.csv"}
     at_once = run(program, "frameless", env=env).stdout
     for text in (at_once, (tmp_path / "run.csv").read_text()):
-        assert calls(text) == {"main": 1, "clean_up": 1, "clean up": 1}
+        assert calls_in_csv(text) == {"main": 1, "clean_up": 1, "clean up": 1}
 
 
 @pytest.mark.unsanitized

@@ -222,12 +222,11 @@ def test_text_tells_of_gaps_and_of_a_program_that_hangs(collector):
     peer.close()
 
 
-def test_the_formats_of_a_host_need_only_libc_and_keep_the_decimal_point(tmp_path):
+def test_the_formats_of_a_host_need_only_libc_and_keep_the_decimal_point(decimal_comma, tmp_path):
     source = ROOT / "tests/e2e/programs/report_in_locale.c"
     archives = [BUILD / "obj" / name for name in ("export.a", "protocol.a")]
     run(CC, *TEST_CFLAGS, f"-I{ROOT}", source, *archives, "-o", tmp_path / "host")
-    run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "comma")
-    text = run(tmp_path / "host", env={"LOCPATH": tmp_path, "LC_ALL": "comma"}).stdout
+    text = run(tmp_path / "host", env=decimal_comma).stdout
     assert text.count("1234.500") == 8 and "0.75" in text and "2.500" in text
     assert text.endswith("the host's own: 0,5\n")
 

@@ -1,6 +1,5 @@
 """iprof-server as a process: its options, its token, and its limits."""
 
-import os
 import resource
 import signal
 import subprocess
@@ -86,13 +85,8 @@ def test_the_log_cannot_be_flooded_or_fed_escapes(collector):
     assert "\x1b" not in log and log.count("\n") <= 25
 
 
-def test_a_log_that_nobody_reads_stops_nothing():
-    reader, writer = os.pipe()
-    os.set_blocking(writer, False)
-    with pytest.raises(BlockingIOError):
-        while True:
-            os.write(writer, bytes(4096))
-    os.set_blocking(writer, True)
+def test_a_log_that_nobody_reads_stops_nothing(full_pipe):
+    _, writer = full_pipe
     command = [SERVER, "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=writer, env=environment()) as p:
         try:
@@ -101,8 +95,6 @@ def test_a_log_that_nobody_reads_stops_nothing():
             assert connection.receive()[0] == REFUSAL
         finally:
             p.kill()
-            os.close(reader)
-            os.close(writer)
 
 
 def test_256_programs_and_32_viewers_at_once(collector):

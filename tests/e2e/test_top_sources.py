@@ -1,14 +1,15 @@
 """What iprof-top opens and saves: collectors, commands, recordings and every format."""
 
-import csv
 import gzip
 import json
 import re
 
 import pytest
 
+from support import recordings
 from support.peer import Peer
 from support.programs import REPORT, TOP, compile_program, run, wait_for
+from support.reports import calls_in_csv
 from support.top import Viewer, game, in_order, on, play, row, without
 
 pytestmark = pytest.mark.threaded
@@ -41,18 +42,6 @@ def program(tmp_path_factory):
     return compile_program(folder / "sim.c", folder / "sim")
 
 
-def calls_in(path):
-    _, header, *rows = csv.reader(path.read_text().splitlines())
-    assert header == ["name", "self (ms)", "hier (ms)", "calls"]
-    return {name: int(calls) for name, _, _, calls in rows}
-
-
-def record(path, peer):
-    peer.goodbye()
-    path.write_bytes(peer.data)
-    return path
-
-
 def test_a_real_program_is_seen_and_saved(collector, program, tmp_path):
     with Viewer("--connect", collector.address, cwd=tmp_path) as top:
         top.wait_for("Waiting for a program")
@@ -61,7 +50,7 @@ def test_a_real_program_is_seen_and_saved(collector, program, tmp_path):
         top.press("s", "Save as: sim-")
         top.press("Enter", "Saved sim-")
         (saved,) = tmp_path.glob("sim-*.csv")
-        assert calls_in(saved) == {"physics": 50, "collide": 350}
+        assert calls_in_csv(saved.read_text()) == {"physics": 50, "collide": 350}
         assert saved.read_text().splitlines()[0] == str(program)
 
 
@@ -100,7 +89,7 @@ def test_saving_asks_first_tells_of_errors_and_covers_the_whole_run(collector, t
         top.answer("f", "sort", 'with "sort"')
         top.press("r w 4", "Frame ")
         top.press("s l d . c s x BSpace v Home o Enter y", "Saved old.csv")
-        assert calls_in(old)["collide"] == 120 * 150
+        assert calls_in_csv(old.read_text())["collide"] == 120 * 150
     peer.close()
 
 
@@ -111,7 +100,10 @@ def test_a_picked_channel_is_saved_alone(collector, tmp_path):
         top.press("s Enter", "Saved game-4182-worker.csv, with only the channel worker")
         top.press("R Enter", "Saved game-4182.iprof, with all channels")
     peer.close()
-    assert calls_in(tmp_path / "game-4182-worker.csv") == {"job": 240, "collide": 6000}
+    assert calls_in_csv((tmp_path / "game-4182-worker.csv").read_text()) == {
+        "job": 240,
+        "collide": 6000,
+    }
     assert "physics" in run(REPORT, tmp_path / "game-4182.iprof").stdout
 
 
@@ -134,7 +126,7 @@ def test_the_extension_chooses_the_format(collector, tmp_path):
 
 
 def test_recordings_open_merged_with_their_warnings(tmp_path):
-    whole = record(tmp_path / "whole.iprof", game())
+    whole = recordings.saved(game(), tmp_path / "whole.iprof")
     (tmp_path / "cut.iprof").write_bytes(game(pid=7).data[:-3])
     with Viewer(whole, "cut.iprof", cwd=tmp_path) as top:
         top.wait_for("(2 processes)", row("collide", "1080.000"), "cut.iprof")
@@ -152,13 +144,13 @@ def test_a_long_load_shows_its_progress(tmp_path):
     output.touch()
     with Viewer("--version") as top:
         top.tmux("pipe-pane", f"cat >> {output}")
-        top.start(TOP, record(tmp_path / "long.iprof", peer))
+        top.start(TOP, recordings.saved(peer, tmp_path / "long.iprof"))
         top.wait_for("150 frames")
         wait_for(lambda: re.search(rb"Loading: \d+% of 9\.\d+MB", output.read_bytes()))
 
 
 def test_options_choose_what_is_shown_first(tmp_path):
-    path = record(tmp_path / "game.iprof", game())
+    path = recordings.saved(game(), tmp_path / "game.iprof")
     with Viewer(path, "--frame", "worst", "--sort", "hier", "--min-hier", "5") as top:
         top.wait_for("Frame 70", "▼HIER ms", on("load texture"), without("collide"))
     with Viewer(path, "--callgraph", "collide", "--channel", "worker") as top:
@@ -174,7 +166,9 @@ def test_diff_adds_columns(tmp_path):
     base, now = Peer(), Peer()
     play(base, 20, changes={"main;legacy": 0.75})
     play(now, 40, changes={"main;physics": 1.5, "main;shadows": 2})
-    with Viewer(record(tmp_path / "b", now), "--diff", record(tmp_path / "a", base)) as top:
+    with Viewer(
+        recordings.saved(now, tmp_path / "b"), "--diff", recordings.saved(base, tmp_path / "a")
+    ) as top:
         top.wait_for("BASE/FR", "CHANGE", row("1.000", "+0.500", "+50%"), row("+2.000", "new"))
         top.press("d", in_order("(frame)", "shadows", "legacy", "physics"), row("-0.750", "gone"))
         top.answer("f", "leg", on("legacy"), without("shadows"))
@@ -183,7 +177,7 @@ def test_diff_adds_columns(tmp_path):
 
 def test_a_zone_under_the_cut_off_is_not_gone(collector, tmp_path):
     peer = game().send(collector.address)
-    base = record(tmp_path / "base", game())
+    base = recordings.saved(game(), tmp_path / "base")
     with Viewer("--connect", collector.address, "--diff", base, "--min-self", "2") as top:
         top.wait_for(on("collide"))
         assert "gone" not in top.press("d", "(frame)", "sort")

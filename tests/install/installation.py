@@ -1,6 +1,5 @@
 """Builds iprof from a copy of its sources, and programs against what that installs."""
 
-import csv
 import json
 import os
 import re
@@ -10,6 +9,7 @@ from pathlib import Path
 from support.collector import ReservedPort
 from support.manual import block
 from support.programs import ROOT, calls_by_name, run
+from support.reports import calls_in_csv
 from support.symbols import defined_symbols
 
 VERSION = re.search(r"^VERSION := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
@@ -58,17 +58,12 @@ def needed_libraries(binary):
     return set(re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "-d", binary).stdout))
 
 
-def calls_in_csv(path):
-    _, _, *rows = csv.reader(path.read_text().splitlines())
-    return {name: int(calls) for name, _, _, calls in rows}
-
-
 def own_report(program, *runner):
     """The calls in the report that iprof-local writes at exit."""
     saved = program.with_suffix(".csv")
     with ReservedPort() as nobody:
         build(*runner, program, env={"IPROF_REPORT": saved, "IPROF_ADDR": nobody.address})
-    return calls_in_csv(saved)
+    return calls_in_csv(saved.read_text())
 
 
 class Installation:

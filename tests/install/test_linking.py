@@ -8,7 +8,6 @@ from install.installation import (
     GAME_CALLS,
     VERSION,
     build,
-    calls_in_csv,
     cmake,
     needed_libraries,
     own_report,
@@ -16,6 +15,7 @@ from install.installation import (
 )
 from support.collector import Collector
 from support.manual import block
+from support.reports import calls_in_csv
 from support.terminal import Terminal
 
 FIND_PACKAGE = block("getting-started.md", "cmake", "find_package")
@@ -34,7 +34,7 @@ def test_the_main_job(installed, game, tmp_path):
             terminal.type("saved.csv")
             terminal.keys("Enter")
             terminal.wait_for("Saved")
-    assert calls_in_csv(tmp_path / "saved.csv") == GAME_CALLS
+    assert calls_in_csv((tmp_path / "saved.csv").read_text()) == GAME_CALLS
 
 
 def test_pkg_config_links_statically(installed, game):

@@ -6,8 +6,9 @@ from contextlib import ExitStack
 import pytest
 
 from support.collector import Collector
-from support.hosts import Game, host, problems, profile
+from support.hosts import Game, host, profile
 from support.programs import calls_by_name, run
+from support.reports import problems
 from support.serving import connect_viewer, peak_kib
 
 ZONES = 65_536

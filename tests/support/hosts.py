@@ -7,6 +7,7 @@ from pathlib import Path
 
 from support.programs import DEADLINE_S, ROOT, compile_program, environment, run
 from support.programs import status_field, wait_for
+from support.reports import paths_in_folded
 
 SOURCES = ROOT / "tests/e2e/programs"
 FLAGS = {
@@ -41,19 +42,8 @@ def fail_at(point, env):
     return "failed\n" in done.stdout
 
 
-def problems(report):
-    return {problem["kind"]: problem["count"] for problem in report["problems"]}
-
-
-def zone_named(report, name):
-    (zone,) = [zone for zone in report["zones"] if zone["name"] == name]
-    return zone
-
-
 def paths(collector, *options):
-    """Each "channel;outer;inner" that the collector has."""
-    folded = collector.report("--format", "folded", *options).stdout
-    return {line.rsplit(" ", 1)[0] for line in folded.splitlines()}
+    return paths_in_folded(collector.report("--format", "folded", *options).stdout)
 
 
 class Running:

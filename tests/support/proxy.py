@@ -1,7 +1,6 @@
 """A loopback proxy in front of a collector, which cuts connections or slows them."""
 
 import contextlib
-import itertools
 import select
 import socket
 import threading
@@ -14,7 +13,7 @@ class Proxy:
         host, port = address.rsplit(":", 1)
         self._target = (host, int(port))
         self.cuts, self.bytes_per_s = iter(cuts), bytes_per_s
-        self.connections = self.cuts_made = 0
+        self.cuts_made = 0
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16384)
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
@@ -22,7 +21,7 @@ class Proxy:
         self._thread.start()
 
     def _serve(self):
-        for self.connections in itertools.count():
+        while True:
             try:
                 near, _ = self._listener.accept()
             except OSError:

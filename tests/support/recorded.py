@@ -6,6 +6,7 @@ import json
 from functools import cached_property
 
 from support.programs import REPORT, ROOT, calls_by_name, run
+from support.reports import paths_in_folded, problems
 
 PROGRAMS = ROOT / "tests/e2e/programs"
 
@@ -36,13 +37,11 @@ class Recorded:
 
     @property
     def problems(self):
-        return {problem["kind"]: problem["count"] for problem in self.report["problems"]}
+        return problems(self.report)
 
     @property
     def paths(self):
-        """Each "channel;outer;inner" that took any time, without the rows that are no zones."""
-        paths = (line.rpartition(" ")[0] for line in self.text("folded").splitlines())
-        return {p for p in paths if ";" in p and not p.endswith(("(outside)", "(iprof)"))}
+        return paths_in_folded(self.text("folded"))
 
     def frames(self, zone, *options):
         """The zone's hier ms and calls in each frame in which it ran."""

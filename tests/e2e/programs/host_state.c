@@ -197,7 +197,6 @@ int main(int argc, char **argv)
     (void)argc;
     return play(
         (const struct scenario[]){
-            SCENARIO(hold_still),
             SCENARIO(holds_a_pipe),
             SCENARIO(closes_every_descriptor),
             SCENARIO(replaces_stderr),
