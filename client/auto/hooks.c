@@ -2,7 +2,7 @@
 #include "client/auto/modules.h"
 #include "client/auto/resolver.h"
 #include "client/auto/sites.h"
-#include "client/base/clock.h"
+#include "client/record/edge.h"
 
 #include <dlfcn.h>
 
@@ -32,35 +32,22 @@ static bool is_doubted(enum exit_doubt doubt)
 }
 
 /* The hooks' usual paths do not ask whether profiling has stopped, so it sends them elsewhere. */
-__attribute__((noinline)) static void put_slowly(struct ring *ring, uint64_t index, uint64_t stamp,
-                                                 uint64_t body)
+__attribute__((noinline)) static uint64_t put_slowly(struct ring *ring, uint64_t index,
+                                                     uint64_t stamp, uint64_t body)
 {
-    iprof_internal_put_slowly(ring, index, stamp, body);
+    index = iprof_internal_put_slowly(ring, index, stamp, body);
     if (!is_enabled()) {
         atomic_fetch_or_explicit(&exit_doubts, DOUBT_NOT_RUNNING, memory_order_relaxed);
         sites_clear_cache();
     }
+    return index;
 }
 
-/* As edge_now in client/record/edge.h, through the names that libiprof exports. */
-__attribute__((always_inline)) static inline void record(enum event_kind kind, uint64_t payload)
+ALWAYS_INLINE void record(enum event_kind kind, uint64_t payload)
 {
-    struct ring *ring = iprof_internal_thread.ring;
-    uint64_t body = event_body(kind, payload);
-    uint64_t stamp = atomic_load_explicit(&iprof_internal_clock_word, memory_order_relaxed);
-    if (UNLIKELY(stamp <= CLOCK_READ_SYSTEM)) {
-        if (stamp == CLOCK_READ_SYSTEM) {
-            iprof_internal_now_slowly(ring, body);
-            return;
-        }
-        stamp = cpu_counter();
-    }
-    uint64_t index = cpu_claim(&ring->head);
-    if (UNLIKELY(index >= atomic_load_explicit(&ring->limit, memory_order_acquire))) {
-        put_slowly(ring, index, stamp, body);
-    } else {
-        ring_put(ring, index, stamp, body);
-    }
+    edge_now_with(
+        (struct edge_links){&iprof_internal_clock_word, iprof_internal_now_slowly, put_slowly},
+        iprof_internal_thread.ring, event_body(kind, payload));
 }
 
 /* NO_SITE for what is not to be recorded. */

@@ -8,6 +8,7 @@
 
 enum { CACHE_LINE_BYTES = 64 };
 
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

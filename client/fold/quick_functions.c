@@ -3,10 +3,8 @@
 #include "client/fold/stack.h"
 #include "client/fold/unwind.h"
 
-#define INLINE __attribute__((always_inline)) static inline
-
-INLINE bool is_plainly_called_by(const struct open_call *top, const struct site *site,
-                                 uint32_t frame)
+ALWAYS_INLINE bool is_plainly_called_by(const struct open_call *top, const struct site *site,
+                                        uint32_t frame)
 {
     uint32_t flags = SITE_HINT(site, flags);
     uint32_t least = SITE_HINT(site, frame_bytes) & (flags - SITE_INLINED);
@@ -24,7 +22,7 @@ is_called_by(const struct fold *fold, const struct open_call *top, uint64_t payl
 }
 
 /* NO_PATH where it has yet to be made. */
-INLINE uint32_t find_path(const struct fold *fold, uint32_t caller, uint64_t key)
+ALWAYS_INLINE uint32_t find_path(const struct fold *fold, uint32_t caller, uint64_t key)
 {
     const struct paths *paths = &fold->paths;
     bool is_too_deep = paths_at(paths, caller)->depth >= PATH_DEPTH_LIMIT;
@@ -37,7 +35,7 @@ INLINE uint32_t find_path(const struct fold *fold, uint32_t caller, uint64_t key
 }
 
 /* For an exit that is not just as its entry led one to expect, as when the hook was jumped to. */
-INLINE bool is_exit_of(const struct open_call *top, uint64_t body)
+ALWAYS_INLINE bool is_exit_of(const struct open_call *top, uint64_t body)
 {
     const struct open_call *running = body & EXIT_IS_TAIL_CALL ? top - 1 : top;
     return ((body ^ top->closing) & ~(PAYLOAD_MASK ^ (SITE_LIMIT - 1))) == 0 &&

@@ -65,12 +65,12 @@ const struct hook_services *iprof_internal_hook_services(const char *release)
     return strcmp(release, IPROF_RELEASE) == 0 ? &services : NULL;
 }
 
-void iprof_internal_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
+uint64_t iprof_internal_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
 {
-    edge_put_slowly(ring, index, stamp, body);
+    return edge_put_slowly(ring, index, stamp, body);
 }
 
-void iprof_internal_now_slowly(struct ring *ring, uint64_t body)
+uint64_t iprof_internal_now_slowly(struct ring *ring, uint64_t body)
 {
-    edge_now_slowly(ring, body);
+    return edge_now_slowly(ring, body);
 }

@@ -16,7 +16,7 @@ __attribute__((noinline)) static uint64_t begin_among_functions(const void *name
     return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
 }
 
-__attribute__((always_inline)) static inline uint64_t begin(const void *name, const void *stack)
+ALWAYS_INLINE uint64_t begin(const void *name, const void *stack)
 {
     if (UNLIKELY(functions_source() != NULL)) {
         return begin_among_functions(name, stack);
