@@ -15,9 +15,10 @@ from support.instrumented import AUTO_FLAGS, AUTO_LIBRARIES, INSTRUMENT, build
 from support.programs import BUILD, CC, compile_program, environment, report_json, run
 
 WORK = BUILD / "bench/auto"
-ROUNDS = 3
+ROUNDS = 5
 SCALES = {"duktape": 500, "stb_image": 30}
-# uftrace writes 32 bytes a call, so it is compared on a shorter run.
+UFTRACE_BYTES_A_CALL = 32
+# That makes 13 GB of a whole run, so it is compared on a shorter run.
 UFTRACE_SHARE = 10
 
 
@@ -59,16 +60,28 @@ def profiled(program: Path, words: Sequence[str], clock: str) -> Callable[[], fl
     return case
 
 
-def traced(program: Path, words: Sequence[str]) -> float:
+def traced(program: Path, words: Sequence[str], calls: list[float]) -> float:
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        return seconds("uftrace", "record", "--no-libcall", "-d", f"{folder}/data", program, *words)
+        # It misses longjmps, and at its default depth it stops recording after a few hundred.
+        record = ["uftrace", "record", "--no-libcall", "--max-stack=65535", "-d", f"{folder}/data"]
+        taken = seconds(*record, program, *words)
+        size = sum(path.stat().st_size for path in Path(folder).glob("data/*.dat"))
+    calls.append(size / UFTRACE_BYTES_A_CALL)
+    return taken
+
+
+def count_calls(program: Path, words: Sequence[str]) -> int:
+    with Collector() as collector:
+        seconds(program, *words, IPROF_ADDR=collector.address)
+        return sum(zone["calls"] for zone in report_json("--connect", collector.address)["zones"])
 
 
 def compare_with_uftrace(table: Table, name: str, programs: dict[str, Path]) -> None:
     words = arguments(name, SCALES[name] // UFTRACE_SHARE)
+    calls: list[float] = []
     cases = {
         "exact": profiled(programs["iprof"], words, "exact"),
-        "uftrace": lambda: traced(programs["uftrace"], words),
+        "uftrace": lambda: traced(programs["uftrace"], words, calls),
     }
     try:
         times = interleave(ROUNDS, cases)
@@ -79,6 +92,8 @@ def compare_with_uftrace(table: Table, name: str, programs: dict[str, Path]) -> 
         return
     for kind, values in times.items():
         table.row(f"{name}, 1/{UFTRACE_SHARE} of the work: {kind}", values, "s")
+    ours = count_calls(programs["iprof"], words)
+    table.row(f"{name}: calls that uftrace recorded / ours", [count / ours for count in calls])
     table.row(f"{name}: uftrace / exact", ratios(times["uftrace"], times["exact"]), at_least=3)
 
 

@@ -11,6 +11,7 @@ from support.collector import Collector, ReservedPort
 from support.programs import BUILD, CC, ROOT, run
 
 ZONE_COST, CLIENT_COST = PROGRAMS / "zone_cost", PROGRAMS / "client_cost"
+BARE = "  only storing the stamps and adding them up"
 
 
 def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
@@ -30,25 +31,33 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
     cases["dynamic"] = partial(attached, ZONE_COST, "paced", PACED_FRAMES // 2, 1, "dynamic")
     off = {**collector.env, "IPROF_ENABLE": 0}
     cases["off"] = partial(measure, ZONE_COST, "flat", FLAT_FRAMES // 10, 1, env=off)
+    bare = partial(measure, build(folder / "bare", "C", ["-DBARE_PROFILER"]), env={})
+    cases["bare paced"] = partial(bare, "paced", PACED_FRAMES, 1)
+    cases["bare flat"] = partial(bare, "flat", FLAT_FRAMES // 2, 1)
+    cases["bare two"] = partial(bare, "flat", FLAT_FRAMES // 4, 2)
     results: dict[str, list[Result]] = interleave(5, cases)
 
     table.row("the floor: two clock reads", column(results["flat"], "floor_ns"), "ns")
     for name in programs:
         table.row(f"a zone, 5,000 a frame: {name}", column(results[name], "zone"), at_most=1.05)
+    table.row(BARE, column(results["bare paced"], "zone"))
     table.row("a zone, 100 million flat out", column(results["flat"], "zone"), at_most=1.25)
     table.row("the same on two threads at once", column(results["two"], "zone"), at_most=1.25)
+    table.row(BARE, column(results["bare two"], "zone"))
     peaks = column(results["flat"], "peak_kib"), column(results["tenth"], "peak_kib")
     table.row("its peak memory, to that of 10 million", ratios(*peaks), at_most=1.1)
     table.row(
         "all CPU, program and collector: flat out", column(results["flat"], "all"), at_most=1.25
     )
+    table.row(BARE, column(results["bare flat"], "all"))
     mixed = results["nested"]
     table.row(
         "four nested zones in turn, flat out: on the thread", column(mixed, "zone"), at_most=1.25
     )
     table.row("  all CPU", column(mixed, "all"), at_most=1.25)
     paced = column(results["C, static"], "all")
-    table.row("the same, with 5,000 zones in each of 60 frames a second", paced, at_most=1.25)
+    table.row("all CPU, with 5,000 zones in each of 60 frames a second", paced, at_most=1.25)
+    table.row(BARE, column(results["bare paced"], "all"))
     table.row("a zone with IPROF_ENABLE=0", column(results["off"], "zone"), at_most=0.10)
     dynamic = column(results["dynamic"], "dynamic_ns"), column(results["dynamic"], "zone_ns")
     table.row("a dynamic name seen before, to a static zone", ratios(*dynamic), at_most=3)

@@ -1,5 +1,6 @@
 /*
- * Times zones beside two raw clock reads. It is also built as C++, and against Tracy.
+ * Times zones beside two raw clock reads. It is also built as C++, against Tracy and against
+ * bare_profiler.h.
  *
  *     zone_cost paced|flat FRAMES THREADS [dynamic|nested]
  *
@@ -27,6 +28,13 @@
     work;                                                                                          \
     TracyCZoneEnd(zone)
 #define END_FRAME() TracyCFrameMark
+#elif defined(BARE_PROFILER)
+#include "tests/bench/programs/bare_profiler.h"
+#define IN_ZONE(name, work)                                                                        \
+    bare_edge(name);                                                                               \
+    work;                                                                                          \
+    bare_edge(NULL)
+#define END_FRAME() (void)0
 #else
 #include <iprof/iprof.h>
 #define IN_ZONE(name, work)                                                                        \
@@ -76,7 +84,7 @@ __attribute__((noinline)) static double time_dynamic_zones(void)
     double start_ns = now_ns(CLOCK_MONOTONIC);
     for (int i = 0; i < BURST; i++) {
         const char *name = names[i % 3];
-#ifndef TRACY_ENABLE
+#ifdef IPROF_ZONE_DYNAMIC
         IPROF_ZONE_DYNAMIC(name);
 #endif
         __asm__ volatile("" : : "r"(name));
@@ -138,6 +146,9 @@ static void run_flat(struct result *result)
 
 static void *run(void *result)
 {
+#ifdef BARE_PROFILER
+    bare_ring = &bare_rings[!((struct result *)result)->marks];
+#endif
     (paced ? run_paced : run_flat)((struct result *)result);
     return NULL;
 }
