@@ -13,10 +13,10 @@
 
 #include <unistd.h>
 
-#define LOOK_UP_PATIENCE_NS NS_PER_S
+#define PATIENCE_NS NS_PER_S
 
 static _Thread_local struct guard fork_guard __attribute__((tls_model("initial-exec")));
-static _Thread_local pthread_mutex_t *held_look_up __attribute__((tls_model("initial-exec")));
+static _Thread_local pthread_mutex_t *held[2] __attribute__((tls_model("initial-exec")));
 
 /* In a child, the channel of the thread that forked. Another thread may have the first event. */
 static struct channel *forkers_channel;
@@ -32,20 +32,20 @@ static void for_own_channels(int (*action)(pthread_mutex_t *))
 }
 
 /*
- * Looking up functions calls malloc, whose lock a child must not inherit. Not for ever: it may be
- * waiting for that lock, which the allocator's own fork handler has taken.
+ * The worker calls malloc to feed libiprof-local and to look up functions, and a child must not
+ * inherit the allocator locked. Not for ever: the allocator's own fork handler may have its lock.
  */
-static void hold_look_up(void)
+static pthread_mutex_t *hold(pthread_mutex_t *lock)
 {
-    const struct function_source *source = functions_source();
-    bool held = source && platform_lock_within(source->lock, LOOK_UP_PATIENCE_NS);
-    held_look_up = held ? source->lock : NULL;
+    return lock && platform_lock_within(lock, PATIENCE_NS) ? lock : NULL;
 }
 
 static void release_locks(void)
 {
-    if (held_look_up) {
-        pthread_mutex_unlock(held_look_up);
+    for (size_t i = 0; i < sizeof held / sizeof(void *); i++) {
+        if (held[i]) {
+            pthread_mutex_unlock(held[i]);
+        }
     }
     for_own_channels(pthread_mutex_unlock);
 }
@@ -54,8 +54,9 @@ void threads_before_fork(void)
 {
     fork_guard = guard_enter();
     platform_before_fork();
+    held[0] = hold(tap_has_reader() ? &runtime.session_lock : NULL);
     for_own_channels(pthread_mutex_lock);
-    hold_look_up();
+    held[1] = hold(functions_source() ? functions_source()->lock : NULL);
 }
 
 void threads_after_fork_in_parent(void)
@@ -69,6 +70,7 @@ void threads_after_fork_in_parent(void)
 void threads_after_fork_in_child(void)
 {
     release_locks();
+    pthread_mutex_init(&runtime.session_lock, NULL);
     forkers_channel = this_thread.own;
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);

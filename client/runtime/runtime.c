@@ -207,7 +207,6 @@ static void after_fork_in_child(void)
     struct guard guard = guard_enter();
     pthread_mutex_init(&control_lock, NULL);
     pthread_mutex_init(&runtime.state_lock, NULL);
-    pthread_mutex_init(&runtime.session_lock, NULL);
     problems_clear();
     log_on_fork();
     platform_on_fork();

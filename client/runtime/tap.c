@@ -88,6 +88,11 @@ static const struct tap_hooks *pass_on(bool with_heartbeat, const struct frame *
     return hooks;
 }
 
+bool tap_has_reader(void)
+{
+    return atomic_load_explicit(&installed, memory_order_acquire) != NULL;
+}
+
 void tap_feed(bool with_heartbeat)
 {
     const struct tap_hooks *hooks = pass_on(with_heartbeat, NULL);

@@ -37,6 +37,8 @@ struct tap {
     struct buffer out;
 };
 
+bool tap_has_reader(void);
+
 /* Passes on what the reader lacks, and lets it prepare for more. Needs the session's lock. */
 void tap_feed(bool with_heartbeat);
 

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from support.hosts import SOURCES, fail_at, host
-from support.instrumented import build
+from support.hosts import SOURCES, fail_at
+from support.instrumented import AUTO_FLAGS, AUTO_LIBRARIES, INSTRUMENT
 from support.programs import calls_by_name, compile_program, report_json, run
 from support.reports import problems
 
@@ -31,13 +31,19 @@ def test_one_failure_at_each_point_in_turn_loses_nothing_silently(tmp_path):
     assert point > 50 and calls == EXACT
 
 
-def test_the_workers_start_is_not_in_the_allocator_at_a_fork(tmp_path):
-    run(host("fork"), env={"IPROF_FILE": tmp_path / "run.iprof", "HOLD": "iprof-steward"})
-
-
-def test_the_look_up_of_functions_is_not_in_the_allocator_at_a_fork(tmp_path):
-    program = build(SOURCES / "host_fork.c", tmp_path / "fork")
-    run(program, env={"IPROF_FILE": tmp_path / "run.iprof", "HOLD": "iprof-worker"})
+@pytest.mark.parametrize(
+    "thread, flags, libraries",
+    [
+        ("iprof-steward", [], ["iprof"]),
+        ("iprof-worker", [INSTRUMENT, *AUTO_FLAGS], AUTO_LIBRARIES),
+        ("iprof-worker", ["-Wl,-u,iprof_local_anchor"], ["iprof-local", "iprof"]),
+    ],
+    ids=["starting the worker", "looking up functions", "feeding the local model"],
+)
+def test_no_thread_of_ours_is_in_the_allocator_at_a_fork(tmp_path, thread, flags, libraries):
+    source = SOURCES / "host_fork.c"
+    program = compile_program(source, tmp_path / "fork", *flags, libraries=libraries)
+    run(program, env={"IPROF_FILE": tmp_path / "run.iprof", "HOLD": thread})
 
 
 def test_a_program_built_with_thread_sanitizer_hears_only_of_its_own_races(collector, tmp_path):
