@@ -75,11 +75,12 @@ def outlast(game):
 
 def check_gap(collector, game):
     wait_for(lambda: has_caught_up(collector, game), "the totals")
+    last = ("--frame", game.frames - 1)
+    wait_for(lambda: collector.report(*last, status=None).returncode == 0, "the last frame")
     game.finish()
     report = exact_report(collector, game)
     assert 0 < report["lost_frames"] < game.frames and problems(report) == {}
     assert "lost" in collector.report().stdout
-    collector.report("--frame", game.frames - 1)
 
 
 def test_a_stopped_collector_costs_frames_but_no_totals(collector):
@@ -92,7 +93,7 @@ def test_a_stopped_collector_costs_frames_but_no_totals(collector):
 
 
 def test_a_throttled_collector_costs_frames_but_no_totals(collector):
-    with Proxy(collector.address, bytes_per_s=500_000) as proxy, Game(proxy.address, 1000) as game:
+    with Proxy(collector.address, bytes_per_s=200_000) as proxy, Game(proxy.address, 1000) as game:
         game.play(10)
         game.flush()
         outlast(game)

@@ -3,7 +3,7 @@
 import pytest
 
 from support.hosts import Game, paths, profile
-from support.programs import calls_by_name
+from support.programs import calls_by_name, wait_for
 from support.reports import problems, zone_named
 
 
@@ -86,6 +86,14 @@ def test_messages_in_a_frame(collector, excess):
 def test_frames_marked_flat_out_keep_their_count_and_totals(collector):
     with Game(collector.address, 1) as game:
         game.play(2_000_000)
+
+        def has_caught_up():
+            game.play(1)  # merged frames are counted at the next mark that finds room
+            game.flush()
+            return calls_by_name(collector.json()) == game.calls()
+
+        # The exit would give up on a collector that is seconds behind.
+        wait_for(has_caught_up, "the collector")
     report = collector.json()
     assert (calls_by_name(report), report["frames"]) == (game.calls(), game.frames)
     assert set(problems(report)) <= {"merged_frames"}

@@ -99,7 +99,8 @@ static void times_its_stop(void)
         }
         iprof_frame();
     }
-    long long start_ns = frozen_ns = now_ns();
+    long long start_ns = now_ns();
+    frozen_ns = start_ns;
     iprof_stop();
     printf("%lld\n", (frozen_ns - start_ns) / 1000000);
 }
