@@ -1,5 +1,5 @@
 SOVERSION := 0
-CLIENT_OBJECTS := $(call objects,$(addprefix client/,base fold send runtime record gl))
+CLIENT_OBJECTS := $(call objects,$(addprefix client/,base fold send host runtime record gl))
 PRODUCTS += $(BUILD)/lib/libiprof.a $(BUILD)/lib/libiprof.so
 
 # Calls into libc are bound at load, so that none of them enters the dynamic linker on a real-time
@@ -21,8 +21,8 @@ $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),$(SMALLEST))
 $(CLIENT_PROTOCOL): SIZE_FLAGS += -DSMALL_PROTOCOL
 $(CLIENT_HOT): SIZE_FLAGS += -fno-tree-vectorize
-CLIENT_UNWOUND := $(addprefix $(BUILD)/obj/client/,gl/driver.o record/zones.o record/edge.o record/frame.o \
-	record/timers.o runtime/log.o runtime/steward.o runtime/tap.o)
+CLIENT_UNWOUND := $(addprefix $(BUILD)/obj/client/,gl/driver.o record/zones.o runtime/edge.o record/frame.o \
+	record/timers.o host/log.o runtime/steward.o runtime/tap.o)
 $(filter-out $(CLIENT_UNWOUND),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
 	SIZE_FLAGS += -fno-asynchronous-unwind-tables
 

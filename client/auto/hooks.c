@@ -2,7 +2,7 @@
 #include "client/auto/modules.h"
 #include "client/auto/resolver.h"
 #include "client/auto/sites.h"
-#include "client/record/edge.h"
+#include "client/runtime/edge.h"
 
 #include <dlfcn.h>
 

@@ -37,14 +37,9 @@ struct channel *channels_at(uint32_t index)
     return atomic_load_explicit(&channels[index], memory_order_acquire);
 }
 
-static uint64_t capacity_of(struct ring *ring)
-{
-    return ring->mask + 1;
-}
-
 static void publish_room(struct channel *channel)
 {
-    uint64_t limit = channel->strict ? 0 : channel->fold.tail + capacity_of(&channel->ring);
+    uint64_t limit = channel->strict ? 0 : channel->fold.tail + ring_capacity(&channel->ring);
     atomic_store_explicit(&channel->ring.limit, limit, memory_order_release);
 }
 
@@ -71,8 +66,8 @@ static struct channel *make_channel(struct marks *marks)
     channel->index = index;
     channel->ring.channel = channel->gate.channel = channel;
     atomic_init(&channel->ring.head, channel->fold.tail);
-    channel->ring.mask = MIN_RING_EVENTS - 1;
-    channel->ring.events = (struct event *)(channel + 1);
+    atomic_init(&channel->ring.mask, MIN_RING_EVENTS - 1);
+    atomic_init(&channel->ring.events, (struct event *)(channel + 1));
     pthread_mutex_init(&channel->lock, NULL);
     atomic_store_explicit(&channels[index], channel, memory_order_release);
     return channel;
@@ -180,7 +175,7 @@ bool channel_lock_unless_room(struct channel *channel, uint64_t index)
         deadline_ns = deadline_ns ? deadline_ns : now_ns + PIECE_PATIENCE_NS;
         uint64_t limit = atomic_load_explicit(&channel->ring.limit, memory_order_acquire);
         /* With much more room than that, the slot may have been given up. */
-        if (index < limit && limit - index < capacity_of(&channel->ring) / 2) {
+        if (index < limit && limit - index < ring_capacity(&channel->ring) / 2) {
             return false;
         }
         if (now_ns > deadline_ns) {
@@ -194,7 +189,7 @@ bool channel_lock_unless_room(struct channel *channel, uint64_t index)
 
 void channel_make_room(struct channel *channel, uint64_t index)
 {
-    uint64_t capacity = capacity_of(&channel->ring);
+    uint64_t capacity = ring_capacity(&channel->ring);
     bool was_full = index >= channel->fold.tail + capacity;
     /* Only an empty ring can grow. Of one that cannot, most is left for the worker. */
     uint64_t kept = capacity == MAX_RING_EVENTS ? capacity - WRITERS_SHARE_EVENTS : 0;
@@ -211,7 +206,7 @@ void channel_make_room(struct channel *channel, uint64_t index)
 void channel_grow(struct channel *channel, uint64_t events)
 {
     struct ring *ring = &channel->ring;
-    uint64_t capacity = capacity_of(ring);
+    uint64_t capacity = ring_capacity(ring);
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     bool empty = head == channel->fold.tail ||
                  (head == channel->fold.tail + 1 &&
@@ -224,9 +219,8 @@ void channel_grow(struct channel *channel, uint64_t events)
         return;
     }
     platform_prefault(grown, events * sizeof *grown);
-    struct event *old = ring->events;
-    ring->events = grown;
-    ring->mask = events - 1;
+    struct event *old = atomic_exchange_explicit(&ring->events, grown, memory_order_relaxed);
+    atomic_store_explicit(&ring->mask, events - 1, memory_order_release);
     atomic_fetch_add_explicit(&grown_events, events - capacity, memory_order_relaxed);
     if (capacity > MIN_RING_EVENTS) {
         /* An edge that was given up could still write there, so the addresses stay valid. */

@@ -64,8 +64,8 @@ struct ring {
      * The writer changes these, under the channel's lock, when it grows the ring. They have a line
      * of their own, as the fold would otherwise keep taking `head` from the writer's cache.
      */
-    alignas(CACHE_LINE_BYTES) uint64_t mask;
-    struct event *events;
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t mask;
+    _Atomic(struct event *) events;
     struct channel *channel;
 };
 
@@ -87,10 +87,14 @@ static inline enum event_kind event_kind_of(uint64_t body)
 
 static inline struct event *ring_slot(struct ring *ring, uint64_t index)
 {
-    /* The mask first, so that it fits the array even where a signal handler grows the ring. */
-    uint64_t slot = index & ring->mask;
-    atomic_signal_fence(memory_order_seq_cst);
-    return ring->events + slot;
+    /* The mask first: growth stores it last, with release order, so it never outruns the array. */
+    uint64_t mask = atomic_load_explicit(&ring->mask, memory_order_acquire);
+    return atomic_load_explicit(&ring->events, memory_order_relaxed) + (index & mask);
+}
+
+static inline uint64_t ring_capacity(struct ring *ring)
+{
+    return atomic_load_explicit(&ring->mask, memory_order_relaxed) + 1;
 }
 
 static inline void ring_put(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)

@@ -1,8 +1,8 @@
 #include "client/gl/context.h"
 
 #include "client/base/platform.h"
+#include "client/host/log.h"
 #include "client/record/zones.h"
-#include "client/runtime/log.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 #include "client/gl/queue.h"
 
 #include "client/base/problems.h"
-#include "client/record/edge.h"
+#include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 
 static uint64_t marks_so_far(void)

@@ -2,8 +2,8 @@
 #include "client/record/timers.h"
 #include "client/base/problems.h"
 #include "client/gl/context.h"
+#include "client/host/log.h"
 #include "client/record/zones.h"
-#include "client/runtime/log.h"
 
 #define NO_TIME (-1.0)
 

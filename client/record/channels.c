@@ -1,7 +1,7 @@
 /* Custom channels, and the names of threads. */
 #include "client/base/platform.h"
 #include "client/base/problems.h"
-#include "client/record/edge.h"
+#include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 
 /* A handle is a number: one that outlives its channel is then found out, and points at nothing. */
@@ -26,7 +26,8 @@ static struct channel *open_channel(iprof_channel *handle)
 
 static struct name *channel_name(const char *name)
 {
-    return names_intern(NAME_CHANNEL, &(struct zone_definition){.name = name}, edge_may_map());
+    return names_intern(NAME_CHANNEL, &(struct zone_definition){.name = name},
+                        thread_may_call_system());
 }
 
 void iprof_thread_name(const char *name)

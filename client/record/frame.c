@@ -1,6 +1,6 @@
 /* The program's frame marks. */
 #include "client/base/platform.h"
-#include "client/record/edge.h"
+#include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/steward.h"
 
@@ -19,13 +19,14 @@ static void mark(enum mark_kind kind)
             this_thread.ring, is_sampled ? word : ticks,
             event_body(EVENT_MARK, count % MARK_IS_SAMPLED | (is_sampled ? MARK_IS_SAMPLED : 0)));
     }
-    if (atomic_load_explicit(&runtime.steward_due_ns, memory_order_relaxed) && edge_may_map()) {
+    if (atomic_load_explicit(&runtime.steward_due_ns, memory_order_relaxed) &&
+        thread_may_call_system()) {
         steward_start_if_due();
     }
     /* Only for the first frame after a pause, or one of thousands within a pass of the worker. */
     if ((atomic_load_explicit(&runtime.worker_idle, memory_order_relaxed) ||
          (count % (MARK_CAPACITY / 16) == 0 && count != 0)) &&
-        edge_may_map()) {
+        thread_may_call_system()) {
         atomic_store_explicit(&runtime.worker_idle, false, memory_order_relaxed);
         platform_wake(&runtime.worker_wake);
     }

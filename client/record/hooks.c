@@ -1,7 +1,7 @@
 #include "client/record/hooks.h"
 
-#include "client/record/edge.h"
-#include "client/runtime/log.h"
+#include "client/host/log.h"
+#include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 
 #include <string.h>
@@ -9,9 +9,9 @@
 static void grow_ring(void)
 {
     enum { MOST_CHANNELS_GROWN = 8 };
-    struct channel *channel = edge_may_map() ? thread_channel(NULL) : NULL;
+    struct channel *channel = thread_may_call_system() ? thread_channel(NULL) : NULL;
     if (!channel || channel->index >= MOST_CHANNELS_GROWN ||
-        channel->ring.mask + 1 == MAX_RING_EVENTS) {
+        ring_capacity(&channel->ring) == MAX_RING_EVENTS) {
         return;
     }
     struct guard guard = guard_enter();

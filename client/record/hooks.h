@@ -7,7 +7,7 @@
 
 #include "client/base/problems.h"
 #include "client/fold/functions.h"
-#include "client/record/thread.h"
+#include "client/runtime/thread.h"
 
 #include <iprof/iprof.h>
 

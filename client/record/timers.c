@@ -3,7 +3,7 @@
 #include "client/base/names.h"
 #include "client/base/platform.h"
 #include "client/base/problems.h"
-#include "client/runtime/log.h"
+#include "client/host/log.h"
 
 #include <inttypes.h>
 #include <stdio.h>

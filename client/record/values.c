@@ -1,6 +1,6 @@
 /* Counters, messages and notes. They travel through the ring, so they are as safe as zones are. */
 #include "client/base/problems.h"
-#include "client/record/edge.h"
+#include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 #include "protocol/text.h"
 
@@ -17,8 +17,8 @@ void iprof_counter(const char *name, double value)
         problem_add(PROBLEM_BAD_VALUE, 1);
         return;
     }
-    struct name *counter =
-        names_intern(NAME_COUNTER, &(struct zone_definition){.name = name}, edge_may_map());
+    struct name *counter = names_intern(NAME_COUNTER, &(struct zone_definition){.name = name},
+                                        thread_may_call_system());
     if (counter != &unnamed_name && counter != &overflow_name) {
         uint64_t bits;
         memcpy(&bits, &value, sizeof bits);

@@ -1,7 +1,7 @@
 #include "client/record/zones.h"
 
 #include "client/fold/functions.h"
-#include "client/record/edge.h"
+#include "client/runtime/edge.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"
 
@@ -37,7 +37,7 @@ static struct name *intern(enum name_use use, const struct iprof_site_ *site)
         .line = site->line > 0 ? (uint32_t)site->line : 0,
         .color = site->color ? IPROF_RGB(0, 0, 0) | (site->color & 0xffffff) : 0,
     };
-    return names_intern(use, &wanted, edge_may_map());
+    return names_intern(use, &wanted, thread_may_call_system());
 }
 
 /* "function (file.c:56)", by hand as snprintf is not for signal handlers. */

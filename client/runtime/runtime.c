@@ -3,10 +3,10 @@
 #include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/base/sanitizer.h"
-#include "client/record/thread.h"
-#include "client/runtime/log.h"
-#include "client/runtime/output_file.h"
+#include "client/host/log.h"
+#include "client/host/output_file.h"
 #include "client/runtime/steward.h"
+#include "client/runtime/thread.h"
 #include "client/runtime/ticker.h"
 
 #include <stdlib.h>

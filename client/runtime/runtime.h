@@ -2,7 +2,7 @@
 #ifndef CLIENT_RUNTIME_RUNTIME_H
 #define CLIENT_RUNTIME_RUNTIME_H
 
-#include "client/runtime/link.h"
+#include "client/host/link.h"
 #include "client/runtime/tap.h"
 
 #include <pthread.h>

@@ -2,8 +2,8 @@
 
 #include "client/base/platform.h"
 #include "client/base/sanitizer.h"
-#include "client/record/thread.h"
-#include "client/runtime/log.h"
+#include "client/host/guard.h"
+#include "client/host/log.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/worker.h"
 

@@ -1,10 +1,10 @@
 #include "client/runtime/tap.h"
 
 #include "client/base/platform.h"
-#include "client/record/edge.h"
+#include "client/host/guard.h"
+#include "client/host/log.h"
+#include "client/host/output_file.h"
 #include "client/runtime/heartbeat.h"
-#include "client/runtime/log.h"
-#include "client/runtime/output_file.h"
 #include "client/runtime/runtime.h"
 
 #include <errno.h>
@@ -104,8 +104,8 @@ void tap_feed(bool with_heartbeat)
 void tap_tell(enum tap_event event)
 {
     const struct tap_hooks *hooks = atomic_load_explicit(&installed, memory_order_acquire);
-    if (hooks && (event == TAP_EXIT ||
-                  (runtime_state() == RUNTIME_RUNNING && !this_thread.guarded && edge_may_map()))) {
+    if (hooks && (event == TAP_EXIT || (runtime_state() == RUNTIME_RUNNING &&
+                                        !this_thread.guarded && thread_may_call_system()))) {
         int saved_errno = errno;
         hooks->tell(event, session_id());
         errno = saved_errno;

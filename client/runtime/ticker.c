@@ -3,7 +3,7 @@
 #include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/base/sampling.h"
-#include "client/record/thread.h"
+#include "client/host/guard.h"
 #include "client/runtime/pace.h"
 #include "client/runtime/runtime.h"
 

@@ -2,11 +2,11 @@
 
 #include "client/base/platform.h"
 #include "client/fold/functions.h"
-#include "client/record/thread.h"
 #include "client/runtime/heartbeat.h"
 #include "client/runtime/rhythm.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/steward.h"
+#include "client/runtime/thread.h"
 #include "client/runtime/ticker.h"
 
 #include <errno.h>

@@ -66,7 +66,7 @@ def test_the_manual_names_every_public_name_variable_and_problem():
     names = set(
         re.findall(r"\b(?:iprof|IPROF)_\w*[^\W_](?=\()(?<!_function)(?<!_callback)", headers)
     )
-    names |= set(re.findall(r'"(IPROF_\w+)"', (ROOT / "client/runtime/settings.c").read_text()))
+    names |= set(re.findall(r'"(IPROF_\w+)"', (ROOT / "client/host/settings.c").read_text()))
     names |= set(re.findall(r'\] =\s+\{\s*"(\w+)"', (ROOT / "client/base/problems.c").read_text()))
     assert {"IPROF_ZONE", "IPROF_STRICT", "unmatched_end"} <= names
     assert {name for name in names if not re.search(rf"\b{name}\b", manual)} == set()

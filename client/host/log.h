@@ -1,6 +1,6 @@
 /* Lines for stderr, or for the program's callback. */
-#ifndef CLIENT_RUNTIME_LOG_H
-#define CLIENT_RUNTIME_LOG_H
+#ifndef CLIENT_HOST_LOG_H
+#define CLIENT_HOST_LOG_H
 
 #include <iprof/iprof.h>
 #include <stdatomic.h>

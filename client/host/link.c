@@ -1,9 +1,9 @@
-#include "client/runtime/link.h"
+#include "client/host/link.h"
 
 #include "client/base/descriptor.h"
 #include "client/base/platform.h"
-#include "client/runtime/log.h"
-#include "client/runtime/output_file.h"
+#include "client/host/log.h"
+#include "client/host/output_file.h"
 
 #include <errno.h>
 #include <poll.h>

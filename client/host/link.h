@@ -1,8 +1,8 @@
 /* The worker's way out: a connection that it keeps making again, or a file. Neither blocks it. */
-#ifndef CLIENT_RUNTIME_LINK_H
-#define CLIENT_RUNTIME_LINK_H
+#ifndef CLIENT_HOST_LINK_H
+#define CLIENT_HOST_LINK_H
 
-#include "client/runtime/identity.h"
+#include "client/host/identity.h"
 #include "client/send/cursor.h"
 #include "protocol/dial.h"
 

@@ -1,6 +1,6 @@
 /* Files that a variable names, such as IPROF_FILE, which a child must not take from its parent. */
-#ifndef CLIENT_RUNTIME_OUTPUT_FILE_H
-#define CLIENT_RUNTIME_OUTPUT_FILE_H
+#ifndef CLIENT_HOST_OUTPUT_FILE_H
+#define CLIENT_HOST_OUTPUT_FILE_H
 
 #include "protocol/failure.h"
 

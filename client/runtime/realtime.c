@@ -1,4 +1,4 @@
-#include "client/record/realtime.h"
+#include "client/runtime/realtime.h"
 
 #include "client/base/problems.h"
 #include "protocol/bounds.h"

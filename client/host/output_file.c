@@ -1,4 +1,4 @@
-#include "client/runtime/output_file.h"
+#include "client/host/output_file.h"
 
 #include "client/base/descriptor.h"
 #include "client/base/platform.h"

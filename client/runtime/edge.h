@@ -1,9 +1,9 @@
 /* Writes one event. This is the path that every zone takes twice. */
-#ifndef CLIENT_RECORD_EDGE_H
-#define CLIENT_RECORD_EDGE_H
+#ifndef CLIENT_RUNTIME_EDGE_H
+#define CLIENT_RUNTIME_EDGE_H
 
 #include "client/base/clock.h"
-#include "client/record/thread.h"
+#include "client/runtime/thread.h"
 
 /* For an index that is not below the ring's limit. */
 uint64_t edge_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body);
@@ -52,12 +52,6 @@ static inline uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body
 static inline uint64_t edge_now(struct ring *ring, uint64_t body)
 {
     return edge_now_with(EDGE_LINKS, ring, body);
-}
-
-/* Whether this thread may call the system, which it may not while bound to a real-time channel. */
-static inline bool edge_may_map(void)
-{
-    return !this_thread.bound || !(this_thread.bound->flags & CHANNEL_REALTIME);
 }
 
 #endif

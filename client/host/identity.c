@@ -1,4 +1,4 @@
-#include "client/runtime/identity.h"
+#include "client/host/identity.h"
 
 #include "client/base/platform.h"
 

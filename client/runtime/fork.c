@@ -8,7 +8,7 @@
 #include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/fold/functions.h"
-#include "client/record/edge.h"
+#include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 
 #include <unistd.h>

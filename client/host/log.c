@@ -1,7 +1,7 @@
-#include "client/runtime/log.h"
+#include "client/host/log.h"
 
 #include "client/base/platform.h"
-#include "client/record/thread.h"
+#include "client/host/guard.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"
 

@@ -1,8 +1,8 @@
-#include "client/runtime/settings.h"
+#include "client/host/settings.h"
 
 #include "client/base/platform.h"
-#include "client/runtime/log.h"
-#include "client/runtime/output_file.h"
+#include "client/host/log.h"
+#include "client/host/output_file.h"
 #include "protocol/text.h"
 
 #include <stdlib.h>

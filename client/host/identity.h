@@ -1,8 +1,8 @@
 /* Who this process says it is. */
-#ifndef CLIENT_RUNTIME_IDENTITY_H
-#define CLIENT_RUNTIME_IDENTITY_H
+#ifndef CLIENT_HOST_IDENTITY_H
+#define CLIENT_HOST_IDENTITY_H
 
-#include "client/runtime/settings.h"
+#include "client/host/settings.h"
 
 struct identity {
     uint64_t session;

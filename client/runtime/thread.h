@@ -1,37 +1,8 @@
-/* What each of the program's threads has of the client, and how it gets and gives back a channel.
- */
-#ifndef CLIENT_RECORD_THREAD_H
-#define CLIENT_RECORD_THREAD_H
+/* How a thread gets a channel and gives it back. */
+#ifndef CLIENT_RUNTIME_THREAD_H
+#define CLIENT_RUNTIME_THREAD_H
 
-#include "client/fold/channel.h"
-
-#include <signal.h>
-
-/* While a thread is in the client's slow code: no signal, no cancellation, and no zones. */
-struct guard {
-    sigset_t signals;
-    int cancel_state;
-    int saved_errno;
-    bool was_guarded;
-};
-
-struct thread {
-    struct ring *ring;     /* where its edges go: closed_ring while that needs the slow path */
-    struct channel *bound; /* its own, a custom one, or NULL before its first event */
-    struct channel *own;
-    bool guarded; /* always so for the client's own threads */
-    bool had_guarded_event;
-    bool ending;
-};
-
-extern _Thread_local struct thread this_thread
-    __attribute__((tls_model("initial-exec"), visibility("hidden")));
-
-/* Always full, and of no channel. */
-extern struct ring closed_ring;
-
-struct guard guard_enter(void);
-void guard_leave(const struct guard *guard);
+#include "client/host/guard.h"
 
 /*
  * The channel that this thread's events go to, or NULL where none are recorded. It begins the

@@ -1,9 +1,9 @@
-#include "client/record/edge.h"
+#include "client/runtime/edge.h"
 
 #include "client/base/platform.h"
 #include "client/base/problems.h"
-#include "client/record/realtime.h"
-#include "client/runtime/log.h"
+#include "client/host/log.h"
+#include "client/runtime/realtime.h"
 #include "client/runtime/runtime.h"
 
 #include <stdlib.h>
@@ -35,7 +35,7 @@ static void fold_and_put(struct channel *channel, uint64_t index, uint64_t stamp
     uint64_t unmatched = problem_count(PROBLEM_UNMATCHED_END);
     bool strict = false;
     if (channel_lock_unless_room(channel, index + OWN_COST_EVENTS)) {
-        if (ring->mask + 1 == MAX_RING_EVENTS &&
+        if (ring_capacity(ring) == MAX_RING_EVENTS &&
             atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
             platform_wake(&runtime.worker_wake);
         }
@@ -48,7 +48,7 @@ static void fold_and_put(struct channel *channel, uint64_t index, uint64_t stamp
             channel_drain(channel, UINT64_MAX, UINT64_MAX);
         }
         /* Under the lock, so that no cut gives part of a long fold to the open zone. */
-        record_own_cost(channel, since, channel->fold.tail + ring->mask);
+        record_own_cost(channel, since, channel->fold.tail + ring_capacity(ring) - 1);
         pthread_mutex_unlock(&channel->lock);
     } else {
         ring_put(ring, index, stamp, body);

@@ -1,6 +1,6 @@
 /* A real-time channel's edges: no lock, no allocation, no system call, no page fault. */
-#ifndef CLIENT_RECORD_REALTIME_H
-#define CLIENT_RECORD_REALTIME_H
+#ifndef CLIENT_RUNTIME_REALTIME_H
+#define CLIENT_RUNTIME_REALTIME_H
 
 #include "client/fold/channel.h"
 

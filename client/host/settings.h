@@ -1,6 +1,6 @@
 /* What the environment and iprof_start ask for. */
-#ifndef CLIENT_RUNTIME_SETTINGS_H
-#define CLIENT_RUNTIME_SETTINGS_H
+#ifndef CLIENT_HOST_SETTINGS_H
+#define CLIENT_HOST_SETTINGS_H
 
 #include "client/send/hitches.h"
 #include "protocol/address.h"
