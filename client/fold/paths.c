@@ -166,11 +166,14 @@ uint32_t paths_take_tallies(struct paths *paths, struct tally *out)
     uint32_t count = 0;
     for (uint32_t index = paths->first_active; index != NO_PATH;) {
         struct path *path = paths_at(paths, index);
-        if (out && (path->tally.self || path->tally.calls || path->tally.longest)) {
-            out[count] = path->tally;
-            out[count++].path = index;
+        /* Member by member: a build for size copies and clears structs four times as slowly. */
+        struct tally *tally = &path->tally;
+        if (out && (tally->self || tally->calls || tally->longest)) {
+            out[count++] =
+                (struct tally){tally->self,    tally->calls, tally->longest, tally->recursive_calls,
+                               tally->deepest, {index}};
         }
-        path->tally = (struct tally){.successor = path->tally.successor};
+        tally->self = tally->calls = tally->longest = tally->recursive_calls = tally->deepest = 0;
         path->active = false;
         index = path->next_active;
     }
