@@ -33,7 +33,7 @@ struct level {
 };
 
 struct decoder {
-    uint64_t *packed; /* inside a packed list, where its next integer goes; else NULL */
+    uint64_t *packed; /* where a packed list's next integer goes; outside one, at its end */
     uint64_t *packed_end;
     const struct field *packed_field;
     struct level *levels;
@@ -68,7 +68,7 @@ static int wrong_type(struct decoder *decoder, const struct field *field)
 
 static inline bool in_packed_list(const struct decoder *decoder)
 {
-    return READS_EVERY_KIND && decoder->packed;
+    return READS_EVERY_KIND && decoder->packed != decoder->packed_end;
 }
 
 static struct target next_target(struct decoder *decoder)
@@ -265,14 +265,15 @@ static int start_array(struct decoder *decoder, size_t count)
     return wrong_type(decoder, to.field);
 }
 
+static int open_array(struct decoder *decoder, size_t count, bool *is_packed)
+{
+    int result = start_array(decoder, count);
+    *is_packed = in_packed_list(decoder);
+    return result;
+}
+
 static inline int finish_item(struct decoder *decoder)
 {
-    if (in_packed_list(decoder)) {
-        if (decoder->packed == decoder->packed_end) {
-            decoder->packed = NULL;
-        }
-        return CONTINUE;
-    }
     struct level *level = &decoder->levels[decoder->depth - 1];
     if (++level->index == level->count) {
         decoder->depth--;
@@ -280,7 +281,8 @@ static inline int finish_item(struct decoder *decoder)
     return CONTINUE;
 }
 
-/* The template's hooks. Values go straight to their fields, so its objects carry nothing. */
+/* The template's hooks. Values go straight to their fields, so an object only says whether an array
+ * is a packed list. */
 #define msgpack_unpack_struct(name) struct parser##name
 #define msgpack_unpack_func(result, name) static result parser##name
 #define msgpack_unpack_callback(name) ON##name
@@ -304,8 +306,9 @@ static inline int finish_item(struct decoder *decoder)
 #define ON_str(decoder, message, data, size, object) store_string(decoder, data, size)
 #define ON_bin ON_str
 #define ON_ext(decoder, message, data, size, object) skip_unknown(decoder)
-#define ON_array(decoder, count, object) start_array(decoder, count)
-#define ON_array_item(decoder, array, item) finish_item(decoder)
+#define ON_array(decoder, count, object) open_array(decoder, count, object)
+#define ON_array_item(decoder, array, item)                                                        \
+    (READS_EVERY_KIND && *(array) ? CONTINUE : finish_item(decoder))
 #define ON_map(decoder, pairs, object)                                                             \
     (skip_unknown(decoder) ? STOP : enter(decoder, (struct level){.count = (pairs)}))
 #define ON_map_item(decoder, map, key, item) finish_item(decoder)
