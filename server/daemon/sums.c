@@ -152,10 +152,9 @@ static void on_zone(void *context, void **slot, const char *process_name,
     }
     struct named_sum *sum = *slot;
     if (sum) {
-        /* A snapshot can take back what a client sent before; a counter cannot. */
-        sum->figures.self_ns += added->self_ns > 0 ? added->self_ns : 0;
-        sum->figures.hier_ns += added->hier_ns > 0 ? added->hier_ns : 0;
-        sum->figures.calls += added->calls > 0 ? added->calls : 0;
+        sum->figures.self_ns += added->self_ns;
+        sum->figures.hier_ns += added->hier_ns;
+        sum->figures.calls += added->calls;
     }
 }
 

@@ -12,8 +12,7 @@
 IPROF_API extern const char iprof_local_anchor;
 const char iprof_local_anchor = 0;
 
-/* Never freed, as another thread may be reading one, but used again when the same set comes back.
- */
+/* Never freed, as another thread may be reading one, but reused when the same set comes back. */
 struct callback_set {
     iprof_report_callbacks callbacks;
     struct callback_set *older;

@@ -152,7 +152,8 @@ void model_embed(struct model *model, size_t history_bytes)
 
 void model_stock_up(struct model *model)
 {
-    const struct kept_frame *newest = model->frames ? model->frames->prev : NULL;
+    const struct kept_frame *newest =
+        model->sessions ? model->sessions->prev->series.items[0]->latest : NULL;
     if (newest) {
         stock_fill(&model->stock, sizeof *newest, kept_frame_body_size(newest));
     }

@@ -31,9 +31,11 @@ static bool check_samples(const struct session *session, const struct measures *
                           struct failure *failure)
 {
     uint32_t nodes = session->defined.nodes;
+    const struct sample *samples = measures->samples.items;
+    const size_t count = measures->samples.count;
     uint64_t id = 0;
-    for (size_t i = 0; i < measures->samples.count; i++) {
-        const struct sample *sample = &measures->samples.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct sample *sample = &samples[i];
         id += (uint64_t)sample->node_step;
         bool plain =
             id - 1 < nodes && (sample->self_ns | sample->calls | sample->longest_ns) < MAX_TIME_NS;

@@ -3,8 +3,7 @@
 
 enum { CHUNK_BYTES = MAX_MESSAGE_BYTES / 4 };
 
-/* A count that a digest brought in at the limit can have grown past it, where no reader takes it.
- */
+/* A count that a digest brought in at the limit can have grown past what a reader takes. */
 static uint64_t loadable(uint64_t count)
 {
     return lesser(count, MAX_TIME_NS - 1);

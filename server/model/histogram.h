@@ -31,8 +31,12 @@ static inline bool histogram_add(struct histogram *histogram, const struct pool 
                                  uint64_t value)
 {
     histogram->count++;
-    histogram->max = value > histogram->max ? value : histogram->max;
-    histogram->inverse_min = ~value > histogram->inverse_min ? ~value : histogram->inverse_min;
+    if (__builtin_expect(value > histogram->max, false)) {
+        histogram->max = value;
+    }
+    if (__builtin_expect(~value > histogram->inverse_min, false)) {
+        histogram->inverse_min = ~value;
+    }
     double real = (double)(int64_t)value;
     histogram->sum += real;
     histogram->square_sum += real * real;

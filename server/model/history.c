@@ -1,5 +1,5 @@
 /* The frames that a series keeps: the latest ones, and the worst with their neighbours. */
-#include "server/model/session.h"
+#include "server/model/subtotal.h"
 
 #include <utlist.h>
 
@@ -144,6 +144,7 @@ void series_evict_oldest(struct series *series)
             counter->aged_is_guess = false;
         }
     }
+    subtotal_forget(frame);
     DL_DELETE(model->frames, frame);
     model->history_bytes -= kept_frame_cost(frame);
     frame->series = NULL;

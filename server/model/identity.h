@@ -1,5 +1,4 @@
-/* What makes two zones or channels the same one in any session, and the colour that goes with it.
- */
+/* What makes two zones or channels the same one in any session, and their colour. */
 #ifndef SERVER_MODEL_IDENTITY_H
 #define SERVER_MODEL_IDENTITY_H
 

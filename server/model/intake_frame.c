@@ -1,5 +1,6 @@
 /* A frame counts in up to three places, each of them once: totals, statistics and history. */
 #include "server/model/intake.h"
+#include "server/model/subtotal.h"
 #include "server/model/tally.h"
 
 #include <inttypes.h>
@@ -12,13 +13,14 @@ struct arrival {
     bool in_totals, in_statistics, in_history;
 };
 
-static void add_samples(const struct arrival *arrival, const struct measures *measures,
-                        struct tally *tally)
+/* Inlined, so that the usual frame, which counts everywhere, gets a loop with no tests. */
+__attribute__((always_inline)) static inline void add_samples(const struct arrival *arrival,
+                                                              bool in_totals, bool in_statistics,
+                                                              const struct measures *measures,
+                                                              struct tally *tally)
 {
     const struct session *session = arrival->session;
-    const bool in_totals = arrival->in_totals;
-    const struct decay *decay = arrival->in_statistics ? &arrival->series->decay : NULL;
-    const struct smoothed weight = decay ? decay->weight : (struct smoothed){{0}};
+    const struct decay decay = in_statistics ? arrival->series->decay : (struct decay){0};
     const struct sample *samples = measures->samples.items; /* NULL where there are none */
     const size_t count = measures->samples.count;
     uint64_t id = 0;
@@ -32,10 +34,10 @@ static void add_samples(const struct arrival *arrival, const struct measures *me
             add_capped(&node->totals.sums[NODE_CALLS], sample.calls);
             raise_to(&node->totals.longest_ns, sample.longest_ns);
         }
-        if (decay) {
-            decay_catch_up(decay, &node->epoch, node->smoothed, NODE_SUMS);
-            smoothed_add(&node->smoothed[NODE_SELF], weight, as_real(sample.self_ns));
-            smoothed_add(&node->smoothed[NODE_CALLS], weight, as_real(sample.calls));
+        if (in_statistics) {
+            decay_catch_up(&decay, &node->epoch, node->smoothed, NODE_SUMS);
+            smoothed_add(&node->smoothed[NODE_SELF], decay.weight, as_real(sample.self_ns));
+            smoothed_add(&node->smoothed[NODE_CALLS], decay.weight, as_real(sample.calls));
         }
         tally_add(tally, position, sample.self_ns, sample.calls);
     }
@@ -75,19 +77,6 @@ static void log_messages(const struct arrival *arrival, const struct frame *part
     }
 }
 
-static void add_to_channels(const struct tally *tally)
-{
-    const struct session *session = tally->session;
-    const struct site *sites = session->sites.items;
-    for (uint32_t at = tally->first_site; at != NOWHERE; at = sites[at].next) {
-        struct known_channel *channel = &session->channels.items[sites[at].channel];
-        add_capped(&channel->total_ns, sites[at].in_tally[QUANTITY_SELF]);
-        if (sites[at].zone == OUTSIDE_ZONE) {
-            add_capped(&channel->outside_ns, sites[at].in_tally[QUANTITY_SELF]);
-        }
-    }
-}
-
 /* Sums the sites by zone, and returns the first of the tracks that ran. */
 static uint32_t list_tracks(struct series *series, const struct tally *tally)
 {
@@ -113,10 +102,6 @@ static uint32_t list_tracks(struct series *series, const struct tally *tally)
                 add_capped(&track->in_frame[i], site->in_tally[i]);
             }
         } else {
-            /* Between frames it leaves the caches, and the list is then walked one miss at a time.
-             */
-            __builtin_prefetch(&track->smoothed[QUANTITIES]);
-            __builtin_prefetch(&track->sums[2 * QUANTITIES - 1]);
             memcpy(track->in_frame, site->in_tally, sizeof track->in_frame);
             track->listed = true;
             track->next = first;
@@ -129,19 +114,22 @@ static uint32_t list_tracks(struct series *series, const struct tally *tally)
 static void add_to_tracks(struct series *series, const struct tally *tally, bool in_percentiles)
 {
     const struct pool *pool = &series->session->model->lasting;
-    const struct smoothed weight = series->decay.weight;
+    const struct decay decay = series->decay;
+    const struct smoothed weight = decay.weight;
     uint32_t at = list_tracks(series, tally);
+    struct track *tracks = series->tracks.items;
     struct histogram *histograms = series->hier_ns.items;
     while (at != NOWHERE) {
-        struct track *track = &series->tracks.items[at];
-        decay_catch_up(&series->decay, &track->epoch, track->smoothed, 2 * QUANTITIES);
-#pragma GCC unroll 3
-        for (size_t i = 0; i < QUANTITIES; i++) {
-            double value = as_real(track->in_frame[i]);
-            smoothed_add(&track->smoothed[i], weight, value);
-            smoothed_add(&track->smoothed[QUANTITIES + i], weight, value * value);
-            track->sums[i] += value;
-            track->sums[QUANTITIES + i] += value * value;
+        struct track *track = &tracks[at];
+        decay_catch_up(&decay, &track->epoch, track->smoothed, 2 * QUANTITIES);
+        const double self = as_real(track->in_frame[QUANTITY_SELF]);
+        const double hier = as_real(track->in_frame[QUANTITY_HIER]);
+        const double calls = as_real(track->in_frame[QUANTITY_CALLS]);
+        const double values[] = {self, hier, calls, self * self, hier * hier, calls * calls};
+#pragma GCC unroll 6
+        for (size_t i = 0; i < 2 * QUANTITIES; i++) {
+            smoothed_add(&track->smoothed[i], weight, values[i]);
+            track->sums[i] += values[i];
         }
         if (in_percentiles &&
             !histogram_add(&histograms[at], pool, track->in_frame[QUANTITY_HIER])) {
@@ -171,7 +159,8 @@ static uint64_t count_frame(struct series *series, const struct frame *frame)
         return lost;
     }
     session->unkept += !histogram_add(&series->length_ns, &model->lasting, frame->length_ns);
-    if (model->observer.frame && !series->id && series->marked) {
+    if (model->observer.frame && !series->id && series->marked &&
+        frame->sequence > session->earlier.statistics_sequence) {
         model->observer.frame(model->observer.context, &session->observer_slot, session->hello.name,
                               frame->length_ns);
     }
@@ -218,6 +207,7 @@ static void keep_frame(const struct arrival *arrival, const struct tally *tally,
             series_rank_frame(series, kept, series_frame_until(series, frame->number - 1));
         }
         series_keep(series, kept);
+        subtotal_add_frame(kept, arrival->parts);
         if (!arrival->in_totals) {
             correct_aged_counters(series, kept);
         }
@@ -241,7 +231,11 @@ static void amend_frame(const struct arrival *arrival, const struct tally *tally
     struct kept_frame *kept = hold_exactly(arrival->series, arrival->frame->number);
     /* A worst frame that a recording's head brought has what the statistics have. */
     if (kept && (kept->series || arrival->in_statistics)) {
-        arrival->session->unkept += !kept_frame_extend(kept, pool, arrival->parts, tally);
+        if (kept_frame_extend(kept, pool, arrival->parts, tally)) {
+            subtotal_amend_frame(kept, arrival->parts);
+        } else {
+            arrival->session->unkept++;
+        }
         arrival->series->late_number = kept->number;
     }
     kept_frame_release(kept, pool);
@@ -255,8 +249,14 @@ static void apply(const struct arrival *arrival, bool is_new)
     uint64_t lost = arrival->in_statistics && !late ? count_frame(arrival->series, frame) : 0;
 
     struct tally tally = tally_begin(session);
+    tally.adds_to_channels = arrival->in_totals;
     for (const struct frame *part = frame; part < frame + arrival->parts->count; part++) {
-        add_samples(arrival, &part->measures, &tally);
+        if (arrival->in_totals && arrival->in_statistics) {
+            add_samples(arrival, true, true, &part->measures, &tally);
+        } else {
+            add_samples(arrival, arrival->in_totals, arrival->in_statistics, &part->measures,
+                        &tally);
+        }
         add_recursions(arrival, &part->measures);
         if (arrival->in_totals) {
             intake_counters(session, &part->measures, false);
@@ -267,8 +267,8 @@ static void apply(const struct arrival *arrival, bool is_new)
         }
     }
     tally_close(&tally);
-    if (arrival->in_totals) {
-        add_to_channels(&tally);
+    if ((arrival->in_totals || (is_new && frame->sequence <= session->untold_sequence)) &&
+        frame->sequence > session->earlier.totals_sequence) {
         tally_tell_observer(&tally);
     }
     if (arrival->in_statistics) {

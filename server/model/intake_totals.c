@@ -7,9 +7,11 @@
 void intake_sum_measures(const struct session *session, const struct measures *measures,
                          struct node_totals *totals)
 {
+    const struct sample *samples = measures->samples.items;
+    const size_t count = measures->samples.count;
     uint64_t id = 0;
-    for (size_t i = 0; i < measures->samples.count; i++) {
-        const struct sample *sample = &measures->samples.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct sample *sample = &samples[i];
         id += (uint64_t)sample->node_step;
         struct node_totals *node = &totals[session_node(session, id)];
         add_capped(&node->sums[NODE_SELF], sample->self_ns);
@@ -67,7 +69,8 @@ static void replace_series_totals(struct session *session, const struct snapshot
     }
 }
 
-static void replace_node_totals(struct session *session, const struct node_totals *totals)
+static void replace_node_totals(struct session *session, const struct node_totals *totals,
+                                bool tells)
 {
     for (uint32_t i = 0; i < session->channels.count; i++) {
         session->channels.items[i].total_ns = session->channels.items[i].outside_ns = 0;
@@ -86,7 +89,9 @@ static void replace_node_totals(struct session *session, const struct node_total
         add_capped(&channel->outside_ns, site->zone == OUTSIDE_ZONE ? sums[NODE_SELF] : 0);
     }
     tally_close(&growth);
-    tally_tell_observer(&growth);
+    if (tells) {
+        tally_tell_observer(&growth);
+    }
     tally_end(&growth);
 }
 
@@ -133,7 +138,10 @@ bool intake_snapshot(struct session *session, const struct parts *parts, struct 
             }
         }
     }
-    replace_node_totals(session, totals);
+    /* What is new in the totals of a session that was evicted is known only from its frames. */
+    bool is_return = session->earlier.totals_sequence && !session->totals_sequence;
+    session->untold_sequence = is_return ? sequence : session->untold_sequence;
+    replace_node_totals(session, totals, !is_return);
     session->totals_sequence = sequence;
     return true;
 }

@@ -25,6 +25,8 @@ struct kept_frame {
 
     struct series *series; /* while it is in that series' history */
     struct kept_frame *prev, *next;
+    struct subtotal *subtotal;  /* that begins with it, or NULL */
+    uint64_t place_in_subtotal; /* from 1; 0 where none holds it */
 
     /* One allocation, in this order. */
     struct cell *cells;

@@ -1,6 +1,9 @@
+#include "server/model/capped.h"
 #include "server/model/session.h"
 
 #include <stdlib.h>
+
+enum { MOST_DEPARTURE_BYTES = 256 << 10 };
 
 struct model *model_create(size_t memory_limit_bytes)
 {
@@ -19,6 +22,7 @@ void model_destroy(struct model *model)
     while (model->sessions) {
         session_destroy(model->sessions);
     }
+    departures_close(&model->departures, &model->lasting);
     account_close(model);
     free(model);
 }
@@ -37,4 +41,7 @@ void model_set_archive(struct model *model, struct archive archive)
 void model_set_observer(struct model *model, struct observer observer)
 {
     model->observer = observer;
+    departures_close(&model->departures, &model->lasting);
+    departures_open(&model->departures, &model->lasting,
+                    lesser(model->health.limit_bytes / 1024, MOST_DEPARTURE_BYTES));
 }

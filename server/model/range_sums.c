@@ -1,5 +1,6 @@
 /* Sums a range of frames by node. A range that only grows from query to query is cheap. */
 #include "server/model/frames.h"
+#include "server/model/subtotal.h"
 
 void range_sums_forget(struct reader *reader)
 {
@@ -61,6 +62,19 @@ static struct range_sums *open_sums(struct inquiry *inquiry, const struct choice
     return spare->nodes ? spare : NULL;
 }
 
+static void add_subtotal(struct range_sums *sums, const struct subtotal *subtotal)
+{
+    for (uint32_t i = 0; i < subtotal->node_count; i++) {
+        for (size_t k = 0; k < NODE_SUMS; k++) {
+            add_capped(&sums->nodes[i].sums[k], subtotal->nodes[i].sums[k]);
+        }
+        raise_to(&sums->nodes[i].longest_ns, subtotal->nodes[i].longest_ns);
+        raise_to(&sums->nodes[i].deepest, subtotal->nodes[i].deepest);
+    }
+    sums->frames += subtotal->end - subtotal->first;
+    add_capped(&sums->length_ns, subtotal->length_ns);
+}
+
 /* Adds the frames from `*number` to before `end`, and leaves `*number` past the last of them. */
 static bool add_frames(struct inquiry *inquiry, const struct choice *choice,
                        struct range_sums *sums, uint64_t *number, uint64_t end)
@@ -69,6 +83,11 @@ static bool add_frames(struct inquiry *inquiry, const struct choice *choice,
         const struct kept_frame *frame = frames_from(choice->axis, *number);
         if (!frame || frame->number >= end) {
             break;
+        }
+        if (frame->subtotal && frame->subtotal->end <= end) {
+            add_subtotal(sums, frame->subtotal);
+            *number = frame->subtotal->end;
+            continue;
         }
         if (!frames_sum_nodes(inquiry, choice->session, frame, false, sums->nodes)) {
             sums->subject = 0;

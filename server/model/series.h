@@ -33,8 +33,7 @@ struct worst_frame {
     struct kept_frame *frame, *before, *after;
 };
 
-/* The longest frame of a stretch of numbers, with the marks of all; MARK_EMPTY where it has none.
- */
+/* The longest frame of a stretch of numbers, with the marks of all; else MARK_EMPTY. */
 struct stretch {
     uint64_t number, start_ns, length_ns;
     uint32_t marks;
@@ -70,6 +69,8 @@ struct series {
     struct recent_frames refilled;                 /* for frames that the statistics already hold */
     struct worst_frame worst[WORST_FRAMES];        /* longest first */
     uint32_t worst_count;
+    struct subtotal *subtotal; /* the newest, or NULL */
+    uint64_t samples_since_subtotal;
     struct kept_frame *digested; /* the last one of a digest, which the next may be beside */
 
     /* With an archive: what it holds, in at most a fixed number of equal stretches. */

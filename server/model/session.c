@@ -57,6 +57,7 @@ struct session *session_create(struct model *model, const struct hello *hello)
     }
     session->model = model;
     session->serial = ++model->session_serials;
+    session->earlier = departures_find(&model->departures, hello->session);
     session->hello = *hello;
     session->hello.token = "";
     session->hello.started_unix_ns = lesser(hello->started_unix_ns, MAX_TIME_NS);
@@ -74,6 +75,11 @@ struct session *session_create(struct model *model, const struct hello *hello)
 void session_destroy(struct session *session)
 {
     struct model *model = session->model;
+    struct departure departure = session->earlier;
+    departure.session = session->hello.session;
+    raise_to(&departure.totals_sequence, session->totals_sequence);
+    raise_to(&departure.statistics_sequence, session->statistics_sequence);
+    departures_add(&model->departures, departure);
     session_set_feed(session, NULL);
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without a feed it is in this list. */
     DL_DELETE2(model->ended, session, prev_ended, next_ended);

@@ -113,6 +113,8 @@ struct session {
 
     struct baseline *baselines;
     void *observer_slot;
+    struct departure earlier; /* all zero, unless it was evicted and has come back */
+    uint64_t untold_sequence; /* then its first snapshot's, which the observer does not hear of */
 
     UT_hash_handle hh;
     struct session *prev, *next;

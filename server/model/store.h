@@ -2,6 +2,7 @@
 #ifndef SERVER_MODEL_STORE_H
 #define SERVER_MODEL_STORE_H
 
+#include "server/model/departures.h"
 #include "server/model/model.h"
 #include "server/model/pool.h"
 #include "server/model/stock.h"
@@ -44,6 +45,7 @@ struct model {
     struct archive archive;
     struct replayed replayed;
     struct observer observer;
+    struct departures departures;
 };
 
 void account_open(struct model *model, size_t limit_bytes);

@@ -7,12 +7,21 @@ static bool needs_upper_cell(const struct site *site)
     return (site->in_tally[0] | site->in_tally[1] | site->in_tally[2]) > UINT32_MAX;
 }
 
+static void add_to_channel(struct session *session, const struct site *root, uint64_t hier_ns)
+{
+    struct known_channel *channel = &session->channels.items[root->channel];
+    add_capped(&channel->total_ns, hier_ns);
+    add_capped(&channel->outside_ns,
+               root->zone == OUTSIDE_ZONE ? root->in_tally[QUANTITY_SELF] : 0);
+}
+
 void tally_close(struct tally *tally)
 {
     struct call_node *nodes = tally->session->nodes.items;
     struct site *sites = tally->session->sites.items;
     uint32_t first_site = NOWHERE;
     uint32_t cell_count = 0;
+    uint64_t all_bits = 0;
     for (uint32_t at = tally->first_node; at != NOWHERE; at = nodes[at].next) {
         struct call_node *node = &nodes[at];
         struct site *site = &sites[node->site];
@@ -21,10 +30,12 @@ void tally_close(struct tally *tally)
         node->listed = false;
         if (node->parent != NOWHERE) {
             add_capped(&nodes[node->parent].hier_in_tally_ns, hier_ns);
+        } else if (tally->adds_to_channels) {
+            add_to_channel(tally->session, site, hier_ns);
         }
-        if (site->listed) {
-            cell_count -= 1U + needs_upper_cell(site);
-        } else {
+        all_bits |= site->in_tally[QUANTITY_SELF] | site->in_tally[QUANTITY_CALLS];
+        if (!site->listed) {
+            cell_count++;
             site->listed = true;
             site->next = first_site;
             first_site = node->site;
@@ -34,9 +45,12 @@ void tally_close(struct tally *tally)
         } else if (site->zone == OUTSIDE_ZONE) {
             site->in_tally[QUANTITY_HIER] = site->in_tally[QUANTITY_SELF];
         }
-        cell_count += 1U + needs_upper_cell(site);
+        all_bits |= site->in_tally[QUANTITY_HIER];
     }
-    *tally = (struct tally){tally->session, NOWHERE, first_site, cell_count};
+    for (uint32_t at = first_site; all_bits > UINT32_MAX && at != NOWHERE; at = sites[at].next) {
+        cell_count += needs_upper_cell(&sites[at]);
+    }
+    *tally = (struct tally){tally->session, NOWHERE, first_site, cell_count, false};
 }
 
 struct tally tally_of_frame(struct session *session, const struct parts *parts)

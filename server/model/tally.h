@@ -13,11 +13,12 @@ struct tally {
     uint32_t first_node; /* every callee is listed before its caller */
     uint32_t first_site;
     uint32_t cell_count;
+    bool adds_to_channels; /* their totals, when it is closed */
 };
 
 static inline struct tally tally_begin(struct session *session)
 {
-    return (struct tally){session, NOWHERE, NOWHERE, 0};
+    return (struct tally){session, NOWHERE, NOWHERE, 0, false};
 }
 
 static inline void tally_add(struct tally *tally, uint32_t position, uint64_t self_ns,

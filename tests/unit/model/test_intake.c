@@ -297,6 +297,28 @@ static void the_observer_hears_each_addition_once(void **state)
     assert_exactly(heard.counter, 8);
 }
 
+static void a_session_that_was_evicted_is_not_heard_twice(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 4 * MIB);
+    struct heard heard = {0};
+    model_set_observer(rig->model, (struct observer){hear_zone, hear_frame, hear_counter, &heard});
+    for (uint64_t sent = 3; sent <= 9; sent += 3) {
+        /* Each connection has a snapshot, its whole backlog, and then one new frame. */
+        struct program *game = program_start(rig, "game", 1);
+        uint32_t work = node_named(game, ROOT, "work");
+        send_snapshot(game, sent - 1, (struct series_total){0, sent - 1, 0, 10 * (sent - 1)},
+                      RUNS(RUN(work, 5 * (sent - 1), sent - 1)));
+        for (uint64_t i = 0; i < sent; i++) {
+            FRAME(game, 10, RUN(work, 5, 1));
+        }
+        assert_figures(heard.work, 5 * sent, 5 * sent, sent);
+        assert_int_equal(heard.frames, 10 * (sent - 1));
+        program_disconnect(game);
+        assert_false(model_reserve(rig->model, 4 * MIB));
+        assert_int_equal(model_health(rig->model).evicted_sessions, sent / 3);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -309,6 +331,7 @@ int main(void)
         RIG_TEST(bad_frames_are_refused_and_change_nothing),
         RIG_TEST(the_largest_times_never_wrap_around),
         RIG_TEST(the_observer_hears_each_addition_once),
+        RIG_TEST(a_session_that_was_evicted_is_not_heard_twice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,8 +58,7 @@ typedef enum iprof_role {
     IPROF_ROLE_CHANNEL /* a caller that is no zone: the call came from the top of this channel */
 } iprof_role;
 
-/* The library allocates the next three structs, and later releases may add members at their ends.
- */
+/* The library allocates the next three structs, and later releases may add to their ends. */
 
 typedef struct iprof_report_row {
     const char *name; /* valid UTF-8, but it may hold control characters */
@@ -116,8 +115,7 @@ typedef struct iprof_report_callbacks {
 
 /* A snapshot, with every frame that has ended. NULL only when memory has run out. */
 IPROF_API iprof_report *iprof_report_create(iprof_view *view);
-/* Makes it anew in the same memory. A failure leaves it with no rows, and the cause as its title.
- */
+/* Makes it anew in the same memory. After a failure it has no rows, and the cause as its title. */
 IPROF_API int iprof_report_update(iprof_report *report, iprof_view *view);
 IPROF_API void iprof_report_destroy(iprof_report *report);
 
@@ -144,8 +142,7 @@ IPROF_API int iprof_view_set_mode(iprof_view *view, iprof_mode mode);
 IPROF_API int iprof_view_set_smoothing(iprof_view *view, iprof_smoothing smoothing);
 IPROF_API int iprof_view_set_minimum(iprof_view *view, double self_ms, double hier_ms);
 
-/* Rows are those of the view's latest report. The cursor stops at the ends, and follows its zone.
- */
+/* Rows are those of the latest report. The cursor stops at the ends, and follows its zone. */
 IPROF_API int iprof_view_set_cursor(iprof_view *view, long long row);
 IPROF_API int iprof_view_move_cursor(iprof_view *view, long long rows);
 
