@@ -27,7 +27,7 @@ void answer_within_limit(struct hub *hub, struct reader *reader, const struct qu
     answer_in_spare_memory(hub, reader, query, arena, answer);
     /* The tree of a million nodes is worth more than old frames. */
     for (size_t room = hub->memory_bytes / 8; room <= hub->memory_bytes / 2; room *= 2) {
-        if (answer->status == ANSWER_REFUSED && strstr(answer->error, "out of memory") &&
+        if (answer->status == ANSWER_REFUSED && strcmp(answer->error, ANSWER_LACKS_MEMORY) == 0 &&
             model_shed_frames(hub->model, room)) {
             arena_release(arena);
             answer_in_spare_memory(hub, reader, query, arena, answer);

@@ -275,9 +275,7 @@ bool collector_close(struct collector *collector, struct failure *failure)
     bool recorded = close_recorder(collector, failure);
     /* Last, as libuv closes descriptors in a way that ThreadSanitizer cannot see being reused. */
     uv_loop_close(&hub->loop);
-    if (hub->model) {
-        model_destroy(hub->model);
-    }
+    model_destroy(hub->model);
     free(collector);
     return recorded;
 }

@@ -22,8 +22,8 @@ static bool begin_program(struct conversation *conversation, struct hub *hub,
     conversation->session = hello->session;
     conversation->feed = feed_open(hub->model, hello, failure);
     if (conversation->feed && hub->recorder) {
-        conversation->track = track_begin(hub->recorder, conversation->feed, hello);
-        return conversation->track || FAIL(failure, "the collector is out of memory");
+        conversation->tape = tape_begin(hub->recorder, conversation->feed, hello);
+        return conversation->tape || FAIL(failure, "the collector is out of memory");
     }
     return conversation->feed != NULL;
 }
@@ -77,14 +77,14 @@ static bool take_from_program(struct conversation *conversation, uint32_t type,
                               struct bytes message, struct failure *failure)
 {
     struct receipt receipt;
-    if (conversation->track) {
-        track_before_message(conversation->track, type);
+    if (conversation->tape) {
+        tape_before_message(conversation->tape, type);
     }
     if (!feed_message(conversation->feed, message, &receipt, failure)) {
         return false;
     }
-    if (conversation->track) {
-        track_after_message(conversation->track, message, &receipt);
+    if (conversation->tape) {
+        tape_after_message(conversation->tape, message, &receipt);
     }
     return true;
 }
@@ -119,19 +119,17 @@ enum conversation_step conversation_take(struct conversation *conversation, stru
 
 void conversation_pause(struct conversation *conversation)
 {
-    if (conversation->track) {
-        track_flush(conversation->track);
+    if (conversation->tape) {
+        tape_flush(conversation->tape);
     }
 }
 
 void conversation_end(struct conversation *conversation, struct hub *hub)
 {
-    if (conversation->track) {
-        track_end(conversation->track);
+    if (conversation->tape) {
+        tape_end(conversation->tape);
     }
-    if (conversation->feed) {
-        feed_close(conversation->feed, false);
-    }
+    feed_close(conversation->feed, false);
     if (conversation->reader) {
         reader_close(conversation->reader);
         hub->viewer_count--;

@@ -7,7 +7,7 @@
 /* All zero before the hello. After it, one of `feed` and `reader` is set. */
 struct conversation {
     struct feed *feed;
-    struct track *track;
+    struct tape *tape;
     uint64_t session;
     struct reader *reader;
     char name[48]; /* for the log */

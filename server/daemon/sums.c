@@ -24,28 +24,16 @@ struct sums sums_within(size_t page_bytes)
     return (struct sums){.page_bytes_left = page_bytes};
 }
 
-static void release_named(struct named_sum **table)
+static void release_process(struct process_sums *process)
 {
-    struct named_sum *sum = *table;
-    HASH_CLEAR(hh, *table);
-    while (sum) {
-        struct named_sum *next = sum->hh.next;
-        free(sum);
-        sum = next;
-    }
+    HASH_RELEASE(process->zones, free);
+    HASH_RELEASE(process->counters, free);
+    free(process);
 }
 
 void sums_release(struct sums *sums)
 {
-    struct process_sums *process = sums->processes;
-    HASH_CLEAR(hh, sums->processes);
-    while (process) {
-        struct process_sums *next = process->hh.next;
-        release_named(&process->zones);
-        release_named(&process->counters);
-        free(process);
-        process = next;
-    }
+    HASH_RELEASE(sums->processes, release_process);
 }
 
 static bool take_page_room(struct sums *sums, size_t lines, size_t name_bytes)

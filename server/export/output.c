@@ -1,6 +1,6 @@
 #include "server/export/output.h"
 
-#include "server/export/ask.h"
+#include "server/export/export.h"
 
 #include <errno.h>
 #include <fcntl.h>

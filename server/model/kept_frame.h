@@ -2,7 +2,7 @@
 #ifndef SERVER_MODEL_KEPT_FRAME_H
 #define SERVER_MODEL_KEPT_FRAME_H
 
-#include "server/model/store.h"
+#include "server/model/state.h"
 
 /* Set in a cell that holds the upper halves of its site's numbers. Cells of one site add up. */
 #define CELL_UPPER (UINT32_C(1) << 31)

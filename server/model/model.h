@@ -16,7 +16,7 @@ struct model;
 
 struct model *model_create(size_t memory_limit_bytes);
 
-/* Close its feeds and readers first. */
+/* Close its feeds and readers first. Like those, it takes NULL. */
 void model_destroy(struct model *model);
 
 /* Counts memory that the caller holds, such as socket buffers, against the same limit. */
@@ -107,6 +107,9 @@ struct reader;
 
 struct reader *reader_open(struct model *model);
 void reader_close(struct reader *reader);
+
+/* The error of an answer that could be given with more memory. */
+#define ANSWER_LACKS_MEMORY "out of memory for this answer: ask for less"
 
 /* All that `answer` points to is in `arena`. A failure, out of memory too, is in its status. */
 void reader_answer(struct reader *reader, const struct query *query, struct arena *arena,

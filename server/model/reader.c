@@ -159,7 +159,7 @@ static void inquire(struct reader *reader, const struct query *query, const stru
         struct answer failed = empty;
         bool explained = answer->status && !inquiry.out_of_memory;
         failed.status = explained ? answer->status : ANSWER_REFUSED;
-        failed.error = explained ? answer->error : "out of memory for this answer: ask for less";
+        failed.error = explained ? answer->error : ANSWER_LACKS_MEMORY;
         if (listed) {
             failed.sessions = answer->sessions;
         }

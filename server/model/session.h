@@ -3,10 +3,8 @@
 #define SERVER_MODEL_SESSION_H
 
 #include "protocol/bounds.h"
+#include "server/model/hash_table.h"
 #include "server/model/series.h"
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 /*
  * Nodes and channels stand at their ids. Position 0 of each is the (overflow) that takes the time

@@ -1,9 +1,8 @@
 #include "server/recording/frame_index.h"
 
-#include <stdlib.h>
+#include "server/model/hash_table.h"
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
+#include <stdlib.h>
 
 enum {
     MAX_STRIDES = 1 << 15,
@@ -34,16 +33,15 @@ struct frame_index frame_index_for(uint64_t total_bytes)
     return (struct frame_index){stride > MIN_STRIDE_BYTES ? stride : MIN_STRIDE_BYTES, NULL};
 }
 
+static void release_series(struct indexed_series *series)
+{
+    free(series->entries);
+    free(series);
+}
+
 void frame_index_release(struct frame_index *index)
 {
-    struct indexed_series *series = index->series;
-    HASH_CLEAR(hh, index->series);
-    while (series) {
-        struct indexed_series *next = series->hh.next;
-        free(series->entries);
-        free(series);
-        series = next;
-    }
+    HASH_RELEASE(index->series, release_series);
 }
 
 static struct indexed_series *find_series(const struct frame_index *index, struct series_key key)

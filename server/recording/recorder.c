@@ -16,15 +16,15 @@ enum {
 
 struct recorder {
     struct writer *writer;
-    struct piece *shared_piece; /* where all tracks go to one file */
+    struct piece *shared_piece; /* where all tapes go to one file */
     uint64_t max_bytes;
     size_t queue_bytes;
-    size_t pending_bytes; /* of all tracks */
-    size_t track_count;
+    size_t pending_bytes; /* of all tapes */
+    size_t tape_count;
     uint64_t interruptions;
 };
 
-struct track {
+struct tape {
     struct recorder *recorder;
     const struct feed *feed;
     struct piece_label label;
@@ -99,122 +99,122 @@ static size_t waiting_bytes(const struct recorder *recorder)
     return recorder->pending_bytes + writer_queued_bytes(recorder->writer);
 }
 
-struct track *track_begin(struct recorder *recorder, const struct feed *feed,
-                          const struct hello *hello)
+struct tape *tape_begin(struct recorder *recorder, const struct feed *feed,
+                        const struct hello *hello)
 {
-    struct track *track = calloc(1, sizeof *track);
+    struct tape *tape = calloc(1, sizeof *tape);
     struct hello without_token = *hello;
     without_token.token = "";
-    if (!track || !wire_encode(&track->hello, MESSAGE_HELLO, &hello_schema, &without_token)) {
-        free(track);
+    if (!tape || !wire_encode(&tape->hello, MESSAGE_HELLO, &hello_schema, &without_token)) {
+        free(tape);
         return NULL;
     }
-    track->recorder = recorder;
-    track->feed = feed;
-    track->label = piece_label(hello->name, hello->pid);
-    track->feed_is_whole = true;
-    recorder->track_count++;
-    return track;
+    tape->recorder = recorder;
+    tape->feed = feed;
+    tape->label = piece_label(hello->name, hello->pid);
+    tape->feed_is_whole = true;
+    recorder->tape_count++;
+    return tape;
 }
 
-static void leave_piece(struct track *track)
+static void leave_piece(struct tape *tape)
 {
-    if (track->piece && track->piece->speaker == track) {
-        track->piece->speaker = NULL;
+    if (tape->piece && tape->piece->speaker == tape) {
+        tape->piece->speaker = NULL;
     }
-    if (track->piece && track->piece != track->recorder->shared_piece) {
-        writer_finish(track->recorder->writer, track->piece);
+    if (tape->piece && tape->piece != tape->recorder->shared_piece) {
+        writer_finish(tape->recorder->writer, tape->piece);
     }
-    track->piece = NULL;
-    track->head_bytes = track->body_bytes = 0;
+    tape->piece = NULL;
+    tape->head_bytes = tape->body_bytes = 0;
 }
 
 /* `cause` is NULL where the writer has told of it already. */
-static void interrupt(struct track *track, const char *cause)
+static void interrupt(struct tape *tape, const char *cause)
 {
     if (cause) {
         struct failure trouble;
-        failure_set(&trouble, "the recording of %s misses some frames: %s", track->label.text,
+        failure_set(&trouble, "the recording of %s misses some frames: %s", tape->label.text,
                     cause);
-        writer_note_trouble(track->recorder->writer, &trouble);
+        writer_note_trouble(tape->recorder->writer, &trouble);
     }
-    track->recorder->interruptions++;
-    track->recorder->pending_bytes -= track->pending.size;
-    buffer_release(&track->pending);
-    track->whole_bytes = 0;
-    track->interrupted = true;
-    track->retry_at_ms = now_ms() + RETRY_AFTER_MS;
-    leave_piece(track);
+    tape->recorder->interruptions++;
+    tape->recorder->pending_bytes -= tape->pending.size;
+    buffer_release(&tape->pending);
+    tape->whole_bytes = 0;
+    tape->interrupted = true;
+    tape->retry_at_ms = now_ms() + RETRY_AFTER_MS;
+    leave_piece(tape);
 }
 
 /* Queues `messages`, after the magic word and the hello wherever the file needs them. */
-static bool submit(struct track *track, struct bytes messages)
+static bool submit(struct tape *tape, struct bytes messages)
 {
-    struct recorder *recorder = track->recorder;
-    if (!track->piece) {
-        track->piece = recorder->shared_piece ? recorder->shared_piece : piece_new(&track->label);
+    struct recorder *recorder = tape->recorder;
+    if (!tape->piece) {
+        tape->piece = recorder->shared_piece ? recorder->shared_piece : piece_new(&tape->label);
     }
-    struct piece *piece = track->piece;
+    struct piece *piece = tape->piece;
     if (!piece) {
         return false;
     }
     const struct bytes parts[] = {
         {WIRE_MAGIC, piece->begun ? 0 : WIRE_MAGIC_BYTES},
-        {track->hello.data, piece->speaker == track ? 0 : track->hello.size},
+        {tape->hello.data, piece->speaker == tape ? 0 : tape->hello.size},
         messages,
     };
     if (!writer_submit(recorder->writer, piece, parts, sizeof parts / sizeof parts[0])) {
         return false;
     }
     piece->begun = true;
-    piece->speaker = track;
+    piece->speaker = tape;
     return true;
 }
 
-void track_flush(struct track *track)
+void tape_flush(struct tape *tape)
 {
-    if (track->whole_bytes == 0) {
+    if (tape->whole_bytes == 0) {
         return;
     }
-    if (!submit(track, (struct bytes){track->pending.data, track->whole_bytes})) {
-        interrupt(track, "out of memory");
+    if (!submit(tape, (struct bytes){tape->pending.data, tape->whole_bytes})) {
+        interrupt(tape, "out of memory");
         return;
     }
-    track->recorder->pending_bytes -= track->whole_bytes;
-    buffer_drop_front(&track->pending, track->whole_bytes);
-    track->whole_bytes = 0;
-    if (track->pending.size == 0) {
-        buffer_release(&track->pending);
+    tape->recorder->pending_bytes -= tape->whole_bytes;
+    buffer_drop_front(&tape->pending, tape->whole_bytes);
+    tape->whole_bytes = 0;
+    if (tape->pending.size == 0) {
+        buffer_release(&tape->pending);
     }
 }
 
 /* Goes on from the session's present state, which takes the place of all that came before. */
-static void start_afresh(struct track *track)
+static void start_afresh(struct tape *tape)
 {
-    track_flush(track);
-    leave_piece(track);
+    tape_flush(tape);
+    leave_piece(tape);
 
     struct buffer head = {0};
-    bool written = feed_write_head(track->feed, &head);
+    bool written = feed_write_head(tape->feed, &head);
     struct bytes rest = buffer_bytes(&head);
     struct bytes hello;
     if (written && wire_take_magic(&rest, NULL) == WIRE_READY &&
         wire_take_message(&rest, MAX_GREETING_BYTES, &hello, NULL) == WIRE_READY &&
-        submit(track, rest)) {
-        track->interrupted = false;
-        track->head_bytes = head.size;
+        submit(tape, rest)) {
+        tape->interrupted = false;
+        tape->head_bytes = head.size;
     } else {
-        interrupt(track, "out of memory");
+        interrupt(tape, "out of memory");
     }
     buffer_release(&head);
 }
 
-static bool is_due_for_rotation(const struct track *track)
+static bool is_due_for_rotation(const struct tape *tape)
 {
-    const struct recorder *recorder = track->recorder;
+    const struct recorder *recorder = tape->recorder;
     /* A piece holds at least as much news as head, or a large session would write only heads. */
-    return recorder->max_bytes != 0 && track->body_bytes > track->head_bytes &&
-           track->body_bytes > recorder->max_bytes / OPEN_PIECES_DIVISOR / recorder->track_count;
+    return recorder->max_bytes != 0 && tape->body_bytes > tape->head_bytes &&
+           tape->body_bytes > recorder->max_bytes / OPEN_PIECES_DIVISOR / recorder->tape_count;
 }
 
 static bool queue_has_room(const struct recorder *recorder)
@@ -222,59 +222,59 @@ static bool queue_has_room(const struct recorder *recorder)
     return waiting_bytes(recorder) < recorder->queue_bytes / 2;
 }
 
-void track_before_message(struct track *track, uint32_t type)
+void tape_before_message(struct tape *tape, uint32_t type)
 {
-    if (track->piece && piece_has_failed(track->piece)) {
-        interrupt(track, NULL);
+    if (tape->piece && piece_has_failed(tape->piece)) {
+        interrupt(tape, NULL);
     }
     /* Never between a frame and its timeline, or amid the definitions that start a connection. */
     bool can_start = type == MESSAGE_FRAME || type == MESSAGE_HEARTBEAT || type == MESSAGE_GOODBYE;
-    if (!can_start || !track->feed_is_whole) {
+    if (!can_start || !tape->feed_is_whole) {
         return;
     }
     bool is_last = type == MESSAGE_GOODBYE;
-    bool is_due = track->interrupted ? is_last || now_ms() >= track->retry_at_ms
-                                     : !is_last && is_due_for_rotation(track);
+    bool is_due = tape->interrupted ? is_last || now_ms() >= tape->retry_at_ms
+                                    : !is_last && is_due_for_rotation(tape);
     /* A last head may overdraw the queue, as it is the only chance for exact totals. */
-    if (is_due && (is_last ? waiting_bytes(track->recorder) < 2 * track->recorder->queue_bytes
-                           : queue_has_room(track->recorder))) {
-        start_afresh(track);
+    if (is_due && (is_last ? waiting_bytes(tape->recorder) < 2 * tape->recorder->queue_bytes
+                           : queue_has_room(tape->recorder))) {
+        start_afresh(tape);
     }
 }
 
-void track_after_message(struct track *track, struct bytes message, const struct receipt *receipt)
+void tape_after_message(struct tape *tape, struct bytes message, const struct receipt *receipt)
 {
-    struct recorder *recorder = track->recorder;
-    track->feed_is_whole = receipt->whole;
-    if (track->interrupted) {
+    struct recorder *recorder = tape->recorder;
+    tape->feed_is_whole = receipt->whole;
+    if (tape->interrupted) {
         return;
     }
     size_t size = WIRE_LENGTH_BYTES + message.size;
     /* The head does not count, as it can be larger than the whole queue. */
-    bool fits = waiting_bytes(recorder) + size <= recorder->queue_bytes + track->head_bytes ||
-                (track->piece && wire_type(message) == MESSAGE_GOODBYE && size < SHORT_BYTES);
-    if (!fits || !wire_append(&track->pending, message)) {
-        track_flush(track);
-        interrupt(track, fits ? "out of memory" : "the disk is too slow");
+    bool fits = waiting_bytes(recorder) + size <= recorder->queue_bytes + tape->head_bytes ||
+                (tape->piece && wire_type(message) == MESSAGE_GOODBYE && size < SHORT_BYTES);
+    if (!fits || !wire_append(&tape->pending, message)) {
+        tape_flush(tape);
+        interrupt(tape, fits ? "out of memory" : "the disk is too slow");
         return;
     }
     recorder->pending_bytes += size;
-    track->body_bytes += size;
+    tape->body_bytes += size;
     if (receipt->whole) {
-        track->whole_bytes = track->pending.size;
+        tape->whole_bytes = tape->pending.size;
     }
 }
 
-void track_end(struct track *track)
+void tape_end(struct tape *tape)
 {
-    if (track->interrupted && track->feed_is_whole && queue_has_room(track->recorder)) {
-        start_afresh(track);
+    if (tape->interrupted && tape->feed_is_whole && queue_has_room(tape->recorder)) {
+        start_afresh(tape);
     }
-    track_flush(track);
-    leave_piece(track);
-    track->recorder->pending_bytes -= track->pending.size;
-    track->recorder->track_count--;
-    buffer_release(&track->pending);
-    buffer_release(&track->hello);
-    free(track);
+    tape_flush(tape);
+    leave_piece(tape);
+    tape->recorder->pending_bytes -= tape->pending.size;
+    tape->recorder->tape_count--;
+    buffer_release(&tape->pending);
+    buffer_release(&tape->hello);
+    free(tape);
 }

@@ -1,5 +1,5 @@
 /*
- * Keeps the streams that a collector takes in. One thread uses a recorder and its tracks, and never
+ * Keeps the streams that a collector takes in. One thread uses a recorder and its tapes, and never
  * waits for the disk: what the disk cannot take is left out, and a snapshot then mends the totals.
  */
 #ifndef SERVER_RECORDING_RECORDER_H
@@ -23,7 +23,7 @@ struct recorder;
 
 struct recorder *recorder_open(const struct recorder_options *options, struct failure *failure);
 
-/* End its tracks first. Waits for the disk, and fails if there is trouble that nobody took. */
+/* End its tapes first. Waits for the disk, and fails if there is trouble that nobody took. */
 bool recorder_close(struct recorder *recorder, struct failure *failure);
 
 /* Hands over the first thing that went wrong since the last call, if anything did. */
@@ -32,18 +32,18 @@ bool recorder_take_trouble(struct recorder *recorder, struct failure *trouble);
 struct recorder_health recorder_health(struct recorder *recorder);
 
 /* The recording of one connection. `feed` must outlive it. */
-struct track;
+struct tape;
 
-struct track *track_begin(struct recorder *recorder, const struct feed *feed,
-                          const struct hello *hello);
+struct tape *tape_begin(struct recorder *recorder, const struct feed *feed,
+                        const struct hello *hello);
 
 /* Call these two around feed_message, the second only if the feed took the message. */
-void track_before_message(struct track *track, uint32_t type);
-void track_after_message(struct track *track, struct bytes message, const struct receipt *receipt);
+void tape_before_message(struct tape *tape, uint32_t type);
+void tape_after_message(struct tape *tape, struct bytes message, const struct receipt *receipt);
 
 /* Sends what is whole so far on its way to the disk. */
-void track_flush(struct track *track);
+void tape_flush(struct tape *tape);
 
-void track_end(struct track *track);
+void tape_end(struct tape *tape);
 
 #endif

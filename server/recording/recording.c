@@ -1,7 +1,7 @@
 #include "server/recording/recording.h"
 
 #include "protocol/bounds.h"
-#include "server/recording/catalogue.h"
+#include "server/recording/inventory.h"
 #include "server/recording/scanner.h"
 
 #include <inttypes.h>
@@ -13,7 +13,7 @@ enum {
 };
 
 struct recording {
-    struct catalogue catalogue;
+    struct inventory inventory;
     struct failure warnings[MAX_WARNINGS + 1]; /* the last one counts those that had no room */
     size_t warning_count;
 };
@@ -42,10 +42,8 @@ static void warn(struct recording *recording, const struct failure *warning)
 
 static void close_feed(struct recorded_session *session, bool cut)
 {
-    if (session->feed) {
-        feed_close(session->feed, cut);
-        session->feed = NULL;
-    }
+    feed_close(session->feed, cut);
+    session->feed = NULL;
 }
 
 static bool switch_session(struct load *load, const struct hello *hello, struct failure *failure)
@@ -53,7 +51,7 @@ static bool switch_session(struct load *load, const struct hello *hello, struct 
     if (load->speaker && load->speaker->explained) {
         close_feed(load->speaker, false);
     }
-    load->speaker = catalogue_session(&load->recording->catalogue, hello->session, failure);
+    load->speaker = inventory_session(&load->recording->inventory, hello->session, failure);
     struct recorded_session *session = load->speaker;
     if (!session) {
         return false;
@@ -94,7 +92,7 @@ static bool take_message(struct load *load, struct bytes message, uint64_t end_o
     }
     struct recorded_session *session = load->speaker;
     if (receipt.ended_frame &&
-        !frame_index_note(&load->recording->catalogue.index, session->id, &receipt,
+        !frame_index_note(&load->recording->inventory.index, session->id, &receipt,
                           (struct place){load->file, session->whole_offset},
                           end_offset - session->whole_offset, failure)) {
         return false;
@@ -131,7 +129,7 @@ static void end_file(struct load *load, bool broken)
 
 static bool load_messages(struct load *load, struct scanner *scanner, struct failure *failure)
 {
-    struct surveyed_file *file = &load->recording->catalogue.files[load->file];
+    struct surveyed_file *file = &load->recording->inventory.files[load->file];
     struct failure cause;
     struct bytes message;
     enum scan_step step;
@@ -167,7 +165,7 @@ static bool load_messages(struct load *load, struct scanner *scanner, struct fai
 
 static bool load_file(struct load *load, struct failure *failure)
 {
-    const struct surveyed_file *file = &load->recording->catalogue.files[load->file];
+    const struct surveyed_file *file = &load->recording->inventory.files[load->file];
     struct scanner scanner;
     if (!scanner_open(&scanner, file->path, 0, failure)) {
         return false;
@@ -180,9 +178,9 @@ static bool load_file(struct load *load, struct failure *failure)
 
 static void warn_of_open_ends(struct recording *recording)
 {
-    const struct catalogue *catalogue = &recording->catalogue;
+    const struct inventory *inventory = &recording->inventory;
     size_t warned_file = SIZE_MAX;
-    for (const struct recorded_session *session = catalogue->sessions; session;
+    for (const struct recorded_session *session = inventory->sessions; session;
          session = session->hh.next) {
         if (!session->explained && session->end.file != warned_file) {
             warned_file = session->end.file;
@@ -190,7 +188,7 @@ static void warn_of_open_ends(struct recording *recording)
             failure_set(&warning,
                         "%s ends without its program's goodbye: the file was cut, or the program "
                         "was killed or ran on",
-                        catalogue->files[warned_file].path);
+                        inventory->files[warned_file].path);
             warn(recording, &warning);
         }
     }
@@ -198,22 +196,22 @@ static void warn_of_open_ends(struct recording *recording)
 
 static bool load_all(struct load *load, struct failure *failure)
 {
-    struct catalogue *catalogue = &load->recording->catalogue;
-    if (!survey_files(load->options->paths, catalogue->file_count, catalogue->files, failure)) {
+    struct inventory *inventory = &load->recording->inventory;
+    if (!survey_files(load->options->paths, inventory->file_count, inventory->files, failure)) {
         return false;
     }
-    for (size_t i = 0; i < catalogue->file_count; i++) {
-        load->total_bytes += catalogue->files[i].size;
+    for (size_t i = 0; i < inventory->file_count; i++) {
+        load->total_bytes += inventory->files[i].size;
     }
-    catalogue->index = frame_index_for(load->total_bytes);
-    model_set_archive(load->model, catalogue_archive(catalogue));
-    for (; load->file < catalogue->file_count; load->file++) {
+    inventory->index = frame_index_for(load->total_bytes);
+    model_set_archive(load->model, inventory_archive(inventory));
+    for (; load->file < inventory->file_count; load->file++) {
         if (!load_file(load, failure)) {
             return false;
         }
     }
     warn_of_open_ends(load->recording);
-    return catalogue->sessions || FAIL(failure, "%s", load->recording->warnings[0].text);
+    return inventory->sessions || FAIL(failure, "%s", load->recording->warnings[0].text);
 }
 
 struct recording *recording_load(struct model *model, const struct recording_options *options,
@@ -227,7 +225,7 @@ struct recording *recording_load(struct model *model, const struct recording_opt
         failure_set(failure, "out of memory");
         return NULL;
     }
-    recording->catalogue = (struct catalogue){.files = files, .file_count = options->path_count};
+    recording->inventory = (struct inventory){.files = files, .file_count = options->path_count};
     struct load load = {.recording = recording,
                         .model = model,
                         .options = options,
@@ -241,7 +239,7 @@ struct recording *recording_load(struct model *model, const struct recording_opt
 
 void recording_close(struct recording *recording)
 {
-    catalogue_release(&recording->catalogue);
+    inventory_release(&recording->inventory);
     free(recording);
 }
 

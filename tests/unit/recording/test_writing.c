@@ -12,17 +12,17 @@
 enum { MEMORY_BYTES = 8 << 20 };
 
 /* As a collector does. It empties `stream`. */
-static void take_in(struct feed *feed, struct track *track, struct buffer *stream)
+static void take_in(struct feed *feed, struct tape *tape, struct buffer *stream)
 {
     struct bytes rest = buffer_bytes(stream);
     struct bytes message;
     while (wire_take_message(&rest, rest.size, &message, NULL) == WIRE_READY) {
         struct receipt receipt;
-        track_before_message(track, wire_type(message));
+        tape_before_message(tape, wire_type(message));
         assert_true(feed_message(feed, message, &receipt, NULL));
-        track_after_message(track, message, &receipt);
+        tape_after_message(tape, message, &receipt);
     }
-    track_flush(track);
+    tape_flush(tape);
     buffer_release(stream);
 }
 
@@ -52,17 +52,17 @@ TEST(a_stuck_disk_costs_frames_but_no_time_and_no_totals)
     struct model *model = model_create(MEMORY_BYTES);
     struct hello hello = script_hello(1);
     struct feed *feed = feed_open(model, &hello, NULL);
-    struct track *track = track_begin(recorder, feed, &hello);
+    struct tape *tape = tape_begin(recorder, feed, &hello);
 
     struct buffer stream = {0};
     script_definitions(&stream);
     for (uint64_t number = 0; number < FRAMES; number++) {
         script_frame(&stream, number);
-        take_in(feed, track, &stream);
+        take_in(feed, tape, &stream);
     }
     script_goodbye(&stream);
-    take_in(feed, track, &stream);
-    track_end(track);
+    take_in(feed, tape, &stream);
+    tape_end(tape);
     feed_close(feed, false);
     model_destroy(model);
 

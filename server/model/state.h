@@ -1,6 +1,6 @@
 /* The model's own state, and the one account of its memory. */
-#ifndef SERVER_MODEL_STORE_H
-#define SERVER_MODEL_STORE_H
+#ifndef SERVER_MODEL_STATE_H
+#define SERVER_MODEL_STATE_H
 
 #include "server/model/departures.h"
 #include "server/model/model.h"

@@ -1,45 +1,39 @@
-#include "server/recording/catalogue.h"
+#include "server/recording/inventory.h"
 
 #include "protocol/bounds.h"
 #include "server/recording/scanner.h"
 
 #include <stdlib.h>
 
-void catalogue_release(struct catalogue *catalogue)
+void inventory_release(struct inventory *inventory)
 {
-    struct recorded_session *session = catalogue->sessions;
-    HASH_CLEAR(hh, catalogue->sessions);
-    while (session) {
-        struct recorded_session *next = session->hh.next;
-        free(session);
-        session = next;
-    }
-    frame_index_release(&catalogue->index);
-    free(catalogue->files);
+    HASH_RELEASE(inventory->sessions, free);
+    frame_index_release(&inventory->index);
+    free(inventory->files);
 }
 
-static struct recorded_session *find_session(const struct catalogue *catalogue, uint64_t id)
+static struct recorded_session *find_session(const struct inventory *inventory, uint64_t id)
 {
     struct recorded_session *session;
-    HASH_FIND(hh, catalogue->sessions, &id, sizeof id, session);
+    HASH_FIND(hh, inventory->sessions, &id, sizeof id, session);
     return session;
 }
 
-struct recorded_session *catalogue_session(struct catalogue *catalogue, uint64_t id,
+struct recorded_session *inventory_session(struct inventory *inventory, uint64_t id,
                                            struct failure *failure)
 {
-    struct recorded_session *session = find_session(catalogue, id);
+    struct recorded_session *session = find_session(inventory, id);
     if (session) {
         return session;
     }
-    if (HASH_COUNT(catalogue->sessions) == MAX_RECORDED_SESSIONS) {
+    if (HASH_COUNT(inventory->sessions) == MAX_RECORDED_SESSIONS) {
         failure_set(failure, "more than %d processes", MAX_RECORDED_SESSIONS);
         return NULL;
     }
     session = calloc(1, sizeof *session);
     if (session) {
         session->id = id;
-        HASH_ADD(hh, catalogue->sessions, id, sizeof id, session);
+        HASH_ADD(hh, inventory->sessions, id, sizeof id, session);
     }
     if (!session || !session->hh.tbl) {
         free(session);
@@ -84,14 +78,14 @@ static bool replay_file(const char *path, uint64_t offset, uint64_t end, uint64_
 static void replay(void *context, uint64_t id, uint32_t series, uint64_t from_number,
                    bool (*visit)(void *visitor, struct bytes message), void *visitor)
 {
-    const struct catalogue *catalogue = context;
-    const struct recorded_session *session = find_session(catalogue, id);
+    const struct inventory *inventory = context;
+    const struct recorded_session *session = find_session(inventory, id);
     struct place place;
-    if (!session || !frame_index_find(&catalogue->index, id, series, from_number, &place)) {
+    if (!session || !frame_index_find(&inventory->index, id, series, from_number, &place)) {
         return;
     }
     for (; place.file <= session->end.file; place = (struct place){place.file + 1, 0}) {
-        const struct surveyed_file *file = &catalogue->files[place.file];
+        const struct surveyed_file *file = &inventory->files[place.file];
         uint64_t end = place.file == session->end.file ? session->end.offset : file->size;
         if (!replay_file(file->path, place.offset, end, id, visit, visitor)) {
             return;
@@ -99,7 +93,7 @@ static void replay(void *context, uint64_t id, uint32_t series, uint64_t from_nu
     }
 }
 
-struct archive catalogue_archive(struct catalogue *catalogue)
+struct archive inventory_archive(struct inventory *inventory)
 {
-    return (struct archive){replay, catalogue};
+    return (struct archive){replay, inventory};
 }

@@ -1,12 +1,10 @@
 /* What loading learns of recordings, and the way back to any of their frames. */
-#ifndef SERVER_RECORDING_CATALOGUE_H
-#define SERVER_RECORDING_CATALOGUE_H
+#ifndef SERVER_RECORDING_INVENTORY_H
+#define SERVER_RECORDING_INVENTORY_H
 
+#include "server/model/hash_table.h"
 #include "server/recording/frame_index.h"
 #include "server/recording/survey.h"
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 enum { MAX_RECORDED_SESSIONS = 1 << 16 };
 
@@ -24,19 +22,19 @@ struct recorded_session {
     UT_hash_handle hh;
 };
 
-struct catalogue {
+struct inventory {
     struct surveyed_file *files; /* in the order of loading, each cut to its good bytes */
     size_t file_count;
     struct recorded_session *sessions;
     struct frame_index index;
 };
 
-void catalogue_release(struct catalogue *catalogue);
+void inventory_release(struct inventory *inventory);
 
 /* Finds the session, or adds it. */
-struct recorded_session *catalogue_session(struct catalogue *catalogue, uint64_t id,
+struct recorded_session *inventory_session(struct inventory *inventory, uint64_t id,
                                            struct failure *failure);
 
-struct archive catalogue_archive(struct catalogue *catalogue);
+struct archive inventory_archive(struct inventory *inventory);
 
 #endif
