@@ -15,8 +15,7 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/client/protocol/%.o,address arena buffer decode dial \
 	encode failure greeting stream text wire)
 SMALLEST := $(shell $(CC) -Oz -E -x c /dev/null >/dev/null 2>&1 && echo -Oz || echo -Os)
-CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones \
-	fold/quick_functions)
+CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),$(SMALLEST))
 $(CLIENT_PROTOCOL): SIZE_FLAGS += -DSMALL_PROTOCOL

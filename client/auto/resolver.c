@@ -4,7 +4,9 @@
 #include "client/auto/filters.h"
 #include "client/auto/image.h"
 #include "client/auto/modules.h"
+#include "client/auto/quick_functions.h"
 #include "client/auto/sites.h"
+#include "client/auto/unwind.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -246,7 +248,12 @@ static struct name *name_of(uint32_t function)
 
 const struct hook_services *resolver_attach(void)
 {
-    static const struct function_source source = {sites, resolve, name_of, &lock};
+    static const struct function_source source = {.resolve = resolve,
+                                                  .name = name_of,
+                                                  .enter = unwind_enter,
+                                                  .exit = unwind_exit,
+                                                  .fold_quickly = quick_functions_fold,
+                                                  .lock = &lock};
     static _Atomic(const struct hook_services *) attached; /* released below */
     const struct hook_services *offered = atomic_load_explicit(&attached, memory_order_acquire);
     if (!offered) {

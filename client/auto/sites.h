@@ -7,6 +7,31 @@
 
 #include "client/record/hooks.h"
 
+enum {
+    /* A scope is a compiled function's number, shifted by this, plus a depth of inlining in it. */
+    SCOPE_SHIFT = 8,
+    SCOPE_DEPTH_LIMIT = 1 << (SCOPE_SHIFT - 1),
+};
+
+enum site_flag {
+    SITE_INLINED = 1 << 0,  /* the debug information says so */
+    SITE_HANDLER = 1 << 1,  /* the kernel calls it, maybe on another stack */
+    SITE_LEFT_OUT = 1 << 2, /* by the user's filters */
+};
+
+/* The atomics are relaxed: each is a hint that is safe to use alone, and 0 while unknown. */
+struct site {
+    _Alignas(32) uint32_t function;
+    uint32_t exit_tag;
+    uint32_t return_address;       /* its low bits */
+    _Atomic uint32_t scope;        /* where the hook is called */
+    _Atomic uint32_t caller_scope; /* where the function is called, or inlined */
+    _Atomic uint32_t frame_bytes;  /* at least this much lies between it and its caller's frame */
+    _Atomic uint32_t flags;
+};
+
+#define SITE_HINT(site, member) atomic_load_explicit(&(site)->member, memory_order_relaxed)
+
 /* All but `function` are NULL for the function itself. */
 struct site_key {
     const void *function;

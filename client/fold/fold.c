@@ -3,13 +3,14 @@
 #include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/fold/cut.h"
+#include "client/fold/functions.h"
 #include "client/fold/owner.h"
-#include "client/fold/quick_functions.h"
 #include "client/fold/quick_zones.h"
 #include "client/fold/stack.h"
-#include "client/fold/unwind.h"
 
 #include <string.h>
+
+_Atomic(const struct function_source *) function_source;
 
 bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
 {
@@ -49,10 +50,10 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         stack_end(fold);
         break;
     case EVENT_ENTER:
-        unwind_enter(fold, payload);
+        functions_source()->enter(fold, payload);
         break;
     case EVENT_EXIT:
-        unwind_exit(fold, payload);
+        functions_source()->exit(fold, payload);
         break;
     case EVENT_OWN_FRAME:
         cut_own_frame(fold, payload);
@@ -177,8 +178,8 @@ void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds
             fold_quick_zones(fold, ring_slot(ring, fold->tail), run_end - fold->tail,
                              next_cut(fold, bounds));
             if (functions_source()) {
-                fold_quick_functions(fold, ring_slot(ring, fold->tail), run_end - fold->tail,
-                                     next_cut(fold, bounds));
+                functions_source()->fold_quickly(fold, ring_slot(ring, fold->tail),
+                                                 run_end - fold->tail, next_cut(fold, bounds));
             }
         }
         if (fold->tail < run_end && !fold_one_step(fold, ring, bounds)) {

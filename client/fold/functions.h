@@ -8,7 +8,7 @@
 #ifndef CLIENT_FOLD_FUNCTIONS_H
 #define CLIENT_FOLD_FUNCTIONS_H
 
-#include "client/base/names.h"
+#include "client/fold/fold.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -21,36 +21,18 @@ enum {
     TAG_OF_A_ZONE = 0, /* such an exit says only where the stack is, as a manual zone begins */
     /* The exit hook was jumped to, so its stack pointer is already the caller's. */
     EXIT_IS_TAIL_CALL = SITE_LIMIT,
-    /* A scope is a compiled function's number, shifted by this, plus a depth of inlining in it. */
-    SCOPE_SHIFT = 8,
-    SCOPE_DEPTH_LIMIT = 1 << (SCOPE_SHIFT - 1),
 };
-
-enum site_flag {
-    SITE_INLINED = 1 << 0,  /* the debug information says so */
-    SITE_HANDLER = 1 << 1,  /* the kernel calls it, maybe on another stack */
-    SITE_LEFT_OUT = 1 << 2, /* by the user's filters */
-};
-
-/* The atomics are relaxed: each is a hint that is safe to use alone, and 0 while unknown. */
-struct site {
-    _Alignas(32) uint32_t function;
-    uint32_t exit_tag;
-    uint32_t return_address;       /* its low bits */
-    _Atomic uint32_t scope;        /* where the hook is called */
-    _Atomic uint32_t caller_scope; /* where the function is called, or inlined */
-    _Atomic uint32_t frame_bytes;  /* at least this much lies between it and its caller's frame */
-    _Atomic uint32_t flags;
-};
-
-#define SITE_HINT(site, member) atomic_load_explicit(&(site)->member, memory_order_relaxed)
 
 struct function_source {
-    const struct site *sites;
     /* Looks up the sites that are new. It reads files and calls malloc. */
     void (*resolve)(void);
     /* NULL for a function that is left out. It resolves first if it must. */
     struct name *(*name)(uint32_t function);
+    /* The fold's steps for functions, which programs without any need not carry. */
+    void (*enter)(struct fold *fold, uint64_t payload);
+    void (*exit)(struct fold *fold, uint64_t payload);
+    void (*fold_quickly)(struct fold *fold, const struct event *event, size_t count,
+                         uint64_t latest);
     /* Held by both. It is taken after any channel's. */
     pthread_mutex_t *lock;
 };

@@ -143,9 +143,13 @@ uint32_t paths_child(struct paths *paths, uint32_t root, uint32_t parent, uint64
     return add(paths, parent, key, (uint16_t)(depth + 1));
 }
 
-bool paths_are_full(void)
+uint32_t paths_find_overflowed(const struct paths *paths, uint32_t root, uint32_t parent,
+                               uint64_t key)
 {
-    return atomic_load_explicit(&path_count, memory_order_relaxed) >= PATH_LIMIT;
+    bool overflows = atomic_load_explicit(&path_count, memory_order_relaxed) >= PATH_LIMIT ||
+                     paths_at(paths, parent)->depth >= PATH_DEPTH_LIMIT;
+    uint32_t overflow = overflows ? paths_find(paths, root, (uintptr_t)&overflow_name) : NO_PATH;
+    return overflow != NO_PATH ? paths_find(paths, overflow, key) : NO_PATH;
 }
 
 void paths_rename_root(struct paths *paths, uint32_t root, struct name *name)

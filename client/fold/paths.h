@@ -77,8 +77,10 @@ uint32_t paths_own_cost(struct paths *paths, uint32_t root);
 /* Past a limit, the path is that of the same zone under the root's (overflow). */
 uint32_t paths_child(struct paths *paths, uint32_t root, uint32_t parent, uint64_t key);
 
-/* Whether new paths go under (overflow). */
-bool paths_are_full(void);
+/* For a child that `parent` does not have: the path that takes its place past a limit, or NO_PATH.
+ */
+uint32_t paths_find_overflowed(const struct paths *paths, uint32_t root, uint32_t parent,
+                               uint64_t key);
 
 void paths_rename_root(struct paths *paths, uint32_t root, struct name *name);
 void paths_tell(struct paths *paths, struct news news);

@@ -1,17 +1,10 @@
-#include "client/fold/unwind.h"
+#include "client/auto/unwind.h"
 
-#include "client/base/problems.h"
+#include "client/auto/sites.h"
 #include "client/fold/stack.h"
 
 /* Searches go no further, so that no event's cost follows the depth of the stack. */
 enum { NEARBY_CALLS = 64 };
-
-_Atomic(const struct function_source *) function_source;
-
-static const struct site *site_at(uint32_t site)
-{
-    return functions_source()->sites + site;
-}
 
 /* How far `frame` is above `other`. Stacks grow down, so a caller is above its callees. */
 static int64_t height(uint32_t frame, uint32_t other)
@@ -38,7 +31,7 @@ static size_t function_within(const struct open_call *stack, size_t depth)
 /* Whether `entered`, at `frame`, can be inlined into the same compiled function as `call`. */
 static bool shares_frame(const struct open_call *call, const struct site *entered, uint32_t frame)
 {
-    const struct site *open = site_at(call->site);
+    const struct site *open = &sites[call->site];
     uint32_t open_host = SITE_HINT(open, scope) >> SCOPE_SHIFT;
     uint32_t host = SITE_HINT(entered, scope) >> SCOPE_SHIFT;
     return open->return_address == entered->return_address &&
@@ -67,7 +60,7 @@ static size_t drop_handler(const struct open_call *stack, size_t depth, uint32_t
         return depth;
     }
     for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i--) {
-        if (SITE_HINT(site_at(stack[i].site), flags) & SITE_HANDLER) {
+        if (SITE_HINT(&sites[stack[i].site], flags) & SITE_HANDLER) {
             size_t interrupted = function_within(stack, i - 1);
             bool is_back = interrupted > 0 && distance(unwind_frame(&stack[interrupted]), frame) <
                                                   distance(unwind_frame(&stack[top]), frame);
@@ -93,18 +86,18 @@ static bool is_on_another_stack(const struct open_call *stack, size_t depth, uin
 static bool has_ended(const struct open_call *call, const struct site *entered, uint32_t frame)
 {
     if (shares_frame(call, entered, frame)) {
-        return unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
+        return unwind_is_out_of_scope(SITE_HINT(&sites[call->site], scope), entered);
     }
     if (SITE_HINT(entered, flags) & SITE_INLINED) {
         return height(unwind_frame(call), frame) <= 0;
     }
     return height(unwind_frame(call), frame) < SITE_HINT(entered, frame_bytes) ||
-           unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
+           unwind_is_out_of_scope(SITE_HINT(&sites[call->site], scope), entered);
 }
 
 size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t payload)
 {
-    const struct site *entered = site_at(payload_site(payload));
+    const struct site *entered = &sites[payload_site(payload)];
     uint32_t frame = payload_frame(payload);
     if (SITE_HINT(entered, flags) & SITE_HANDLER) {
         return drop_repeat(stack, depth, payload);
@@ -129,7 +122,7 @@ static void drop_to(struct fold *fold, size_t depth)
 
 void unwind_enter(struct fold *fold, uint64_t payload)
 {
-    const struct site *site = site_at(payload_site(payload));
+    const struct site *site = &sites[payload_site(payload)];
     drop_to(fold, unwind_live_depth(fold_stack(fold), fold_depth(fold), payload));
     if (SITE_HINT(site, flags) & SITE_LEFT_OUT) {
         return;
@@ -152,7 +145,7 @@ static size_t depth_at(const struct open_call *stack, size_t depth, uint32_t fra
     while ((top = function_within(stack, depth)) > 0 &&
            height(unwind_frame(&stack[top]), frame) < 0) {
         depth = top - 1;
-        if (SITE_HINT(site_at(stack[top].site), flags) & SITE_HANDLER) {
+        if (SITE_HINT(&sites[stack[top].site], flags) & SITE_HANDLER) {
             /* What it interrupted may be on another stack, and is judged by the next event. */
             break;
         }
@@ -165,8 +158,8 @@ static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_
 {
     size_t top = function_within(stack, depth);
     for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i = function_within(stack, i - 1)) {
-        const struct site *open = site_at(stack[i].site);
-        if (open->return_address != site_at(stack[top].site)->return_address) {
+        const struct site *open = &sites[stack[i].site];
+        if (open->return_address != sites[stack[top].site].return_address) {
             break;
         }
         if (open->exit_tag == tag) {
@@ -187,7 +180,7 @@ void unwind_exit(struct fold *fold, uint64_t payload)
         fold->unstacked -= tag != TAG_OF_A_ZONE;
         return;
     }
-    bool is_just_below = live < depth && site_at(stack[live + 1].site)->exit_tag == tag;
+    bool is_just_below = live < depth && sites[stack[live + 1].site].exit_tag == tag;
     size_t call =
         is_just_below && (payload & EXIT_IS_TAIL_CALL) ? live + 1 : find_in_frame(stack, live, tag);
     if (call == 0) {

@@ -1,7 +1,8 @@
-#include "client/fold/quick_functions.h"
+#include "client/auto/quick_functions.h"
 
+#include "client/auto/sites.h"
+#include "client/auto/unwind.h"
 #include "client/fold/stack.h"
-#include "client/fold/unwind.h"
 
 ALWAYS_INLINE bool is_plainly_called_by(const struct open_call *top, const struct site *site,
                                         uint32_t frame)
@@ -15,7 +16,7 @@ ALWAYS_INLINE bool is_plainly_called_by(const struct open_call *top, const struc
 __attribute__((noinline, cold)) static bool
 is_called_by(const struct fold *fold, const struct open_call *top, uint64_t payload)
 {
-    const struct site *site = functions_source()->sites + payload_site(payload);
+    const struct site *site = sites + payload_site(payload);
     size_t depth = (size_t)(top - fold_stack(fold));
     return !(SITE_HINT(site, flags) & SITE_LEFT_OUT) &&
            unwind_live_depth(fold_stack(fold), depth, payload) == depth;
@@ -24,14 +25,10 @@ is_called_by(const struct fold *fold, const struct open_call *top, uint64_t payl
 /* NO_PATH where it has yet to be made. */
 ALWAYS_INLINE uint32_t find_path(const struct fold *fold, uint32_t caller, uint64_t key)
 {
-    const struct paths *paths = &fold->paths;
-    bool is_too_deep = paths_at(paths, caller)->depth >= PATH_DEPTH_LIMIT;
-    uint32_t index = is_too_deep ? NO_PATH : paths_find(paths, caller, key);
-    if (LIKELY(index != NO_PATH) || !(is_too_deep || paths_are_full())) {
-        return index;
-    }
-    uint32_t overflow = paths_find(paths, fold_stack(fold)->path, (uintptr_t)&overflow_name);
-    return overflow != NO_PATH ? paths_find(paths, overflow, key) : NO_PATH;
+    uint32_t index = paths_find(&fold->paths, caller, key);
+    return LIKELY(index != NO_PATH)
+               ? index
+               : paths_find_overflowed(&fold->paths, fold_stack(fold)->path, caller, key);
 }
 
 /* For an exit that is not just as its entry led one to expect, as when the hook was jumped to. */
@@ -42,11 +39,10 @@ ALWAYS_INLINE bool is_exit_of(const struct open_call *top, uint64_t body)
            running->site != NO_SITE && unwind_frame(running) - payload_frame(body) < FAR_BYTES;
 }
 
-void fold_quick_functions(struct fold *fold, const struct event *event, size_t count,
+void quick_functions_fold(struct fold *fold, const struct event *event, size_t count,
                           uint64_t latest)
 {
     const struct event *const first = event, *const end = event + count;
-    const struct site *const sites = functions_source()->sites;
     const uint64_t tag = event_tag(fold->tail);
     struct open_call *top = fold_stack(fold) + fold_depth(fold);
     const struct open_call *const last = stack_last_with_room(fold, count);

@@ -1,6 +1,6 @@
 /* Inside the fold: the loop that takes nearly all events of an instrumented program. */
-#ifndef CLIENT_FOLD_QUICK_FUNCTIONS_H
-#define CLIENT_FOLD_QUICK_FUNCTIONS_H
+#ifndef CLIENT_AUTO_QUICK_FUNCTIONS_H
+#define CLIENT_AUTO_QUICK_FUNCTIONS_H
 
 #include "client/fold/fold.h"
 
@@ -8,7 +8,7 @@
  * Takes entries on known paths and exits of the innermost function, until one is later than
  * `latest` or is anything else. The `count` events from `event` on are the tail's, in one run.
  */
-void fold_quick_functions(struct fold *fold, const struct event *event, size_t count,
+void quick_functions_fold(struct fold *fold, const struct event *event, size_t count,
                           uint64_t latest);
 
 #endif

@@ -4,11 +4,10 @@
  * A longjmp, or an exception under clang, skips exits. The stack pointer in the next event shows
  * which frames are gone, and the debug information which of the calls inlined into one frame.
  */
-#ifndef CLIENT_FOLD_UNWIND_H
-#define CLIENT_FOLD_UNWIND_H
+#ifndef CLIENT_AUTO_UNWIND_H
+#define CLIENT_AUTO_UNWIND_H
 
-#include "client/fold/fold.h"
-#include "client/fold/functions.h"
+#include "client/auto/sites.h"
 
 /* Frames further apart than this may be on different stacks. */
 enum { FAR_BYTES = 64 << 10 };
