@@ -151,16 +151,30 @@ bool platform_thread_exists(uint32_t id)
     return syscall(SYS_tgkill, getpid(), id, 0) == 0 || errno != ESRCH;
 }
 
-void platform_thread_name(char name[static THREAD_NAME_BYTES])
+static size_t read_file(const char *path, char *out, size_t capacity)
+{
+    int fd = descriptor_open(path, O_RDONLY);
+    if (fd < 0) {
+        return 0;
+    }
+    ssize_t size = descriptor_read(fd, out, capacity);
+    descriptor_close(fd);
+    return size > 0 ? (size_t)size : 0;
+}
+
+bool platform_thread_name(uint32_t id, char name[static THREAD_NAME_BYTES])
 {
     name[0] = '\0';
-    prctl(PR_GET_NAME, name);
-    bool inherited = !inherited_thread_name[0] || strcmp(name, inherited_thread_name) == 0 ||
-                     strncmp(name, platform_program_name(), THREAD_NAME_BYTES - 1) == 0;
-    if (inherited || !name[0]) {
-        bool first = platform_thread_id() == (uint32_t)getpid();
-        snprintf(name, THREAD_NAME_BYTES, "%s", first ? "main" : "thread");
+    if (id == platform_thread_id()) {
+        prctl(PR_GET_NAME, name);
+    } else {
+        char path[sizeof "/proc/self/task/4294967295/comm"];
+        snprintf(path, sizeof path, "/proc/self/task/%u/comm", id);
+        size_t size = read_file(path, name, THREAD_NAME_BYTES);
+        name[size > 0 ? size - 1 : 0] = '\0';
     }
+    return name[0] && inherited_thread_name[0] && strcmp(name, inherited_thread_name) != 0 &&
+           strncmp(name, platform_program_name(), THREAD_NAME_BYTES - 1) != 0;
 }
 
 void platform_pin_library(const void *address)
@@ -389,13 +403,7 @@ void platform_copy_standard_descriptors(void)
 
 size_t platform_arguments(char *out, size_t capacity)
 {
-    int fd = descriptor_open("/proc/thread-self/cmdline", O_RDONLY);
-    if (fd < 0) {
-        return 0;
-    }
-    ssize_t size = descriptor_read(fd, out, capacity);
-    descriptor_close(fd);
-    return size > 0 ? (size_t)size : 0;
+    return read_file("/proc/thread-self/cmdline", out, capacity);
 }
 
 const char *platform_error_text(int error)

@@ -37,8 +37,8 @@ void platform_wake(_Atomic uint32_t *word);
 
 uint32_t platform_thread_id(void);
 bool platform_thread_exists(uint32_t id);
-/* The name that the program gave this thread, else "main" or "thread". */
-void platform_thread_name(char name[static THREAD_NAME_BYTES]);
+/* False where the program has given the thread no name. For another thread, it opens a file. */
+bool platform_thread_name(uint32_t id, char name[static THREAD_NAME_BYTES]);
 
 /* Call once, as the library loads: notes the process's name and CPUs, and keeps the library in. */
 void platform_on_load(void);

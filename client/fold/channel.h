@@ -38,6 +38,7 @@ struct channel {
     _Atomic uint32_t generation; /* odd while it is open as a custom channel */
     _Atomic uint32_t thread;     /* while it is a thread's own */
     _Atomic bool thread_ending;  /* nothing will say when that thread has ended */
+    _Atomic uint8_t name_looks;  /* how many more times to see if that thread has got a name */
     _Atomic(struct name *) name;
 
     /* Held only to fold, never across I/O. A program's thread first blocks its signals. */

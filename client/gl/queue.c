@@ -16,9 +16,8 @@ static bool has_channel(struct queue *queue)
     }
     if (!queue->channel) {
         struct guard guard = guard_enter();
-        struct name *name =
-            names_intern(NAME_CHANNEL, &(struct zone_definition){.name = "GPU"}, true);
-        queue->channel = thread_open_channel(name, CHANNEL_CUSTOM | CHANNEL_LATE, 0);
+        queue->channel =
+            thread_open_channel(thread_intern_name("GPU"), CHANNEL_CUSTOM | CHANNEL_LATE, 0);
         guard_leave(&guard);
     }
     return queue->channel != NULL;

@@ -24,18 +24,12 @@ static struct channel *open_channel(iprof_channel *handle)
     return NULL;
 }
 
-static struct name *channel_name(const char *name)
-{
-    return names_intern(NAME_CHANNEL, &(struct zone_definition){.name = name},
-                        thread_may_call_system());
-}
-
 void iprof_thread_name(const char *name)
 {
     if (runtime_state() == RUNTIME_STOPPED) {
         return;
     }
-    struct name *wanted = channel_name(name);
+    struct name *wanted = thread_intern_name(name);
     bool is_first_event = !this_thread.own;
     if (wanted == &unnamed_name || !thread_channel(wanted) || is_first_event || !this_thread.own) {
         return;
@@ -50,7 +44,7 @@ iprof_channel *iprof_channel_open(const char *name, unsigned flags)
     struct channel *channel = NULL;
     if (runtime_begin()) {
         uint32_t kind = CHANNEL_CUSTOM | (flags & IPROF_REALTIME ? CHANNEL_REALTIME : 0U);
-        channel = thread_open_channel(channel_name(name), kind, 0);
+        channel = thread_open_channel(thread_intern_name(name), kind, 0);
     }
     if (channel && (flags & IPROF_REALTIME)) {
         atomic_store_explicit(&runtime.has_realtime_channel, true, memory_order_relaxed);

@@ -1,8 +1,14 @@
 #include "client/runtime/thread.h"
 
 #include "client/base/platform.h"
+#include "client/fold/functions.h"
+#include "client/fold/owner.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
+
+#include <unistd.h>
+
+enum { NAME_LOOKS = 10 };
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
@@ -83,14 +89,20 @@ struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t 
     return channel;
 }
 
+struct name *thread_intern_name(const char *text)
+{
+    return names_intern(NAME_CHANNEL, &(struct zone_definition){.name = text},
+                        thread_may_call_system());
+}
+
 static void attach(struct name *name)
 {
-    if (!name) {
-        char text[THREAD_NAME_BYTES];
-        platform_thread_name(text);
-        name = names_intern(NAME_CHANNEL, &(struct zone_definition){.name = text}, true);
-    }
+    char text[THREAD_NAME_BYTES];
     uint32_t id = platform_thread_id();
+    bool is_named = name || platform_thread_name(id, text);
+    if (!name) {
+        name = thread_intern_name(is_named ? text : id == (uint32_t)getpid() ? "main" : "thread");
+    }
     struct channel *channel = thread_open_channel(name, 0, id);
     if (!channel) {
         return;
@@ -104,6 +116,7 @@ static void attach(struct name *name)
     bool told_of_exit = has_exit_key && pthread_setspecific(exit_key, channel) == 0;
     atomic_store_explicit(&channel->thread_ending, this_thread.ending || !told_of_exit,
                           memory_order_relaxed);
+    atomic_store_explicit(&channel->name_looks, is_named ? 0 : NAME_LOOKS, memory_order_relaxed);
     atomic_store_explicit(&channel->thread, id, memory_order_release);
 }
 
@@ -127,6 +140,39 @@ struct channel *thread_channel(struct name *name)
     }
     guard_leave(&guard);
     return running ? this_thread.bound : NULL;
+}
+
+static void rename_from_outside(struct channel *channel, uint32_t id, struct name *name)
+{
+    struct fold *fold = &channel->fold;
+    functions_resolve();
+    pthread_mutex_lock(&channel->lock);
+    channel_drain(channel, UINT64_MAX, UINT64_MAX);
+    /* Meanwhile it may have ended, or named itself. */
+    if (fold->owner.thread == id && fold->owner.names == 1 && fold_stack(fold)->path != NO_PATH) {
+        atomic_store_explicit(&channel->name, name, memory_order_relaxed);
+        owner_name(fold, name);
+    }
+    pthread_mutex_unlock(&channel->lock);
+}
+
+void threads_notice_names(bool all)
+{
+    for (uint32_t i = 0; i < channels_count(); i++) {
+        struct channel *channel = channels_at(i);
+        uint32_t id = channel ? atomic_load_explicit(&channel->thread, memory_order_acquire) : 0;
+        uint8_t looks = id ? atomic_load_explicit(&channel->name_looks, memory_order_relaxed) : 0;
+        if (looks == NAME_LOOKS || (all && looks > 0)) {
+            char text[THREAD_NAME_BYTES];
+            bool is_named = platform_thread_name(id, text);
+            atomic_compare_exchange_strong_explicit(&channel->name_looks, &looks,
+                                                    is_named ? 0 : looks - 1, memory_order_relaxed,
+                                                    memory_order_relaxed);
+            if (is_named) {
+                rename_from_outside(channel, id, thread_intern_name(text));
+            }
+        }
+    }
 }
 
 void threads_release_ended(bool all)

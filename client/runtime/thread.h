@@ -10,12 +10,20 @@
  */
 struct channel *thread_channel(struct name *name);
 
+struct name *thread_intern_name(const char *text);
+
 /* Takes a channel and starts its stream of events. Call it under a guard. */
 struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t thread);
 
 /* Around the time for which this thread is bound to it. The last to let go ends the channel. */
 void thread_hold(struct channel *custom);
 void thread_let_go(struct channel *custom);
+
+/*
+ * For the worker: renames threads that got a name from the system just after their first event, as
+ * every instrumented one does. Looks at all that are young, or only at the new ones.
+ */
+void threads_notice_names(bool all);
 
 /* For the worker: frees the channels of threads that ended unnoticed. Looks at all, or the likely.
  */

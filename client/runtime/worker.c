@@ -195,6 +195,7 @@ static uint64_t make_pass(struct worker *worker)
         keep_house(worker);
     }
     threads_release_ended(beat);
+    threads_notice_names(beat);
     link_exchange(worker->link, false, beat);
 
     pthread_mutex_lock(&runtime.session_lock);
@@ -259,6 +260,7 @@ void *worker_run(void *unused)
         bool last = atomic_load_explicit(&runtime.stopping, memory_order_acquire);
         if (last || flushes != atomic_load_explicit(&runtime.flushes_done, memory_order_relaxed)) {
             unsigned flags = last ? COLLECT_OPEN_ZONES | COLLECT_IMPATIENT : COLLECT_OPEN_ZONES;
+            threads_notice_names(true);
             /* Want of memory only puts frames off, unless there is no later pass. */
             for (int tries = 1; !collect(&worker, flags) && last && tries < 3; tries++) {
             }

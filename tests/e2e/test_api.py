@@ -149,6 +149,12 @@ def test_thread_names(each_api, tmp_path):
     }
 
 
+def test_a_name_from_the_system_may_follow_the_first_zone(api, tmp_path):
+    recorded = Recorded(tmp_path, api, "late_name")
+    assert calls_by_name(recorded.json("--channel", "late")) == {"late": 1, "work": 1}
+    assert "thread" not in [channel["name"] for channel in recorded.report["channels"]]
+
+
 def test_stopwatches_log_and_are_zones(each_api, tmp_path):
     recorded = Recorded(tmp_path, each_api, "stopwatches")
     lines = re.findall(r"perf: (\w+): (\d+\.\d\d) ms\n", recorded.stderr)

@@ -232,6 +232,9 @@ static void *named_thread(void *how)
     IPROF_ZONE_DYNAMIC(name);
     if (strcmp(name, "inside") == 0) {
         iprof_thread_name(name);
+    } else if (strcmp(name, "late") == 0) {
+        pthread_setname_np(pthread_self(), name);
+        iprof_flush();
     }
     work(1);
     return NULL;
@@ -245,6 +248,12 @@ static void threads(void)
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         on_new_thread(named_thread, names[i]);
     }
+}
+
+static void late_name(void)
+{
+    static char name[] = "late";
+    on_new_thread(named_thread, name);
 }
 
 static void leave_by_return(void)
@@ -415,6 +424,7 @@ int main(int argc, char **argv)
         {"held_channels", held_channels},
         {"own_frames", own_frames},
         {"threads", threads},
+        {"late_name", late_name},
         {"stopwatches", stopwatches},
         {"options", options},
         {"steps", steps},
