@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-enum { NAME_LOOKS = 10 };
+enum { NAME_LOOKS = 4 };
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
@@ -99,9 +99,10 @@ static void attach(struct name *name)
 {
     char text[THREAD_NAME_BYTES];
     uint32_t id = platform_thread_id();
+    bool is_main = id == (uint32_t)getpid();
     bool is_named = name || platform_thread_name(id, text);
     if (!name) {
-        name = thread_intern_name(is_named ? text : id == (uint32_t)getpid() ? "main" : "thread");
+        name = thread_intern_name(is_named ? text : is_main ? "main" : "thread");
     }
     struct channel *channel = thread_open_channel(name, 0, id);
     if (!channel) {
@@ -116,7 +117,8 @@ static void attach(struct name *name)
     bool told_of_exit = has_exit_key && pthread_setspecific(exit_key, channel) == 0;
     atomic_store_explicit(&channel->thread_ending, this_thread.ending || !told_of_exit,
                           memory_order_relaxed);
-    atomic_store_explicit(&channel->name_looks, is_named ? 0 : NAME_LOOKS, memory_order_relaxed);
+    atomic_store_explicit(&channel->name_looks, is_named || is_main ? 0 : NAME_LOOKS,
+                          memory_order_relaxed);
     atomic_store_explicit(&channel->thread, id, memory_order_release);
 }
 
