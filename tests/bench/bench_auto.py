@@ -37,6 +37,7 @@ def link_all(name: str) -> dict[str, Path]:
     inputs: dict[str, list[Path | str]] = {
         "plain": list(plain),
         "empty": [*hooked, compile_once(DRIVERS / "empty_hooks.c")],
+        "bare": [*hooked, DRIVERS / "bare_hooks.c", "-O2", f"-I{ROOT}", "-pthread"],
         "iprof": [*hooked, *archives, *AUTO_FLAGS, "-pthread"],
         "uftrace": [*hooked],
     }
@@ -105,6 +106,7 @@ def foreign_program(table: Table, name: str) -> None:
         {
             "plain": lambda: seconds(programs["plain"], *words),
             "empty hooks": lambda: seconds(programs["empty"], *words),
+            "bare hooks": lambda: seconds(programs["bare"], *words),
             "exact": profiled(programs["iprof"], words, "exact"),
             "sampled": profiled(programs["iprof"], words, "sampled"),
         },
@@ -113,6 +115,7 @@ def foreign_program(table: Table, name: str) -> None:
         table.row(f"{name}: {kind}", values, "s")
     over_empty = ratios(times["sampled"], times["empty hooks"])
     table.row(f"{name}: sampled / empty hooks", over_empty, at_most=2)
+    table.row("  only storing the events", ratios(times["bare hooks"], times["empty hooks"]))
     compare_with_uftrace(table, name, programs)
 
 

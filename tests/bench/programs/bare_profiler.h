@@ -22,9 +22,8 @@ static struct bare_ring {
 static _Thread_local struct bare_ring *bare_ring = bare_rings;
 static volatile uint64_t bare_sum;
 
-__attribute__((noinline)) static void bare_edge(const char *name)
+static inline void bare_put(uint64_t stamp, const void *name)
 {
-    uint64_t stamp = cpu_counter();
     struct bare_ring *ring = bare_ring;
     uint64_t index = atomic_load_explicit(&ring->head, memory_order_relaxed);
     struct event *event = &ring->events[index % MAX_RING_EVENTS];

@@ -30,6 +30,10 @@
 #define END_FRAME() TracyCFrameMark
 #elif defined(BARE_PROFILER)
 #include "tests/bench/programs/bare_profiler.h"
+__attribute__((noinline)) static void bare_edge(const char *name)
+{
+    bare_put(cpu_counter(), name);
+}
 #define IN_ZONE(name, work)                                                                        \
     bare_edge(name);                                                                               \
     work;                                                                                          \

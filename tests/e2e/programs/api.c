@@ -416,22 +416,14 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"zones", zones},
-        {"bad_names", bad_names},
-        {"bad_ends", bad_ends},
-        {"bad_channels", bad_channels},
-        {"channels", channels},
-        {"held_channels", held_channels},
-        {"own_frames", own_frames},
-        {"threads", threads},
-        {"late_name", late_name},
-        {"stopwatches", stopwatches},
-        {"options", options},
-        {"steps", steps},
-        {"footprint", footprint},
-        {"disabled", disabled},
-        {"hitch", hitch},
-        {"crowded", crowded},
+        {"zones", zones},           {"bad_names", bad_names},
+        {"bad_ends", bad_ends},     {"bad_channels", bad_channels},
+        {"channels", channels},     {"held_channels", held_channels},
+        {"own_frames", own_frames}, {"threads", threads},
+        {"late_name", late_name},   {"stopwatches", stopwatches},
+        {"options", options},       {"steps", steps},
+        {"footprint", footprint},   {"disabled", disabled},
+        {"hitch", hitch},           {"crowded", crowded},
     };
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(scenarios[i].name, argv[argc - 1]) == 0) {
