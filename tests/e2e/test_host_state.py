@@ -13,13 +13,15 @@ import pytest
 from support.collector import Collector, ReservedPort
 from support.hosts import Game, Running, host, profile
 from support.peer import MAGIC, REFUSAL, message
-from support.programs import IS_SANITIZED, REPORT, calls_by_name, report_json, run
+from support.programs import IS_SANITIZED, REPORT, calls_by_name, report_json, run, wait_for
 
 OWN_THREADS = ("iprof-steward", "iprof-worker")
 
 
 def targets(task):
-    return sorted(os.readlink(link).split(":")[0] for link in (task / "fd").iterdir())
+    """None where one was closed meanwhile."""
+    with contextlib.suppress(FileNotFoundError):
+        return sorted(os.readlink(link).split(":")[0] for link in (task / "fd").iterdir())
 
 
 @pytest.mark.parametrize("old_kernel", [0, 1])
@@ -27,7 +29,9 @@ def test_the_worker_and_the_program_share_no_descriptor(collector, old_kernel):
     with Running("state", "holds_a_pipe", old_kernel, env=collector.env) as program:
         program.answer()
         assert targets(program.threads()["state"]) == ["pipe"] * 3
-        assert targets(program.threads()["iprof-worker"]) == ["/dev/null"] * 3 + ["socket"]
+        # Now and then the worker reads a thread's name from /proc.
+        worker, lasting = program.threads()["iprof-worker"], ["/dev/null"] * 3 + ["socket"]
+        wait_for(lambda: targets(worker) == lasting, lambda: targets(worker))
 
 
 @pytest.mark.parametrize("to_file", [False, True])
