@@ -12,7 +12,7 @@ from bench.harness import Table, interleave, ratios
 from support.collector import Collector
 from support.foreign_programs import COMPILE_FLAGS, DRIVERS, LINK_FLAGS, SOURCES, arguments
 from support.instrumented import AUTO_FLAGS, AUTO_LIBRARIES, INSTRUMENT, build
-from support.programs import BUILD, CC, compile_program, environment, report_json, run
+from support.programs import BUILD, CC, ROOT, compile_program, environment, report_json, run
 
 WORK = BUILD / "bench/auto"
 ROUNDS = 5
