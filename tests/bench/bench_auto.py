@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.harness import Table, interleave, ratios
+from support import shares
 from support.collector import Collector
 from support.foreign_programs import COMPILE_FLAGS, DRIVERS, LINK_FLAGS, SOURCES, arguments
 from support.instrumented import AUTO_FLAGS, AUTO_LIBRARIES, INSTRUMENT, build
@@ -129,6 +130,19 @@ def manual_zone(table: Table) -> None:
     table.row(f"a manual zone, mostly {clock} / two clock reads", over_floor, at_most=0.45)
 
 
+def fairness(table: Table) -> None:
+    program = compile_program(shares.SOURCE, WORK / "shares", "-O2")
+    for mode in ("plain", "frames"):
+        off, sampled = [], 0
+        for _ in range(3):
+            with tempfile.TemporaryDirectory() as folder:
+                report, off_points, _ = shares.sample(Path(folder), program, 3000, mode)
+            off.append(off_points)
+            sampled += not shares.was_paused(report)
+        what = f"worst share, {mode} ({sampled} of 3 runs sampled throughout)"
+        table.row(what, off, "points", at_most=shares.ALLOWED_POINTS)
+
+
 def memory(table: Table) -> None:
     program = build(DRIVERS / "many_paths.c", WORK / "many_paths")
     with Collector() as collector:
@@ -146,6 +160,7 @@ def main() -> None:
         for name in SOURCES:
             foreign_program(table, name)
         manual_zone(table)
+        fairness(table)
         memory(table)
 
 

@@ -4,33 +4,22 @@ import os
 
 import pytest
 
-from support.programs import REPORT, ROOT, compile_program, report_json, run
-
-ALLOWED_POINTS = 5
+from support.programs import REPORT, compile_program, run
+from support.shares import ALLOWED_POINTS, SOURCE, sample, was_paused
 
 
 @pytest.fixture(scope="module")
 def shares(tmp_path_factory):
-    output = tmp_path_factory.mktemp("sampled") / "shares"
-    return compile_program(ROOT / "tests/e2e/programs/shares.c", output)
+    return compile_program(SOURCE, tmp_path_factory.mktemp("sampled") / "shares")
 
 
 def measure(folder, *command):
-    """Checks each zone's share and calls against the program's own figures."""
-    env = {"IPROF_CLOCK": "sampled", "IPROF_FILE": folder / "%p.iprof"}
-    words = run(*command, env=env).stderr.split()
-    true_ms = dict(zip(words[::2], map(float, words[1::2])))
-    report = report_json(*folder.glob("*.iprof"))
-    zones = {zone["name"]: zone for zone in report["zones"]}
-    for name, ms in true_ms.items():
-        points = 100 * abs(zones[name]["self_ms"] - ms) / sum(true_ms.values())
-        assert points < ALLOWED_POINTS, (name, true_ms, report)
-    assert zones["brief"]["calls"] == 50 * zones["compute"]["calls"] == 50 * zones["paced"]["calls"]
+    """When the whole process stands still, the next tick may give that time to any zone."""
+    report, off_points, stalled_points = sample(folder, *command)
+    assert off_points < ALLOWED_POINTS + stalled_points, report
+    calls = {zone["name"]: zone["calls"] for zone in report["zones"]}
+    assert calls["brief"] == 50 * calls["compute"] == 50 * calls["paced"]
     return report
-
-
-def was_paused(report):
-    return "sampling_paused" in [problem["kind"] for problem in report["problems"]]
 
 
 @pytest.mark.parametrize("mode", ["plain", "frames", "fork"])

@@ -7,7 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { US = 1000, MS = 1000 * US, S = 1000 * MS, PERIOD_NS = 4 * MS };
+enum { US = 1000, MS = 1000 * US, S = 1000 * MS, PERIOD_NS = 4 * MS, STALL_NS = 30 * MS };
+
+static long long stalled_ns, last_end_ns;
 
 static long long now_ns(void)
 {
@@ -33,12 +35,16 @@ static long long timed(const char *name, void (*wait)(long long), long long end_
     IPROF_ZONE_DYNAMIC(name);
     long long start_ns = now_ns();
     wait(end_ns);
-    return now_ns() - start_ns;
+    end_ns = now_ns();
+    stalled_ns += last_end_ns && end_ns - last_end_ns > STALL_NS ? end_ns - last_end_ns : 0;
+    last_end_ns = end_ns;
+    return end_ns - start_ns;
 }
 
 static void run(long long length_ns, int marks_frames)
 {
     long long brief = 0, compute = 0, sleep = 0, paced = 0;
+    last_end_ns = 0;
     for (long long end_ns = now_ns() + length_ns; now_ns() < end_ns;) {
         compute += timed("compute", compute_until, now_ns() + 1000LL * US);
         sleep += timed("sleep", sleep_until, now_ns() + 700LL * US);
@@ -50,8 +56,8 @@ static void run(long long length_ns, int marks_frames)
             iprof_frame();
         }
     }
-    fprintf(stderr, "brief %f compute %f sleep %f paced %f\n", (double)brief / MS,
-            (double)compute / MS, (double)sleep / MS, (double)paced / MS);
+    fprintf(stderr, "brief %f compute %f sleep %f paced %f stalled %f\n", (double)brief / MS,
+            (double)compute / MS, (double)sleep / MS, (double)paced / MS, (double)stalled_ns / MS);
 }
 
 /* shares MS plain|frames|fork|restart: the last two run a while first, for the ticker to start. */

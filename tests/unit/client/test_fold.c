@@ -142,6 +142,16 @@ TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing)
     assert_int_equal(rig.channel->ring.mask, MAX_RING_EVENTS - 1);
 }
 
+TEST(a_writer_needs_no_lock_once_another_fold_has_freed_its_slot)
+{
+    collect();
+    uint64_t limit = rig.channel->ring.limit;
+    assert_true(channel_lock_unless_room(rig.channel, limit));
+    /* That took the lock, so it now looks as if the worker had it. */
+    assert_false(channel_lock_unless_room(rig.channel, limit - 1));
+    pthread_mutex_unlock(&rig.channel->lock);
+}
+
 TEST(a_handler_that_interrupts_an_edge_keeps_its_zones)
 {
     at(1);
@@ -232,6 +242,7 @@ int main(void)
         RIG_TEST(a_leave_closes_what_a_jump_skipped),
         RIG_TEST(paused_time_is_in_no_zone_of_the_users),
         RIG_TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing),
+        RIG_TEST(a_writer_needs_no_lock_once_another_fold_has_freed_its_slot),
         RIG_TEST(a_handler_that_interrupts_an_edge_keeps_its_zones),
         RIG_TEST(an_edge_that_is_never_finished_is_given_up),
         RIG_TEST(past_the_depth_limit_self_time_and_calls_stay_exact),
