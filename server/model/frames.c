@@ -73,6 +73,29 @@ uint32_t frames_first_shown(const struct choice *choice, const struct series *se
     return low;
 }
 
+uint32_t frames_unsettled(const struct choice *choice)
+{
+    const struct session *session = choice->session;
+    for (uint32_t i = 0; i < session->channels.count; i++) {
+        if (choice->channels[i] && (session->channels.items[i].definition.flags & CHANNEL_LATE)) {
+            return LATE_FRAMES;
+        }
+    }
+    return 0;
+}
+
+uint64_t frames_subject(const struct choice *choice)
+{
+    uint64_t subject = key_join(choice->session->serial, choice->axis->tag);
+    subject = key_join(subject, baseline_of_series(choice->baseline, choice->axis).received_end);
+    subject = key_join(subject, choice->since_ns);
+    subject = key_join(subject, frames_unsettled(choice));
+    for (uint32_t i = 0; i < choice->session->channels.count; i++) {
+        subject = choice->channels[i] ? key_join(subject, i) : subject;
+    }
+    return subject;
+}
+
 struct frame_info frames_info(const struct series *series, struct stretch frame)
 {
     return (struct frame_info){frame.number,
@@ -103,8 +126,8 @@ bool frames_sum_nodes(struct inquiry *inquiry, const struct session *session,
     return true;
 }
 
-bool frame_sums_open(struct inquiry *inquiry, const struct choice *choice, size_t row_count,
-                     struct frame_sums *sums)
+static bool open_rows(struct inquiry *inquiry, const struct choice *choice, size_t row_count,
+                      bool by_zone, struct frame_sums *sums)
 {
     const struct session *session = choice->session;
     *sums = (struct frame_sums){
@@ -116,11 +139,23 @@ bool frame_sums_open(struct inquiry *inquiry, const struct choice *choice, size_
     }
     for (uint32_t i = 0; i < session->sites.count; i++) {
         const struct site *site = &session->sites.items[i];
-        sums->row_of_site[i] = choice->channels[site->channel]
-                                   ? inquiry->entries.items[choice->entry_of_zone[site->zone]].row
-                                   : NOWHERE;
+        uint32_t row =
+            by_zone ? site->zone : inquiry->entries.items[choice->entry_of_zone[site->zone]].row;
+        sums->row_of_site[i] = choice->channels[site->channel] ? row : NOWHERE;
     }
     return true;
+}
+
+bool frame_sums_open(struct inquiry *inquiry, const struct choice *choice, size_t row_count,
+                     struct frame_sums *sums)
+{
+    return open_rows(inquiry, choice, row_count, false, sums);
+}
+
+bool frame_sums_open_by_zone(struct inquiry *inquiry, const struct choice *choice,
+                             struct frame_sums *sums)
+{
+    return open_rows(inquiry, choice, choice->session->zones.count, true, sums);
 }
 
 void frame_sums_take(struct frame_sums *sums, const struct kept_frame *frame)

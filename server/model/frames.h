@@ -7,6 +7,9 @@
 
 #include "server/model/inquiry.h"
 
+/* How long after its frame a late message is looked for. */
+enum { LATE_FRAMES = 32 };
+
 /* The nearest frame at or after `number`, or at or before it; NULL if there is none. */
 const struct kept_frame *frames_from(struct series *series, uint64_t number);
 const struct kept_frame *frames_until(struct series *series, uint64_t number);
@@ -24,6 +27,12 @@ uint64_t frames_skip_unmarked(const struct series *series, uint64_t number, bool
 
 /* The position in the history of the first frame that is after a reset, and the thread's own. */
 uint32_t frames_first_shown(const struct choice *choice, const struct series *series);
+
+/* How many of the newest frames can still get late samples in the chosen channels. */
+uint32_t frames_unsettled(const struct choice *choice);
+
+/* A hash of the axis, the chosen channels and the first frame that counts. */
+uint64_t frames_subject(const struct choice *choice);
 
 struct frame_info frames_info(const struct series *series, struct stretch frame);
 
@@ -49,6 +58,10 @@ struct frame_sums {
 
 bool frame_sums_open(struct inquiry *inquiry, const struct choice *choice, size_t row_count,
                      struct frame_sums *sums);
+
+/* The same with a row for each of the session's zones, at its position. */
+bool frame_sums_open_by_zone(struct inquiry *inquiry, const struct choice *choice,
+                             struct frame_sums *sums);
 
 /* NULL stands for a frame in which nothing ran. */
 void frame_sums_take(struct frame_sums *sums, const struct kept_frame *frame);

@@ -2,6 +2,7 @@
 #ifndef SERVER_MODEL_INQUIRY_H
 #define SERVER_MODEL_INQUIRY_H
 
+#include "server/model/averages.h"
 #include "server/model/baseline.h"
 #include "server/model/capped.h"
 #include "server/model/lens.h"
@@ -43,6 +44,7 @@ struct reader {
     struct saving saving;
     struct range_sums range;
     struct lens lens;
+    struct averages averages;
 };
 
 /* A node's figures in the query's scope. */

@@ -20,17 +20,6 @@ void lens_settle(struct lens *lens, struct model *model)
     }
 }
 
-static uint64_t subject_of(const struct choice *choice)
-{
-    uint64_t subject = key_join(choice->session->serial, choice->axis->tag);
-    subject = key_join(subject, baseline_of_series(choice->baseline, choice->axis).received_end);
-    subject = key_join(subject, choice->since_ns);
-    for (uint32_t i = 0; i < choice->session->channels.count; i++) {
-        subject = choice->channels[i] ? key_join(subject, i) : subject;
-    }
-    return subject;
-}
-
 static struct lens_zone *find_zone(struct lens *lens, const struct pool *pool, uint64_t key)
 {
     struct lens_zone *zone = NULL;
@@ -46,7 +35,7 @@ static struct lens_zone *find_zone(struct lens *lens, const struct pool *pool, u
 }
 
 static bool add_frame(const struct pool *pool, const struct frame_sums *sums, uint64_t number,
-                      struct lens_zone **zones)
+                      bool in_percentiles, struct lens_zone **zones)
 {
     for (size_t i = 0; i < sums->ran.count; i++) {
         const uint64_t *quantities = sums->rows[sums->ran.items[i]];
@@ -59,7 +48,7 @@ static bool add_frame(const struct pool *pool, const struct frame_sums *sums, ui
             zone->sums[k] += value;
             zone->sums[QUANTITIES + k] += value * value;
         }
-        if (number && !histogram_add(&zone->hier_ns, pool, quantities[QUANTITY_HIER])) {
+        if (in_percentiles && !histogram_add(&zone->hier_ns, pool, quantities[QUANTITY_HIER])) {
             return false;
         }
     }
@@ -71,7 +60,7 @@ bool lens_focus(struct inquiry *inquiry, const struct choice *choice, struct fra
 {
     struct lens *lens = &inquiry->reader->lens;
     const struct series *series = choice->axis;
-    uint64_t subject = subject_of(choice);
+    uint64_t subject = frames_subject(choice);
     if (lens->subject != subject) {
         lens_forget(lens, inquiry->model);
         lens->subject = subject;
@@ -99,7 +88,8 @@ bool lens_focus(struct inquiry *inquiry, const struct choice *choice, struct fra
     for (uint32_t at = (uint32_t)start; at < end_position; at++) {
         const struct kept_frame *frame = series_frame_at(series, at);
         frame_sums_take(sums, frame);
-        if (!add_frame(&pool, sums, frame->number, zones)) {
+        if (!add_frame(&pool, sums, frame->number,
+                       frame->number && !inquiry->model->embedded_history_bytes, zones)) {
             lens_forget(lens, inquiry->model);
             return false;
         }

@@ -33,6 +33,7 @@ void reader_close(struct reader *reader)
     saving_end(reader);
     alphabet_forget(reader);
     range_sums_forget(reader);
+    averages_forget(&reader->averages, reader->model);
     lens_forget(&reader->lens, reader->model);
     pool_free(&reader->model->passing, reader, sizeof *reader);
 }

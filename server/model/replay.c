@@ -6,7 +6,6 @@
 enum {
     FEWEST_WANTED = 4,
     MOST_WANTED = 4096,
-    LATE_FRAMES = 32, /* how long after its frame a late message is looked for */
 };
 
 struct reading {

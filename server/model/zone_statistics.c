@@ -3,12 +3,6 @@
 
 #include <math.h>
 
-/* Older frames than this no longer show in an average. */
-static const double NEGLIGIBLE_WEIGHT = 1e-7;
-
-/* The newest frames can still get late samples, so they are read anew for each query. */
-enum { UNSETTLED_FRAMES = 32 };
-
 struct pooled {
     double weight, sum, square_sum; /* of the sorted-by quantity */
     struct histogram *hier_ns;      /* NULL where percentiles are not asked for */
@@ -115,37 +109,60 @@ static bool pool_lens(const struct pooling *pooling, const struct choice *choice
     return pooled;
 }
 
+/* Adds the history before `end` from the reader's averages, at the weight that is left for it. */
+static bool pool_kept_averages(const struct pooling *pooling, const struct choice *choice,
+                               uint32_t end, double remaining)
+{
+    struct inquiry *inquiry = pooling->inquiry;
+    const struct averages *averages = averages_take(inquiry, choice, end, pooling->speed);
+    for (size_t i = 0; averages && i < inquiry->entries.count; i++) {
+        const struct entry *entry = &inquiry->entries.items[i];
+        if (entry->row != NOWHERE) {
+            struct moments zone = averages->zones.items[entry->zone->first];
+            struct pooled *row = &pooling->rows[entry->row];
+            row->weight += remaining * averages->weight;
+            row->sum += remaining * zone.sum;
+            row->square_sum += remaining * zone.square_sum;
+        }
+    }
+    return averages != NULL;
+}
+
 /* From the newest back, so that each frame gets the weight that it has in the average now. */
 static bool pool_kept_frames(const struct pooling *pooling, const struct choice *choice,
                              struct frame_sums *sums, const struct series *series)
 {
     uint32_t first = frames_first_shown(choice, series);
+    uint32_t unsettled = frames_unsettled(choice);
     bool needs_all = pooling->any_percentiles || !pooling->smoothed;
-    bool uses_lens = needs_all && pooling->inquiry->choices.count == 1 && series == choice->axis &&
-                     series->history_count > first + 2 * UNSETTLED_FRAMES;
-    uint32_t settled = uses_lens ? series->history_count - UNSETTLED_FRAMES : first;
+    /* What a reader keeps is of one series, and only of frames that no longer change. */
+    bool carries_over = pooling->inquiry->choices.count == 1 && series == choice->axis &&
+                        series->history_count > first + 2 * unsettled;
+    uint32_t settled = carries_over ? series->history_count - unsettled : first;
     double remaining = pooling->smoothed ? 1 : 0;
     double total_weight = 0;
-    for (uint32_t at = series->history_count;
-         at > first && (remaining > 0 || (needs_all && at > settled)); at--) {
+    for (uint32_t at = series->history_count; at > settled && (remaining > 0 || needs_all); at--) {
         const struct kept_frame *frame = series_frame_at(series, at - 1);
-        double weight = 1;
-        if (pooling->smoothed) {
-            bool ends = frame->number < OUTRIGHT_FRAMES || remaining < NEGLIGIBLE_WEIGHT;
-            double kept = ends ? 0 : decay_factor(frame->length_ns, pooling->speed);
-            weight = remaining * (1 - kept);
-            remaining *= kept;
-        }
+        double weight = pooling->smoothed ? averages_weigh(frame, pooling->speed, &remaining) : 1;
         total_weight += weight;
         frame_sums_take(sums, frame);
-        if (!pool_frame(pooling, sums, weight, frame->number && at > settled)) {
+        if (!pool_frame(pooling, sums, weight, frame->number)) {
             return false;
         }
     }
     for (size_t i = 0; i < pooling->count; i++) {
         pooling->rows[i].weight += total_weight;
     }
-    return !uses_lens || pool_lens(pooling, choice, sums, settled);
+    if (!carries_over) {
+        return true;
+    }
+    /* Either can evict frames, which moves the positions. */
+    uint64_t settled_end = series_frame_at(series, settled - 1)->number + 1;
+    if (pooling->smoothed && !pool_kept_averages(pooling, choice, settled, remaining)) {
+        return false;
+    }
+    settled = series_position(series, settled_end);
+    return !needs_all || !settled || pool_lens(pooling, choice, sums, settled);
 }
 
 static bool pool_choice(const struct pooling *pooling, const struct choice *choice)

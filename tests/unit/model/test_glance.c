@@ -98,6 +98,28 @@ static void a_call_graph_alone_pours_each_neighbour_once(void **state)
     arena_release(&arena);
 }
 
+static void a_channels_heat_is_the_same_however_often_it_is_asked_for(void **state)
+{
+    struct program *game = program_start(*state, "game", 1);
+    uint32_t work = node_named(game, ROOT, "work");
+    uint32_t late = 0;
+    for (uint64_t i = 0; i < 900; i++) {
+        late = i == 300 ? node_named(game, ROOT, "late") : late;
+        FRAME(game, (10 + i % 7) * MS, RUN(work, 1000 + i * 37 % 400, 1 + i % 2),
+              RUN(late ? late : ROOT, 900 + i % 90, 1));
+        if (i < 5 || (i % 3 == 0 && i / 100 != 5)) {
+            struct query query = {.parts = PART_ZONES,
+                                  .scope = SCOPE_SMOOTHED,
+                                  .smoothing = i < 450 ? 1 : 2,
+                                  .quantity = (uint32_t)(i / 200 % 3)};
+            const char *name = i > 600 ? "late" : "work";
+            double heat = row_named(ask(*state, query, ANSWER_OK), name)->heat;
+            query.selection.channel = "main";
+            assert_near(1 + row_named(ask(*state, query, ANSWER_OK), name)->heat, 1 + heat, 1e-5);
+        }
+    }
+}
+
 static int by_value_then_item(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
@@ -149,6 +171,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_glance_has_the_rows_of_an_answer),
         RIG_TEST(a_call_graph_alone_pours_each_neighbour_once),
+        RIG_TEST(a_channels_heat_is_the_same_however_often_it_is_asked_for),
         cmocka_unit_test(ranking_is_exact_and_stable_at_any_size),
         cmocka_unit_test(the_stock_gives_only_blocks_that_fit),
     };
