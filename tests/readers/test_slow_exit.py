@@ -11,4 +11,4 @@ def test_the_totals_go_first(collector):
             game.play(1)
             game.flush()
             game.play(3000, pause_us=100)
-        wait_for(lambda: calls_by_name(collector.json()) == game.calls(), "the totals", 20)
+        wait_for(lambda: calls_by_name(collector.json()) == game.calls(), "the totals")
