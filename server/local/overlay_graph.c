@@ -80,7 +80,8 @@ static void draw_grid(const struct graph *graph, struct box gutter)
     least = graph->of_calls ? fmax(least, 1) : least;
     int decimals = FINEST_DECIMALS;
     double step = FINEST_STEP;
-    for (; 5 * step < least; step *= 10) {
+    while (5 * step < least) {
+        step *= 10;
         decimals -= decimals > 0;
     }
     step *= step >= least ? 1 : 2 * step >= least ? 2 : 5;
