@@ -334,7 +334,7 @@ bool platform_join_thread(pthread_t thread, uint64_t timeout_ns)
         return false;
     }
     /* The kernel counts it a moment longer, which would fail a call that needs a lone thread. */
-    for (int tries = 0; tries < 100 && platform_thread_exists((uint32_t)(uintptr_t)id); tries++) {
+    for (int tries = 0; tries < 200 && platform_thread_exists((uint32_t)(uintptr_t)id); tries++) {
         nanosleep(&(struct timespec){0, 1000L * tries * tries / 8 + 1}, NULL);
     }
     return true;
