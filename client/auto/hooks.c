@@ -5,6 +5,9 @@
 #include "client/runtime/edge.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* These read the frame of the function that is entered, between its variables too. */
 #define READS_FRAME __attribute__((no_sanitize("address", "thread")))
@@ -70,6 +73,16 @@ static void remember(struct site_key key, uint32_t site, size_t slot)
     }
 }
 
+/* The kernel reads the signal set before it refuses the request, and does nothing else. */
+static bool is_readable(void *const *word)
+{
+    int saved_errno = errno;
+    bool readable =
+        syscall(SYS_rt_sigprocmask, -1, word, NULL, sizeof *word) < 0 && errno == EINVAL;
+    errno = saved_errno;
+    return readable;
+}
+
 /* Where in the frame the return address is, or SLOT_LIMIT. It may find a stale copy further down.
  */
 READS_FRAME static size_t find_return(void *const *stack, void *const *frame_pointer,
@@ -79,8 +92,8 @@ READS_FRAME static size_t find_return(void *const *stack, void *const *frame_poi
     size_t offset = (uintptr_t)frame_pointer - (uintptr_t)stack;
     size_t slot = offset / sizeof *stack + 1;
     bool is_inside_a_page = (uintptr_t)frame_pointer % SMALLEST_PAGE_BYTES != 0;
-    if (is_inside_a_page && offset % (2 * sizeof *stack) == 0 && slot < SLOT_LIMIT &&
-        stack[slot] == wanted) {
+    if (offset % (2 * sizeof *stack) == 0 && slot < SLOT_LIMIT &&
+        (is_inside_a_page || is_readable(stack + slot)) && stack[slot] == wanted) {
         return slot;
     }
     for (slot = 0; slot < SLOT_LIMIT && stack[slot] != wanted;) {

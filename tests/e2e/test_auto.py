@@ -86,6 +86,12 @@ def test_jumps_without_debug_information(calls, tmp_path):
     assert tree["main;main;main_loop;after"] == 1000
 
 
+def test_jumps_wherever_the_stack_lies_in_its_page(tmp_path):
+    tree = call_tree("--", build("alignments.c", tmp_path / "alignments", "-O0"))
+    after = {path: calls for path, calls in tree.items() if path.endswith(";after")}
+    assert after == {"main;main;shifted;run_tasks;after": 512}
+
+
 def test_plugins_at_one_address_and_namesakes(loader):
     plugins = ["./libone.so", "./libtwo.so", "./libone.so"]
     assert calls_by_name(report_json("--", loader, *plugins, cwd=loader.parent)) == {
