@@ -6,18 +6,29 @@ enum { FRAMES_BEFORE_A_HITCH = 3, BYTES_A_SECOND = 128 << 10, BURST_BYTES = 2 <<
 
 #define MIN_EXCESS_NS (1 * NS_PER_MS)
 
-static uint64_t recent_median_ns(const struct hitches *hitches)
+static size_t recent_count(const struct hitches *hitches)
 {
-    uint64_t sorted[RECENT_FRAMES] = {0};
-    size_t count = hitches->seen < RECENT_FRAMES ? hitches->seen : RECENT_FRAMES;
-    for (size_t i = 0; i < count; i++) {
-        size_t at = i;
-        for (; at > 0 && sorted[at - 1] > hitches->recent_ns[i]; at--) {
-            sorted[at] = sorted[at - 1];
-        }
-        sorted[at] = hitches->recent_ns[i];
+    return hitches->seen < RECENT_FRAMES ? hitches->seen : RECENT_FRAMES;
+}
+
+/* The new length takes the place of the oldest, and moves along to where it belongs. */
+static void add_recent(struct hitches *hitches, uint64_t length_ns)
+{
+    uint64_t *sorted = hitches->sorted_ns;
+    uint64_t *oldest = &hitches->recent_ns[hitches->seen % RECENT_FRAMES];
+    size_t at = hitches->seen < RECENT_FRAMES ? hitches->seen : 0;
+    while (hitches->seen >= RECENT_FRAMES && sorted[at] != *oldest) {
+        at++;
     }
-    return sorted[count / 2];
+    *oldest = length_ns;
+    hitches->seen++;
+    for (; at > 0 && sorted[at - 1] > length_ns; at--) {
+        sorted[at] = sorted[at - 1];
+    }
+    for (; at + 1 < recent_count(hitches) && sorted[at + 1] < length_ns; at++) {
+        sorted[at] = sorted[at + 1];
+    }
+    sorted[at] = length_ns;
 }
 
 /* The length over which a frame is slow, with the median exceeded by this many eighths. */
@@ -26,7 +37,8 @@ static uint64_t slow_over_ns(const struct hitches *hitches, uint64_t eighths)
     if (hitches->policy.mode != TIMELINE_AUTO) {
         return hitches->policy.mode == TIMELINE_OVER ? hitches->policy.over_ns : 0;
     }
-    uint64_t median_ns = hitches->seen < FRAMES_BEFORE_A_HITCH ? 0 : recent_median_ns(hitches);
+    uint64_t median_ns =
+        hitches->seen < FRAMES_BEFORE_A_HITCH ? 0 : hitches->sorted_ns[recent_count(hitches) / 2];
     uint64_t excess_ns = median_ns / 8 * eighths;
     return median_ns + (excess_ns > MIN_EXCESS_NS ? excess_ns : MIN_EXCESS_NS);
 }
@@ -61,7 +73,7 @@ bool hitches_want_timeline(struct hitches *hitches, const struct frame *frame, s
     bool wanted = possible && (mark.captured || hitches->policy.mode == TIMELINE_ALL ||
                                (affordable && is_slow(hitches, frame)));
     if (frame->flags == 0 && frame->number > 0) {
-        hitches->recent_ns[hitches->seen++ % RECENT_FRAMES] = frame->length_ns;
+        add_recent(hitches, frame->length_ns);
     }
     return wanted;
 }

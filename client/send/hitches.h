@@ -17,6 +17,7 @@ enum { RECENT_FRAMES = 31 };
 struct hitches {
     struct timeline_policy policy;
     uint64_t recent_ns[RECENT_FRAMES];
+    uint64_t sorted_ns[RECENT_FRAMES]; /* the same, shortest first */
     uint64_t seen;
     double owed_bytes; /* timelines sent, less what the rate has paid off since */
     uint64_t worst_ns; /* of those */
