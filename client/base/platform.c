@@ -235,6 +235,11 @@ void platform_after_fork_in_parent(void)
     atomic_fetch_sub_explicit(&forks_under_way, 1, memory_order_seq_cst);
 }
 
+bool platform_is_forking(void)
+{
+    return atomic_load_explicit(&forks_under_way, memory_order_seq_cst) > 0;
+}
+
 /* A start has two steps to finish: the creator's and the new thread's. */
 static void announce_start(void)
 {

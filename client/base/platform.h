@@ -47,6 +47,7 @@ void platform_pin_library(const void *address);
 /* Between these none of our threads is starting, which takes locks that a child would inherit. */
 void platform_before_fork(void);
 void platform_after_fork_in_parent(void);
+bool platform_is_forking(void);
 void platform_on_fork(void);
 /* False in a child that ran no fork handlers, as after vfork, _Fork or clone. */
 bool platform_knows_process(void);

@@ -1,8 +1,8 @@
 /*
  * The channels across a fork.
  *
- * The forking thread holds only its own channels' locks, which the worker alone can want. Taking
- * the others' could deadlock with an allocator that has zones and its own fork handlers.
+ * The forking thread holds only its own channels' locks, which the worker or a report can want.
+ * Taking the others' could deadlock with an allocator that has zones and its own fork handlers.
  */
 #include "client/base/clock.h"
 #include "client/base/platform.h"

@@ -132,13 +132,28 @@ static void fold_pending(struct session *session, bool with_heartbeat)
     }
 }
 
-bool iprof_internal_with_tap(enum tap_fold fold, tap_user *use, void *context)
+/* A fork holds it through other libraries' handlers, which may want a lock of this thread's. */
+static bool lock_session_unless_forking(void)
+{
+    while (!platform_lock_within(&runtime.session_lock, NS_PER_S)) {
+        if (platform_is_forking()) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool iprof_internal_with_tap(enum tap_fold fold, tap_user *use, void *context,
+                             struct failure *failure)
 {
     struct guard guard = guard_enter();
     if (fold != FOLD_NOTHING) {
         runtime_begin();
     }
-    pthread_mutex_lock(&runtime.session_lock);
+    if (!lock_session_unless_forking()) {
+        guard_leave(&guard);
+        return FAIL(failure, "a fork is under way");
+    }
     uint64_t session = session_id();
     if (fold != FOLD_NOTHING && session) {
         fold_pending(runtime.session, fold == FOLD_ALL);

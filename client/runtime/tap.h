@@ -56,8 +56,12 @@ typedef bool tap_user(void *context, uint64_t session);
 /* `hooks` are static, and the library that they are in is then never unloaded. */
 IPROF_API void iprof_internal_tap(const struct tap_hooks *hooks);
 
-/* Folds, and returns what `use` does, which runs under a guard and the session's lock. */
-IPROF_API bool iprof_internal_with_tap(enum tap_fold fold, tap_user *use, void *context);
+/*
+ * Folds, and returns what `use` does, which runs under a guard and the session's lock. It fills
+ * `failure` itself only where it cannot call `use`.
+ */
+IPROF_API bool iprof_internal_with_tap(enum tap_fold fold, tap_user *use, void *context,
+                                       struct failure *failure);
 
 IPROF_API void iprof_internal_log(const char *line);
 

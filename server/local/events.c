@@ -92,7 +92,7 @@ int iprof_report_set_callbacks(const iprof_report_callbacks *callbacks)
     }
     atomic_store_explicit(&current, kept, memory_order_release);
     uint64_t session = 0;
-    iprof_internal_with_tap(FOLD_NOTHING, note_session, &session);
+    iprof_internal_with_tap(FOLD_NOTHING, note_session, &session, NULL);
     tell(TAP_STARTED, session);
     return 0;
 }

@@ -118,7 +118,8 @@ bool store_glance(struct store_reader *reader, const struct query *query,
                   struct failure *failure)
 {
     return iprof_internal_with_tap(FOLD_FRAMES, answer_question,
-                                   &(struct question){sink, reader, query, arena, answer, failure});
+                                   &(struct question){sink, reader, query, arena, answer, failure},
+                                   failure);
 }
 
 bool store_ask(struct store_reader *reader, const struct query *query, struct arena *arena,
@@ -131,7 +132,8 @@ static bool ask(void *reader, const struct query *query, struct arena *arena, st
                 struct failure *failure)
 {
     return iprof_internal_with_tap(FOLD_ALL, answer_question,
-                                   &(struct question){NULL, reader, query, arena, answer, failure});
+                                   &(struct question){NULL, reader, query, arena, answer, failure},
+                                   failure);
 }
 
 struct asker store_asker(struct store_reader *reader)
@@ -151,5 +153,5 @@ static bool close_reader(void *context, uint64_t session)
 
 void store_close_reader(struct store_reader *reader)
 {
-    iprof_internal_with_tap(FOLD_NOTHING, close_reader, reader);
+    iprof_internal_with_tap(FOLD_NOTHING, close_reader, reader, NULL);
 }

@@ -175,3 +175,8 @@ def test_example_answers_the_mouse_and_keys(display, alone, tmp_path):
         assert example.wait(DEADLINE_S) == 0
     finally:
         example.kill()
+
+
+def test_a_fork_that_waits_for_a_report_does_not_hang(alone, tmp_path):
+    program = compile_program(PROGRAMS / "fork_handler.c", tmp_path / "fork", libraries=LIBRARIES)
+    assert run(program, env=alone).stdout == "-1 a fork is under way\n0\n"
