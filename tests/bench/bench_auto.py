@@ -157,10 +157,11 @@ def main() -> None:
     assert shutil.which("uftrace"), "uftrace is not installed: run `make deps`"
     WORK.mkdir(parents=True, exist_ok=True)
     with Table("Automatic instrumentation and the sampled clock") as table:
-        for name in SOURCES:
-            foreign_program(table, name)
+        # First, as the disk's work after uftrace's runs makes the ticker late.
         manual_zone(table)
         fairness(table)
+        for name in SOURCES:
+            foreign_program(table, name)
         memory(table)
 
 
