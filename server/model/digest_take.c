@@ -230,6 +230,19 @@ static bool join_chunks(const struct parts *parts, bool of_timeline, struct aren
     return room.data != NULL;
 }
 
+/* They are saved again as they are, where a reader goes by their type. */
+static bool check_types(struct bytes encoded, uint32_t type, struct failure *failure)
+{
+    struct bytes message;
+    while (wire_take_message(&encoded, MAX_MESSAGE_BYTES, &message, NULL) == WIRE_READY) {
+        if (wire_type(message) != type) {
+            return FAIL(failure, "a saved frame holds a message of type %u, not %u",
+                        wire_type(message), type);
+        }
+    }
+    return true;
+}
+
 /* Late messages follow the frame's own, so its parts are checked one by one. */
 static bool decode_frame(const struct session *session, struct bytes encoded, struct parts *frame,
                          struct failure *failure)
@@ -262,7 +275,9 @@ bool digest_take_frame(struct session *session, const struct parts *parts, struc
     }
     struct parts frame;
     struct parts timeline;
-    if (!decode_frame(session, messages, &frame, failure) ||
+    if (!check_types(messages, MESSAGE_FRAME, failure) ||
+        !check_types(spans, MESSAGE_TIMELINE, failure) ||
+        !decode_frame(session, messages, &frame, failure) ||
         (spans.size && !(parts_decode(&timeline, spans, &timeline_schema, scratch, failure) &&
                          check_timeline(session, &timeline, failure)))) {
         return false;
