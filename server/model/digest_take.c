@@ -243,20 +243,45 @@ static bool check_types(struct bytes encoded, uint32_t type, struct failure *fai
     return true;
 }
 
-/* Late messages follow the frame's own, so its parts are checked one by one. */
+/* It must be what a program could have sent: a whole frame, and then whole late messages for it. */
 static bool decode_frame(const struct session *session, struct bytes encoded, struct parts *frame,
                          struct failure *failure)
 {
-    if (!parts_decode(frame, encoded, &frame_schema, &session->model->scratch, failure)) {
+    if (!check_types(encoded, MESSAGE_FRAME, failure) ||
+        !parts_decode(frame, encoded, &frame_schema, &session->model->scratch, failure)) {
         return false;
     }
-    for (size_t i = 0; i < frame->count; i++) {
-        struct parts one = {.items = (struct frame *)frame->items + i, .count = 1};
-        if (!check_frame(session, &one, failure)) {
+    struct frame *const first = frame->items, *const end = first + frame->count;
+    for (struct frame *start = first, *part = first; part < end; part++) {
+        if ((part->flags & STREAM_MORE) && part + 1 < end) {
+            continue;
+        }
+        bool is_late = start->flags & FRAME_LATE;
+        if ((part->flags & STREAM_MORE) || is_late != (start != first) ||
+            start->series != first->series || start->number != first->number) {
+            return FAIL(failure, "a saved frame's messages are not those of one whole frame");
+        }
+        if (!check_frame(session,
+                         &(struct parts){.items = start, .count = (size_t)(part + 1 - start)},
+                         failure)) {
             return false;
         }
+        start = part + 1;
     }
     return true;
+}
+
+static bool decode_timeline(const struct session *session, struct bytes encoded,
+                            struct parts *timeline, struct failure *failure)
+{
+    if (!check_types(encoded, MESSAGE_TIMELINE, failure) ||
+        !parts_decode(timeline, encoded, &timeline_schema, &session->model->scratch, failure)) {
+        return false;
+    }
+    const struct timeline *last = (const struct timeline *)timeline->items + timeline->count - 1;
+    return (!(last->flags & STREAM_MORE) ||
+            FAIL(failure, "a saved timeline lacks its last part")) &&
+           check_timeline(session, timeline, failure);
 }
 
 bool digest_take_frame(struct session *session, const struct parts *parts, struct failure *failure)
@@ -275,11 +300,8 @@ bool digest_take_frame(struct session *session, const struct parts *parts, struc
     }
     struct parts frame;
     struct parts timeline;
-    if (!check_types(messages, MESSAGE_FRAME, failure) ||
-        !check_types(spans, MESSAGE_TIMELINE, failure) ||
-        !decode_frame(session, messages, &frame, failure) ||
-        (spans.size && !(parts_decode(&timeline, spans, &timeline_schema, scratch, failure) &&
-                         check_timeline(session, &timeline, failure)))) {
+    if (!decode_frame(session, messages, &frame, failure) ||
+        (spans.size && !decode_timeline(session, spans, &timeline, failure))) {
         return false;
     }
     struct series *series = session_series(session, ((struct frame *)frame.items)->series);
