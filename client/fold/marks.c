@@ -1,5 +1,6 @@
 #include "client/fold/marks.h"
 
+#include "client/base/order.h"
 #include "client/base/problems.h"
 
 /* A slot: the low 58 bits of the time, then the lap, the flags and the kind. */
@@ -24,11 +25,6 @@ static uint64_t slot_ticks(uint64_t slot, uint64_t near)
     return near +
            (uint64_t)((int64_t)((slot >> TICKS_SHIFT << TICKS_SHIFT) - (near << TICKS_SHIFT)) /
                       (1 << TICKS_SHIFT));
-}
-
-static uint64_t later(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
 }
 
 struct free_slot {
@@ -109,7 +105,7 @@ uint64_t marks_add(struct marks *marks, enum mark_kind kind, uint64_t ticks)
         }
         uint64_t start =
             slot.index ? marks_get(marks, slot.index - 1, ticks).ticks : marks->origin_ticks;
-        uint64_t end = later(later(ticks, slot.horizon), start);
+        uint64_t end = larger(larger(ticks, slot.horizon), start);
         if (take_flag(&marks->capture)) {
             flags |= CAPTURED_BIT | KEEP_SPANS_BIT;
         }

@@ -1,11 +1,7 @@
 #include "client/runtime/rhythm.h"
 
+#include "client/base/order.h"
 #include "client/fold/ring.h"
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
 
 /* How much of its room the fullest queue has used, on a scale where all is MAX_RING_EVENTS. */
 static uint64_t fullest(const struct rhythm *rhythm, const struct load *load)

@@ -1,17 +1,8 @@
 #include "client/send/frames.h"
 
+#include "client/base/order.h"
 #include "client/base/problems.h"
 #include "client/send/timeline.h"
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
 
 static void add_figures(struct session *session, uint32_t node, const struct node_figures *figures)
 {
