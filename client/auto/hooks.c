@@ -35,22 +35,22 @@ static bool is_doubted(enum exit_doubt doubt)
 }
 
 /* The hooks' usual paths do not ask whether profiling has stopped, so it sends them elsewhere. */
-__attribute__((noinline)) static uint64_t put_slowly(struct ring *ring, uint64_t index,
-                                                     uint64_t stamp, uint64_t body)
+__attribute__((noinline)) static uint64_t put_slowly(struct ring *ring, uint64_t stamp,
+                                                     uint64_t body)
 {
-    index = iprof_internal_put_slowly(ring, index, stamp, body);
+    uint64_t position = iprof_internal_put_slowly(ring, stamp, body);
     if (!is_enabled()) {
         atomic_fetch_or_explicit(&exit_doubts, DOUBT_NOT_RUNNING, memory_order_relaxed);
         sites_clear_cache();
     }
-    return index;
+    return position;
 }
 
-ALWAYS_INLINE void record(enum event_kind kind, uint64_t payload)
+ALWAYS_INLINE void record(uint64_t body)
 {
-    edge_now_with(
-        (struct edge_links){&iprof_internal_clock_word, iprof_internal_now_slowly, put_slowly},
-        iprof_internal_thread.ring, event_body(kind, payload));
+    struct edge_plan plan = {&iprof_internal_clock_word, iprof_internal_now, put_slowly,
+                             .expects_sampling = true};
+    edge_now_in_line(plan, iprof_internal_thread.ring, body);
 }
 
 /* NO_SITE for what is not to be recorded. */
@@ -64,10 +64,9 @@ static uint32_t look_up(struct site_key key)
     return SITE_HINT(&sites[sites[site].function], flags) & SITE_LEFT_OUT ? NO_SITE : site;
 }
 
-static void remember(struct site_key key, uint32_t site, size_t slot)
+static void remember(uint64_t hash, uint64_t value)
 {
-    uint64_t hash = site_hash(key);
-    uint64_t word = hash ^ (slot << SITE_BITS | site);
+    uint64_t word = hash ^ value;
     if (atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) != word) {
         atomic_store_explicit(site_cache_word(hash), word, memory_order_release);
     }
@@ -119,12 +118,11 @@ static size_t measure_frame(uint32_t site, void *const *stack, void *const *fram
     if (slot == SLOT_LIMIT) {
         atomic_store_explicit(&origin->has_huge_frame, true, memory_order_relaxed);
     }
-    bool is_fixed = atomic_load_explicit(&origin->has_fixed_frame, memory_order_relaxed);
-    if (!is_fixed && (known == 0 || bytes < known)) {
+    if (known == 0 || bytes < known) {
         atomic_compare_exchange_strong_explicit(&sites[site].frame_bytes, &known, bytes,
                                                 memory_order_relaxed, memory_order_relaxed);
     }
-    return is_fixed || slot < SAFE_SLOTS ? slot % SLOT_LIMIT : 0;
+    return slot < SAFE_SLOTS ? slot : 0;
 }
 
 READS_FRAME __attribute__((noinline)) static void
@@ -135,35 +133,41 @@ enter_slowly(void *function, void *function_return, void *hook_return, void *con
     }
     struct site_key key = {function, hook_return, function_return};
     uint32_t site = look_up(key);
+    const struct site_origin *origin = &site_origins[site];
     bool has_frame = site != NO_SITE && site != sites[site].function;
-    if (has_frame && !atomic_load_explicit(&site_origins[site].is_placed, memory_order_relaxed)) {
+    if (has_frame && !atomic_load_explicit(&origin->is_placed, memory_order_relaxed)) {
         resolver_attach()->grow_ring();
     }
-    /* The hook has left that register as the function had it, and this saved it first of all. */
-    void *const *frame_pointer = *(void *const **)__builtin_frame_address(0);
-    remember(key, site, has_frame ? measure_frame(site, stack, frame_pointer, function_return) : 0);
+    uint64_t value = site == NO_SITE ? CACHE_LEFT_OUT : (uint64_t)site << KIND_BITS;
+    if (has_frame && !atomic_load_explicit(&origin->has_fixed_frame, memory_order_relaxed)) {
+        /* The hook has left that register as the function had it, and this saved it first of all.
+         */
+        void *const *frame_pointer = *(void *const **)__builtin_frame_address(0);
+        uint64_t slot = measure_frame(site, stack, frame_pointer, function_return);
+        value |= slot << CACHE_SLOT_SHIFT | CACHE_CHECKS_FRAME;
+    }
+    remember(site_hash(key), value);
     if (site != NO_SITE) {
-        record(EVENT_ENTER, function_payload(stack, site));
+        record(function_event(EVENT_ENTER, stack, site));
     }
 }
 
-__attribute__((noinline)) static void exit_slowly(void *function, uint64_t payload)
+__attribute__((noinline)) static void exit_slowly(void *function, uint64_t body)
 {
     if (!is_enabled()) {
         return;
     }
-    struct site_key key = {.function = function};
-    uint32_t site = look_up(key);
-    remember(key, site, 0);
+    uint32_t site = look_up((struct site_key){.function = function});
+    remember(function_hash(function),
+             site == NO_SITE ? CACHE_LEFT_OUT : (uint64_t)site << KIND_BITS);
     if (site != NO_SITE) {
-        record(EVENT_EXIT, payload);
+        record(body);
     }
 }
 
 /* The cached value, or with any bit above CACHE_VALUE_BITS set, a miss. */
-static inline uint64_t recall(struct site_key key)
+static inline uint64_t recall(uint64_t hash)
 {
-    uint64_t hash = site_hash(key);
     return atomic_load_explicit(site_cache_word(hash), memory_order_acquire) ^ hash;
 }
 
@@ -171,33 +175,38 @@ READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
 {
     void *const *stack = __builtin_dwarf_cfa();
     void *hook_return = __builtin_return_address(0);
-    uint64_t known = recall((struct site_key){function, hook_return, function_return});
-    if (known == NO_SITE) {
-        return;
+    uint64_t known = recall(site_hash((struct site_key){function, hook_return, function_return}));
+    if (UNLIKELY(known & ~(uint64_t)CACHE_SITE_MASK)) {
+        if (known == CACHE_LEFT_OUT) {
+            return;
+        }
+        if (UNLIKELY(known >> CACHE_VALUE_BITS ||
+                     stack[known >> CACHE_SLOT_SHIFT] != function_return)) {
+            enter_slowly(function, function_return, hook_return, stack);
+            return;
+        }
+        known &= CACHE_SITE_MASK;
     }
-    if (UNLIKELY(known >= 1 << CACHE_VALUE_BITS || stack[known >> SITE_BITS] != function_return)) {
-        enter_slowly(function, function_return, hook_return, stack);
-    } else {
-        record(EVENT_ENTER, function_payload(stack, payload_site(known)));
-    }
+    record(function_event(EVENT_ENTER, stack, NO_SITE) + known);
 }
 
 void __cyg_profile_func_exit(void *function, void *function_return)
 {
+    /* A stack pointer's lowest bit is EXIT_IS_TAIL_CALL. */
     const char *stack = __builtin_dwarf_cfa();
-    uint64_t payload = function_payload(stack, function_exit_tag(function)) +
-                       (__builtin_return_address(0) == function_return ? EXIT_IS_TAIL_CALL : 0);
+    stack += __builtin_return_address(0) == function_return;
+    uint64_t body = function_event(EVENT_EXIT, stack, function_exit_tag(function));
     if (UNLIKELY(atomic_load_explicit(&exit_doubts, memory_order_relaxed))) {
-        uint64_t known = recall((struct site_key){.function = function});
-        if (known == NO_SITE) {
+        uint64_t known = recall(function_hash(function));
+        if (known == CACHE_LEFT_OUT) {
             return;
         }
         if (UNLIKELY(known >> CACHE_VALUE_BITS)) {
-            exit_slowly(function, payload);
+            exit_slowly(function, body);
             return;
         }
     }
-    record(EVENT_EXIT, payload);
+    record(body);
 }
 
 /* Stands in front of the C library's, as the next library may get this one's addresses. */

@@ -13,13 +13,13 @@ ALWAYS_INLINE bool is_plainly_called_by(const struct open_call *top, const struc
            !unwind_is_out_of_scope(top->scope, site);
 }
 
-__attribute__((noinline, cold)) static bool
-is_called_by(const struct fold *fold, const struct open_call *top, uint64_t payload)
+__attribute__((noinline, cold)) static bool is_called_by(const struct fold *fold,
+                                                         const struct open_call *top, uint64_t body)
 {
-    const struct site *site = sites + payload_site(payload);
+    const struct site *site = sites + event_function(body);
     size_t depth = (size_t)(top - fold_stack(fold));
     return !(SITE_HINT(site, flags) & SITE_LEFT_OUT) &&
-           unwind_live_depth(fold_stack(fold), depth, payload) == depth;
+           unwind_live_depth(fold_stack(fold), depth, body) == depth;
 }
 
 /* NO_PATH where it has yet to be made. */
@@ -35,33 +35,32 @@ ALWAYS_INLINE uint32_t find_path(const struct fold *fold, uint32_t caller, uint6
 ALWAYS_INLINE bool is_exit_of(const struct open_call *top, uint64_t body)
 {
     const struct open_call *running = body & EXIT_IS_TAIL_CALL ? top - 1 : top;
-    return ((body ^ top->closing) & ~(PAYLOAD_MASK ^ (SITE_LIMIT - 1))) == 0 &&
-           running->site != NO_SITE && unwind_frame(running) - payload_frame(body) < FAR_BYTES;
+    return (uint32_t)body == (uint32_t)top->closing && running->site != NO_SITE &&
+           unwind_frame(running) - event_frame(body) < FAR_BYTES;
 }
 
 void quick_functions_fold(struct fold *fold, const struct event *event, size_t count,
                           uint64_t latest)
 {
     const struct event *const first = event, *const end = event + count;
-    const uint64_t tag = event_tag(fold->tail);
     struct open_call *top = fold_stack(fold) + fold_depth(fold);
     const struct open_call *const last = stack_last_with_room(fold, count);
     struct path *const paths = paths_at(&fold->paths, 0);
     struct path *entered = paths + fold->paths.last_entered;
     uint64_t started = fold->now - fold->paused_ticks;
     for (; event < end; event++) {
-        uint64_t body = atomic_load_explicit(&event->word, memory_order_acquire) ^ tag;
-        uint64_t ticks = atomic_load_explicit(&event->stamp, memory_order_relaxed);
+        uint64_t body = event_read_body(event);
+        uint64_t ticks = event_read_stamp(event);
         /* On the sampled clock, time stands still for thousands of events. */
         if (!LIKELY(ticks <= fold->now)) {
-            if (ticks > latest || (body >> PAYLOAD_BITS) - EVENT_ENTER > EVENT_EXIT - EVENT_ENTER) {
+            if (ticks > latest || (body & KIND_MASK) - EVENT_ENTER > EVENT_EXIT - EVENT_ENTER) {
                 break;
             }
             paths_activate(&fold->paths, top->path)->tally.self += ticks - fold->now;
             started += ticks - fold->now;
             fold->now = ticks;
         }
-        if (body >> PAYLOAD_BITS != EVENT_ENTER) {
+        if (event_kind_of(body) != EVENT_ENTER) {
             if (!LIKELY(body == top->closing) && !is_exit_of(top, body)) {
                 break;
             }
@@ -72,10 +71,10 @@ void quick_functions_fold(struct fold *fold, const struct event *event, size_t c
             top--;
             continue;
         }
-        const struct site *site = sites + payload_site(body);
-        if (!LIKELY(top != last) ||
-            (!LIKELY(is_plainly_called_by(top, site, payload_frame(body))) &&
-             !is_called_by(fold, top, body & PAYLOAD_MASK))) {
+        cpu_expect_write_ahead(event);
+        const struct site *site = sites + event_function(body);
+        if (!LIKELY(top != last) || (!LIKELY(is_plainly_called_by(top, site, event_frame(body))) &&
+                                     !is_called_by(fold, top, body))) {
             break;
         }
         uint64_t key = function_key(site->function);
@@ -98,7 +97,7 @@ void quick_functions_fold(struct fold *fold, const struct event *event, size_t c
         top++;
         top->path = index;
         top->started = started;
-        unwind_fill_call(top, site, body & PAYLOAD_MASK);
+        unwind_fill_call(top, site, body);
     }
     fold->paths.last_entered = (uint32_t)(entered - paths);
     fold->stack.size = (size_t)(top + 1 - fold_stack(fold)) * sizeof *top;

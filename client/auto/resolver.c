@@ -161,6 +161,7 @@ static void measure_frame(struct site *site, struct site_origin *origin)
     if (bytes > 0) {
         atomic_store_explicit(&origin->has_fixed_frame, true, memory_order_relaxed);
         atomic_store_explicit(&site->frame_bytes, bytes, memory_order_relaxed);
+        sites_forget(origin->key);
     }
 }
 

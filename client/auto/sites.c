@@ -64,7 +64,7 @@ static void fill(uint32_t number, struct site_key key, uint32_t function)
 /* `function` is NO_SITE where the key is a function's own. */
 static uint32_t find_or_add(struct site_key key, uint32_t function)
 {
-    _Atomic uint32_t *bucket = &buckets[site_hash(key) % (1 << CACHE_BITS)];
+    _Atomic uint32_t *bucket = &buckets[(site_hash(key) >> CACHE_BITS) % (1 << CACHE_BITS)];
     uint32_t first = atomic_load_explicit(bucket, memory_order_acquire);
     uint32_t found = find(first, key);
     if (found != NO_SITE || sites_end() >= SITE_LIMIT - (function ? KEPT_FOR_FUNCTIONS : 0)) {
@@ -92,6 +92,11 @@ uint32_t sites_number(struct site_key key, const struct hook_services *services)
     }
     uint32_t site = function && key.hook_return ? find_or_add(key, function) : NO_SITE;
     return site != NO_SITE ? site : function;
+}
+
+void sites_forget(struct site_key key)
+{
+    atomic_store_explicit(site_cache_word(site_hash(key)), 0, memory_order_release);
 }
 
 void sites_clear_cache(void)

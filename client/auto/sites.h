@@ -60,21 +60,35 @@ uint32_t sites_end(void);
 
 /*
  * What the hooks look at: one word for each site, so that no thread can see half of one. It is the
- * site's hash, with a value xored into the low bits: where in the frame the return address is, and
- * below that the site's number. A function that is left out has NO_SITE.
+ * site's hash, with a value xored into the low bits. That is the site's number, placed as in an
+ * event. Where its frame can change in size it also has CACHE_CHECKS_FRAME, and above the number
+ * the slot of the frame that holds the return address.
  */
-enum { CACHE_BITS = 15, SLOT_BITS = 10, CACHE_VALUE_BITS = SLOT_BITS + SITE_BITS };
+enum {
+    CACHE_BITS = 16,
+    CACHE_CHECKS_FRAME = 1,
+    CACHE_LEFT_OUT = 2,
+    CACHE_SITE_MASK = (SITE_LIMIT - 1) << KIND_BITS,
+    CACHE_SLOT_SHIFT = SITE_BITS + KIND_BITS,
+    SLOT_BITS = 10,
+    CACHE_VALUE_BITS = CACHE_SLOT_SHIFT + SLOT_BITS,
+};
 
 /* Stored with release order and loaded with acquire, which publishes the site to other threads. */
 extern __attribute__((visibility("hidden"))) _Atomic uint64_t site_cache[1 << CACHE_BITS];
 
-/* A product's top bits are its best, so they are moved down to where they pick the word. */
+/* Three products that need not wait for each other. Code's addresses vary most in their low bits.
+ */
 static inline uint64_t site_hash(struct site_key key)
 {
-    uint64_t returns = (uintptr_t)key.hook_return + (uintptr_t)key.function_return * 0x6659fd93;
-    uint64_t product =
-        ((uintptr_t)key.function + (returns << 24 | returns >> 40)) * UINT64_C(0x9e3779b97f4a7c15);
-    return product << CACHE_BITS | product >> (64 - CACHE_BITS);
+    return (uintptr_t)key.hook_return * UINT64_C(0x9e3779b97f4a7c15) +
+           (uintptr_t)key.function_return * 0x6659fd93 + (uintptr_t)key.function * 0x7feb352d;
+}
+
+/* For an exit. Functions are aligned, so their lowest bits would leave most of the cache unused. */
+static inline uint64_t function_hash(const void *function)
+{
+    return ((uintptr_t)function >> 4) * UINT64_C(0xd6e8feb86659fd93);
 }
 
 static inline _Atomic uint64_t *site_cache_word(uint64_t hash)
@@ -86,6 +100,8 @@ static inline _Atomic uint64_t *site_cache_word(uint64_t hash)
 enum exit_doubt { DOUBT_NOT_RUNNING = 1 << 0, DOUBT_LEFT_OUT = 1 << 1 };
 extern __attribute__((visibility("hidden"))) _Atomic uint32_t exit_doubts;
 
+/* Each sends hooks the slow way once more: that of one site, or all. */
+void sites_forget(struct site_key key);
 void sites_clear_cache(void);
 
 #endif

@@ -40,12 +40,12 @@ static bool shares_frame(const struct open_call *call, const struct site *entere
 }
 
 /* No site is open twice in one frame, which is all there is to go by without debug information. */
-static size_t drop_repeat(const struct open_call *stack, size_t depth, uint64_t payload)
+static size_t drop_repeat(const struct open_call *stack, size_t depth, uint64_t body)
 {
     for (size_t i = function_within(stack, depth);
-         i > 0 && unwind_frame(&stack[i]) == payload_frame(payload) && depth - i < NEARBY_CALLS;
+         i > 0 && unwind_frame(&stack[i]) == event_frame(body) && depth - i < NEARBY_CALLS;
          i = function_within(stack, i - 1)) {
-        if (stack[i].site == payload_site(payload)) {
+        if (stack[i].site == event_function(body)) {
             return i - 1;
         }
     }
@@ -95,12 +95,12 @@ static bool has_ended(const struct open_call *call, const struct site *entered, 
            unwind_is_out_of_scope(SITE_HINT(&sites[call->site], scope), entered);
 }
 
-size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t payload)
+size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t body)
 {
-    const struct site *entered = &sites[payload_site(payload)];
-    uint32_t frame = payload_frame(payload);
+    const struct site *entered = &sites[event_function(body)];
+    uint32_t frame = event_frame(body);
     if (SITE_HINT(entered, flags) & SITE_HANDLER) {
-        return drop_repeat(stack, depth, payload);
+        return drop_repeat(stack, depth, body);
     }
     depth = drop_handler(stack, depth, frame);
     if (is_on_another_stack(stack, depth, frame)) {
@@ -110,7 +110,7 @@ size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t p
     while ((top = function_within(stack, depth)) > 0 && has_ended(&stack[top], entered, frame)) {
         depth = top - 1;
     }
-    return drop_repeat(stack, depth, payload);
+    return drop_repeat(stack, depth, body);
 }
 
 static void drop_to(struct fold *fold, size_t depth)
@@ -120,17 +120,17 @@ static void drop_to(struct fold *fold, size_t depth)
     }
 }
 
-void unwind_enter(struct fold *fold, uint64_t payload)
+void unwind_enter(struct fold *fold, uint64_t body)
 {
-    const struct site *site = &sites[payload_site(payload)];
-    drop_to(fold, unwind_live_depth(fold_stack(fold), fold_depth(fold), payload));
+    const struct site *site = &sites[event_function(body)];
+    drop_to(fold, unwind_live_depth(fold_stack(fold), fold_depth(fold), body));
     if (SITE_HINT(site, flags) & SITE_LEFT_OUT) {
         return;
     }
     size_t depth = fold_depth(fold);
     stack_begin(fold, function_key(site->function), 0);
     if (fold_depth(fold) > depth) {
-        unwind_fill_call(&fold_stack(fold)[depth + 1], site, payload);
+        unwind_fill_call(&fold_stack(fold)[depth + 1], site, body);
     }
 }
 
@@ -169,20 +169,20 @@ static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_
     return 0;
 }
 
-void unwind_exit(struct fold *fold, uint64_t payload)
+void unwind_exit(struct fold *fold, uint64_t body)
 {
     const struct open_call *stack = fold_stack(fold);
-    uint32_t tag = payload_site(payload);
-    uint32_t frame = payload_frame(payload);
+    uint32_t tag = event_function(body);
+    uint32_t frame = event_frame(body);
     size_t depth = fold_depth(fold);
     size_t live = depth_at(stack, depth, frame);
-    if (fold->unstacked && live + !!(payload & EXIT_IS_TAIL_CALL) >= depth) {
+    if (fold->unstacked && live + !!(body & EXIT_IS_TAIL_CALL) >= depth) {
         fold->unstacked -= tag != TAG_OF_A_ZONE;
         return;
     }
     bool is_just_below = live < depth && sites[stack[live + 1].site].exit_tag == tag;
     size_t call =
-        is_just_below && (payload & EXIT_IS_TAIL_CALL) ? live + 1 : find_in_frame(stack, live, tag);
+        is_just_below && (body & EXIT_IS_TAIL_CALL) ? live + 1 : find_in_frame(stack, live, tag);
     if (call == 0) {
         drop_to(fold, live);
     } else if (function_within(stack, depth) == call) {

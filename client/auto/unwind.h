@@ -12,11 +12,11 @@
 /* Frames further apart than this may be on different stacks. */
 enum { FAR_BYTES = 64 << 10 };
 
-void unwind_enter(struct fold *fold, uint64_t payload);
-void unwind_exit(struct fold *fold, uint64_t payload);
+void unwind_enter(struct fold *fold, uint64_t body);
+void unwind_exit(struct fold *fold, uint64_t body);
 
-/* How many of the `depth` open calls still run, given the entry that `payload` describes. */
-size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t payload);
+/* How many of the `depth` open calls still run, given the entry that `body` describes. */
+size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t body);
 
 /* Whether the scope `open` is inlined into the code that calls `entered`, and deeper than that call
  * is. */
@@ -25,18 +25,17 @@ static inline bool unwind_is_out_of_scope(uint32_t open, const struct site *ente
     return open - SITE_HINT(entered, caller_scope) - 1 < SCOPE_DEPTH_LIMIT - 1;
 }
 
-static inline void unwind_fill_call(struct open_call *call, const struct site *site,
-                                    uint64_t payload)
+static inline void unwind_fill_call(struct open_call *call, const struct site *site, uint64_t body)
 {
-    call->closing = event_body(EVENT_EXIT, payload - payload_site(payload) + site->exit_tag);
-    call->site = payload_site(payload);
+    call->closing = body - (uint32_t)body + event_body(EVENT_EXIT, site->exit_tag);
+    call->site = event_function(body);
     call->scope = SITE_HINT(site, scope);
 }
 
 /* The low bits of an open function's stack pointer. */
 static inline uint32_t unwind_frame(const struct open_call *call)
 {
-    return payload_frame(call->closing);
+    return event_frame(call->closing);
 }
 
 #endif

@@ -62,14 +62,14 @@ static inline bool cpu_counter_is_steady(void)
 
 #endif
 
-/* Adds one and returns the old value, in a step that no signal can split. For one writer only. */
-static inline uint64_t cpu_claim(_Atomic uint64_t *counter)
+/* Adds and returns the old value, in a step that no signal can split. For one writer only. */
+ALWAYS_INLINE uint64_t cpu_claim(_Atomic uint64_t *counter, uint64_t step)
 {
 #if defined(__x86_64__)
-    uint64_t value = 1;
+    uint64_t value = step;
     __asm__ volatile("xaddq %0, %1" : "+r"(value), "+m"(*counter) : : "memory", "cc");
 #else
-    uint64_t value = atomic_fetch_add_explicit(counter, 1, memory_order_relaxed);
+    uint64_t value = atomic_fetch_add_explicit(counter, step, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
 #endif
     return value;

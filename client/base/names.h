@@ -20,7 +20,7 @@ enum { ZONE_NAME_LIMIT = 1 << 16, CHANNEL_NAME_LIMIT = 4096, COUNTER_NAME_LIMIT 
 
 /* Programs hold these as iprof_zone handles. */
 struct name {
-    struct name *next;
+    _Alignas(16) struct name *next;
     uint64_t hash;
     uint32_t length;
     uint32_t space;

@@ -37,12 +37,6 @@ struct channel *channels_at(uint32_t index)
     return atomic_load_explicit(&channels[index], memory_order_acquire);
 }
 
-static void publish_room(struct channel *channel)
-{
-    uint64_t limit = channel->strict ? 0 : channel->fold.tail + ring_capacity(&channel->ring);
-    atomic_store_explicit(&channel->ring.limit, limit, memory_order_release);
-}
-
 static struct channel *make_channel(struct marks *marks)
 {
     if (channels_count() == CHANNEL_LIMIT) {
@@ -62,12 +56,11 @@ static struct channel *make_channel(struct marks *marks)
         return NULL;
     }
     /* Indexes start far apart, so that a token from another channel matches no call in this one. */
-    channel->fold.tail = (uint64_t)(index + 1) << 33;
+    channel->fold.tail = (uint64_t)(index + 1) << 44;
     channel->index = index;
     channel->ring.channel = channel->gate.channel = channel;
-    atomic_init(&channel->ring.head, channel->fold.tail);
-    atomic_init(&channel->ring.mask, MIN_RING_EVENTS - 1);
-    atomic_init(&channel->ring.events, (struct event *)(channel + 1));
+    ring_start(&channel->ring, (struct event *)(channel + 1), MIN_RING_EVENTS, channel->fold.tail);
+    ring_close(&channel->gate);
     pthread_mutex_init(&channel->lock, NULL);
     atomic_store_explicit(&channels[index], channel, memory_order_release);
     return channel;
@@ -154,28 +147,24 @@ void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
             bool goes_well = fold->tail == bounds.head && head - fold->tail > PIECE_EVENTS;
             bounds.head = goes_well ? fold->tail + PIECE_EVENTS : head;
             fold_events(fold, &channel->ring, bounds);
-            publish_room(channel);
+            ring_free_to(&channel->ring, fold->tail);
             sampling_help();
         }
     }
-    publish_room(channel);
 }
 
 void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience_ticks)
 {
-    uint64_t head = atomic_load_explicit(&channel->ring.head, memory_order_acquire);
-    channel_drain_to(channel, head, last_cut, patience_ticks);
+    channel_drain_to(channel, ring_head(&channel->ring), last_cut, patience_ticks);
 }
 
-bool channel_lock_unless_room(struct channel *channel, uint64_t index)
+bool channel_lock_unless_room(struct channel *channel, uint64_t events)
 {
     uint64_t deadline_ns = 0;
     while (pthread_mutex_trylock(&channel->lock) != 0) {
         uint64_t now_ns = platform_monotonic_ns();
         deadline_ns = deadline_ns ? deadline_ns : now_ns + PIECE_PATIENCE_NS;
-        uint64_t limit = atomic_load_explicit(&channel->ring.limit, memory_order_acquire);
-        /* With much more room than that, the slot may have been given up. */
-        if (index < limit && limit - index < ring_capacity(&channel->ring) / 2) {
+        if (ring_room(&channel->ring) >= events) {
             return false;
         }
         if (now_ns > deadline_ns) {
@@ -187,17 +176,19 @@ bool channel_lock_unless_room(struct channel *channel, uint64_t index)
     return true;
 }
 
-void channel_make_room(struct channel *channel, uint64_t index)
+void channel_make_room(struct channel *channel)
 {
-    uint64_t capacity = ring_capacity(&channel->ring);
-    bool was_full = index >= channel->fold.tail + capacity;
+    struct ring *ring = &channel->ring;
+    uint64_t capacity = ring_capacity(ring);
+    uint64_t head = ring_head(ring);
+    bool was_full = ring_room(ring) == 0;
     /* Only an empty ring can grow. Of one that cannot, most is left for the worker. */
     uint64_t kept = capacity == MAX_RING_EVENTS ? capacity - WRITERS_SHARE_EVENTS : 0;
-    channel_drain_to(channel, index - kept, UINT64_MAX, UINT64_MAX);
-    if (index >= channel->fold.tail + capacity) {
-        channel_drain_to(channel, index, UINT64_MAX, 0);
+    channel_drain_to(channel, head - kept, UINT64_MAX, UINT64_MAX);
+    if (ring_room(ring) == 0) {
+        channel_drain_to(channel, head, UINT64_MAX, 0);
     }
-    if (was_full && channel->fold.tail == index &&
+    if (was_full &&
         atomic_load_explicit(&grown_events, memory_order_relaxed) < GROWN_EVENTS_LIMIT) {
         channel_grow(channel, capacity * RING_GROWTH);
     }
@@ -207,11 +198,7 @@ void channel_grow(struct channel *channel, uint64_t events)
 {
     struct ring *ring = &channel->ring;
     uint64_t capacity = ring_capacity(ring);
-    uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    bool empty = head == channel->fold.tail ||
-                 (head == channel->fold.tail + 1 &&
-                  event_kind_of(ring_body(ring, channel->fold.tail)) == EVENT_NONE);
-    if (events <= capacity || events > MAX_RING_EVENTS || !empty) {
+    if (events <= capacity || events > MAX_RING_EVENTS || ring_head(ring) != channel->fold.tail) {
         return;
     }
     struct event *grown = platform_map(events * sizeof *grown);
@@ -219,12 +206,11 @@ void channel_grow(struct channel *channel, uint64_t events)
         return;
     }
     platform_prefault(grown, events * sizeof *grown);
-    struct event *old = atomic_exchange_explicit(&ring->events, grown, memory_order_relaxed);
-    atomic_store_explicit(&ring->mask, events - 1, memory_order_release);
+    struct event *old = atomic_load_explicit(&ring->events, memory_order_relaxed);
+    ring_start(ring, grown, events, channel->fold.tail);
     atomic_fetch_add_explicit(&grown_events, events - capacity, memory_order_relaxed);
     if (capacity > MIN_RING_EVENTS) {
         /* An edge that was given up could still write there, so the addresses stay valid. */
         platform_discard(old, capacity * sizeof *old);
     }
-    publish_room(channel);
 }

@@ -15,13 +15,14 @@ enum { CHANNEL_LIMIT = 1 << 14, REALTIME_DEPTH_LIMIT = 128 };
 
 struct channel {
     struct ring ring;
-    /* A ring that is always full. A real-time channel's edges use it to reach their own code. */
+    /* A ring that is always closed. A real-time channel's edges use it to reach their own code. */
     struct ring gate;
 
     /* The owner's. `entry` is the ring that its edges go to. */
     alignas(CACHE_LINE_BYTES) struct ring *entry;
     uint32_t index;
     uint32_t flags; /* enum channel_flag */
+    bool strict;    /* every edge takes the slow path */
     /* From the parent process, and not yet restarted. Clearing it releases all that the restart
      * did. */
     _Atomic bool inherited;
@@ -43,7 +44,6 @@ struct channel {
 
     /* Held only to fold, never across I/O. A program's thread first blocks its signals. */
     alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
-    bool strict; /* every edge takes the slow path */
     struct fold fold;
 };
 
@@ -59,10 +59,10 @@ void channels_give_back(struct channel *channel);
 void channels_abandon(struct channel *channel);
 
 /*
- * For the writer, which has claimed `index` beyond the limit: takes the lock, or returns false once
- * the fold that has it has freed that slot. It spins at first, as waking takes longer than that.
+ * For the writer, whose ring is full: takes the lock, or returns false once the fold that has it
+ * has made room for this many events. It spins at first, as waking takes longer than that.
  */
-bool channel_lock_unless_room(struct channel *channel, uint64_t index);
+bool channel_lock_unless_room(struct channel *channel, uint64_t events);
 
 /* The rest need the lock. */
 
@@ -75,8 +75,8 @@ void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience
 void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
                       uint64_t patience_ticks);
 
-/* For the writer, which has claimed `index` beyond the limit: folds until that slot is free. */
-void channel_make_room(struct channel *channel, uint64_t index);
+/* For the writer: folds until there is room, and grows a ring that was full. */
+void channel_make_room(struct channel *channel);
 
 /* For the writer: grows the ring to `events` if it is smaller and has no event in it. */
 void channel_grow(struct channel *channel, uint64_t events);

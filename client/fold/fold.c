@@ -1,5 +1,6 @@
 #include "client/fold/fold.h"
 
+#include "client/base/order.h"
 #include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/fold/cut.h"
@@ -19,7 +20,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
     fold->cuts = atomic_load_explicit(&marks->sealed, memory_order_acquire);
     fold->now = fold->frame_start = fold->span_start = marks->origin_ticks;
     extras_init(&fold->extras);
-    struct open_call root = {.closing = UINT64_MAX};
+    struct open_call root = {.closing = event_body(EVENT_NONE, 1)};
     if (!paths_init(&fold->paths) || !buffer_append(&fold->stack, &root, sizeof root)) {
         fold_release(fold);
         return false;
@@ -37,23 +38,23 @@ void fold_release(struct fold *fold)
 
 static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
 {
-    uint64_t payload = body & PAYLOAD_MASK;
+    uint64_t payload = event_payload(body);
     double value;
     switch (event_kind_of(body)) {
     case EVENT_BEGIN:
-        stack_begin(fold, payload, fold->tail & PAYLOAD_MASK);
+        stack_begin(fold, (uintptr_t)event_name(body), ring_token(fold->tail));
         break;
     case EVENT_LEAVE:
-        stack_leave(fold, payload);
+        stack_leave(fold, ring_token(payload));
         break;
     case EVENT_END:
         stack_end(fold);
         break;
     case EVENT_ENTER:
-        functions_source()->enter(fold, payload);
+        functions_source()->enter(fold, body);
         break;
     case EVENT_EXIT:
-        functions_source()->exit(fold, payload);
+        functions_source()->exit(fold, body);
         break;
     case EVENT_OWN_FRAME:
         cut_own_frame(fold, payload);
@@ -65,7 +66,7 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         stack_set_pauses(fold, fold->pauses & ~(uint32_t)payload);
         break;
     case EVENT_NAME:
-        owner_name(fold, name_at(payload));
+        owner_name(fold, event_name(body));
         break;
     case EVENT_RELEASE:
         owner_leave(fold);
@@ -81,7 +82,7 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         break;
     case EVENT_COUNTER:
         memcpy(&value, &stamp, sizeof value);
-        extras_set_counter(&fold->extras, name_at(payload), fold->now, value);
+        extras_set_counter(&fold->extras, event_name(body), fold->now, value);
         break;
     case EVENT_OWNER:
         owner_arrive(fold, (uint32_t)stamp, (uint32_t)payload);
@@ -99,10 +100,9 @@ static bool is_abandoned(const struct fold *fold, struct ring *ring, struct fold
         return true;
     }
     for (uint64_t index = fold->tail + 1; index < bounds.head; index++) {
-        enum event_kind kind = event_kind_of(ring_body(ring, index));
-        if (kind != EVENT_NONE && kind < EVENT_TEXT_PART) {
-            return atomic_load_explicit(&ring_slot(ring, index)->stamp, memory_order_relaxed) <
-                   bounds.abandoned_before;
+        const struct event *later = ring_slot(ring, index);
+        if (event_is_timed(event_read_body(later))) {
+            return event_read_stamp(later) < bounds.abandoned_before;
         }
     }
     return false;
@@ -117,23 +117,24 @@ static uint64_t next_cut(const struct fold *fold, struct fold_bounds bounds)
 /* Takes the event at the tail, or the cut before it. Returns false where it can do neither. */
 static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_bounds bounds)
 {
-    uint64_t body = ring_body(ring, fold->tail);
-    uint64_t stamp =
-        atomic_load_explicit(&ring_slot(ring, fold->tail)->stamp, memory_order_relaxed);
+    const struct event *event = ring_slot(ring, fold->tail);
+    uint64_t body = event_read_body(event);
+    uint64_t stamp = event_read_stamp(event);
     enum event_kind kind = event_kind_of(body);
     if (kind == EVENT_NONE) {
         if (!is_abandoned(fold, ring, bounds)) {
             return false;
         }
         problem_add(PROBLEM_INTERRUPTED_EDGE, 1);
-    } else if (kind < EVENT_TEXT_PART) {
+    } else if (event_is_timed(body)) {
         stamp = stamp < bounds.horizon ? stamp : bounds.horizon;
-        bool marked_here = kind == EVENT_MARK && fold->cuts < body % MARK_IS_SAMPLED;
+        uint64_t payload = event_payload(body);
+        bool marked_here = kind == EVENT_MARK && fold->cuts < payload % MARK_IS_SAMPLED;
         if (fold->cuts < bounds.mark_count && (marked_here || stamp > next_cut(fold, bounds))) {
             if (fold->cuts >= bounds.last_cut) {
                 return false;
             }
-            cut_at_mark(fold, marked_here && (body & MARK_IS_SAMPLED) ? stamp : UINT64_MAX);
+            cut_at_mark(fold, marked_here && (payload & MARK_IS_SAMPLED) ? stamp : UINT64_MAX);
             return true;
         }
         stack_advance(fold, stamp);
@@ -161,10 +162,10 @@ static void count_unsent(struct fold *fold, size_t size_before)
     }
 }
 
-void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds)
+/* Folds events that lie side by side, up to index `end`. Returns whether it got there. */
+static bool fold_run(struct fold *fold, struct ring *ring, struct fold_bounds bounds, uint64_t end)
 {
-    size_t size_before = fold->slices.size;
-    while (fold->tail < bounds.head) {
+    while (fold->tail < end) {
         if (fold->owner.flags & CHANNEL_LATE) {
             /* Its stamps are on another clock, which the program's marks say nothing about. */
             bounds.horizon = UINT64_MAX;
@@ -172,19 +173,32 @@ void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds
             fold->extras.shortest_span = KEEP_NO_SPANS;
         }
         decide_on_spans(fold, bounds);
-        uint64_t run_end = (fold->tail | (RUN_EVENTS - 1)) + 1;
-        run_end = run_end < bounds.head ? run_end : bounds.head;
         if (!fold->pauses && !fold->unstacked && fold_stack(fold)->path != NO_PATH) {
-            fold_quick_zones(fold, ring_slot(ring, fold->tail), run_end - fold->tail,
+            fold_quick_zones(fold, ring_slot(ring, fold->tail), end - fold->tail,
                              next_cut(fold, bounds));
             if (functions_source()) {
                 functions_source()->fold_quickly(fold, ring_slot(ring, fold->tail),
-                                                 run_end - fold->tail, next_cut(fold, bounds));
+                                                 end - fold->tail, next_cut(fold, bounds));
             }
         }
-        if (fold->tail < run_end && !fold_one_step(fold, ring, bounds)) {
-            break;
+        if (fold->tail < end && !fold_one_step(fold, ring, bounds)) {
+            return false;
         }
+    }
+    return true;
+}
+
+void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds)
+{
+    /* Short enough to be still in the first cache when it is cleared. */
+    enum { RUN_EVENTS = 512 };
+    size_t size_before = fold->slices.size;
+    for (bool goes_on = true; goes_on && fold->tail < bounds.head;) {
+        uint64_t start = fold->tail;
+        struct event *first = ring_slot(ring, start);
+        uint64_t count = smaller(ring_slots_from(ring, first), RUN_EVENTS);
+        goes_on = fold_run(fold, ring, bounds, smaller(start + count, bounds.head));
+        memset(first, 0, (fold->tail - start) * sizeof *first);
     }
     count_unsent(fold, size_before);
 }

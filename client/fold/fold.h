@@ -64,6 +64,7 @@ struct fold_bounds {
 bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail);
 void fold_release(struct fold *fold);
 
+/* Clears the slots that it has read. */
 void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds);
 
 /* Passes marks up to `mark_count`. Events that are published later count in the next frame. */

@@ -6,20 +6,9 @@
 /* Where the loop is. It stays in registers, as no store through a pointer can change it. */
 struct run {
     const struct event *event, *end;
-    uint64_t tag;
     uint64_t closing; /* what would end a zone that began at `event` */
     uint64_t now, latest;
 };
-
-static inline uint64_t body_at(const struct run *run, size_t ahead)
-{
-    return atomic_load_explicit(&run->event[ahead].word, memory_order_acquire) ^ run->tag;
-}
-
-static inline uint64_t stamp_at(const struct run *run, size_t ahead)
-{
-    return atomic_load_explicit(&run->event[ahead].stamp, memory_order_relaxed);
-}
 
 /* Passes one event, and gives the time before it to the path that was running. */
 static inline void step(struct run *run, struct path *running, uint64_t ticks)
@@ -27,7 +16,7 @@ static inline void step(struct run *run, struct path *running, uint64_t ticks)
     running->tally.self += ticks - run->now;
     run->now = ticks;
     run->event++;
-    run->closing++;
+    run->closing += ring_token(1);
 }
 
 /* A call that is shorter than this is neither the path's longest nor a span to keep. */
@@ -46,15 +35,15 @@ __attribute__((noinline)) static size_t take_repeats(struct fold *fold, struct r
 {
     struct path *path = paths_at(&fold->paths, call->path);
     const struct event *const first = run.event;
-    const uint64_t opening = event_body(EVENT_BEGIN, path->key);
+    const uint64_t opening = event_about(EVENT_BEGIN, name_at(path->key));
     const uint64_t since = run.now;
     uint64_t notable = notable_length(fold, path);
     uint64_t inside = 0;
-    for (run.end--; run.event < run.end && body_at(&run, 0) == opening; run.event += 2) {
-        cpu_expect_read_ahead(run.event);
-        uint64_t body = body_at(&run, 1);
-        uint64_t start = stamp_at(&run, 0);
-        uint64_t stop = stamp_at(&run, 1);
+    for (run.end--; run.event < run.end && event_read_body(run.event) == opening; run.event += 2) {
+        cpu_expect_write_ahead(run.event);
+        uint64_t body = event_read_body(run.event + 1);
+        uint64_t start = event_read_stamp(run.event);
+        uint64_t stop = event_read_stamp(run.event + 1);
         if ((!LIKELY(body == run.closing) && body != event_body(EVENT_END, 0)) || start < run.now ||
             stop < start || stop > run.latest) {
             break;
@@ -68,7 +57,7 @@ __attribute__((noinline)) static size_t take_repeats(struct fold *fold, struct r
         }
         inside += length;
         run.now = stop;
-        run.closing += 2;
+        run.closing += ring_token(2);
     }
     size_t taken = (size_t)(run.event - first);
     path->tally.self += inside;
@@ -94,17 +83,12 @@ static inline uint32_t find_path(struct fold *fold, struct open_call *caller, ui
         tally_recursion(&from->tally, caller[1].level);
         return caller->path;
     }
-    return key <= PAYLOAD_MASK ? paths_find(&fold->paths, caller->path, key) : NO_PATH;
+    return event_kind_of(key) == 0 ? paths_find(&fold->paths, caller->path, key) : NO_PATH;
 }
 
 void fold_quick_zones(struct fold *fold, const struct event *event, size_t count, uint64_t latest)
 {
-    struct run run = {event,
-                      event + count,
-                      event_tag(fold->tail),
-                      event_body(EVENT_LEAVE, fold->tail & PAYLOAD_MASK),
-                      fold->now,
-                      latest};
+    struct run run = {event, event + count, event_leave(ring_token(fold->tail)), fold->now, latest};
     struct open_call *top = fold_stack(fold) + fold_depth(fold);
     struct open_call *const last = stack_last_with_room(fold, count);
     struct path *const paths = paths_at(&fold->paths, 0);
@@ -112,8 +96,8 @@ void fold_quick_zones(struct fold *fold, const struct event *event, size_t count
     struct path *current = paths_activate(&fold->paths, top->path);
 
     while (run.event < run.end) {
-        uint64_t body = body_at(&run, 0);
-        uint64_t ticks = stamp_at(&run, 0);
+        uint64_t body = event_read_body(run.event);
+        uint64_t ticks = event_read_stamp(run.event);
         ticks = ticks > run.now ? ticks : run.now;
         if (!LIKELY(ticks <= latest)) {
             break;
@@ -127,7 +111,7 @@ void fold_quick_zones(struct fold *fold, const struct event *event, size_t count
             if (UNLIKELY(repeats)) {
                 size_t taken = take_repeats(fold, run, top + 1);
                 run.event += taken;
-                run.closing += taken;
+                run.closing += ring_token(taken);
                 run.now = fold->now;
             }
             continue;
@@ -150,7 +134,7 @@ void fold_quick_zones(struct fold *fold, const struct event *event, size_t count
         top->started = ticks - fold->paused_ticks;
         top->path = index;
         top->site = NO_SITE;
-        cpu_expect_read_ahead(run.event);
+        cpu_expect_write_ahead(run.event);
         step(&run, current, ticks);
         entered = current = paths_activate_at(&fold->paths, paths + index, index);
         current->tally.calls++;

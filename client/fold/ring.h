@@ -1,115 +1,104 @@
 /*
  * A channel's events, on their way from the program's thread to the fold.
  *
- * The writer first claims a slot, in one step that no signal can split, and then fills it. A signal
- * handler that interrupts an edge therefore just takes the next slots, and there is no busy flag
- * for a siglongjmp to leave set. A tag made from its index tells the reader that a slot is filled.
+ * The writer first claims a slot and then fills it. The claim is one addition to the cursor, which
+ * no signal can split, and its result says both where the slot is and whether it may be used. A
+ * signal handler that interrupts an edge therefore just takes the next slots, and there is no busy
+ * flag for a siglongjmp to leave set. The fold clears each slot that it has read.
+ *
+ * Events are numbered by an index that only rises. An event's position is its index times its
+ * size, and equals the address of its slot but for a whole number of laps.
  */
 #ifndef CLIENT_FOLD_RING_H
 #define CLIENT_FOLD_RING_H
 
-#include "client/base/cpu.h"
+#include "client/fold/event.h"
 
 #include <stdalign.h>
 
-enum event_kind {
-    EVENT_NONE,
-    /* The stamp is the time, in ticks. */
-    EVENT_BEGIN,     /* payload: the zone's struct name. The event's index is its token */
-    EVENT_LEAVE,     /* payload: a token */
-    EVENT_END,       /* of the innermost zone */
-    EVENT_ENTER,     /* an instrumented function; payload: its site and frame (functions.h) */
-    EVENT_EXIT,      /* payload: the function and its frame */
-    EVENT_MARK,      /* payload: how many frames have ended by here, for the thread that marks */
-    EVENT_OWN_FRAME, /* payload: on a late channel, the number of the mark that ends the frame */
-    EVENT_PAUSE,     /* payload: the enum pause_reason that begins */
-    EVENT_RESUME,    /* payload: the enum pause_reason that ends */
-    EVENT_NAME,      /* payload: the channel's struct name */
-    EVENT_RELEASE,   /* the thread has ended, or the channel is closed */
-    EVENT_TEXT,      /* payload: enum text_use, of the text that came before */
-    /* The stamp is data. */
-    EVENT_TEXT_PART, /* 8 bytes of text; payload: their offset */
-    EVENT_COUNTER,   /* a double; payload: the counter's struct name */
-    EVENT_OWNER,     /* a thread's id; payload: enum channel_flag. A name follows */
-};
+enum { MIN_RING_EVENTS = 1 << 10, MAX_RING_EVENTS = 1 << 18, REALTIME_RING_EVENTS = 1 << 16 };
 
-/* In a mark's payload: its stamp is the sampled clock's, and so earlier than the mark. */
-#define MARK_IS_SAMPLED (UINT64_C(1) << 47)
-
-enum pause_reason { PAUSE_OWN_COST = 1 << 0, PAUSE_UNBOUND = 1 << 1 };
-enum text_use { TEXT_MESSAGE, TEXT_NOTE };
-
+/*
+ * The cursor holds the next slot's address above a count. The count reaches CURSOR_CLOSED at the
+ * end of the window of slots that the writer has opened, and claims from there on are void.
+ */
 enum {
-    PAYLOAD_BITS = 48,
-    KIND_BITS = 4,
-    RUN_BITS = 10, /* this many bits of an index are not in its tag */
-    RUN_EVENTS = 1 << RUN_BITS,
-    MIN_RING_EVENTS = RUN_EVENTS,
-    MAX_RING_EVENTS = 1 << 18,
-    REALTIME_RING_EVENTS = 1 << 16,
-};
-
-#define PAYLOAD_MASK ((UINT64_C(1) << PAYLOAD_BITS) - 1)
-
-struct event {
-    _Atomic uint64_t stamp; /* relaxed: `word` publishes it */
-    _Atomic uint64_t word;  /* tag, kind and payload; released by ring_put, acquired by the fold */
+    CURSOR_COUNT_BITS = 16,
+    CURSOR_CLOSED = 1 << (CURSOR_COUNT_BITS - 1),
+    CURSOR_STEP = sizeof(struct event) << CURSOR_COUNT_BITS | 1,
 };
 
 struct ring {
-    alignas(CACHE_LINE_BYTES) _Atomic uint64_t head; /* the next index to claim */
-    /* An index from here on must take the slow path. The fold releases it as it frees slots. */
-    _Atomic uint64_t limit;
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t cursor; /* the writer's. Relaxed */
     /*
-     * The writer changes these, under the channel's lock, when it grows the ring. They have a line
-     * of their own, as the fold would otherwise keep taking `head` from the writer's cache.
+     * The position at which the ring is full, one slot short of a lap past the fold. The fold
+     * releases it as it frees slots, and the writer acquires it to open them.
      */
-    alignas(CACHE_LINE_BYTES) _Atomic uint64_t mask;
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t limit;
+    /* The writer changes these, under the channel's lock, when it grows the ring. */
+    _Atomic uint64_t lap_mask; /* the bits of a position that count whole laps */
     _Atomic(struct event *) events;
     struct channel *channel;
 };
 
-static inline uint64_t event_body(enum event_kind kind, uint64_t payload)
+ALWAYS_INLINE uint64_t ring_claim(struct ring *ring)
 {
-    return (uint64_t)kind << PAYLOAD_BITS | payload;
+    return cpu_claim(&ring->cursor, CURSOR_STEP);
 }
 
-static inline uint64_t event_tag(uint64_t index)
+ALWAYS_INLINE bool claim_is_void(uint64_t claim)
 {
-    return index >> RUN_BITS << (PAYLOAD_BITS + KIND_BITS);
+    return claim & CURSOR_CLOSED;
 }
 
-static inline enum event_kind event_kind_of(uint64_t body)
+ALWAYS_INLINE struct event *claim_slot(uint64_t claim)
 {
-    return body >> (PAYLOAD_BITS + KIND_BITS) ? EVENT_NONE
-                                              : (enum event_kind)(body >> PAYLOAD_BITS);
+    return (struct event *)(uintptr_t)(claim >> CURSOR_COUNT_BITS); /* NOLINT(*-int-to-ptr) */
 }
 
-static inline struct event *ring_slot(struct ring *ring, uint64_t index)
+/* Of a slot that the fold has not passed. That of a begin is its token. */
+ALWAYS_INLINE uint64_t ring_position(struct ring *ring, const struct event *slot)
 {
-    /* The mask first: growth stores it last, with release order, so it never outruns the array. */
-    uint64_t mask = atomic_load_explicit(&ring->mask, memory_order_acquire);
-    return atomic_load_explicit(&ring->events, memory_order_relaxed) + (index & mask);
+    uint64_t ahead = atomic_load_explicit(&ring->limit, memory_order_acquire) - (uintptr_t)slot;
+    return (uintptr_t)slot + (ahead & atomic_load_explicit(&ring->lap_mask, memory_order_relaxed));
+}
+
+static inline uint64_t ring_token(uint64_t index)
+{
+    return index * sizeof(struct event);
 }
 
 static inline uint64_t ring_capacity(struct ring *ring)
 {
-    return atomic_load_explicit(&ring->mask, memory_order_relaxed) + 1;
+    return -atomic_load_explicit(&ring->lap_mask, memory_order_relaxed) / sizeof(struct event);
 }
 
-static inline void ring_put(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
-{
-    struct event *event = ring_slot(ring, index);
-    cpu_expect_write_ahead(event);
-    atomic_store_explicit(&event->stamp, stamp, memory_order_relaxed);
-    atomic_store_explicit(&event->word, event_tag(index) | body, memory_order_release);
-}
+/* For the writer. After a void claim it must call one of these, or the count would overflow. */
 
-/* The body of the event at `index`. Its kind is EVENT_NONE while the slot is not filled. */
-static inline uint64_t ring_body(struct ring *ring, uint64_t index)
-{
-    return atomic_load_explicit(&ring_slot(ring, index)->word, memory_order_acquire) ^
-           event_tag(index);
-}
+/* Claims a slot, and opens the next window if it must. NULL where the ring is full. */
+struct event *ring_take(struct ring *ring);
+/* The same, and fills it. Returns its position, or 0. */
+uint64_t ring_put(struct ring *ring, uint64_t stamp, uint64_t body);
+/* Makes the next claim void. */
+void ring_close(struct ring *ring);
+
+/* The rest are for the writer, or need the channel's lock. */
+
+/* Makes `events`, which are all clear, an empty ring whose next event has this index. */
+void ring_start(struct ring *ring, struct event *events, uint64_t capacity, uint64_t index);
+/* Throws its events away, in whatever state a fork has found it. Returns the next index. */
+uint64_t ring_restart(struct ring *ring);
+
+/* The index that the next event will have. */
+uint64_t ring_head(struct ring *ring);
+/* How many more events fit. */
+uint64_t ring_room(struct ring *ring);
+
+struct event *ring_slot(struct ring *ring, uint64_t index);
+/* How many slots there are from this one to the end of the array. */
+uint64_t ring_slots_from(struct ring *ring, const struct event *slot);
+
+/* Gives the writer the slots before `tail`, which must have been cleared. */
+void ring_free_to(struct ring *ring, uint64_t tail);
 
 #endif

@@ -36,7 +36,7 @@ void stack_begin(struct fold *fold, uint64_t key, uint64_t token)
     struct open_call caller = *innermost(fold);
     uint32_t root = fold_stack(fold)->path;
     struct open_call call = {
-        event_body(EVENT_LEAVE, token), fold->now - fold->paused_ticks, caller.path, 1, 0, 0};
+        event_leave(token), fold->now - fold->paused_ticks, caller.path, 1, 0, 0};
     if (fold_depth(fold) > 0 && paths_at(&fold->paths, caller.path)->key == key) {
         call.level = caller.level + 1;
     } else if (root != NO_PATH) {
@@ -119,26 +119,21 @@ void stack_end(struct fold *fold)
     }
 }
 
-/* Tokens are the low bits of indexes, which only rise, so the order survives a wrap. */
-static bool token_is_after(uint64_t a, uint64_t b)
-{
-    return (int64_t)((a - b) << (64 - PAYLOAD_BITS)) > 0;
-}
-
 void stack_leave(struct fold *fold, uint64_t token)
 {
     const struct open_call *stack = fold_stack(fold);
     size_t top = fold_depth(fold);
-    if (fold->unstacked &&
-        (top == 0 || stack[top].site != 0 || token_is_after(token, stack[top].closing))) {
+    /* Tokens only rise, so those of the open zones are in order. */
+    uint64_t closing = event_leave(token);
+    if (fold->unstacked && (top == 0 || stack[top].site != 0 || closing > stack[top].closing)) {
         fold->unstacked--;
         return;
     }
     size_t depth = top;
-    while (depth > 0 && (stack[depth].site != 0 || token_is_after(stack[depth].closing, token))) {
+    while (depth > 0 && (stack[depth].site != 0 || stack[depth].closing > closing)) {
         depth--;
     }
-    if (depth == 0 || stack[depth].closing != event_body(EVENT_LEAVE, token)) {
+    if (depth == 0 || stack[depth].closing != closing) {
         problem_add(PROBLEM_UNMATCHED_END, 1);
         return;
     }

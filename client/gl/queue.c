@@ -68,15 +68,15 @@ void queue_leave(struct queue *queue, iprof_token token)
     close_to(queue, depth - 1);
 }
 
-static void put(struct queue *queue, enum event_kind kind, uint64_t payload)
+static void put(struct queue *queue, uint64_t body)
 {
-    edge_put(&queue->channel->ring, queue->now_ns, event_body(kind, payload));
+    edge_put(&queue->channel->ring, queue->now_ns, body);
 }
 
 static void end_frame(struct queue *queue)
 {
     if (queue->in_frame) {
-        put(queue, EVENT_OWN_FRAME, queue->mark);
+        put(queue, event_body(EVENT_OWN_FRAME, queue->mark));
         queue->in_frame = false;
     }
 }
@@ -93,7 +93,7 @@ static void put_edge(struct queue *queue, const struct gpu_edge *edge, uint64_t 
         queue->now_ns = runtime.marks->origin_ticks;
     }
     queue->now_ns += queue->finished_depth > 0 ? elapsed_ns : 0;
-    put(queue, edge->zone ? EVENT_BEGIN : EVENT_END, (uintptr_t)edge->zone);
+    put(queue, event_about(edge->zone ? EVENT_BEGIN : EVENT_END, edge->zone));
     queue->finished_depth = edge->zone ? queue->finished_depth + 1 : queue->finished_depth - 1;
     queue->in_frame = true;
 }
@@ -149,7 +149,7 @@ void queue_finish(struct queue *queue)
 void queue_abandon(struct queue *queue)
 {
     for (; queue->finished_depth > 0; queue->finished_depth--) {
-        put(queue, EVENT_END, 0);
+        put(queue, event_body(EVENT_END, 0));
     }
     end_frame(queue);
     for (; queue->tail < queue->head; queue->tail++) {

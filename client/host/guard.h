@@ -26,7 +26,7 @@ struct thread {
 extern _Thread_local struct thread this_thread
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
-/* Always full, and of no channel. */
+/* Always closed, and of no channel. */
 extern struct ring closed_ring;
 
 struct guard guard_enter(void);

@@ -35,7 +35,7 @@ void iprof_thread_name(const char *name)
         return;
     }
     atomic_store_explicit(&this_thread.own->name, wanted, memory_order_relaxed);
-    edge_now(&this_thread.own->ring, event_body(EVENT_NAME, (uintptr_t)wanted));
+    edge_now(&this_thread.own->ring, event_about(EVENT_NAME, wanted));
 }
 
 iprof_channel *iprof_channel_open(const char *name, unsigned flags)
@@ -101,7 +101,7 @@ static void put_on(iprof_channel *handle, uint64_t body)
 
 void iprof_channel_begin(iprof_channel *channel, iprof_zone *zone)
 {
-    put_on(channel, event_body(EVENT_BEGIN, (uintptr_t)zone));
+    put_on(channel, event_about(EVENT_BEGIN, zone));
 }
 
 void iprof_channel_end(iprof_channel *channel)

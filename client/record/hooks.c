@@ -18,10 +18,7 @@ static void grow_ring(void)
     struct guard guard = guard_enter();
     pthread_mutex_lock(&channel->lock);
     channel_drain(channel, UINT64_MAX, UINT64_MAX);
-    /* Otherwise this is a signal handler, and the edge that it cut into still needs its slot. */
-    if (channel->fold.tail == atomic_load_explicit(&channel->ring.head, memory_order_relaxed)) {
-        channel_grow(channel, MAX_RING_EVENTS);
-    }
+    channel_grow(channel, MAX_RING_EVENTS);
     pthread_mutex_unlock(&channel->lock);
     guard_leave(&guard);
 }
@@ -76,12 +73,12 @@ const struct hook_services *iprof_internal_hook_services(const char *release)
     return strcmp(release, IPROF_RELEASE) == 0 ? &services : NULL;
 }
 
-uint64_t iprof_internal_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
+uint64_t iprof_internal_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body)
 {
-    return edge_put_slowly(ring, index, stamp, body);
+    return edge_put_slowly(ring, stamp, body);
 }
 
-uint64_t iprof_internal_now_slowly(struct ring *ring, uint64_t body)
+uint64_t iprof_internal_now(struct ring *ring, uint64_t body)
 {
-    return edge_now_slowly(ring, body);
+    return edge_now(ring, body);
 }

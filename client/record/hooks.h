@@ -35,12 +35,11 @@ struct hook_services {
 /* NULL for another release. */
 IPROF_API const struct hook_services *iprof_internal_hook_services(const char *release);
 
-/* Other names for this_thread, clock_word, edge_put_slowly and edge_now_slowly. */
+/* Other names for this_thread, clock_word, edge_put_slowly and edge_now. */
 IPROF_API extern _Thread_local struct thread iprof_internal_thread
     __attribute__((tls_model("initial-exec")));
 IPROF_API extern _Atomic uint64_t iprof_internal_clock_word;
-IPROF_API uint64_t iprof_internal_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp,
-                                             uint64_t body);
-IPROF_API uint64_t iprof_internal_now_slowly(struct ring *ring, uint64_t body);
+IPROF_API uint64_t iprof_internal_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body);
+IPROF_API uint64_t iprof_internal_now(struct ring *ring, uint64_t body);
 
 #endif

@@ -24,7 +24,7 @@ void iprof_counter(const char *name, double value)
         memcpy(&bits, &value, sizeof bits);
         /* The value takes the place of the time, so a mark of no frame says when it was set. */
         edge_now(channel->entry, event_body(EVENT_MARK, 0));
-        edge_put(channel->entry, bits, event_body(EVENT_COUNTER, (uintptr_t)counter));
+        edge_put(channel->entry, bits, event_about(EVENT_COUNTER, counter));
     }
 }
 

@@ -9,11 +9,17 @@
 
 #define CALLERS_STACK __builtin_dwarf_cfa()
 
+ALWAYS_INLINE uint64_t record(uint64_t body, bool opens)
+{
+    struct edge_plan plan = {&clock_word, edge_now, edge_put_slowly, .opens = opens};
+    return edge_now_in_line(plan, this_thread.ring, body);
+}
+
 /* Functions that a jump has left must end first, or the zone would be taken for one of theirs. */
 __attribute__((noinline)) static uint64_t begin_among_functions(const void *name, const void *stack)
 {
-    edge_now(this_thread.ring, event_body(EVENT_EXIT, function_payload(stack, TAG_OF_A_ZONE)));
-    return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
+    edge_now(this_thread.ring, function_event(EVENT_EXIT, stack, TAG_OF_A_ZONE));
+    return edge_now(this_thread.ring, event_about(EVENT_BEGIN, name));
 }
 
 ALWAYS_INLINE uint64_t begin(const void *name, const void *stack)
@@ -21,7 +27,7 @@ ALWAYS_INLINE uint64_t begin(const void *name, const void *stack)
     if (UNLIKELY(functions_source() != NULL)) {
         return begin_among_functions(name, stack);
     }
-    return edge_now(this_thread.ring, event_body(EVENT_BEGIN, (uintptr_t)name));
+    return record(event_about(EVENT_BEGIN, name), true);
 }
 
 static struct name *intern(enum name_use use, const struct iprof_site_ *site)
@@ -115,12 +121,12 @@ iprof_token iprof_zone_begin(iprof_zone *zone)
 
 void iprof_zone_end(void)
 {
-    edge_now(this_thread.ring, event_body(EVENT_END, 0));
+    record(event_body(EVENT_END, 0), false);
 }
 
 void iprof_zone_leave(iprof_token token)
 {
     if (LIKELY(token != 0)) {
-        edge_now(this_thread.ring, event_body(EVENT_LEAVE, token & PAYLOAD_MASK));
+        record(event_leave(token), false);
     }
 }

@@ -8,51 +8,55 @@
 
 #include <stdlib.h>
 
-uint64_t edge_now_slowly(struct ring *ring, uint64_t body)
+uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body)
 {
-    return edge_put(ring, clock_exact(), body);
+    return edge_put_in_line((struct edge_plan){.put_slowly = edge_put_slowly, .opens = true}, ring,
+                            stamp, body);
+}
+
+uint64_t edge_now(struct ring *ring, uint64_t body)
+{
+    return edge_put(ring, clock_now(), body);
 }
 
 enum { OWN_COST_EVENTS = 2 };
 
-static void record_own_cost(struct channel *channel, uint64_t since, uint64_t limit)
+static void record_own_cost(struct channel *channel, uint64_t since)
 {
     struct ring *ring = &channel->ring;
-    if (!(channel->flags & CHANNEL_LATE) &&
-        atomic_load_explicit(&ring->head, memory_order_relaxed) + OWN_COST_EVENTS <= limit) {
-        ring_put(ring, cpu_claim(&ring->head), since, event_body(EVENT_PAUSE, PAUSE_OWN_COST));
-        ring_put(ring, cpu_claim(&ring->head), clock_now(),
-                 event_body(EVENT_RESUME, PAUSE_OWN_COST));
+    if (!(channel->flags & CHANNEL_LATE) && ring_room(ring) >= OWN_COST_EVENTS) {
+        ring_put(ring, since, event_body(EVENT_PAUSE, PAUSE_OWN_COST));
+        ring_put(ring, clock_now(), event_body(EVENT_RESUME, PAUSE_OWN_COST));
     }
 }
 
 /* The ring is full, so its writer folds it unless the worker does. In strict mode it always is. */
-static void fold_and_put(struct channel *channel, uint64_t index, uint64_t stamp, uint64_t body)
+static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t body)
 {
     struct ring *ring = &channel->ring;
-    uint64_t since = event_kind_of(body) < EVENT_TEXT_PART ? stamp : clock_now();
+    uint64_t since = event_is_timed(body) ? stamp : clock_now();
     struct guard guard = guard_enter();
     uint64_t unmatched = problem_count(PROBLEM_UNMATCHED_END);
-    bool strict = false;
-    if (channel_lock_unless_room(channel, index + OWN_COST_EVENTS)) {
+    bool strict = channel->strict;
+    bool folds = channel_lock_unless_room(channel, strict ? UINT64_MAX : 1 + OWN_COST_EVENTS);
+    if (folds) {
         if (ring_capacity(ring) == MAX_RING_EVENTS &&
             atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
             platform_wake(&runtime.worker_wake);
         }
-        channel_make_room(channel, index);
-        if (index >= channel->fold.tail) {
-            ring_put(ring, index, stamp, body);
-        }
-        strict = channel->strict;
-        if (strict) {
-            channel_drain(channel, UINT64_MAX, UINT64_MAX);
-        }
-        /* Under the lock, so that no cut gives part of a long fold to the open zone. */
-        record_own_cost(channel, since, channel->fold.tail + ring_capacity(ring) - 1);
+        channel_make_room(channel);
+    }
+    uint64_t position = ring_put(ring, stamp, body);
+    if (strict) {
+        channel_drain(channel, UINT64_MAX, UINT64_MAX);
+    }
+    /* Under the lock, so that no cut gives part of a long fold to the open zone. */
+    record_own_cost(channel, since);
+    if (strict) {
+        ring_close(ring);
+    }
+    if (folds) {
         pthread_mutex_unlock(&channel->lock);
-    } else {
-        ring_put(ring, index, stamp, body);
-        record_own_cost(channel, since, atomic_load_explicit(&ring->limit, memory_order_acquire));
     }
     guard_leave(&guard);
     enum event_kind kind = event_kind_of(body);
@@ -61,18 +65,12 @@ static void fold_and_put(struct channel *channel, uint64_t index, uint64_t stamp
         log_now("iprof", LOG_ALWAYS, "a zone was ended that is not open, and IPROF_STRICT is set");
         abort();
     }
+    return position;
 }
 
-/* The thread's first event, or the first since a fork. It is written anew, once all is set up. */
-static struct channel *prepare(struct ring *ring, uint64_t index)
+/* For the thread's first event, or the first since a fork. */
+static struct channel *prepare(struct channel *channel)
 {
-    struct channel *channel = ring->channel;
-    if (channel && ring != &channel->gate) {
-        /* The restart must not find a slot that will never be filled. */
-        uint64_t head = index + 1;
-        atomic_compare_exchange_strong_explicit(&ring->head, &head, index, memory_order_relaxed,
-                                                memory_order_relaxed);
-    }
     struct channel *bound = thread_channel(NULL);
     channel = bound && channel ? channel : bound;
     return channel && channels_at(channel->index) ? channel : NULL;
@@ -83,30 +81,25 @@ static bool changes_binding(uint64_t body)
     return event_kind_of(body) == EVENT_PAUSE || event_kind_of(body) == EVENT_RESUME;
 }
 
-uint64_t edge_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body)
+uint64_t edge_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body)
 {
     struct channel *channel = ring->channel;
+    ring_close(ring);
     if (!channel || atomic_load_explicit(&channel->inherited, memory_order_acquire)) {
-        channel = prepare(ring, index);
+        channel = prepare(channel);
         if (!channel) {
             return 0;
         }
         ring = channel->entry;
-        stamp = event_kind_of(body) < EVENT_TEXT_PART ? clock_now() : stamp;
-        index = cpu_claim(&ring->head);
+        stamp = event_is_timed(body) ? clock_now() : stamp;
     } else if (ring == &channel->gate && channel->entry != ring && !changes_binding(body)) {
         /* The gate stood in for the ring since a fork, and another thread has restarted it. */
         this_thread.ring = this_thread.ring == ring ? channel->entry : this_thread.ring;
         ring = channel->entry;
-        index = cpu_claim(&ring->head);
     }
     if (ring == &channel->gate) {
         return realtime_put(channel, stamp, body);
     }
-    if (index < atomic_load_explicit(&ring->limit, memory_order_acquire)) {
-        ring_put(ring, index, stamp, body);
-    } else {
-        fold_and_put(channel, index, stamp, body);
-    }
-    return index;
+    uint64_t position = channel->strict ? 0 : ring_put(ring, stamp, body);
+    return position ? position : fold_and_put(channel, stamp, body);
 }

@@ -5,53 +5,51 @@
 #include "client/base/clock.h"
 #include "client/runtime/thread.h"
 
-/* For an index that is not below the ring's limit. */
-uint64_t edge_put_slowly(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body);
+/*
+ * Each returns the event's position, which is a begin's token, or 0 where it was not recorded.
+ * These three are calls, so that the usual edge makes none and saves no register.
+ */
+uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body);
+uint64_t edge_now(struct ring *ring, uint64_t body);
+/* After a claim that was void. */
+uint64_t edge_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body);
 
-/* Reads the clock first. Kept apart, so that the usual edge makes no call and saves no register. */
-uint64_t edge_now_slowly(struct ring *ring, uint64_t body);
-
-/* What an edge uses of the client. libiprof-auto has its own, with the names that are exported. */
-struct edge_links {
+/* How an edge is built in line. libiprof-auto has its own, with the names that are exported. */
+struct edge_plan {
     _Atomic uint64_t *clock_word;
-    uint64_t (*now_slowly)(struct ring *ring, uint64_t body);
-    uint64_t (*put_slowly)(struct ring *ring, uint64_t index, uint64_t stamp, uint64_t body);
+    uint64_t (*now)(struct ring *ring, uint64_t body);
+    uint64_t (*put_slowly)(struct ring *ring, uint64_t stamp, uint64_t body);
+    bool expects_sampling; /* which clock's path runs straight through */
+    bool opens;            /* it needs a token, and fetches ahead for its end too */
 };
 
-#define EDGE_LINKS ((struct edge_links){&clock_word, edge_now_slowly, edge_put_slowly})
-
-ALWAYS_INLINE uint64_t edge_put_with(struct edge_links links, struct ring *ring, uint64_t stamp,
-                                     uint64_t body)
+ALWAYS_INLINE uint64_t edge_put_in_line(struct edge_plan plan, struct ring *ring, uint64_t stamp,
+                                        uint64_t body)
 {
-    uint64_t index = cpu_claim(&ring->head);
-    if (UNLIKELY(index >= atomic_load_explicit(&ring->limit, memory_order_acquire))) {
-        return links.put_slowly(ring, index, stamp, body);
+    uint64_t claim = ring_claim(ring);
+    if (UNLIKELY(claim_is_void(claim))) {
+        return plan.put_slowly(ring, stamp, body);
     }
-    ring_put(ring, index, stamp, body);
-    return index;
+    struct event *slot = claim_slot(claim);
+    uint64_t position = plan.opens ? ring_position(ring, slot) : 0;
+    cpu_expect_write_ahead(slot);
+    event_fill(slot, stamp, body);
+    return position;
 }
 
-ALWAYS_INLINE uint64_t edge_now_with(struct edge_links links, struct ring *ring, uint64_t body)
+ALWAYS_INLINE uint64_t edge_now_in_line(struct edge_plan plan, struct ring *ring, uint64_t body)
 {
-    uint64_t stamp = atomic_load_explicit(links.clock_word, memory_order_relaxed);
-    if (LIKELY(stamp <= CLOCK_READ_SYSTEM)) {
-        if (UNLIKELY(stamp == CLOCK_READ_SYSTEM)) {
-            return links.now_slowly(ring, body);
-        }
-        stamp = cpu_counter();
+    uint64_t word = atomic_load_explicit(plan.clock_word, memory_order_relaxed);
+    if (!plan.expects_sampling && LIKELY(word == CLOCK_READ_COUNTER)) {
+        return edge_put_in_line(plan, ring, cpu_counter(), body);
     }
-    return edge_put_with(links, ring, stamp, body);
-}
-
-/* Each returns the event's index, which is a begin's token, or 0 where it was not recorded. */
-static inline uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body)
-{
-    return edge_put_with(EDGE_LINKS, ring, stamp, body);
-}
-
-static inline uint64_t edge_now(struct ring *ring, uint64_t body)
-{
-    return edge_now_with(EDGE_LINKS, ring, body);
+    if (LIKELY(word > CLOCK_READ_SYSTEM)) {
+        return edge_put_in_line(plan, ring, word, body);
+    }
+    if (LIKELY(word == CLOCK_READ_COUNTER)) {
+        return edge_put_in_line(plan, ring, cpu_counter(), body);
+    }
+    return plan.now(ring, body);
 }
 
 #endif

@@ -77,7 +77,7 @@ void threads_after_fork_in_child(void)
         if (channel) {
             atomic_store_explicit(&channel->inherited, true, memory_order_relaxed);
             channel->entry = &channel->gate;
-            atomic_store_explicit(&channel->ring.limit, 0, memory_order_relaxed);
+            ring_close(&channel->ring);
         }
     }
     guard_leave(&fork_guard);
@@ -89,7 +89,6 @@ static bool restart(struct channel *channel, struct marks *marks)
     struct fold *fold = &channel->fold;
     bool is_own = channel == forkers_channel;
     uint32_t thread = is_own ? (uint32_t)getpid() : 0;
-    uint64_t head = atomic_load_explicit(&channel->ring.head, memory_order_relaxed);
     bool was_being_folded = pthread_mutex_trylock(&channel->lock) != 0;
     bool is_open = atomic_load_explicit(&channel->generation, memory_order_relaxed) % 2;
     bool restarted;
@@ -97,7 +96,7 @@ static bool restart(struct channel *channel, struct marks *marks)
         if (!was_being_folded) {
             fold_release(fold);
         }
-        restarted = fold_init(fold, marks, head);
+        restarted = fold_init(fold, marks, ring_restart(&channel->ring));
     } else {
         channel_drain(channel, UINT64_MAX, 0);
         restarted = fold_restart(fold, marks, thread);
@@ -106,13 +105,12 @@ static bool restart(struct channel *channel, struct marks *marks)
     if (!restarted) {
         return false;
     }
-    channel_drain(channel, 0, 0);
     atomic_store_explicit(&channel->thread, thread, memory_order_relaxed);
     struct name *name = atomic_load_explicit(&channel->name, memory_order_relaxed);
     if ((is_own || is_open) && was_being_folded) {
-        struct ring *ring = &channel->ring;
-        ring_put(ring, cpu_claim(&ring->head), thread, event_body(EVENT_OWNER, channel->flags));
-        ring_put(ring, cpu_claim(&ring->head), 0, event_body(EVENT_NAME, (uintptr_t)name));
+        ring_put(&channel->ring, thread, event_body(EVENT_OWNER, channel->flags));
+        ring_put(&channel->ring, 0, event_about(EVENT_NAME, name));
+        ring_close(&channel->ring);
     }
     channel->entry = channel->flags & CHANNEL_REALTIME ? &channel->gate : &channel->ring;
     atomic_store_explicit(&channel->inherited, false, memory_order_release);

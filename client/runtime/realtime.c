@@ -14,50 +14,48 @@ enum {
 static uint64_t put(struct channel *channel, uint64_t stamp, uint64_t body, uint64_t room_to_leave)
 {
     struct ring *ring = &channel->ring;
-    if (atomic_load_explicit(&ring->head, memory_order_relaxed) + room_to_leave >=
-        atomic_load_explicit(&ring->limit, memory_order_acquire)) {
-        return 0;
+    uint64_t position = ring_room(ring) > room_to_leave ? ring_put(ring, stamp, body) : 0;
+    /* An ordinary channel comes here too, when its thread binds a real-time one. */
+    if (channel->strict) {
+        ring_close(ring);
     }
-    uint64_t index = cpu_claim(&ring->head);
-    ring_put(ring, index, stamp, body);
-    return index;
+    return position;
 }
 
 static uint64_t put_or_drop(struct channel *channel, uint64_t stamp, uint64_t body, uint64_t room)
 {
-    uint64_t index = put(channel, stamp, body, room);
-    if (index == 0) {
+    uint64_t position = put(channel, stamp, body, room);
+    if (position == 0) {
         problem_add(PROBLEM_REALTIME_DROP, 1);
     }
-    return index;
+    return position;
 }
 
-/* The token of a dropped call is its depth among the dropped ones. Real tokens are far larger. */
+/* A dropped call has its depth among the dropped ones for an index. Real ones are far larger. */
 static uint64_t begin(struct channel *channel, uint64_t stamp, uint64_t body)
 {
     bool can_nest =
         channel->realtime.dropped_depth == 0 && channel->realtime.depth < REALTIME_DEPTH_LIMIT;
     uint64_t token = put_or_drop(channel, stamp, body, can_nest ? ROOM_AFTER_A_BEGIN : UINT32_MAX);
     if (token == 0) {
-        return ++channel->realtime.dropped_depth;
+        return ring_token(++channel->realtime.dropped_depth);
     }
-    channel->realtime.tokens[channel->realtime.depth++ % REALTIME_DEPTH_LIMIT] =
-        token & PAYLOAD_MASK;
+    channel->realtime.tokens[channel->realtime.depth++ % REALTIME_DEPTH_LIMIT] = token;
     return token;
 }
 
 static void end(struct channel *channel, uint64_t stamp, uint64_t body)
 {
     bool by_token = event_kind_of(body) == EVENT_LEAVE;
-    uint64_t token = body & PAYLOAD_MASK;
+    uint64_t index = event_payload(body);
     uint32_t *dropped = &channel->realtime.dropped_depth;
-    if (*dropped > 0 && (!by_token || token <= *dropped)) {
-        *dropped = (by_token ? (uint32_t)token : *dropped) - 1;
+    if (*dropped > 0 && (!by_token || index - 1 < *dropped)) {
+        *dropped = (by_token ? (uint32_t)index : *dropped) - 1;
         return;
     }
     uint32_t depth = channel->realtime.depth;
     while (by_token && depth > 0 &&
-           channel->realtime.tokens[(depth - 1) % REALTIME_DEPTH_LIMIT] != token) {
+           channel->realtime.tokens[(depth - 1) % REALTIME_DEPTH_LIMIT] != ring_token(index)) {
         depth--;
     }
     if (depth == 0) {
@@ -80,7 +78,7 @@ uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body)
         return 0;
     case EVENT_TEXT_PART:
         return put_or_drop(channel, stamp, body,
-                           body & PAYLOAD_MASK ? ROOM_AFTER_A_CHANGE : ROOM_AFTER_A_TEXT);
+                           event_payload(body) ? ROOM_AFTER_A_CHANGE : ROOM_AFTER_A_TEXT);
     case EVENT_RESUME:
         /* A pause leaves room for it, so that no channel stays suspended for want of a slot. */
         return put(channel, stamp, body, channel->realtime.depth);

@@ -75,17 +75,16 @@ struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t 
     if (!channel) {
         return NULL;
     }
-    if (channel->strict != runtime.settings.strict || (flags & CHANNEL_REALTIME) ||
-        atomic_load_explicit(&channel->ring.limit, memory_order_relaxed) == 0) {
+    if (channel->strict != runtime.settings.strict || (flags & CHANNEL_REALTIME)) {
         pthread_mutex_lock(&channel->lock);
         channel->strict = runtime.settings.strict && !(flags & CHANNEL_REALTIME);
         channel_drain(channel, UINT64_MAX, 0);
         channel_grow(channel, flags & CHANNEL_REALTIME ? REALTIME_RING_EVENTS : 0);
+        ring_close(&channel->ring);
         pthread_mutex_unlock(&channel->lock);
     }
     edge_put(&channel->ring, thread, event_body(EVENT_OWNER, flags));
-    edge_put(&channel->ring, flags & CHANNEL_LATE ? 0 : clock_now(),
-             event_body(EVENT_NAME, (uintptr_t)name));
+    edge_put(&channel->ring, flags & CHANNEL_LATE ? 0 : clock_now(), event_about(EVENT_NAME, name));
     return channel;
 }
 

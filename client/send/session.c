@@ -55,7 +55,9 @@ static bool collect_channel(struct session *session, struct intake *intake, stru
                             uint64_t through, unsigned flags)
 {
     /* It folds no event whose site is newer than the look-up. */
-    uint64_t head = atomic_load_explicit(&channel->ring.head, memory_order_acquire);
+    pthread_mutex_lock(&channel->lock);
+    uint64_t head = ring_head(&channel->ring);
+    pthread_mutex_unlock(&channel->lock);
     functions_resolve();
     pthread_mutex_lock(&channel->lock);
     channel_drain_to(channel, head, through,

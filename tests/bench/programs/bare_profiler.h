@@ -29,7 +29,7 @@ static inline void bare_put(uint64_t stamp, const void *name)
     struct event *event = &ring->events[index % MAX_RING_EVENTS];
     cpu_expect_write_ahead(event);
     atomic_store_explicit(&event->stamp, stamp, memory_order_relaxed);
-    atomic_store_explicit(&event->word, (uintptr_t)name, memory_order_relaxed);
+    atomic_store_explicit(&event->body, (uintptr_t)name, memory_order_relaxed);
     atomic_store_explicit(&ring->head, index + 1, memory_order_release);
 }
 
@@ -62,7 +62,7 @@ static void *bare_read(void *unused)
 __attribute__((constructor)) static void bare_start(void)
 {
     for (int i = 0; i < BARE_THREADS * MAX_RING_EVENTS; i++) {
-        atomic_init(&bare_rings[i / MAX_RING_EVENTS].events[i % MAX_RING_EVENTS].word, 1);
+        atomic_init(&bare_rings[i / MAX_RING_EVENTS].events[i % MAX_RING_EVENTS].body, 1);
     }
     pthread_t reader;
     pthread_create(&reader, NULL, bare_read, NULL);

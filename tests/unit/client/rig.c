@@ -14,19 +14,27 @@ void at(double ms)
     clock_set(ticks_at(ms));
 }
 
-static void put_stamped(uint64_t index, uint64_t stamp, uint64_t body)
+static uint64_t put_stamped(uint64_t stamp, uint64_t body)
 {
-    if (index >= rig.channel->ring.limit) {
-        channel_make_room(rig.channel, index);
+    if (ring_room(&rig.channel->ring) == 0) {
+        channel_make_room(rig.channel);
     }
-    ring_put(&rig.channel->ring, index, stamp, body);
+    return ring_put(&rig.channel->ring, stamp, body);
 }
 
 uint64_t put(enum event_kind kind, uint64_t payload)
 {
-    uint64_t index = cpu_claim(&rig.channel->ring.head);
-    put_stamped(index, clock_now(), event_body(kind, payload));
-    return index;
+    return put_stamped(clock_now(), event_body(kind, payload));
+}
+
+uint64_t put_about(enum event_kind kind, const struct name *name)
+{
+    return put_stamped(clock_now(), event_about(kind, name));
+}
+
+void leave(uint64_t token)
+{
+    put_stamped(clock_now(), event_leave(token));
 }
 
 struct name *zone_named(const char *name)
@@ -36,21 +44,21 @@ struct name *zone_named(const char *name)
 
 void name_channel(const char *name)
 {
-    put(EVENT_NAME,
-        (uintptr_t)names_intern(NAME_CHANNEL, &(struct zone_definition){.name = name}, true));
+    put_about(EVENT_NAME,
+              names_intern(NAME_CHANNEL, &(struct zone_definition){.name = name}, true));
 }
 
 struct channel *open_channel(const char *name)
 {
     rig.channel = channels_take(rig.marks, NULL, 0);
-    put_stamped(cpu_claim(&rig.channel->ring.head), 100, event_body(EVENT_OWNER, 0));
+    put_stamped(100, event_body(EVENT_OWNER, 0));
     name_channel(name);
     return rig.channel;
 }
 
 uint64_t begin(const char *zone)
 {
-    return put(EVENT_BEGIN, (uintptr_t)zone_named(zone));
+    return put_about(EVENT_BEGIN, zone_named(zone));
 }
 
 void end(void)
@@ -163,7 +171,7 @@ int rig_set_up(void **state)
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);
         fold_release(&channel->fold);
-        fold_init(&channel->fold, rig.marks, channel->ring.head);
+        fold_init(&channel->fold, rig.marks, ring_restart(&channel->ring));
         channels_give_back(channel);
     }
     open_channel("main");

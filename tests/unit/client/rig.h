@@ -31,11 +31,13 @@ uint64_t ticks_at(double ms);
 void at(double ms);
 struct name *zone_named(const char *name);
 uint64_t put(enum event_kind kind, uint64_t payload);
+uint64_t put_about(enum event_kind kind, const struct name *name);
 
 struct channel *open_channel(const char *name);
 void name_channel(const char *name);
 uint64_t begin(const char *zone);
 void end(void);
+void leave(uint64_t token);
 void mark(enum mark_kind kind);
 
 /* One pass of the worker with no collector, and one with. */

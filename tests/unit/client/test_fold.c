@@ -92,12 +92,12 @@ TEST(a_leave_closes_what_a_jump_skipped)
     begin("a");
     begin("b");
     at(2);
-    put(EVENT_LEAVE, middle);
+    leave(middle);
     begin("c");
     at(3);
     end();
     end();
-    put(EVENT_LEAVE, middle);
+    leave(middle);
     end();
     mark(MARK_FRAME);
     struct answer run = ask_run();
@@ -139,29 +139,28 @@ TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing)
     mark(MARK_FRAME);
     struct answer run = ask_run();
     assert_row(run, "a", 0, 0, MAX_RING_EVENTS);
-    assert_int_equal(rig.channel->ring.mask, MAX_RING_EVENTS - 1);
+    assert_int_equal(ring_capacity(&rig.channel->ring), MAX_RING_EVENTS);
 }
 
 TEST(a_writer_needs_no_lock_once_another_fold_has_freed_its_slot)
 {
     collect();
-    uint64_t limit = rig.channel->ring.limit;
-    assert_true(channel_lock_unless_room(rig.channel, limit));
+    uint64_t room = ring_room(&rig.channel->ring);
+    assert_true(channel_lock_unless_room(rig.channel, room + 1));
     /* That took the lock, so it now looks as if the worker had it. */
-    assert_false(channel_lock_unless_room(rig.channel, limit - 1));
+    assert_false(channel_lock_unless_room(rig.channel, room));
     pthread_mutex_unlock(&rig.channel->lock);
 }
 
 TEST(a_handler_that_interrupts_an_edge_keeps_its_zones)
 {
     at(1);
-    uint64_t interrupted = cpu_claim(&rig.channel->ring.head);
+    struct event *interrupted = ring_take(&rig.channel->ring);
     begin("handler");
     at(2);
     end();
     collect();
-    ring_put(&rig.channel->ring, interrupted, ticks_at(1),
-             event_body(EVENT_BEGIN, (uintptr_t)zone_named("a")));
+    event_fill(interrupted, ticks_at(1), event_about(EVENT_BEGIN, zone_named("a")));
     at(5);
     end();
     mark(MARK_FRAME);
@@ -173,7 +172,7 @@ TEST(a_handler_that_interrupts_an_edge_keeps_its_zones)
 TEST(an_edge_that_is_never_finished_is_given_up)
 {
     mark(MARK_FRAME);
-    cpu_claim(&rig.channel->ring.head);
+    ring_take(&rig.channel->ring);
     begin("a");
     at(1);
     end();
