@@ -9,6 +9,8 @@ $(BUILD)/obj/client/auto/% $(BUILD)/lint/client/auto/%: PART_CFLAGS += $(DW_CFLA
 # In every build, as the entry hook has to reach its slow path by a jump.
 $(BUILD)/obj/client/auto/hooks.o: SIZE_FLAGS += -O2 -foptimize-sibling-calls
 
+$(BUILD)/obj/client/auto/quick_functions.o: SIZE_FLAGS += -fno-tree-vectorize
+
 $(BUILD)/obj/libiprof-auto.o: $(call objects,client/auto) $(PROTOCOL)
 	$(link_as_one_object)
 

@@ -61,7 +61,7 @@ static uint32_t look_up(struct site_key key)
         atomic_fetch_and_explicit(&exit_doubts, ~(uint32_t)DOUBT_NOT_RUNNING, memory_order_relaxed);
     }
     uint32_t site = services ? sites_number(key, services) : NO_SITE;
-    return SITE_HINT(&sites[sites[site].function], flags) & SITE_LEFT_OUT ? NO_SITE : site;
+    return SITE_HINT(&sites[site_function(&sites[site])], flags) & SITE_LEFT_OUT ? NO_SITE : site;
 }
 
 static void remember(uint64_t hash, uint64_t value)
@@ -134,7 +134,7 @@ enter_slowly(void *function, void *function_return, void *hook_return, void *con
     struct site_key key = {function, hook_return, function_return};
     uint32_t site = look_up(key);
     const struct site_origin *origin = &site_origins[site];
-    bool has_frame = site != NO_SITE && site != sites[site].function;
+    bool has_frame = site != NO_SITE && site != site_function(&sites[site]);
     if (has_frame && !atomic_load_explicit(&origin->is_placed, memory_order_relaxed)) {
         resolver_attach()->grow_ring();
     }

@@ -183,20 +183,20 @@ static void place_site(struct site *site, const struct site_origin *origin)
 static bool resolve_one(uint32_t number)
 {
     struct site *site = &sites[number];
-    bool is_function = site->function == number;
+    bool is_function = site_function(site) == number;
     if (is_function) {
         names[number] = name_function(&site_origins[number]);
     }
-    if (!names[site->function]) {
+    if (!names[site_function(site)]) {
         atomic_fetch_or_explicit(&site->flags, SITE_LEFT_OUT, memory_order_relaxed);
     } else if (!is_function) {
         place_site(site, &site_origins[number]);
         measure_frame(site, &site_origins[number]);
-        atomic_store_explicit(&site_origins[number].is_placed, true, memory_order_relaxed);
+        atomic_store_explicit(&site_origins[number].is_placed, true, memory_order_release);
     }
     is_resolved[number] = true;
     services->show_life();
-    return !names[site->function];
+    return !names[site_function(site)];
 }
 
 static void set_up(void)
@@ -211,7 +211,7 @@ static bool is_ready(uint32_t number)
 {
     return !is_resolved[number] &&
            atomic_load_explicit(&site_origins[number].filled, memory_order_acquire) &&
-           (sites[number].function == number || is_resolved[sites[number].function]);
+           (site_function(&sites[number]) == number || is_resolved[site_function(&sites[number])]);
 }
 
 static void resolve_locked(void)
@@ -274,6 +274,7 @@ static void after_fork_in_child(void)
         memset(files, 0, sizeof files);
         for (uint32_t number = FIRST_SITE; number < sites_end(); number++) {
             atomic_store_explicit(&sites[number].scope, 0, memory_order_relaxed);
+            atomic_store_explicit(&sites[number].usual_call, 0, memory_order_relaxed);
             is_resolved[number] = false;
         }
         first_unresolved = FIRST_SITE;

@@ -48,12 +48,12 @@ static void fill(uint32_t number, struct site_key key, uint32_t function)
     struct site *site = &sites[number];
     origin->key = key;
     origin->module = modules_find(key.hook_return ? key.hook_return : key.function);
-    site->function = function;
-    site->exit_tag = function_exit_tag(key.function);
+    site->key = (uint32_t)function_key(function);
+    site->entry_to_exit = (uint32_t)(event_body(EVENT_ENTER, number) ^
+                                     event_body(EVENT_EXIT, function_exit_tag(key.function)));
     if (key.hook_return) {
         origin->caller_module = modules_find(key.function_return);
         atomic_store_explicit(&modules_at(origin->module)->has_hooks, true, memory_order_relaxed);
-        site->return_address = (uint32_t)(uintptr_t)key.function_return;
         bool is_handler = key.function_return && cpu_returns_from_signal(key.function_return);
         atomic_store_explicit(&site->flags, is_handler ? SITE_HANDLER : 0, memory_order_relaxed);
     }

@@ -21,9 +21,9 @@ enum site_flag {
 
 /* The atomics are relaxed: each is a hint that is safe to use alone, and 0 while unknown. */
 struct site {
-    _Alignas(32) uint32_t function;
-    uint32_t exit_tag;
-    uint32_t return_address;       /* its low bits */
+    _Alignas(32) uint32_t key;     /* its function's */
+    uint32_t entry_to_exit;        /* xored into an entry's body, it gives that of the exit */
+    _Atomic uint64_t usual_call;   /* the quick fold's memory of a call that was in order */
     _Atomic uint32_t scope;        /* where the hook is called */
     _Atomic uint32_t caller_scope; /* where the function is called, or inlined */
     _Atomic uint32_t frame_bytes;  /* at least this much lies between it and its caller's frame */
@@ -31,6 +31,11 @@ struct site {
 };
 
 #define SITE_HINT(site, member) atomic_load_explicit(&(site)->member, memory_order_relaxed)
+
+static inline uint32_t site_function(const struct site *site)
+{
+    return key_function(site->key);
+}
 
 /* All but `function` are NULL for the function itself. */
 struct site_key {
@@ -44,7 +49,7 @@ struct site_origin {
     uint32_t module, caller_module; /* of the function or hook call, and of function_return */
     uint32_t next_in_bucket;
     _Atomic bool filled;         /* released once it and its site are, and acquired to resolve it */
-    _Atomic bool is_placed;      /* by the worker. Relaxed */
+    _Atomic bool is_placed;      /* by the worker, which releases its hints with it */
     _Atomic bool has_huge_frame; /* relaxed, as is the next */
     _Atomic bool has_fixed_frame; /* whose size the unwind tables have given */
 };

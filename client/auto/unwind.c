@@ -28,13 +28,19 @@ static size_t function_within(const struct open_call *stack, size_t depth)
     return 0;
 }
 
+/* Functions that are inlined into one another have the same. */
+static const void *return_address(const struct site *site)
+{
+    return site_origins[site - sites].key.function_return;
+}
+
 /* Whether `entered`, at `frame`, can be inlined into the same compiled function as `call`. */
 static bool shares_frame(const struct open_call *call, const struct site *entered, uint32_t frame)
 {
     const struct site *open = &sites[call->site];
     uint32_t open_host = SITE_HINT(open, scope) >> SCOPE_SHIFT;
     uint32_t host = SITE_HINT(entered, scope) >> SCOPE_SHIFT;
-    return open->return_address == entered->return_address &&
+    return return_address(open) == return_address(entered) &&
            (!open_host || !host || open_host == host) &&
            height(frame, unwind_frame(call)) < SITE_HINT(open, frame_bytes);
 }
@@ -128,7 +134,7 @@ void unwind_enter(struct fold *fold, uint64_t body)
         return;
     }
     size_t depth = fold_depth(fold);
-    stack_begin(fold, function_key(site->function), 0);
+    stack_begin(fold, site->key, 0);
     if (fold_depth(fold) > depth) {
         unwind_fill_call(&fold_stack(fold)[depth + 1], site, body);
     }
@@ -158,11 +164,10 @@ static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_
 {
     size_t top = function_within(stack, depth);
     for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i = function_within(stack, i - 1)) {
-        const struct site *open = &sites[stack[i].site];
-        if (open->return_address != sites[stack[top].site].return_address) {
+        if (return_address(&sites[stack[i].site]) != return_address(&sites[stack[top].site])) {
             break;
         }
-        if (open->exit_tag == tag) {
+        if (event_function(stack[i].closing) == tag) {
             return i;
         }
     }
@@ -180,7 +185,7 @@ void unwind_exit(struct fold *fold, uint64_t body)
         fold->unstacked -= tag != TAG_OF_A_ZONE;
         return;
     }
-    bool is_just_below = live < depth && sites[stack[live + 1].site].exit_tag == tag;
+    bool is_just_below = live < depth && event_function(stack[live + 1].closing) == tag;
     size_t call =
         is_just_below && (body & EXIT_IS_TAIL_CALL) ? live + 1 : find_in_frame(stack, live, tag);
     if (call == 0) {

@@ -27,7 +27,7 @@ static inline bool unwind_is_out_of_scope(uint32_t open, const struct site *ente
 
 static inline void unwind_fill_call(struct open_call *call, const struct site *site, uint64_t body)
 {
-    call->closing = body - (uint32_t)body + event_body(EVENT_EXIT, site->exit_tag);
+    call->closing = body ^ site->entry_to_exit;
     call->site = event_function(body);
     call->scope = SITE_HINT(site, scope);
 }

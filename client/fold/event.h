@@ -95,4 +95,10 @@ ALWAYS_INLINE uint64_t event_read_stamp(const struct event *event)
     return atomic_load_explicit(&event->stamp, memory_order_relaxed);
 }
 
+/* For the fold, once it has taken the event. The ring's limit publishes that. */
+ALWAYS_INLINE void event_clear(struct event *event)
+{
+    atomic_store_explicit(&event->body, 0, memory_order_relaxed);
+}
+
 #endif

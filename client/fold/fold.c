@@ -117,7 +117,7 @@ static uint64_t next_cut(const struct fold *fold, struct fold_bounds bounds)
 /* Takes the event at the tail, or the cut before it. Returns false where it can do neither. */
 static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_bounds bounds)
 {
-    const struct event *event = ring_slot(ring, fold->tail);
+    struct event *event = ring_slot(ring, fold->tail);
     uint64_t body = event_read_body(event);
     uint64_t stamp = event_read_stamp(event);
     enum event_kind kind = event_kind_of(body);
@@ -140,6 +140,7 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
         stack_advance(fold, stamp);
     }
     apply(fold, body, stamp);
+    event_clear(event);
     fold->tail++;
     return true;
 }
@@ -162,10 +163,20 @@ static void count_unsent(struct fold *fold, size_t size_before)
     }
 }
 
-/* Folds events that lie side by side, up to index `end`. Returns whether it got there. */
-static bool fold_run(struct fold *fold, struct ring *ring, struct fold_bounds bounds, uint64_t end)
+/* Takes the usual events, up to index `end`, in loops that stop at any other. */
+static void fold_quickly(struct fold *fold, struct ring *ring, uint64_t end, uint64_t latest)
 {
-    while (fold->tail < end) {
+    fold_quick_zones(fold, ring_slot(ring, fold->tail), end - fold->tail, latest);
+    if (functions_source() && fold->tail < end) {
+        functions_source()->fold_quickly(fold, ring_slot(ring, fold->tail), end - fold->tail,
+                                         latest);
+    }
+}
+
+void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds)
+{
+    size_t size_before = fold->slices.size;
+    while (fold->tail < bounds.head) {
         if (fold->owner.flags & CHANNEL_LATE) {
             /* Its stamps are on another clock, which the program's marks say nothing about. */
             bounds.horizon = UINT64_MAX;
@@ -173,32 +184,14 @@ static bool fold_run(struct fold *fold, struct ring *ring, struct fold_bounds bo
             fold->extras.shortest_span = KEEP_NO_SPANS;
         }
         decide_on_spans(fold, bounds);
+        uint64_t side_by_side = ring_slots_from(ring, ring_slot(ring, fold->tail));
+        uint64_t run_end = smaller(fold->tail + smaller(side_by_side, RUN_EVENTS), bounds.head);
         if (!fold->pauses && !fold->unstacked && fold_stack(fold)->path != NO_PATH) {
-            fold_quick_zones(fold, ring_slot(ring, fold->tail), end - fold->tail,
-                             next_cut(fold, bounds));
-            if (functions_source()) {
-                functions_source()->fold_quickly(fold, ring_slot(ring, fold->tail),
-                                                 end - fold->tail, next_cut(fold, bounds));
-            }
+            fold_quickly(fold, ring, run_end, next_cut(fold, bounds));
         }
-        if (fold->tail < end && !fold_one_step(fold, ring, bounds)) {
-            return false;
+        if (fold->tail < run_end && !fold_one_step(fold, ring, bounds)) {
+            break;
         }
-    }
-    return true;
-}
-
-void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds)
-{
-    /* Short enough to be still in the first cache when it is cleared. */
-    enum { RUN_EVENTS = 512 };
-    size_t size_before = fold->slices.size;
-    for (bool goes_on = true; goes_on && fold->tail < bounds.head;) {
-        uint64_t start = fold->tail;
-        struct event *first = ring_slot(ring, start);
-        uint64_t count = smaller(ring_slots_from(ring, first), RUN_EVENTS);
-        goes_on = fold_run(fold, ring, bounds, smaller(start + count, bounds.head));
-        memset(first, 0, (fold->tail - start) * sizeof *first);
     }
     count_unsent(fold, size_before);
 }

@@ -10,7 +10,10 @@
 #include "client/fold/paths.h"
 #include "client/fold/ring.h"
 
-enum { STACK_LIMIT = (1 << 20) + 4096 };
+enum {
+    STACK_LIMIT = (1 << 20) + 4096,
+    RUN_EVENTS = 1 << 10, /* the most that a quick loop is given at once */
+};
 
 struct open_call {
     uint64_t closing; /* the body of the event that usually ends it */

@@ -14,9 +14,9 @@ enum {
 /* Of all channels together. Relaxed: the limits have room for a race. */
 static _Atomic uint32_t path_count, root_count;
 
-static size_t bucket_count(unsigned shift)
+static size_t table_bytes(unsigned shift)
 {
-    return (size_t)1 << (64 - shift);
+    return (paths_bucket_count(shift) + paths_guess_count(shift)) * sizeof(uint32_t);
 }
 
 static void link_path(struct paths *paths, uint32_t index)
@@ -33,14 +33,14 @@ static void link_path(struct paths *paths, uint32_t index)
 
 static bool rehash(struct paths *paths, unsigned shift)
 {
-    uint32_t *buckets = platform_map(bucket_count(shift) * sizeof *buckets);
+    uint32_t *buckets = platform_map(table_bytes(shift));
     if (!buckets) {
         return false;
     }
     if (paths->buckets) {
-        platform_unmap(paths->buckets, bucket_count(paths->bucket_shift) * sizeof *buckets);
+        platform_unmap(paths->buckets, table_bytes(paths->bucket_shift));
     }
-    platform_use_large_pages(buckets, bucket_count(shift) * sizeof *buckets);
+    platform_use_large_pages(buckets, table_bytes(shift));
     platform_use_large_pages(paths->items.data, paths->items.capacity);
     paths->buckets = buckets;
     paths->bucket_shift = shift;
@@ -60,7 +60,7 @@ bool paths_init(struct paths *paths)
 void paths_release(struct paths *paths)
 {
     if (paths->buckets) {
-        platform_unmap(paths->buckets, bucket_count(paths->bucket_shift) * sizeof(uint32_t));
+        platform_unmap(paths->buckets, table_bytes(paths->bucket_shift));
         paths->buckets = NULL;
     }
     buffer_release(&paths->items);
@@ -85,7 +85,7 @@ static uint32_t add(struct paths *paths, uint32_t parent, uint64_t key, uint16_t
     }
     paths_tell(paths, (struct news){.kind = NEWS_PATH, .path = parent, .name = name_at(key)});
     atomic_fetch_add_explicit(&path_count, 1, memory_order_relaxed);
-    if (index < bucket_count(paths->bucket_shift) / 2 || !rehash(paths, paths->bucket_shift - 1)) {
+    if (index < paths_bucket_count(paths->bucket_shift) / 2 || !rehash(paths, paths->bucket_shift - 1)) {
         link_path(paths, index);
     }
     return index;

@@ -4,6 +4,7 @@
 
 #include "client/base/array.h"
 #include "client/base/cpu.h"
+#include "client/base/order.h"
 #include "client/fold/slice.h"
 
 enum { PATH_LIMIT = 1 << 20, PATH_DEPTH_LIMIT = 1024 };
@@ -22,7 +23,7 @@ struct path {
 
 struct paths {
     struct buffer items;
-    uint32_t *buckets;
+    uint32_t *buckets; /* and after them the guesses */
     unsigned bucket_shift;
     /* Programs repeat themselves, so this one's successor nearly always saves the look-up. */
     uint32_t last_entered;
@@ -37,6 +38,24 @@ void paths_release(struct paths *paths);
 static inline struct path *paths_at(const struct paths *paths, uint32_t index)
 {
     return ITEMS(struct path, paths->items) + index;
+}
+
+static inline size_t paths_bucket_count(unsigned shift)
+{
+    return (size_t)1 << (64 - shift);
+}
+
+/* Room for libiprof-auto to note paths in. Growth clears it, and past a limit paths share it. */
+enum { GUESSES_OF_A_PATH = 8, GUESS_LIMIT = 1 << 21 };
+
+static inline size_t paths_guess_count(unsigned shift)
+{
+    return smaller(paths_bucket_count(shift) / 2 * GUESSES_OF_A_PATH, GUESS_LIMIT);
+}
+
+static inline uint32_t *paths_guesses(const struct paths *paths)
+{
+    return paths->buckets + paths_bucket_count(paths->bucket_shift);
 }
 
 static inline size_t paths_bucket(unsigned shift, uint32_t parent, uint64_t key)

@@ -5,7 +5,7 @@
 
 /* Where the loop is. It stays in registers, as no store through a pointer can change it. */
 struct run {
-    const struct event *event, *end;
+    struct event *event, *end;
     uint64_t closing; /* what would end a zone that began at `event` */
     uint64_t now, latest;
 };
@@ -15,7 +15,7 @@ static inline void step(struct run *run, struct path *running, uint64_t ticks)
 {
     running->tally.self += ticks - run->now;
     run->now = ticks;
-    run->event++;
+    event_clear(run->event++);
     run->closing += ring_token(1);
 }
 
@@ -55,6 +55,8 @@ __attribute__((noinline)) static size_t take_repeats(struct fold *fold, struct r
                                                               stack_depth_of(fold, call)});
             notable = notable_length(fold, path);
         }
+        event_clear(run.event);
+        event_clear(run.event + 1);
         inside += length;
         run.now = stop;
         run.closing += ring_token(2);
@@ -86,7 +88,7 @@ static inline uint32_t find_path(struct fold *fold, struct open_call *caller, ui
     return event_kind_of(key) == 0 ? paths_find(&fold->paths, caller->path, key) : NO_PATH;
 }
 
-void fold_quick_zones(struct fold *fold, const struct event *event, size_t count, uint64_t latest)
+void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint64_t latest)
 {
     struct run run = {event, event + count, event_leave(ring_token(fold->tail)), fold->now, latest};
     struct open_call *top = fold_stack(fold) + fold_depth(fold);

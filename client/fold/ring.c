@@ -89,7 +89,7 @@ uint64_t ring_restart(struct ring *ring)
     for (uint64_t i = 0; i < ring_capacity(ring); i++) {
         /* A page that is only read stays shared with the parent. */
         if (event_read_body(&events[i])) {
-            event_fill(&events[i], 0, 0);
+            event_clear(&events[i]);
         }
     }
     uint64_t index = atomic_load_explicit(&ring->limit, memory_order_relaxed) / sizeof *events;

@@ -9,9 +9,9 @@
 
 #define CALLERS_STACK __builtin_dwarf_cfa()
 
-ALWAYS_INLINE uint64_t record(uint64_t body, bool opens)
+ALWAYS_INLINE uint64_t record(uint64_t body, bool begins)
 {
-    struct edge_plan plan = {&clock_word, edge_now, edge_put_slowly, .opens = opens};
+    struct edge_plan plan = {&clock_word, edge_now, edge_put_slowly, .needs_token = begins, .fetches_ahead = begins};
     return edge_now_in_line(plan, this_thread.ring, body);
 }
 

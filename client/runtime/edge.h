@@ -20,7 +20,8 @@ struct edge_plan {
     uint64_t (*now)(struct ring *ring, uint64_t body);
     uint64_t (*put_slowly)(struct ring *ring, uint64_t stamp, uint64_t body);
     bool expects_sampling; /* which clock's path runs straight through */
-    bool opens;            /* it needs a token, and fetches ahead for its end too */
+    bool needs_token;
+    bool fetches_ahead; /* begins alone do, as four events share a cache line */
 };
 
 ALWAYS_INLINE uint64_t edge_put_in_line(struct edge_plan plan, struct ring *ring, uint64_t stamp,
@@ -31,8 +32,10 @@ ALWAYS_INLINE uint64_t edge_put_in_line(struct edge_plan plan, struct ring *ring
         return plan.put_slowly(ring, stamp, body);
     }
     struct event *slot = claim_slot(claim);
-    uint64_t position = plan.opens ? ring_position(ring, slot) : 0;
-    cpu_expect_write_ahead(slot);
+    uint64_t position = plan.needs_token ? ring_position(ring, slot) : 0;
+    if (plan.fetches_ahead) {
+        cpu_expect_write_ahead(slot);
+    }
     event_fill(slot, stamp, body);
     return position;
 }

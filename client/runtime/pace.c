@@ -8,6 +8,9 @@
  */
 #define LONGEST_INTERVAL_NS (250 * NS_PER_US)
 #define SHORTEST_INTERVAL_NS (40 * NS_PER_US)
+/* Without frames, only figures over many ticks are of use, and each tick takes a core for 10 µs. */
+#define FRAMELESS_INTERVAL_NS NS_PER_MS
+#define FRAMELESS_AFTER_NS (NS_PER_S / 4)
 #define HANDED_OVER_INTERVAL_NS NS_PER_MS
 #define FRAME_WINDOW_NS (20 * NS_PER_MS)
 /*
@@ -22,7 +25,8 @@ struct pace pace_start(uint64_t seed, uint64_t now_ns, uint64_t marks)
 {
     return (struct pace){.random = seed,
                          .interval_ns = LONGEST_INTERVAL_NS,
-                         .last_ns = now_ns,
+                         .start_ns = now_ns,
+.last_ns = now_ns,
                          .window_start_ns = now_ns,
                          .window_marks = marks};
 }
@@ -45,6 +49,9 @@ static void follow_frames(struct pace *pace, uint64_t now_ns, uint64_t marks)
     pace->frames_too_short = fitting_ns < SHORTEST_INTERVAL_NS;
     fitting_ns = pace->frames_too_short ? SHORTEST_INTERVAL_NS : fitting_ns;
     pace->interval_ns = fitting_ns < LONGEST_INTERVAL_NS ? fitting_ns : LONGEST_INTERVAL_NS;
+    if (marks == 0 && now_ns - pace->start_ns > FRAMELESS_AFTER_NS) {
+        pace->interval_ns = FRAMELESS_INTERVAL_NS;
+    }
     pace->window_start_ns = now_ns;
     pace->window_marks = marks;
 }

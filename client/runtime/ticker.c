@@ -14,7 +14,9 @@ static _Atomic uint64_t sampled_ns, exact_ns; /* relaxed */
 
 static uint64_t count_marks(void)
 {
-    return atomic_load_explicit(&runtime.marks->count, memory_order_relaxed);
+    return atomic_load_explicit(&runtime.marks->program_marks, memory_order_relaxed)
+               ? atomic_load_explicit(&runtime.marks->count, memory_order_relaxed)
+               : 0;
 }
 
 static void *run(void *unused)
