@@ -210,7 +210,7 @@ void quick_functions_fold(struct fold *fold, struct event *event, size_t count, 
                         .top = fold_stack(fold) + fold_depth(fold),
                         .entered = fold->paths.last_entered,
                         .table = &fold->paths,
-.paths = paths_at(&fold->paths, 0),
+                        .paths = paths_at(&fold->paths, 0),
                         .guesses = paths_guesses(&fold->paths),
                         .guess_mask = paths_guess_count(fold->paths.bucket_shift) - 1};
     for (bool is_timeless = takes_no_time(event, walk.end - 1, fold->now);;

@@ -8,7 +8,6 @@
  * Takes entries on known paths and exits of the innermost function, until one is later than
  * `latest` or is anything else. The `count` events from `event` on are the tail's, in one run.
  */
-void quick_functions_fold(struct fold *fold, struct event *event, size_t count,
-                          uint64_t latest);
+void quick_functions_fold(struct fold *fold, struct event *event, size_t count, uint64_t latest);
 
 #endif

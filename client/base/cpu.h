@@ -2,6 +2,8 @@
 #ifndef CLIENT_BASE_CPU_H
 #define CLIENT_BASE_CPU_H
 
+#include "client/base/sanitizer.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -75,6 +77,36 @@ ALWAYS_INLINE uint64_t cpu_claim(_Atomic uint64_t *counter, uint64_t step)
     return value;
 }
 
+/*
+ * The program's next loads wait until the address of an edge's store is known. With these two that
+ * takes no step but the store itself, where compilers take two.
+ */
+ALWAYS_INLINE uint64_t cpu_low_half(uint64_t word)
+{
+#if defined(__x86_64__)
+    uint64_t low;
+    __asm__("movl %k1, %k0" : "=&r"(low) : "r"(word));
+    return low;
+#else
+    return (uint32_t)word;
+#endif
+}
+
+/* The first is relaxed, and the second has release order. */
+ALWAYS_INLINE void cpu_store_pair(char *base, uint64_t offset, uint64_t first, uint64_t second)
+{
+#if defined(__x86_64__) && !LIBRARY_IS_INSTRUMENTED
+    __asm__ volatile("movq %2, (%0,%1)\n\tmovq %3, 8(%0,%1)"
+                     :
+                     : "r"(base), "r"(offset), "r"(first), "r"(second)
+                     : "memory");
+#else
+    _Atomic uint64_t *words = (void *)(base + offset);
+    atomic_store_explicit(&words[0], first, memory_order_relaxed);
+    atomic_store_explicit(&words[1], second, memory_order_release);
+#endif
+}
+
 /* Whether `code` is the stub that a signal handler returns to. It reads no more than matches. */
 static inline bool cpu_returns_from_signal(const unsigned char *code)
 {
@@ -102,7 +134,7 @@ static inline void cpu_expect_read_ahead(const void *address)
 static inline void cpu_expect_write_ahead(const void *address)
 {
 #if defined(__x86_64__)
-    __asm__("prefetchw 2048(%0)" : : "r"(address));
+    __asm__("prefetchw %a0" : : "p"((uintptr_t)address + 2048));
 #else
     __builtin_prefetch((const void *)((uintptr_t)address + 2048), 1); /* NOLINT(*-int-to-ptr) */
 #endif

@@ -60,7 +60,6 @@ static struct channel *make_channel(struct marks *marks)
     channel->index = index;
     channel->ring.channel = channel->gate.channel = channel;
     ring_start(&channel->ring, (struct event *)(channel + 1), MIN_RING_EVENTS, channel->fold.tail);
-    ring_close(&channel->gate);
     pthread_mutex_init(&channel->lock, NULL);
     atomic_store_explicit(&channels[index], channel, memory_order_release);
     return channel;
@@ -206,7 +205,7 @@ void channel_grow(struct channel *channel, uint64_t events)
         return;
     }
     platform_prefault(grown, events * sizeof *grown);
-    struct event *old = atomic_load_explicit(&ring->events, memory_order_relaxed);
+    struct event *old = ring->events;
     ring_start(ring, grown, events, channel->fold.tail);
     atomic_fetch_add_explicit(&grown_events, events - capacity, memory_order_relaxed);
     if (capacity > MIN_RING_EVENTS) {

@@ -34,7 +34,7 @@ enum text_use { TEXT_MESSAGE, TEXT_NOTE };
 
 struct event {
     _Alignas(16) _Atomic uint64_t stamp; /* relaxed: `body` publishes it */
-    _Atomic uint64_t body;               /* released by event_fill, acquired by event_read_body */
+    _Atomic uint64_t body;               /* released by ring_fill, acquired by event_read_body */
 };
 
 static inline uint64_t event_body(enum event_kind kind, uint64_t payload)
@@ -76,12 +76,6 @@ static inline bool event_is_timed(uint64_t body)
     const unsigned untimed =
         1 << EVENT_NONE | 1 << EVENT_TEXT_PART | 1 << EVENT_COUNTER | 1 << EVENT_OWNER;
     return !(untimed >> event_kind_of(body) & 1);
-}
-
-ALWAYS_INLINE void event_fill(struct event *event, uint64_t stamp, uint64_t body)
-{
-    atomic_store_explicit(&event->stamp, stamp, memory_order_relaxed);
-    atomic_store_explicit(&event->body, body, memory_order_release);
 }
 
 /* 0 while the slot is not filled. */

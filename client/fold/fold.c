@@ -184,7 +184,7 @@ void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds
             fold->extras.shortest_span = KEEP_NO_SPANS;
         }
         decide_on_spans(fold, bounds);
-        uint64_t side_by_side = ring_slots_from(ring, ring_slot(ring, fold->tail));
+        uint64_t side_by_side = ring_slots_from(ring, fold->tail);
         uint64_t run_end = smaller(fold->tail + smaller(side_by_side, RUN_EVENTS), bounds.head);
         if (!fold->pauses && !fold->unstacked && fold_stack(fold)->path != NO_PATH) {
             fold_quickly(fold, ring, run_end, next_cut(fold, bounds));

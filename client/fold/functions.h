@@ -34,8 +34,7 @@ struct function_source {
     /* The fold's steps for functions, which programs without any need not carry. */
     void (*enter)(struct fold *fold, uint64_t body);
     void (*exit)(struct fold *fold, uint64_t body);
-    void (*fold_quickly)(struct fold *fold, struct event *event, size_t count,
-                         uint64_t latest);
+    void (*fold_quickly)(struct fold *fold, struct event *event, size_t count, uint64_t latest);
     /* Held by both. It is taken after any channel's. */
     pthread_mutex_t *lock;
 };

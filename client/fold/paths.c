@@ -85,7 +85,8 @@ static uint32_t add(struct paths *paths, uint32_t parent, uint64_t key, uint16_t
     }
     paths_tell(paths, (struct news){.kind = NEWS_PATH, .path = parent, .name = name_at(key)});
     atomic_fetch_add_explicit(&path_count, 1, memory_order_relaxed);
-    if (index < paths_bucket_count(paths->bucket_shift) / 2 || !rehash(paths, paths->bucket_shift - 1)) {
+    if (index < paths_bucket_count(paths->bucket_shift) / 2 ||
+        !rehash(paths, paths->bucket_shift - 1)) {
         link_path(paths, index);
     }
     return index;

@@ -2,26 +2,26 @@
 
 #include "client/base/order.h"
 
-static struct event *first_slot(struct ring *ring)
+static uint64_t slot_number(struct ring *ring, uint64_t index)
 {
-    return atomic_load_explicit(&ring->events, memory_order_relaxed);
+    return index & (ring_capacity(ring) - 1);
 }
 
-static uint64_t make_cursor(const struct event *next, uint64_t window)
+static uint64_t make_cursor(uint64_t next, uint64_t window)
 {
-    return (uint64_t)(uintptr_t)next << CURSOR_COUNT_BITS | (CURSOR_CLOSED - window);
+    return (0 - window) << CURSOR_COUNT_SHIFT | next * sizeof(struct event);
 }
 
-/* Void claims have moved the address too. It may be just past the array. */
-static struct event *next_slot(uint64_t cursor)
+/* The number of the next slot. Void claims have moved the offset too. */
+static uint64_t next_slot(struct ring *ring, uint64_t cursor)
 {
-    return claim_slot(cursor - (claim_is_void(cursor) ? cursor % CURSOR_CLOSED * CURSOR_STEP : 0));
+    uint64_t voids = claim_is_void(cursor) ? cursor >> CURSOR_COUNT_SHIFT : 0;
+    return slot_number(ring, (uint32_t)cursor / sizeof(struct event) - voids);
 }
 
-static uint64_t room_from(struct ring *ring, const struct event *next)
+static uint64_t last_index(struct ring *ring)
 {
-    uint64_t ahead = atomic_load_explicit(&ring->limit, memory_order_acquire) - (uintptr_t)next;
-    return ahead / sizeof *next & (ring_capacity(ring) - 1);
+    return atomic_load_explicit(&ring->limit, memory_order_acquire) / sizeof(struct event);
 }
 
 /* The exchange fails if a signal handler has written meanwhile, so all that it read still holds. */
@@ -30,10 +30,9 @@ static bool open_window(struct ring *ring, uint64_t most_slots)
     uint64_t cursor = atomic_load_explicit(&ring->cursor, memory_order_relaxed);
     for (;;) {
         atomic_signal_fence(memory_order_seq_cst);
-        struct event *next = next_slot(cursor);
-        next = ring_slots_from(ring, next) == 0 ? first_slot(ring) : next;
-        uint64_t window =
-            smaller(most_slots, smaller(room_from(ring, next), ring_slots_from(ring, next)));
+        uint64_t next = next_slot(ring, cursor);
+        uint64_t room = slot_number(ring, last_index(ring) - next);
+        uint64_t window = smaller(most_slots, smaller(room, ring_slots_from(ring, next)));
         atomic_signal_fence(memory_order_seq_cst);
         if (atomic_compare_exchange_weak_explicit(&ring->cursor, &cursor, make_cursor(next, window),
                                                   memory_order_relaxed, memory_order_relaxed)) {
@@ -42,81 +41,80 @@ static bool open_window(struct ring *ring, uint64_t most_slots)
     }
 }
 
-struct event *ring_take(struct ring *ring)
+uint64_t ring_take(struct ring *ring)
 {
+    uint64_t claim;
     do {
-        uint64_t claim = ring_claim(ring);
-        if (!claim_is_void(claim)) {
-            return claim_slot(claim);
-        }
-    } while (open_window(ring, CURSOR_CLOSED));
-    return NULL;
+        claim = ring_claim(ring);
+    } while (claim_is_void(claim) && open_window(ring, MAX_RING_EVENTS));
+    return claim;
 }
 
 uint64_t ring_put(struct ring *ring, uint64_t stamp, uint64_t body)
 {
-    struct event *slot = ring_take(ring);
-    if (!slot) {
+    uint64_t claim = ring_take(ring);
+    if (claim_is_void(claim)) {
         return 0;
     }
-    uint64_t position = ring_position(ring, slot);
-    event_fill(slot, stamp, body);
+    uint64_t position = ring_position(ring, claim);
+    ring_fill(ring, claim, stamp, body);
     return position;
 }
 
 void ring_close(struct ring *ring)
 {
-    if (first_slot(ring)) {
+    if (ring->events) {
         open_window(ring, 0);
     } else {
-        atomic_store_explicit(&ring->cursor, CURSOR_CLOSED, memory_order_relaxed);
+        atomic_store_explicit(&ring->cursor, 0, memory_order_relaxed);
     }
 }
 
 void ring_start(struct ring *ring, struct event *events, uint64_t capacity, uint64_t index)
 {
     /* In this order, so that a fork never finds a mask that is too large for the array. */
-    atomic_store_explicit(&ring->events, events, memory_order_relaxed);
-    atomic_store_explicit(&ring->lap_mask, -(capacity * sizeof *events), memory_order_release);
-    atomic_store_explicit(&ring->cursor, make_cursor(ring_slot(ring, index), 0),
+    ring->events = events;
+    atomic_thread_fence(memory_order_release);
+    ring->lap_mask = -(capacity * sizeof *events);
+    ring->writers_events = (char *)events;
+    atomic_store_explicit(&ring->cursor, make_cursor(slot_number(ring, index), 0),
                           memory_order_relaxed);
     ring_free_to(ring, index);
 }
 
 uint64_t ring_restart(struct ring *ring)
 {
-    struct event *events = first_slot(ring);
+    struct event *events = ring->events;
     for (uint64_t i = 0; i < ring_capacity(ring); i++) {
         /* A page that is only read stays shared with the parent. */
         if (event_read_body(&events[i])) {
             event_clear(&events[i]);
         }
     }
-    uint64_t index = atomic_load_explicit(&ring->limit, memory_order_relaxed) / sizeof *events;
+    uint64_t index = last_index(ring);
     ring_start(ring, events, ring_capacity(ring), index);
     return index;
 }
 
-uint64_t ring_head(struct ring *ring)
-{
-    uint64_t cursor = atomic_load_explicit(&ring->cursor, memory_order_acquire);
-    return ring_position(ring, next_slot(cursor)) / sizeof(struct event);
-}
-
 uint64_t ring_room(struct ring *ring)
 {
-    return room_from(ring, next_slot(atomic_load_explicit(&ring->cursor, memory_order_acquire)));
+    uint64_t next = next_slot(ring, atomic_load_explicit(&ring->cursor, memory_order_acquire));
+    return slot_number(ring, last_index(ring) - next);
+}
+
+uint64_t ring_head(struct ring *ring)
+{
+    return last_index(ring) - ring_room(ring);
 }
 
 struct event *ring_slot(struct ring *ring, uint64_t index)
 {
-    struct event *events = first_slot(ring);
-    return events + ((index - (uintptr_t)events / sizeof *events) & (ring_capacity(ring) - 1));
+    return ring->events + slot_number(ring, index);
 }
 
-uint64_t ring_slots_from(struct ring *ring, const struct event *slot)
+uint64_t ring_slots_from(struct ring *ring, uint64_t index)
 {
-    return ring_capacity(ring) - ((uintptr_t)slot - (uintptr_t)first_slot(ring)) / sizeof *slot;
+    return ring_capacity(ring) - slot_number(ring, index);
 }
 
 void ring_free_to(struct ring *ring, uint64_t tail)

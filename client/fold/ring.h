@@ -7,7 +7,7 @@
  * flag for a siglongjmp to leave set. The fold clears each slot that it has read.
  *
  * Events are numbered by an index that only rises. An event's position is its index times its
- * size, and equals the address of its slot but for a whole number of laps.
+ * size, and equals the offset of its slot but for a whole number of laps.
  */
 #ifndef CLIENT_FOLD_RING_H
 #define CLIENT_FOLD_RING_H
@@ -19,25 +19,25 @@
 enum { MIN_RING_EVENTS = 1 << 10, MAX_RING_EVENTS = 1 << 18, REALTIME_RING_EVENTS = 1 << 16 };
 
 /*
- * The cursor holds the next slot's address above a count. The count reaches CURSOR_CLOSED at the
- * end of the window of slots that the writer has opened, and claims from there on are void.
+ * The cursor holds the next slot's offset in bytes, and above that a count. The count is negative
+ * inside the window of slots that the writer has opened, and claims from 0 on are void.
  */
-enum {
-    CURSOR_COUNT_BITS = 16,
-    CURSOR_CLOSED = 1 << (CURSOR_COUNT_BITS - 1),
-    CURSOR_STEP = sizeof(struct event) << CURSOR_COUNT_BITS | 1,
-};
+enum { CURSOR_COUNT_SHIFT = 32 };
+#define CURSOR_STEP (UINT64_C(1) << CURSOR_COUNT_SHIFT | sizeof(struct event))
 
+/* All zero, it is always closed. */
 struct ring {
-    alignas(CACHE_LINE_BYTES) _Atomic uint64_t cursor; /* the writer's. Relaxed */
+    /* The writer's line. It has a copy of `events`, which the fold would keep taking away. */
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t cursor; /* relaxed */
+    char *writers_events;
     /*
      * The position at which the ring is full, one slot short of a lap past the fold. The fold
      * releases it as it frees slots, and the writer acquires it to open them.
      */
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t limit;
     /* The writer changes these, under the channel's lock, when it grows the ring. */
-    _Atomic uint64_t lap_mask; /* the bits of a position that count whole laps */
-    _Atomic(struct event *) events;
+    uint64_t lap_mask; /* the bits of a position that count whole laps */
+    struct event *events;
     struct channel *channel;
 };
 
@@ -48,19 +48,25 @@ ALWAYS_INLINE uint64_t ring_claim(struct ring *ring)
 
 ALWAYS_INLINE bool claim_is_void(uint64_t claim)
 {
-    return claim & CURSOR_CLOSED;
+    return (int64_t)claim >= 0;
 }
 
-ALWAYS_INLINE struct event *claim_slot(uint64_t claim)
+/* Of a slot that the fold has not passed, so not once it is filled. That of a begin is its token.
+ */
+ALWAYS_INLINE uint64_t ring_position(struct ring *ring, uint64_t claim)
 {
-    return (struct event *)(uintptr_t)(claim >> CURSOR_COUNT_BITS); /* NOLINT(*-int-to-ptr) */
+    uint64_t limit = atomic_load_explicit(&ring->limit, memory_order_acquire);
+    return cpu_low_half(claim) + ((limit - cpu_low_half(claim)) & ring->lap_mask);
 }
 
-/* Of a slot that the fold has not passed. That of a begin is its token. */
-ALWAYS_INLINE uint64_t ring_position(struct ring *ring, const struct event *slot)
+ALWAYS_INLINE void ring_fetch_ahead(const struct ring *ring, uint64_t claim)
 {
-    uint64_t ahead = atomic_load_explicit(&ring->limit, memory_order_acquire) - (uintptr_t)slot;
-    return (uintptr_t)slot + (ahead & atomic_load_explicit(&ring->lap_mask, memory_order_relaxed));
+    cpu_expect_write_ahead(ring->writers_events + cpu_low_half(claim));
+}
+
+ALWAYS_INLINE void ring_fill(struct ring *ring, uint64_t claim, uint64_t stamp, uint64_t body)
+{
+    cpu_store_pair(ring->writers_events, cpu_low_half(claim), stamp, body);
 }
 
 static inline uint64_t ring_token(uint64_t index)
@@ -68,15 +74,15 @@ static inline uint64_t ring_token(uint64_t index)
     return index * sizeof(struct event);
 }
 
-static inline uint64_t ring_capacity(struct ring *ring)
+static inline uint64_t ring_capacity(const struct ring *ring)
 {
-    return -atomic_load_explicit(&ring->lap_mask, memory_order_relaxed) / sizeof(struct event);
+    return -ring->lap_mask / sizeof(struct event);
 }
 
 /* For the writer. After a void claim it must call one of these, or the count would overflow. */
 
-/* Claims a slot, and opens the next window if it must. NULL where the ring is full. */
-struct event *ring_take(struct ring *ring);
+/* Claims a slot, and opens the next window if it must. The claim is void if the ring is full. */
+uint64_t ring_take(struct ring *ring);
 /* The same, and fills it. Returns its position, or 0. */
 uint64_t ring_put(struct ring *ring, uint64_t stamp, uint64_t body);
 /* Makes the next claim void. */
@@ -89,14 +95,14 @@ void ring_start(struct ring *ring, struct event *events, uint64_t capacity, uint
 /* Throws its events away, in whatever state a fork has found it. Returns the next index. */
 uint64_t ring_restart(struct ring *ring);
 
-/* The index that the next event will have. */
+/* The index that the next event will have. This one always needs the lock. */
 uint64_t ring_head(struct ring *ring);
 /* How many more events fit. */
 uint64_t ring_room(struct ring *ring);
 
 struct event *ring_slot(struct ring *ring, uint64_t index);
-/* How many slots there are from this one to the end of the array. */
-uint64_t ring_slots_from(struct ring *ring, const struct event *slot);
+/* How many slots there are from that of `index` to the end of the array. */
+uint64_t ring_slots_from(struct ring *ring, uint64_t index);
 
 /* Gives the writer the slots before `tail`, which must have been cleared. */
 void ring_free_to(struct ring *ring, uint64_t tail);

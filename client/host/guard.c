@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-struct ring closed_ring = {.cursor = CURSOR_CLOSED};
+struct ring closed_ring;
 
 _Thread_local struct thread this_thread
     __attribute__((tls_model("initial-exec"))) = {.ring = &closed_ring};

@@ -11,7 +11,8 @@
 
 ALWAYS_INLINE uint64_t record(uint64_t body, bool begins)
 {
-    struct edge_plan plan = {&clock_word, edge_now, edge_put_slowly, .needs_token = begins, .fetches_ahead = begins};
+    struct edge_plan plan = {&clock_word, edge_now, edge_put_slowly, .needs_token = begins,
+                             .fetches_ahead = begins};
     return edge_now_in_line(plan, this_thread.ring, body);
 }
 

@@ -10,8 +10,8 @@
 
 uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body)
 {
-    return edge_put_in_line((struct edge_plan){.put_slowly = edge_put_slowly, .needs_token = true}, ring,
-                            stamp, body);
+    return edge_put_in_line((struct edge_plan){.put_slowly = edge_put_slowly, .needs_token = true},
+                            ring, stamp, body);
 }
 
 uint64_t edge_now(struct ring *ring, uint64_t body)

@@ -31,12 +31,11 @@ ALWAYS_INLINE uint64_t edge_put_in_line(struct edge_plan plan, struct ring *ring
     if (UNLIKELY(claim_is_void(claim))) {
         return plan.put_slowly(ring, stamp, body);
     }
-    struct event *slot = claim_slot(claim);
-    uint64_t position = plan.needs_token ? ring_position(ring, slot) : 0;
+    uint64_t position = plan.needs_token ? ring_position(ring, claim) : 0;
     if (plan.fetches_ahead) {
-        cpu_expect_write_ahead(slot);
+        ring_fetch_ahead(ring, claim);
     }
-    event_fill(slot, stamp, body);
+    ring_fill(ring, claim, stamp, body);
     return position;
 }
 

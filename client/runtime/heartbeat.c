@@ -12,12 +12,12 @@ static double measure_zone_cost_ns(const struct session *session)
     struct ring ring = {0};
     uint64_t best = UINT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
-        ring_start(&ring, events, 2 * EDGES, (uintptr_t)events / sizeof *events);
+        ring_start(&ring, events, 2 * EDGES, 0);
         ring_take(&ring);
         uint64_t start = clock_exact();
         for (int edge = 0; edge < EDGES; edge++) {
             uint64_t stamp = clock_now();
-            event_fill(claim_slot(ring_claim(&ring)), stamp, 0);
+            ring_fill(&ring, ring_claim(&ring), stamp, 0);
         }
         uint64_t ticks = clock_exact() - start;
         best = ticks < best ? ticks : best;

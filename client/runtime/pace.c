@@ -26,7 +26,7 @@ struct pace pace_start(uint64_t seed, uint64_t now_ns, uint64_t marks)
     return (struct pace){.random = seed,
                          .interval_ns = LONGEST_INTERVAL_NS,
                          .start_ns = now_ns,
-.last_ns = now_ns,
+                         .last_ns = now_ns,
                          .window_start_ns = now_ns,
                          .window_marks = marks};
 }

@@ -155,12 +155,13 @@ TEST(a_writer_needs_no_lock_once_another_fold_has_freed_its_slot)
 TEST(a_handler_that_interrupts_an_edge_keeps_its_zones)
 {
     at(1);
-    struct event *interrupted = ring_take(&rig.channel->ring);
+    uint64_t interrupted = ring_take(&rig.channel->ring);
     begin("handler");
     at(2);
     end();
     collect();
-    event_fill(interrupted, ticks_at(1), event_about(EVENT_BEGIN, zone_named("a")));
+    ring_fill(&rig.channel->ring, interrupted, ticks_at(1),
+              event_about(EVENT_BEGIN, zone_named("a")));
     at(5);
     end();
     mark(MARK_FRAME);

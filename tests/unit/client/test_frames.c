@@ -40,11 +40,11 @@ TEST(a_blocked_thread_is_cut_at_the_same_instant)
 
 TEST(an_event_published_after_its_cut_counts_in_the_next_frame)
 {
-    struct event *late = ring_take(&rig.channel->ring);
+    uint64_t late = ring_take(&rig.channel->ring);
     at(10);
     marks_add(rig.marks, MARK_FRAME, clock_exact());
     collect();
-    event_fill(late, ticks_at(9), event_about(EVENT_BEGIN, zone_named("a")));
+    ring_fill(&rig.channel->ring, late, ticks_at(9), event_about(EVENT_BEGIN, zone_named("a")));
     at(12);
     end();
     at(20);
