@@ -114,11 +114,13 @@ static size_t measure_frame(uint32_t site, void *const *stack, void *const *fram
     }
     size_t slot = find_return(stack, frame_pointer, wanted);
     uint32_t bytes = (uint32_t)((slot + 1) * sizeof *stack);
-    uint32_t known = SITE_HINT(&sites[site], frame_bytes);
+    uint32_t known = atomic_load_explicit(&sites[site].frame_bytes, memory_order_acquire);
     if (slot == SLOT_LIMIT) {
         atomic_store_explicit(&origin->has_huge_frame, true, memory_order_relaxed);
     }
-    if (known == 0 || bytes < known) {
+    /* The worker may just have found the true size, which it releases after this flag. */
+    bool is_fixed = atomic_load_explicit(&origin->has_fixed_frame, memory_order_relaxed);
+    if (!is_fixed && (known == 0 || bytes < known)) {
         atomic_compare_exchange_strong_explicit(&sites[site].frame_bytes, &known, bytes,
                                                 memory_order_relaxed, memory_order_relaxed);
     }

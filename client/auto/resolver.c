@@ -160,7 +160,7 @@ static void measure_frame(struct site *site, struct site_origin *origin)
     uint32_t bytes = image ? image_frame_bytes(image, call) : 0;
     if (bytes > 0) {
         atomic_store_explicit(&origin->has_fixed_frame, true, memory_order_relaxed);
-        atomic_store_explicit(&site->frame_bytes, bytes, memory_order_relaxed);
+        atomic_store_explicit(&site->frame_bytes, bytes, memory_order_release);
         sites_forget(origin->key);
     }
 }
