@@ -111,6 +111,12 @@ typedef struct iprof_timer {
 } iprof_timer;
 
 #define IPROF_API __attribute__((visibility("default")))
+/* A zone's edges skip the shared library's stub, which saves them a jump. */
+#if __has_attribute(noplt)
+#define IPROF_EDGE_ __attribute__((noplt))
+#else
+#define IPROF_EDGE_
+#endif
 #define IPROF_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
 #define IPROF_MAYBE_UNUSED_ __attribute__((unused))
 #define IPROF_JOIN_(a, b) IPROF_PASTE_(a, b)
@@ -157,11 +163,11 @@ IPROF_API void iprof_zone_text(const char *text);
 /* The texts are copied, and the handle lasts as long as the process. */
 IPROF_API iprof_zone *iprof_zone_register(const char *name, const char *file, int line,
                                           unsigned color, unsigned flags);
-IPROF_API iprof_token iprof_zone_begin(iprof_zone *zone);
+IPROF_API iprof_token iprof_zone_begin(iprof_zone *zone) IPROF_EDGE_;
 /* Ends the innermost zone. */
-IPROF_API void iprof_zone_end(void);
+IPROF_API void iprof_zone_end(void) IPROF_EDGE_;
 /* Ends that call, and any zone that was left open inside it. */
-IPROF_API void iprof_zone_leave(iprof_token token);
+IPROF_API void iprof_zone_leave(iprof_token token) IPROF_EDGE_;
 
 /* One thread at a time may use a channel. With profiling off it is NULL, which does no harm. */
 IPROF_API iprof_channel *iprof_channel_open(const char *name, unsigned flags);
@@ -206,7 +212,7 @@ struct iprof_channel_scope_ {
 };
 
 IPROF_API extern int iprof_enabled_;
-IPROF_API iprof_token iprof_site_begin_(struct iprof_site_ *site);
+IPROF_API iprof_token iprof_site_begin_(struct iprof_site_ *site) IPROF_EDGE_;
 IPROF_API iprof_token iprof_dynamic_begin_(const char *name, const char *file, int line,
                                            unsigned color);
 IPROF_API struct iprof_measure_ iprof_measure_into_(double *result_ms);
@@ -217,7 +223,7 @@ IPROF_API void iprof_channel_leave_(struct iprof_channel_scope_ *scope);
 
 IPROF_INLINE_ void iprof_scope_end_(const iprof_token *token)
 {
-    if (*token) {
+    if (__builtin_expect(*token != 0, 1)) {
         iprof_zone_leave(*token);
     }
 }
