@@ -48,8 +48,9 @@ __attribute__((noinline)) static uint64_t put_slowly(struct ring *ring, uint64_t
 
 ALWAYS_INLINE void record(uint64_t body)
 {
-    struct edge_plan plan = {&iprof_internal_clock_word, iprof_internal_now, put_slowly,
-                             .expects_sampling = true};
+    struct edge_plan plan = {.clock_word = &iprof_internal_clock_word,
+                             .now = iprof_internal_now,
+                             .put_slowly = put_slowly};
     edge_now_in_line(plan, iprof_internal_thread.ring, body);
 }
 

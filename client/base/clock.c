@@ -13,6 +13,8 @@ _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t clock_word;
 extern _Atomic uint64_t iprof_internal_clock_word
     __attribute__((alias("clock_word"), visibility("default")));
 
+_Alignas(CACHE_LINE_BYTES) _Atomic uint64_t clock_detour;
+
 /* Its release store publishes the two below to the acquire in current_source. */
 static _Atomic int source;
 static struct clock_reading system_base;
@@ -25,6 +27,7 @@ static int current_source(void)
 
 static void use_system_clock(struct clock_reading base, double ticks_per_ns)
 {
+    clock_start_detour();
     system_base = base;
     system_ticks_per_ns = ticks_per_ns;
     atomic_store_explicit(&source, SOURCE_SYSTEM, memory_order_release);
@@ -41,6 +44,7 @@ void clock_init(void)
 
 void clock_set(uint64_t ns)
 {
+    clock_start_detour();
     atomic_store_explicit(&clock_word, ns, memory_order_release);
     atomic_store_explicit(&source, SOURCE_SET, memory_order_release);
 }
@@ -68,6 +72,9 @@ void clock_sample(bool may_start)
 {
     uint64_t word = atomic_load_explicit(&clock_word, memory_order_acquire);
     if (current_source() != SOURCE_SET && (may_start || word > CLOCK_READ_SYSTEM)) {
+        if (word == CLOCK_READ_COUNTER) {
+            clock_start_detour();
+        }
         replace_word(word, clock_exact());
     }
 }

@@ -10,6 +10,18 @@ enum { CLOCK_READ_COUNTER = 0, CLOCK_READ_SYSTEM = 1 };
 /* Says where zones get their time. Stored with release order, for the acquire in clock_exact. */
 extern __attribute__((visibility("hidden"))) _Atomic uint64_t clock_word;
 
+/*
+ * 0 while a zone's edge has only to read the counter, and all ones from then on. An edge compares
+ * its zone or token with it, which is one branch for all that is unusual. Relaxed, as it only ever
+ * rises.
+ */
+extern __attribute__((visibility("hidden"))) _Atomic uint64_t clock_detour;
+
+static inline void clock_start_detour(void)
+{
+    atomic_store_explicit(&clock_detour, UINT64_MAX, memory_order_relaxed);
+}
+
 /* Picks the processor's counter, or the system's clock where that is not steady. */
 void clock_init(void);
 

@@ -90,10 +90,18 @@ static bool same_text(const char *kept, const char *text)
     return strlen(kept) == length && (length == 0 || memcmp(kept, text, length) == 0);
 }
 
-static bool same_name(const struct name *a, const struct name *wanted)
+/* What is looked for. It points at the definition, as dynamic zones would pay for a copy. */
+struct key {
+    uint64_t hash;
+    uint32_t length;
+    uint32_t space;
+    const struct zone_definition *definition;
+};
+
+static bool same_name(const struct name *a, const struct key *wanted)
 {
     const struct zone_definition *kept = &a->definition;
-    const struct zone_definition *given = &wanted->definition;
+    const struct zone_definition *given = wanted->definition;
     if (a->hash != wanted->hash || a->length != wanted->length || a->space != wanted->space ||
         kept->kind != given->kind || ((kept->flags ^ given->flags) & ZONE_GPU) ||
         memcmp(kept->name, given->name, a->length) != 0) {
@@ -104,7 +112,7 @@ static bool same_name(const struct name *a, const struct name *wanted)
             same_text(kept->signature, given->signature));
 }
 
-static struct name *find(struct name *first, const struct name *wanted)
+static struct name *find(struct name *first, const struct key *wanted)
 {
     while (first && !same_name(first, wanted)) {
         first = first->next;
@@ -112,9 +120,9 @@ static struct name *find(struct name *first, const struct name *wanted)
     return first;
 }
 
-static struct name *copy(const struct name *wanted, bool may_map)
+static struct name *copy(const struct key *wanted, bool may_map)
 {
-    struct name result = *wanted;
+    struct name result = {NULL, wanted->hash, wanted->length, wanted->space, *wanted->definition};
     const char **texts[] = {&result.definition.name, &result.definition.signature,
                             &result.definition.file};
     size_t lengths[] = {wanted->length, cut_length(*texts[1]), cut_length(*texts[2])};
@@ -135,7 +143,7 @@ static struct name *copy(const struct name *wanted, bool may_map)
     return name;
 }
 
-static struct name *insert(enum name_use use, const struct name *wanted,
+static struct name *insert(enum name_use use, const struct key *wanted,
                            _Atomic(struct name *) *bucket, bool may_map)
 {
     static const uint32_t limits[] = {ZONE_NAME_LIMIT, STATIC_ZONE_LIMIT, CHANNEL_NAME_LIMIT,
@@ -170,13 +178,13 @@ struct name *names_intern(enum name_use use, const struct zone_definition *wante
         problem_add(PROBLEM_BAD_NAME, 1);
         return &unnamed_name;
     }
-    struct name key = {
+    struct key key = {
         .hash = hash_text(wanted->kind == ZONE_FUNCTION ? wanted->line : 0, wanted->name, length),
         .length = (uint32_t)length,
         .space = use == NAME_CHANNEL   ? SPACE_CHANNELS
                  : use == NAME_COUNTER ? SPACE_COUNTERS
                                        : SPACE_ZONES,
-        .definition = *wanted,
+        .definition = wanted,
     };
     _Atomic(struct name *) *bucket = &buckets[(key.hash >> 40) % BUCKETS];
     struct name *found = find(atomic_load_explicit(bucket, memory_order_acquire), &key);

@@ -26,6 +26,7 @@ static void grow_ring(void)
 static bool attach(const struct function_source *source)
 {
     const struct function_source *first = functions_source();
+    clock_start_detour();
     if (!first && atomic_compare_exchange_strong(&function_source, &first, source)) {
         problem_forget(PROBLEM_NOT_INSTRUMENTED);
         return true;

@@ -7,13 +7,26 @@
 
 #include <string.h>
 
+#define EDGE __attribute__((aligned(CACHE_LINE_BYTES)))
 #define CALLERS_STACK __builtin_dwarf_cfa()
 
-ALWAYS_INLINE uint64_t record(uint64_t body, bool begins)
+ALWAYS_INLINE struct edge_plan plan_for(bool begins)
 {
-    struct edge_plan plan = {&clock_word, edge_now, edge_put_slowly, .needs_token = begins,
-                             .fetches_ahead = begins};
-    return edge_now_in_line(plan, this_thread.ring, body);
+    return (struct edge_plan){&clock_word, edge_now, edge_put_slowly, .needs_token = begins,
+                              .fetches_ahead = begins};
+}
+
+/* Whether it is not 0, and the counter is the clock, and no function is instrumented. */
+ALWAYS_INLINE bool is_usual(uint64_t zone_or_token)
+{
+    return LIKELY(zone_or_token > atomic_load_explicit(&clock_detour, memory_order_relaxed));
+}
+
+ALWAYS_INLINE uint64_t record_usually(uint64_t body, bool begins)
+{
+    /* First, so that the loads overlap with reading the counter. */
+    struct ring *ring = this_thread.ring;
+    return edge_put_in_line(plan_for(begins), ring, cpu_counter(), body);
 }
 
 /* Functions that a jump has left must end first, or the zone would be taken for one of theirs. */
@@ -23,12 +36,18 @@ __attribute__((noinline)) static uint64_t begin_among_functions(const void *name
     return edge_now(this_thread.ring, event_about(EVENT_BEGIN, name));
 }
 
-ALWAYS_INLINE uint64_t begin(const void *name, const void *stack)
+ALWAYS_INLINE uint64_t begin_on_any_clock(const void *name, const void *stack)
 {
     if (UNLIKELY(functions_source() != NULL)) {
         return begin_among_functions(name, stack);
     }
-    return record(event_about(EVENT_BEGIN, name), true);
+    return edge_now_in_line(plan_for(true), this_thread.ring, event_about(EVENT_BEGIN, name));
+}
+
+__attribute__((noinline)) static uint64_t begin(const void *name, const void *stack)
+{
+    return is_usual((uintptr_t)name) ? record_usually(event_about(EVENT_BEGIN, name), true)
+                                     : begin_on_any_clock(name, stack);
 }
 
 static struct name *intern(enum name_use use, const struct iprof_site_ *site)
@@ -90,10 +109,13 @@ __attribute__((cold, noinline)) static iprof_token begin_first_time(struct iprof
     return begin(zones_of_site(site), stack);
 }
 
-iprof_token iprof_site_begin_(struct iprof_site_ *site)
+EDGE iprof_token iprof_site_begin_(struct iprof_site_ *site)
 {
     const iprof_zone *zone = __atomic_load_n(&site->zone, __ATOMIC_ACQUIRE);
-    return LIKELY(zone != NULL) ? begin(zone, CALLERS_STACK)
+    if (is_usual((uintptr_t)zone)) {
+        return record_usually(event_about(EVENT_BEGIN, zone), true);
+    }
+    return LIKELY(zone != NULL) ? begin_on_any_clock(zone, CALLERS_STACK)
                                 : begin_first_time(site, CALLERS_STACK);
 }
 
@@ -122,12 +144,18 @@ iprof_token iprof_zone_begin(iprof_zone *zone)
 
 void iprof_zone_end(void)
 {
-    record(event_body(EVENT_END, 0), false);
+    if (is_usual(1)) {
+        record_usually(event_body(EVENT_END, 0), false);
+    } else {
+        edge_now_in_line(plan_for(false), this_thread.ring, event_body(EVENT_END, 0));
+    }
 }
 
-void iprof_zone_leave(iprof_token token)
+EDGE void iprof_zone_leave(iprof_token token)
 {
-    if (LIKELY(token != 0)) {
-        record(event_leave(token), false);
+    if (is_usual(token)) {
+        record_usually(event_leave(token), false);
+    } else if (LIKELY(token != 0)) {
+        edge_now_in_line(plan_for(false), this_thread.ring, event_leave(token));
     }
 }

@@ -19,7 +19,6 @@ struct edge_plan {
     _Atomic uint64_t *clock_word;
     uint64_t (*now)(struct ring *ring, uint64_t body);
     uint64_t (*put_slowly)(struct ring *ring, uint64_t stamp, uint64_t body);
-    bool expects_sampling; /* which clock's path runs straight through */
     bool needs_token;
     bool fetches_ahead; /* begins alone do, as four events share a cache line */
 };
@@ -39,12 +38,10 @@ ALWAYS_INLINE uint64_t edge_put_in_line(struct edge_plan plan, struct ring *ring
     return position;
 }
 
+/* For any clock. The sampled one runs straight through, as there a branch counts most. */
 ALWAYS_INLINE uint64_t edge_now_in_line(struct edge_plan plan, struct ring *ring, uint64_t body)
 {
     uint64_t word = atomic_load_explicit(plan.clock_word, memory_order_relaxed);
-    if (!plan.expects_sampling && LIKELY(word == CLOCK_READ_COUNTER)) {
-        return edge_put_in_line(plan, ring, cpu_counter(), body);
-    }
     if (LIKELY(word > CLOCK_READ_SYSTEM)) {
         return edge_put_in_line(plan, ring, word, body);
     }
