@@ -104,8 +104,8 @@ ALWAYS_INLINE void push(struct walk *walk, const struct site *site, uint64_t bod
 }
 
 /*
- * Takes the events that go as they did before, while no time passes. That is nearly all on the
- * sampled clock. It calls nothing, so that all it needs stays in registers.
+ * Takes the usual calls of paths that exist, while no time passes. That is nearly all on the
+ * sampled clock. It calls nothing, so that what it needs stays in registers.
  */
 __attribute__((noinline)) static void take_foreseen(struct walk *place, uint64_t started)
 {

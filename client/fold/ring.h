@@ -51,8 +51,7 @@ ALWAYS_INLINE bool claim_is_void(uint64_t claim)
     return (int64_t)claim >= 0;
 }
 
-/* Of a slot that the fold has not passed, so not once it is filled. That of a begin is its token.
- */
+/* Only until the slot is filled, as the fold may then pass it. That of a begin is its token. */
 ALWAYS_INLINE uint64_t ring_position(struct ring *ring, uint64_t claim)
 {
     uint64_t limit = atomic_load_explicit(&ring->limit, memory_order_acquire);

@@ -44,7 +44,9 @@ static void follow_frames(struct pace *pace, uint64_t now_ns, uint64_t marks)
     if (now_ns - pace->window_start_ns < FRAME_WINDOW_NS) {
         return;
     }
-    uint64_t frames = marks > pace->window_marks ? marks - pace->window_marks : 1;
+    /* At the program's first mark, the count leaps by all the automatic ones. */
+    bool has_counted = pace->window_marks > 0 && marks > pace->window_marks;
+    uint64_t frames = has_counted ? marks - pace->window_marks : 1;
     uint64_t fitting_ns = (now_ns - pace->window_start_ns) / frames / TICKS_IN_A_FRAME;
     pace->frames_too_short = fitting_ns < SHORTEST_INTERVAL_NS;
     fitting_ns = pace->frames_too_short ? SHORTEST_INTERVAL_NS : fitting_ns;

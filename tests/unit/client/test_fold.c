@@ -107,6 +107,40 @@ TEST(a_leave_closes_what_a_jump_skipped)
     assert_int_equal(problem_count(PROBLEM_UNMATCHED_END), 2);
 }
 
+TEST(a_token_is_not_taken_for_that_of_the_same_slot_a_lap_later)
+{
+    uint64_t outer = begin("outer");
+    for (uint64_t i = 1; i < ring_capacity(&rig.channel->ring); i++) {
+        put(EVENT_MARK, 0);
+        collect();
+    }
+    uint64_t skipped = begin("skipped");
+    assert_ptr_equal(ring_slot(&rig.channel->ring, event_payload(outer)),
+                     ring_slot(&rig.channel->ring, event_payload(skipped)));
+    at(1);
+    leave(outer);
+    at(3);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "outer", 0, 1, 1);
+}
+
+TEST(a_made_up_token_ends_nothing)
+{
+    const uint64_t tokens[] = {EVENT_BEGIN, 1234567, UINT64_C(1) << 63, UINT64_MAX};
+    for (size_t i = 0; i < sizeof tokens / sizeof *tokens; i++) {
+        leave(tokens[i]);
+        begin("a");
+        leave(tokens[i]);
+        at((double)i + 1);
+        end();
+    }
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "a", 4, 4, 4);
+    assert_int_equal(problem_count(PROBLEM_UNMATCHED_END), 8);
+}
+
 TEST(paused_time_is_in_no_zone_of_the_users)
 {
     begin("a");
@@ -240,6 +274,8 @@ int main(void)
         RIG_TEST(direct_recursion_counts_once_and_stays_in_one_node),
         RIG_TEST(mutual_recursion_counts_each_instant_once),
         RIG_TEST(a_leave_closes_what_a_jump_skipped),
+        RIG_TEST(a_token_is_not_taken_for_that_of_the_same_slot_a_lap_later),
+        RIG_TEST(a_made_up_token_ends_nothing),
         RIG_TEST(paused_time_is_in_no_zone_of_the_users),
         RIG_TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing),
         RIG_TEST(a_writer_needs_no_lock_once_another_fold_has_freed_its_slot),

@@ -60,6 +60,19 @@ static void test_short_frames_get_more_ticks_or_the_exact_clock(void **state)
     assert_true(machine.pace.handed_over);
 }
 
+static void test_a_program_without_frames_gets_fewer_ticks_until_it_marks_one(void **state)
+{
+    (void)state;
+    struct machine machine = start(UINT64_MAX);
+    assert_in_range(run(&machine, 200, 0), 750, 850);
+    run(&machine, 100, 0);
+    assert_in_range(run(&machine, 60000, 0), 59000, 61000);
+    machine.frame_ns = 16 * NS_PER_MS;
+    run(&machine, 50, 0);
+    assert_false(machine.pace.handed_over);
+    assert_in_range(run(&machine, 1000, 0), 3800, 4200);
+}
+
 static void test_time_stands_between_ticks_and_never_after_them(void **state)
 {
     (void)state;
@@ -89,6 +102,7 @@ int main(void)
         cmocka_unit_test(test_small_delays_are_forgiven),
         cmocka_unit_test(test_late_ticks_hand_over_until_they_are_on_time),
         cmocka_unit_test(test_short_frames_get_more_ticks_or_the_exact_clock),
+        cmocka_unit_test(test_a_program_without_frames_gets_fewer_ticks_until_it_marks_one),
         cmocka_unit_test(test_time_stands_between_ticks_and_never_after_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
