@@ -14,4 +14,5 @@ $(BUILD)/obj/client/auto/quick_functions.o: SIZE_FLAGS += -fno-tree-vectorize
 $(BUILD)/obj/libiprof-auto.o: $(call objects,client/auto) $(PROTOCOL)
 	$(link_as_one_object)
 
-auto_UNIT_ARCHIVES := $(BUILD)/obj/client/auto/demangle.o
+auto_UNIT_ARCHIVES := $(patsubst %,$(BUILD)/obj/client/auto/%.o,demangle modules quick_functions \
+	sites unwind) $(BUILD)/obj/client.a

@@ -189,7 +189,10 @@ ALWAYS_INLINE bool take_one(struct fold *fold, struct walk *walk, uint64_t lates
     if (!is_exit_of(walk->top, body)) {
         return false;
     }
-    stack_measure(fold, walk->top--, tally, ticks);
+    if (walk->top->started != ticks - fold->paused_ticks) {
+        stack_measure(fold, walk->top, tally, ticks);
+    }
+    walk->top--;
     return true;
 }
 

@@ -90,15 +90,17 @@ static inline uint64_t site_hash(struct site_key key)
            (uintptr_t)key.function_return * 0x6659fd93 + (uintptr_t)key.function * 0x7feb352d;
 }
 
-/* For an exit. Functions are aligned, so their lowest bits would leave most of the cache unused. */
+/* For an exit. A product's top bits are its best, so they go down to where they pick the word. */
 static inline uint64_t function_hash(const void *function)
 {
-    return ((uintptr_t)function >> 4) * UINT64_C(0xd6e8feb86659fd93);
+    uint64_t product = (uintptr_t)function * UINT64_C(0xd6e8feb86659fd93);
+    enum { MOVED_BITS = CACHE_BITS + 2 };
+    return product << MOVED_BITS | product >> (64 - MOVED_BITS);
 }
 
 static inline _Atomic uint64_t *site_cache_word(uint64_t hash)
 {
-    return &site_cache[hash % (1 << CACHE_BITS)];
+    return &site_cache[hash / CPU_CODE_ALIGNMENT % (1 << CACHE_BITS)];
 }
 
 /* Why the exit hook has to look its function up, which it otherwise need not. Relaxed. */

@@ -18,7 +18,7 @@ enum { CACHE_LINE_BYTES = 64 };
 
 #include <cpuid.h>
 
-enum { CPU_COUNTER_COUNTS_CYCLES = 1, CPU_DWARF_STACK_POINTER = 7 };
+enum { CPU_COUNTER_COUNTS_CYCLES = 1, CPU_DWARF_STACK_POINTER = 7, CPU_CODE_ALIGNMENT = 1 };
 
 static inline uint64_t cpu_counter(void)
 {
@@ -34,7 +34,7 @@ static inline bool cpu_counter_is_steady(void)
 
 #elif defined(__aarch64__)
 
-enum { CPU_COUNTER_COUNTS_CYCLES = 0, CPU_DWARF_STACK_POINTER = 31 };
+enum { CPU_COUNTER_COUNTS_CYCLES = 0, CPU_DWARF_STACK_POINTER = 31, CPU_CODE_ALIGNMENT = 4 };
 
 static inline uint64_t cpu_counter(void)
 {
@@ -50,7 +50,11 @@ static inline bool cpu_counter_is_steady(void)
 
 #else
 
-enum { CPU_COUNTER_COUNTS_CYCLES = 0, CPU_DWARF_STACK_POINTER = UINT16_MAX };
+enum {
+    CPU_COUNTER_COUNTS_CYCLES = 0,
+    CPU_DWARF_STACK_POINTER = UINT16_MAX,
+    CPU_CODE_ALIGNMENT = 1
+};
 
 static inline uint64_t cpu_counter(void)
 {
@@ -124,19 +128,15 @@ static inline bool cpu_returns_from_signal(const unsigned char *code)
 
 /*
  * A ring's lines have left the cache by its next lap, and a processor looks ahead only within a
- * page. These fetch the line 2 KiB on, which may be past the end of the ring.
+ * page. This fetches the line 2 KiB on, which may be past the end of the ring.
  */
-static inline void cpu_expect_read_ahead(const void *address)
-{
-    __builtin_prefetch((const void *)((uintptr_t)address + 2048)); /* NOLINT(*-int-to-ptr) */
-}
-
 static inline void cpu_expect_write_ahead(const void *address)
 {
+    const char *ahead = (const char *)((uintptr_t)address + 2048); /* NOLINT(*-int-to-ptr) */
 #if defined(__x86_64__)
-    __asm__("prefetchw %a0" : : "p"((uintptr_t)address + 2048));
+    __asm__("prefetchw %0" : : "m"(*ahead));
 #else
-    __builtin_prefetch((const void *)((uintptr_t)address + 2048), 1); /* NOLINT(*-int-to-ptr) */
+    __builtin_prefetch(ahead, 1);
 #endif
 }
 

@@ -138,6 +138,10 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
             return true;
         }
         stack_advance(fold, stamp);
+        /* Its end is the very next event, unless an edge that was given up has written over it. */
+        if (fold->pauses & PAUSE_OWN_COST) {
+            stack_set_pauses(fold, fold->pauses & ~(uint32_t)PAUSE_OWN_COST);
+        }
     }
     apply(fold, body, stamp);
     event_clear(event);

@@ -61,7 +61,7 @@ static inline uint64_t function_event(enum event_kind kind, const void *stack, u
     return ((uint64_t)(uintptr_t)stack << FRAME_SHIFT) + event_body(kind, which);
 }
 
-/* It has only to differ from those of the functions around it, which are over 16 bytes long. */
+/* It has only to differ from those of the functions around it, and only after a jump. */
 static inline uint32_t function_exit_tag(const void *function)
 {
     return (uint32_t)(uintptr_t)function >> KIND_BITS;

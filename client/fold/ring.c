@@ -98,8 +98,10 @@ uint64_t ring_restart(struct ring *ring)
 
 uint64_t ring_room(struct ring *ring)
 {
-    uint64_t next = next_slot(ring, atomic_load_explicit(&ring->cursor, memory_order_acquire));
-    return slot_number(ring, last_index(ring) - next);
+    /* In this order, or a handler's events that were folded meanwhile would seem to fill it. */
+    uint64_t last = last_index(ring);
+    uint64_t cursor = atomic_load_explicit(&ring->cursor, memory_order_relaxed);
+    return slot_number(ring, last - next_slot(ring, cursor));
 }
 
 uint64_t ring_head(struct ring *ring)

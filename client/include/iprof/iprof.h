@@ -112,9 +112,12 @@ typedef struct iprof_timer {
 
 #define IPROF_API __attribute__((visibility("default")))
 /* A zone's edges skip the shared library's stub, which saves them a jump. */
+#ifdef __has_attribute
 #if __has_attribute(noplt)
 #define IPROF_EDGE_ __attribute__((noplt))
-#else
+#endif
+#endif
+#ifndef IPROF_EDGE_
 #define IPROF_EDGE_
 #endif
 #define IPROF_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))

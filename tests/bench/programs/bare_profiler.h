@@ -41,7 +41,7 @@ static uint64_t bare_add_up(struct bare_ring *ring)
     uint64_t sum = 0;
     for (uint64_t index = ring->tail; index < head; index++) {
         const struct event *event = &ring->events[index % MAX_RING_EVENTS];
-        cpu_expect_read_ahead(event);
+        __builtin_prefetch(&ring->events[(index + 128) % MAX_RING_EVENTS]);
         sum += atomic_load_explicit(&event->stamp, memory_order_relaxed);
     }
     bare_sum = sum;

@@ -163,6 +163,19 @@ TEST(paused_time_is_in_no_zone_of_the_users)
     assert_row(run, "(outside)", 5, 5, 0);
 }
 
+TEST(our_own_cost_ends_even_if_its_end_is_lost)
+{
+    put(EVENT_PAUSE, PAUSE_OWN_COST);
+    at(1);
+    begin("a");
+    at(3);
+    end();
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "(iprof)", 1, 1, 0);
+    assert_row(run, "a", 2, 2, 1);
+}
+
 TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing)
 {
     for (int i = 0; i < MAX_RING_EVENTS; i++) {
@@ -176,7 +189,7 @@ TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing)
     assert_int_equal(ring_capacity(&rig.channel->ring), MAX_RING_EVENTS);
 }
 
-TEST(a_writer_needs_no_lock_once_another_fold_has_freed_its_slot)
+TEST(a_writer_needs_no_lock_once_another_fold_has_made_room)
 {
     collect();
     uint64_t room = ring_room(&rig.channel->ring);
@@ -277,8 +290,9 @@ int main(void)
         RIG_TEST(a_token_is_not_taken_for_that_of_the_same_slot_a_lap_later),
         RIG_TEST(a_made_up_token_ends_nothing),
         RIG_TEST(paused_time_is_in_no_zone_of_the_users),
+        RIG_TEST(our_own_cost_ends_even_if_its_end_is_lost),
         RIG_TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing),
-        RIG_TEST(a_writer_needs_no_lock_once_another_fold_has_freed_its_slot),
+        RIG_TEST(a_writer_needs_no_lock_once_another_fold_has_made_room),
         RIG_TEST(a_handler_that_interrupts_an_edge_keeps_its_zones),
         RIG_TEST(an_edge_that_is_never_finished_is_given_up),
         RIG_TEST(past_the_depth_limit_self_time_and_calls_stay_exact),

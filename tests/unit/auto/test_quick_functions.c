@@ -1,0 +1,163 @@
+/* The quick loops must give what the fold's own steps give, for a made-up program's events. */
+#include "client/auto/quick_functions.h"
+#include "client/auto/unwind.h"
+#include "client/fold/stack.h"
+#include "tests/unit/check.h"
+
+enum { FUNCTIONS = 5, DEEPEST = 6, EVENTS = 1 << 16, RING_EVENTS = 2 * EVENTS };
+
+struct program {
+    unsigned events_in_a_tick;
+    unsigned jumps_in_1000;
+};
+
+struct run {
+    struct marks marks;
+    struct fold fold;
+    struct ring ring;
+    struct event events[RING_EVENTS];
+};
+
+static struct run slow, quick;
+
+static uint32_t frame_bytes(unsigned function)
+{
+    return 16 * (function + 1);
+}
+
+static uint32_t site_of(unsigned caller, unsigned function)
+{
+    return FIRST_SITE + caller * FUNCTIONS + function;
+}
+
+static int place_sites(void **state)
+{
+    (void)state;
+    static const char return_addresses[FUNCTIONS * FUNCTIONS];
+    for (unsigned i = 0; i < FUNCTIONS * FUNCTIONS; i++) {
+        unsigned caller = i / FUNCTIONS, function = i % FUNCTIONS;
+        uint32_t number = site_of(caller, function);
+        sites[number] =
+            (struct site){.key = (uint32_t)function_key(100 + function),
+                          .entry_to_exit = (uint32_t)(event_body(EVENT_ENTER, number) ^
+                                                      event_body(EVENT_EXIT, 1 + function)),
+                          .scope = (1 + function) << SCOPE_SHIFT,
+                          .caller_scope = (1 + caller) << SCOPE_SHIFT,
+                          .frame_bytes = frame_bytes(function)};
+        site_origins[number].key.function_return = &return_addresses[i];
+        site_origins[number].is_placed = true;
+    }
+    return 0;
+}
+
+static void write_events(struct ring *ring, struct program program)
+{
+    static _Alignas(16) char stack[4096];
+    struct {
+        unsigned function;
+        const char *frame;
+    } calls[DEEPEST + 1] = {{0, stack + sizeof stack}};
+    unsigned depth = 0;
+    uint64_t random = 1;
+    for (unsigned i = 0; i < EVENTS; i++) {
+        random = random * UINT64_C(6364136223846793005) + 1;
+        unsigned choice = (unsigned)(random >> 40);
+        uint64_t stamp = 1 + i / program.events_in_a_tick * 7;
+        if (depth > 1 && choice / 100 % 1000 < program.jumps_in_1000) {
+            depth = 1;
+        }
+        if (depth == 0 || (depth < DEEPEST && choice % 2)) {
+            unsigned function = choice / 2 % FUNCTIONS;
+            uint32_t site = site_of(calls[depth].function, function);
+            depth++;
+            calls[depth].function = function;
+            calls[depth].frame = calls[depth - 1].frame - frame_bytes(function);
+            ring_put(ring, stamp, function_event(EVENT_ENTER, calls[depth].frame, site));
+        } else {
+            bool jumps_to_hook = depth > 1 && calls[depth].function == 0;
+            ring_put(ring, stamp,
+                     function_event(EVENT_EXIT, calls[depth - jumps_to_hook].frame,
+                                    1 + calls[depth].function) |
+                         (jumps_to_hook ? EXIT_IS_TAIL_CALL : 0));
+            depth--;
+        }
+    }
+}
+
+static void take_none(struct fold *fold, struct event *event, size_t count, uint64_t latest)
+{
+    (void)fold, (void)event, (void)count, (void)latest;
+}
+
+static void fold_program(struct run *run, struct program program)
+{
+    static struct function_source source = {.enter = unwind_enter, .exit = unwind_exit};
+    source.fold_quickly = run == &quick ? quick_functions_fold : take_none;
+    function_source = &source;
+    assert_true(fold_init(&run->fold, &run->marks, 1));
+    run->fold.extras.span_limit = EVENTS;
+    fold_stack(&run->fold)->path = paths_root(&run->fold.paths, &unnamed_name);
+    ring_start(&run->ring, run->events, RING_EVENTS, 1);
+    write_events(&run->ring, program);
+    fold_events(&run->fold, &run->ring,
+                (struct fold_bounds){.head = ring_head(&run->ring), .horizon = UINT64_MAX});
+    assert_int_equal(run->fold.tail, 1 + EVENTS);
+    for (size_t i = 0; i < RING_EVENTS; i++) {
+        assert_int_equal(event_read_body(&run->events[i]), 0);
+    }
+}
+
+static void compare_folds(struct program program)
+{
+    fold_program(&slow, program);
+    fold_program(&quick, program);
+    assert_int_equal(quick.fold.paths.items.size, slow.fold.paths.items.size);
+    assert_int_equal(fold_depth(&quick.fold), fold_depth(&slow.fold));
+    assert_true(COUNT(struct path, slow.fold.paths.items) > 1000);
+    for (uint32_t i = 1; i < COUNT(struct path, slow.fold.paths.items); i++) {
+        const struct path *got = paths_at(&quick.fold.paths, i);
+        const struct path *wanted = paths_at(&slow.fold.paths, i);
+        assert_int_equal(got->key, wanted->key);
+        assert_int_equal(got->parent, wanted->parent);
+        assert_true(got->active);
+        assert_memory_equal(&got->tally, &wanted->tally, offsetof(struct tally, successor));
+    }
+}
+
+static int release_folds(void **state)
+{
+    (void)state;
+    fold_release(&slow.fold);
+    fold_release(&quick.fold);
+    return 0;
+}
+
+TEST(on_the_exact_clock)
+{
+    compare_folds((struct program){.events_in_a_tick = 1, .jumps_in_1000 = 5});
+}
+
+TEST(on_the_sampled_clock)
+{
+    compare_folds((struct program){.events_in_a_tick = 5000, .jumps_in_1000 = 5});
+}
+
+TEST(calls_between_two_ticks_leave_no_spans)
+{
+    compare_folds((struct program){.events_in_a_tick = 3000});
+    const struct buffer *spans = &quick.fold.extras.spans;
+    assert_true(spans->size > 0);
+    for (size_t i = 0; i < COUNT(struct kept_span, *spans); i++) {
+        assert_true(ITEMS(struct kept_span, *spans)[i].length > 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(on_the_exact_clock, release_folds),
+        cmocka_unit_test_teardown(on_the_sampled_clock, release_folds),
+        cmocka_unit_test_teardown(calls_between_two_ticks_leave_no_spans, release_folds),
+    };
+    return cmocka_run_group_tests(tests, place_sites, NULL);
+}
