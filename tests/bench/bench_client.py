@@ -11,6 +11,8 @@ from support.collector import Collector, ReservedPort
 from support.programs import BUILD, CC, ROOT, run
 
 ZONE_COST, CLIENT_COST = PROGRAMS / "zone_cost", PROGRAMS / "client_cost"
+# One run of bursts differs from the next by more than the variants do.
+BURST_ROUNDS = 15
 BARE = "  only storing the stamps and adding them up"
 
 
@@ -21,10 +23,10 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
         for language in ("C", "C++")
         for linking, flags in IPROF_FLAGS.items()
     }
-    cases = {
+    bursts = {
         name: partial(attached, path, "paced", PACED_FRAMES, 1) for name, path in programs.items()
     }
-    cases["flat"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES, 1)
+    cases = {"flat": partial(attached, ZONE_COST, "flat", FLAT_FRAMES, 1)}
     cases["tenth"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 10, 1)
     cases["two"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 2, 2)
     cases["nested"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 5, 1, "nested")
@@ -32,10 +34,10 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
     off = {**collector.env, "IPROF_ENABLE": 0}
     cases["off"] = partial(measure, ZONE_COST, "flat", FLAT_FRAMES // 10, 1, env=off)
     bare = partial(measure, build(folder / "bare", "C", ["-DBARE_PROFILER"]), env={})
-    cases["bare paced"] = partial(bare, "paced", PACED_FRAMES, 1)
+    bursts["bare paced"] = partial(bare, "paced", PACED_FRAMES, 1)
     cases["bare flat"] = partial(bare, "flat", FLAT_FRAMES // 2, 1)
     cases["bare two"] = partial(bare, "flat", FLAT_FRAMES // 4, 2)
-    results: dict[str, list[Result]] = interleave(5, cases)
+    results: dict[str, list[Result]] = interleave(BURST_ROUNDS, bursts) | interleave(5, cases)
 
     table.row("the floor: two clock reads", column(results["flat"], "floor_ns"), "ns")
     for name in programs:
