@@ -97,7 +97,7 @@ ALWAYS_INLINE uint64_t cpu_low_half(uint64_t word)
 }
 
 /* The first is relaxed, and the second has release order. */
-ALWAYS_INLINE void cpu_store_pair(char *base, uint64_t offset, uint64_t first, uint64_t second)
+ALWAYS_INLINE void cpu_store_pair(void *base, uint64_t offset, uint64_t first, uint64_t second)
 {
 #if defined(__x86_64__) && !LIBRARY_IS_INSTRUMENTED
     __asm__ volatile("movq %2, (%0,%1)\n\tmovq %3, 8(%0,%1)"
@@ -105,7 +105,7 @@ ALWAYS_INLINE void cpu_store_pair(char *base, uint64_t offset, uint64_t first, u
                      : "r"(base), "r"(offset), "r"(first), "r"(second)
                      : "memory");
 #else
-    _Atomic uint64_t *words = (void *)(base + offset);
+    _Atomic uint64_t *words = (void *)((char *)base + offset);
     atomic_store_explicit(&words[0], first, memory_order_relaxed);
     atomic_store_explicit(&words[1], second, memory_order_release);
 #endif
