@@ -17,6 +17,8 @@ from support.programs import BUILD, CC, ROOT, compile_program, environment, repo
 
 WORK = BUILD / "bench/auto"
 ROUNDS = 5
+# A neighbour on just one of the two cores slows the sampled build and not the empty one.
+SAMPLED_ROUNDS = 15
 SCALES = {"duktape": 500, "stb_image": 30}
 UFTRACE_BYTES_A_CALL = 32
 # That makes 13 GB of a whole run, so it is compared on a shorter run.
@@ -102,16 +104,16 @@ def compare_with_uftrace(table: Table, name: str, programs: dict[str, Path]) -> 
 def foreign_program(table: Table, name: str) -> None:
     programs = link_all(name)
     words = arguments(name, SCALES[name])
-    times = interleave(
-        ROUNDS,
-        {
-            "plain": lambda: seconds(programs["plain"], *words),
-            "empty hooks": lambda: seconds(programs["empty"], *words),
-            "bare hooks": lambda: seconds(programs["bare"], *words),
-            "exact": profiled(programs["iprof"], words, "exact"),
-            "sampled": profiled(programs["iprof"], words, "sampled"),
-        },
-    )
+    others = {
+        "plain": lambda: seconds(programs["plain"], *words),
+        "exact": profiled(programs["iprof"], words, "exact"),
+    }
+    compared = {
+        "bare hooks": lambda: seconds(programs["bare"], *words),
+        "empty hooks": lambda: seconds(programs["empty"], *words),
+        "sampled": profiled(programs["iprof"], words, "sampled"),
+    }
+    times = interleave(ROUNDS, others) | interleave(SAMPLED_ROUNDS, compared)
     for kind, values in times.items():
         table.row(f"{name}: {kind}", values, "s")
     over_empty = ratios(times["sampled"], times["empty hooks"])
