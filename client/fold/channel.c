@@ -4,6 +4,7 @@
 #include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/base/sampling.h"
+#include "client/fold/functions.h"
 
 #include <string.h>
 
@@ -175,34 +176,50 @@ bool channel_lock_unless_room(struct channel *channel, uint64_t events)
     return true;
 }
 
+/* What a ring that is full grows to, which may be what it is. */
+static uint64_t next_capacity(uint64_t capacity)
+{
+    uint64_t grown = atomic_load_explicit(&grown_events, memory_order_relaxed);
+    if (capacity < MAX_RING_EVENTS) {
+        return grown < GROWN_EVENTS_LIMIT ? capacity * RING_GROWTH : capacity;
+    }
+    bool samples_functions =
+        functions_source() &&
+        atomic_load_explicit(&clock_word, memory_order_relaxed) > CLOCK_READ_SYSTEM;
+    return samples_functions && grown + SAMPLED_RING_EVENTS <= GROWN_EVENTS_LIMIT
+               ? SAMPLED_RING_EVENTS
+               : capacity;
+}
+
 void channel_make_room(struct channel *channel)
 {
     struct ring *ring = &channel->ring;
     uint64_t capacity = ring_capacity(ring);
     uint64_t head = ring_head(ring);
-    bool was_full = ring_room(ring) == 0;
+    uint64_t wanted = ring_room(ring) == 0 ? next_capacity(capacity) : capacity;
     /* Only an empty ring can grow. Of one that cannot, most is left for the worker. */
-    uint64_t kept = capacity == MAX_RING_EVENTS ? capacity - WRITERS_SHARE_EVENTS : 0;
+    uint64_t kept =
+        wanted == capacity && capacity >= MAX_RING_EVENTS ? capacity - WRITERS_SHARE_EVENTS : 0;
     channel_drain_to(channel, head - kept, UINT64_MAX, UINT64_MAX);
     if (ring_room(ring) == 0) {
         channel_drain_to(channel, head, UINT64_MAX, 0);
     }
-    if (was_full &&
-        atomic_load_explicit(&grown_events, memory_order_relaxed) < GROWN_EVENTS_LIMIT) {
-        channel_grow(channel, capacity * RING_GROWTH);
-    }
+    channel_grow(channel, wanted);
 }
 
 void channel_grow(struct channel *channel, uint64_t events)
 {
     struct ring *ring = &channel->ring;
     uint64_t capacity = ring_capacity(ring);
-    if (events <= capacity || events > MAX_RING_EVENTS || ring_head(ring) != channel->fold.tail) {
+    if (events <= capacity || ring_head(ring) != channel->fold.tail) {
         return;
     }
     struct event *grown = platform_map(events * sizeof *grown);
     if (!grown) {
         return;
+    }
+    if (events > MAX_RING_EVENTS) {
+        platform_use_large_pages(grown, events * sizeof *grown);
     }
     platform_prefault(grown, events * sizeof *grown);
     struct event *old = ring->events;

@@ -16,7 +16,13 @@
 
 #include <stdalign.h>
 
-enum { MIN_RING_EVENTS = 1 << 10, MAX_RING_EVENTS = 1 << 18, REALTIME_RING_EVENTS = 1 << 16 };
+enum {
+    MIN_RING_EVENTS = 1 << 10,
+    REALTIME_RING_EVENTS = 1 << 16,
+    MAX_RING_EVENTS = 1 << 18,
+    /* Instrumented functions on the sampled clock fill that while the worker makes one frame. */
+    SAMPLED_RING_EVENTS = 1 << 21,
+};
 
 /*
  * The cursor holds the next slot's offset in bytes, and above that a count. The count is negative

@@ -12,7 +12,7 @@ static void grow_ring(void)
     enum { MOST_CHANNELS_GROWN = 8 };
     struct channel *channel = thread_may_call_system() ? thread_channel(NULL) : NULL;
     if (!channel || channel->index >= MOST_CHANNELS_GROWN ||
-        ring_capacity(&channel->ring) == MAX_RING_EVENTS) {
+        ring_capacity(&channel->ring) >= MAX_RING_EVENTS) {
         return;
     }
     struct guard guard = guard_enter();

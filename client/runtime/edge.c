@@ -40,7 +40,7 @@ static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t b
     bool strict = channel->strict;
     bool folds = channel_lock_unless_room(channel, strict ? UINT64_MAX : 1 + OWN_COST_EVENTS);
     if (folds) {
-        if (ring_capacity(ring) == MAX_RING_EVENTS &&
+        if (ring_capacity(ring) >= MAX_RING_EVENTS &&
             atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
             platform_wake(&runtime.worker_wake);
         }

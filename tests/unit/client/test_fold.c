@@ -1,4 +1,5 @@
 /* Zones become figures. */
+#include "client/fold/functions.h"
 #include "tests/unit/client/rig.h"
 
 TEST(one_zone_in_one_frame_is_one_row)
@@ -279,6 +280,33 @@ TEST(a_late_channel_that_was_cut_while_being_opened_keeps_its_own_time)
     assert_row(run, "draw", 3, 3, 1);
 }
 
+static void resolve_nothing(void)
+{
+}
+
+static void take_no_functions(struct fold *fold, struct event *event, size_t count, uint64_t latest)
+{
+    (void)fold, (void)event, (void)count, (void)latest;
+}
+
+/* A clock that is set counts as sampled. Rings never shrink, so this comes last. */
+TEST(with_sampled_functions_a_ring_grows_once_more)
+{
+    static const struct function_source source = {.resolve = resolve_nothing,
+                                                  .fold_quickly = take_no_functions};
+    function_source = &source;
+    for (int i = 0; i < SAMPLED_RING_EVENTS; i++) {
+        begin("a");
+        end();
+    }
+    at(1);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    function_source = NULL;
+    assert_row(run, "a", 0, 0, SAMPLED_RING_EVENTS);
+    assert_int_equal(ring_capacity(&rig.channel->ring), SAMPLED_RING_EVENTS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -298,6 +326,7 @@ int main(void)
         RIG_TEST(past_the_depth_limit_self_time_and_calls_stay_exact),
         RIG_TEST(threads_in_turn_share_one_channel_and_its_nodes),
         RIG_TEST(a_late_channel_that_was_cut_while_being_opened_keeps_its_own_time),
+        RIG_TEST(with_sampled_functions_a_ring_grows_once_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
