@@ -6,6 +6,7 @@
 /* The room that each kind of event leaves. A text that has started can always be finished. */
 enum {
     ROOM_AFTER_AN_END = 0,
+    ROOM_AFTER_AN_ORDINARY_PAUSE = 4,
     ROOM_AFTER_A_CHANGE = REALTIME_DEPTH_LIMIT + 1,
     ROOM_AFTER_A_TEXT = ROOM_AFTER_A_CHANGE + 1024,
     ROOM_AFTER_A_BEGIN = ROOM_AFTER_A_TEXT + MAX_NAME_BYTES / 8 + 2,
@@ -83,6 +84,10 @@ uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body)
         /* A pause leaves room for it, so that no channel stays suspended for want of a slot. */
         return put(channel, stamp, body, channel->realtime.depth);
     case EVENT_PAUSE:
+        /* An ordinary channel folds for its ends, so it need keep no room for them. */
+        if (!(channel->flags & CHANNEL_REALTIME)) {
+            return put(channel, stamp, body, ROOM_AFTER_AN_ORDINARY_PAUSE);
+        }
         /* With no zone open, nothing is lost by it. */
         return channel->realtime.depth == 0
                    ? put(channel, stamp, body, ROOM_AFTER_A_CHANGE)

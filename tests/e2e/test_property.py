@@ -88,6 +88,15 @@ def test_through_a_collector(collector, seed):
     assert_equals_reference(["--connect", collector.address], program)
 
 
+def test_a_nearly_full_channel_is_suspended_for_a_real_time_one(tmp_path):
+    script = f"""1 name main frame channel_open 1 audio 1 flush {"begin 1 1 end " * 480} begin 0 0
+        1 at 2 channel_bind 1 at 7 channel_bind 0 at 8 end frame
+    """
+    source = [tmp_path / "run.iprof"]
+    run(PUPPET, input=script.strip(), env={"IPROF_FILE": source[0]})
+    assert figures_of(frames_of(source)[1])["z0", "self"] == 3
+
+
 @pytest.mark.parametrize("mark, calls", [("frame", 1), ("discard", 0)])
 def test_own_frames_take_nothing_from_the_earlier_user_of_a_stack(tmp_path, mark, calls):
     script = f"""1 name main frame at 1
