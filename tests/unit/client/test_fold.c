@@ -177,17 +177,23 @@ TEST(our_own_cost_ends_even_if_its_end_is_lost)
     assert_row(run, "a", 2, 2, 1);
 }
 
-TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing)
+/* With no pass of the worker, and twice as many events as the ring should come to hold. */
+static void assert_ring_grows_to(uint64_t events)
 {
-    for (int i = 0; i < MAX_RING_EVENTS; i++) {
+    for (uint64_t i = 0; i < events; i++) {
         begin("a");
         end();
     }
     at(1);
     mark(MARK_FRAME);
     struct answer run = ask_run();
-    assert_row(run, "a", 0, 0, MAX_RING_EVENTS);
-    assert_int_equal(ring_capacity(&rig.channel->ring), MAX_RING_EVENTS);
+    assert_row(run, "a", 0, 0, events);
+    assert_int_equal(ring_capacity(&rig.channel->ring), events);
+}
+
+TEST(a_full_ring_is_folded_by_its_writer_and_loses_nothing)
+{
+    assert_ring_grows_to(MAX_RING_EVENTS);
 }
 
 TEST(a_writer_needs_no_lock_once_another_fold_has_made_room)
@@ -295,16 +301,8 @@ TEST(with_sampled_functions_a_ring_grows_once_more)
     static const struct function_source source = {.resolve = resolve_nothing,
                                                   .fold_quickly = take_no_functions};
     function_source = &source;
-    for (int i = 0; i < SAMPLED_RING_EVENTS; i++) {
-        begin("a");
-        end();
-    }
-    at(1);
-    mark(MARK_FRAME);
-    struct answer run = ask_run();
+    assert_ring_grows_to(SAMPLED_RING_EVENTS);
     function_source = NULL;
-    assert_row(run, "a", 0, 0, SAMPLED_RING_EVENTS);
-    assert_int_equal(ring_capacity(&rig.channel->ring), SAMPLED_RING_EVENTS);
 }
 
 int main(void)
