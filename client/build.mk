@@ -1,5 +1,5 @@
 SOVERSION := 0
-CLIENT_OBJECTS := $(call objects,$(addprefix client/,base fold send host runtime record gl))
+CLIENT_OBJECTS := $(call objects,$(addprefix client/,os base fold send host runtime record gl))
 PRODUCTS += $(BUILD)/lib/libiprof.a $(BUILD)/lib/libiprof.so
 
 # Calls into libc are bound at load, so that none of them enters the dynamic linker on a real-time

@@ -1,7 +1,7 @@
 #include "client/base/clock.h"
 
-#include "client/base/platform.h"
 #include "client/base/problems.h"
+#include "client/os/time.h"
 
 enum clock_source { SOURCE_COUNTER, SOURCE_SYSTEM, SOURCE_SET };
 
@@ -37,7 +37,7 @@ static void use_system_clock(struct clock_reading base, double ticks_per_ns)
 void clock_init(void)
 {
     if (current_source() == SOURCE_COUNTER && !cpu_counter_is_steady()) {
-        uint64_t now_ns = platform_monotonic_ns();
+        uint64_t now_ns = os_monotonic_ns();
         use_system_clock((struct clock_reading){now_ns, now_ns}, 1);
     }
 }
@@ -58,7 +58,7 @@ uint64_t clock_exact(void)
     if (now_using == SOURCE_SET) {
         return atomic_load_explicit(&clock_word, memory_order_acquire);
     }
-    double elapsed_ns = (double)(platform_monotonic_ns() - system_base.ns);
+    double elapsed_ns = (double)(os_monotonic_ns() - system_base.ns);
     return system_base.ticks + (uint64_t)(elapsed_ns * system_ticks_per_ns);
 }
 
@@ -98,7 +98,7 @@ static struct clock_reading read_both(void)
     uint64_t tightest = UINT64_MAX;
     for (int i = 0; i < 3; i++) {
         uint64_t before = clock_exact();
-        uint64_t ns = platform_monotonic_ns();
+        uint64_t ns = os_monotonic_ns();
         uint64_t width = clock_exact() - before;
         if (width <= tightest) {
             tightest = width;
@@ -157,7 +157,7 @@ uint64_t calibration_cycles_per_second(const struct calibration *calibration, bo
     if (!*estimated) {
         return (uint64_t)(NS_PER_S / calibration->ns_per_tick);
     }
-    uint64_t start_ns = platform_monotonic_ns();
+    uint64_t start_ns = os_monotonic_ns();
     cpu_spend_cycles(TRIAL_CYCLES);
-    return TRIAL_CYCLES * NS_PER_S / (platform_monotonic_ns() - start_ns + 1);
+    return TRIAL_CYCLES * NS_PER_S / (os_monotonic_ns() - start_ns + 1);
 }

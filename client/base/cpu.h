@@ -1,8 +1,8 @@
-/* All that the client knows of processors. The operating system is in platform.h. */
+/* All that the client knows of processors. The operating system is in client/os. */
 #ifndef CLIENT_BASE_CPU_H
 #define CLIENT_BASE_CPU_H
 
-#include "client/base/sanitizer.h"
+#include "client/os/sanitizer.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -1,13 +1,14 @@
 #include "client/base/names.h"
 
-#include "client/base/platform.h"
 #include "client/base/problems.h"
-#include "client/base/sanitizer.h"
+#include "client/os/memory.h"
+#include "client/os/sanitizer.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"
 
 #include <errno.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum { BUCKETS = 1 << 15, CHUNK_BYTES = 128 << 10, STATIC_ZONE_LIMIT = MAX_ZONES - 4096 };
@@ -30,7 +31,7 @@ static _Atomic uint32_t counts[SPACES]; /* relaxed */
 static struct chunk *map_chunk(void)
 {
     int saved_errno = errno;
-    struct chunk *chunk = platform_map(CHUNK_BYTES);
+    struct chunk *chunk = os_map(CHUNK_BYTES);
     errno = saved_errno;
     return chunk;
 }
@@ -199,17 +200,17 @@ void names_prefault(void)
     struct chunk *current = atomic_load_explicit(&current_chunk, memory_order_acquire);
     struct chunk *spare = map_chunk();
     struct chunk *none = NULL;
-    platform_prefault(buckets, sizeof buckets);
+    os_prefault(buckets, sizeof buckets);
     if (current) {
-        platform_prefault(current, CHUNK_BYTES);
+        os_prefault(current, CHUNK_BYTES);
     }
     if (!spare) {
         return;
     }
-    platform_prefault(spare, CHUNK_BYTES);
+    os_prefault(spare, CHUNK_BYTES);
     if (!atomic_compare_exchange_strong_explicit(&spare_chunk, &none, spare, memory_order_release,
                                                  memory_order_relaxed)) {
-        platform_unmap(spare, CHUNK_BYTES);
+        os_unmap(spare, CHUNK_BYTES);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "client/base/sampling.h"
 
 #include "client/base/clock.h"
-#include "client/base/platform.h"
+#include "client/os/time.h"
 
 /* A sleep ends this much later than asked even on an idle machine. */
 #define ON_TIME_NS (NS_PER_MS / 10)
@@ -42,7 +42,7 @@ uint64_t sampling_take_delay_ns(uint64_t now_ns)
 void sampling_help(void)
 {
     uint64_t due = atomic_load_explicit(&due_ns, memory_order_relaxed);
-    uint64_t now_ns = due ? platform_monotonic_ns() : 0;
+    uint64_t now_ns = due ? os_monotonic_ns() : 0;
     uint64_t next = now_ns + atomic_load_explicit(&interval_ns, memory_order_relaxed);
     if (now_ns > due + ON_TIME_NS / 2 &&
         atomic_compare_exchange_strong_explicit(&due_ns, &due, next, memory_order_relaxed,

@@ -1,10 +1,11 @@
 #include "client/fold/channel.h"
 
 #include "client/base/clock.h"
-#include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/base/sampling.h"
 #include "client/fold/functions.h"
+#include "client/os/memory.h"
+#include "client/os/time.h"
 
 #include <string.h>
 
@@ -45,14 +46,14 @@ static struct channel *make_channel(struct marks *marks)
         return NULL;
     }
     size_t size = sizeof(struct channel) + MIN_RING_EVENTS * sizeof(struct event);
-    struct channel *channel = platform_map(size);
+    struct channel *channel = os_map(size);
     bool made_fold = channel && fold_init(&channel->fold, marks, 0);
     uint32_t index = made_fold ? atomic_fetch_add_explicit(&made, 1, memory_order_relaxed) : 0;
     if (!made_fold || index >= CHANNEL_LIMIT) {
         problem_add(made_fold ? PROBLEM_CHANNEL_LIMIT : PROBLEM_OUT_OF_MEMORY, 1);
         if (channel) {
             fold_release(&channel->fold);
-            platform_unmap(channel, size);
+            os_unmap(channel, size);
         }
         return NULL;
     }
@@ -162,7 +163,7 @@ bool channel_lock_unless_room(struct channel *channel, uint64_t events)
 {
     uint64_t deadline_ns = 0;
     while (pthread_mutex_trylock(&channel->lock) != 0) {
-        uint64_t now_ns = platform_monotonic_ns();
+        uint64_t now_ns = os_monotonic_ns();
         deadline_ns = deadline_ns ? deadline_ns : now_ns + PIECE_PATIENCE_NS;
         if (ring_room(&channel->ring) >= events) {
             return false;
@@ -214,19 +215,19 @@ void channel_grow(struct channel *channel, uint64_t events)
     if (events <= capacity || ring_head(ring) != channel->fold.tail) {
         return;
     }
-    struct event *grown = platform_map(events * sizeof *grown);
+    struct event *grown = os_map(events * sizeof *grown);
     if (!grown) {
         return;
     }
     if (events > MAX_RING_EVENTS) {
-        platform_use_large_pages(grown, events * sizeof *grown);
+        os_use_large_pages(grown, events * sizeof *grown);
     }
-    platform_prefault(grown, events * sizeof *grown);
+    os_prefault(grown, events * sizeof *grown);
     struct event *old = ring->events;
     ring_start(ring, grown, events, channel->fold.tail);
     atomic_fetch_add_explicit(&grown_events, events - capacity, memory_order_relaxed);
     if (capacity > MIN_RING_EVENTS) {
         /* An edge that was given up could still write there, so the addresses stay valid. */
-        platform_discard(old, capacity * sizeof *old);
+        os_discard(old, capacity * sizeof *old);
     }
 }

@@ -1,9 +1,9 @@
 #include "client/fold/extras.h"
 
 #include "client/base/array.h"
-#include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/fold/ring.h"
+#include "client/os/memory.h"
 
 #include <string.h>
 

@@ -1,13 +1,13 @@
 #include "client/fold/fold.h"
 
 #include "client/base/order.h"
-#include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/fold/cut.h"
 #include "client/fold/functions.h"
 #include "client/fold/owner.h"
 #include "client/fold/quick_zones.h"
 #include "client/fold/stack.h"
+#include "client/os/memory.h"
 
 #include <string.h>
 

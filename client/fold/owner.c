@@ -1,6 +1,5 @@
 #include "client/fold/owner.h"
 
-#include "client/base/platform.h"
 #include "client/fold/cut.h"
 #include "client/fold/stack.h"
 

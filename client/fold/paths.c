@@ -1,7 +1,7 @@
 #include "client/fold/paths.h"
 
-#include "client/base/platform.h"
 #include "client/base/problems.h"
+#include "client/os/memory.h"
 #include "protocol/bounds.h"
 
 enum {
@@ -33,15 +33,15 @@ static void link_path(struct paths *paths, uint32_t index)
 
 static bool rehash(struct paths *paths, unsigned shift)
 {
-    uint32_t *buckets = platform_map(table_bytes(shift));
+    uint32_t *buckets = os_map(table_bytes(shift));
     if (!buckets) {
         return false;
     }
     if (paths->buckets) {
-        platform_unmap(paths->buckets, table_bytes(paths->bucket_shift));
+        os_unmap(paths->buckets, table_bytes(paths->bucket_shift));
     }
-    platform_use_large_pages(buckets, table_bytes(shift));
-    platform_use_large_pages(paths->items.data, paths->items.capacity);
+    os_use_large_pages(buckets, table_bytes(shift));
+    os_use_large_pages(paths->items.data, paths->items.capacity);
     paths->buckets = buckets;
     paths->bucket_shift = shift;
     for (uint32_t index = 1; index < COUNT(struct path, paths->items); index++) {
@@ -60,7 +60,7 @@ bool paths_init(struct paths *paths)
 void paths_release(struct paths *paths)
 {
     if (paths->buckets) {
-        platform_unmap(paths->buckets, table_bytes(paths->bucket_shift));
+        os_unmap(paths->buckets, table_bytes(paths->bucket_shift));
         paths->buckets = NULL;
     }
     buffer_release(&paths->items);

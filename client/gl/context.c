@@ -1,7 +1,8 @@
 #include "client/gl/context.h"
 
-#include "client/base/platform.h"
 #include "client/host/log.h"
+#include "client/os/memory.h"
+#include "client/os/process.h"
 #include "client/record/zones.h"
 
 #include <errno.h>
@@ -31,7 +32,7 @@ static struct context *take_context(void)
             return context;
         }
     }
-    context = platform_map(sizeof *context);
+    context = os_map(sizeof *context);
     if (context) {
         atomic_init(&context->taken, true);
         while (!atomic_compare_exchange_weak_explicit(&contexts, &context->next, context,
@@ -58,7 +59,7 @@ int(iprof_gl_init)(iprof_gl_loader get_proc_address)
     struct failure failure = {"out of memory"};
     current = driver_load(&driver, get_proc_address, &failure) ? take_context() : NULL;
     if (current) {
-        current->id = platform_random() | 1;
+        current->id = os_random() | 1;
         current->queue.driver = driver;
         current->queue.disjoints_seen = driver.disjoints;
     } else {

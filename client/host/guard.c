@@ -1,6 +1,6 @@
 #include "client/host/guard.h"
 
-#include "client/base/sanitizer.h"
+#include "client/os/sanitizer.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 #include "client/host/identity.h"
 
-#include "client/base/platform.h"
+#include "client/os/process.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ static void put_argument(struct identity *identity, size_t *used, const char *ar
 void identity_look_up(struct identity *identity)
 {
     char arguments[MAX_COMMAND_BYTES + 1] = {0};
-    size_t size = platform_arguments(arguments, MAX_COMMAND_BYTES);
+    size_t size = os_arguments(arguments, MAX_COMMAND_BYTES);
     size_t used = 0;
     for (size_t at = 0; at < size; at += strlen(arguments + at) + 1) {
         put(identity, &used, " ", at > 0);
@@ -47,6 +47,6 @@ struct hello identity_hello(const struct identity *identity, const struct settin
         .pid = (uint32_t)getpid(),
         .command = identity->command,
         .started_unix_ns = identity->started_unix_ns,
-        .name = settings->name[0] ? settings->name : platform_program_name(),
+        .name = settings->name[0] ? settings->name : os_program_name(),
     };
 }

@@ -1,9 +1,11 @@
 #include "client/host/link.h"
 
-#include "client/base/descriptor.h"
-#include "client/base/platform.h"
 #include "client/host/log.h"
 #include "client/host/output_file.h"
+#include "client/os/descriptor.h"
+#include "client/os/memory.h"
+#include "client/os/process.h"
+#include "client/os/time.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -24,7 +26,7 @@ void link_init(struct link *link, const struct settings *settings, const struct 
     link->fd = -1;
     link->out = MAPPED_BUFFER;
     link->retry_ns = 0;
-    link->dial = (struct dial){.monotonic_ns = platform_monotonic_ns};
+    link->dial = (struct dial){.monotonic_ns = os_monotonic_ns};
 }
 
 static void disconnect(struct link *link)
@@ -56,7 +58,7 @@ static void give_up(struct link *link, iprof_log_level level, const struct failu
         log_later(level, "%s", failure->text);
     }
     disconnect(link);
-    link->retry_ns = is_file(link) ? UINT64_MAX : platform_monotonic_ns() + pause_ns;
+    link->retry_ns = is_file(link) ? UINT64_MAX : os_monotonic_ns() + pause_ns;
 }
 
 static void fail_as(struct link *link, iprof_log_level level, const char *reason)
@@ -84,9 +86,9 @@ void link_lacks_memory(struct link *link)
 {
     if (is_file(link) && link->sent_bytes == 0) {
         disconnect(link);
-        link->retry_ns = platform_monotonic_ns() + RETRY_NS;
+        link->retry_ns = os_monotonic_ns() + RETRY_NS;
     } else {
-        link_fail(link, platform_error_text(ENOMEM));
+        link_fail(link, os_error_text(ENOMEM));
     }
     link->lacked_memory = true;
 }
@@ -104,7 +106,7 @@ static void greet(struct link *link, bool with_magic)
     struct hello hello = identity_hello(link->identity, link->settings);
     hello.token = is_file(link) ? "" : link->settings->token;
     link->state = LINK_GREETING;
-    link->progress_ns = platform_monotonic_ns();
+    link->progress_ns = os_monotonic_ns();
     if (with_magic ? !greeting_write_hello(&link->out, &hello)
                    : !wire_encode(&link->out, MESSAGE_HELLO, &hello_schema, &hello)) {
         link_lacks_memory(link);
@@ -144,7 +146,7 @@ static void keep_connecting(struct link *link)
     if (error == 0) {
         greet(link, true);
     } else {
-        link_fail(link, platform_error_text(error));
+        link_fail(link, os_error_text(error));
     }
 }
 
@@ -211,10 +213,10 @@ static bool receive(struct link *link)
     if (size <= 0 && link->said_goodbye && link->sync_confirmed == link->sync_sent) {
         disconnect(link);
     } else if (size <= 0) {
-        link_fail(link, size == 0 ? "it closed the connection" : platform_error_text(errno));
+        link_fail(link, size == 0 ? "it closed the connection" : os_error_text(errno));
     } else {
         link->in_bytes += (size_t)size;
-        link->progress_ns = platform_monotonic_ns();
+        link->progress_ns = os_monotonic_ns();
         if (!read_replies(link, &failure)) {
             fail_as(link, LOG_ALWAYS, failure.text);
         }
@@ -232,13 +234,13 @@ static void send_pending(struct link *link)
         int error = errno;
         /* A collector that has closed the connection may have said why. */
         if (size < 0 && error != EAGAIN && (is_file(link) || !receive(link)) && link->fd >= 0) {
-            link_fail(link, platform_error_text(error));
+            link_fail(link, os_error_text(error));
         }
         if (size < 0) {
             return;
         }
         link->sent_bytes += (size_t)size;
-        link->progress_ns = platform_monotonic_ns();
+        link->progress_ns = os_monotonic_ns();
     }
     link->sent_bytes = 0;
     array_clear(&link->out);
@@ -256,7 +258,7 @@ void link_exchange(struct link *link, bool now, bool listen)
     if (link->state == LINK_CONNECTING) {
         keep_connecting(link);
     } else if (link->state == LINK_DOWN && link->retry_ns != UINT64_MAX &&
-               ((now && !link->unanswered) || platform_monotonic_ns() >= link->retry_ns)) {
+               ((now && !link->unanswered) || os_monotonic_ns() >= link->retry_ns)) {
         link->lacked_memory = false;
         (is_file(link) ? open_file : start_connecting)(link);
     }

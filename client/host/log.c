@@ -1,7 +1,8 @@
 #include "client/host/log.h"
 
-#include "client/base/platform.h"
 #include "client/host/guard.h"
+#include "client/os/thread.h"
+#include "client/os/time.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"
 
@@ -114,7 +115,7 @@ void log_later(iprof_log_level level, const char *format, ...)
     }
     pthread_mutex_unlock(&lock);
     if (wanted) {
-        platform_wake(&log_waiting);
+        os_wake(&log_waiting);
     }
 }
 
@@ -149,7 +150,7 @@ static void deliver_lines(bool may_call_back)
 static void *deliver_apart(void *unused)
 {
     this_thread.guarded = true;
-    platform_copy_standard_descriptors();
+    os_copy_standard_descriptors();
     deliver_lines(false);
     return unused;
 }
@@ -161,9 +162,9 @@ void log_deliver(void)
     if (!has_line(&for_callback)) {
         return;
     }
-    if (for_callback || !platform_start_thread(&writer, deliver_apart, NULL)) {
+    if (for_callback || !os_start_thread(&writer, deliver_apart, NULL)) {
         deliver_lines(true);
-    } else if (!platform_join_thread(writer, WRITE_PATIENCE_NS)) {
+    } else if (!os_join_thread(writer, WRITE_PATIENCE_NS)) {
         pthread_detach(writer);
     }
 }

@@ -1,7 +1,7 @@
 #include "client/host/output_file.h"
 
-#include "client/base/descriptor.h"
-#include "client/base/platform.h"
+#include "client/os/descriptor.h"
+#include "client/os/process.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -131,6 +131,6 @@ int output_file_create(const char *pattern, bool inherited, uint64_t session,
             break;
         }
     }
-    failure_set(failure, "cannot write %.300s: %s", path, platform_error_text(errno));
+    failure_set(failure, "cannot write %.300s: %s", path, os_error_text(errno));
     return -1;
 }

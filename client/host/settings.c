@@ -1,8 +1,8 @@
 #include "client/host/settings.h"
 
-#include "client/base/platform.h"
 #include "client/host/log.h"
 #include "client/host/output_file.h"
+#include "client/os/time.h"
 #include "protocol/text.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Custom channels, and the names of threads. */
-#include "client/base/platform.h"
 #include "client/base/problems.h"
+#include "client/os/memory.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 
@@ -50,8 +50,8 @@ iprof_channel *iprof_channel_open(const char *name, unsigned flags)
         atomic_store_explicit(&runtime.has_realtime_channel, true, memory_order_relaxed);
         names_prefault();
         problem_add(PROBLEM_REALTIME_DROP, 0);
-        platform_prefault(channel, offsetof(struct channel, lock));
-        platform_prefault(runtime.marks, sizeof *runtime.marks);
+        os_prefault(channel, offsetof(struct channel, lock));
+        os_prefault(runtime.marks, sizeof *runtime.marks);
     }
     if (channel) {
         atomic_store_explicit(&channel->holders, 1, memory_order_relaxed);

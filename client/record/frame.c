@@ -1,5 +1,5 @@
 /* The program's frame marks. */
-#include "client/base/platform.h"
+#include "client/os/thread.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/steward.h"
@@ -28,7 +28,7 @@ static void mark(enum mark_kind kind)
          (count % (MARK_CAPACITY / 16) == 0 && count != 0)) &&
         thread_may_call_system()) {
         atomic_store_explicit(&runtime.worker_idle, false, memory_order_relaxed);
-        platform_wake(&runtime.worker_wake);
+        os_wake(&runtime.worker_wake);
     }
 }
 

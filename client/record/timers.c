@@ -1,9 +1,9 @@
 #include "client/record/timers.h"
 
 #include "client/base/names.h"
-#include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/host/log.h"
+#include "client/os/time.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ struct ms_text timers_format_ms(double ms)
 void iprof_timer_start(iprof_timer *timer)
 {
     if (timer) {
-        *timer = (iprof_timer){{platform_monotonic_ns()}};
+        *timer = (iprof_timer){{os_monotonic_ns()}};
     } else {
         problem_add(PROBLEM_BAD_NAME, 1);
     }
@@ -30,7 +30,7 @@ void iprof_timer_start(iprof_timer *timer)
 double iprof_timer_elapsed_us(const iprof_timer *timer)
 {
     bool started = timer && timer->private_[0] != 0;
-    return started ? (double)(platform_monotonic_ns() - timer->private_[0]) / 1e3 : 0;
+    return started ? (double)(os_monotonic_ns() - timer->private_[0]) / 1e3 : 0;
 }
 
 double iprof_timer_elapsed_ms(const iprof_timer *timer)

@@ -1,8 +1,8 @@
 #include "client/runtime/edge.h"
 
-#include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/host/log.h"
+#include "client/os/thread.h"
 #include "client/runtime/realtime.h"
 #include "client/runtime/runtime.h"
 
@@ -42,7 +42,7 @@ static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t b
     if (folds) {
         if (ring_capacity(ring) >= MAX_RING_EVENTS &&
             atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
-            platform_wake(&runtime.worker_wake);
+            os_wake(&runtime.worker_wake);
         }
         channel_make_room(channel);
     }

@@ -5,9 +5,11 @@
  * Taking the others' could deadlock with an allocator that has zones and its own fork handlers.
  */
 #include "client/base/clock.h"
-#include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/fold/functions.h"
+#include "client/os/process.h"
+#include "client/os/thread.h"
+#include "client/os/time.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 
@@ -37,7 +39,7 @@ static void for_own_channels(int (*action)(pthread_mutex_t *))
  */
 static pthread_mutex_t *hold(pthread_mutex_t *lock)
 {
-    return lock && platform_lock_within(lock, PATIENCE_NS) ? lock : NULL;
+    return lock && os_lock_within(lock, PATIENCE_NS) ? lock : NULL;
 }
 
 static void release_locks(void)
@@ -53,7 +55,7 @@ static void release_locks(void)
 void threads_before_fork(void)
 {
     fork_guard = guard_enter();
-    platform_before_fork();
+    os_before_fork();
     held[0] = hold(tap_has_reader() ? &runtime.session_lock : NULL);
     for_own_channels(pthread_mutex_lock);
     held[1] = hold(functions_source() ? functions_source()->lock : NULL);
@@ -62,7 +64,7 @@ void threads_before_fork(void)
 void threads_after_fork_in_parent(void)
 {
     release_locks();
-    platform_after_fork_in_parent();
+    os_after_fork_in_parent();
     guard_leave(&fork_guard);
 }
 

@@ -1,6 +1,6 @@
 #include "client/runtime/pace.h"
 
-#include "client/base/platform.h"
+#include "client/os/time.h"
 
 #define NS_PER_US UINT64_C(1000)
 

@@ -2,7 +2,7 @@
 #ifndef CLIENT_RUNTIME_RHYTHM_H
 #define CLIENT_RUNTIME_RHYTHM_H
 
-#include "client/base/platform.h"
+#include "client/os/time.h"
 #include "client/send/session.h"
 
 #define PASS_NS (40 * NS_PER_MS)

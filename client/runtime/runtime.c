@@ -1,10 +1,13 @@
 #include "client/runtime/runtime.h"
 
-#include "client/base/platform.h"
 #include "client/base/problems.h"
-#include "client/base/sanitizer.h"
 #include "client/host/log.h"
 #include "client/host/output_file.h"
+#include "client/os/memory.h"
+#include "client/os/process.h"
+#include "client/os/sanitizer.h"
+#include "client/os/thread.h"
+#include "client/os/time.h"
 #include "client/runtime/steward.h"
 #include "client/runtime/thread.h"
 #include "client/runtime/ticker.h"
@@ -56,11 +59,11 @@ void runtime_configure(void)
 
 static bool create_session(void)
 {
-    struct marks *marks = platform_map(sizeof *marks);
-    struct session *session = marks ? platform_map(sizeof *session) : NULL;
+    struct marks *marks = os_map(sizeof *marks);
+    struct session *session = marks ? os_map(sizeof *session) : NULL;
     if (!session) {
         if (marks) {
-            platform_unmap(marks, sizeof *marks);
+            os_unmap(marks, sizeof *marks);
         }
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return false;
@@ -71,8 +74,8 @@ static bool create_session(void)
     marks->origin_ticks = calibration.first.ticks;
     session_init(session, marks, calibration);
     runtime.identity.parent = runtime.identity.session;
-    runtime.identity.session = platform_random() | 1;
-    runtime.identity.started_unix_ns = platform_unix_ns();
+    runtime.identity.session = os_random() | 1;
+    runtime.identity.started_unix_ns = os_unix_ns();
     if (runtime.forked) {
         names_forget_ids();
         paths_forget_all();
@@ -105,7 +108,7 @@ bool runtime_begin(void)
             steward_start();
         }
         runtime.forked = steward_awaits_event = false;
-        platform_wake(&log_waiting);
+        os_wake(&log_waiting);
     }
     pthread_mutex_unlock(&runtime.state_lock);
     return runtime_state() == RUNTIME_RUNNING;
@@ -209,7 +212,7 @@ static void after_fork_in_child(void)
     pthread_mutex_init(&runtime.state_lock, NULL);
     problems_clear();
     log_on_fork();
-    platform_on_fork();
+    os_on_fork();
     steward_on_fork();
     ticker_on_fork();
     runtime.forked = true;
@@ -239,13 +242,13 @@ static void try_allocator(void)
 __attribute__((constructor(101))) static void on_load(void)
 {
     struct guard guard = guard_enter();
-    platform_on_load();
+    os_on_load();
     log_on_load();
     runtime_configure();
     pthread_atfork(threads_before_fork, threads_after_fork_in_parent, after_fork_in_child);
     if (runtime.settings.enabled) {
         threads_on_load();
-        steward_awaits_event = platform_is_spare_copy();
+        steward_awaits_event = os_is_spare_copy();
         runtime.link.inherited_file = steward_awaits_event || output_file_claim("IPROF_FILE");
         if (!steward_awaits_event) {
             steward_start();
@@ -266,7 +269,7 @@ static void after_all_destructors(int status, void *unused)
 /* A handler that is added now runs after every library's destructors, whose zones so count. */
 __attribute__((destructor(101))) static void on_exit_of_process(void)
 {
-    if (!platform_knows_process()) {
+    if (!os_knows_process()) {
         return;
     }
     struct guard guard = guard_enter();

@@ -3,6 +3,7 @@
 #define CLIENT_RUNTIME_RUNTIME_H
 
 #include "client/host/link.h"
+#include "client/os/thread.h"
 #include "client/runtime/tap.h"
 
 #include <pthread.h>
@@ -37,7 +38,7 @@ struct runtime {
     _Atomic bool worker_would_help;    /* it sleeps, and a writer whose ring is full may wake it */
     /* Relaxed. Unless it is 0, there is no steward, and frame marks from then on start one. */
     _Atomic uint64_t steward_due_ns;
-    /* platform_wake releases these, and they are loaded with acquire. */
+    /* os_wake releases these, and they are loaded with acquire. */
     _Atomic uint32_t worker_wake;
     _Atomic uint32_t flushes_wanted, flushes_done;
     _Atomic uint32_t worker_passes; /* shows that it is not stuck */

@@ -1,9 +1,10 @@
 #include "client/runtime/steward.h"
 
-#include "client/base/platform.h"
-#include "client/base/sanitizer.h"
 #include "client/host/guard.h"
 #include "client/host/log.h"
+#include "client/os/sanitizer.h"
+#include "client/os/thread.h"
+#include "client/os/time.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/worker.h"
 
@@ -25,7 +26,7 @@ static struct own_thread steward, worker;
 static bool start(struct own_thread *thread, void *(*run)(void *))
 {
     pthread_mutex_lock(&lock);
-    bool exists = thread->exists = thread->exists || platform_start_thread(&thread->id, run, NULL);
+    bool exists = thread->exists = thread->exists || os_start_thread(&thread->id, run, NULL);
     pthread_mutex_unlock(&lock);
     return exists;
 }
@@ -34,7 +35,7 @@ static bool start(struct own_thread *thread, void *(*run)(void *))
 static uint64_t signs_of_life(const struct own_thread *thread, pthread_t id)
 {
     return thread == &worker ? atomic_load_explicit(&runtime.worker_passes, memory_order_acquire) +
-                                   platform_thread_cpu_ns(id) / (10 * NS_PER_MS)
+                                   os_thread_cpu_ns(id) / (10 * NS_PER_MS)
                              : 0;
 }
 
@@ -47,12 +48,12 @@ static bool join(struct own_thread *thread)
     if (!found.exists || pthread_equal(found.id, pthread_self())) {
         return true;
     }
-    uint64_t deadline_ns = platform_monotonic_ns() + LONGEST_JOIN_NS;
+    uint64_t deadline_ns = os_monotonic_ns() + LONGEST_JOIN_NS;
     uint64_t signs = signs_of_life(thread, found.id);
-    while (!platform_join_thread(found.id, STUCK_NS)) {
+    while (!os_join_thread(found.id, STUCK_NS)) {
         uint64_t before = signs;
         signs = signs_of_life(thread, found.id);
-        if (signs == before || platform_monotonic_ns() > deadline_ns) {
+        if (signs == before || os_monotonic_ns() > deadline_ns) {
             return false;
         }
     }
@@ -64,7 +65,7 @@ static bool join(struct own_thread *thread)
 
 static void *run_steward(void *unused)
 {
-    platform_name_own_thread("iprof-steward");
+    os_name_own_thread("iprof-steward");
     this_thread.guarded = true;
     for (;;) {
         uint32_t seen = atomic_load_explicit(&log_waiting, memory_order_acquire);
@@ -73,8 +74,8 @@ static void *run_steward(void *unused)
         }
         bool has_worker = runtime_state() == RUNTIME_RUNNING && start(&worker, worker_run);
         log_deliver();
-        platform_wait(&log_waiting, seen, has_worker ? NS_PER_S : WATCH_NS);
-        if (platform_only_own_threads_left()) {
+        os_wait(&log_waiting, seen, has_worker ? NS_PER_S : WATCH_NS);
+        if (os_only_own_threads_left()) {
             /* What the C library does as the last thread ends, had ours not been there. */
             this_thread.guarded = false;
             sanitizer_look_back();
@@ -86,7 +87,7 @@ static void *run_steward(void *unused)
 bool steward_start(void)
 {
     bool started = start(&steward, run_steward);
-    atomic_store_explicit(&runtime.steward_due_ns, started ? 0 : platform_monotonic_ns() + WATCH_NS,
+    atomic_store_explicit(&runtime.steward_due_ns, started ? 0 : os_monotonic_ns() + WATCH_NS,
                           memory_order_relaxed);
     return started;
 }
@@ -94,7 +95,7 @@ bool steward_start(void)
 void steward_start_if_due(void)
 {
     uint64_t due_ns = atomic_load_explicit(&runtime.steward_due_ns, memory_order_relaxed);
-    if (!this_thread.guarded && platform_monotonic_ns() >= due_ns) {
+    if (!this_thread.guarded && os_monotonic_ns() >= due_ns) {
         struct guard guard = guard_enter();
         steward_start();
         guard_leave(&guard);
@@ -104,8 +105,8 @@ void steward_start_if_due(void)
 bool steward_stop(bool finish)
 {
     atomic_store_explicit(&runtime.stopping, true, memory_order_release);
-    platform_wake(&log_waiting);
-    platform_wake(&runtime.worker_wake);
+    os_wake(&log_waiting);
+    os_wake(&runtime.worker_wake);
     bool has_worker = finish && start(&worker, worker_run);
     bool ended = join(&steward);
     if (finish && !has_worker) {

@@ -1,9 +1,12 @@
 #include "client/runtime/tap.h"
 
-#include "client/base/platform.h"
 #include "client/host/guard.h"
 #include "client/host/log.h"
 #include "client/host/output_file.h"
+#include "client/os/memory.h"
+#include "client/os/process.h"
+#include "client/os/thread.h"
+#include "client/os/time.h"
 #include "client/runtime/heartbeat.h"
 #include "client/runtime/runtime.h"
 
@@ -14,7 +17,7 @@ static const struct tap_hooks *_Atomic installed;
 
 void iprof_internal_tap(const struct tap_hooks *hooks)
 {
-    platform_pin_library(hooks);
+    os_pin_library(hooks);
     atomic_store_explicit(&installed, hooks, memory_order_release);
 }
 
@@ -72,7 +75,7 @@ static const struct tap_hooks *pass_on(bool with_heartbeat, const struct frame *
     }
     struct tap *tap = &runtime.tap;
     struct buffer *out = &tap->out;
-    out->resize = platform_resize;
+    out->resize = os_resize;
     bool ended = with_heartbeat && runtime_state() == RUNTIME_STOPPED;
     /* Only a snapshot counts the frames whose marks were merged. */
     tap->cursor.has_snapshot &= !(ended && runtime.session->merged_frames);
@@ -135,8 +138,8 @@ static void fold_pending(struct session *session, bool with_heartbeat)
 /* A fork holds it through other libraries' handlers, which may want a lock of this thread's. */
 static bool lock_session_unless_forking(void)
 {
-    while (!platform_lock_within(&runtime.session_lock, NS_PER_S)) {
-        if (platform_is_forking()) {
+    while (!os_lock_within(&runtime.session_lock, NS_PER_S)) {
+        if (os_is_forking()) {
             return false;
         }
     }

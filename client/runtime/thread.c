@@ -1,8 +1,8 @@
 #include "client/runtime/thread.h"
 
-#include "client/base/platform.h"
 #include "client/fold/functions.h"
 #include "client/fold/owner.h"
+#include "client/os/thread.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 
@@ -97,9 +97,9 @@ struct name *thread_intern_name(const char *text)
 static void attach(struct name *name)
 {
     char text[THREAD_NAME_BYTES];
-    uint32_t id = platform_thread_id();
+    uint32_t id = os_thread_id();
     bool is_main = id == (uint32_t)getpid();
-    bool is_named = name || platform_thread_name(id, text);
+    bool is_named = name || os_thread_name(id, text);
     if (!name) {
         name = thread_intern_name(is_named ? text : is_main ? "main" : "thread");
     }
@@ -165,7 +165,7 @@ void threads_notice_names(bool all)
         uint8_t looks = id ? atomic_load_explicit(&channel->name_looks, memory_order_relaxed) : 0;
         if (looks == NAME_LOOKS || (all && looks > 0)) {
             char text[THREAD_NAME_BYTES];
-            bool is_named = platform_thread_name(id, text);
+            bool is_named = os_thread_name(id, text);
             atomic_compare_exchange_strong_explicit(&channel->name_looks, &looks,
                                                     is_named ? 0 : looks - 1, memory_order_relaxed,
                                                     memory_order_relaxed);
@@ -183,7 +183,7 @@ void threads_release_ended(bool all)
         uint32_t id = channel ? atomic_load_explicit(&channel->thread, memory_order_acquire) : 0;
         if (id != 0 &&
             (all || atomic_load_explicit(&channel->thread_ending, memory_order_relaxed)) &&
-            !platform_thread_exists(id) &&
+            !os_thread_exists(id) &&
             atomic_compare_exchange_strong_explicit(&channel->thread, &id, 0, memory_order_acquire,
                                                     memory_order_relaxed)) {
             release_channel(channel);

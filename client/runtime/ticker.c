@@ -1,15 +1,17 @@
 #include "client/runtime/ticker.h"
 
-#include "client/base/platform.h"
 #include "client/base/problems.h"
 #include "client/base/sampling.h"
 #include "client/host/guard.h"
+#include "client/os/process.h"
+#include "client/os/thread.h"
+#include "client/os/time.h"
 #include "client/runtime/pace.h"
 #include "client/runtime/runtime.h"
 
 static pthread_t thread;
 static bool exists;             /* the worker's alone */
-static _Atomic uint32_t wanted; /* 0, until platform_wake releases a stop to the acquire in run */
+static _Atomic uint32_t wanted; /* 0, until os_wake releases a stop to the acquire in run */
 static _Atomic uint64_t sampled_ns, exact_ns; /* relaxed */
 
 static uint64_t count_marks(void)
@@ -21,17 +23,17 @@ static uint64_t count_marks(void)
 
 static void *run(void *unused)
 {
-    platform_name_own_thread("iprof-ticker");
+    os_name_own_thread("iprof-ticker");
     this_thread.guarded = true;
-    platform_want_prompt_wakes();
-    struct pace pace = pace_start(platform_random(), platform_monotonic_ns(), count_marks());
+    os_want_prompt_wakes();
+    struct pace pace = pace_start(os_random(), os_monotonic_ns(), count_marks());
     while (atomic_load_explicit(&wanted, memory_order_acquire) == 0 &&
            runtime_state() == RUNTIME_RUNNING) {
         bool was_exact = pace.handed_over;
         uint64_t wait_ns = pace_next_wait_ns(&pace);
         sampling_tick(pace.last_ns, wait_ns, was_exact);
-        platform_wait(&wanted, 0, wait_ns);
-        uint64_t now_ns = platform_monotonic_ns();
+        os_wait(&wanted, 0, wait_ns);
+        uint64_t now_ns = os_monotonic_ns();
         atomic_fetch_add_explicit(was_exact ? &exact_ns : &sampled_ns, now_ns - pace.last_ns,
                                   memory_order_relaxed);
         pace_update(&pace, now_ns, sampling_take_delay_ns(now_ns), count_marks());
@@ -47,15 +49,15 @@ void ticker_start(void)
 {
     atomic_store_explicit(&wanted, 0, memory_order_relaxed);
     /* On a single CPU it could only run while the program does not. */
-    exists = platform_cpu_count() > 1 && platform_start_thread(&thread, run, NULL);
+    exists = os_cpu_count() > 1 && os_start_thread(&thread, run, NULL);
     problem_add(PROBLEM_SAMPLING_PAUSED, !exists);
     atomic_fetch_add_explicit(&sampled_ns, exists, memory_order_relaxed);
 }
 
 void ticker_stop(void)
 {
-    platform_wake(&wanted);
-    while (exists && !platform_join_thread(thread, NS_PER_S)) {
+    os_wake(&wanted);
+    while (exists && !os_join_thread(thread, NS_PER_S)) {
     }
     exists = false;
 }

@@ -1,7 +1,9 @@
 #include "client/runtime/worker.h"
 
-#include "client/base/platform.h"
 #include "client/fold/functions.h"
+#include "client/os/memory.h"
+#include "client/os/thread.h"
+#include "client/os/time.h"
 #include "client/runtime/heartbeat.h"
 #include "client/runtime/rhythm.h"
 #include "client/runtime/runtime.h"
@@ -96,7 +98,7 @@ static bool collect(struct worker *worker, unsigned flags)
 
 static bool is_worth_waiting(const struct link *link, uint64_t since_ns)
 {
-    uint64_t now_ns = platform_monotonic_ns();
+    uint64_t now_ns = os_monotonic_ns();
     if (link->state == LINK_CONNECTING) {
         return !link->unanswered && now_ns - link->dial.attempt_ns < CONNECT_PATIENCE_NS;
     }
@@ -109,7 +111,7 @@ static bool is_worth_another_try(const struct link *link, uint64_t since_ns, int
 {
     enum { MOST_TRIES = 32 };
     return link->state == LINK_DOWN &&
-           (tries == 1 || (tries < MOST_TRIES && platform_monotonic_ns() - since_ns < PATIENCE_NS));
+           (tries == 1 || (tries < MOST_TRIES && os_monotonic_ns() - since_ns < PATIENCE_NS));
 }
 
 static void say_goodbye(struct worker *worker)
@@ -137,7 +139,7 @@ static bool needs_snapshot(const struct worker *worker, bool last)
 static void deliver(struct worker *worker, bool last)
 {
     struct link *link = worker->link;
-    uint64_t since_ns = platform_monotonic_ns();
+    uint64_t since_ns = os_monotonic_ns();
     link_exchange(link, false, true);
     /* Further tries are for a connection that had died unnoticed, or is cut on the way. */
     for (int tries = 0; tries == 0 || is_worth_another_try(link, since_ns, tries); tries++) {
@@ -176,7 +178,7 @@ static void keep_house(struct worker *worker)
     /* Not at the start, which short programs would pay for, nor bit by bit, which looks like a
      * leak. */
     if (++worker->heartbeats == 2) {
-        platform_prefault(worker->session->marks, sizeof *worker->session->marks);
+        os_prefault(worker->session->marks, sizeof *worker->session->marks);
     }
     if (atomic_load_explicit(&runtime.has_realtime_channel, memory_order_relaxed)) {
         names_prefault();
@@ -187,7 +189,7 @@ static void keep_house(struct worker *worker)
 static uint64_t make_pass(struct worker *worker)
 {
     struct session *session = worker->session;
-    uint64_t now_ns = platform_monotonic_ns();
+    uint64_t now_ns = os_monotonic_ns();
     bool beat = now_ns >= worker->heartbeat_due_ns;
     if (beat) {
         worker->heartbeat_due_ns = now_ns + HEARTBEAT_NS;
@@ -216,7 +218,7 @@ static uint64_t make_pass(struct worker *worker)
 
     uint64_t period_ns = rhythm_next_period_ns(&worker->rhythm, now_ns, &load);
     uint64_t due_ns = now_ns + period_ns;
-    uint64_t done_ns = platform_monotonic_ns();
+    uint64_t done_ns = os_monotonic_ns();
     if (period_ns < PASS_NS && due_ns < done_ns + sleep_ns) {
         sleep_ns = due_ns > done_ns ? due_ns - done_ns : 0;
     }
@@ -231,7 +233,7 @@ static void doze(struct worker *worker, uint32_t seen_wakes, uint64_t sleep_ns)
 {
     bool would_help = !worker->rhythm.has_no_free_core;
     atomic_store_explicit(&runtime.worker_would_help, would_help, memory_order_relaxed);
-    platform_wait(&runtime.worker_wake, seen_wakes, sleep_ns);
+    os_wait(&runtime.worker_wake, seen_wakes, sleep_ns);
     if (would_help &&
         !atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
         rhythm_hurry(&worker->rhythm);
@@ -240,16 +242,16 @@ static void doze(struct worker *worker, uint32_t seen_wakes, uint64_t sleep_ns)
 
 void *worker_run(void *unused)
 {
-    platform_name_own_thread("iprof-worker");
+    os_name_own_thread("iprof-worker");
     this_thread.guarded = true;
-    platform_leave_descriptors();
+    os_leave_descriptors();
     pthread_mutex_lock(&runtime.session_lock);
     identity_look_up(&runtime.identity);
     pthread_mutex_unlock(&runtime.session_lock);
     link_init(&runtime.link, &runtime.settings, &runtime.identity);
     struct worker worker = {.link = &runtime.link,
                             .session = runtime.session,
-                            .rhythm = {.cpus = platform_cpu_count(), .period_ns = PASS_NS}};
+                            .rhythm = {.cpus = os_cpu_count(), .period_ns = PASS_NS}};
     if (runtime.settings.sampled_clock) {
         ticker_start();
     }
@@ -266,7 +268,7 @@ void *worker_run(void *unused)
             }
             deliver(&worker, last);
             atomic_store_explicit(&runtime.flushes_done, flushes - 1, memory_order_release);
-            platform_wake(&runtime.flushes_done);
+            os_wake(&runtime.flushes_done);
         }
         if (last) {
             ticker_stop();
@@ -291,15 +293,15 @@ void iprof_flush(void)
     marks_add(runtime.marks, MARK_AUTOMATIC, clock_exact());
     uint32_t ticket =
         atomic_fetch_add_explicit(&runtime.flushes_wanted, 1, memory_order_acq_rel) + 1;
-    platform_wake(&runtime.worker_wake);
-    uint64_t deadline_ns = platform_monotonic_ns() + PATIENCE_NS + CONNECT_PATIENCE_NS;
+    os_wake(&runtime.worker_wake);
+    uint64_t deadline_ns = os_monotonic_ns() + PATIENCE_NS + CONNECT_PATIENCE_NS;
     while (has_steward) {
         uint32_t done = atomic_load_explicit(&runtime.flushes_done, memory_order_acquire);
-        uint64_t now_ns = platform_monotonic_ns();
+        uint64_t now_ns = os_monotonic_ns();
         if ((int32_t)(done - ticket) >= 0 || now_ns >= deadline_ns) {
             break;
         }
-        platform_wait(&runtime.flushes_done, done, deadline_ns - now_ns);
+        os_wait(&runtime.flushes_done, done, deadline_ns - now_ns);
     }
     errno = guard.saved_errno;
 }

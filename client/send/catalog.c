@@ -1,6 +1,6 @@
 #include "client/send/catalog.h"
 
-#include "client/base/platform.h"
+#include "client/os/memory.h"
 
 void catalog_init(struct catalog *catalog)
 {

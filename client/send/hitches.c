@@ -1,6 +1,6 @@
 #include "client/send/hitches.h"
 
-#include "client/base/platform.h"
+#include "client/os/time.h"
 
 enum { FRAMES_BEFORE_A_HITCH = 3, BYTES_A_SECOND = 128 << 10, BURST_BYTES = 2 << 20 };
 

@@ -1,7 +1,7 @@
 #include "client/send/intake.h"
 
-#include "client/base/platform.h"
 #include "client/fold/functions.h"
+#include "client/os/memory.h"
 
 void intake_init(struct intake *intake)
 {

@@ -1,7 +1,8 @@
 #include "client/send/session.h"
 
-#include "client/base/platform.h"
 #include "client/fold/functions.h"
+#include "client/os/memory.h"
+#include "client/os/time.h"
 #include "client/send/frames.h"
 #include "client/send/intake.h"
 

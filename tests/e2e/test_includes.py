@@ -7,7 +7,7 @@ from support.programs import ROOT
 
 FOLDERS = [
     "protocol",
-    *(f"client/{name}" for name in "base fold send host runtime record gl auto".split()),
+    *(f"client/{name}" for name in "os base fold send host runtime record gl auto".split()),
     *(f"server/{name}" for name in "model export recording daemon local".split()),
     "viewer/source",
     "viewer/common",

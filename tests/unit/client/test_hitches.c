@@ -1,4 +1,4 @@
-#include "client/base/platform.h"
+#include "client/os/time.h"
 #include "client/send/hitches.h"
 #include "tests/unit/check.h"
 

@@ -1,6 +1,6 @@
 #include "client/base/clock.h"
-#include "client/base/platform.h"
 #include "client/base/sampling.h"
+#include "client/os/time.h"
 #include "client/runtime/pace.h"
 #include "tests/unit/check.h"
 
@@ -77,21 +77,21 @@ static void test_time_stands_between_ticks_and_never_after_them(void **state)
 {
     (void)state;
     clock_init();
-    sampling_tick(platform_monotonic_ns(), 3600 * NS_PER_S, false);
+    sampling_tick(os_monotonic_ns(), 3600 * NS_PER_S, false);
     uint64_t ticked = clock_now();
     sampling_help();
     assert_true(clock_exact() > ticked && clock_now() == ticked);
 
-    sampling_tick(platform_monotonic_ns() - NS_PER_S, US, false);
+    sampling_tick(os_monotonic_ns() - NS_PER_S, US, false);
     ticked = clock_now();
     sampling_help();
     assert_true(clock_now() > ticked);
-    assert_true(sampling_take_delay_ns(platform_monotonic_ns()) > NS_PER_S / 2);
+    assert_true(sampling_take_delay_ns(os_monotonic_ns()) > NS_PER_S / 2);
 
-    sampling_tick(platform_monotonic_ns() - NS_PER_S, US, true);
+    sampling_tick(os_monotonic_ns() - NS_PER_S, US, true);
     sampling_help();
     assert_true(atomic_load(&clock_word) <= CLOCK_READ_SYSTEM);
-    sampling_tick(platform_monotonic_ns(), US, false);
+    sampling_tick(os_monotonic_ns(), US, false);
     sampling_stop();
     assert_true(atomic_load(&clock_word) <= CLOCK_READ_SYSTEM);
 }

@@ -1,7 +1,10 @@
-#include "client/base/platform.h"
+#include "client/os/memory.h"
+#include "client/os/process.h"
+#include "client/os/thread.h"
+#include "client/os/time.h"
 
-#include "client/base/descriptor.h"
-#include "client/base/sanitizer.h"
+#include "client/os/descriptor.h"
+#include "client/os/sanitizer.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -50,43 +53,43 @@ static struct timespec to_timespec(uint64_t ns)
     return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
 }
 
-uint64_t platform_monotonic_ns(void)
+uint64_t os_monotonic_ns(void)
 {
     return read_clock(CLOCK_MONOTONIC);
 }
 
-uint64_t platform_unix_ns(void)
+uint64_t os_unix_ns(void)
 {
     return read_clock(CLOCK_REALTIME);
 }
 
-uint64_t platform_random(void)
+uint64_t os_random(void)
 {
     /* Early in a boot there may be no entropy yet; the time and the pid still tell runs apart. */
     uint64_t random = 0;
     if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random) {
-        random = platform_unix_ns() ^ (uint64_t)getpid() << 40;
+        random = os_unix_ns() ^ (uint64_t)getpid() << 40;
     }
     return random;
 }
 
-void *platform_map(size_t size)
+void *os_map(size_t size)
 {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
 }
 
-void platform_unmap(void *pages, size_t size)
+void os_unmap(void *pages, size_t size)
 {
     munmap(pages, size);
 }
 
-void platform_discard(void *pages, size_t size)
+void os_discard(void *pages, size_t size)
 {
     madvise(pages, size, MADV_DONTNEED);
 }
 
-void platform_prefault(void *pages, size_t size)
+void os_prefault(void *pages, size_t size)
 {
     enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which Linux has from 5.14 */
     size_t before = (uintptr_t)pages % (size_t)getpagesize();
@@ -101,17 +104,17 @@ void platform_prefault(void *pages, size_t size)
     atomic_fetch_add_explicit(&words[count - 1], 0, memory_order_relaxed);
 }
 
-void platform_use_large_pages(void *pages, size_t size)
+void os_use_large_pages(void *pages, size_t size)
 {
     if (size >= 2 << 20) {
         madvise(pages, size, MADV_HUGEPAGE);
     }
 }
 
-void *platform_resize(void *pages, size_t old_size, size_t new_size)
+void *os_resize(void *pages, size_t old_size, size_t new_size)
 {
     if (new_size == 0) {
-        platform_unmap(pages, old_size);
+        os_unmap(pages, old_size);
         return NULL;
     }
     /*
@@ -119,7 +122,7 @@ void *platform_resize(void *pages, size_t old_size, size_t new_size)
      * and would take what another thread once did at those addresses for a race. A move that fails
      * can have unmapped its target already, so that is left alone.
      */
-    void *target = platform_map(new_size);
+    void *target = os_map(new_size);
     if (!pages || !target) {
         return target;
     }
@@ -127,13 +130,13 @@ void *platform_resize(void *pages, size_t old_size, size_t new_size)
     return syscall(SYS_mremap, pages, old_size, new_size, flags, target) == -1 ? NULL : target;
 }
 
-void platform_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
+void os_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
 {
     struct timespec timeout = to_timespec(timeout_ns);
     syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, seen, &timeout, NULL, 0);
 }
 
-void platform_wake(_Atomic uint32_t *word)
+void os_wake(_Atomic uint32_t *word)
 {
     int saved_errno = errno;
     atomic_fetch_add_explicit(word, 1, memory_order_release);
@@ -141,12 +144,12 @@ void platform_wake(_Atomic uint32_t *word)
     errno = saved_errno;
 }
 
-uint32_t platform_thread_id(void)
+uint32_t os_thread_id(void)
 {
     return (uint32_t)syscall(SYS_gettid);
 }
 
-bool platform_thread_exists(uint32_t id)
+bool os_thread_exists(uint32_t id)
 {
     return syscall(SYS_tgkill, getpid(), id, 0) == 0 || errno != ESRCH;
 }
@@ -162,10 +165,10 @@ static size_t read_file(const char *path, char *out, size_t capacity)
     return size > 0 ? (size_t)size : 0;
 }
 
-bool platform_thread_name(uint32_t id, char name[static THREAD_NAME_BYTES])
+bool os_thread_name(uint32_t id, char name[static THREAD_NAME_BYTES])
 {
     name[0] = '\0';
-    if (id == platform_thread_id()) {
+    if (id == os_thread_id()) {
         prctl(PR_GET_NAME, name);
     } else {
         char path[sizeof "/proc/self/task/4294967295/comm"];
@@ -174,10 +177,10 @@ bool platform_thread_name(uint32_t id, char name[static THREAD_NAME_BYTES])
         name[size > 0 ? size - 1 : 0] = '\0';
     }
     return name[0] && inherited_thread_name[0] && strcmp(name, inherited_thread_name) != 0 &&
-           strncmp(name, platform_program_name(), THREAD_NAME_BYTES - 1) != 0;
+           strncmp(name, os_program_name(), THREAD_NAME_BYTES - 1) != 0;
 }
 
-void platform_pin_library(const void *address)
+void os_pin_library(const void *address)
 {
     Dl_info info;
     struct link_map *module = NULL;
@@ -186,22 +189,22 @@ void platform_pin_library(const void *address)
     }
 }
 
-void platform_on_load(void)
+void os_on_load(void)
 {
     prctl(PR_GET_NAME, inherited_thread_name);
     process_id = getpid();
     process_nice = getpriority(PRIO_PROCESS, (id_t)process_id);
     sched_getaffinity(process_id, sizeof process_cpus, &process_cpus);
     /* Our threads and handlers outlive a plug-in that brought this code in, so it must stay. */
-    platform_pin_library(&process_cpus);
+    os_pin_library(&process_cpus);
 }
 
-bool platform_knows_process(void)
+bool os_knows_process(void)
 {
     return getpid() == process_id;
 }
 
-bool platform_is_spare_copy(void)
+bool os_is_spare_copy(void)
 {
     Dl_info ours;
     Dl_info used;
@@ -224,18 +227,18 @@ static void await_zero(_Atomic unsigned *count)
     }
 }
 
-void platform_before_fork(void)
+void os_before_fork(void)
 {
     atomic_fetch_add_explicit(&forks_under_way, 1, memory_order_seq_cst);
     await_zero(&steps_of_starts);
 }
 
-void platform_after_fork_in_parent(void)
+void os_after_fork_in_parent(void)
 {
     atomic_fetch_sub_explicit(&forks_under_way, 1, memory_order_seq_cst);
 }
 
-bool platform_is_forking(void)
+bool os_is_forking(void)
 {
     return atomic_load_explicit(&forks_under_way, memory_order_seq_cst) > 0;
 }
@@ -261,18 +264,18 @@ static void *run_own_thread(void *page)
     sanitizer_look_away();
     atomic_fetch_add_explicit(&own_threads, 1, memory_order_relaxed);
     struct thread_start start = *(struct thread_start *)page;
-    platform_unmap(page, sizeof start);
-    setpriority(PRIO_PROCESS, platform_thread_id(), process_nice);
+    os_unmap(page, sizeof start);
+    setpriority(PRIO_PROCESS, os_thread_id(), process_nice);
     atomic_fetch_sub_explicit(&steps_of_starts, 1, memory_order_seq_cst);
     start.run(start.argument);
     atomic_fetch_sub_explicit(&own_threads, 1, memory_order_relaxed);
     sanitizer_look_back();
-    return (void *)(uintptr_t)platform_thread_id(); /* NOLINT(performance-no-int-to-ptr): an id */
+    return (void *)(uintptr_t)os_thread_id(); /* NOLINT(performance-no-int-to-ptr): an id */
 }
 
-bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+bool os_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-    struct thread_start *start = platform_map(sizeof *start);
+    struct thread_start *start = os_map(sizeof *start);
     if (!start) {
         return false;
     }
@@ -281,7 +284,7 @@ bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argume
     bool created = pthread_create(thread, NULL, run_own_thread, start) == 0;
     atomic_fetch_sub_explicit(&steps_of_starts, created ? 1 : 2, memory_order_seq_cst);
     if (!created) {
-        platform_unmap(start, sizeof *start);
+        os_unmap(start, sizeof *start);
         return false;
     }
     /* From here, as the new thread may not get to run while it shares a real-time thread's CPU. */
@@ -290,12 +293,12 @@ bool platform_start_thread(pthread_t *thread, void *(*run)(void *), void *argume
     return true;
 }
 
-unsigned platform_cpu_count(void)
+unsigned os_cpu_count(void)
 {
     return (unsigned)CPU_COUNT(&process_cpus);
 }
 
-void platform_want_prompt_wakes(void)
+void os_want_prompt_wakes(void)
 {
     /* From Linux 6.12, a thread that asks for short turns goes ahead of those with longer ones. */
     struct {
@@ -314,38 +317,38 @@ void platform_want_prompt_wakes(void)
     prctl(PR_SET_TIMERSLACK, 1UL);
 }
 
-uint64_t platform_thread_cpu_ns(pthread_t thread)
+uint64_t os_thread_cpu_ns(pthread_t thread)
 {
     clockid_t clock;
     return pthread_getcpuclockid(thread, &clock) == 0 ? read_clock(clock) : 0;
 }
 
-void platform_name_own_thread(const char *name)
+void os_name_own_thread(const char *name)
 {
     prctl(PR_SET_NAME, name);
 }
 
-bool platform_lock_within(pthread_mutex_t *lock, uint64_t timeout_ns)
+bool os_lock_within(pthread_mutex_t *lock, uint64_t timeout_ns)
 {
-    struct timespec deadline = to_timespec(platform_unix_ns() + timeout_ns);
+    struct timespec deadline = to_timespec(os_unix_ns() + timeout_ns);
     return pthread_mutex_timedlock(lock, &deadline) == 0;
 }
 
-bool platform_join_thread(pthread_t thread, uint64_t timeout_ns)
+bool os_join_thread(pthread_t thread, uint64_t timeout_ns)
 {
-    struct timespec deadline = to_timespec(platform_unix_ns() + timeout_ns);
+    struct timespec deadline = to_timespec(os_unix_ns() + timeout_ns);
     void *id = NULL;
     if (pthread_timedjoin_np(thread, &id, &deadline) != 0) {
         return false;
     }
     /* The kernel counts it a moment longer, which would fail a call that needs a lone thread. */
-    for (int tries = 0; tries < 200 && platform_thread_exists((uint32_t)(uintptr_t)id); tries++) {
+    for (int tries = 0; tries < 200 && os_thread_exists((uint32_t)(uintptr_t)id); tries++) {
         nanosleep(&(struct timespec){0, 1000L * tries * tries / 8 + 1}, NULL);
     }
     return true;
 }
 
-void platform_on_fork(void)
+void os_on_fork(void)
 {
     atomic_store_explicit(&forks_under_way, 0, memory_order_seq_cst);
     atomic_store_explicit(&steps_of_starts, 0, memory_order_seq_cst);
@@ -353,7 +356,7 @@ void platform_on_fork(void)
     atomic_store_explicit(&own_threads, 0, memory_order_relaxed);
 }
 
-bool platform_only_own_threads_left(void)
+bool os_only_own_threads_left(void)
 {
     /* An ended main thread keeps its entry but loses its executable. Neither call opens a file. */
     char target;
@@ -390,7 +393,7 @@ static bool unshare_and_close_each(void)
     return true;
 }
 
-void platform_leave_descriptors(void)
+void os_leave_descriptors(void)
 {
     if (syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) != 0 && !unshare_and_close_each()) {
         return;
@@ -401,23 +404,23 @@ void platform_leave_descriptors(void)
     }
 }
 
-void platform_copy_standard_descriptors(void)
+void os_copy_standard_descriptors(void)
 {
     syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE);
 }
 
-size_t platform_arguments(char *out, size_t capacity)
+size_t os_arguments(char *out, size_t capacity)
 {
     return read_file("/proc/thread-self/cmdline", out, capacity);
 }
 
-const char *platform_error_text(int error)
+const char *os_error_text(int error)
 {
     const char *text = strerrordesc_np(error);
     return text ? text : "unknown error";
 }
 
-const char *platform_program_name(void)
+const char *os_program_name(void)
 {
     return program_invocation_short_name;
 }

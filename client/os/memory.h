@@ -1,0 +1,20 @@
+/* Pages of memory. */
+#ifndef CLIENT_OS_MEMORY_H
+#define CLIENT_OS_MEMORY_H
+
+#include "protocol/buffer.h"
+
+/* Zeroed pages straight from the system, as the program's malloc may itself hold zones. */
+void *os_map(size_t size);
+void os_unmap(void *pages, size_t size);
+/* Gives the memory back, but leaves the addresses valid. */
+void os_discard(void *pages, size_t size);
+/* Makes the pages resident, and changes no byte even while other threads write. */
+void os_prefault(void *pages, size_t size);
+/* For a big table that is read all over. It does nothing to a small one. */
+void os_use_large_pages(void *pages, size_t size);
+void *os_resize(void *pages, size_t old_size, size_t new_size);
+
+#define MAPPED_BUFFER ((struct buffer){.resize = os_resize})
+
+#endif
