@@ -18,7 +18,6 @@ SMALLEST := $(shell $(CC) -Oz -E -x c /dev/null >/dev/null 2>&1 && echo -Oz || e
 CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),$(SMALLEST))
-$(CLIENT_PROTOCOL): SIZE_FLAGS += -DSMALL_PROTOCOL
 $(CLIENT_HOT): SIZE_FLAGS += -fno-tree-vectorize
 CLIENT_UNWOUND := $(addprefix $(BUILD)/obj/client/,gl/driver.o record/zones.o runtime/edge.o record/frame.o \
 	record/timers.o host/log.o runtime/steward.o runtime/tap.o)

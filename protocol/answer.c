@@ -36,7 +36,8 @@ INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zon
              FIELD(zone_info, line), FIELD(zone_info, color), FIELD(zone_info, kind),
              FIELD(zone_info, flags));
 
-INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls));
+INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls),
+             FIELD(figures, measured), REAL_ARRAY_FIELD(figures, further));
 
 INNER_SCHEMA(zone_row, STRUCT_FIELD(zone_row, zone, zone_info),
              STRUCT_FIELD(zone_row, figures, figures), FIELD(zone_row, heat),
@@ -60,13 +61,13 @@ INNER_SCHEMA(tree_row, FIELD(tree_row, path), FIELD(tree_row, parent_path), FIEL
 INNER_SCHEMA(column, STRUCT_FIELD(column, frame, frame_info), FIELD(column, zone_value));
 
 INNER_SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info),
-             PACKED_FIELD(frame_row, cells, 0));
+             PACKED_FIELD(frame_row, cells, 4, 0));
 
 INNER_SCHEMA(lane, FIELD(lane, name), FIELD(lane, thread));
 
 INNER_SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info),
              FIELD(timeline_row, process), FIELD(timeline_row, flags),
-             LIST_FIELD(timeline_row, lanes, lane, 0), PACKED_FIELD(timeline_row, spans, 0),
+             LIST_FIELD(timeline_row, lanes, lane, 0), PACKED_FIELD(timeline_row, spans, 5, 0),
              LIST_FIELD(timeline_row, notes, remark, 0),
              LIST_FIELD(timeline_row, messages, remark, 0));
 
@@ -94,4 +95,4 @@ SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        LIST_FIELD(answer, frame_zones, zone_info, 0), LIST_FIELD(answer, counters, counter_row, 0),
        LIST_FIELD(answer, messages, message_row, 0), STRUCT_FIELD(answer, message_window, window),
        LIST_FIELD(answer, open_zones, open_zone_row, 0), BYTES_FIELD(answer, recording),
-       FIELD(answer, next_cursor), PACKED_FIELD(answer, opened_paths, 0));
+       FIELD(answer, next_cursor), PACKED_FIELD(answer, opened_paths, 1, 0));

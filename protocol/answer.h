@@ -109,10 +109,6 @@ struct zone_info {
     uint32_t flags; /* enum zone_flag */
 };
 
-struct figures {
-    double self_ns, hier_ns, calls;
-};
-
 struct zone_row {
     struct zone_info zone;
     struct figures figures;

@@ -13,15 +13,7 @@
 #include <msgpack/unpack_define.h>
 #include <string.h>
 
-enum { CONTINUE = 0, STOP = -1 };
-
-#ifdef SMALL_PROTOCOL
-#define NAME_OF(field) ((void)(field), "it")
-#define READS_EVERY_KIND false
-#else
-#define NAME_OF(field) ((field) ? (field)->name : "it")
-#define READS_EVERY_KIND true
-#endif
+enum { CONTINUE = 0, STOP = -1, MAX_PACKED_WIDTH = 255 };
 
 /* An array or map that is being read. With neither schema nor field, it is being skipped. */
 struct level {
@@ -30,12 +22,16 @@ struct level {
     char *base;
     int64_t index; /* -1 at a message's type */
     int64_t count;
+    bool says_width; /* it is the map around a packed list */
 };
 
 struct decoder {
     uint64_t *packed; /* where a packed list's next integer goes; outside one, at its end */
     uint64_t *packed_end;
     const struct field *packed_field;
+    uint64_t said_width;    /* the key of such a map, once it is read; else 0 */
+    struct any_list misfit; /* a packed list whose items still have the width that they came in, */
+    size_t misfit_width;    /* which is this */
     struct level *levels;
     size_t depth;
     size_t unclaimed_bytes;      /* every item takes at least one */
@@ -56,7 +52,7 @@ struct target {
 
 static int refuse(struct decoder *decoder, const struct field *field, const char *reason)
 {
-    failure_set(decoder->failure, "malformed message: %s %s", NAME_OF(field), reason);
+    failure_set(decoder->failure, "malformed message: %s %s", field ? field->name : "it", reason);
     decoder->explained = true;
     return STOP;
 }
@@ -68,13 +64,13 @@ static int wrong_type(struct decoder *decoder, const struct field *field)
 
 static inline bool in_packed_list(const struct decoder *decoder)
 {
-    return READS_EVERY_KIND && decoder->packed != decoder->packed_end;
+    return decoder->packed != decoder->packed_end;
 }
 
 static struct target next_target(struct decoder *decoder)
 {
-    static const struct field message = {FIELD_NAME("the message").kind = FIELD_STRUCT};
-    static const struct field type = {FIELD_NAME("the type").kind = FIELD_U64};
+    static const struct field message = {.name = "the message", .kind = FIELD_STRUCT};
+    static const struct field type = {.name = "the type", .kind = FIELD_U64};
     if (in_packed_list(decoder)) {
         return (struct target){decoder->packed_field, FIELD_U64, decoder->packed};
     }
@@ -90,10 +86,17 @@ static struct target next_target(struct decoder *decoder)
         const struct field *field = &level->schema->fields[index];
         return (struct target){field, field->kind, level->base + field->offset};
     }
-    if (!READS_EVERY_KIND || !level->field) {
+    if (!level->field) {
         return (struct target){0};
     }
-    if (level->field->kind == FIELD_REALS) {
+    if (level->says_width) {
+        return decoder->said_width ? (struct target){level->field, FIELD_PACKED, level->base}
+                                   : (struct target){level->field, FIELD_U64, &decoder->said_width};
+    }
+    if (level->field->kind == FIELD_REAL_ARRAY && index >= level->field->columns) {
+        return (struct target){0};
+    }
+    if (level->field->kind != FIELD_LIST) {
         return (struct target){level->field, FIELD_REAL, level->base + index * sizeof(double)};
     }
     return (struct target){level->field, FIELD_STRUCT,
@@ -108,7 +111,7 @@ static void set_empty_texts(const struct schema *schema, char *value)
         void *member = value + field->offset;
         if (field->kind == FIELD_TEXT) {
             *(const char **)member = "";
-        } else if (READS_EVERY_KIND && field->kind == FIELD_STRUCT) {
+        } else if (field->kind == FIELD_STRUCT) {
             set_empty_texts(field->schema, member);
         }
     }
@@ -125,7 +128,7 @@ static int store_other_integer(struct decoder *decoder, uint64_t bits, bool nega
     } else if ((to.kind == FIELD_U64 && !negative) ||
                (to.kind == FIELD_I64 && negative == (bits > INT64_MAX))) {
         *(uint64_t *)to.member = bits;
-    } else if (READS_EVERY_KIND && to.kind == FIELD_REAL) {
+    } else if (to.kind == FIELD_REAL) {
         *(double *)to.member = negative ? (double)(int64_t)bits : (double)bits;
     } else {
         return wrong_type(decoder, to.field);
@@ -145,7 +148,7 @@ static inline int store_integer(struct decoder *decoder, uint64_t bits, bool neg
 static int store_real(struct decoder *decoder, double value)
 {
     struct target to = next_target(decoder);
-    if (to.field && (!READS_EVERY_KIND || to.kind != FIELD_REAL || !isfinite(value))) {
+    if (to.field && (to.kind != FIELD_REAL || !isfinite(value))) {
         return wrong_type(decoder, to.field);
     }
     if (to.field) {
@@ -192,7 +195,7 @@ static int store_string(struct decoder *decoder, const char *data, size_t size)
     return CONTINUE;
 }
 
-/* Nil, maps and extensions have no meaning in any field that this version knows. */
+/* Nil and extensions have no meaning in any field that this version knows. */
 static int skip_unknown(struct decoder *decoder)
 {
     struct target to = next_target(decoder);
@@ -210,29 +213,39 @@ static int enter(struct decoder *decoder, struct level level)
 static int start_list(struct decoder *decoder, struct target to, size_t count)
 {
     const struct field *field = to.field;
-    size_t columns = field->kind == FIELD_PACKED ? field->columns : 1;
-    if (count % columns != 0) {
+    bool is_packed = field->kind == FIELD_PACKED;
+    size_t width = !is_packed ? 1 : decoder->said_width ? decoder->said_width : field->plain_width;
+    if (width > MAX_PACKED_WIDTH) {
+        return refuse(decoder, field, "has wider items than the limit");
+    }
+    if (count % width != 0) {
         return refuse(decoder, field, "ends in the middle of an item");
     }
-    if (field->max && count / columns > field->max) {
+    if (field->max && count / width > field->max) {
         return refuse(decoder, field, "has more items than the limit");
     }
+    decoder->packed_field = field;
     if (count == 0) {
         return CONTINUE;
     }
-    size_t item_size = field->kind == FIELD_LIST ? field->schema->struct_size : sizeof(uint64_t);
-    struct any_list list = {arena_array(decoder->arena, count, item_size), count / columns};
+    size_t item_size = field->kind == FIELD_LIST
+                           ? field->schema->struct_size
+                           : (width > field->columns ? width : field->columns) * sizeof(uint64_t);
+    struct any_list list = {arena_array(decoder->arena, count / width, item_size), count / width};
     if (!list.items) {
         return refuse(decoder, field, "does not fit in memory");
     }
     memcpy(to.member, &list, sizeof list);
-    if (field->kind != FIELD_PACKED) {
+    if (!is_packed) {
         return enter(decoder,
                      (struct level){.field = field, .base = list.items, .count = (int64_t)count});
     }
     decoder->packed = list.items;
     decoder->packed_end = decoder->packed + count;
-    decoder->packed_field = field;
+    if (width != field->columns) {
+        decoder->misfit = list;
+        decoder->misfit_width = width;
+    }
     return CONTINUE;
 }
 
@@ -245,18 +258,19 @@ static int start_array(struct decoder *decoder, size_t count)
     decoder->unclaimed_bytes -= count;
     struct level level = {.base = to.member, .count = (int64_t)count};
     if (decoder->depth == 0) {
-        level = (struct level){decoder->schema, NULL, to.member, -1, (int64_t)count - 1};
+        level = (struct level){decoder->schema, NULL, to.member, -1, (int64_t)count - 1, false};
         return count > 0 ? enter(decoder, level) : refuse(decoder, NULL, "has no type");
     }
     if (!to.field) {
         return enter(decoder, level);
     }
-    if (!READS_EVERY_KIND) {
-        return wrong_type(decoder, to.field);
-    }
     if (to.kind == FIELD_STRUCT) {
         level.schema = to.field->schema;
         set_empty_texts(level.schema, to.member);
+        return enter(decoder, level);
+    }
+    if (to.kind == FIELD_REAL_ARRAY) {
+        level.field = to.field;
         return enter(decoder, level);
     }
     if (to.kind == FIELD_LIST || to.kind == FIELD_PACKED || to.kind == FIELD_REALS) {
@@ -272,13 +286,57 @@ static int open_array(struct decoder *decoder, size_t count, bool *is_packed)
     return result;
 }
 
+static int start_map(struct decoder *decoder, size_t pairs)
+{
+    struct target to = next_target(decoder);
+    if (to.field && (to.kind != FIELD_PACKED || pairs != 1 || decoder->said_width)) {
+        return wrong_type(decoder, to.field);
+    }
+    decoder->packed_field = NULL;
+    return enter(decoder, (struct level){.field = to.field,
+                                         .base = to.member,
+                                         .count = (int64_t)pairs,
+                                         .says_width = to.field != NULL});
+}
+
+/* Drops the columns that the items' struct lacks, or adds as 0 those that the sender's lacked. */
+static void fit_items(struct decoder *decoder)
+{
+    uint64_t *numbers = decoder->misfit.items;
+    size_t count = decoder->misfit.count;
+    size_t from = decoder->misfit_width;
+    size_t to = decoder->packed_field->columns;
+    for (size_t i = 0; from > to && i < count; i++) {
+        memmove(numbers + i * to, numbers + i * from, to * sizeof *numbers);
+    }
+    for (size_t i = count; from < to && i--;) {
+        memmove(numbers + i * to, numbers + i * from, from * sizeof *numbers);
+        memset(numbers + i * to + from, 0, (to - from) * sizeof *numbers);
+    }
+    decoder->misfit.count = 0;
+}
+
 static inline int finish_item(struct decoder *decoder)
 {
+    if (decoder->misfit.count) {
+        fit_items(decoder);
+    }
     struct level *level = &decoder->levels[decoder->depth - 1];
     if (++level->index == level->count) {
         decoder->depth--;
     }
     return CONTINUE;
+}
+
+static int finish_pair(struct decoder *decoder)
+{
+    const struct level *level = &decoder->levels[decoder->depth - 1];
+    /* With a width of 0, what should be the list is taken for the width again. */
+    if (level->says_width && decoder->packed_field != level->field) {
+        return wrong_type(decoder, level->field);
+    }
+    decoder->said_width = 0;
+    return finish_item(decoder);
 }
 
 /* The template's hooks. Values go straight to their fields, so an object only says whether an array
@@ -307,11 +365,9 @@ static inline int finish_item(struct decoder *decoder)
 #define ON_bin ON_str
 #define ON_ext(decoder, message, data, size, object) skip_unknown(decoder)
 #define ON_array(decoder, count, object) open_array(decoder, count, object)
-#define ON_array_item(decoder, array, item)                                                        \
-    (READS_EVERY_KIND && *(array) ? CONTINUE : finish_item(decoder))
-#define ON_map(decoder, pairs, object)                                                             \
-    (skip_unknown(decoder) ? STOP : enter(decoder, (struct level){.count = (pairs)}))
-#define ON_map_item(decoder, map, key, item) finish_item(decoder)
+#define ON_array_item(decoder, array, item) (*(array) ? CONTINUE : finish_item(decoder))
+#define ON_map(decoder, pairs, object) start_map(decoder, pairs)
+#define ON_map_item(decoder, map, key, item) finish_pair(decoder)
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wpragmas"

@@ -16,12 +16,8 @@ static int append(void *buffer, const char *data, size_t size)
 static int append_reserved(void *cursor, const char *data, size_t size)
 {
     char **next = cursor;
-    char *out = *next;
+    memcpy(*next, data, size);
     *next += size;
-    /* A few bytes, for which the memcpy of a build for size takes five times as long. */
-    while (size--) {
-        *out++ = *data++;
-    }
     return 0;
 }
 
@@ -54,6 +50,18 @@ static bool pack_real(msgpack_packer *packer, double value)
     return msgpack_pack_double(packer, value) == 0;
 }
 
+static bool pack_real_array(msgpack_packer *packer, const double *values, size_t count)
+{
+    while (count > 0 && values[count - 1] == 0) {
+        count--;
+    }
+    bool ok = msgpack_pack_array(packer, count) == 0;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = pack_real(packer, values[i]);
+    }
+    return ok;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): as deep as the schemas nest, whatever the data. */
 
 static bool pack_fields(msgpack_packer *packer, const struct schema *schema, const char *value);
@@ -69,7 +77,10 @@ static bool pack_list(msgpack_packer *packer, const struct field *field, const v
     struct any_list list;
     memcpy(&list, member, sizeof list);
     if (field->kind == FIELD_PACKED) {
-        return pack_integers(packer->data, list.items, list.count * field->columns);
+        bool says_width = list.count && field->columns != field->plain_width;
+        return (!says_width || (msgpack_pack_map(packer, 1) == 0 &&
+                                msgpack_pack_uint8(packer, field->columns) == 0)) &&
+               pack_integers(packer->data, list.items, list.count * field->columns);
     }
     bool ok = msgpack_pack_array(packer, list.count) == 0;
     for (size_t i = 0; ok && i < list.count; i++) {
@@ -103,6 +114,8 @@ static bool pack_field(msgpack_packer *packer, const struct field *field, const 
         const struct bytes *bytes = member;
         return msgpack_pack_bin_with_body(packer, bytes->data, bytes->size) == 0;
     }
+    case FIELD_REAL_ARRAY:
+        return pack_real_array(packer, member, field->columns);
     case FIELD_STRUCT:
         return pack_struct(packer, field->schema, member);
     default:

@@ -12,8 +12,9 @@ SCHEMA(query, FIELD(query, id), FIELD(query, parts), STRUCT_FIELD(query, selecti
        FIELD(query, seek), FIELD(query, step), FIELD(query, reset), FIELD(query, quantity),
        FIELD(query, min_self_ns), FIELD(query, min_hier_ns), FIELD(query, filter),
        FIELD(query, offset), FIELD(query, limit), FIELD(query, reveal),
-       PACKED_FIELD(query, held_order, 0), FIELD(query, zone), FIELD(query, zone_name),
+       PACKED_FIELD(query, held_order, 1, 0), FIELD(query, zone), FIELD(query, zone_name),
        FIELD(query, tree), FIELD(query, root_path), FIELD(query, path),
-       PACKED_FIELD(query, open_paths, 0), FIELD(query, min_share), STRUCT_FIELD(query, axis, axis),
-       FIELD(query, row_columns), FIELD(query, window_offset_ns), FIELD(query, window_length_ns),
-       FIELD(query, resolution_ns), FIELD(query, cursor), FIELD(query, whole_run));
+       PACKED_FIELD(query, open_paths, 1, 0), FIELD(query, min_share),
+       STRUCT_FIELD(query, axis, axis), FIELD(query, row_columns), FIELD(query, window_offset_ns),
+       FIELD(query, window_length_ns), FIELD(query, resolution_ns), FIELD(query, cursor),
+       FIELD(query, whole_run));

@@ -3,6 +3,7 @@
 #define PROTOCOL_QUERY_H
 
 #include "protocol/greeting.h"
+#include "protocol/measure.h"
 
 /* Each names the members of struct answer that it fills. The summary always comes. */
 enum query_part {
@@ -40,9 +41,6 @@ enum query_seek {
     SEEK_TIMELINE = 5, /* likewise, the next frame that has a timeline */
 };
 
-/* What rows are sorted by, and what heat, histories and differences are of. */
-enum query_quantity { QUANTITY_SELF = 0, QUANTITY_HIER = 1, QUANTITY_CALLS = 2 };
-
 enum query_tree {
     TREE_ALL = 0,     /* every path at or over `min_share` */
     TREE_OPENED = 1,  /* channels, and the children of `open_paths` */
@@ -78,7 +76,7 @@ struct query {
     int64_t step;
     bool reset; /* first restart the totals and smoothing, for this viewer alone */
 
-    uint32_t quantity;
+    uint32_t quantity; /* what rows are sorted by, and what heat and histories are of */
     double min_self_ns;
     double min_hier_ns;
     const char *filter; /* only rows whose name holds this, in any letter case */

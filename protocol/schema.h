@@ -3,6 +3,9 @@
  *
  * A struct travels as a msgpack array of its fields, in the order of its table. New fields go at
  * the end: a decoder skips those that it does not know, and leaves missing ones zero or "".
+ *
+ * The items of a packed list grow at their end too. The list is a plain array while they have the
+ * width that they were released with, and the map {width: array} once they have another.
  */
 #ifndef PROTOCOL_SCHEMA_H
 #define PROTOCOL_SCHEMA_H
@@ -30,34 +33,24 @@ enum field_kind {
     FIELD_U32,
     FIELD_U64,
     FIELD_I64,
-    FIELD_REAL,   /* double; always finite */
-    FIELD_TEXT,   /* const char *; NULL is sent as "", and a decoded one is valid UTF-8 */
-    FIELD_BYTES,  /* struct bytes; a decoded one points into the message */
-    FIELD_STRUCT, /* a nested array */
-    FIELD_LIST,   /* LIST of structs: an array of arrays */
-    FIELD_PACKED, /* LIST of 64-bit integers, or of structs of only those: one flat array */
-    FIELD_REALS,  /* LIST(double) */
+    FIELD_REAL,       /* double; always finite */
+    FIELD_TEXT,       /* const char *; NULL is sent as "", and a decoded one is valid UTF-8 */
+    FIELD_BYTES,      /* struct bytes; a decoded one points into the message */
+    FIELD_STRUCT,     /* a nested array */
+    FIELD_LIST,       /* LIST of structs: an array of arrays */
+    FIELD_PACKED,     /* LIST of 64-bit integers, or of structs of only those: one flat array */
+    FIELD_REALS,      /* LIST(double) */
+    FIELD_REAL_ARRAY, /* double[]; the zeros at its end are not sent */
 };
 
-/*
- * The client builds a copy of its own with SMALL_PROTOCOL. It reads only the collector's replies,
- * which hold no real, list or struct, and does without the names that say which field is bad.
- */
-#ifdef SMALL_PROTOCOL
-#define FIELD_NAME(text)
-#else
-#define FIELD_NAME(text) .name = (text),
-#endif
-
 struct field {
-#ifndef SMALL_PROTOCOL
     const char *name;
-#endif
     const struct schema *schema; /* of a struct, or of a list's items */
     uint32_t max;                /* items of a list, bytes of a text; 0 for what a message holds */
     uint16_t offset;
     uint8_t kind;
-    uint8_t columns; /* integers in each item of a packed list */
+    uint8_t columns;     /* integers in each item of a packed list; reals in an array of them */
+    uint8_t plain_width; /* integers in each item of a packed list that does not say its width */
 };
 
 struct schema {
@@ -75,19 +68,24 @@ struct schema {
              : FIELD_REAL, const char *                                                            \
              : FIELD_TEXT)
 
-#define FIELD_OF(type, member, kind, schema, max, columns)                                         \
+#define FIELD_OF(type, member, kind, schema, max, columns, plain_width)                            \
     {                                                                                              \
-        FIELD_NAME(#member) schema, max, offsetof(struct type, member), kind, columns              \
+#member, schema, max, offsetof(struct type, member), kind, columns, plain_width            \
     }
 #define FIELD(type, member)                                                                        \
-    FIELD_OF(type, member, FIELD_KIND_OF(((struct type *)0)->member), NULL, 0, 0)
-#define TEXT_FIELD(type, member, max) FIELD_OF(type, member, FIELD_TEXT, NULL, max, 0)
-#define BYTES_FIELD(type, member) FIELD_OF(type, member, FIELD_BYTES, NULL, 0, 0)
-#define STRUCT_FIELD(type, member, of) FIELD_OF(type, member, FIELD_STRUCT, &of##_schema, 0, 0)
-#define LIST_FIELD(type, member, of, max) FIELD_OF(type, member, FIELD_LIST, &of##_schema, max, 0)
-#define REALS_FIELD(type, member) FIELD_OF(type, member, FIELD_REALS, NULL, 0, 0)
-#define PACKED_FIELD(type, member, max)                                                            \
-    FIELD_OF(type, member, FIELD_PACKED, NULL, max, sizeof(*((struct type *)0)->member.items) / 8)
+    FIELD_OF(type, member, FIELD_KIND_OF(((struct type *)0)->member), NULL, 0, 0, 0)
+#define TEXT_FIELD(type, member, max) FIELD_OF(type, member, FIELD_TEXT, NULL, max, 0, 0)
+#define BYTES_FIELD(type, member) FIELD_OF(type, member, FIELD_BYTES, NULL, 0, 0, 0)
+#define STRUCT_FIELD(type, member, of) FIELD_OF(type, member, FIELD_STRUCT, &of##_schema, 0, 0, 0)
+#define LIST_FIELD(type, member, of, max)                                                          \
+    FIELD_OF(type, member, FIELD_LIST, &of##_schema, max, 0, 0)
+#define REALS_FIELD(type, member) FIELD_OF(type, member, FIELD_REALS, NULL, 0, 0, 0)
+#define REAL_ARRAY_FIELD(type, member)                                                             \
+    FIELD_OF(type, member, FIELD_REAL_ARRAY, NULL, 0, sizeof(((struct type *)0)->member) / 8, 0)
+/* `plain_width` never changes once it is released. */
+#define PACKED_FIELD(type, member, plain_width, max)                                               \
+    FIELD_OF(type, member, FIELD_PACKED, NULL, max, sizeof(*((struct type *)0)->member.items) / 8, \
+             plain_width)
 
 /* Defines `type`_schema for struct `type`. An inner one is known only to its file. */
 #define SCHEMA(type, ...) SCHEMA_OF(, type, __VA_ARGS__)

@@ -14,10 +14,10 @@ SCHEMA(zone_definition, FIELD(zone_definition, id), FIELD(zone_definition, kind)
 
 SCHEMA(channel_definition, FIELD(channel_definition, id), FIELD(channel_definition, flags),
        TEXT_FIELD(channel_definition, name, MAX_NAME_BYTES), FIELD(channel_definition, thread),
-       FIELD(channel_definition, since_ns));
+       FIELD(channel_definition, since_ns), FIELD(channel_definition, measured));
 
 SCHEMA(node_definitions, FIELD(node_definitions, first_id),
-       PACKED_FIELD(node_definitions, nodes, MAX_SAMPLES_PER_MESSAGE));
+       PACKED_FIELD(node_definitions, nodes, 2, MAX_SAMPLES_PER_MESSAGE));
 
 SCHEMA(counter_definition, FIELD(counter_definition, id),
        TEXT_FIELD(counter_definition, name, MAX_NAME_BYTES));
@@ -28,9 +28,10 @@ INNER_SCHEMA(counter_sample, FIELD(counter_sample, counter), FIELD(counter_sampl
 SCHEMA(remark, FIELD(remark, channel), FIELD(remark, offset_ns),
        TEXT_FIELD(remark, text, MAX_NAME_BYTES), FIELD(remark, depth));
 
-INNER_SCHEMA(measures, PACKED_FIELD(measures, samples, MAX_SAMPLES_PER_MESSAGE),
-             PACKED_FIELD(measures, recursions, MAX_SAMPLES_PER_MESSAGE),
-             LIST_FIELD(measures, counters, counter_sample, MAX_COUNTERS));
+INNER_SCHEMA(measures, PACKED_FIELD(measures, samples, 4, MAX_SAMPLES_PER_MESSAGE),
+             PACKED_FIELD(measures, recursions, 3, MAX_SAMPLES_PER_MESSAGE),
+             LIST_FIELD(measures, counters, counter_sample, MAX_COUNTERS),
+             PACKED_FIELD(measures, further, 3, MAX_SAMPLES_PER_MESSAGE));
 
 SCHEMA(frame, FIELD(frame, flags), FIELD(frame, sequence), FIELD(frame, series),
        FIELD(frame, number), FIELD(frame, start_ns), FIELD(frame, length_ns),
@@ -38,11 +39,11 @@ SCHEMA(frame, FIELD(frame, flags), FIELD(frame, sequence), FIELD(frame, series),
        LIST_FIELD(frame, messages, remark, MAX_TEXTS_PER_MESSAGE));
 
 SCHEMA(snapshot, FIELD(snapshot, flags), FIELD(snapshot, sequence),
-       PACKED_FIELD(snapshot, series, MAX_SAMPLES_PER_MESSAGE),
+       PACKED_FIELD(snapshot, series, 4, MAX_SAMPLES_PER_MESSAGE),
        STRUCT_FIELD(snapshot, measures, measures));
 
 SCHEMA(timeline, FIELD(timeline, flags), FIELD(timeline, series), FIELD(timeline, number),
-       PACKED_FIELD(timeline, spans, MAX_SAMPLES_PER_MESSAGE),
+       PACKED_FIELD(timeline, spans, 5, MAX_SAMPLES_PER_MESSAGE),
        LIST_FIELD(timeline, notes, remark, MAX_TEXTS_PER_MESSAGE));
 
 SCHEMA(problem, TEXT_FIELD(problem, kind, MAX_WORD_BYTES), FIELD(problem, count),
@@ -52,6 +53,6 @@ SCHEMA(heartbeat, FIELD(heartbeat, now_ns), FIELD(heartbeat, marked_ns),
        TEXT_FIELD(heartbeat, clock, MAX_WORD_BYTES), FIELD(heartbeat, cycles_per_second),
        FIELD(heartbeat, cycles_estimated), FIELD(heartbeat, zone_cost_ns),
        LIST_FIELD(heartbeat, problems, problem, MAX_PROBLEM_KINDS),
-       PACKED_FIELD(heartbeat, open_zones, MAX_OPEN_ZONES));
+       PACKED_FIELD(heartbeat, open_zones, 2, MAX_OPEN_ZONES));
 
 SCHEMA(goodbye, FIELD(goodbye, now_ns));

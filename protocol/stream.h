@@ -8,6 +8,7 @@
 #define PROTOCOL_STREAM_H
 
 #include "protocol/greeting.h"
+#include "protocol/measure.h"
 
 enum zone_kind {
     ZONE_NAMED = 0,    /* one zone for each name */
@@ -49,6 +50,7 @@ struct channel_definition {
     const char *name;
     uint32_t thread;   /* the system's id of the thread that has it, or 0 */
     uint64_t since_ns; /* when that thread got it */
+    uint64_t measured; /* the set of further measures that are taken on it */
 };
 
 struct node_definition {
@@ -71,6 +73,13 @@ struct sample {
     uint64_t self_ns;
     uint64_t calls;      /* with the recursive ones */
     uint64_t longest_ns; /* of the outermost calls that ended in the frame */
+};
+
+/* A further measure's value for a node, which need not have a sample. One that is 0 is left out. */
+struct further_value {
+    uint64_t node;
+    uint64_t measure;
+    uint64_t value;
 };
 
 /* For a node whose zone called itself directly. The node also has a sample in the frame. */
@@ -98,14 +107,27 @@ struct measures {
     LIST(struct sample) samples;
     LIST(struct recursion) recursions;
     LIST(struct counter_sample) counters;
+    LIST(struct further_value) further;
 };
+
+/* Lists those of a node's values, by measure, that travel in `further`. It has room for them. */
+static inline void measures_add_further(struct measures *measures, uint32_t node,
+                                        const uint64_t values[MEASURE_COUNT])
+{
+    for (unsigned measure = FIRST_FURTHER_MEASURE; measure < MEASURE_COUNT; measure++) {
+        if (measure_is_further(measure) && values[measure]) {
+            measures->further.items[measures->further.count++] =
+                (struct further_value){node, measure, values[measure]};
+        }
+    }
+}
 
 enum stream_flag {
     STREAM_MORE = 1 << 0, /* the next message continues this one: nothing counts before the last */
 
     FRAME_AUTOMATIC = 1 << 1,  /* cut by the client, as the program has not marked one yet */
     FRAME_UNFINISHED = 1 << 2, /* the time after the last mark: it counts in the totals only */
-    FRAME_LATE = 1 << 3,       /* adds the samples of late channels to the frame with this number */
+    FRAME_LATE = 1 << 3, /* adds values that came late to the earlier frame with this number */
 
     TIMELINE_CUT = 1 << 4,      /* some spans are missing */
     TIMELINE_CAPTURED = 1 << 5, /* the program asked for it */

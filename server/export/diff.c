@@ -27,8 +27,9 @@ double diff_quantity(const struct figures *figures, uint32_t quantity)
 
 static struct figures scaled(struct figures figures, double times, double over)
 {
-    return (struct figures){figures.self_ns * times / over, figures.hier_ns * times / over,
-                            figures.calls * times / over};
+    return (struct figures){.self_ns = figures.self_ns * times / over,
+                            .hier_ns = figures.hier_ns * times / over,
+                            .calls = figures.calls * times / over};
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -230,7 +231,7 @@ static void pair_rows(struct comparison *comparison, int (*compare)(const void *
 static struct figures length_of(const struct summary *summary, bool per_frame)
 {
     double ns = per_frame ? summary->frame_ns.mean : summary->duration_ns;
-    return (struct figures){ns, ns, 1};
+    return (struct figures){.self_ns = ns, .hier_ns = ns, .calls = 1};
 }
 
 static void compare_frames(const struct summary *base, const struct summary *now, struct diff *diff)

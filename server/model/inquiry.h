@@ -155,8 +155,8 @@ static inline bool entry_is_own_row(const struct entry *entry)
 
 static inline struct figures quantities_as_figures(const double *figures)
 {
-    return (struct figures){figures[QUANTITY_SELF], figures[QUANTITY_HIER],
-                            figures[QUANTITY_CALLS]};
+    return (struct figures){
+        .of = {figures[QUANTITY_SELF], figures[QUANTITY_HIER], figures[QUANTITY_CALLS]}};
 }
 
 /* All zero outside SCOPE_FRAME. */

@@ -98,8 +98,9 @@ void tally_tell_observer(const struct tally *tally)
         if (sums[0] | sums[1] | sums[2]) {
             struct known_zone *zone = &session->zones.items[sites[at].zone];
             struct zone_info info = identity_info(zone);
-            struct figures added = {as_real(sums[QUANTITY_SELF]), as_real(sums[QUANTITY_HIER]),
-                                    as_real(sums[QUANTITY_CALLS])};
+            struct figures added = {.of = {as_real(sums[QUANTITY_SELF]),
+                                           as_real(sums[QUANTITY_HIER]),
+                                           as_real(sums[QUANTITY_CALLS])}};
             observer->zone(observer->context, &zone->observer_slot, session->hello.name, &info,
                            &added);
         }

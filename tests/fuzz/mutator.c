@@ -128,6 +128,9 @@ static void *change_field(struct dice *dice, const struct field *field, void *va
     case FIELD_REAL:
         *(double *)value = other_real(dice);
         return NULL;
+    case FIELD_REAL_ARRAY:
+        ((double *)value)[roll(dice, field->columns)] = other_real(dice);
+        return NULL;
     case FIELD_TEXT:
         *text = other_bytes((struct bytes){*text, *text ? strlen(*text) : 0}, arena).data;
         return NULL;

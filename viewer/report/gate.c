@@ -9,7 +9,7 @@
 static struct zone_row frame_as_zone(const struct summary *summary)
 {
     return (struct zone_row){
-        .figures = {summary->duration_ns, summary->duration_ns, (double)summary->frames},
+        .figures = {.of = {summary->duration_ns, summary->duration_ns, (double)summary->frames}},
         .call_mean_ns = summary->frame_ns.mean,
         .call_max_ns = summary->frame_ns.max,
         .per_frame_ns = summary->frame_ns,

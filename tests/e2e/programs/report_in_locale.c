@@ -9,9 +9,9 @@ static bool ask_fixed(void *context, const struct query *query, struct arena *ar
     (void)context, (void)query, (void)arena, (void)failure;
     static struct zone_row zone = {
         .zone = {.key = 1, .name = "physics"},
-        .figures = {1234.5e6, 1234.5e6, 2.5},
+        .figures.of = {1234.5e6, 1234.5e6, 2.5},
     };
-    static struct tree_row row = {.figures = {1234.5e6, 1234.5e6, 0}};
+    static struct tree_row row = {.figures.of = {1234.5e6, 1234.5e6, 0}};
     static struct counter_row counter = {.name = "load", .last = 0.75};
     *answer = (struct answer){
         .zones = {&zone, 1},

@@ -5,7 +5,7 @@ static struct zone_row zone(uint64_t key, const char *name, double self_ns, doub
 {
     return (struct zone_row){
         .zone = {.key = key, .name = name},
-        .figures = {self_ns, self_ns, 1},
+        .figures.of = {self_ns, self_ns, 1},
         .heat = heat,
         .per_frame_ns = {.count = 10, .mean = 100, .deviation = 50 * heat},
     };

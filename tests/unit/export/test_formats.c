@@ -36,9 +36,9 @@ static const char *exported(export_function *export, struct answer answer)
 TEST(csv_quotes_names_and_disarms_formulas)
 {
     struct zone_row rows[] = {
-        {.zone.name = "physics", .figures = {812402113, 1204118250, 600}},
-        {.zone.name = "map<int, \"a\">", .figures = {4100, 4100, 2}},
-        {.zone.name = "=1+1", .figures = {1, 1, 0.5}},
+        {.zone.name = "physics", .figures.of = {812402113, 1204118250, 600}},
+        {.zone.name = "map<int, \"a\">", .figures.of = {4100, 4100, 2}},
+        {.zone.name = "=1+1", .figures.of = {1, 1, 0.5}},
         {.zone.name = " @x\ny"},
         {.zone.name = "a;=b"},
     };
@@ -55,8 +55,8 @@ TEST(csv_quotes_names_and_disarms_formulas)
 TEST(text_lines_up_wide_names_in_the_c_locale)
 {
     struct zone_row rows[] = {
-        {.zone.name = "\u7269\u7406\u6f14\u7b97", .figures = {2e6, 3e6, 4}, .heat = 0.5},
-        {.zone.name = "e\u0301\033[2J", .figures = {1e6, 1e6, 1}},
+        {.zone.name = "\u7269\u7406\u6f14\u7b97", .figures.of = {2e6, 3e6, 4}, .heat = 0.5},
+        {.zone.name = "e\u0301\033[2J", .figures.of = {1e6, 1e6, 1}},
     };
     assert_contains(exported(export_text, (struct answer){.zones = {rows, 2}}),
                     "zone      self ms  hier ms  calls  heat\n"

@@ -38,6 +38,13 @@ static bool same_field(const struct field *field, const void *one, const void *o
         return *(const uint64_t *)one == *(const uint64_t *)other;
     case FIELD_REAL:
         return same_real(one, other);
+    case FIELD_REAL_ARRAY:
+        for (size_t i = 0; i < field->columns; i++) {
+            if (!same_real((const double *)one + i, (const double *)other + i)) {
+                return false;
+            }
+        }
+        return true;
     case FIELD_TEXT:
         return strcmp(*(const char *const *)one, *(const char *const *)other) == 0;
     case FIELD_BYTES:

@@ -18,7 +18,8 @@ static void play(struct rig *rig)
 {
     struct program *game = program_start(rig, "game", 1);
     uint32_t work = node_named(game, ROOT, "work");
-    uint32_t gpu = define_channel(game, (struct channel_definition){0, CHANNEL_LATE, "GPU", 0, 0});
+    uint32_t gpu =
+        define_channel(game, (struct channel_definition){0, CHANNEL_LATE, "GPU", 0, 0, 0});
     uint32_t shade = node_named(game, gpu, "shade");
     for (uint64_t number = 0; number < FRAMES; number++) {
         struct frame frame = next_frame(game, 2000);

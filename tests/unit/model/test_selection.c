@@ -69,7 +69,7 @@ static void sessions_tell_how_they_ended(void **state)
 static void channels_merge_by_name_and_a_thread_is_picked_by_id(void **state)
 {
     struct program *game = program_start(*state, "game", 1);
-    struct channel_definition worker = {2, CHANNEL_LIVE, "worker", 20, 0};
+    struct channel_definition worker = {2, CHANNEL_LIVE, "worker", 20, 0, 0};
     uint32_t first = node_named(game, define_channel(game, worker), "work");
     worker.thread = 30;
     uint32_t second = node_named(game, define_channel(game, worker), "work");
@@ -85,7 +85,7 @@ static void channels_merge_by_name_and_a_thread_is_picked_by_id(void **state)
     assert_int_equal(answer->sessions.items[0].channels.count, 5);
     assert_true(rows[2].thread == 0 && rows[2].live == 2 && rows[4].thread == 30);
 
-    worker = (struct channel_definition){2, CHANNEL_LIVE | CHANNEL_REUSED, "worker", 40, 5000};
+    worker = (struct channel_definition){2, CHANNEL_LIVE | CHANNEL_REUSED, "worker", 40, 5000, 0};
     send_message(game, MESSAGE_CHANNEL, &channel_definition_schema, &worker);
     for (int i = 1; i <= 2; i++) {
         FRAME(game, 1000, RUN(first, 2, 1));

@@ -34,8 +34,8 @@ TEST(a_frame_has_the_documented_bytes)
     struct frame frame = {.sequence = 7, .number = 6, .length_ns = 1005};
     frame.measures.samples.items = samples;
     frame.measures.samples.count = 2;
-    struct bytes expected = LITERAL("\x99\x0e\x00\x07\x00\x06\x00\xcd\x03\xed\x93\x98\x03\xcd\x03"
-                                    "\xe8\x01\xcd\x03\xe8\xfe\x05\x00\x00\x90\x90\x90");
+    struct bytes expected = LITERAL("\x99\x0e\x00\x07\x00\x06\x00\xcd\x03\xed\x94\x98\x03\xcd\x03"
+                                    "\xe8\x01\xcd\x03\xe8\xfe\x05\x00\x00\x90\x90\x90\x90");
     struct bytes message = encoded(MESSAGE_FRAME, &frame_schema, &frame);
     assert_int_equal(message.size, expected.size);
     assert_memory_equal(message.data, expected.data, expected.size);
@@ -77,6 +77,30 @@ TEST(unknown_fields_are_skipped_and_missing_ones_are_empty)
     assert_string_equal(counter.name, "");
 }
 
+struct wider_nodes {
+    uint32_t first_id;
+    LIST(struct recursion) nodes;
+};
+INNER_SCHEMA(wider_nodes, FIELD(wider_nodes, first_id), PACKED_FIELD(wider_nodes, nodes, 2, 0));
+
+TEST(a_packed_list_whose_items_grew_says_its_width_and_reads_both_ways)
+{
+    struct recursion wide[] = {{1, 2, 3}, {4, 5, 6}};
+    struct node_definitions narrow;
+    struct bytes message =
+        encoded(MESSAGE_NODES, &wider_nodes_schema, &(struct wider_nodes){9, {wide, 2}});
+    assert_memory_equal(message.data, "\x93\x0c\x09\x81\x03\x96\1\2\3\4\5\6", message.size);
+    assert_true(wire_decode(message, &node_definitions_schema, &narrow, &arena, &failure));
+    assert_int_equal(narrow.nodes.count, 2);
+    assert_memory_equal(narrow.nodes.items, ((uint64_t[]){1, 2, 4, 5}), 4 * sizeof(uint64_t));
+
+    struct wider_nodes read;
+    assert_true(wire_decode(encoded(MESSAGE_NODES, &node_definitions_schema, &narrow),
+                            &wider_nodes_schema, &read, &arena, &failure));
+    assert_int_equal(read.nodes.count, 2);
+    assert_memory_equal(read.nodes.items, ((uint64_t[]){1, 2, 0, 4, 5, 0}), sizeof wide);
+}
+
 TEST(names_are_made_valid_and_cut_between_characters)
 {
     char name[MAX_NAME_BYTES + 8] = "\xff";
@@ -99,6 +123,11 @@ TEST(malformed_messages_are_refused_with_the_cause)
         {LITERAL("\x93\x0c\x01\x91\x01"), "nodes ends in the middle of an item"},
         {LITERAL("\x93\x0c\x01\x92\x01\xa0"), "nodes has the wrong type"},
         {LITERAL("\x93\x0c\x01\x92\x01\x90"), "nodes has the wrong type"},
+        {LITERAL("\x93\x0c\x01\x81\x00\x90"), "nodes has the wrong type"},
+        {LITERAL("\x93\x0c\x01\x81\x00\x02"), "nodes has the wrong type"},
+        {LITERAL("\x93\x0c\x01\x81\x02\x81\x02\x90"), "nodes has the wrong type"},
+        {LITERAL("\x93\x0c\x01\x81\x03\x92\x01\x01"), "nodes ends in the middle of an item"},
+        {LITERAL("\x93\x0c\x01\x81\xcd\x01\x00\x90"), "nodes has wider items"},
         {LITERAL("\x92\x0c\xff"), "first_id has the wrong type or is out of range"},
         {LITERAL("\x92\x0c\xcd\x01"), "ends in the middle of a value"},
         {LITERAL("\x91\x0c\x00"), "bytes after its end"},
@@ -148,6 +177,7 @@ int main(void)
         cmocka_unit_test(a_frame_has_the_documented_bytes),
         cmocka_unit_test(an_answer_comes_back_as_it_went),
         cmocka_unit_test(unknown_fields_are_skipped_and_missing_ones_are_empty),
+        cmocka_unit_test(a_packed_list_whose_items_grew_says_its_width_and_reads_both_ways),
         cmocka_unit_test(names_are_made_valid_and_cut_between_characters),
         cmocka_unit_test(malformed_messages_are_refused_with_the_cause),
         cmocka_unit_test(framing_waits_for_whole_messages_and_refuses_early),

@@ -103,7 +103,7 @@ TEST(each_statistic_is_its_own_figure)
 
 TEST(a_missing_figure_is_never_a_pass)
 {
-    struct zone_row load = {.zone.name = "load", .figures = {5, 5, 1}};
+    struct zone_row load = {.zone.name = "load", .figures.of = {5, 5, 1}};
     struct answer now = {.zones = {&physics, 1}}, base = {.zones = {&load, 1}};
     struct failure why;
     struct budget budget = parsed("Physics:max<1s");

@@ -1,0 +1,142 @@
+/*
+ * The table of measures: all that is measured for a call path. The wire, the model, sorting,
+ * budgets, exports, metrics and the viewer's columns read it, so a new measure takes one row here
+ * and the code that measures it. docs/architecture.md has the steps.
+ */
+#ifndef PROTOCOL_MEASURE_H
+#define PROTOCOL_MEASURE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum measure_unit { IN_NS, IN_BYTES, IN_NUMBER };
+
+/* How the values of several calls, frames or call paths become one. */
+enum measure_rule {
+    BY_SUM,
+    BY_MAXIMUM,
+    BY_SUM_OFF_CPU, /* a sum that is a part of self time, and no part of another such */
+    BY_REST,        /* self time less those parts: it is neither sent nor kept */
+};
+
+/*
+ * id, name, unit, rule, whether it has a hier form, metric, meaning.
+ * A row's place is its number on the wire and in recordings: add only at the end.
+ */
+/* clang-format off */
+#define MEASURE_TABLE(ROW) \
+    ROW(SELF,      "self",      IN_NS,     BY_SUM,         true,  "self_seconds",      "Time in the zone") \
+    ROW(CALLS,     "calls",     IN_NUMBER, BY_SUM,         false, "calls",             "Calls of the zone") \
+    ROW(LONGEST,   "longest",   IN_NS,     BY_MAXIMUM,     false, "",                  "The longest call") \
+    ROW(CPU,       "cpu",       IN_NS,     BY_REST,        true,  "cpu_seconds",       "Time on a processor") \
+    ROW(BLOCKED,   "blocked",   IN_NS,     BY_SUM_OFF_CPU, true,  "blocked_seconds",   "Time asleep or waiting") \
+    ROW(PREEMPTED, "preempted", IN_NS,     BY_SUM_OFF_CPU, true,  "preempted_seconds", "Time ready but without a processor") \
+    ROW(FAULTS,    "faults",    IN_NUMBER, BY_SUM,         true,  "faults",            "Page faults")
+/* clang-format on */
+
+#define MEASURE_ID(id, ...) MEASURE_##id,
+enum measure { MEASURE_TABLE(MEASURE_ID) MEASURE_COUNT };
+
+/* Every sample has the measures before this one. The further ones travel only where not 0. */
+enum { FIRST_FURTHER_MEASURE = MEASURE_LONGEST + 1 };
+
+struct measure_row {
+    const char *name;
+    enum measure_unit unit;
+    enum measure_rule rule;
+    bool has_hier;
+    const char *metric; /* iprof_zone_METRIC_total, or "" for none */
+    const char *meaning;
+};
+
+/* In the header, so that a loop over the measures unrolls into code for each. */
+#define MEASURE_ROW(id, ...) {__VA_ARGS__},
+static const struct measure_row MEASURES[MEASURE_COUNT] = {MEASURE_TABLE(MEASURE_ROW)};
+
+/* A set of measures is a uint64_t of these. */
+#define MEASURE_BIT(measure) (UINT64_C(1) << (measure))
+#define ALL_MEASURES (MEASURE_BIT(MEASURE_COUNT) - 1)
+#define SAMPLE_MEASURES (MEASURE_BIT(FIRST_FURTHER_MEASURE) - 1)
+_Static_assert(MEASURE_COUNT < 32, "a set of quantities has two bits for each measure");
+
+/* Whether values of it are read from a stream. A reader skips those of any other number. */
+static inline bool measure_is_further(uint64_t measure)
+{
+    return measure >= FIRST_FURTHER_MEASURE && measure < MEASURE_COUNT &&
+           MEASURES[measure].rule != BY_REST;
+}
+
+/* All that is known of a channel which declares that set. */
+static inline uint64_t measures_known(uint64_t declared)
+{
+    uint64_t parts = 0;
+    uint64_t rests = 0;
+    for (unsigned measure = 0; measure < MEASURE_COUNT; measure++) {
+        parts |= MEASURES[measure].rule == BY_SUM_OFF_CPU ? MEASURE_BIT(measure) : 0;
+        rests |= MEASURES[measure].rule == BY_REST ? MEASURE_BIT(measure) : 0;
+    }
+    uint64_t known = SAMPLE_MEASURES | (declared & ALL_MEASURES & ~rests);
+    return (known & parts) == parts ? known | rests : known;
+}
+
+/* Adds `value` to `*total` by the measure's rule. */
+static inline void measure_combine(enum measure measure, uint64_t *total, uint64_t value)
+{
+    if (MEASURES[measure].rule != BY_MAXIMUM) {
+        *total += value;
+    } else if (value > *total) {
+        *total = value;
+    }
+}
+
+/*
+ * A quantity is a measure in one of its forms: of the zone itself, or hier, with its callees. It is
+ * what rows are sorted by, and what a column shows.
+ */
+#define QUANTITY_OF(measure) (2 * (measure))
+#define HIER_QUANTITY_OF(measure) (2 * (measure) + 1)
+
+enum {
+    QUANTITY_SELF = QUANTITY_OF(MEASURE_SELF),
+    QUANTITY_HIER = HIER_QUANTITY_OF(MEASURE_SELF),
+    QUANTITY_CALLS = QUANTITY_OF(MEASURE_CALLS),
+    BASIC_QUANTITIES, /* those three, which are kept for every zone and frame */
+    QUANTITY_LONGEST = QUANTITY_OF(MEASURE_LONGEST),
+    QUANTITY_COUNT = QUANTITY_OF(MEASURE_COUNT),
+};
+
+static inline enum measure quantity_measure(uint32_t quantity)
+{
+    return (enum measure)(quantity / 2);
+}
+
+static inline bool quantity_is_hier(uint32_t quantity)
+{
+    return quantity % 2;
+}
+
+static inline bool quantity_exists(uint32_t quantity)
+{
+    return quantity < QUANTITY_COUNT &&
+           (!quantity_is_hier(quantity) || MEASURES[quantity_measure(quantity)].has_hier);
+}
+
+/* What was measured for a zone, a call path or an edge. */
+struct figures {
+    union {
+        struct {
+            double self_ns, hier_ns, calls;
+            double further[QUANTITY_COUNT - BASIC_QUANTITIES];
+        };
+        double of[QUANTITY_COUNT]; /* by quantity */
+    };
+    /* The further measures that are known of every call in it. The others are absent, not 0. */
+    uint64_t measured;
+};
+
+static inline bool figures_have(const struct figures *figures, uint32_t quantity)
+{
+    return (figures->measured | SAMPLE_MEASURES) & MEASURE_BIT(quantity_measure(quantity));
+}
+
+#endif
