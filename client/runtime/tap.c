@@ -66,12 +66,11 @@ static bool write_goodbye(struct buffer *out)
                        &(struct goodbye){runtime.session->collected_ns});
 }
 
-/* Returns the reader's hooks, or NULL where there is no reader. */
-static const struct tap_hooks *pass_on(bool with_heartbeat, const struct frame *frame)
+void tap_feed(bool with_heartbeat)
 {
     const struct tap_hooks *hooks = atomic_load_explicit(&installed, memory_order_acquire);
     if (!hooks) {
-        return NULL;
+        return;
     }
     struct tap *tap = &runtime.tap;
     struct buffer *out = &tap->out;
@@ -83,25 +82,16 @@ static const struct tap_hooks *pass_on(bool with_heartbeat, const struct frame *
               cursor_catch_up(&tap->cursor, runtime.session, out, SIZE_MAX) &&
               (!with_heartbeat || heartbeat_write(runtime.session, out)) &&
               (!ended || write_goodbye(out)) &&
-              (out->size == 0 || hooks->take(runtime.identity.session, buffer_bytes(out), frame));
+              (out->size == 0 || hooks->take(runtime.identity.session, buffer_bytes(out)));
     if (!ok) {
         tap->cursor = (struct cursor){0};
     }
     array_clear(out);
-    return hooks;
 }
 
 bool tap_has_reader(void)
 {
     return atomic_load_explicit(&installed, memory_order_acquire) != NULL;
-}
-
-void tap_feed(bool with_heartbeat)
-{
-    const struct tap_hooks *hooks = pass_on(with_heartbeat, NULL);
-    if (hooks) {
-        hooks->prepare(runtime.identity.session);
-    }
 }
 
 void tap_tell(enum tap_event event)
@@ -124,14 +114,10 @@ static void fold_pending(struct session *session, bool with_heartbeat)
     }
     uint64_t wanted = marks_pass(session->marks, clock_exact());
     for (bool more = true; more;) {
-        uint64_t sequence = session->sequence;
+
         more = session_collect(session, with_heartbeat ? COLLECT_OPEN_ZONES : 0) &&
                atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
-        /* The texts of its messages are gone already. */
-        const struct frame *frame = &session->parts.written_frame;
-        bool is_at_hand = !with_heartbeat && session->sequence == sequence + 1 &&
-                          frame->sequence == session->sequence && frame->messages.count == 0;
-        pass_on(!more && with_heartbeat, is_at_hand ? frame : NULL);
+        tap_feed(!more && with_heartbeat);
     }
 }
 

@@ -20,13 +20,8 @@ enum tap_event {
 
 /* `session` is the session's id, which changes in a forked child, or 0 where none has begun. */
 struct tap_hooks {
-    /*
-     * Called with the session's lock, on any thread. False makes the stream start again. If the
-     * stream is a single message and `frame` is not NULL, that is what it decodes to.
-     */
-    bool (*take)(uint64_t session, struct bytes stream, const struct frame *frame);
-    /* Called with the session's lock, where no thread of the program is waiting for a report. */
-    void (*prepare)(uint64_t session);
+    /* Called with the session's lock, on any thread. False makes the stream start again. */
+    bool (*take)(uint64_t session, struct bytes stream);
     /* Called with no lock, and never on the worker. */
     void (*tell)(enum tap_event event, uint64_t session);
 };
@@ -39,7 +34,7 @@ struct tap {
 
 bool tap_has_reader(void);
 
-/* Passes on what the reader lacks, and lets it prepare for more. Needs the session's lock. */
+/* Passes on what the reader lacks. Needs the session's lock. */
 void tap_feed(bool with_heartbeat);
 
 /* Only TAP_EXIT is told while stopped, under a guard or on a real-time channel. */

@@ -46,9 +46,7 @@ bool parts_write(struct parts *parts, bool more)
 {
     *parts->flags = (*parts->flags & ~(uint32_t)STREAM_MORE) | (more ? STREAM_MORE : 0U);
     parts->failed |= !wire_encode(parts->out, parts->type, parts->schema, parts->message);
-    if (parts->type == MESSAGE_FRAME) {
-        parts->written_frame = *(const struct frame *)parts->message;
-    }
+
     parts->measures->samples.count = parts->measures->recursions.count = 0;
     parts->last_node = 0;
     return !parts->failed;

@@ -15,7 +15,6 @@ struct parts {
     struct measures *measures;
     bool failed;
     uint32_t last_node;
-    struct frame written_frame; /* the last; its measures last until the next message is begun */
     struct sample samples[SAMPLES_IN_A_PART];
     struct recursion recursions[SAMPLES_IN_A_PART];
 };

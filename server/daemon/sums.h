@@ -2,8 +2,8 @@
 #ifndef SERVER_DAEMON_SUMS_H
 #define SERVER_DAEMON_SUMS_H
 
-#include "server/model/hash_table.h"
 #include "server/model/model.h"
+#include "server/model/store/hash_table.h"
 
 /* What is past a cap is summed under this name. */
 #define SUMS_REST "(other)"

@@ -4,6 +4,7 @@
 #include "server/local/public.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -183,4 +184,32 @@ bool canvas_panel(const iprof_overlay *overlay, struct box *box, const char *tit
     box->y += height;
     box->height -= height;
     return true;
+}
+
+/* In whole numbers, which print several times faster than doubles and in no locale. */
+struct number canvas_number(double value, int decimals)
+{
+    static const char SUFFIXES[][2] = {"", "M", "G", "T", "P", "E"};
+    size_t suffix = 0;
+    if (value >= 1e6) {
+        decimals = 1;
+        for (value = fmin(value, 9e20) / 1e6, suffix = 1; value >= 1e3; suffix++) {
+            value /= 1e3;
+        }
+    }
+    int shown = 0;
+    for (; shown < decimals && !(value >= 1e4); shown++) {
+        value *= 10;
+    }
+    struct number number;
+    int length =
+        snprintf(number.text, sizeof number.text, "%0*d", shown + 1, (int)number_rounded(value));
+    char *point = number.text + length - shown;
+    if (shown) {
+        memmove(point + 1, point, (size_t)shown);
+        *point = '.';
+        length++;
+    }
+    memcpy(number.text + length, SUFFIXES[suffix], sizeof *SUFFIXES);
+    return number;
 }

@@ -2,6 +2,8 @@
 #ifndef SERVER_LOCAL_CANVAS_H
 #define SERVER_LOCAL_CANVAS_H
 
+#include "server/export/number.h"
+
 #include <iprof/overlay.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -67,5 +69,8 @@ void canvas_name(const iprof_overlay *overlay, struct box box, const char *text,
 void canvas_figure(const iprof_overlay *overlay, struct box box, const char *text, unsigned color);
 
 float canvas_width(const iprof_overlay *overlay, const char *text);
+
+/* With up to `decimals` decimals, fewer as it grows, and a suffix past a million: 7 characters. */
+struct number canvas_number(double value, int decimals);
 
 #endif

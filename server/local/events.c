@@ -1,8 +1,8 @@
 /* Joins the library to the client as it loads, and runs the program's callbacks. */
 #include "client/runtime/tap.h"
 #include "server/local/final_report.h"
+#include "server/local/own_model.h"
 #include "server/local/public.h"
-#include "server/local/store.h"
 
 #include <iprof/local.h>
 #include <stdlib.h>
@@ -100,7 +100,7 @@ int iprof_report_set_callbacks(const iprof_report_callbacks *callbacks)
 /* Right after the client's own, and so before any zone in the program's constructors. */
 __attribute__((constructor(102))) static void on_load(void)
 {
-    static const struct tap_hooks HOOKS = {store_take, store_prepare, tell};
+    static const struct tap_hooks HOOKS = {own_model_take, tell};
     KEEP_ERRNO();
     final_report_configure();
     iprof_internal_tap(&HOOKS);

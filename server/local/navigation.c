@@ -90,7 +90,7 @@ int iprof_view_select_parent(iprof_view *view)
     struct arena arena = {0};
     struct answer answer;
     uint64_t parent =
-        store_ask(&view->reader, &query, &arena, &answer, NULL) ? heaviest_caller(&answer) : 0;
+        own_model_ask(&view->reader, &query, &arena, &answer, NULL) ? heaviest_caller(&answer) : 0;
     arena_release(&arena);
     return parent ? show_call_graph(view, parent) : -1;
 }
@@ -104,29 +104,12 @@ int iprof_view_select_zone(iprof_view *view, const char *name)
     struct query query = {.parts = PART_CALL_GRAPH, .zone_name = name};
     struct arena arena = {0};
     struct answer answer = {0};
-    bool found = !name || (*name && store_ask(&view->reader, &query, &arena, &answer, NULL));
+    bool found = !name || (*name && own_model_ask(&view->reader, &query, &arena, &answer, NULL));
     if (found) {
         select_key(view, answer.selected.zone.key);
     }
     arena_release(&arena);
     return found ? 0 : -1;
-}
-
-/* The graph stands still, unless the frame is outside it. */
-static void hold_frame(iprof_view *view, const struct summary *summary)
-{
-    uint64_t frame = summary->frame.number;
-    uint64_t newest_end = summary->last_kept_frame + 1;
-    uint64_t width = view->options.graph_frames;
-    uint64_t end = view->holds_frame ? view->graph_end : newest_end;
-    if (frame >= end || frame + width < end) {
-        end = frame + 1 + (width - 1) / 2;
-    }
-    view->graph_end = end < newest_end ? end : newest_end;
-    view->frame = frame;
-    view->frame_is_hitch = summary->frame.marks & MARK_HITCH;
-    view->holds_frame = true;
-    view->listed = false;
 }
 
 static int seek_frame(iprof_view *view, enum query_seek seek, uint64_t frame, long long step)
@@ -139,9 +122,9 @@ static int seek_frame(iprof_view *view, enum query_seek seek, uint64_t frame, lo
                           .step = step};
     struct arena arena = {0};
     struct answer answer;
-    bool found = store_ask(&view->reader, &query, &arena, &answer, NULL);
+    bool found = own_model_ask(&view->reader, &query, &arena, &answer, NULL);
     if (found) {
-        hold_frame(view, &answer.summary);
+        view_hold_frame(view, &answer.summary);
     }
     arena_release(&arena);
     return found ? 0 : -1;

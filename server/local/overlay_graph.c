@@ -1,10 +1,11 @@
 /* Draws the history of the selected zone, or of the frame time, as a bar for each frame. */
 #include "protocol/text.h"
 #include "server/local/canvas.h"
-#include "server/local/label.h"
+
 #include "server/local/public.h"
 #include "server/local/report.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #define EASING_S 0.4 /* to cover 90% of a change of scale */
@@ -90,7 +91,7 @@ static void draw_grid(const struct graph *graph, struct box gutter)
         canvas_rule(overlay, (struct box){graph->plot.x, y, graph->plot.width, 0},
                     overlay->options.dim_color, i == 0 ? 0.6F : 0.22F);
         gutter.y = y - gutter.height / 2;
-        canvas_figure(overlay, gutter, label_short(i * step, decimals).text,
+        canvas_figure(overlay, gutter, canvas_number(i * step, decimals).text,
                       overlay->options.dim_color);
     }
 }
@@ -143,10 +144,9 @@ static void write_note(const struct graph *graph, const struct column *column, c
     }
     *out = '\0';
     if (column) {
-        struct label number = label_whole(column->frame.number);
-        struct label value = label_short(value_of(graph, column), graph->of_calls ? 0 : 2);
-        LABEL_JOIN(out, size, "frame ", number.text, ": ", value.text,
-                   graph->of_calls ? " calls" : " ms");
+        snprintf(out, size, "frame %" PRIu64 ": %s %s", column->frame.number,
+                 canvas_number(value_of(graph, column), graph->of_calls ? 0 : 2).text,
+                 graph->of_calls ? "calls" : "ms");
     }
 }
 
@@ -157,9 +157,10 @@ static void write_title(const struct graph *graph, char *out, size_t size)
                                                                     : "hier";
     if (graph->zone) {
         char name[TITLE_NAME_BYTES];
-        LABEL_JOIN(out, size, text_printable(name, sizeof name, graph->zone->name), ", ", quantity);
+        snprintf(out, size, "%s, %s", text_printable(name, sizeof name, graph->zone->name),
+                 quantity);
     } else {
-        LABEL_JOIN(out, size, "Frame time");
+        snprintf(out, size, "Frame time");
     }
 }
 
@@ -170,6 +171,7 @@ long long iprof_overlay_draw_graph(iprof_overlay *overlay, const iprof_report *r
     if (!overlay || !report) {
         return -1;
     }
+    report_note_drawing(report);
     const struct answer *answer = &report_of(report)->answer;
     const struct zone_info *zone = answer->selected.zone.key ? &answer->selected.zone : NULL;
     float margin = overlay->row_height / 2;

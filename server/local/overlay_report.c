@@ -1,24 +1,24 @@
 /* Draws a report's rows as a table. */
 #include "server/local/canvas.h"
-#include "server/local/label.h"
 #include "server/local/public.h"
+#include "server/local/report.h"
 
 #include <math.h>
 
 /* In the order of a report's headers. */
-enum column { NAME, SELF, HIER, CALLS, HEAT, COLUMNS };
+enum table_column { NAME, SELF, HIER, CALLS, HEAT, COLUMNS };
 
 struct table {
     const iprof_overlay *overlay;
     const iprof_report *report;
-    enum column sorted;
+    enum table_column sorted;
     struct {
         float x, width; /* a width of 0 where it is left out */
     } columns[COLUMNS];
     double largest; /* in the sorted column: what the bars are shares of */
 };
 
-static double row_value(const iprof_report_row *row, enum column column)
+static double row_value(const iprof_report_row *row, enum table_column column)
 {
     return column == SELF ? row->self_ms : column == HIER ? row->hier_ms : row->calls;
 }
@@ -30,9 +30,9 @@ static void lay_out(struct table *table, struct box box)
     float gap = overlay->padding;
     float figure_width = canvas_width(overlay, "0000.00");
     float room = box.width - 2 * gap;
-    const enum column by_worth[] = {table->sorted, SELF, HIER, CALLS, HEAT};
+    const enum table_column by_worth[] = {table->sorted, SELF, HIER, CALLS, HEAT};
     for (size_t i = 0; i < sizeof by_worth / sizeof *by_worth; i++) {
-        enum column column = by_worth[i];
+        enum table_column column = by_worth[i];
         float width = fmaxf(canvas_width(overlay, table->report->headers[column]),
                             column == HEAT ? 0 : figure_width);
         float name_width = overlay->options.font_size * (i == 0 ? 3.0F : 9.0F);
@@ -49,7 +49,7 @@ static void lay_out(struct table *table, struct box box)
     }
 }
 
-static struct box cell(const struct table *table, struct box line, enum column column)
+static struct box cell(const struct table *table, struct box line, enum table_column column)
 {
     return (struct box){table->columns[column].x, line.y, table->columns[column].width,
                         line.height};
@@ -58,7 +58,7 @@ static struct box cell(const struct table *table, struct box line, enum column c
 static void draw_headers(const struct table *table, struct box line)
 {
     const iprof_overlay_options *options = &table->overlay->options;
-    for (enum column column = NAME; column < COLUMNS; column++) {
+    for (enum table_column column = NAME; column < COLUMNS; column++) {
         (column == NAME ? canvas_name : canvas_figure)(
             table->overlay, cell(table, line, column), table->report->headers[column],
             column == table->sorted ? options->accent_color : options->dim_color);
@@ -130,10 +130,11 @@ static void draw_row(const struct table *table, struct box line, size_t index, b
     bool dimmed = (row->flags & IPROF_WAIT) || row->role == IPROF_ROLE_CHANNEL;
     unsigned color = dimmed ? options->dim_color : options->text_color;
     draw_name(table, cell(table, line, NAME), row, row->selected ? options->accent_color : color);
-    for (enum column column = SELF; column <= CALLS; column++) {
+    for (enum table_column column = SELF; column <= CALLS; column++) {
         double value = row_value(row, column);
         int decimals = column == CALLS ? decimals_of_calls(value) : 2;
-        canvas_figure(overlay, cell(table, line, column), label_short(value, decimals).text, color);
+        canvas_figure(overlay, cell(table, line, column), canvas_number(value, decimals).text,
+                      color);
     }
     if (row->role != IPROF_ROLE_CHANNEL) {
         draw_heat(overlay, cell(table, line, HEAT), row->heat);
@@ -170,9 +171,7 @@ static long long draw_rows(iprof_overlay *overlay, struct table *table, struct b
         table->largest = value > table->largest ? value : table->largest;
     }
     scroll(overlay, report, shown);
-    for (size_t i = 0; i < shown; i++) {
-        __builtin_prefetch(report->rows[overlay->first_row + i]->name);
-    }
+
     long long hovered = -1;
     for (size_t i = 0; i < shown; i++) {
         struct box line = {body.x, body.y + (float)i * overlay->row_height, body.width,
@@ -196,6 +195,7 @@ long long iprof_overlay_draw_report(iprof_overlay *overlay, const iprof_report *
         box.height < overlay->row_height) {
         return -1;
     }
+    report_note_drawing(report);
     struct table table = {.overlay = overlay,
                           .report = report,
                           .sorted = report->mode == IPROF_MODE_SELF    ? SELF

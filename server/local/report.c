@@ -1,16 +1,19 @@
 #include "server/local/report.h"
 
 #include "server/export/number.h"
-#include "server/local/label.h"
+
 #include "server/local/public.h"
-#include "server/local/row_list.h"
 #include "server/local/view.h"
+#include "server/model/store/key_index.h"
 
 #include <stdlib.h>
+#include <time.h>
+
+enum { OVERLAY_REFRESH_NS = 100000000 };
 
 static const char *const HEADERS[] = {"zone", "self ms", "hier ms", "calls", "heat"};
 
-static void write_title(struct report *report, bool is_hitch)
+static void write_title(struct report *report)
 {
     static const char *const MODES[] = {"Self time", "Hier time", "Calls", "Call graph"};
     static const char *const SPEEDS[] = {"", "last frame", "smoothed", "smoothed slowly"};
@@ -19,21 +22,17 @@ static void write_title(struct report *report, bool is_hitch)
     const char *mode = MODES[shown->mode];
     char *title = report->title.text;
     size_t size = sizeof report->title.text;
-    struct label ms = label_fixed(shown->time_ms, 2);
+    struct number ms = number_fixed(shown->time_ms, 2);
     if (shown->frame != IPROF_FRAME_LIVE) {
-        struct label frame = label_whole((uint64_t)shown->frame);
-        LABEL_JOIN(title, size, mode, ", frame ", frame.text, ": ", ms.text,
-                   is_hitch ? " ms, a hitch" : " ms");
+        snprintf(title, size, "%s, frame %lld: %s ms%s", mode, shown->frame, ms.text,
+                 summary->frame.marks & MARK_HITCH ? ", a hitch" : "");
     } else if (shown->smoothing == IPROF_SMOOTHING_TOTALS) {
-        const struct time_unit *unit = number_time_unit(summary->scope_ns);
-        struct label time = label_fixed(summary->scope_ns / unit->ns, unit->decimals);
-        LABEL_JOIN(title, size, mode,
-                   summary->was_reset ? ", since the reset: " : ", whole run: ", time.text,
-                   unit->suffix);
+        snprintf(title, size, "%s, %s: %s", mode,
+                 summary->was_reset ? "since the reset" : "whole run",
+                 number_duration(summary->scope_ns).text);
     } else {
-        struct label rate = label_fixed(shown->time_ms > 0 ? 1000 / shown->time_ms : 0, 0);
-        LABEL_JOIN(title, size, mode, ", ", SPEEDS[shown->smoothing], ": ", ms.text, " ms, ",
-                   rate.text, " fps");
+        snprintf(title, size, "%s, %s: %s ms, %s fps", mode, SPEEDS[shown->smoothing], ms.text,
+                 number_fixed(shown->time_ms > 0 ? 1000 / shown->time_ms : 0, 0).text);
     }
 }
 
@@ -41,29 +40,89 @@ static struct query report_query(const iprof_view *view)
 {
     struct query query = view_query(view);
     query.parts = PART_ZONES | PART_GRAPH;
-    if (!view) {
-        query.axis.columns = DEFAULT_GRAPH_FRAMES;
-        return query;
-    }
-    query.axis.columns = (uint32_t)view->options.graph_frames;
-    if (view->holds_frame) {
-        /* A range of one frame has the same figures, without the cost of every zone's median. */
-        query.scope = SCOPE_RANGE;
-        query.last_frame = query.frame;
-        query.axis.end = view->graph_end;
-    }
-    if (view->options.mode == IPROF_MODE_CALL_GRAPH) {
-        query.parts = PART_CALL_GRAPH | PART_GRAPH;
+    query.axis.columns = view ? (uint32_t)view->options.graph_frames : DEFAULT_GRAPH_FRAMES;
+    query.axis.end = view && view->holds_frame ? view->graph_end : 0;
+    /* This part names the selected zone, also where it is in no row. */
+    query.parts |= query.zone ? PART_CALL_GRAPH : 0U;
+    if (view && view->options.mode == IPROF_MODE_CALL_GRAPH) {
+        query.min_self_ns = query.min_hier_ns = 0;
     }
     return query;
 }
 
-static bool ask(struct report *report, iprof_view *view, struct row_list *list,
-                struct failure *failure)
+struct row_list {
+    iprof_report_row *rows;
+    const iprof_report_row **pointers;
+    struct listed_row *listed;
+    size_t count;
+};
+
+static void add_row(struct row_list *list, const struct answer *answer,
+                    const struct zone_info *zone, const struct figures *figures, double heat,
+                    iprof_role role)
 {
-    struct row_sink sink = row_list_sink(list);
-    return graph_history_ask(&report->history, view_reader(view), report_query(view), &sink,
-                             &report->arena, &report->answer, failure);
+    iprof_report_row *row = &list->rows[list->count];
+    *row = (iprof_report_row){.name = zone->name,
+                              .file = zone->file,
+                              .line = (int)zone->line,
+                              .color = report_color(zone),
+                              .flags = zone->flags & ZONE_WAIT ? IPROF_WAIT : 0U,
+                              .role = zone->kind == ZONE_OUTSIDE ? IPROF_ROLE_CHANNEL : role,
+                              .self_ms = figures->self_ns / 1e6,
+                              .hier_ms = figures->hier_ns / 1e6,
+                              .calls = figures->calls,
+                              .heat = heat,
+                              .selected = role == IPROF_ROLE_ZONE &&
+                                          zone->key == answer->selected.zone.key};
+    list->pointers[list->count] = row;
+    list->listed[list->count++] = (struct listed_row){zone->key, row->role};
+}
+
+/* An edge has the heat of the zone at its far end. */
+static void add_edges(struct row_list *list, const struct answer *answer,
+                      const struct key_index *row_of_zone, iprof_role role)
+{
+    const struct edge_row *edges =
+        role == IPROF_ROLE_CALLER ? answer->callers.items : answer->callees.items;
+    size_t count = role == IPROF_ROLE_CALLER ? answer->callers.count : answer->callees.count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t far = key_index_find(row_of_zone, edges[i].zone.key);
+        add_row(list, answer, &edges[i].zone, &edges[i].figures,
+                far == NOWHERE ? 0 : answer->zones.items[far].heat, role);
+    }
+}
+
+static bool list_rows(struct report *report, struct row_list *list)
+{
+    const struct answer *answer = &report->answer;
+    const struct zone_row *zones = answer->zones.items;
+    bool is_call_graph = report->shown.mode == IPROF_MODE_CALL_GRAPH;
+    size_t count =
+        is_call_graph ? answer->callers.count + 1 + answer->callees.count : answer->zones.count;
+    *list = (struct row_list){arena_array(&report->arena, count, sizeof *list->rows),
+                              arena_array(&report->arena, count, sizeof(iprof_report_row *)),
+                              arena_array(&report->arena, count, sizeof *list->listed), 0};
+    struct pool pool = pool_of_arena(&report->arena);
+    struct key_index row_of_zone = {0};
+    if (!list->rows || !list->pointers || !list->listed ||
+        (is_call_graph && !key_index_reserve(&row_of_zone, &pool, answer->zones.count))) {
+        return false;
+    }
+    for (uint32_t i = 0; i < answer->zones.count; i++) {
+        if (is_call_graph) {
+            key_index_intern(&row_of_zone, zones[i].zone.key, i);
+        } else {
+            add_row(list, answer, &zones[i].zone, &zones[i].figures, zones[i].heat,
+                    IPROF_ROLE_ZONE);
+        }
+    }
+    const struct zone_row *selected = &answer->selected;
+    if (is_call_graph && selected->zone.key) {
+        add_edges(list, answer, &row_of_zone, IPROF_ROLE_CALLER);
+        add_row(list, answer, &selected->zone, &selected->figures, selected->heat, IPROF_ROLE_ZONE);
+        add_edges(list, answer, &row_of_zone, IPROF_ROLE_CALLEE);
+    }
+    return true;
 }
 
 static bool fill(struct report *report, iprof_view *view, struct failure *failure)
@@ -71,28 +130,46 @@ static bool fill(struct report *report, iprof_view *view, struct failure *failur
     if (!view_prepare(view, &report->arena, failure)) {
         return false;
     }
-    bool holds_frame = view && view->holds_frame;
-    struct row_list list = {.arena = &report->arena, .selected = view ? view->selected : 0};
-    /* A held frame that has aged out gives way to the nearest that is kept. */
-    if (!ask(report, view, &list, failure) &&
-        !(holds_frame && iprof_view_move_frame(view, 0) == 0 &&
-          ask(report, view, &list, failure))) {
+    struct query query = report_query(view);
+    if (!own_model_ask(view_reader(view), &query, &report->arena, &report->answer, failure)) {
         return false;
     }
-    if ((report->shown.mode == IPROF_MODE_CALL_GRAPH &&
-         !row_list_to_call_graph(&list, &report->answer)) ||
-        (view && !view_take_rows(view, list.listed, list.count))) {
+    struct row_list list;
+    if (!list_rows(report, &list) || (view && !view_take_rows(view, list.listed, list.count))) {
         return FAIL(failure, "out of memory");
+    }
+    if (view) {
+        view->newest_report = report;
     }
     report->shown.rows = list.pointers;
     report->shown.row_count = list.count;
     report->shown.cursor = view ? view->cursor : 0;
     const struct summary *summary = &report->answer.summary;
-    report->shown.frame = holds_frame ? (long long)view->frame : IPROF_FRAME_LIVE;
+    if (view && view->holds_frame) {
+        /* A held frame that has aged out has given way to the nearest that is kept. */
+        view_hold_frame(view, summary);
+        view->listed = true;
+        report->shown.frame = (long long)view->frame;
+    }
     report->shown.frames = (long long)summary->frames;
     report->shown.time_ms = summary->scope_ns / 1e6;
-    write_title(report, holds_frame && view->frame_is_hitch);
+    write_title(report);
     return true;
+}
+
+/* Figures that change faster cannot be read, so a report that an overlay draws may stand a while.
+ */
+static bool can_stand(struct report *report, const iprof_view *view)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    bool stands = report->was_drawn && view && view->listed && view->newest_report == report &&
+                  report->view == view && now_ns - report->made_ns < OVERLAY_REFRESH_NS;
+    report->was_drawn = false;
+    report->made_ns = stands ? report->made_ns : now_ns;
+    report->view = view;
+    return stands;
 }
 
 int iprof_report_update(iprof_report *report, iprof_view *view)
@@ -102,6 +179,10 @@ int iprof_report_update(iprof_report *report, iprof_view *view)
         return -1;
     }
     struct report *own = (struct report *)report;
+    if (can_stand(own, view)) {
+        report->cursor = view->cursor;
+        return 0;
+    }
     arena_reset(&own->arena);
     *report = (iprof_report){.title = own->title.text,
                              .headers = HEADERS,
@@ -115,6 +196,7 @@ int iprof_report_update(iprof_report *report, iprof_view *view)
     own->answer = (struct answer){0};
     if (view) {
         view_take_rows(view, NULL, 0);
+        view->newest_report = NULL;
     }
     return -1;
 }
@@ -136,7 +218,7 @@ void iprof_report_destroy(iprof_report *report)
     KEEP_ERRNO();
     if (report) {
         arena_release(&((struct report *)report)->arena);
-        buffer_release(&((struct report *)report)->history.columns);
+
         free(report);
     }
 }
@@ -163,7 +245,7 @@ int iprof_report_visit(iprof_view *view, iprof_report_visitor *visitor, void *co
     struct arena arena = {0};
     struct answer answer;
     struct failure failure = {"the visitor is NULL"};
-    bool answered = visitor && store_ask(view_reader(view), &query, &arena, &answer, &failure);
+    bool answered = visitor && own_model_ask(view_reader(view), &query, &arena, &answer, &failure);
     for (size_t i = 0; answered && i < answer.tree.count; i++) {
         iprof_report_node node = node_of(&answer, &answer.tree.items[i]);
         if (visitor(context, &node) != 0) {
@@ -181,7 +263,10 @@ int iprof_report_reset(iprof_view *view)
     struct answer answer;
     struct failure failure;
     bool done =
-        store_ask(view_reader(view), &(struct query){.reset = true}, &arena, &answer, &failure);
+        own_model_ask(view_reader(view), &(struct query){.reset = true}, &arena, &answer, &failure);
     arena_release(&arena);
+    if (view) {
+        view->listed = false;
+    }
     return done ? 0 : public_fail("cannot reset the report: %s", failure.text);
 }

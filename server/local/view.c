@@ -51,7 +51,7 @@ void iprof_view_destroy(iprof_view *view)
 {
     KEEP_ERRNO();
     if (view) {
-        store_close_reader(&view->reader);
+        own_model_close_reader(&view->reader);
         buffer_release(&view->rows);
         free(view);
     }
@@ -99,7 +99,7 @@ int iprof_view_set_minimum(iprof_view *view, double self_ms, double hier_ms)
     return change_options(view, options);
 }
 
-struct store_reader *view_reader(iprof_view *view)
+struct own_model_reader *view_reader(iprof_view *view)
 {
     return view ? &view->reader : NULL;
 }
@@ -141,7 +141,7 @@ bool view_prepare(iprof_view *view, struct arena *arena, struct failure *failure
     query.parts = PART_ZONES;
     query.limit = 1;
     struct answer answer;
-    if (!store_ask(&view->reader, &query, arena, &answer, failure)) {
+    if (!own_model_ask(&view->reader, &query, arena, &answer, failure)) {
         return false;
     }
     view->selected = answer.zones.count > 0 ? answer.zones.items[0].zone.key : 0;
@@ -169,4 +169,19 @@ bool view_take_rows(iprof_view *view, const struct listed_row *rows, size_t coun
     view->cursor = count > 0 ? find_cursor(view, rows, count) : 0;
     view->listed = count == 0 || buffer_append(&view->rows, rows, count * sizeof *rows);
     return view->listed;
+}
+
+void view_hold_frame(iprof_view *view, const struct summary *summary)
+{
+    uint64_t frame = summary->frame.number;
+    uint64_t newest_end = summary->last_kept_frame + 1;
+    uint64_t width = view->options.graph_frames;
+    uint64_t end = view->holds_frame ? view->graph_end : newest_end;
+    if (frame >= end || frame + width < end) {
+        end = frame + 1 + (width - 1) / 2;
+    }
+    view->graph_end = end < newest_end ? end : newest_end;
+    view->frame = frame;
+    view->holds_frame = true;
+    view->listed = false;
 }

@@ -60,7 +60,7 @@ static int write_report(iprof_view *view, iprof_format format, FILE *file, const
     struct failure failure;
     export_function *export = choose_export(view, format, &failure);
     struct query query = view_query(view);
-    struct asker asker = store_asker(view_reader(view));
+    struct asker asker = own_model_asker(view_reader(view));
     struct shield shield = shield_raise();
     errno = 0;
     bool written = export && (file ? export(asker, &query, file, &failure)

@@ -1,9 +1,11 @@
 /* One connection's way into a session: decodes its messages, and joins those that come in parts. */
-#include "server/model/capped.h"
-#include "server/model/checks.h"
-#include "server/model/digest.h"
-#include "server/model/head.h"
-#include "server/model/intake.h"
+#include "server/model/ingest/ingest.h"
+#include "server/model/persist/digest.h"
+#include "server/model/persist/head.h"
+#include "server/model/store/capped.h"
+#include "server/model/store/checks.h"
+#include "server/model/store/definitions.h"
+#include "server/model/store/reclaim.h"
 
 enum { SNAPSHOT_NODES_PER_BYTE = 8 };
 
@@ -20,15 +22,16 @@ struct feed {
 struct joined_kind {
     uint32_t type;
     const struct schema *schema;
-    bool (*check)(const struct session *session, const struct parts *parts,
+    bool (*check)(const struct session *session, const struct message_parts *parts,
                   struct failure *failure);
-    bool (*apply)(struct session *session, const struct parts *parts, struct failure *failure);
+    bool (*apply)(struct session *session, const struct message_parts *parts,
+                  struct failure *failure);
 };
 
 static const struct joined_kind JOINED_KINDS[] = {
-    {MESSAGE_FRAME, &frame_schema, check_frame, intake_frame},
-    {MESSAGE_SNAPSHOT, &snapshot_schema, check_snapshot, intake_snapshot},
-    {MESSAGE_TIMELINE, &timeline_schema, check_timeline, intake_timeline},
+    {MESSAGE_FRAME, &frame_schema, check_frame, ingest_frame},
+    {MESSAGE_SNAPSHOT, &snapshot_schema, check_snapshot, ingest_snapshot},
+    {MESSAGE_TIMELINE, &timeline_schema, check_timeline, ingest_timeline},
     {MESSAGE_DIGEST_FRAME, &frame_digest_schema, digest_check_frame, digest_take_frame},
 };
 
@@ -48,7 +51,7 @@ union any_message {
 
 static void drop_pending(struct feed *feed)
 {
-    pool_free(&feed->model->passing, feed->pending.data, feed->pending.capacity);
+    pool_free(&feed->model->buffer_pool, feed->pending.data, feed->pending.capacity);
     feed->pending = (struct buffer){0};
     feed->pending_type = 0;
 }
@@ -59,13 +62,16 @@ struct feed *feed_open(struct model *model, const struct hello *hello, struct fa
         failure_set(failure, "the greeting has no session id");
         return NULL;
     }
-    struct feed *feed = pool_take_zeroed(&model->passing, sizeof *feed);
+    struct feed *feed = pool_take_zeroed(&model->buffer_pool, sizeof *feed);
     struct session *session = feed ? session_find(model, hello->session) : NULL;
     if (feed && !session) {
         session = session_create(model, hello);
+        if (session) {
+            session->earlier = reclaim_find_evicted(model, hello->session);
+        }
     }
     if (!session) {
-        pool_free(&model->passing, feed, sizeof *feed);
+        pool_free(&model->buffer_pool, feed, sizeof *feed);
         failure_set(failure, "no memory for another session: live ones have used up the %zu MiB",
                     model->health.limit_bytes >> 20);
         return NULL;
@@ -77,6 +83,7 @@ struct feed *feed_open(struct model *model, const struct hello *hello, struct fa
     session_set_feed(session, feed);
     feed->model = model;
     feed->session = session;
+    reclaim_after_message(model);
     return feed;
 }
 
@@ -90,7 +97,7 @@ void feed_close(struct feed *feed, bool cut)
         session_set_feed(feed->session, NULL);
     }
     drop_pending(feed);
-    pool_free(&feed->model->passing, feed, sizeof *feed);
+    pool_free(&feed->model->buffer_pool, feed, sizeof *feed);
 }
 
 uint64_t feed_last_sequence(const struct feed *feed)
@@ -107,25 +114,20 @@ bool feed_write_head(const struct feed *feed, struct buffer *out)
     if (!written) {
         out->size = size;
     }
-    account_settle(feed->model);
+    reclaim_after_query(feed->model);
     return written;
 }
 
-/* As a last resort it takes the memory of the session's own worst frames: totals matter more. */
 static bool grow_pending(struct feed *feed, size_t capacity)
 {
-    const struct pool *pool = &feed->model->passing;
+    const struct pool *pool = &feed->model->buffer_pool;
     struct buffer *pending = &feed->pending;
-    for (uint32_t series = 0; series < feed->session->series.count;) {
-        char *data = pool->resize(pool->owner, pending->data, pending->capacity, capacity);
-        if (data) {
-            pending->data = data;
-            pending->capacity = capacity;
-            return true;
-        }
-        series += !series_shed_worst(feed->session->series.items[series], UINT64_MAX);
+    char *data = pool->resize(pool->owner, pending->data, pending->capacity, capacity);
+    if (data) {
+        pending->data = data;
+        pending->capacity = capacity;
     }
-    return false;
+    return data != NULL;
 }
 
 static bool add_pending(struct feed *feed, uint32_t type, struct bytes message,
@@ -141,8 +143,8 @@ static bool add_pending(struct feed *feed, uint32_t type, struct bytes message,
 }
 
 /* A snapshot can be as large as all the totals, so its parts are decoded only one at a time. */
-static bool join_parts(struct feed *feed, const struct joined_kind *kind, struct parts *parts,
-                       struct failure *failure)
+static bool join_parts(struct feed *feed, const struct joined_kind *kind,
+                       struct message_parts *parts, struct failure *failure)
 {
     struct bytes encoded = buffer_bytes(&feed->pending);
     if (kind->type == MESSAGE_SNAPSHOT) {
@@ -163,8 +165,7 @@ static bool pay_for_snapshot(struct feed *feed, struct failure *failure)
 }
 
 static bool take_joined(struct feed *feed, const struct joined_kind *kind, struct bytes message,
-                        const struct frame *decoded, struct receipt *receipt,
-                        struct failure *failure)
+                        struct receipt *receipt, struct failure *failure)
 {
     struct arena *scratch = &feed->model->scratch;
     if (feed->pending_type && feed->pending_type != kind->type) {
@@ -172,11 +173,8 @@ static bool take_joined(struct feed *feed, const struct joined_kind *kind, struc
                     kind->type, feed->pending_type);
     }
     union any_message value;
-    struct parts parts = {&value, 1, message, true};
-    if (decoded) {
-        value.frame = *decoded;
-    }
-    if ((!decoded && !wire_decode(message, kind->schema, &value, scratch, failure)) ||
+    struct message_parts parts = {&value, 1, message, true};
+    if (!wire_decode(message, kind->schema, &value, scratch, failure) ||
         !kind->check(feed->session, &parts, failure)) {
         return false;
     }
@@ -205,7 +203,7 @@ static bool take_joined(struct feed *feed, const struct joined_kind *kind, struc
 /* It is kept as it came, and decoded when a viewer asks. */
 static void keep_heartbeat(struct session *session, struct bytes message, uint64_t now_ns)
 {
-    const struct pool *pool = &session->model->passing;
+    const struct pool *pool = &session->pool;
     if (now_ns < session->heartbeat_ns) {
         return;
     }
@@ -257,8 +255,8 @@ static bool take_single(struct session *session, uint32_t type, struct bytes mes
     }
 }
 
-static bool take_message(struct feed *feed, struct bytes message, const struct frame *decoded,
-                         struct receipt *receipt, struct failure *failure)
+static bool take_message(struct feed *feed, struct bytes message, struct receipt *receipt,
+                         struct failure *failure)
 {
     if (!feed->session) {
         return FAIL(failure, "a newer connection has taken over this session");
@@ -271,39 +269,29 @@ static bool take_message(struct feed *feed, struct bytes message, const struct f
                     MAX_MESSAGE_BYTES);
     }
     feed->bytes += message.size;
-    uint32_t type = decoded ? MESSAGE_FRAME : wire_type(message);
+    uint32_t type = wire_type(message);
     for (size_t i = 0; i < sizeof JOINED_KINDS / sizeof *JOINED_KINDS; i++) {
         if (JOINED_KINDS[i].type == type) {
-            return take_joined(feed, &JOINED_KINDS[i], message, decoded, receipt, failure);
+            return take_joined(feed, &JOINED_KINDS[i], message, receipt, failure);
         }
     }
     return take_single(feed->session, type, message, failure);
 }
 
-static bool take_and_settle(struct feed *feed, struct bytes message, const struct frame *decoded,
-                            struct receipt *receipt, struct failure *failure)
+bool feed_message(struct feed *feed, struct bytes message, struct receipt *receipt,
+                  struct failure *failure)
 {
     struct receipt result = {0};
     feed->model->scratch.limit_bytes = feed->model->health.limit_bytes / 4 + 4 * MAX_MESSAGE_BYTES;
-    feed->failed = !take_message(feed, message, decoded, &result, failure);
+    feed->model->busy = true;
+    feed->failed = !take_message(feed, message, &result, failure);
     result.whole = !feed->pending_type;
     if (feed->failed) {
         drop_pending(feed);
     }
-    account_settle(feed->model);
+    reclaim_after_message(feed->model);
     if (receipt) {
         *receipt = result;
     }
     return !feed->failed;
-}
-
-bool feed_message(struct feed *feed, struct bytes message, struct receipt *receipt,
-                  struct failure *failure)
-{
-    return take_and_settle(feed, message, NULL, receipt, failure);
-}
-
-bool feed_decoded_frame(struct feed *feed, struct bytes message, const struct frame *frame)
-{
-    return take_and_settle(feed, message, frame, NULL, NULL);
 }

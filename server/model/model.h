@@ -32,9 +32,6 @@ bool model_shed_frames(struct model *model, size_t bytes);
  */
 void model_embed(struct model *model, size_t history_bytes);
 
-/* Takes and touches the memory for the next few frames, which then come in with no page fault. */
-void model_stock_up(struct model *model);
-
 struct model_health {
     size_t used_bytes, limit_bytes;
     uint64_t live_sessions, ended_sessions, evicted_sessions;
@@ -61,9 +58,6 @@ struct feed *feed_open(struct model *model, const struct hello *hello, struct fa
 /* Takes one message, without its length. After a failure the feed can only be closed. */
 bool feed_message(struct feed *feed, struct bytes message, struct receipt *receipt,
                   struct failure *failure);
-
-/* The same for a frame's message whose sender is at hand, and still has what it encoded. */
-bool feed_decoded_frame(struct feed *feed, struct bytes message, const struct frame *frame);
 
 uint64_t feed_last_sequence(const struct feed *feed);
 
@@ -114,21 +108,5 @@ void reader_close(struct reader *reader);
 /* All that `answer` points to is in `arena`. A failure, out of memory too, is in its status. */
 void reader_answer(struct reader *reader, const struct query *query, struct arena *arena,
                    struct answer *answer);
-
-/* Takes a table's rows in order, once it has made room for them. Neither may use the model. */
-struct row_sink {
-    bool (*make_room)(void *context, size_t count);
-    void (*take)(void *context, const struct zone_info *zone, const struct figures *figures,
-                 double heat);
-    void *context;
-};
-
-/*
- * As reader_answer, for one who asks at every frame. The rows of PART_ZONES go to `sink` instead;
- * without that part, it gets those of the callers and callees. The summary only describes the
- * frames and the scope, without frame_ns. Zones' texts can point into their session.
- */
-void reader_glance(struct reader *reader, const struct query *query, const struct row_sink *sink,
-                   struct arena *arena, struct answer *answer);
 
 #endif

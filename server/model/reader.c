@@ -1,5 +1,9 @@
 /* Checks a query, and takes it through the steps and parts that it needs. */
-#include "server/model/inquiry.h"
+#include "server/model/persist/saving.h"
+#include "server/model/query/range_sums.h"
+#include "server/model/query/statistics_cache.h"
+#include "server/model/query/steps.h"
+#include "server/model/store/reclaim.h"
 
 #include <math.h>
 
@@ -7,15 +11,23 @@ enum {
     MAX_COLUMNS = 4096,
     MAX_QUERY_KEYS = 1 << 16,
     /* Estimates of what a query works with, to make room for it beforehand. */
-    NODE_BYTES = sizeof(struct node_figures) + sizeof(struct node_totals),
+    NODE_BYTES = sizeof(struct node_in_scope) + sizeof(struct node_totals),
     ZONE_BYTES = 384,
     PATH_BYTES = 192,
     SPARE_SCRATCH_BYTES = 24 << 20, /* medians and the largest timeline, whatever the limit */
 };
 
+struct reader {
+    struct model *model;
+    struct saving saving;
+    struct range_sums range_sums;
+    struct statistics_cache cache;
+    struct averages averages;
+};
+
 struct reader *reader_open(struct model *model)
 {
-    struct reader *reader = pool_take_zeroed(&model->passing, sizeof *reader);
+    struct reader *reader = pool_take_zeroed(&model->buffer_pool, sizeof *reader);
     if (reader) {
         reader->model = model;
     }
@@ -30,12 +42,12 @@ void reader_close(struct reader *reader)
     for (struct session *session = reader->model->sessions; session; session = session->next) {
         baselines_forget(session, reader);
     }
-    saving_end(reader);
-    alphabet_forget(reader);
-    range_sums_forget(reader);
+    saving_end(&reader->saving, reader->model);
+
+    range_sums_forget(&reader->range_sums, reader->model);
     averages_forget(&reader->averages, reader->model);
-    lens_forget(&reader->lens, reader->model);
-    pool_free(&reader->model->passing, reader, sizeof *reader);
+    statistics_cache_forget(&reader->cache, reader->model);
+    pool_free(&reader->model->buffer_pool, reader, sizeof *reader);
 }
 
 static bool check_query(struct inquiry *inquiry)
@@ -71,7 +83,10 @@ static bool check_query(struct inquiry *inquiry)
     return true;
 }
 
-/* Old frames make way. The table of zones always gets its memory; a huge tree may be refused. */
+/*
+ * Old frames make way, before the query has looked at any. The table of zones always gets its
+ * memory; a huge tree may be refused.
+ */
 static void make_room_to_work(struct inquiry *inquiry)
 {
     struct model *model = inquiry->model;
@@ -86,6 +101,7 @@ static void make_room_to_work(struct inquiry *inquiry)
     size_t wanted = needed + (inquiry->query->parts & PART_TREE ? nodes * PATH_BYTES : 0);
     model_shed_frames(model, excess(wanted, model->scratch.held_bytes));
 
+    model->busy = true;
     const struct model_health *health = &model->health;
     uint64_t allowed = excess(health->limit_bytes, health->used_bytes - model->arena_bytes) +
                        health->limit_bytes / 8;
@@ -102,14 +118,14 @@ static bool answer_parts(struct inquiry *inquiry)
         {PART_GRAPH | PART_ROW_HISTORY | PART_COUNTERS, inquiry_axis},
         {PART_ZONES | PART_DETAIL | PART_CALL_GRAPH, answer_zones},
         {PART_CALL_GRAPH, answer_call_graph},
-        {PART_CALL_GRAPH, answer_far_ends},
+
         {PART_TREE, answer_tree},
         {PART_GRAPH, answer_graph},
         {PART_FRAMES | PART_TIMELINES, answer_frames},
         {PART_COUNTERS, answer_counters},
         {PART_MESSAGES, answer_messages},
         {PART_OPEN_ZONES, answer_open_zones},
-        {PART_RECORDING, answer_recording},
+
     };
     if (!check_query(inquiry) || !inquiry_choose(inquiry)) {
         return false;
@@ -127,13 +143,47 @@ static bool answer_parts(struct inquiry *inquiry)
     return true;
 }
 
+static bool answer_recording(struct inquiry *inquiry, struct saving *saving)
+{
+    uint64_t cursor = inquiry->query->cursor;
+    if (cursor && cursor != saving->cursor) {
+        return inquiry_fail(inquiry, ANSWER_REFUSED,
+                            "the pages of a recording come in order, starting with the cursor 0");
+    }
+    if (!cursor) {
+        saving_end(saving, inquiry->model);
+    }
+    bool written = true;
+    for (size_t i = 0; !cursor && written && i < inquiry->choices.count; i++) {
+        written = saving_add_session(saving, inquiry->choices.items[i].session);
+    }
+    struct buffer page = {0};
+    char *copy = written && saving_write_page(saving, inquiry->model, &page)
+                     ? inquiry_items(inquiry, page.size, 1)
+                     : NULL;
+    if (copy && page.size) {
+        inquiry->answer->recording = (struct bytes){memcpy(copy, page.data, page.size), page.size};
+    }
+    buffer_release(&page);
+    if (saving->lost_session) {
+        inquiry_fail(inquiry, ANSWER_NOT_FOUND,
+                     "a process was dropped for lack of memory while it was being saved");
+    }
+    if (copy && !saving_is_done(saving)) {
+        inquiry->answer->next_cursor = saving->cursor = cursor + 1;
+    } else {
+        saving_end(saving, inquiry->model);
+    }
+    return copy != NULL;
+}
+
 static const char *text_or_empty(const char *text)
 {
     return text ? text : "";
 }
 
-static void inquire(struct reader *reader, const struct query *query, const struct row_sink *glance,
-                    struct arena *arena, struct answer *answer)
+void reader_answer(struct reader *reader, const struct query *query, struct arena *arena,
+                   struct answer *answer)
 {
     struct model *model = reader->model;
     struct query asked = *query;
@@ -143,20 +193,24 @@ static void inquire(struct reader *reader, const struct query *query, const stru
     asked.zone_name = text_or_empty(query->zone_name);
     struct inquiry inquiry = {.reader = reader,
                               .model = model,
+                              .range_sums = &reader->range_sums,
+                              .cache = &reader->cache,
+                              .averages = &reader->averages,
                               .query = &asked,
                               .answer = answer,
                               .out = pool_of_arena(arena),
                               .scratch = pool_of_arena(&model->scratch),
-                              .glance = glance,
+
                               .selected = NOWHERE};
     *answer = (struct answer){
         .error = "", .summary.clock = "", .selected.zone = {.name = "", .file = ""}};
     const struct answer empty = *answer;
 
-    model->answering = true;
     model->scratch.limit_bytes = 0;
     bool listed = !(query->parts & PART_SESSIONS) || answer_sessions(&inquiry);
-    if (!listed || !answer_parts(&inquiry) || inquiry.out_of_memory) {
+    if (!listed || !answer_parts(&inquiry) ||
+        ((query->parts & PART_RECORDING) && !answer_recording(&inquiry, &reader->saving)) ||
+        inquiry.out_of_memory) {
         struct answer failed = empty;
         bool explained = answer->status && !inquiry.out_of_memory;
         failed.status = explained ? answer->status : ANSWER_REFUSED;
@@ -167,18 +221,5 @@ static void inquire(struct reader *reader, const struct query *query, const stru
         *answer = failed;
     }
     answer->id = query->id;
-    model->answering = false;
-    account_settle(model);
-}
-
-void reader_answer(struct reader *reader, const struct query *query, struct arena *arena,
-                   struct answer *answer)
-{
-    inquire(reader, query, NULL, arena, answer);
-}
-
-void reader_glance(struct reader *reader, const struct query *query, const struct row_sink *sink,
-                   struct arena *arena, struct answer *answer)
-{
-    inquire(reader, query, sink, arena, answer);
+    reclaim_after_query(model);
 }

@@ -1,6 +1,6 @@
 #include "server/recording/frame_index.h"
 
-#include "server/model/hash_table.h"
+#include "server/model/store/hash_table.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef SERVER_RECORDING_INVENTORY_H
 #define SERVER_RECORDING_INVENTORY_H
 
-#include "server/model/hash_table.h"
+#include "server/model/store/hash_table.h"
 #include "server/recording/frame_index.h"
 #include "server/recording/survey.h"
 

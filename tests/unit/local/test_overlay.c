@@ -1,5 +1,4 @@
 #include "server/local/canvas.h"
-#include "server/local/label.h"
 #include "tests/unit/local/game.h"
 
 #include <math.h>
@@ -233,18 +232,13 @@ TEST(a_missing_callback_is_named)
 
 TEST(numbers_stay_short)
 {
-    assert_string_equal(label_short(0.004, 2).text, "0.00");
-    assert_string_equal(label_short(0.996, 2).text, "1.00");
-    assert_string_equal(label_short(1234.56, 2).text, "1234.6");
-    assert_string_equal(label_short(123456.7, 2).text, "123457");
-    assert_string_equal(label_short(12345678, 0).text, "12.3M");
-    assert_string_equal(label_short(1.8e19, 0).text, "18.0E");
-    assert_string_equal(label_short(NAN, 0).text, "0");
-    assert_string_equal(label_fixed(123456.789, 2).text, "123456.79");
-    assert_string_equal(label_whole(UINT64_MAX).text, "18446744073709551615");
-    char cut[6];
-    LABEL_JOIN(cut, sizeof cut, "ab", "", "cdef");
-    assert_string_equal(cut, "abcde");
+    assert_string_equal(canvas_number(0.004, 2).text, "0.00");
+    assert_string_equal(canvas_number(0.996, 2).text, "1.00");
+    assert_string_equal(canvas_number(1234.56, 2).text, "1234.6");
+    assert_string_equal(canvas_number(123456.7, 2).text, "123457");
+    assert_string_equal(canvas_number(12345678, 0).text, "12.3M");
+    assert_string_equal(canvas_number(1.8e19, 0).text, "18.0E");
+    assert_string_equal(canvas_number(NAN, 0).text, "0");
 }
 
 #define OVERLAY_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

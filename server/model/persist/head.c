@@ -1,0 +1,137 @@
+#include "server/model/persist/head.h"
+
+#include "server/model/persist/digest.h"
+
+static bool write_names(const struct session *session, struct buffer *out)
+{
+    bool written = true;
+    for (uint32_t i = OVERFLOW_ZONE + 1; written && i < session->zones.count; i++) {
+        written = wire_encode(out, MESSAGE_ZONE, &zone_definition_schema,
+                              &session->zones.items[i].definition);
+    }
+    for (uint32_t i = 1; written && i < session->channels.count; i++) {
+        written = wire_encode(out, MESSAGE_CHANNEL, &channel_definition_schema,
+                              &session->channels.items[i].definition);
+    }
+    for (uint32_t i = 0; written && i < session->counters.count; i++) {
+        struct counter_definition counter = {i + 1, session->counters.items[i].name};
+        written = wire_encode(out, MESSAGE_COUNTER, &counter_definition_schema, &counter);
+    }
+    return written;
+}
+
+static void *room_for_part(const struct session *session, size_t count, size_t item_size)
+{
+    return arena_array(&session->model->scratch, lesser(count, MAX_SAMPLES_PER_MESSAGE), item_size);
+}
+
+static bool write_nodes(const struct session *session, struct buffer *out)
+{
+    uint32_t count = session->nodes.count;
+    struct node_definition *nodes = room_for_part(session, count, sizeof *nodes);
+    bool written = nodes != NULL;
+    for (uint32_t first = 1; written && first < count; first += MAX_SAMPLES_PER_MESSAGE) {
+        struct node_definitions part = {first,
+                                        {nodes, lesser(count - first, MAX_SAMPLES_PER_MESSAGE)}};
+        for (size_t i = 0; i < part.nodes.count; i++) {
+            const struct call_node *node = &session->nodes.items[first + i];
+            nodes[i] =
+                (struct node_definition){node->parent == NOWHERE ? 0 : node->parent, node->zone_id};
+        }
+        written = wire_encode(out, MESSAGE_NODES, &node_definitions_schema, &part);
+    }
+    return written;
+}
+
+static bool write_series_totals(const struct session *session, struct buffer *out)
+{
+    for (uint32_t i = 0; i < session->series.count; i++) {
+        const struct series *series = session->series.items[i];
+        struct series_total total = {series->id, series->frames, !series->marked,
+                                     series->duration_ns};
+        struct snapshot part = {
+            .flags = STREAM_MORE, .sequence = session->totals_sequence, .series = {&total, 1}};
+        if (!wire_encode(out, MESSAGE_SNAPSHOT, &snapshot_schema, &part)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void measure_nodes(const struct session *session, uint32_t first, struct measures *measures)
+{
+    measures->samples.count = measures->recursions.count = 0;
+    int64_t previous = 0;
+    for (uint32_t i = first; i < session->nodes.count && i - first < MAX_SAMPLES_PER_MESSAGE; i++) {
+        const struct node_totals *totals = &session->nodes.items[i].totals;
+        /* The last id was defined after memory ran out, so its time goes to (overflow) again. */
+        uint32_t id = i ? i : session->defined.nodes;
+        if (totals->sums[NODE_SELF] || totals->sums[NODE_CALLS] || totals->longest_ns) {
+            measures->samples.items[measures->samples.count++] =
+                (struct sample){id - previous, totals->sums[NODE_SELF], totals->sums[NODE_CALLS],
+                                totals->longest_ns};
+            previous = id;
+        }
+        if (totals->sums[NODE_RECURSIVE_CALLS] || totals->deepest) {
+            measures->recursions.items[measures->recursions.count++] =
+                (struct recursion){id, totals->sums[NODE_RECURSIVE_CALLS], totals->deepest};
+        }
+    }
+}
+
+static bool write_node_totals(const struct session *session, struct buffer *out)
+{
+    uint32_t count = session->nodes.count;
+    struct snapshot part = {.flags = STREAM_MORE, .sequence = session->totals_sequence};
+    part.measures.samples.items = room_for_part(session, count, sizeof(struct sample));
+    part.measures.recursions.items = room_for_part(session, count, sizeof(struct recursion));
+    bool written = part.measures.samples.items && part.measures.recursions.items;
+    for (uint32_t first = 0; written && first < count; first += MAX_SAMPLES_PER_MESSAGE) {
+        measure_nodes(session, first, &part.measures);
+        written = wire_encode(out, MESSAGE_SNAPSHOT, &snapshot_schema, &part);
+    }
+    return written;
+}
+
+/* The snapshot's last part. */
+static bool write_counter_totals(const struct session *session, struct buffer *out)
+{
+    struct counter_sample *samples =
+        room_for_part(session, session->counters.count, sizeof *samples);
+    struct snapshot part = {.sequence = session->totals_sequence,
+                            .measures.counters.items = samples};
+    for (uint32_t i = 0; samples && i < session->counters.count; i++) {
+        const struct known_counter *counter = &session->counters.items[i];
+        if (counter->has_value) {
+            samples[part.measures.counters.count++] =
+                (struct counter_sample){i + 1, counter->last, counter->min, counter->max};
+        }
+    }
+    return samples && wire_encode(out, MESSAGE_SNAPSHOT, &snapshot_schema, &part);
+}
+
+bool head_write(const struct session *session, struct buffer *out)
+{
+    struct hello hello = session->hello;
+    hello.version = WIRE_VERSION;
+    hello.role = ROLE_PROGRAM;
+    return greeting_write_hello(out, &hello) && write_names(session, out) &&
+           write_nodes(session, out) && digest_write(session, out) &&
+           write_series_totals(session, out) && write_node_totals(session, out) &&
+           write_counter_totals(session, out) &&
+           (!session->heartbeat.size || wire_append(out, session->heartbeat));
+}
+
+bool head_write_worst_frames(const struct session *session, struct buffer *out)
+{
+    for (uint32_t i = 0; i < session->series.count; i++) {
+        const struct series *series = session->series.items[i];
+        for (const struct kept_frame *frame = series_worst_near(series, 0, true); frame;
+             frame = series_worst_near(series, frame->number + 1, true)) {
+            if (!digest_write_frame(frame, out)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}

@@ -1,0 +1,140 @@
+/* Finds the sessions, channels and series that a query's selection means. */
+#include "server/model/query/steps.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static bool process_matches(const struct session *session, const char *process)
+{
+    char pid[16];
+    snprintf(pid, sizeof pid, "%u", session->hello.pid);
+    return strcmp(process, "all") == 0 || strcmp(process, session->hello.name) == 0 ||
+           strcmp(process, pid) == 0;
+}
+
+static bool choose_sessions(struct inquiry *inquiry)
+{
+    const struct selection *selection = &inquiry->query->selection;
+    const struct model *model = inquiry->model;
+    if (!model->sessions) {
+        return inquiry_fail(inquiry, ANSWER_NO_SESSION, "no program has connected yet");
+    }
+    bool single = selection->session || !*selection->process;
+    struct choice *choices =
+        inquiry_scratch(inquiry, single ? 1 : HASH_COUNT(model->sessions_by_id), sizeof *choices);
+    if (!choices) {
+        return false;
+    }
+    inquiry->choices.items = choices;
+    if (single) {
+        choices->session =
+            selection->session ? session_find(model, selection->session) : model->sessions->prev;
+        inquiry->choices.count = 1;
+        return choices->session || inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no session %016" PRIx64,
+                                                selection->session);
+    }
+    for (struct session *session = model->sessions; session; session = session->next) {
+        if (process_matches(session, selection->process)) {
+            choices[inquiry->choices.count++].session = session;
+        }
+    }
+    return inquiry->choices.count ||
+           inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no process has the name or pid '%s'",
+                        selection->process);
+}
+
+/* The system gives a thread's id out again, so a live thread goes before one that has ended. */
+static uint32_t find_thread(const struct session *session, uint32_t thread)
+{
+    uint32_t found = NOWHERE;
+    for (uint32_t i = 1; i < session->channels.count; i++) {
+        const struct channel_definition *channel = &session->channels.items[i].definition;
+        if (channel->thread == thread && !(channel->flags & CHANNEL_CUSTOM) &&
+            (found == NOWHERE || (channel->flags & CHANNEL_LIVE))) {
+            found = i;
+        }
+    }
+    return found;
+}
+
+static void choose_series(struct choice *choice, bool narrowed)
+{
+    const struct session *session = choice->session;
+    bool shared = !narrowed;
+    bool axis_is_live = false;
+    choice->axis = session->series.items[0];
+    for (uint32_t i = 0; narrowed && i < session->channels.count; i++) {
+        const struct known_channel *channel = &session->channels.items[i];
+        bool live = channel->definition.flags & CHANNEL_LIVE;
+        if (choice->channels[i] && channel->series) {
+            choice->series.items[choice->series.count++] = channel->series;
+            choice->axis = live || !axis_is_live ? channel->series : choice->axis;
+            axis_is_live = axis_is_live || live;
+        } else if (choice->channels[i]) {
+            shared = true;
+        }
+    }
+    if (shared) {
+        choice->series.items[choice->series.count++] = session->series.items[0];
+    }
+}
+
+static bool choose_channels(struct inquiry *inquiry, struct choice *choice)
+{
+    const struct selection *selection = &inquiry->query->selection;
+    const struct session *session = choice->session;
+    choice->channels = inquiry_scratch(inquiry, session->channels.count, sizeof(bool));
+    choice->series.items = inquiry_scratch(inquiry, session->series.count, sizeof(struct series *));
+    if (!choice->channels || !choice->series.items) {
+        return false;
+    }
+    uint32_t thread = selection->thread ? find_thread(session, selection->thread) : NOWHERE;
+    for (uint32_t i = 0; i < session->channels.count; i++) {
+        const struct channel_definition *channel = &session->channels.items[i].definition;
+        choice->channels[i] =
+            selection->thread
+                ? i == thread
+                : !*selection->channel || strcmp(selection->channel, channel->name) == 0;
+        if (i == thread && (channel->flags & CHANNEL_REUSED)) {
+            choice->reused = true;
+            choice->since_ns = channel->since_ns;
+        }
+    }
+    choose_series(choice, inquiry->narrowed);
+    return true;
+}
+
+bool inquiry_choose(struct inquiry *inquiry)
+{
+    const struct query *query = inquiry->query;
+    inquiry->narrowed = query->selection.thread || *query->selection.channel;
+    if (!choose_sessions(inquiry)) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        struct choice choice = inquiry->choices.items[i];
+        if (!choose_channels(inquiry, &choice)) {
+            return false;
+        }
+        if (!choice.series.count) {
+            continue;
+        }
+        if (query->reset && !baseline_take(choice.session, inquiry->reader)) {
+            return inquiry_fail(inquiry, ANSWER_REFUSED, "no memory to reset the totals");
+        }
+        choice.baseline = query->whole_run ? NULL : baseline_find(choice.session, inquiry->reader);
+        inquiry->choices.items[count++] = choice;
+    }
+    inquiry->choices.count = count;
+    if (!count && query->selection.thread) {
+        return inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no thread has the id %u",
+                            query->selection.thread);
+    }
+    if (!count) {
+        return inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no channel is named '%s'",
+                            query->selection.channel);
+    }
+    inquiry->newest = &inquiry->choices.items[count - 1];
+    return true;
+}

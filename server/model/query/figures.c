@@ -1,0 +1,191 @@
+/* Works out every chosen node's figures in the query's scope, and sums them by zone. */
+#include "server/model/query/frames.h"
+#include "server/model/query/range_sums.h"
+#include "server/model/query/steps.h"
+
+#include <math.h>
+
+static void take_totals(const struct choice *choice, const struct node_totals *totals)
+{
+    for (uint32_t i = 0; i < choice->session->nodes.count; i++) {
+        for (size_t k = 0; k < NODE_SUMS; k++) {
+            choice->nodes[i].sums[k] = as_real(totals[i].sums[k]);
+        }
+    }
+}
+
+static const struct node_baseline *baseline_of_node(const struct choice *choice, uint32_t node)
+{
+    static const struct node_baseline NONE;
+    const struct baseline *baseline = choice->baseline;
+    return baseline && node < baseline->node_count ? &baseline->nodes[node] : &NONE;
+}
+
+static void take_run(struct summary *summary, const struct choice *choice)
+{
+    const struct session *session = choice->session;
+    for (uint32_t i = 0; i < session->nodes.count; i++) {
+        const struct node_totals *totals = &session->nodes.items[i].totals;
+        const struct node_baseline *old = baseline_of_node(choice, i);
+        for (size_t k = 0; k < NODE_SUMS; k++) {
+            choice->nodes[i].sums[k] = as_real(excess(totals->sums[k], old->sums[k]));
+        }
+    }
+    for (size_t i = 0; i < choice->series.count; i++) {
+        const struct series *series = choice->series.items[i];
+        struct series_baseline old = baseline_of_series(choice->baseline, series);
+        summary->scope_ns += as_real(excess(series->duration_ns, old.duration_ns));
+        add_capped(&summary->scope_frames, excess(series->frames, old.frames));
+    }
+}
+
+static inline void take_average(const struct choice *choice, uint32_t position,
+                                const struct decay *decay, struct fading fading, size_t speed)
+{
+    const struct call_node *node = &choice->session->nodes.items[position];
+    double *sums = choice->nodes[position].sums;
+    double scale = decay_scale(decay, node->epoch, speed);
+#pragma GCC unroll 3
+    for (size_t k = 0; k < NODE_SUMS; k++) {
+        sums[k] = node->smoothed[k].at[speed] * scale * fading.gain;
+    }
+    const struct node_baseline *old = baseline_of_node(choice, position);
+    for (size_t k = 0; choice->baseline && k < NODE_SUMS; k++) {
+        sums[k] -= old->averages[k].at[speed] * fading.faded * fading.gain;
+        /* What has not run since the reset is 0, and not what rounding leaves of it. */
+        sums[k] = sums[k] > 0 && node->totals.sums[k] != old->sums[k] ? sums[k] : 0;
+    }
+}
+
+static bool take_smoothed(struct inquiry *inquiry, const struct choice *choice, size_t speed)
+{
+    const struct session *session = choice->session;
+    /* By the series' position. One that is not chosen has no gain. */
+    struct fading *fadings = inquiry_scratch(inquiry, session->series.count, sizeof *fadings);
+    if (!fadings) {
+        return false;
+    }
+    for (size_t i = 0; i < choice->series.count; i++) {
+        const struct series *series = choice->series.items[i];
+        struct fading fading = baseline_fading(choice->baseline, series, speed);
+        double old_ns = baseline_of_series(choice->baseline, series).length_ns.at[speed];
+        inquiry->answer->summary.scope_ns +=
+            fmax(0, series_recent_length_ns(series, speed) - old_ns * fading.faded) * fading.gain;
+        fadings[series->position] = fading;
+    }
+    const struct series *only = session->series.count == 1 ? session->series.items[0] : NULL;
+    for (uint32_t i = 0; i < session->nodes.count; i++) {
+        const struct series *series = only ? only : session_series_of(session, i);
+        take_average(choice, i, &series->decay, fadings[series->position], speed);
+    }
+    return true;
+}
+
+static bool take_latest(struct inquiry *inquiry, const struct choice *choice)
+{
+    const struct session *session = choice->session;
+    struct node_totals *totals = inquiry_scratch(inquiry, session->nodes.count, sizeof *totals);
+    if (!totals) {
+        return false;
+    }
+    for (size_t i = 0; i < choice->series.count; i++) {
+        const struct series *series = choice->series.items[i];
+        const struct kept_frame *latest = series->latest;
+        if (!latest || latest->number < baseline_of_series(choice->baseline, series).received_end) {
+            continue;
+        }
+        inquiry->answer->summary.scope_ns += as_real(latest->length_ns);
+        /* The latest frame never has its GPU times yet, so the latest that came stand in. */
+        const struct kept_frame *amended = series_frame_from(series, series->late_number);
+        bool borrows = series->late_sequence && amended && amended->number < latest->number &&
+                       latest->number - amended->number <= RECENT_FRAMES;
+        if (!frames_sum_nodes(inquiry, session, latest, false, totals) ||
+            (borrows && !frames_sum_nodes(inquiry, session, amended, true, totals))) {
+            return false;
+        }
+    }
+    take_totals(choice, totals);
+    return true;
+}
+
+static bool take_range(struct inquiry *inquiry, struct choice *choice, uint64_t first,
+                       uint64_t last)
+{
+    struct range_sums spare;
+    const struct range_sums *sums = range_sums_take(inquiry, choice, first, last, &spare);
+    if (!sums) {
+        return false;
+    }
+    take_totals(choice, sums->nodes);
+    choice->range_totals = sums->nodes;
+    inquiry->answer->summary.scope_ns += as_real(sums->length_ns);
+    inquiry->answer->summary.scope_frames += sums->frames;
+    return true;
+}
+
+static bool take_nodes(struct inquiry *inquiry, struct choice *choice)
+{
+    const struct query *query = inquiry->query;
+    if (query->scope == SCOPE_SMOOTHED) {
+        inquiry->answer->summary.scope_frames = 1;
+        return query->smoothing ? take_smoothed(inquiry, choice, query->smoothing - 1)
+                                : take_latest(inquiry, choice);
+    }
+    if (query->scope != SCOPE_RUN) {
+        return take_range(inquiry, choice, inquiry->first, inquiry->last);
+    }
+    if (!choice->reused) {
+        take_run(&inquiry->answer->summary, choice);
+        return true;
+    }
+    const struct series *series = choice->axis;
+    uint32_t position = frames_first_shown(choice, series);
+    return position == series->history_count ||
+           take_range(inquiry, choice, series_frame_at(series, position)->number, MAX_FRAME_NUMBER);
+}
+
+/* Callees stand after their callers, so one pass from the end gives every hier time. */
+static void sum_by_zone(struct inquiry *inquiry, const struct choice *choice)
+{
+    const struct session *session = choice->session;
+    const struct node_totals *range_totals = choice->range_totals;
+    for (uint32_t i = session->nodes.count; i--;) {
+        const struct call_node *node = &session->nodes.items[i];
+        const struct channel_zone *channel_zone = &session->channel_zones.items[node->channel_zone];
+        struct node_in_scope *figures = &choice->nodes[i];
+        figures->hier_ns += figures->sums[NODE_SELF];
+        if (!choice->channels[channel_zone->channel] ||
+            (figures->hier_ns == 0 && figures->sums[NODE_CALLS] == 0)) {
+            *figures = (struct node_in_scope){0};
+            continue;
+        }
+        if (node->parent != NOWHERE) {
+            choice->nodes[node->parent].hier_ns += figures->hier_ns;
+        }
+        struct entry *entry = &inquiry->entries.items[choice->entry_of_zone[channel_zone->zone]];
+        entry->figures[QUANTITY_SELF] += figures->sums[NODE_SELF];
+        entry->figures[QUANTITY_HIER] += node->outermost ? figures->hier_ns : 0;
+        entry->figures[QUANTITY_CALLS] += figures->sums[NODE_CALLS];
+        const struct node_totals *totals = range_totals ? &range_totals[i] : &node->totals;
+        raise_to(&entry->longest_ns, totals->longest_ns);
+        if (totals->deepest > entry->deepest) {
+            entry->deepest = (uint32_t)lesser(totals->deepest, UINT32_MAX);
+        }
+    }
+}
+
+bool inquiry_figures(struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        struct choice *choice = &inquiry->choices.items[i];
+        choice->nodes =
+            inquiry_scratch(inquiry, choice->session->nodes.count, sizeof *choice->nodes);
+        if (!choice->nodes || !take_nodes(inquiry, choice)) {
+            return false;
+        }
+        sum_by_zone(inquiry, choice);
+    }
+    double *outside = inquiry->entries.items[OUTSIDE_ENTRY].figures;
+    outside[QUANTITY_HIER] = outside[QUANTITY_SELF];
+    return true;
+}

@@ -1,0 +1,122 @@
+/* Lists frames and timelines page by page. A cursor names a session and a frame in it. */
+#include "server/model/query/frames.h"
+#include "server/model/query/steps.h"
+
+enum { PAGE_ITEMS = 1 << 16, ITEMS_PER_FRAME = 8, ITEMS_PER_TIMELINE = 256 };
+
+struct page {
+    struct inquiry *inquiry;
+    VECTOR(struct frame_row) frames;
+    VECTOR(struct timeline_row) timelines;
+    size_t items;
+    struct ranked *ranks;
+};
+
+static bool add_frame_row(struct page *page, struct frame_sums *sums, const struct series *series,
+                          const struct kept_frame *frame)
+{
+    struct inquiry *inquiry = page->inquiry;
+    frame_sums_take(sums, frame);
+    size_t count = 0;
+    for (size_t i = 0; i < sums->ran.count; i++) {
+        uint32_t entry = sums->ran.items[i];
+        const uint64_t *sum = sums->rows[entry];
+        const double figures[] = {as_real(sum[0]), as_real(sum[1]), as_real(sum[2])};
+        const char *name = inquiry->entries.items[entry].name;
+        if (inquiry_shows(inquiry, name, figures)) {
+            page->ranks[count++] = ranking_item(figures[inquiry->query->quantity], name, entry);
+        }
+    }
+    ranking_sort(page->ranks, page->ranks + count, count);
+    struct frame_cell *cells = inquiry_items(inquiry, count, sizeof *cells);
+    if (!cells || !VECTOR_MAKE_ROOM(&inquiry->out, page->frames)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *sum = sums->rows[page->ranks[i].item];
+        cells[i] = (struct frame_cell){catalog_frame_zone(inquiry, page->ranks[i].item),
+                                       sum[QUANTITY_SELF], sum[QUANTITY_HIER], sum[QUANTITY_CALLS]};
+    }
+    page->frames.items[page->frames.count++] =
+        (struct frame_row){frames_info(series, frames_stretch(frame)), {cells, count}};
+    page->items += ITEMS_PER_FRAME + sums->ran.count;
+    return true;
+}
+
+static bool add_timeline_row(struct page *page, const struct choice *choice,
+                             const struct kept_frame *frame)
+{
+    struct inquiry *inquiry = page->inquiry;
+    if (!VECTOR_MAKE_ROOM(&inquiry->out, page->timelines)) {
+        return false;
+    }
+    struct timeline_row *row = &page->timelines.items[page->timelines.count++];
+    *row = (struct timeline_row){.frame = frames_info(choice->axis, frames_stretch(frame)),
+                                 .process = (uint32_t)(choice - inquiry->choices.items)};
+    page->items += ITEMS_PER_TIMELINE + frame->timeline.size / 8;
+    return timeline_row_fill(inquiry, choice, frame, row);
+}
+
+/* Goes on from `number`. It sets the next cursor if the page fills up. */
+static bool add_session(struct page *page, size_t position, uint64_t number)
+{
+    struct inquiry *inquiry = page->inquiry;
+    const struct choice *choice = &inquiry->choices.items[position];
+    uint32_t parts = inquiry->query->parts;
+    struct frame_sums sums;
+    if ((parts & PART_FRAMES) && !frame_sums_open(inquiry, choice, inquiry->entries.count, &sums)) {
+        return false;
+    }
+    for (raise_to(&number, inquiry->first); number <= inquiry->last;) {
+        if (!(parts & PART_FRAMES) && number) {
+            number = frames_skip_unmarked(choice->axis, number - 1, true, MARK_TIMELINE) + 1;
+        }
+        const struct kept_frame *frame = frames_from(choice->axis, number);
+        if (!frame || frame->number > inquiry->last) {
+            break;
+        }
+        if (page->items >= PAGE_ITEMS) {
+            inquiry->answer->next_cursor = position * MAX_FRAME_NUMBER + frame->number + 1;
+            break;
+        }
+        number = frame->number + 1;
+        if (frame->start_ns < choice->since_ns && inquiry->query->scope != SCOPE_FRAME) {
+            continue;
+        }
+        if (((parts & PART_FRAMES) && !add_frame_row(page, &sums, choice->axis, frame)) ||
+            ((parts & PART_TIMELINES) && frame->timeline.size &&
+             !add_timeline_row(page, choice, frame))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool answer_frames(struct inquiry *inquiry)
+{
+    struct answer *answer = inquiry->answer;
+    struct page page = {.inquiry = inquiry,
+                        .ranks = inquiry_ranks(inquiry, inquiry->entries.count)};
+    if (!page.ranks) {
+        return false;
+    }
+    for (uint32_t i = 0; i < inquiry->entries.count; i++) {
+        struct entry *entry = &inquiry->entries.items[i];
+        entry->row = entry_is_own_row(entry) ? NOWHERE : i;
+    }
+    uint64_t place = excess(inquiry->query->cursor, 1);
+    uint64_t number = place % MAX_FRAME_NUMBER;
+    for (size_t i = place / MAX_FRAME_NUMBER; i < inquiry->choices.count && !answer->next_cursor;
+         i++, number = 0) {
+        if (!add_session(&page, i, number)) {
+            return false;
+        }
+    }
+    answer->frames.items = page.frames.items;
+    answer->frames.count = page.frames.count;
+    answer->timelines.items = page.timelines.items;
+    answer->timelines.count = page.timelines.count;
+    answer->frame_zones.items = inquiry->frame_zones.items;
+    answer->frame_zones.count = inquiry->frame_zones.count;
+    return true;
+}

@@ -1,0 +1,45 @@
+/* The frames that a query's choice covers, and their sums by zone. */
+#ifndef SERVER_MODEL_QUERY_FRAMES_H
+#define SERVER_MODEL_QUERY_FRAMES_H
+
+#include "server/model/query/inquiry.h"
+#include "server/model/store/archive.h"
+
+/* The position in the history of the first frame that is after a reset, and the thread's own. */
+uint32_t frames_first_shown(const struct choice *choice, const struct series *series);
+
+/* How many of the newest frames can still get late samples in the chosen channels. */
+uint32_t frames_unsettled(const struct choice *choice);
+
+/* A hash of the axis, the chosen channels and the first frame that counts. */
+uint64_t frames_subject(const struct choice *choice);
+
+struct frame_info frames_info(const struct series *series, struct stretch frame);
+
+static inline struct stretch frames_stretch(const struct kept_frame *frame)
+{
+    return (struct stretch){frame->number, frame->start_ns, frame->length_ns, frame->marks};
+}
+
+/* Adds the frame's samples, or only its late ones, to totals that stand at the nodes' positions. */
+bool frames_sum_nodes(struct inquiry *inquiry, const struct session *session,
+                      const struct kept_frame *frame, bool only_late, struct node_totals *totals);
+
+/* One frame's quantities in the chosen channels, for each entry that has a row. */
+struct frame_sums {
+    uint32_t *row_of_channel_zone;
+    uint64_t (*rows)[QUANTITIES];
+    LIST(uint32_t) ran; /* the rows that are not all zero */
+};
+
+bool frame_sums_open(struct inquiry *inquiry, const struct choice *choice, size_t row_count,
+                     struct frame_sums *sums);
+
+/* The same with a row for each of the session's zones, at its position. */
+bool frame_sums_open_by_zone(struct inquiry *inquiry, const struct choice *choice,
+                             struct frame_sums *sums);
+
+/* NULL stands for a frame in which nothing ran. */
+void frame_sums_take(struct frame_sums *sums, const struct kept_frame *frame);
+
+#endif

@@ -1,0 +1,138 @@
+/* One query while it is being answered. A function that returns false has ended the inquiry. */
+#ifndef SERVER_MODEL_QUERY_INQUIRY_H
+#define SERVER_MODEL_QUERY_INQUIRY_H
+
+#include "server/model/query/ranking.h"
+#include "server/model/store/baseline.h"
+#include "server/model/store/session.h"
+
+/* A node's figures in the query's scope. */
+struct node_in_scope {
+    double sums[NODE_SUMS];
+    double hier_ns;
+};
+
+/* A stream can claim more of them than there were calls. */
+static inline double node_recursive_calls(const struct node_in_scope *figures)
+{
+    double claimed = figures->sums[NODE_RECURSIVE_CALLS];
+    return claimed < figures->sums[NODE_CALLS] ? claimed : figures->sums[NODE_CALLS];
+}
+
+/* A chosen session. */
+struct choice {
+    struct session *session;
+    bool *channels;               /* which are chosen */
+    LIST(struct series *) series; /* those of the chosen channels; without a choice, series 0 */
+    struct series *axis;          /* the one of them that frame numbers refer to */
+    bool reused;                  /* the chosen thread shares its nodes with earlier ones */
+    uint64_t since_ns;            /* and has had them since then */
+    const struct baseline *baseline;
+    uint32_t *entry_of_zone;
+    struct node_in_scope *nodes;
+    const struct node_totals *range_totals; /* of the frames in scope; NULL for those of the run */
+};
+
+/* A zone of any of the chosen sessions. */
+struct entry {
+    const struct known_zone *zone;
+    const char *name;
+    double figures[QUANTITIES];
+    uint64_t longest_ns;
+    uint32_t deepest;
+    uint32_t flags;
+    uint32_t kind;
+    uint32_t row;                   /* for the frame sums in hand, or NOWHERE */
+    uint32_t tree_zone, frame_zone; /* in the answer's lists, or NOWHERE */
+};
+
+struct inquiry {
+    const struct reader *reader;    /* whose reset counts */
+    struct range_sums *range_sums;  /* the reader's */
+    struct statistics_cache *cache; /* the reader's */
+    struct averages *averages;      /* the reader's */
+    struct model *model;
+    const struct query *query;
+    struct answer *answer;
+    struct pool out;     /* the answer's arena */
+    struct pool scratch; /* gone after the answer */
+    bool out_of_memory;
+
+    LIST(struct choice) choices; /* oldest first */
+    struct choice *newest;
+    bool narrowed;        /* to a channel or a thread */
+    uint64_t first, last; /* the frame or the range, for those scopes */
+    LIST(struct entry) entries;
+    struct key_index entry_of_key;
+    double (*medians)[QUANTITIES]; /* by entry, for SCOPE_FRAME; else NULL */
+    uint32_t selected;             /* an entry, or NOWHERE */
+    VECTOR(struct zone_info) frame_zones;
+    LIST(struct column) columns;
+    size_t valued_columns; /* this many of the last have their zone_value already */
+};
+
+/* The first entry, as every session's first zone. */
+enum { OUTSIDE_ENTRY = OUTSIDE_ZONE };
+
+/* Zeroed items for the answer, or for working in. Running out of memory is noted. */
+void *inquiry_items(struct inquiry *inquiry, size_t count, size_t item_size);
+void *inquiry_scratch(struct inquiry *inquiry, size_t count, size_t item_size);
+
+/* A copy in the answer. Out of memory it is "", and that is noted. */
+const char *inquiry_text(struct inquiry *inquiry, const char *text);
+
+/* Sets the answer's status and error, and returns false. */
+__attribute__((format(printf, 3, 4))) bool
+inquiry_fail(struct inquiry *inquiry, enum answer_status status, const char *format, ...);
+
+/* Room to rank `count` items, with as many again after them to pass as the spare ones. */
+struct ranked *inquiry_ranks(struct inquiry *inquiry, size_t count);
+
+/* The query's window on `total` rows, moved to hold `revealed` if the query asks for that. */
+size_t inquiry_window(const struct inquiry *inquiry, size_t total, uint32_t revealed,
+                      struct window *window);
+
+/* An average never gets to 0, so what has all but decayed counts as not having run. */
+static inline bool quantities_ran(const double *figures)
+{
+    return figures[QUANTITY_HIER] >= 0.5 || figures[QUANTITY_CALLS] >= 1e-4;
+}
+
+/* Whether a row gets past the query's cut-offs and filter. */
+static inline bool inquiry_shows(const struct inquiry *inquiry, const char *name,
+                                 const double *figures)
+{
+    const struct query *query = inquiry->query;
+    return quantities_ran(figures) && figures[QUANTITY_SELF] >= query->min_self_ns &&
+           figures[QUANTITY_HIER] >= query->min_hier_ns &&
+           (!*query->filter || strcasestr(name, query->filter));
+}
+
+/* (outside) and (iprof), which are no zones of the program's. */
+static inline bool entry_is_own_row(const struct entry *entry)
+{
+    return entry->kind == ZONE_OUTSIDE || entry->kind == ZONE_OWN_COST;
+}
+
+static inline struct figures quantities_as_figures(const double *figures)
+{
+    return (struct figures){
+        .of = {figures[QUANTITY_SELF], figures[QUANTITY_HIER], figures[QUANTITY_CALLS]}};
+}
+
+/* All zero outside SCOPE_FRAME. */
+static inline struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry)
+{
+    double over[QUANTITIES] = {0};
+    for (size_t i = 0; inquiry->medians && i < QUANTITIES; i++) {
+        over[i] = inquiry->entries.items[entry].figures[i] - inquiry->medians[entry][i];
+    }
+    return quantities_as_figures(over);
+}
+
+static inline uint32_t choice_entry(const struct choice *choice, uint32_t node)
+{
+    return choice->entry_of_zone[session_channel_zone_of(choice->session, node)->zone];
+}
+
+#endif

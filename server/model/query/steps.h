@@ -1,0 +1,50 @@
+/* The steps of an answer, each in a file of this folder. */
+#ifndef SERVER_MODEL_QUERY_STEPS_H
+#define SERVER_MODEL_QUERY_STEPS_H
+
+#include "server/model/query/inquiry.h"
+
+/* The steps that every answer takes, in this order. Each is in the file of its name. */
+bool inquiry_choose(struct inquiry *inquiry);
+bool inquiry_catalog(struct inquiry *inquiry);
+
+bool inquiry_seek(struct inquiry *inquiry);
+bool inquiry_figures(struct inquiry *inquiry);
+bool inquiry_medians(struct inquiry *inquiry);
+bool inquiry_summary(struct inquiry *inquiry);
+bool inquiry_axis(struct inquiry *inquiry);
+
+/* The parts. */
+bool answer_sessions(struct inquiry *inquiry);
+bool answer_zones(struct inquiry *inquiry);
+bool answer_call_graph(struct inquiry *inquiry);
+
+bool answer_tree(struct inquiry *inquiry);
+bool answer_graph(struct inquiry *inquiry);
+bool answer_frames(struct inquiry *inquiry);
+bool answer_counters(struct inquiry *inquiry);
+bool answer_messages(struct inquiry *inquiry);
+bool answer_open_zones(struct inquiry *inquiry);
+
+/* catalog.c */
+uint32_t catalog_find(const struct inquiry *inquiry, uint64_t key);
+struct zone_info catalog_info(struct inquiry *inquiry, uint32_t entry);
+struct zone_info catalog_channel_info(struct inquiry *inquiry, const struct known_channel *channel);
+
+/* The entry's position in the answer's frame_zones, where it is added if need be. */
+uint32_t catalog_frame_zone(struct inquiry *inquiry, uint32_t entry);
+
+/* heartbeats.c */
+bool summary_heartbeats(struct inquiry *inquiry);
+
+/* zone_statistics.c: heat, percentiles and the histogram, for the entries that have a row. */
+bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, size_t count);
+
+/* graph.c */
+bool zone_rows_add_history(struct inquiry *inquiry, struct zone_row *rows, size_t count);
+
+/* timelines.c */
+bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
+                       const struct kept_frame *frame, struct timeline_row *row);
+
+#endif

@@ -1,0 +1,126 @@
+#include "server/model/store/baseline.h"
+
+static size_t baseline_size(size_t nodes, size_t series, size_t tracks)
+{
+    return sizeof(struct baseline) + nodes * sizeof(struct node_baseline) +
+           series * sizeof(struct series_baseline) + tracks * sizeof(struct track_baseline);
+}
+
+static void copy_node(const struct session *session, uint32_t position, struct node_baseline *copy)
+{
+    const struct call_node *node = &session->nodes.items[position];
+    const struct decay *decay = &session_series_of(session, position)->decay;
+    for (size_t i = 0; i < NODE_SUMS; i++) {
+        copy->sums[i] = node->totals.sums[i];
+        for (size_t speed = 0; speed < SPEEDS; speed++) {
+            copy->averages[i].at[speed] =
+                node->smoothed[i].at[speed] * decay_scale(decay, node->epoch, speed);
+        }
+    }
+}
+
+static void copy_tracks(const struct series *series, struct track_baseline *copies)
+{
+    for (uint32_t at = 0; at < series->tracks.count; at++) {
+        const struct track *track = &series->tracks.items[at];
+        memcpy(copies[at].sums, track->sums, sizeof copies[at].sums);
+        for (size_t speed = 0; speed < SPEEDS; speed++) {
+            double scale = decay_scale(&series->decay, track->epoch, speed);
+            for (size_t i = 0; i < 2 * QUANTITIES; i++) {
+                copies[at].averages[i].at[speed] = track->smoothed[i].at[speed] * scale;
+            }
+        }
+    }
+}
+
+bool baseline_take(struct session *session, const struct reader *reader)
+{
+    size_t track_count = 0;
+    for (uint32_t i = 0; i < session->series.count; i++) {
+        track_count += session->series.items[i]->tracks.count;
+    }
+    struct baseline *baseline =
+        pool_take(&session->model->buffer_pool,
+                  baseline_size(session->nodes.count, session->series.count, track_count));
+    if (!baseline) {
+        return false;
+    }
+    baselines_forget(session, reader);
+    *baseline = (struct baseline){reader,
+                                  session->baselines,
+                                  session->series.count,
+                                  session->nodes.count,
+                                  track_count,
+                                  (void *)(baseline->nodes + session->nodes.count)};
+    session->baselines = baseline;
+    for (uint32_t i = 0; i < session->nodes.count; i++) {
+        copy_node(session, i, &baseline->nodes[i]);
+    }
+    struct track_baseline *tracks = (void *)(baseline->series + session->series.count);
+    for (uint32_t i = 0; i < session->series.count; i++) {
+        const struct series *series = session->series.items[i];
+        baseline->series[i] = (struct series_baseline){
+            series->tag,
+            series->frames,
+            series->duration_ns,
+            series->received_end,
+            series->hitches,
+            series->decay.frames,
+            series->decay.elapsed_ns,
+            {{series_recent_length_ns(series, 0), series_recent_length_ns(series, 1)}},
+            series->tracks.count,
+            tracks};
+        copy_tracks(series, tracks);
+        tracks += series->tracks.count;
+    }
+    return true;
+}
+
+const struct baseline *baseline_find(const struct session *session, const struct reader *reader)
+{
+    const struct baseline *baseline = session->baselines;
+    while (baseline && baseline->reader != reader) {
+        baseline = baseline->next;
+    }
+    return baseline;
+}
+
+void baselines_forget(struct session *session, const struct reader *reader)
+{
+    for (struct baseline **link = &session->baselines; *link;) {
+        struct baseline *baseline = *link;
+        if (reader && baseline->reader != reader) {
+            link = &baseline->next;
+            continue;
+        }
+        *link = baseline->next;
+        pool_free(
+            &session->model->buffer_pool, baseline,
+            baseline_size(baseline->node_count, baseline->series_count, baseline->track_count));
+    }
+}
+
+struct series_baseline baseline_of_series(const struct baseline *baseline,
+                                          const struct series *series)
+{
+    if (!baseline || series->position >= baseline->series_count) {
+        return (struct series_baseline){0};
+    }
+    const struct series_baseline *old = &baseline->series[series->position];
+    return old->tag == series->tag ? *old
+                                   : (struct series_baseline){.duration_ns = old->duration_ns};
+}
+
+struct fading baseline_fading(const struct baseline *baseline, const struct series *series,
+                              size_t speed)
+{
+    struct series_baseline old = baseline_of_series(baseline, series);
+    if (old.tag && series->decay.frames == old.smoothed_frames) {
+        return (struct fading){0, 0};
+    }
+    if (old.smoothed_frames < OUTRIGHT_FRAMES) {
+        return (struct fading){0, 1};
+    }
+    double faded = decay_factor(series->decay.elapsed_ns - old.smoothed_ns, speed);
+    return (struct fading){faded, faded < 1 ? 1 / (1 - faded) : 0};
+}

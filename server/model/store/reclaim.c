@@ -1,0 +1,223 @@
+#include "server/model/store/reclaim.h"
+
+#include "server/model/store/account.h"
+#include "server/model/store/session.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+enum { ALWAYS_KEPT_ARENA_BYTES = 256 << 10, MOST_EVICTION_LOG_BYTES = 256 << 10 };
+
+struct evicted_session reclaim_find_evicted(const struct model *model, uint64_t session)
+{
+    const struct eviction_log *log = &model->evictions;
+    for (uint64_t age = 1; age <= log->count && age <= log->capacity; age++) {
+        struct evicted_session evicted = log->items[(log->count - age) % log->capacity];
+        if (evicted.session == session) {
+            return evicted;
+        }
+    }
+    return (struct evicted_session){0};
+}
+
+static bool evict_session(struct model *model)
+{
+    assert(!model->busy);
+    struct session *session = model->ended;
+    if (!session) {
+        return false;
+    }
+    struct eviction_log *log = &model->evictions;
+    if (log->capacity) {
+        struct evicted_session evicted = session->earlier;
+        evicted.session = session->hello.session;
+        raise_to(&evicted.totals_sequence, session->totals_sequence);
+        raise_to(&evicted.statistics_sequence, session->statistics_sequence);
+        log->items[log->count++ % log->capacity] = evicted;
+    }
+    session_destroy(session);
+    model->health.evicted_sessions++;
+    return true;
+}
+
+static bool evict_frame(struct model *model)
+{
+    assert(!model->busy);
+    if (!model->frames) {
+        return false;
+    }
+    series_evict_oldest(model->frames->series);
+    return true;
+}
+
+/* The last resort, as totals matter more: a worst frame of the series that has most, or a latest.
+ */
+static bool evict_held_frame(struct model *model)
+{
+    struct series *fullest = NULL;
+    for (const struct session *session = model->sessions; session; session = session->next) {
+        for (uint32_t i = 0; i < session->series.count; i++) {
+            struct series *series = session->series.items[i];
+            if (fullest ? series->worst_count > fullest->worst_count
+                        : series->worst_count || series->latest) {
+                fullest = series;
+            }
+        }
+    }
+    if (!fullest) {
+        return false;
+    }
+    if (fullest->worst_count) {
+        series_drop_least_worst(fullest);
+    } else {
+        kept_frame_release(fullest->latest, &model->frame_pool);
+        fullest->latest = NULL;
+    }
+    fullest->session->unkept++;
+    return true;
+}
+
+/* Holes in the heap stay resident unless they are handed back. */
+static void return_free_pages(struct model *model)
+{
+#ifdef __GLIBC__
+    if (!model->embedded_history_bytes && model->freed_bytes > model->health.limit_bytes / 16) {
+        model->freed_bytes = 0;
+        malloc_trim(0);
+    }
+#else
+    (void)model;
+#endif
+}
+
+static bool make_room(struct model *model, size_t bytes)
+{
+    size_t limit = model->health.limit_bytes;
+    if (bytes > limit) {
+        return false;
+    }
+    while (model->health.used_bytes > limit - bytes) {
+        /* Ended sessions outlast frames until the histories get short, or can be read again. */
+        bool frames_first = model->history_bytes > limit / 4 || model->archive.replay;
+        if (!(frames_first && evict_frame(model)) && !evict_session(model) && !evict_frame(model)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool release_if_large(struct model *model, struct arena *arena)
+{
+    if (arena->held_bytes <= model->health.limit_bytes / 8 + ALWAYS_KEPT_ARENA_BYTES) {
+        return false;
+    }
+    model->freed_bytes += arena->held_bytes;
+    arena_release(arena);
+    return true;
+}
+
+void reclaim_after_query(struct model *model)
+{
+    model->busy = false;
+    if (!release_if_large(model, &model->scratch)) {
+        arena_reset(&model->scratch);
+    }
+    release_if_large(model, &model->decoding);
+    if (release_if_large(model, &model->replayed.arena)) {
+        model->replayed = (struct replayed){0};
+    }
+    size_t held =
+        model->scratch.held_bytes + model->decoding.held_bytes + model->replayed.arena.held_bytes;
+    model->health.used_bytes = model->health.used_bytes - model->arena_bytes + held;
+    model->arena_bytes = held;
+    make_room(model, 0);
+    while (model->embedded_history_bytes && model->history_bytes > model->embedded_history_bytes &&
+           evict_frame(model)) {
+    }
+    return_free_pages(model);
+}
+
+void reclaim_after_message(struct model *model)
+{
+    model->busy = false;
+    const struct model_health *health = &model->health;
+    while (health->used_bytes - model->history_bytes - model->arena_bytes >
+               account_session_share(model) &&
+           evict_session(model)) {
+    }
+    reclaim_after_query(model);
+    while (health->used_bytes > health->limit_bytes && evict_held_frame(model)) {
+    }
+}
+
+bool model_reserve(struct model *model, size_t bytes)
+{
+    return make_room(model, bytes) && account_charge(model, bytes);
+}
+
+void model_unreserve(struct model *model, size_t bytes)
+{
+    account_refund(model, bytes);
+}
+
+bool model_shed_frames(struct model *model, size_t bytes)
+{
+    bool shed = false;
+    while (model->health.used_bytes + bytes > model->health.limit_bytes && evict_frame(model)) {
+        shed = true;
+    }
+    return_free_pages(model);
+    return shed;
+}
+
+void model_embed(struct model *model, size_t history_bytes)
+{
+    model->embedded_history_bytes = history_bytes;
+}
+
+struct model *model_create(size_t memory_limit_bytes)
+{
+    struct model *model = calloc(1, sizeof *model);
+    if (model) {
+        account_open(model, memory_limit_bytes);
+    }
+    return model;
+}
+
+void model_destroy(struct model *model)
+{
+    if (!model) {
+        return;
+    }
+    while (model->sessions) {
+        session_destroy(model->sessions);
+    }
+    free(model->evictions.items);
+    arena_release(&model->scratch);
+    arena_release(&model->decoding);
+    arena_release(&model->replayed.arena);
+    free(model);
+}
+
+struct model_health model_health(const struct model *model)
+{
+    return model->health;
+}
+
+void model_set_archive(struct model *model, struct archive archive)
+{
+    model->archive = archive;
+    model->replayed.session_serial = 0;
+}
+
+void model_set_observer(struct model *model, struct observer observer)
+{
+    model->observer = observer;
+    struct eviction_log *log = &model->evictions;
+    size_t capacity =
+        lesser(model->health.limit_bytes / 1024, MOST_EVICTION_LOG_BYTES) / sizeof *log->items;
+    if (!log->items && capacity) {
+        log->items = pool_take(&model->buffer_pool, capacity * sizeof *log->items);
+        log->capacity = log->items ? capacity : 0;
+    }
+}

@@ -1,0 +1,333 @@
+/* All that the model keeps, from a frame up. docs/architecture.md has a map of it. */
+#ifndef SERVER_MODEL_STORE_STATE_H
+#define SERVER_MODEL_STORE_STATE_H
+
+#include "protocol/bounds.h"
+#include "server/model/model.h"
+#include "server/model/store/capped.h"
+#include "server/model/store/hash_table.h"
+#include "server/model/store/histogram.h"
+#include "server/model/store/key_index.h"
+#include "server/model/store/smoothing.h"
+
+#include <assert.h>
+
+/* Set in a cell that holds the upper halves of its channel zone's numbers. Cells of one channel
+ * zone add up. */
+#define CELL_UPPER (UINT32_C(1) << 31)
+
+struct cell {
+    uint32_t channel_zone;
+    uint32_t quantities[3]; /* by enum query_quantity */
+};
+
+struct counter_value {
+    uint32_t counter;
+    double last;
+};
+
+struct kept_frame {
+    uint64_t number, start_ns, length_ns, sequence;
+    uint64_t lost_before; /* how many frames are missing right before it */
+    uint32_t marks;
+    uint16_t references, amendments;
+
+    struct series *series; /* while it is in that series' history */
+    struct kept_frame *prev, *next;
+    struct subtotal *subtotal;  /* that begins with it, or NULL */
+    uint64_t place_in_subtotal; /* from 1; 0 where none holds it */
+
+    /* One allocation, in this order. */
+    struct cell *cells;
+    struct counter_value *counters;
+    struct bytes messages; /* each after its length; late ones follow the frame's own */
+    uint32_t cell_count, counter_count;
+
+    struct bytes timeline; /* its messages, each after its length */
+};
+
+/* The messages that together make one frame, snapshot or timeline. */
+struct message_parts {
+    void *items; /* decoded */
+    size_t count;
+    struct bytes encoded; /* each after its length, unless `bare` */
+    bool bare;
+};
+
+enum { QUANTITIES = 3, WORST_FRAMES = 32, RECENT_FRAMES = 31 };
+
+/* Leaves a cursor room for a session's position beside it. */
+#define MAX_FRAME_NUMBER (UINT64_C(1) << 44)
+
+/* One zone's per-frame sums over all the series' channels. Arrays are by enum query_quantity. */
+struct track {
+    uint32_t zone;
+    uint32_t epoch;
+    uint32_t next; /* in the list of those that ran in the frame in hand */
+    bool listed;
+    uint64_t in_frame[QUANTITIES];
+    struct smoothed smoothed[2 * QUANTITIES]; /* the values, then their squares */
+    double sums[2 * QUANTITIES];              /* likewise, over all frames */
+};
+
+/* The lengths that a hitch stands out from. */
+struct recent_frames {
+    uint64_t length_ns[RECENT_FRAMES];
+    uint64_t count;
+};
+
+struct worst_frame {
+    struct kept_frame *frame, *before, *after;
+};
+
+/* The longest frame of a stretch of numbers, with the marks of all; else MARK_EMPTY. */
+struct stretch {
+    uint64_t number, start_ns, length_ns;
+    uint32_t marks;
+};
+
+struct series {
+    struct session *session;
+    uint32_t id;       /* 0, or its channel */
+    uint32_t position; /* among the session's series */
+    uint32_t tag;      /* unique in the session, and new whenever the tracks start again */
+    bool marked;       /* by the program: automatic frames no longer count as frames */
+
+    uint64_t frames; /* as the totals have it */
+    uint64_t duration_ns;
+
+    uint64_t received_end; /* one past the newest number that the statistics hold */
+    uint64_t received, lost, hitches;
+    struct histogram length_ns;
+    struct recent_frames recent;
+    struct decay decay;
+    struct smoothed smoothed_length;
+    uint32_t length_epoch;
+    VECTOR(struct track) tracks;
+    VECTOR(struct histogram) hier_ns; /* of each track; apart, as most queries need none */
+    struct key_index track_of_zone;
+
+    /* A ring, by rising number. */
+    struct kept_frame **history;
+    uint32_t history_start, history_count, history_capacity;
+    struct kept_frame *latest;                     /* stays when the history is evicted */
+    uint64_t sequence, late_sequence, late_number; /* of the newest frames that came */
+    uint64_t history_end;                          /* one past the newest number that came */
+    struct recent_frames refilled;                 /* for frames that the statistics already hold */
+    struct worst_frame worst[WORST_FRAMES];        /* longest first */
+    uint32_t worst_count;
+    struct subtotal *subtotal; /* the newest, or NULL */
+    uint64_t samples_since_subtotal;
+    struct kept_frame *digested; /* the last one of a digest, which the next may be beside */
+
+    /* With an archive: what it holds, in at most a fixed number of equal stretches. */
+    uint64_t first_number;
+    VECTOR(struct stretch) overview;
+    uint32_t stretch_bits;
+};
+
+/* How far the observer has heard of a session that was evicted, in case it connects again. */
+struct evicted_session {
+    uint64_t session;
+    uint64_t totals_sequence, statistics_sequence;
+};
+
+/* A ring of the latest. All zero has no room, and remembers none. */
+struct eviction_log {
+    struct evicted_session *items;
+    size_t capacity;
+    uint64_t count; /* of all that there have been */
+};
+
+/*
+ * Nodes and channels stand at their ids. Position 0 of each is the (overflow) that takes the time
+ * of whatever was defined after memory ran out. A zone stands at its id plus one.
+ */
+enum { OUTSIDE_ZONE = 0, OVERFLOW_ZONE = 1, MAX_LOGGED_MESSAGES = 4096 };
+
+struct known_zone {
+    struct zone_definition definition;
+    uint64_t key, name_hash;
+    uint32_t first; /* the position of the first zone with this key, which stands for them all */
+    uint32_t color;
+    void *observer_slot;
+};
+
+struct known_channel {
+    struct channel_definition definition;
+    uint64_t key; /* of its name, and so of its path */
+    uint32_t root;
+    struct series *series; /* its own, or NULL */
+    uint64_t total_ns, outside_ns;
+};
+
+/* A zone in a channel. The history sums by these, which serves any choice of channels. */
+struct channel_zone {
+    uint32_t channel, zone;
+    uint32_t track, series_tag; /* `track` holds for the series with this tag */
+    uint32_t next;              /* in the sum in hand */
+    uint16_t least_depth;       /* of its nodes */
+    bool listed;
+    uint64_t in_sum[QUANTITIES];
+};
+
+enum { NODE_SELF, NODE_CALLS, NODE_RECURSIVE_CALLS, NODE_SUMS };
+
+struct node_totals {
+    uint64_t sums[NODE_SUMS];
+    uint64_t longest_ns, deepest;
+};
+
+struct call_node {
+    uint32_t parent; /* NOWHERE for a root */
+    uint32_t channel_zone;
+    uint32_t next; /* in the sum in hand */
+    uint32_t epoch;
+    uint32_t zone_id; /* as it was defined */
+    uint16_t depth;
+    bool outermost; /* no caller above it has its zone, so its hier time counts for the zone */
+    bool listed;
+    uint64_t hier_in_sum_ns;
+    struct node_totals totals;
+    struct smoothed smoothed[NODE_SUMS];
+};
+
+struct known_counter {
+    const char *name;
+    bool has_value;
+    double last, min, max;
+    double aged;        /* its value before the oldest frame of the history */
+    bool aged_is_guess; /* it is a snapshot's value, which the frames that follow may predate */
+    void *observer_slot;
+};
+
+struct logged_message {
+    uint32_t series, channel;
+    uint64_t frame, time_ns;
+    const char *text;
+};
+
+/* The highest ids so far. They pass the counts of the vectors once memory has run out. */
+struct defined {
+    uint32_t zones, channels, nodes, counters;
+};
+
+struct session {
+    struct model *model;
+    uint64_t serial;  /* unique in the model, also if the same id comes back after an eviction */
+    struct pool pool; /* for all that lasts as long as the session */
+    size_t pool_bytes;
+    bool is_reclaimable; /* it is in the model's list of ended sessions */
+    struct hello hello;
+    struct feed *feed;
+    bool said_goodbye, cut;
+    uint64_t goodbye_ns;
+
+    struct defined defined;
+    bool full;       /* no more definitions are kept */
+    uint64_t unkept; /* frames, timelines and statistics that found no memory */
+    VECTOR(struct known_zone) zones;
+    VECTOR(struct known_channel) channels;
+    VECTOR(struct call_node) nodes;
+    VECTOR(struct channel_zone) channel_zones;
+    VECTOR(struct known_counter) counters;
+    struct key_index zone_of_key, zone_of_name, channel_zone_of_key;
+    bool names_are_shared; /* by different zones, so that some may need qualifying */
+
+    uint64_t totals_sequence;       /* the totals hold every frame up to this one */
+    uint64_t statistics_sequence;   /* and what is taken per frame, up to this one */
+    VECTOR(struct series *) series; /* series 0 is the first */
+    uint32_t epochs;
+    bool taking_digest; /* the digest that is coming is newer than the statistics */
+
+    VECTOR(struct logged_message) messages; /* a ring once it is full */
+    uint32_t oldest_message;
+    struct bytes heartbeat;
+    uint64_t heartbeat_ns;
+
+    struct baseline *baselines;
+    void *observer_slot;
+    struct evicted_session earlier; /* all zero, unless it was evicted and has come back */
+    uint64_t untold_sequence; /* then its first snapshot's, which the observer does not hear of */
+
+    UT_hash_handle hh;
+    struct session *prev, *next;
+    struct session *prev_ended, *next_ended;
+};
+
+/* A run of frames that was read again from the archive. */
+struct replayed {
+    struct arena arena;
+    uint64_t session_serial; /* 0 while it holds nothing */
+    uint32_t series_tag;
+    uint64_t from, end; /* it holds every frame that the archive has from `from` to before `end` */
+    uint32_t wanted;    /* how many frames were asked for; grows while reading goes on in order */
+    VECTOR(struct kept_frame *) frames;
+};
+
+struct model {
+    struct model_health health;
+    size_t history_bytes; /* of used_bytes, what evicting frames can give back */
+    size_t arena_bytes;   /* of used_bytes, what the arenas below held when last settled */
+    size_t freed_bytes;   /* since free pages last went back to the system */
+
+    size_t embedded_history_bytes; /* the most that history_bytes settles at, or 0 */
+
+    size_t frame_bytes; /* of used_bytes, all that came from `frame_pool` */
+    size_t ended_bytes; /* of used_bytes, what the sessions without a feed took from their pools */
+    struct pool frame_pool;  /* kept frames, and what goes when they do */
+    struct pool buffer_pool; /* what feeds and readers hold */
+    /* For the message or the query in hand. */
+    struct arena scratch;
+    /* For the one kept frame, or part of a snapshot, that is being read. */
+    struct arena decoding;
+
+    struct session *sessions_by_id;
+    struct session *sessions; /* by their start, oldest first */
+    struct session *ended;    /* those without a feed, in the order in which they lost it */
+    uint64_t session_serials;
+    bool busy;                 /* with a message or a query: nothing may be reclaimed now */
+    struct kept_frame *frames; /* of every history, oldest first */
+
+    struct archive archive;
+    struct replayed replayed;
+    struct observer observer;
+    struct eviction_log evictions;
+};
+
+static inline struct kept_frame *series_frame_at(const struct series *series, uint32_t position)
+{
+    assert(position < series->history_count);
+    return series->history[(series->history_start + position) & (series->history_capacity - 1)];
+}
+
+static inline uint32_t session_node(const struct session *session, uint64_t id)
+{
+    return id < session->nodes.count ? (uint32_t)id : 0;
+}
+
+static inline uint32_t session_channel(const struct session *session, uint64_t id)
+{
+    return id < session->channels.count ? (uint32_t)id : 0;
+}
+
+static inline uint32_t session_zone(const struct session *session, uint64_t id)
+{
+    return id + 1 < session->zones.count ? session->zones.items[id + 1].first : OVERFLOW_ZONE;
+}
+
+static inline const struct channel_zone *session_channel_zone_of(const struct session *session,
+                                                                 uint32_t node)
+{
+    return &session->channel_zones.items[session->nodes.items[node].channel_zone];
+}
+
+/* The series whose frames a node's samples come in. */
+static inline const struct series *session_series_of(const struct session *session, uint32_t node)
+{
+    const struct series *own =
+        session->channels.items[session_channel_zone_of(session, node)->channel].series;
+    return own ? own : session->series.items[0];
+}
+
+#endif
