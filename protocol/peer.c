@@ -1,8 +1,6 @@
 /* All calls go straight to the kernel, for the reason that dial.c gives. */
 #include "protocol/peer.h"
 
-#include "protocol/dial.h"
-
 #include <fcntl.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
@@ -214,6 +212,13 @@ static enum peer_owner judge_user(uint32_t uid)
     return uid == 0 || uid == geteuid() || uid == getuid() ? PEER_TRUSTED : PEER_OTHER_USER;
 }
 
+bool peer_is_loopback(const union endpoint *endpoint)
+{
+    struct tcp_end end = end_of(endpoint);
+    return IN6_IS_ADDR_LOOPBACK(&end.address) ||
+           (IN6_IS_ADDR_V4MAPPED(&end.address) && end.address.s6_addr[12] == IN_LOOPBACKNET);
+}
+
 enum peer_owner peer_owner(int fd, enum peer_side side)
 {
     union endpoint near = {0};
@@ -222,12 +227,11 @@ enum peer_owner peer_owner(int fd, enum peer_side side)
         syscall(SYS_getpeername, fd, &far, &(socklen_t){sizeof far}) != 0) {
         return PEER_UNKNOWN;
     }
-    struct tcp_end ours = end_of(&near);
-    struct tcp_end theirs = end_of(&far);
-    if (!IN6_IS_ADDR_LOOPBACK(&theirs.address) &&
-        !(IN6_IS_ADDR_V4MAPPED(&theirs.address) && theirs.address.s6_addr[12] == IN_LOOPBACKNET)) {
+    if (!peer_is_loopback(&far)) {
         return PEER_REMOTE;
     }
+    struct tcp_end ours = end_of(&near);
+    struct tcp_end theirs = end_of(&far);
     struct tcp_socket socket;
     if (!find_socket(&theirs, &ours, &socket)) {
         return PEER_UNKNOWN;

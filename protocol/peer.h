@@ -2,6 +2,8 @@
 #ifndef PROTOCOL_PEER_H
 #define PROTOCOL_PEER_H
 
+#include "protocol/dial.h"
+
 enum peer_side { PEER_LISTENS, PEER_DIALED };
 
 enum peer_owner {
@@ -17,6 +19,8 @@ enum peer_owner {
  * needs one spare descriptor for a moment, and may change errno.
  */
 enum peer_owner peer_owner(int fd, enum peer_side side);
+
+bool peer_is_loopback(const union endpoint *endpoint);
 
 /* Why the peer is not trusted, to follow its name: "belongs to another user". */
 const char *peer_objection(enum peer_owner owner);

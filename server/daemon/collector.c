@@ -53,9 +53,10 @@ static void accept_waiting(struct collector *collector)
             return;
         }
         struct address peer;
-        int fd = listener_accept(collector->listener, &peer);
+        enum peer_owner owner = PEER_UNKNOWN;
+        int fd = listener_accept(collector->listener, &peer, *hub->admission.token ? NULL : &owner);
         if (fd >= 0) {
-            connection_open(hub, fd, &peer);
+            connection_open(hub, fd, &peer, owner);
         } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
             pause_accepting(collector, strerror(errno));
             return;
@@ -146,7 +147,7 @@ static void fill_standard_descriptors(void)
 static bool open_model(struct hub *hub, const struct collector_options *options,
                        struct failure *failure)
 {
-    hub->token = options->token ? options->token : "";
+    hub->admission.token = options->token ? options->token : "";
     hub->log.sink = options->log;
     hub->memory_bytes =
         options->memory_bytes ? options->memory_bytes : (size_t)DEFAULT_MEMORY_MIB << 20;

@@ -174,6 +174,21 @@ static void settle(struct connection *connection)
     }
 }
 
+/* However many short programs come and go, the sessions that are connected stay known. */
+static void remember_live_sessions(struct hub *hub)
+{
+    struct admission *admission = &hub->admission;
+    if (admission->session_count < admission->renewal_count) {
+        return;
+    }
+    admission->renewal_count = admission->session_count + REMEMBERED_SESSIONS / 2;
+    for (const struct connection *each = hub->connections; each; each = each->next) {
+        if (each->conversation.feed) {
+            admission_remember(admission, each->conversation.session);
+        }
+    }
+}
+
 static void supersede_older(struct connection *newer)
 {
     for (struct connection *each = newer->hub->connections; each; each = each->next) {
@@ -225,6 +240,7 @@ static void take_messages(struct connection *connection, struct bytes *input)
         } else {
             if (step == CONVERSATION_BEGAN && connection->conversation.feed) {
                 supersede_older(connection);
+                remember_live_sessions(connection->hub);
             }
             connection->waited_ticks = 0;
             connection->has_waiting_messages =
@@ -301,7 +317,7 @@ static void on_ready(uv_poll_t *poll, int status, int events)
     take_turn(connection);
 }
 
-void connection_open(struct hub *hub, int fd, const struct address *peer)
+void connection_open(struct hub *hub, int fd, const struct address *peer, enum peer_owner owner)
 {
     struct connection *connection = calloc(1, sizeof *connection);
     if (!connection || !buffer_append(&connection->output, WIRE_MAGIC, WIRE_MAGIC_BYTES) ||
@@ -315,6 +331,7 @@ void connection_open(struct hub *hub, int fd, const struct address *peer)
     }
     connection->poll.data = connection;
     connection->fd = fd;
+    connection->conversation.owner = owner;
     connection->hub = hub;
     connection->peer = address_format(peer);
     DL_APPEND(hub->connections, connection);

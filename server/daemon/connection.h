@@ -20,7 +20,7 @@ enum {
 };
 
 /* Takes the socket over, also where it fails. */
-void connection_open(struct hub *hub, int fd, const struct address *peer);
+void connection_open(struct hub *hub, int fd, const struct address *peer, enum peer_owner owner);
 
 /* Applies the deadlines to every connection. */
 void connections_tick(struct hub *hub);

@@ -3,7 +3,6 @@
 #include "protocol/bounds.h"
 #include "protocol/text.h"
 #include "server/daemon/answering.h"
-#include "server/daemon/token.h"
 
 #include <stdio.h>
 
@@ -37,21 +36,13 @@ static bool begin_viewer(struct conversation *conversation, struct hub *hub,
     return conversation->reader || FAIL(failure, "the collector has no memory for another viewer");
 }
 
-static bool check_token(const struct hub *hub, const struct hello *hello, struct failure *failure)
-{
-    return token_admits(hub->token, hello->token) ||
-           FAIL(failure, "%s",
-                *hello->token ? "wrong token in IPROF_TOKEN"
-                              : "this collector needs its token in IPROF_TOKEN");
-}
-
 static bool greet(struct conversation *conversation, struct hub *hub, struct bytes message,
                   struct buffer *out, struct failure *failure)
 {
     struct arena arena = {.limit_bytes = 4 * MAX_GREETING_BYTES};
     struct hello hello;
     bool begun = greeting_read_hello(message, &hello, &arena, failure) &&
-                 check_token(hub, &hello, failure) &&
+                 admission_check(&hub->admission, &hello, conversation->owner, failure) &&
                  (hello.role == ROLE_PROGRAM ? begin_program(conversation, hub, &hello, failure)
                                              : begin_viewer(conversation, hub, failure));
     arena_release(&arena);
@@ -134,5 +125,5 @@ void conversation_end(struct conversation *conversation, struct hub *hub)
         reader_close(conversation->reader);
         hub->viewer_count--;
     }
-    *conversation = (struct conversation){0};
+    *conversation = (struct conversation){.owner = conversation->owner};
 }

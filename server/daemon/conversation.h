@@ -4,8 +4,9 @@
 
 #include "server/daemon/hub.h"
 
-/* All zero before the hello. After it, one of `feed` and `reader` is set. */
+/* Before the hello only `owner` is set. After it, one of `feed` and `reader` is too. */
 struct conversation {
+    enum peer_owner owner;
     struct feed *feed;
     struct tape *tape;
     uint64_t session;

@@ -104,7 +104,7 @@ struct http *http_open(struct hub *hub, const struct address *address, struct fa
         return NULL;
     }
     http->site = (struct http_site){hub, sums_within(hub->memory_bytes / PAGE_DIVISOR), NULL};
-    http->listener = listener_open(address, *hub->token, &http->address, failure);
+    http->listener = listener_open(address, *hub->admission.token, &http->address, failure);
     if (http->listener < 0 || !start_daemon(http, failure)) {
         if (http->listener >= 0) {
             close(http->listener);

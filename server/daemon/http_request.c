@@ -3,9 +3,9 @@
 #include "server/daemon/answering.h"
 #include "server/daemon/connection.h"
 #include "server/daemon/metrics_page.h"
-#include "server/daemon/token.h"
 #include "server/export/export.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -157,13 +157,34 @@ static enum MHD_Result reply_profile(struct http_request *request)
     return reply_body(request, body, "application/octet-stream");
 }
 
-static bool is_admitted(const struct http_request *request)
+static bool brings_token(const struct http_request *request)
 {
     static const char scheme[] = "Bearer ";
     const char *header = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND,
                                                      MHD_HTTP_HEADER_AUTHORIZATION);
     bool is_bearer = header && strncasecmp(header, scheme, strlen(scheme)) == 0;
-    return token_admits(request->hub->token, is_bearer ? header + strlen(scheme) : "");
+    return is_bearer && admission_is_token(&request->hub->admission, header + strlen(scheme));
+}
+
+static int socket_of(const struct http_request *request)
+{
+    return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+        ->connect_fd;
+}
+
+/* Returns the status with which to refuse it, or 0. */
+static unsigned find_objection(const struct http_request *request, struct failure *failure)
+{
+    if (*request->hub->admission.token) {
+        failure_set(failure, "this collector needs its IPROF_TOKEN as a bearer token");
+        return brings_token(request) ? 0 : MHD_HTTP_UNAUTHORIZED;
+    }
+    enum peer_owner owner = peer_owner(socket_of(request), PEER_DIALED);
+    failure_set(failure,
+                "this connection %s: set IPROF_TOKEN for the collector, and send it as a bearer "
+                "token",
+                peer_objection(owner));
+    return owner == PEER_TRUSTED ? 0 : MHD_HTTP_FORBIDDEN;
 }
 
 enum MHD_Result http_request_handle(void *site, struct MHD_Connection *connection, const char *path,
@@ -178,9 +199,10 @@ enum MHD_Result http_request_handle(void *site, struct MHD_Connection *connectio
         }
         request->connection = connection;
         request->hub = ((struct http_site *)site)->hub;
-        if (!is_admitted(request)) {
-            return reply_error(request, MHD_HTTP_UNAUTHORIZED,
-                               "this collector needs its IPROF_TOKEN as a bearer token");
+        struct failure objection;
+        unsigned status = find_objection(request, &objection);
+        if (status != 0) {
+            return reply_error(request, status, objection.text);
         }
         bool reads = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
         /* A reply to the first call would close the connection, which scrapers like to keep. */
@@ -218,12 +240,18 @@ void http_request_complete(void *site, struct MHD_Connection *connection, void *
     *state = NULL;
 }
 
+/* libmicrohttpd does not watch a suspended connection. */
+static bool is_abandoned(const struct http_request *request)
+{
+    return poll(&(struct pollfd){socket_of(request), POLLRDHUP, 0}, 1, 0) == 1;
+}
+
 static uint64_t resume_due_by(struct http_site *site, uint64_t now_ms)
 {
     uint64_t wait_ms = UINT64_MAX;
     for (struct http_request **link = &site->suspended; *link;) {
         struct http_request *request = *link;
-        if (request->due_ms <= now_ms) {
+        if (request->due_ms <= now_ms || is_abandoned(request)) {
             *link = request->next;
             MHD_resume_connection(request->connection);
         } else {

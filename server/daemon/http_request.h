@@ -20,7 +20,8 @@ enum MHD_Result http_request_handle(void *site, struct MHD_Connection *connectio
 void http_request_complete(void *site, struct MHD_Connection *connection, void **state,
                            enum MHD_RequestTerminationCode code);
 
-/* Returns the ms until the next one is due, or UINT64_MAX. */
+/* Also ends the profiles that nobody waits for. Returns the ms until the next one is due, or
+ * UINT64_MAX. */
 uint64_t http_requests_resume_due(struct http_site *site);
 void http_requests_resume_all(struct http_site *site);
 

@@ -2,6 +2,7 @@
 #ifndef SERVER_DAEMON_HUB_H
 #define SERVER_DAEMON_HUB_H
 
+#include "server/daemon/admission.h"
 #include "server/daemon/allowance.h"
 #include "server/daemon/log.h"
 #include "server/recording/recorder.h"
@@ -19,7 +20,7 @@ struct hub {
     uv_loop_t loop;
     struct model *model;
     struct recorder *recorder; /* or NULL */
-    const char *token;
+    struct admission admission;
     size_t memory_bytes;
     struct allowance allowance;
     struct log log;

@@ -1,6 +1,7 @@
 #include "server/daemon/listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -10,25 +11,14 @@
 
 enum { KEEPALIVE_IDLE_S = 60, KEEPALIVE_INTERVAL_S = 10 };
 
-union socket_address {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-};
-
 static bool is_loopback(const struct addrinfo *candidate)
 {
-    union socket_address address = {0};
+    union endpoint address = {0};
     memcpy(&address, candidate->ai_addr, candidate->ai_addrlen);
-    if (candidate->ai_family == AF_INET) {
-        return ntohl(address.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    }
-    const struct in6_addr *v6 = &address.v6.sin6_addr;
-    return IN6_IS_ADDR_LOOPBACK(v6) ||
-           (IN6_IS_ADDR_V4MAPPED(v6) && v6->s6_addr[12] == IN_LOOPBACKNET);
+    return peer_is_loopback(&address);
 }
 
-static struct address describe(const union socket_address *socket_address, socklen_t size)
+static struct address describe(const union endpoint *socket_address, socklen_t size)
 {
     struct address address = {"unknown", 0};
     getnameinfo(&socket_address->any, size, address.host, sizeof address.host, NULL, 0,
@@ -56,7 +46,7 @@ static int listen_on(const struct addrinfo *candidate, struct address *bound)
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE_S);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL_S);
 
-    union socket_address real = {0};
+    union endpoint real = {0};
     socklen_t size = sizeof real;
     if (bind(fd, candidate->ai_addr, candidate->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
         getsockname(fd, &real.any, &size) != 0) {
@@ -94,13 +84,24 @@ int listener_open(const struct address *wanted, bool has_token, struct address *
     return fd;
 }
 
-int listener_accept(int listener, struct address *peer)
+int listener_accept(int listener, struct address *peer, enum peer_owner *owner)
 {
-    union socket_address address = {0};
+    /* Asking for the owner takes a descriptor, so a connection must not get the last one. */
+    int spare = owner ? fcntl(listener, F_DUPFD_CLOEXEC, 0) : -1;
+    if (owner && spare < 0) {
+        return -1;
+    }
+    union endpoint address = {0};
     socklen_t size = sizeof address;
     int fd = accept4(listener, &address.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (owner) {
+        close(spare);
+    }
     if (fd >= 0) {
         *peer = describe(&address, size);
+    }
+    if (fd >= 0 && owner) {
+        *owner = peer_owner(fd, PEER_DIALED);
     }
     return fd;
 }

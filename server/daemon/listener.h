@@ -2,7 +2,7 @@
 #ifndef SERVER_DAEMON_LISTENER_H
 #define SERVER_DAEMON_LISTENER_H
 
-#include "protocol/address.h"
+#include "protocol/peer.h"
 
 #include <sys/socket.h>
 
@@ -10,7 +10,7 @@
 int listener_open(const struct address *wanted, bool has_token, struct address *bound,
                   struct failure *failure);
 
-/* Returns a connection's socket, or -1 with errno set. */
-int listener_accept(int listener, struct address *peer);
+/* Returns a connection's socket, or -1 with errno set. `owner` is NULL where it does not matter. */
+int listener_accept(int listener, struct address *peer, enum peer_owner *owner);
 
 #endif

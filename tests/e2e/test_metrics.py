@@ -123,3 +123,13 @@ def test_a_profile_blocks_nothing_and_sigterm_sends_it_as_far_as_it_got(served):
     status, body = finish_request(request)
     assert status == 200 and b"during" in gzip.decompress(body)
     assert b"before" not in gzip.decompress(body)
+
+
+def test_an_abandoned_profile_frees_its_slot(served):
+    played(1).send(served.address).close()
+    path = "/debug/pprof/profile?seconds=600"
+    requests = [start_request(served.metrics, path) for _ in range(16)]
+    wait_for(lambda: scrape(served)["iprof_collector_profiles"] == 16)
+    for request in requests:
+        request.close()
+    wait_for(lambda: scrape(served)["iprof_collector_profiles"] == 0)

@@ -1,6 +1,7 @@
 #include "viewer/source/link.h"
 
 #include "protocol/bounds.h"
+#include "protocol/peer.h"
 #include "viewer/source/answer_check.h"
 #include "viewer/source/clock.h"
 #include "viewer/source/look_up.h"
@@ -55,11 +56,18 @@ static bool finish_looking_up(struct link *link, struct failure *cause)
 static bool finish_connecting(struct link *link, struct failure *cause)
 {
     int error = dial_continue(&link->dial, &link->fd);
-    if (error == 0) {
-        link->phase = LINK_AWAITING_MAGIC;
-        link->asked_at_ms = link->heard_at_ms = clock_now_ms();
+    if (error != 0) {
+        return error == EINPROGRESS || FAIL(cause, "%s", strerror(error));
     }
-    return error == 0 || error == EINPROGRESS || FAIL(cause, "%s", strerror(error));
+    bool has_token = link->token && *link->token;
+    enum peer_owner owner = has_token ? PEER_TRUSTED : peer_owner(link->fd, PEER_LISTENS);
+    if (owner != PEER_TRUSTED) {
+        return FAIL(cause, "it %s: set the same IPROF_TOKEN for it and this viewer",
+                    peer_objection(owner));
+    }
+    link->phase = LINK_AWAITING_MAGIC;
+    link->asked_at_ms = link->heard_at_ms = clock_now_ms();
+    return true;
 }
 
 /* The resolver and the dial have deadlines of their own. */

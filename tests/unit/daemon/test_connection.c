@@ -25,7 +25,7 @@ static void pair_open(struct pair *pair)
     pair->hub = collector_hub(pair->collector);
     int ends[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
-    connection_open(pair->hub, ends[0], &options.address);
+    connection_open(pair->hub, ends[0], &options.address, PEER_TRUSTED);
     pair->peer = ends[1];
 }
 
