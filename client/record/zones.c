@@ -89,34 +89,55 @@ __attribute__((cold)) static struct name *intern_block(struct iprof_site_ site)
     return intern(NAME_STATIC_ZONE, &site);
 }
 
-__attribute__((cold)) struct name *zones_of_site(struct iprof_site_ *site)
+__attribute__((cold)) static struct name *name_site(struct iprof_site_ *site, const char *text,
+                                                    const char *signature)
 {
     /* Released below, so that a thread which finds the handle also sees the name. */
     struct name *name = (struct name *)__atomic_load_n(&site->zone, __ATOMIC_ACQUIRE);
     if (name) {
         return name;
     }
-    struct iprof_site_ copy = {NULL,       site->name,  site->signature, site->file,
-                               site->line, site->color, site->flags};
-    name = copy.flags & IPROF_SITE_BLOCK_ ? intern_block(copy) : intern(NAME_STATIC_ZONE, &copy);
+    bool is_block = site->flags & IPROF_SITE_BLOCK_;
+    struct iprof_site_ copy = {
+        NULL, text, is_block ? "" : signature, site->file, site->line, site->color, site->flags};
+    name = is_block ? intern_block(copy) : intern(NAME_STATIC_ZONE, &copy);
     __atomic_store_n(&site->zone, (iprof_zone *)name, __ATOMIC_RELEASE);
     return name;
 }
 
-__attribute__((cold, noinline)) static iprof_token begin_first_time(struct iprof_site_ *site,
-                                                                    const void *stack)
+struct name *zones_of_site(struct iprof_site_ *site)
 {
-    return begin(zones_of_site(site), stack);
+    return name_site(site, site->name, site->signature);
 }
 
-EDGE iprof_token iprof_site_begin_(struct iprof_site_ *site)
+__attribute__((cold, noinline)) static iprof_token begin_first_time(struct iprof_site_ *site,
+                                                                    const char *name,
+                                                                    const char *signature,
+                                                                    const void *stack)
+{
+    return begin(name_site(site, name, signature), stack);
+}
+
+ALWAYS_INLINE iprof_token begin_at_site(struct iprof_site_ *site, const char *const *name,
+                                        const char *const *signature, const void *stack)
 {
     const iprof_zone *zone = __atomic_load_n(&site->zone, __ATOMIC_ACQUIRE);
     if (is_usual((uintptr_t)zone)) {
         return record_usually(event_about(EVENT_BEGIN, zone), true);
     }
-    return LIKELY(zone != NULL) ? begin_on_any_clock(zone, CALLERS_STACK)
-                                : begin_first_time(site, CALLERS_STACK);
+    return LIKELY(zone != NULL) ? begin_on_any_clock(zone, stack)
+                                : begin_first_time(site, *name, *signature, stack);
+}
+
+EDGE iprof_token iprof_site_begin_(struct iprof_site_ *site)
+{
+    return begin_at_site(site, &site->name, &site->signature, CALLERS_STACK);
+}
+
+EDGE iprof_token iprof_function_begin_(struct iprof_site_ *site, const char *name,
+                                       const char *signature)
+{
+    return begin_at_site(site, &name, &signature, CALLERS_STACK);
 }
 
 struct name *zones_of_name(const char *name, const char *file, int line, unsigned color,

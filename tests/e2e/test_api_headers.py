@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from support.programs import CC, CXX, INCLUDES, ROOT, compile_program, run
+from support.programs import CC, CXX, INCLUDES, LINK_SHARED, ROOT, TEST_CFLAGS
+from support.programs import compile_program, run
 from support.recorded import PROGRAMS, Recorded
 
 STRICT = "-Wall -Wextra -Wshadow -pedantic -Wconversion -Wundef -Werror".split()
@@ -12,6 +13,7 @@ C99 = ["-std=c99"]
 CPP11 = ["-x", "c++", "-std=c++11", "-Wold-style-cast"]
 COMPILERS = {"gcc": C99, "clang": C99, "g++": CPP11, "clang++": CPP11}
 EVERY_MACRO = PROGRAMS / "every_macro.c"
+CASES = PROGRAMS / "header"
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
@@ -21,6 +23,56 @@ def test_the_headers_are_clean_and_compile_away(compiler, tmp_path):
     run(*command, "-DIPROF_ENABLE=0", "-o", tmp_path / "off")
     assert run(tmp_path / "off").stdout == "0 evaluations, 4 blocks, no time\n"
     assert "iprof" not in run("nm", tmp_path / "off").stdout
+
+
+def calls_that_differ_from_their_names(recorded):
+    return {name: n for name, n in recorded.calls.items() if n != int(name[0])}
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_zones_in_inline_functions_keep_their_names_in_every_file(compiler, tmp_path):
+    second = CASES / "second.cpp"
+    program = tmp_path / "program"
+    run(
+        compiler,
+        "-O1",
+        *STRICT,
+        *INCLUDES,
+        CASES / "first.cpp",
+        second,
+        *LINK_SHARED,
+        "-o",
+        program,
+    )
+    recorded = Recorded(tmp_path, program)
+    assert len(recorded.calls) == 13
+    assert calls_that_differ_from_their_names(recorded) == {}
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_plugin_with_zones_in_inline_functions_unloads(compiler, tmp_path):
+    plugin, host = tmp_path / "plugin.so", tmp_path / "host"
+    run(compiler, "-shared", "-fPIC", *INCLUDES, CASES / "second.cpp", "-o", plugin)
+    run(CC, *TEST_CFLAGS, *INCLUDES, CASES / "unload.c", *LINK_SHARED, "-o", host)
+    recorded = Recorded(tmp_path, host, plugin)
+    assert len(recorded.calls) == 14
+    assert calls_that_differ_from_their_names(recorded) == {"1 own": 2}
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("standard", ["c99", "c++11", "c++14", "c++20"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_zones_in_inline_constexpr_and_openmp_code(compiler, standard, tmp_path):
+    language = ["-x", standard.rstrip("0123456789"), f"-std={standard}"]
+    command = [compiler, *language, *STRICT, *INCLUDES, CASES / "dialects.c"]
+    run(*command, "-fopenmp", "-DIPROF_ENABLE=0", "-fsyntax-only")
+    # Debian has clang's OpenMP library in a package of its own, and only the compiler is on trial.
+    run(*command, "-fopenmp", "-fsyntax-only")
+    threads = "-fopenmp" if compiler == "gcc" else "-Wno-source-uses-openmp"
+    run(*command, threads, "-fno-exceptions", *LINK_SHARED, "-o", tmp_path / "p")
+    names = ["main", "row", "twice", "named", "dynamic", "begun"]
+    assert Recorded(tmp_path, tmp_path / "p").calls == dict.fromkeys(names, 100)
 
 
 def test_each_argument_is_evaluated_once(tmp_path):

@@ -23,7 +23,8 @@
 /* The GPU's time for the commands issued up to the end of the scope. These never wait for it. */
 #define IPROF_GPU_ZONE(name) IPROF_GPU_ZONE_COLOR(name, 0)
 #define IPROF_GPU_ZONE_COLOR(name, color)                                                          \
-    IPROF_IF_(IPROF_GPU_SITE_TOKEN_(IPROF_UNIQUE_, "" name "", color),                             \
+    IPROF_IF_(IPROF_SITE_TOKEN_(IPROF_UNIQUE_, iprof_gpu_scope_end_, iprof_gpu_site_begin_,        \
+                                "" name "", color, IPROF_SITE_GPU_),                               \
               (IPROF_UNUSED_("" name ""), IPROF_UNUSED_(color)))
 #define IPROF_GPU_ZONE_DYNAMIC(name)                                                               \
     IPROF_IF_(IPROF_GPU_TOKEN_(IPROF_UNIQUE_, iprof_gpu_dynamic_begin_(name, __FILE__, __LINE__)), \
@@ -135,11 +136,15 @@ IPROF_API struct iprof_gpu_measure_ iprof_gpu_measure_begin_(const char *name, c
                                                              double *cpu_ms, double *gpu_ms);
 IPROF_API void iprof_gpu_measure_end_(struct iprof_gpu_measure_ *measure);
 
+IPROF_INLINE_ IPROF_CONSTEXPR_ void iprof_gpu_scope_end_(const iprof_token *token)
+{
+    if (*token != 0) {
+        iprof_gpu_leave_(token);
+    }
+}
+
 #define IPROF_GPU_TOKEN_(id, begin)                                                                \
-    iprof_token id IPROF_AT_SCOPE_END_(iprof_gpu_leave_) = IPROF_ON_ ? begin : 0
-#define IPROF_GPU_SITE_TOKEN_(id, name, color)                                                     \
-    IPROF_SITE_(IPROF_JOIN_(id, _site), name, "", color, IPROF_SITE_GPU_);                         \
-    IPROF_GPU_TOKEN_(id, iprof_gpu_site_begin_(&IPROF_JOIN_(id, _site)))
+    iprof_token id IPROF_AT_SCOPE_END_(iprof_gpu_scope_end_) = IPROF_ON_ ? begin : 0
 #define IPROF_GPU_MEASURE_(id, name, form, cpu_ms, gpu_ms)                                         \
     struct iprof_gpu_measure_ id IPROF_AT_SCOPE_END_(iprof_gpu_measure_end_) =                     \
         iprof_gpu_measure_begin_(name, __FILE__, __LINE__, form, cpu_ms, gpu_ms)

@@ -23,10 +23,10 @@
 
 /* Zones that last to the end of the scope. A name is a string literal, and a colour a constant. */
 #define IPROF_ZONE(name) IPROF_ZONE_COLOR(name, 0)
-#define IPROF_ZONE_COLOR(name, color) IPROF_SCOPED_("" name "", "", color, 0)
-#define IPROF_ZONE_WAIT(name) IPROF_SCOPED_("" name "", "", 0, IPROF_WAIT)
-#define IPROF_FUNCTION() IPROF_SCOPED_(__func__, IPROF_SIGNATURE_, 0, IPROF_SITE_FUNCTION_)
-#define IPROF_SCOPE() IPROF_SCOPED_(__func__, "", 0, IPROF_SITE_BLOCK_)
+#define IPROF_ZONE_COLOR(name, color) IPROF_SCOPED_(iprof_site_begin_, "" name "", color, 0)
+#define IPROF_ZONE_WAIT(name) IPROF_SCOPED_(iprof_site_begin_, "" name "", 0, IPROF_WAIT)
+#define IPROF_FUNCTION() IPROF_IN_FUNCTION_(IPROF_SITE_FUNCTION_)
+#define IPROF_SCOPE() IPROF_IN_FUNCTION_(IPROF_SITE_BLOCK_)
 
 /* The same with a name and a colour that are made at run time. The name is copied. */
 #define IPROF_ZONE_DYNAMIC(name) IPROF_ZONE_DYNAMIC_COLOR(name, 0)
@@ -36,12 +36,8 @@
 
 /* A zone that is not tied to a scope. */
 #define IPROF_BEGIN(name)                                                                          \
-    IPROF_IF_(                                                                                     \
-        do {                                                                                       \
-            IPROF_SITE_(iprof_site_here_, "" name "", "", 0, 0);                                   \
-            IPROF_WHEN_ON_((void)iprof_site_begin_(&iprof_site_here_));                            \
-        } while (0),                                                                               \
-        IPROF_UNUSED_("" name ""))
+    IPROF_IF_(IPROF_AT_SITE_((void), iprof_site_begin_, "" name "", 0, 0),                         \
+              IPROF_UNUSED_("" name ""))
 #define IPROF_END() IPROF_IF_(IPROF_WHEN_ON_(iprof_zone_end()), (void)0)
 
 /* A note on this call of the innermost zone. It is copied, and shown in timelines. */
@@ -120,27 +116,42 @@ typedef struct iprof_timer {
 #ifndef IPROF_EDGE_
 #define IPROF_EDGE_
 #endif
-#define IPROF_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
+/* Never emitted, and not static, as a C99 inline function may not call a static one. */
+#define IPROF_INLINE_                                                                              \
+    extern inline __attribute__((gnu_inline, always_inline, no_instrument_function))
 #define IPROF_MAYBE_UNUSED_ __attribute__((unused))
 #define IPROF_JOIN_(a, b) IPROF_PASTE_(a, b)
 #define IPROF_PASTE_(a, b) a##b
-#define IPROF_UNIQUE_ IPROF_JOIN_(iprof_local_, __COUNTER__)
 #define IPROF_UNUSED_(value) ((void)(0 ? ((void)(value), 0) : 0))
 
 #ifdef __cplusplus
-#define IPROF_SIGNATURE_ __PRETTY_FUNCTION__
+/* The class that holds a site cannot see __func__, nor, in g++ 12, always a constant made of it. */
+#define IPROF_IN_FUNCTION_(flags) IPROF_SCOPED_(IPROF_FUNCTION_BEGIN_, "", 0, flags)
+#define IPROF_FUNCTION_BEGIN_(site) iprof_function_begin_(site, __func__, __PRETTY_FUNCTION__)
 #define IPROF_CAST_(type, value) static_cast<type>(value)
 #define IPROF_NULL_ nullptr
 #else
-#define IPROF_SIGNATURE_ ""
+#define IPROF_IN_FUNCTION_(flags) IPROF_SCOPED_(iprof_site_begin_, __func__, 0, flags)
 #define IPROF_CAST_(type, value) ((type)(value))
 #define IPROF_NULL_ NULL
 #endif
 
+/* While the compiler evaluates a constexpr function, profiling is off. */
+#if defined(__cplusplus) && defined(__has_builtin)
+#if __cpp_constexpr >= 201304 && __has_builtin(__builtin_is_constant_evaluated)
+#define IPROF_CONSTEXPR_ constexpr
+#define IPROF_AT_RUN_TIME_ (!__builtin_is_constant_evaluated())
+#endif
+#endif
+#ifndef IPROF_CONSTEXPR_
+#define IPROF_CONSTEXPR_
+#define IPROF_AT_RUN_TIME_ 1
+#endif
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are names and declarations. */
 
-#define IPROF_SCOPED_(name, signature, color, flags)                                               \
-    IPROF_IF_(IPROF_SITE_TOKEN_(IPROF_UNIQUE_, name, signature, color, flags),                     \
+#define IPROF_SCOPED_(begin, name, color, flags)                                                   \
+    IPROF_IF_(IPROF_SITE_TOKEN_(IPROF_UNIQUE_, iprof_scope_end_, begin, name, color, flags),       \
               (IPROF_UNUSED_(name), IPROF_UNUSED_(color)))
 
 #if IPROF_ENABLE
@@ -216,6 +227,8 @@ struct iprof_channel_scope_ {
 
 IPROF_API extern int iprof_enabled_;
 IPROF_API iprof_token iprof_site_begin_(struct iprof_site_ *site) IPROF_EDGE_;
+IPROF_API iprof_token iprof_function_begin_(struct iprof_site_ *site, const char *name,
+                                            const char *signature) IPROF_EDGE_;
 IPROF_API iprof_token iprof_dynamic_begin_(const char *name, const char *file, int line,
                                            unsigned color);
 IPROF_API struct iprof_measure_ iprof_measure_into_(double *result_ms);
@@ -224,7 +237,13 @@ IPROF_API void iprof_measure_end_(struct iprof_measure_ *measure);
 IPROF_API struct iprof_channel_scope_ iprof_channel_enter_(const char *name, int bind);
 IPROF_API void iprof_channel_leave_(struct iprof_channel_scope_ *scope);
 
-IPROF_INLINE_ void iprof_scope_end_(const iprof_token *token)
+/* A function, as OpenMP's default(none) refuses a variable that a macro names. */
+IPROF_INLINE_ IPROF_CONSTEXPR_ int iprof_is_on_(void)
+{
+    return IPROF_AT_RUN_TIME_ ? __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED) : 0;
+}
+
+IPROF_INLINE_ IPROF_CONSTEXPR_ void iprof_scope_end_(const iprof_token *token)
 {
     if (__builtin_expect(*token != 0, 1)) {
         iprof_zone_leave(*token);
@@ -232,16 +251,11 @@ IPROF_INLINE_ void iprof_scope_end_(const iprof_token *token)
 }
 
 #define IPROF_IF_(on, off) on
-#define IPROF_ON_ __builtin_expect(__atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED), 1)
+#define IPROF_ON_ __builtin_expect(iprof_is_on_() != 0, 1)
 #define IPROF_WHEN_ON_(call) (IPROF_ON_ ? call : (void)0)
 #define IPROF_AT_SCOPE_END_(function) __attribute__((cleanup(function), unused))
-#define IPROF_SITE_(id, name, signature, color, flags)                                             \
-    static struct iprof_site_ id = {IPROF_NULL_, name, signature, __FILE__, __LINE__, color, flags}
 #define IPROF_TOKEN_(id, begin)                                                                    \
     iprof_token id IPROF_AT_SCOPE_END_(iprof_scope_end_) = IPROF_ON_ ? begin : 0
-#define IPROF_SITE_TOKEN_(id, name, signature, color, flags)                                       \
-    IPROF_SITE_(IPROF_JOIN_(id, _site), name, signature, color, flags);                            \
-    IPROF_TOKEN_(id, iprof_site_begin_(&IPROF_JOIN_(id, _site)))
 #define IPROF_MEASURE_(id, begin)                                                                  \
     for (struct iprof_measure_ id IPROF_AT_SCOPE_END_(iprof_measure_end_) = begin; id.running;     \
          id.running = 0)
@@ -316,5 +330,74 @@ IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
 #ifdef __cplusplus
 }
 #endif
+
+/*
+ * The rest counts as a system header. Nothing else stops clang's pedantic warning of __COUNTER__,
+ * or gcc's of a static in a C99 inline function, where a site for each file is what we want.
+ */
+#if __INCLUDE_LEVEL__ > 0
+#pragma GCC system_header
+#endif
+
+/* Only for automatic variables: in a header, its value differs from one file to the next. */
+#define IPROF_UNIQUE_ IPROF_JOIN_(iprof_local_, __COUNTER__)
+
+/* clang-format off */
+
+/*
+ * IPROF_AT_SITE_ is a statement that calls `begin` with a static site, and puts `use` ahead of the
+ * result. IPROF_SITE_TOKEN_ declares a token from it, for `end` at the end of the scope.
+ */
+#ifdef __cplusplus
+
+/*
+ * The linker joins the statics of an inline function by name. Each has a scope of its own, so the
+ * compiler numbers them within that function, alike in every file. The local class lets a constexpr
+ * function have a static, and hides it: g++ would export it as STB_GNU_UNIQUE, and a plug-in with
+ * such a symbol is never unloaded. A lambda would renumber the function's own lambdas.
+ */
+#define IPROF_AT_SITE_(...) IPROF_AT_SITE_IN_(IPROF_JOIN_(iprof_line_, __LINE__), __VA_ARGS__)
+#define IPROF_AT_SITE_IN_(holder, use, begin, name, color, flags)                                  \
+    do {                                                                                           \
+        struct __attribute__((visibility("hidden"))) holder {                                      \
+            __attribute__((always_inline, no_instrument_function))                                 \
+            static iprof_site_ *iprof_get_()                                                       \
+            {                                                                                      \
+                static iprof_site_ iprof_here_ =                                                   \
+                    {nullptr, name, "", __FILE__, __LINE__, color, flags};                         \
+                return &iprof_here_;                                                               \
+            }                                                                                      \
+        };                                                                                         \
+        use(IPROF_ON_ ? begin(holder::iprof_get_()) : 0);                                          \
+    } while (0)
+/* No statement expression, which crashes g++ in a constexpr constructor. */
+#define IPROF_SITE_TOKEN_(id, end, ...)                                                            \
+    iprof_token id IPROF_AT_SCOPE_END_(end) = 0;                                                   \
+    IPROF_AT_SITE_(id =, __VA_ARGS__)
+
+#else
+
+#ifdef __clang__
+#define IPROF_CLANG_PRAGMA_(text) _Pragma(text)
+#else
+#define IPROF_CLANG_PRAGMA_(text)
+#endif
+
+#define IPROF_AT_SITE_(use, begin, name, color, flags)                                             \
+    __extension__({                                                                                \
+        IPROF_CLANG_PRAGMA_("clang diagnostic push")                                               \
+        IPROF_CLANG_PRAGMA_("clang diagnostic ignored \"-Wstatic-local-in-inline\"")               \
+        static struct iprof_site_ iprof_here_ =                                                    \
+            {NULL, name, "", __FILE__, __LINE__, color, flags};                                    \
+        IPROF_CLANG_PRAGMA_("clang diagnostic pop")                                                \
+        use(IPROF_ON_ ? begin(&iprof_here_) : 0);                                                  \
+    })
+/* One declaration, for programs that keep theirs ahead of all statements. */
+#define IPROF_SITE_TOKEN_(id, end, ...)                                                            \
+    iprof_token id IPROF_AT_SCOPE_END_(end) = IPROF_AT_SITE_(, __VA_ARGS__)
+
+#endif
+
+/* clang-format on */
 
 #endif
