@@ -5,11 +5,11 @@ LINT := $(wildcard client protocol server viewer tests docs .ci)
 lint_files = $(shell find $(LINT) -type f \( $1 \))
 LINT_CODE := $(call lint_files,-name '*.[ch]' -o -name '*.cpp')
 LINT_PYTHON := $(call lint_files,-name '*.py')
-LINT_TYPED := $(filter tests/bench/% docs/%,$(LINT_PYTHON))
+LINT_TYPED := $(filter tests/bench/% tests/lint/% docs/%,$(LINT_PYTHON))
 LINT_SHELL := $(call lint_files,-path '.ci/*' -o -name '*.sh' -o -name '*.bash')
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(LINT_CODE)))
 
-.PHONY: lint lint-style lint-warnings format
+.PHONY: lint lint-style lint-structure lint-warnings format
 lint: lint-style lint-warnings $(LINT_STAMPS)
 
 lint-style:
@@ -19,6 +19,10 @@ lint-style:
 	@$(if $(LINT_TYPED),MYPYPATH=tests $(PYTHON) -m mypy --strict --allow-untyped-calls --follow-imports=silent \
 		--ignore-missing-imports --explicit-package-bases --cache-dir=$(BUILD)/mypy $(LINT_TYPED))
 	@$(if $(LINT_SHELL),shellcheck $(LINT_SHELL))
+
+PRODUCT_SOURCES := $(shell find protocol client server viewer -name include -prune -o -name '*.[ch]' -print)
+lint-structure: $(patsubst %.c,$(BUILD)/obj/%.o,$(filter %.c,$(PRODUCT_SOURCES)))
+	@$(PYTHON) tests/lint/structure.py $(BUILD)/obj $(PRODUCT_SOURCES)
 
 lint-warnings:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all
