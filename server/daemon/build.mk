@@ -13,7 +13,7 @@ $(BUILD)/bin/iprof-server: $(SERVER_MAIN) \
 	$(call step,LD) $(LINK) $^ $(UV_LIBS) $(MHD_LIBS) $(EXPORT_LIBS) -lm -o $@
 TEST_PACKAGES += iproute2
 
-daemon_UNIT_ARCHIVES := $(patsubst %,$(BUILD)/obj/%.a,source daemon recording model)
+daemon_UNIT_ARCHIVES := $(patsubst %,$(BUILD)/obj/%.a,source daemon recording export model)
 daemon_UNIT_LIBS = $(UV_LIBS)
 $(BUILD)/obj/tests/unit/daemon/% $(BUILD)/lint/tests/unit/daemon/%: PART_CFLAGS += $(UV_CFLAGS)
 

@@ -171,6 +171,10 @@ static bool open_recorder(struct collector *collector, const struct collector_op
     }
     hub->recorder = recorder_open(&recording, failure);
     collector->records_to_directory = hub->recorder && recording.directory;
+    if (hub->recorder && recorder_other_path(hub->recorder)) {
+        log_line(&hub->log, LOG_OF_RECORDING, "another run is writing %s, so this one goes to %s",
+                 recording.file, recorder_other_path(hub->recorder));
+    }
     return hub->recorder != NULL;
 }
 

@@ -1,6 +1,6 @@
 #include "server/export/output.h"
 
-#include "server/export/export.h"
+#include "server/export/recording_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,15 +96,32 @@ static bool cannot_write(const char *path, struct failure *failure)
     return FAIL(failure, "cannot write %s: %s", path, strerror(errno));
 }
 
-bool output_check(const char *path, struct failure *failure)
+static bool may_replace(const struct target *target, enum output_kind kind, struct failure *failure)
+{
+    if (!is_replaced(target) || !target->exists) {
+        return true;
+    }
+    if (kind == OUTPUT_RECORDING) {
+        return recording_file_check(target->path, failure);
+    }
+    int descriptor = open(target->path, O_RDONLY | O_CLOEXEC);
+    bool is_precious = descriptor >= 0 && is_recording(descriptor);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return !is_precious || FAIL(failure, "the report would replace the recording %s", target->path);
+}
+
+bool output_check(const char *path, enum output_kind kind, struct failure *failure)
 {
     struct target target;
-    if (!find_target(path, &target) ||
-        (is_replaced(&target) &&
-         (!set_name(&target, ".") || eaccess(target.path, W_OK | X_OK) != 0))) {
+    if (!find_target(path, &target)) {
         return cannot_write(path, failure);
     }
-    return true;
+    return may_replace(&target, kind, failure) &&
+           (!is_replaced(&target) ||
+            (set_name(&target, ".") && eaccess(target.path, W_OK | X_OK) == 0) ||
+            cannot_write(path, failure));
 }
 
 /* Unlike mkstemp, this leaves a new file's permissions to the umask. */
@@ -152,7 +169,28 @@ static bool write_descriptor(int descriptor, bool to_disk, const char *path, out
     return written;
 }
 
-bool output_write(const char *path, output_writer *write, void *context, struct failure *failure)
+static bool write_recording(const char *path, output_writer *write, void *context,
+                            struct failure *failure)
+{
+    struct recording_file file;
+    if (!recording_file_open(&file, path, failure)) {
+        return false;
+    }
+    bool written =
+        write_descriptor(fcntl(file.fd, F_DUPFD_CLOEXEC, 0), true, path, write, context, failure) &&
+        (recording_file_give_name(&file, true) || cannot_write(path, failure));
+    if (!written) {
+        (void)!ftruncate(file.fd, 0);
+    }
+    bool is_displaced = recording_file_is_displaced(&file);
+    recording_file_close(&file, written);
+    return written &&
+           (!is_displaced ||
+            FAIL(failure, "another run is writing %s, so this went to %s", path, file.numbered));
+}
+
+bool output_write(const char *path, enum output_kind kind, output_writer *write, void *context,
+                  struct failure *failure)
 {
     struct target target;
     if (!find_target(path, &target)) {
@@ -162,6 +200,12 @@ bool output_write(const char *path, output_writer *write, void *context, struct 
         int descriptor = target.descriptor >= 0 ? fcntl(target.descriptor, F_DUPFD_CLOEXEC, 0)
                                                 : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
         return write_descriptor(descriptor, false, path, write, context, failure);
+    }
+    if (!may_replace(&target, kind, failure)) {
+        return false;
+    }
+    if (kind == OUTPUT_RECORDING) {
+        return write_recording(path, write, context, failure);
     }
     struct target draft;
     int descriptor = create_draft(&target, &draft);
@@ -185,8 +229,14 @@ static bool call_export(void *context, FILE *out, struct failure *failure)
     return call->export(call->asker, call->query, out, failure);
 }
 
+enum output_kind output_kind_of(export_function *export)
+{
+    return export == export_recording ? OUTPUT_RECORDING : OUTPUT_REPORT;
+}
+
 bool export_to_path(export_function *export, struct asker asker, const struct query *query,
                     const char *path, struct failure *failure)
 {
-    return output_write(path, call_export, &(struct export_call){export, asker, query}, failure);
+    return output_write(path, output_kind_of(export), call_export,
+                        &(struct export_call){export, asker, query}, failure);
 }

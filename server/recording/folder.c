@@ -1,10 +1,15 @@
 #include "server/recording/folder.h"
 
+#include "server/export/recording_file.h"
+
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,6 +19,7 @@ struct retired_file {
     struct retired_file *prev, *next;
     struct folder_file file;
     ino_t inode;
+    struct timespec finished;
 };
 
 struct folder {
@@ -25,6 +31,66 @@ struct folder {
     struct retired_file *retired; /* oldest first */
     size_t retired_count;
 };
+
+/* A file that cannot be remembered stays, and goes on counting against the limit. */
+static void remember(struct folder *folder, const struct folder_file *file,
+                     const struct stat *status)
+{
+    struct retired_file *retired = malloc(sizeof *retired);
+    if (retired) {
+        *retired = (struct retired_file){
+            .file = *file, .inode = status->st_ino, .finished = status->st_mtim};
+        DL_APPEND(folder->retired, retired);
+        folder->retired_count++;
+    }
+}
+
+/* Only a recording under a name that a collector gives, and that no other collector is writing. */
+static void adopt(struct folder *folder, const char *name)
+{
+#define DIGITS_2 "[0-9][0-9]"
+#define DIGITS_6 DIGITS_2 DIGITS_2 DIGITS_2
+    static const char pattern[] = "*[0-9]-" DIGITS_2 DIGITS_6 "T" DIGITS_6 "Z-*" DIGITS_6 ".iprof";
+    struct folder_file file;
+    if (fnmatch(pattern, name, 0) != 0 || strlen(name) >= sizeof file.name) {
+        return;
+    }
+    int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) {
+        return;
+    }
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && is_recording(fd) &&
+        (flock(fd, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)) {
+        memcpy(file.name, name, strlen(name) + 1);
+        file.size = (uint64_t)status.st_size;
+        folder->total_bytes += file.size;
+        remember(folder, &file, &status);
+    }
+    close(fd);
+}
+
+static int by_age(const struct retired_file *a, const struct retired_file *b)
+{
+    if (a->finished.tv_sec != b->finished.tv_sec) {
+        return a->finished.tv_sec < b->finished.tv_sec ? -1 : 1;
+    }
+    int by_nanoseconds = (int)(a->finished.tv_nsec - b->finished.tv_nsec);
+    return by_nanoseconds ? by_nanoseconds : strcmp(a->file.name, b->file.name);
+}
+
+static void adopt_earlier_files(struct folder *folder)
+{
+    DIR *listing = opendir(folder->path);
+    if (!listing) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        adopt(folder, entry->d_name);
+    }
+    closedir(listing);
+    DL_SORT(folder->retired, by_age);
+}
 
 struct folder *folder_open(const char *path, uint64_t max_bytes, struct failure *failure)
 {
@@ -44,6 +110,9 @@ struct folder *folder_open(const char *path, uint64_t max_bytes, struct failure 
         return NULL;
     }
     *folder = (struct folder){.path = path, .fd = fd, .max_bytes = max_bytes};
+    if (max_bytes != 0) {
+        adopt_earlier_files(folder);
+    }
     return folder;
 }
 
@@ -72,7 +141,11 @@ int folder_create_file(struct folder *folder, const char *label, struct folder_f
     for (;;) {
         snprintf(file->name, sizeof file->name, "%.63s-%s-%06u.iprof", label, date,
                  ++folder->created_count);
-        int fd = openat(folder->fd, file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int fd =
+            openat(folder->fd, file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, RECORDING_MODE);
+        if (fd >= 0) {
+            flock(fd, LOCK_EX | LOCK_NB);
+        }
         if (fd >= 0 || errno != EEXIST) {
             return fd;
         }
@@ -123,14 +196,8 @@ void folder_retire_file(struct folder *folder, const struct folder_file *file, i
     if (folder->max_bytes == 0 || fstat(fd, &status) != 0) {
         return;
     }
-    if (folder->retired_count == MAX_FOLDER_FILES) {
+    if (folder->retired_count >= MAX_FOLDER_FILES) {
         delete_oldest(folder);
     }
-    /* A file that cannot be remembered stays, and goes on counting against the limit. */
-    struct retired_file *retired = malloc(sizeof *retired);
-    if (retired) {
-        *retired = (struct retired_file){.file = *file, .inode = status.st_ino};
-        DL_APPEND(folder->retired, retired);
-        folder->retired_count++;
-    }
+    remember(folder, file, &status);
 }

@@ -17,7 +17,10 @@ struct folder_file {
 
 struct folder;
 
-/* Makes the directory if it is missing. A `max_bytes` of 0 means that nothing is ever deleted. */
+/*
+ * Makes the directory if it is missing. A `max_bytes` of 0 means that nothing is ever deleted. Any
+ * other counts the recordings that earlier collectors left there.
+ */
 struct folder *folder_open(const char *path, uint64_t max_bytes, struct failure *failure);
 void folder_close(struct folder *folder);
 

@@ -1,7 +1,6 @@
 #include "server/recording/piece.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,20 +35,15 @@ struct piece *piece_new(const struct piece_label *label)
 struct piece *piece_open_path(const char *path, struct failure *failure)
 {
     struct piece *piece = piece_new(&(struct piece_label){""});
-    if (piece && (piece->path = strdup(path))) {
-        piece->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        piece->created = piece->fd >= 0;
-        if (!piece->created && errno == EEXIST) {
-            piece->fd = open(path, O_WRONLY | O_CLOEXEC);
-        }
-        if (piece->fd >= 0) {
-            return piece;
-        }
+    struct recording_file *named = malloc(sizeof *named);
+    if (piece && named ? recording_file_open(named, path, failure)
+                       : FAIL(failure, "out of memory")) {
+        piece->path = path;
+        piece->named = named;
+        piece->fd = named->fd;
+        return piece;
     }
-    failure_set(failure, "cannot record to %s: %s", path, strerror(errno));
-    if (piece) {
-        free(piece->path);
-    }
+    free(named);
     free(piece);
     return NULL;
 }
@@ -61,10 +55,12 @@ static bool fail_with_errno(const struct piece *piece, const struct folder *fold
                 strerror(errno));
 }
 
-/* Pipes and devices have no length to cut, which is no failure. */
-static bool cut_to_whole_bytes(const struct piece *piece)
+static void keep_old_recording(struct piece *piece, struct failure *failure)
 {
-    return ftruncate(piece->fd, (off_t)piece->file.size) == 0 || errno == EINVAL;
+    if (recording_file_give_name(piece->named, false) && piece->file.size > 0) {
+        failure_set(failure, "%s; it stays as it was, and the start of this run is in %s",
+                    failure->text, piece->named->numbered);
+    }
 }
 
 static bool write_all(int fd, struct bytes bytes)
@@ -88,15 +84,24 @@ static bool append(struct piece *piece, struct folder *folder, struct bytes byte
     if (piece->fd < 0) {
         piece->fd = folder_create_file(folder, piece->label.text, &piece->file);
     }
-    if (piece->fd < 0 || (piece->file.size == 0 && !cut_to_whole_bytes(piece))) {
+    if (piece->fd < 0) {
         return fail_with_errno(piece, folder, failure);
     }
     if (!write_all(piece->fd, bytes)) {
         fail_with_errno(piece, folder, failure);
-        cut_to_whole_bytes(piece);
+        /* Pipes and devices have no length to cut. */
+        (void)!ftruncate(piece->fd, (off_t)piece->file.size);
+        if (piece->named && piece->named->old_fd >= 0) {
+            keep_old_recording(piece, failure);
+        }
         return false;
     }
     piece->file.size += bytes.size;
+    if (piece->named && !recording_file_give_name(piece->named, true)) {
+        fail_with_errno(piece, folder, failure);
+        keep_old_recording(piece, failure);
+        return false;
+    }
     if (folder) {
         folder_count_bytes(folder, bytes.size);
     }
@@ -120,15 +125,14 @@ bool piece_has_failed(const struct piece *piece)
 bool piece_finish(struct piece *piece, struct folder *folder, struct failure *failure)
 {
     bool closed = true;
-    if (piece->fd >= 0) {
-        if (folder) {
-            folder_retire_file(folder, &piece->file, piece->fd);
-        } else if (piece->created && piece->file.size == 0) {
-            unlink(piece->path);
-        }
-        closed = close(piece->fd) == 0 || fail_with_errno(piece, folder, failure);
+    if (piece->named) {
+        closed = recording_file_close(piece->named, piece->file.size > 0);
+    } else if (piece->fd >= 0) {
+        folder_retire_file(folder, &piece->file, piece->fd);
+        closed = close(piece->fd) == 0;
     }
-    free(piece->path);
+    closed = closed || fail_with_errno(piece, folder, failure);
+    free(piece->named);
     free(piece);
     return closed;
 }

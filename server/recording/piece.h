@@ -3,6 +3,7 @@
 #define SERVER_RECORDING_PIECE_H
 
 #include "protocol/buffer.h"
+#include "server/export/recording_file.h"
 #include "server/recording/folder.h"
 
 #include <stdatomic.h>
@@ -27,8 +28,8 @@ struct piece {
     /* The writer's thread alone. */
     struct piece_label label;
     struct folder_file file;
-    char *path;   /* of a file that the user named, which is in no folder */
-    bool created; /* that file was not there before */
+    const char *path;             /* of a file that the user named, which is in no folder */
+    struct recording_file *named; /* that file */
     int fd;
 
     atomic_bool failed;
@@ -40,7 +41,10 @@ struct piece_label piece_label(const char *name, uint32_t pid);
 /* A piece for a folder. Its file is made with its first bytes. */
 struct piece *piece_new(const struct piece_label *label);
 
-/* A file that is already there stays as it is until the first bytes come. */
+/*
+ * A recording that is already there moves aside once the first bytes are written, and comes back if
+ * later ones cannot be. `path` outlives the piece.
+ */
 struct piece *piece_open_path(const char *path, struct failure *failure);
 
 /* After a failure the file ends with the bytes before these, and takes no more. */

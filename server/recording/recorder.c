@@ -73,6 +73,12 @@ struct recorder *recorder_open(const struct recorder_options *options, struct fa
     return recorder;
 }
 
+const char *recorder_other_path(const struct recorder *recorder)
+{
+    const struct piece *piece = recorder->shared_piece;
+    return piece && recording_file_is_displaced(piece->named) ? piece->named->numbered : NULL;
+}
+
 bool recorder_close(struct recorder *recorder, struct failure *failure)
 {
     if (recorder->shared_piece) {

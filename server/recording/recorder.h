@@ -23,6 +23,9 @@ struct recorder;
 
 struct recorder *recorder_open(const struct recorder_options *options, struct failure *failure);
 
+/* Where another run is writing to `file`, the path that this one got instead. Else NULL. */
+const char *recorder_other_path(const struct recorder *recorder);
+
 /* End its tapes first. Waits for the disk, and fails if there is trouble that nobody took. */
 bool recorder_close(struct recorder *recorder, struct failure *failure);
 

@@ -32,6 +32,8 @@ bool destination_makes_sense(const struct options *options, struct failure *fail
 bool destination_write(const struct options *options, output_writer *write, void *context,
                        struct failure *failure)
 {
-    return options->output_path ? output_write(options->output_path, write, context, failure)
-                                : write(context, stdout, failure);
+    return options->output_path
+               ? output_write(options->output_path, output_kind_of(options->format->export), write,
+                              context, failure)
+               : write(context, stdout, failure);
 }

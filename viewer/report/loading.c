@@ -1,5 +1,6 @@
 #include "viewer/report/loading.h"
 
+#include "viewer/common/viewer.h"
 #include "viewer/source/clock.h"
 
 #include <unistd.h>
@@ -25,9 +26,15 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
     return true;
 }
 
+static void tell(const char *line)
+{
+    viewer_complain(VIEWER_REPORT, "%s", line);
+}
+
 struct source *load_source(struct source_options options, struct failure *failure)
 {
     struct progress progress = {clock_now_ms(), -1};
+    options.tell = tell;
     if (isatty(STDERR_FILENO)) {
         options.on_progress = show_progress;
         options.progress_context = &progress;

@@ -177,6 +177,10 @@ static enum exit_status report_on_source(struct report *report, const struct bud
     } else if (options->budget_count > 0) {
         status = judge_budgets(report, budgets);
     }
+    /* What has not connected yet is missing, and nothing in the data shows that. */
+    if (source_was_left_running(source) && status == STATUS_OK) {
+        status = STATUS_FAILED;
+    }
     if (!source_close(source, &failure)) {
         status = failed(&failure);
     }
@@ -188,8 +192,10 @@ enum exit_status report_run(const struct options *options, const struct budget *
 {
     struct report report = {.options = options, .query = options->query};
     struct failure failure;
-    bool ready = (!options->output_path || output_check(options->output_path, &failure)) &&
-                 (!options->diff_path || read_base(&report, &failure));
+    bool ready =
+        (!options->output_path ||
+         output_check(options->output_path, output_kind_of(options->format->export), &failure)) &&
+        (!options->diff_path || read_base(&report, &failure));
     enum exit_status status = ready ? report_on_source(&report, budgets) : failed(&failure);
     arena_release(&report.arena);
     return status;

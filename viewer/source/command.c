@@ -1,5 +1,6 @@
 #include "viewer/source/command.h"
 
+#include "viewer/source/children.h"
 #include "viewer/source/clock.h"
 
 #include <errno.h>
@@ -10,15 +11,22 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
-enum { END_GRACE_MS = 2000, END_POLL_MS = 5 };
+enum { END_GRACE_MS = 2000, END_POLL_MS = 5, LEAVE_GRACE_MS = 3000 };
 
 static bool is_captured(const struct command *command)
 {
     return command->output_fd >= 0;
+}
+
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 /* The signals that are held back while a command shares our terminal, and its own end. */
@@ -29,6 +37,9 @@ static sigset_t awaited_signals(void)
     const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGCHLD};
     for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
         sigaddset(&signals, numbers[i]);
+    }
+    if (!is_ignored(SIGHUP)) {
+        sigaddset(&signals, SIGHUP);
     }
     return signals;
 }
@@ -94,6 +105,7 @@ static int spawn(struct command *command, char *const *words, char *const *varia
     posix_spawn_file_actions_init(&actions);
     sigset_t signals;
     sigfillset(&signals);
+    sigdelset(&signals, SIGHUP); /* so that it stays ignored under nohup */
     posix_spawnattr_setsigdefault(&attributes, &signals);
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
@@ -127,22 +139,42 @@ static void close_terminal(struct command *command)
     command->terminal_fd = command->output_fd = -1;
 }
 
+static bool note_stranger(void *context, const struct child *child)
+{
+    struct command *command = context;
+    command->strangers[command->stranger_count++] = child->pid;
+    return command->stranger_count < MAX_STRANGERS;
+}
+
+/* Returns `stranger_count` where it is none. */
+static size_t find_stranger(const struct command *command, pid_t pid)
+{
+    size_t index = 0;
+    while (index < command->stranger_count && command->strangers[index] != pid) {
+        index++;
+    }
+    return index;
+}
+
 bool command_start(struct command *command, char *const *words, const struct address *collector,
                    const char *token, bool capture_output, struct failure *failure)
 {
-    *command = (struct command){.output_fd = -1, .terminal_fd = -1};
+    *command = (struct command){
+        .name = words[0], .output_fd = -1, .terminal_fd = -1, .leave_at_ms = INT64_MAX};
     if (capture_output && !open_terminal(command)) {
         failure_set(failure, "cannot open a terminal for the command: %s", strerror(errno));
         close_terminal(command);
         return false;
     }
     /* Where our parent left it ignored, the command's status would be thrown away. */
-    struct sigaction on_child;
-    if (sigaction(SIGCHLD, NULL, &on_child) == 0 && on_child.sa_handler == SIG_IGN) {
+    if (is_ignored(SIGCHLD)) {
         signal(SIGCHLD, SIG_DFL);
     }
-    sigset_t held = awaited_signals();
-    pthread_sigmask(SIG_BLOCK, capture_output ? NULL : &held, &command->mask_before);
+    children_visit(note_stranger, command);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    command->held_signals = awaited_signals();
+    pthread_sigmask(SIG_BLOCK, capture_output ? NULL : &command->held_signals,
+                    &command->mask_before);
 
     char address_variable[sizeof "IPROF_ADDR=" + sizeof(struct address_text)];
     char token_variable[128];
@@ -157,51 +189,128 @@ bool command_start(struct command *command, char *const *words, const struct add
         close_terminal(command);
         return FAIL(failure, "cannot run %s: %s", words[0], strerror(error));
     }
+    command->group = capture_output ? command->pid : 0;
     return true;
 }
 
-/* Returns whether a signal came. */
-static bool pass_on_signal(const struct command *command, bool wait)
+struct survivors {
+    const struct command *command;
+    struct child first;
+    size_t count;
+    bool has_group_member;
+};
+
+static bool count_survivor(void *context, const struct child *child)
 {
-    sigset_t signals = awaited_signals();
+    struct survivors *survivors = context;
+    const struct command *command = survivors->command;
+    if (find_stranger(command, child->pid) == command->stranger_count) {
+        survivors->first = survivors->count++ == 0 ? *child : survivors->first;
+        survivors->has_group_member |= child->group == command->group;
+    }
+    return true;
+}
+
+static struct survivors find_survivors(const struct command *command)
+{
+    struct survivors survivors = {.command = command};
+    children_visit(count_survivor, &survivors);
+    return survivors;
+}
+
+void command_name_survivors(const struct command *command, struct failure *names)
+{
+    struct survivors survivors = find_survivors(command);
+    if (survivors.count == 0) {
+        failure_set(names, "a process");
+    } else if (survivors.count == 1) {
+        failure_set(names, "%s (%d)", survivors.first.name, survivors.first.pid);
+    } else {
+        failure_set(names, "%s (%d) and %zu more", survivors.first.name, survivors.first.pid,
+                    survivors.count - 1);
+    }
+}
+
+static void leave_soon(struct command *command)
+{
+    int64_t due_ms = clock_now_ms() + LEAVE_GRACE_MS;
+    command->leave_at_ms = due_ms < command->leave_at_ms ? due_ms : command->leave_at_ms;
+}
+
+static void reap(struct command *command)
+{
+    bool has_reaped = false;
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0; has_reaped = true) {
+        size_t stranger = find_stranger(command, pid);
+        if (stranger < command->stranger_count) {
+            command->strangers[stranger] = command->strangers[--command->stranger_count];
+        } else if (pid == command->pid) {
+            command->pid = 0;
+            command->status = status;
+        }
+    }
+    if (has_reaped && command->pid == 0) {
+        bool is_outlived =
+            command->stranger_count > 0 ? find_survivors(command).count > 0 : children_exist();
+        command->phase = is_outlived ? COMMAND_IS_OUTLIVED : COMMAND_IS_OVER;
+        /* Ctrl-C has reached the descendants too, or it never will. */
+        if (command->was_interrupted) {
+            leave_soon(command);
+        }
+    }
+}
+
+static void await_signal(struct command *command)
+{
+    int64_t wait_ms = command->leave_at_ms - clock_now_ms();
+    wait_ms = wait_ms < 0 ? 0 : wait_ms > INT32_MAX ? INT32_MAX : wait_ms;
     siginfo_t info;
-    int number = sigtimedwait(&signals, &info, wait ? NULL : &(struct timespec){0});
-    /* What the terminal sends has reached the command already. */
-    if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL && !command->has_ended) {
+    int number = sigtimedwait(&command->held_signals, &info,
+                              &(struct timespec){wait_ms / 1000, wait_ms % 1000 * 1000000});
+    if (number <= 0 || number == SIGCHLD) {
+        return;
+    }
+    command->was_interrupted = true;
+    if (command->phase != COMMAND_RUNS) {
+        command->leave_at_ms = 0;
+        return;
+    }
+    /* What is typed has reached the command already. A hang-up reaches only the session's leader.
+     */
+    if (info.si_code != SI_KERNEL || number == SIGHUP) {
         kill(command->pid, number);
     }
-    return number > 0;
+    if (number == SIGTERM || number == SIGHUP) {
+        kill(command->pid, SIGCONT);
+        leave_soon(command);
+    }
 }
 
-/* It is not reaped before command_end, so that nobody else can get its process group's id. */
-static void look_for_end(struct command *command, bool wait)
+enum command_phase command_advance(struct command *command, bool wait)
 {
-    siginfo_t info = {0};
-    int result = waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG));
-    command->has_ended = result == 0 ? info.si_pid != 0 : errno != EINTR;
-    command->status =
-        info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : W_EXITCODE(0, info.si_status);
-}
-
-bool command_has_ended(struct command *command, bool wait)
-{
-    if (command->has_ended) {
-        return true;
+    enum command_phase before = command->phase;
+    if (before >= COMMAND_IS_OVER) {
+        return before;
     }
-    if (is_captured(command)) {
-        do {
-            look_for_end(command, wait);
-        } while (wait && !command->has_ended);
-        return command->has_ended;
+    for (reap(command); wait && command->phase == before; reap(command)) {
+        if (clock_now_ms() >= command->leave_at_ms) {
+            command->phase = COMMAND_IS_LEFT;
+            break;
+        }
+        if (is_captured(command)) {
+            poll(NULL, 0, END_POLL_MS);
+        } else {
+            await_signal(command);
+        }
     }
-    /* Once it has ended, this goes on to drop the signals that were meant for it. */
-    do {
-        look_for_end(command, false);
-    } while (pass_on_signal(command, wait && !command->has_ended) || (wait && !command->has_ended));
-    if (command->has_ended) {
+    if (command->phase >= COMMAND_IS_OVER && !is_captured(command)) {
+        /* This drops the signals that were meant for the command. */
+        while (sigtimedwait(&command->held_signals, NULL, &(struct timespec){0}) > 0) {
+        }
         pthread_sigmask(SIG_SETMASK, &command->mask_before, NULL);
     }
-    return command->has_ended;
+    return command->phase;
 }
 
 static void discard_output(const struct command *command)
@@ -213,20 +322,26 @@ static void discard_output(const struct command *command)
     }
 }
 
+/* The group's id is not given to another while a child of ours, even an ended one, is in it. */
+static bool group_runs(struct command *command)
+{
+    reap(command);
+    return command->pid != 0 || find_survivors(command).has_group_member;
+}
+
 void command_end(struct command *command)
 {
-    /* A captured command leads a process group, with all that it started. */
-    pid_t target = is_captured(command) ? -command->pid : command->pid;
-    kill(target, SIGTERM);
-    kill(target, SIGCONT);
-    int64_t end_ms = clock_now_ms() + END_GRACE_MS;
-    while (!command_has_ended(command, false) && clock_now_ms() < end_ms) {
-        discard_output(command);
+    if (is_captured(command) && group_runs(command)) {
+        kill(-command->group, SIGTERM);
+        kill(-command->group, SIGCONT);
+        int64_t kill_ms = clock_now_ms() + END_GRACE_MS;
+        /* One that has changed its user is beyond our signals, and is left. */
+        while (group_runs(command) && clock_now_ms() < kill_ms + END_GRACE_MS) {
+            if (clock_now_ms() >= kill_ms) {
+                kill(-command->group, SIGKILL);
+            }
+            discard_output(command);
+        }
     }
-    if (!command->has_ended) {
-        kill(target, SIGKILL);
-        command_has_ended(command, true);
-    }
-    waitpid(command->pid, NULL, 0);
     close_terminal(command);
 }

@@ -63,6 +63,7 @@ bool launch_start(struct launch *launch, const struct source_options *options,
     if (!make_token(launch, failure) || !(launch->collector = collector_open(&private, failure))) {
         return false;
     }
+    launch->tell = options->tell;
     launch->address = collector_address(launch->collector);
     if (!quiet_thread_start(&launch->thread, run_collector, launch->collector, failure)) {
         collector_close(launch->collector, NULL);
@@ -88,12 +89,39 @@ static bool is_drained(struct launch *launch, bool wait)
     return collector_is_drained(launch->collector);
 }
 
+static void describe_phase(struct launch *launch)
+{
+    const struct command *command = &launch->command;
+    struct failure names;
+    launch->notice.text[0] = '\0';
+    if (command->phase == COMMAND_IS_OUTLIVED) {
+        command_name_survivors(command, &names);
+        failure_set(&launch->notice, "%.80s has ended: waiting for %s, which it started%s",
+                    command->name, names.text,
+                    command->output_fd < 0 ? " (Ctrl-C reports now)" : "");
+    } else if (command->phase == COMMAND_IS_LEFT) {
+        command_name_survivors(command, &names);
+        failure_set(&launch->notice, "no longer waiting for %s, so this is a part of the run",
+                    names.text);
+    }
+}
+
 bool launch_has_ended(struct launch *launch, bool wait, int *status)
 {
-    if (!command_has_ended(&launch->command, wait) || !is_drained(launch, wait)) {
+    struct command *command = &launch->command;
+    do {
+        enum command_phase before = command->phase;
+        if (command_advance(command, wait) != before) {
+            describe_phase(launch);
+            if (wait && launch->tell && *launch->notice.text) {
+                launch->tell(launch->notice.text);
+            }
+        }
+    } while (wait && command->phase < COMMAND_IS_OVER);
+    if (command->phase < COMMAND_IS_OVER || !is_drained(launch, wait)) {
         return false;
     }
-    *status = launch->command.status;
+    *status = command->status;
     return true;
 }
 

@@ -17,6 +17,8 @@ struct launch {
     char token[2 * LAUNCH_TOKEN_BYTES + 1];
     struct command command;
     bool is_draining;
+    struct failure notice; /* as source_notice */
+    void (*tell)(const char *line);
 
     /* The first lines of the collector's log, which its thread writes. */
     struct failure warnings[MAX_LAUNCH_WARNINGS];

@@ -107,3 +107,13 @@ bool source_command_ended(struct source *source, bool wait, int *status)
 {
     return source->is_launched && launch_has_ended(&source->launch, wait, status);
 }
+
+bool source_was_left_running(const struct source *source)
+{
+    return source->launch.command.phase == COMMAND_IS_LEFT;
+}
+
+const char *source_notice(const struct source *source)
+{
+    return source->launch.notice.text;
+}

@@ -34,9 +34,16 @@ const char *source_warning(const struct source *source, size_t index);
 int source_output_fd(const struct source *source);
 
 /*
- * Whether the launched command has ended and all that it sent has been taken in. If so, `status`
- * is as from waitpid. With `wait` it blocks until then.
+ * Whether the launched command and its descendants have ended, and all that they sent has been
+ * taken in. If so, `status` is the command's, as from waitpid. With `wait` it blocks until then, or
+ * until a signal ends the wait.
  */
 bool source_command_ended(struct source *source, bool wait, int *status);
+
+/* Whether a signal ended that wait while some still ran. Those may not even have connected. */
+bool source_was_left_running(const struct source *source);
+
+/* What it is waiting for, where the command has ended and its descendants have not. Else "". */
+const char *source_notice(const struct source *source);
 
 #endif

@@ -14,6 +14,7 @@ struct source_options {
     char *const *command;    /* ends with NULL */
     const char *record_path; /* with a command: also keep its recording here */
     bool capture_output;     /* the command writes to source_output_fd, not to our terminal */
+    void (*tell)(const char *line); /* hears each source_notice while source_command_ended waits */
     /* Called now and then while recordings load. Returning false gives up. */
     bool (*on_progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *progress_context;

@@ -153,8 +153,9 @@ static void watch_command(struct loop *loop, bool readable)
         loop->redraw_ms = MIN(loop->redraw_ms, clock_now_ms() + OUTPUT_REDRAW_MS);
     }
     if (app->options->source.command != NULL && !output->ended) {
+        bool had_notice = *source_notice(app->source) != '\0';
         output->ended = source_command_ended(app->source, false, &output->status);
-        app->stale_screen |= output->ended;
+        app->stale_screen |= output->ended || had_notice != (*source_notice(app->source) != '\0');
     }
 }
 

@@ -52,6 +52,9 @@ static void note_source(struct gathering *gathering)
     if (app->output.ended && app->output.status != 0) {
         note(gathering, COLOR_BAD, "The command %s", notices_command_fate(app));
     }
+    if (app->source != NULL && *source_notice(app->source) != '\0') {
+        note(gathering, COLOR_QUIET, "%s", source_notice(app->source));
+    }
     const struct source *sources[] = {app->source, app->base.source};
     for (size_t i = 0; i < 2 && sources[i] != NULL; i++) {
         const char *warning;

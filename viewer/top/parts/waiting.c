@@ -37,6 +37,9 @@ static void explain_command(struct writer *writer)
             notices_command_fate(app));
     } else {
         say(writer, STRONG, "Waiting for %s to connect", command);
+        if (*source_notice(app->source) != '\0') {
+            say(writer, PLAIN, "%s", source_notice(app->source));
+        }
     }
     explain_linking(writer);
 }
