@@ -18,9 +18,10 @@ enum answer_status {
 
 enum session_state {
     SESSION_LIVE = 0,
-    SESSION_ENDED = 1, /* it said goodbye */
-    SESSION_LOST = 2,  /* its connection or recording ended without a goodbye */
-    SESSION_CUT = 3,   /* its recording ends in the middle of a message */
+    SESSION_ENDED = 1,     /* it said goodbye */
+    SESSION_LOST = 2,      /* its connection or recording ended without a goodbye */
+    SESSION_CUT = 3,       /* its recording ends in the middle of a message */
+    SESSION_CONTINUED = 4, /* its recording goes on in a piece that was not loaded */
 };
 
 struct distribution {

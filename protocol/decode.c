@@ -57,6 +57,13 @@ static int refuse(struct decoder *decoder, const struct field *field, const char
     return STOP;
 }
 
+static int run_out_of_memory(struct decoder *decoder)
+{
+    failure_set(decoder->failure, OUT_OF_MEMORY " for a message");
+    decoder->explained = true;
+    return STOP;
+}
+
 static int wrong_type(struct decoder *decoder, const struct field *field)
 {
     return refuse(decoder, field, "has the wrong type or is out of range");
@@ -187,7 +194,7 @@ static int store_string(struct decoder *decoder, const char *data, size_t size)
     size_t copied = size < limit + 4 ? size : limit + 4;
     char *text = arena_array(decoder->arena, copied + 1, 1);
     if (!text) {
-        return refuse(decoder, to.field, "does not fit in memory");
+        return run_out_of_memory(decoder);
     }
     text_copy_valid(text, data, copied);
     text[text_cut_length(text, limit)] = '\0';
@@ -233,7 +240,7 @@ static int start_list(struct decoder *decoder, struct target to, size_t count)
                            : (width > field->columns ? width : field->columns) * sizeof(uint64_t);
     struct any_list list = {arena_array(decoder->arena, count / width, item_size), count / width};
     if (!list.items) {
-        return refuse(decoder, field, "does not fit in memory");
+        return run_out_of_memory(decoder);
     }
     memcpy(to.member, &list, sizeof list);
     if (!is_packed) {

@@ -6,6 +6,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,7 +31,7 @@ static bool add_numeric(struct dial *dial, const char *host, uint16_t port)
  */
 static bool add_without_resolver(struct dial *dial, const struct address *address)
 {
-    if (strcmp(address->host, "localhost") == 0) {
+    if (strcasecmp(address->host, "localhost") == 0) {
         return add_numeric(dial, "127.0.0.1", address->port) &&
                add_numeric(dial, "::1", address->port);
     }

@@ -9,6 +9,7 @@ enum message_type {
     MESSAGE_WELCOME = 2,
     MESSAGE_REFUSAL = 3,
     MESSAGE_SYNC = 4,
+    MESSAGE_PIECE_END = 5, /* in a recording: the session goes on in another file */
     /* protocol/stream.h */
     MESSAGE_ZONE = 10,
     MESSAGE_CHANNEL = 11,

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -194,6 +195,15 @@ static bool start_handles(struct collector *collector, struct failure *failure)
     collector->drain_request.data = collector->listener_poll.data = collector;
     uv_timer_start(&collector->tick, on_tick, 0, 1000 / TICKS_PER_SECOND);
     return true;
+}
+
+void collector_raise_descriptor_limit(bool raised)
+{
+    static struct rlimit first;
+    if (first.rlim_max != 0 || getrlimit(RLIMIT_NOFILE, &first) == 0) {
+        setrlimit(RLIMIT_NOFILE,
+                  &(struct rlimit){raised ? first.rlim_max : first.rlim_cur, first.rlim_max});
+    }
 }
 
 struct collector *collector_open(const struct collector_options *options, struct failure *failure)

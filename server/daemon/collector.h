@@ -20,6 +20,12 @@ struct collector_options {
 
 struct collector;
 
+/*
+ * Lets this process have as many descriptors as the hard limit allows, or with `raised` false as
+ * many as at first, which is what a child must inherit. One thread calls it.
+ */
+void collector_raise_descriptor_limit(bool raised);
+
 struct collector *collector_open(const struct collector_options *options, struct failure *failure);
 
 /* With the real port. */

@@ -92,10 +92,11 @@ static struct query profile_query(const struct http_request *request)
 {
     const char *process = argument(request, "process");
     const char *channel = argument(request, "channel");
-    return (struct query){.selection = {.process = process && *process ? process : "all",
-                                        .channel = channel ? channel : ""},
-                          .filter = "",
-                          .zone_name = ""};
+    bool means_all = !process || !*process || strcasecmp(process, "all") == 0;
+    return (struct query){
+        .selection = {.process = means_all ? "all" : process, .channel = channel ? channel : ""},
+        .filter = "",
+        .zone_name = ""};
 }
 
 static bool ask_reader(void *context, const struct query *query, struct arena *arena,

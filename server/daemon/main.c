@@ -5,7 +5,6 @@
 
 #include <poll.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
@@ -19,15 +18,6 @@ static void write_log_line(void *unused, const char *line)
     /* A pipe that nobody reads loses the line, rather than stopping the collector. */
     if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) == 1) {
         fprintf(stderr, "iprof-server: %s\n", line);
-    }
-}
-
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
     }
 }
 
@@ -94,7 +84,7 @@ int main(int argc, char **argv)
     }
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    raise_descriptor_limit();
+    collector_raise_descriptor_limit(true);
     options.collector.log.write = write_log_line;
     if (!serve(&options, &failure)) {
         fprintf(stderr, "iprof-server: %s\n", failure.text);

@@ -4,10 +4,8 @@
 static const char *state_name(uint32_t state)
 {
     static const char *const names[] = {
-        [SESSION_LIVE] = "live",
-        [SESSION_ENDED] = "ended",
-        [SESSION_LOST] = "lost",
-        [SESSION_CUT] = "cut",
+        [SESSION_LIVE] = "live", [SESSION_ENDED] = "ended",         [SESSION_LOST] = "lost",
+        [SESSION_CUT] = "cut",   [SESSION_CONTINUED] = "continued",
     };
     return state < sizeof names / sizeof *names ? names[state] : "unknown";
 }

@@ -72,7 +72,8 @@ struct feed *feed_open(struct model *model, const struct hello *hello, struct fa
     }
     if (!session) {
         pool_free(&model->buffer_pool, feed, sizeof *feed);
-        failure_set(failure, "no memory for another session: live ones have used up the %zu MiB",
+        failure_set(failure,
+                    OUT_OF_MEMORY " for another session: live ones have used up the %zu MiB",
                     model->health.limit_bytes >> 20);
         return NULL;
     }
@@ -81,6 +82,7 @@ struct feed *feed_open(struct model *model, const struct hello *hello, struct fa
         drop_pending(session->feed);
     }
     session_set_feed(session, feed);
+    session->is_continued = false;
     feed->model = model;
     feed->session = session;
     reclaim_after_message(model);
@@ -136,7 +138,8 @@ static bool add_pending(struct feed *feed, uint32_t type, struct bytes message,
     size_t needed = feed->pending.size + WIRE_LENGTH_BYTES + message.size;
     if (needed > feed->pending.capacity && (needed > feed->model->health.limit_bytes / 2 ||
                                             !grow_pending(feed, needed + needed / 8))) {
-        return FAIL(failure, "no memory for a message whose parts take over %zu bytes", needed);
+        return FAIL(failure, OUT_OF_MEMORY " for a message whose parts take over %zu bytes",
+                    needed);
     }
     feed->pending_type = type;
     return wire_append(&feed->pending, message);
@@ -241,6 +244,9 @@ static bool take_single(struct session *session, uint32_t type, struct bytes mes
             return false;
         }
         keep_heartbeat(session, message, value.heartbeat.now_ns);
+        return true;
+    case MESSAGE_PIECE_END:
+        session->is_continued = true;
         return true;
     case MESSAGE_GOODBYE:
         if (!wire_decode(message, &goodbye_schema, &value, scratch, failure) ||

@@ -95,7 +95,7 @@ bool frame_index_note(struct frame_index *index, uint64_t session, const struct 
         return FAIL(failure, "more than %d series of frames", MAX_INDEXED_SERIES);
     }
     if (!series && !(series = add_series(index, key))) {
-        return FAIL(failure, "out of memory");
+        return FAIL(failure, OUT_OF_MEMORY);
     }
     bool automatic = frame->flags & FRAME_AUTOMATIC;
     if (series->automatic && !automatic) {
@@ -107,7 +107,7 @@ bool frame_index_note(struct frame_index *index, uint64_t session, const struct 
                                          frame->number > series->entries[series->count - 1].number);
     if (is_due && automatic == series->automatic &&
         !add_entry(series, (struct entry){frame->number, place})) {
-        return FAIL(failure, "out of memory");
+        return FAIL(failure, OUT_OF_MEMORY);
     }
     series->bytes_since_entry += size;
     return true;

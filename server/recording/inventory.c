@@ -37,7 +37,7 @@ struct recorded_session *inventory_session(struct inventory *inventory, uint64_t
     }
     if (!session || !session->hh.tbl) {
         free(session);
-        failure_set(failure, "out of memory");
+        failure_set(failure, OUT_OF_MEMORY);
         return NULL;
     }
     return session;

@@ -194,21 +194,47 @@ void tape_flush(struct tape *tape)
     }
 }
 
+static uint64_t piece_bytes(const struct recorder *recorder)
+{
+    return recorder->max_bytes / OPEN_PIECES_DIVISOR / recorder->tape_count;
+}
+
+/* The worst frames end a head. With their timelines they can be far larger than a piece. */
+static struct bytes fit_head(const struct recorder *recorder, struct bytes head)
+{
+    if (recorder->max_bytes == 0 || head.size <= piece_bytes(recorder) / 2) {
+        return head;
+    }
+    struct bytes rest = head;
+    struct bytes message;
+    size_t size = 0;
+    while (wire_take_message(&rest, MAX_MESSAGE_BYTES, &message, NULL) == WIRE_READY &&
+           wire_type(message) != MESSAGE_DIGEST_FRAME) {
+        size = head.size - rest.size;
+    }
+    return (struct bytes){head.data, size};
+}
+
 /* Goes on from the session's present state, which takes the place of all that came before. */
 static void start_afresh(struct tape *tape)
 {
+    static const char piece_end[] = {0, 0, 0, 2, (char)0x91, MESSAGE_PIECE_END};
     tape_flush(tape);
+    if (tape->piece) {
+        submit(tape, (struct bytes){piece_end, sizeof piece_end});
+    }
     leave_piece(tape);
 
     struct buffer head = {0};
     bool written = feed_write_head(tape->feed, &head);
     struct bytes rest = buffer_bytes(&head);
     struct bytes hello;
-    if (written && wire_take_magic(&rest, NULL) == WIRE_READY &&
-        wire_take_message(&rest, MAX_GREETING_BYTES, &hello, NULL) == WIRE_READY &&
-        submit(tape, rest)) {
+    written = written && wire_take_magic(&rest, NULL) == WIRE_READY &&
+              wire_take_message(&rest, MAX_GREETING_BYTES, &hello, NULL) == WIRE_READY;
+    rest = fit_head(tape->recorder, rest);
+    if (written && submit(tape, rest)) {
         tape->interrupted = false;
-        tape->head_bytes = head.size;
+        tape->head_bytes = rest.size;
     } else {
         interrupt(tape, "out of memory");
     }
@@ -220,7 +246,7 @@ static bool is_due_for_rotation(const struct tape *tape)
     const struct recorder *recorder = tape->recorder;
     /* A piece holds at least as much news as head, or a large session would write only heads. */
     return recorder->max_bytes != 0 && tape->body_bytes > tape->head_bytes &&
-           tape->body_bytes > recorder->max_bytes / OPEN_PIECES_DIVISOR / recorder->tape_count;
+           tape->head_bytes + tape->body_bytes > piece_bytes(recorder);
 }
 
 static bool queue_has_room(const struct recorder *recorder)

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_WARNINGS = 16,
@@ -101,7 +102,7 @@ static bool take_message(struct load *load, struct bytes message, uint64_t end_o
         session->whole_offset = end_offset;
     }
     session->end = (struct place){load->file, end_offset};
-    session->explained |= type == MESSAGE_GOODBYE;
+    session->explained |= type == MESSAGE_GOODBYE || type == MESSAGE_PIECE_END;
     return true;
 }
 
@@ -153,6 +154,9 @@ static bool load_messages(struct load *load, struct scanner *scanner, struct fai
         failure_set(&cause, "%s was cut %s", file->path,
                     good_bytes ? "short: it is shown up to its last whole frame"
                                : "inside its greeting, and holds no frames");
+    } else if (step != SCAN_END && strncmp(cause.text, OUT_OF_MEMORY, strlen(OUT_OF_MEMORY)) == 0) {
+        failure_set(&cause, "%s is shown only up to byte %" PRIu64 ": %s", file->path, good_bytes,
+                    cause.text);
     } else if (step != SCAN_END) {
         failure_set(&cause, "%s is damaged at byte %" PRIu64 ", and is shown up to there: %s",
                     file->path, good_bytes, cause.text);

@@ -133,3 +133,9 @@ def test_an_abandoned_profile_frees_its_slot(served):
     for request in requests:
         request.close()
     wait_for(lambda: scrape(served)["iprof_collector_profiles"] == 0)
+
+
+@pytest.mark.parametrize("size", ["1536", " 1.5 gb\r", "1.5GiB", "1572864k", "1610612736B"])
+def test_sizes_take_units(size):
+    with Collector("--metrics", "127.0.0.1:0", "--memory", size) as collector:
+        assert scrape(collector)["iprof_collector_memory_limit_bytes"] == 1536 << 20

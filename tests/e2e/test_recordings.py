@@ -96,6 +96,33 @@ def test_rotation_bounds_the_directory_and_each_piece_stands_alone(tmp_path):
     assert set(numbers) >= set(range(totals[0] - 1, 2001))
 
 
+def test_pieces_stay_near_an_eighth_of_the_limit_and_want_no_goodbye(tmp_path):
+    with Collector("--record", tmp_path, "--record-max", "1M") as collector:
+        peer = played(1).send(collector.address)
+        for number in range(300):
+            peer.frame(1 + number, {"main;physics": 1 + number})
+            peer.timeline([("main;physics", at / 1000, 0.001) for at in range(500)])
+            peer.send()
+        finished(peer).send()
+    pieces = sorted(tmp_path.iterdir())
+    assert len(pieces) > 5 and all(120 << 10 < p.stat().st_size < 144 << 10 for p in pieces[:-1])
+    assert {piece.stat().st_mode & 0o777 for piece in pieces} == {0o600}
+    done = run(REPORT, pieces[0])
+    assert "goodbye" not in done.stdout + done.stderr
+    assert report_json(pieces[0])["processes"][0]["state"] == "continued"
+    assert report_json(*pieces)["processes"][0]["state"] == "ended"
+
+
+def test_the_limit_counts_the_pieces_of_earlier_runs(tmp_path):
+    (kept := tmp_path / "keep.iprof").write_bytes(played(1).data)
+    for name in ("first", "second", "third"):
+        with Collector("--record", tmp_path, "--record-max", "1M") as collector:
+            finished(played(400, WIDE, name=name)).send(collector.address)
+        assert total_bytes(tmp_path) - kept.stat().st_size <= 1 << 20
+    names = {path.name.split("-")[0] for path in tmp_path.iterdir()}
+    assert names == {"keep.iprof", "second", "third"}
+
+
 def test_a_full_disk_is_reported_and_recording_goes_on_afterwards(tmp_path):
     with Collector("--record", tmp_path) as collector:
         peer = played(10, WIDE).send(collector.address)

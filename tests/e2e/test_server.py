@@ -13,7 +13,7 @@ from support.serving import PART_ZONES, connect_viewer, peak_kib, play, played
 
 
 def test_help_and_version():
-    assert "--record-max MIB" in run(SERVER, "--help").stdout
+    assert "--record-max SIZE" in run(SERVER, "--help").stdout
     assert run(SERVER, "--version").stdout.startswith("iprof-server 0.")
 
 
@@ -24,10 +24,15 @@ def test_help_and_version():
         (["-z"], "unknown option '-z'"),
         (["--listen"], "--listen needs a value"),
         (["--listen", "127.0.0.1:70000"], "the port must be a number"),
-        (["--memory", "lots"], "--memory takes a number of MiB"),
-        (["--memory", "-64"], "--memory takes a number of MiB"),
-        (["--memory", "1"], "from 16"),
-        (["--memory", "9" * 30], "--memory takes a number of MiB"),
+        (["--memory", "lots"], "--memory takes a size"),
+        (["--memory", "-64"], "--memory takes a size"),
+        (["--memory", "1"], "from 16M"),
+        (["--memory", "15000k"], "from 16M"),
+        (["--memory", "1,5G"], "such as 512M or 1.5G"),
+        (["--memory", "1.2.3G"], "such as 512M"),
+        (["--memory", "64 M x"], "such as 512M"),
+        (["--memory", "64Mx"], "such as 512M"),
+        (["--memory", "9" * 30], "--memory takes a size"),
         (["--record-max", "10"], "--record-max needs --record"),
         (["--metrics", "::1"], "--metrics: bad address"),
         (["extra\x1b[2J"], r"unexpected argument 'extra\x1b[2J'"),

@@ -274,3 +274,21 @@ def test_a_full_disk_keeps_the_old_recording(tmp_path, option, room):
     assert "File too large" in done.stderr and path.read_bytes() == old
     has_start = option == "--record" and room > 0
     assert (tmp_path / "run.1.iprof").exists() == ("run.1.iprof" in done.stderr) == has_start
+
+
+def test_the_collector_raises_its_limit_on_descriptors_but_not_the_commands():
+    text = """
+import resource
+soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+assert soft == 32
+resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+peers = [connect(1) for _ in range(100)]
+"""
+    limit = (32, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    report = report_json(
+        "--process",
+        "ALL",
+        *script(text),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limit),
+    )
+    assert calls_by_name(report) == {"physics": 100}

@@ -83,7 +83,8 @@ static void take_texts(const struct option_values *values, struct options *optio
     options->diff_path = values->of[OPTION_DIFF];
     options->no_mouse = values->of[OPTION_NO_MOUSE] != NULL;
     options->source.record_path = values->of[OPTION_RECORD];
-    options->query.selection.process = values->of[OPTION_PROCESS];
+    const char *process = values->of[OPTION_PROCESS];
+    options->query.selection.process = process && is_word(process, "all") ? "all" : process;
     options->query.selection.channel = values->of[OPTION_CHANNEL];
     options->query.zone_name = values->of[OPTION_CALLGRAPH];
 }

@@ -30,7 +30,7 @@ static const char *check_zone(const struct zone_info *zone, const struct answer 
 static const char *check_session(const struct session_row *session, const struct answer *answer)
 {
     (void)answer;
-    return session->state > SESSION_CUT ? "session state" : NULL;
+    return session->state > SESSION_CONTINUED ? "session state" : NULL;
 }
 
 static const char *check_zone_row(const struct zone_row *row, const struct answer *answer)

@@ -69,12 +69,14 @@ bool launch_start(struct launch *launch, const struct source_options *options,
         collector_close(launch->collector, NULL);
         return false;
     }
-    if (!command_start(&launch->command, options->command, &launch->address, launch->token,
-                       options->capture_output, failure)) {
+    collector_raise_descriptor_limit(false);
+    bool started = command_start(&launch->command, options->command, &launch->address,
+                                 launch->token, options->capture_output, failure);
+    collector_raise_descriptor_limit(true);
+    if (!started) {
         close_collector(launch, NULL);
-        return false;
     }
-    return true;
+    return started;
 }
 
 static bool is_drained(struct launch *launch, bool wait)

@@ -97,7 +97,7 @@ bool ingest_snapshot(struct session *session, const struct message_parts *parts,
     struct node_totals *totals =
         arena_array(&session->model->scratch, session->nodes.count, sizeof *totals);
     if (!totals) {
-        return FAIL(failure, "out of memory for a snapshot of %u nodes", session->nodes.count);
+        return FAIL(failure, OUT_OF_MEMORY " for a snapshot of %u nodes", session->nodes.count);
     }
     /* Nothing changes until every part is known to belong. */
     for (int applying = 0; applying < 2; applying++) {

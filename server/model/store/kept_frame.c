@@ -21,7 +21,7 @@ bool parts_decode(struct message_parts *parts, struct bytes encoded, const struc
     }
     parts->items = arena_array(arena, parts->count, schema->struct_size);
     if (!parts->items) {
-        return FAIL(failure, "out of memory for %zu parts of a message", parts->count);
+        return FAIL(failure, OUT_OF_MEMORY " for %zu parts of a message", parts->count);
     }
     for (size_t i = 0; i < parts->count; i++) {
         wire_take_message(&encoded, MAX_MESSAGE_BYTES, &message, failure);

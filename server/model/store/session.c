@@ -116,7 +116,7 @@ enum session_state session_state(const struct session *session)
     if (session->feed) {
         return SESSION_LIVE;
     }
-    return session->cut ? SESSION_CUT : SESSION_LOST;
+    return session->cut ? SESSION_CUT : session->is_continued ? SESSION_CONTINUED : SESSION_LOST;
 }
 
 struct series *session_series(struct session *session, uint32_t id)

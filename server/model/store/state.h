@@ -220,7 +220,7 @@ struct session {
     bool is_reclaimable; /* it is in the model's list of ended sessions */
     struct hello hello;
     struct feed *feed;
-    bool said_goodbye, cut;
+    bool said_goodbye, cut, is_continued;
     uint64_t goodbye_ns;
 
     struct defined defined;

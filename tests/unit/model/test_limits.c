@@ -138,7 +138,7 @@ static void full_memory_overflows_new_nodes_and_refuses_new_sessions(void **stat
         count++;
     }
     assert_in_range(count, 0, 99);
-    assert_holds(failure.text, "no memory for another session");
+    assert_holds(failure.text, "out of memory for another session");
     while (count) {
         feed_close(feeds[--count], false);
     }
@@ -195,7 +195,7 @@ static void endless_parts_and_messages_are_bounded(void **state)
     while (parts < 10000 && try_send(game, MESSAGE_FRAME, &frame_schema, &part)) {
         parts++;
     }
-    assert_holds(game->failure.text, "no memory for a message");
+    assert_holds(game->failure.text, "out of memory for a message");
     assert_false(model_reserve(rig->model, 4 * MIB));
     assert_true(model_reserve(rig->model, 3 * MIB));
     model_unreserve(rig->model, 3 * MIB);

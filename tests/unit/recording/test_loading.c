@@ -101,6 +101,22 @@ TEST(frames_that_do_not_fit_in_memory_are_read_again)
     loaded_close(&loaded);
 }
 
+TEST(running_out_of_memory_is_not_called_damage)
+{
+    struct buffer stream = {0};
+    for (uint64_t session = 1; session <= 10000; session++) {
+        greet(&stream, session); /* and none ends, so none can make room */
+    }
+    write_file("crowd", stream.data, stream.size);
+    buffer_release(&stream);
+    struct loaded loaded;
+    loaded_open(&loaded, &(struct recording_options){(char *[]){"crowd"}, 1, NULL, NULL},
+                MEMORY_BYTES);
+    assert_contains(recording_warning(loaded.recording, 0), "out of memory");
+    assert_null(strstr(recording_warning(loaded.recording, 0), "damaged"));
+    loaded_close(&loaded);
+}
+
 static void note(struct frame_index *index, uint32_t flags, uint64_t number, uint64_t offset)
 {
     struct receipt frame = {.flags = flags, .number = number};
@@ -132,6 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(a_file_cut_at_any_byte_opens_up_to_its_last_whole_frame),
         FOLDER_TEST(frames_that_do_not_fit_in_memory_are_read_again),
+        FOLDER_TEST(running_out_of_memory_is_not_called_damage),
         cmocka_unit_test(the_index_is_sparse_and_starts_again_at_the_first_mark),
     };
     return cmocka_run_group_tests_name("loading", tests, NULL, NULL);

@@ -33,15 +33,15 @@ static int width_up_to(const struct segments *segments, int rank)
 
 const char *session_state_name(uint32_t state)
 {
-    static const char *const names[] = {"live", "ended", "lost", "cut"};
+    static const char *const names[] = {"live", "ended", "lost", "cut", "piece"};
     return names[state];
 }
 
 struct style session_state_style(uint32_t state)
 {
-    return INK(state == SESSION_LIVE    ? COLOR_GOOD
-               : state == SESSION_ENDED ? COLOR_QUIET
-                                        : COLOR_WARNING);
+    return INK(state == SESSION_LIVE                                  ? COLOR_GOOD
+               : state == SESSION_ENDED || state == SESSION_CONTINUED ? COLOR_QUIET
+                                                                      : COLOR_WARNING);
 }
 
 static void add_identity(const struct app *app, struct segments *segments)
