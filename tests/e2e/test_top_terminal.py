@@ -4,6 +4,7 @@ import os
 import random
 import re
 import signal
+import time
 import unicodedata
 from contextlib import closing
 from pathlib import Path
@@ -154,6 +155,29 @@ def test_it_ends_when_the_terminal_hangs_up(collector, peer):
         assert top.modes() == (True, False, False)
         pid = pid_of(top)
     wait_for(lambda: has_ended(pid), "the viewer to end")
+
+
+@pytest.mark.parametrize("form", ["sgr", "legacy"])
+def test_a_mouse_report_may_arrive_in_two_parts(collector, peer, form):
+    with Viewer("--connect", collector.address) as top:
+        top.wait_for(on("collide"))
+        for cut, name in zip((2, 3, 4, 5, -1), ("job", "render") * 3):
+            x, y = top.place_of(f" {name} ")
+            report = f"<0;{x};{y}M" if form == "sgr" else f"M {chr(32 + x)}{chr(32 + y)}"
+            report = f"\x1b[{report}".encode()
+            top.keys("-H", *report[:cut].hex(" ").split())
+            time.sleep(0.08)  # the fault itself: longer than the wait for the rest of a key
+            top.keys("-H", *report[cut:].hex(" ").split())
+            top.wait_for(on(name), "HEAT")
+
+
+def test_escdelay_says_how_long_a_key_may_take(collector, peer):
+    with Viewer("--connect", collector.address, variables=["ESCDELAY=20000"]) as top:
+        top.wait_for(on("collide"))
+        top.keys("-H", "1b")
+        time.sleep(0.1)
+        top.type("[B")
+        top.wait_for(on("job"))
 
 
 def test_it_needs_a_terminal(collector):

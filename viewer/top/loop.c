@@ -89,7 +89,7 @@ static bool take_inputs(struct loop *loop)
 {
     for (int i = 0; i < INPUTS_PER_TURN && !loop->app->terminal.closing; i++) {
         if (loop->held.key == PRESS_NONE) {
-            loop->held = terminal_read();
+            loop->held = terminal_read(&loop->app->terminal);
         }
         if (loop->held.key == PRESS_NONE || must_wait(loop, loop->held.key)) {
             return false;

@@ -19,7 +19,7 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
         terminal_wait(terminal, false, NULL, 0, 0);
         /* Keys that are typed ahead of a short load are left for after it. */
         if (clock_now_ms() > loading->started_ms + SHORT_LOAD_MS) {
-            terminal->closing |= terminal_read().key == 'q';
+            terminal->closing |= terminal_read(terminal).key == 'q';
         }
         draw_progress(loading->app, done_bytes, total_bytes);
     }

@@ -12,7 +12,8 @@ static bool wait_for_source(struct app *app, int timeout_ms)
     if (terminal_wait(&app->terminal, true, &source, 1, timeout_ms)) {
         draw_screen(app);
     }
-    uint32_t key = timeout_ms > 0 && source.revents == 0 ? terminal_read().key : PRESS_NONE;
+    uint32_t key =
+        timeout_ms > 0 && source.revents == 0 ? terminal_read(&app->terminal).key : PRESS_NONE;
     app->terminal.closing |= key == 'q';
     return key != PRESS_ESCAPE && !app->terminal.closing;
 }

@@ -1,8 +1,11 @@
 #include "viewer/top/screen/terminal.h"
 
+#include "viewer/source/clock.h"
+
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -11,7 +14,11 @@
 #include <term.h>
 #include <unistd.h>
 
-enum { ESCAPE_DELAY_MS = 25, CODE_MOUSE_LEGACY = KEY_MAX + 1000, CODE_MOUSE_SGR };
+enum { CODE_MOUSE_LEGACY = KEY_MAX + 1000, CODE_MOUSE_SGR };
+enum {
+    ESCAPE_DELAY_MS = 25,        /* unless ESCDELAY is set */
+    SEQUENCE_PATIENCE_MS = 2000, /* for the rest of one, on a slow link */
+};
 
 static const int handled_signals[] = {SIGINT,  SIGTERM,  SIGHUP,  SIGQUIT,
                                       SIGTSTP, SIGWINCH, SIGPIPE, SIGXFSZ};
@@ -124,7 +131,9 @@ bool terminal_open(struct terminal *terminal, bool mouse, struct failure *failur
     nodelay(stdscr, true);
     leaveok(stdscr, true);
     typeahead(-1);
-    set_escdelay(ESCAPE_DELAY_MS);
+    if (getenv("ESCDELAY") == NULL) {
+        set_escdelay(ESCAPE_DELAY_MS);
+    }
     claim_mouse_reports();
     accept_other_key_forms();
     terminal->theme = theme_detect();
@@ -200,22 +209,61 @@ static struct input mouse_input(int button, int x, int y, bool released)
     return (struct input){released ? MOUSE_MOVE : key, x - 1, y - 1};
 }
 
-/* Three numbers: each one byte, or in the SGR form in decimal and ended by M or, for a release, m.
- */
-static struct input read_mouse_report(bool sgr)
+static void begin_sequence(struct sequence *sequence, enum sequence_stage stage)
 {
-    int numbers[3] = {0};
-    int byte = 0;
-    timeout(ESCAPE_DELAY_MS);
-    for (int i = 0; i < 3; i++) {
-        byte = getch();
-        numbers[i] = sgr ? 0 : byte - ' ';
-        for (; sgr && byte >= '0' && byte <= '9' && numbers[i] < 10000; byte = getch()) {
-            numbers[i] = numbers[i] * 10 + byte - '0';
+    *sequence = (struct sequence){.stage = stage, .began_ms = clock_now_ms()};
+}
+
+/*
+ * Returns whether the byte belongs to the sequence, and sets `input` at its end. A mouse report is
+ * three numbers: each one byte, or in the SGR form in decimal and ended by M or, for a release, m.
+ */
+static bool extend_sequence(struct sequence *sequence, int byte, struct input *input)
+{
+    int *numbers = sequence->numbers;
+    switch (sequence->stage) {
+    case SEQUENCE_ESCAPE:
+        sequence->stage = SEQUENCE_BRACKET;
+        return byte == '[';
+    case SEQUENCE_BRACKET:
+        sequence->stage = byte == '<' ? SEQUENCE_SGR : SEQUENCE_LEGACY;
+        return byte == '<' || byte == 'M';
+    case SEQUENCE_LEGACY:
+        numbers[sequence->count++] = byte - ' ';
+        if (sequence->count == 3) {
+            *input = mouse_input(numbers[0], numbers[1], numbers[2], false);
+        }
+        return byte <= UCHAR_MAX;
+    default:
+        if (byte >= '0' && byte <= '9' && numbers[sequence->count] < 10000) {
+            numbers[sequence->count] = numbers[sequence->count] * 10 + byte - '0';
+            return true;
+        }
+        *input =
+            byte == ';' ? *input : mouse_input(numbers[0], numbers[1], numbers[2], byte != 'M');
+        return byte == ';' ? ++sequence->count < 3 : byte == 'M' || byte == 'm';
+    }
+}
+
+/* Takes what has arrived of it, and never waits for the rest. */
+static struct input read_sequence(struct sequence *sequence)
+{
+    while (sequence->stage != SEQUENCE_NONE) {
+        struct input input = {.key = PRESS_NONE};
+        int byte = getch();
+        if (byte == ERR) {
+            break;
+        }
+        if (clock_now_ms() > sequence->began_ms + SEQUENCE_PATIENCE_MS ||
+            !extend_sequence(sequence, byte, &input)) {
+            sequence->stage = SEQUENCE_NONE;
+            ungetch(byte);
+        } else if (input.key != PRESS_NONE) {
+            sequence->stage = SEQUENCE_NONE;
+            return input;
         }
     }
-    timeout(0);
-    return mouse_input(numbers[0], numbers[1], numbers[2], sgr && byte != 'M');
+    return (struct input){.key = PRESS_NONE};
 }
 
 static uint32_t key_of_code(wint_t code)
@@ -240,20 +288,34 @@ static uint32_t key_of_code(wint_t code)
     return PRESS_OTHER;
 }
 
-struct input terminal_read(void)
+struct input terminal_read(struct terminal *terminal)
 {
+    struct sequence *sequence = &terminal->sequence;
+    struct input input = read_sequence(sequence);
     wint_t code = 0;
-    int kind = get_wch(&code);
+    int kind = input.key != PRESS_NONE || sequence->stage != SEQUENCE_NONE ? ERR : get_wch(&code);
     if (kind == ERR) {
-        return (struct input){.key = PRESS_NONE};
+        return input;
     }
-    if (kind != KEY_CODE_YES) {
-        return (struct input){.key = code == '\b' ? PRESS_BACKSPACE : code ? code : PRESS_OTHER};
+    if (kind == KEY_CODE_YES && (code == CODE_MOUSE_LEGACY || code == CODE_MOUSE_SGR)) {
+        begin_sequence(sequence, code == CODE_MOUSE_SGR ? SEQUENCE_SGR : SEQUENCE_LEGACY);
+        input = read_sequence(sequence);
+        /* Of a broken one, what follows may be waiting inside curses. */
+        bool broken = input.key == PRESS_NONE && sequence->stage == SEQUENCE_NONE;
+        return broken ? (struct input){.key = PRESS_OTHER} : input;
     }
-    if (code == CODE_MOUSE_LEGACY || code == CODE_MOUSE_SGR) {
-        return read_mouse_report(code == CODE_MOUSE_SGR);
+    if (kind == KEY_CODE_YES) {
+        return (struct input){.key = key_of_code(code)};
     }
-    return (struct input){.key = key_of_code(code)};
+    if (code == PRESS_ESCAPE) {
+        /* Curses gave up waiting. It is the key, unless a bracket has come with it. */
+        begin_sequence(sequence, SEQUENCE_ESCAPE);
+        input = read_sequence(sequence);
+        if (input.key != PRESS_NONE || sequence->stage > SEQUENCE_ESCAPE) {
+            return input;
+        }
+    }
+    return (struct input){.key = code == '\b' ? PRESS_BACKSPACE : code ? code : PRESS_OTHER};
 }
 
 void terminal_begin_drawing(void)

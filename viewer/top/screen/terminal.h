@@ -40,7 +40,23 @@ struct input {
     int x, y; /* of the mouse */
 };
 
+enum sequence_stage {
+    SEQUENCE_NONE,
+    SEQUENCE_ESCAPE,
+    SEQUENCE_BRACKET,
+    SEQUENCE_LEGACY,
+    SEQUENCE_SGR
+};
+
+/* What may be a mouse report, as far as it has arrived. */
+struct sequence {
+    enum sequence_stage stage;
+    int numbers[3], count;
+    int64_t began_ms;
+};
+
 struct terminal {
+    struct sequence sequence;
     struct theme theme;
     int width, height;
     bool mouse;
@@ -63,7 +79,7 @@ bool terminal_wait(struct terminal *terminal, bool for_keys, struct pollfd *fds,
                    int timeout_ms);
 
 /* PRESS_NONE where nothing waits. */
-struct input terminal_read(void);
+struct input terminal_read(struct terminal *terminal);
 
 /* Around drawing. Only the cells that changed are sent, unless terminal_forget came before. */
 void terminal_begin_drawing(void);
