@@ -1,4 +1,4 @@
-BUILD_PACKAGES += libyajl-dev libprotobuf-c-dev protobuf-c-compiler zlib1g-dev
+BUILD_PACKAGES += libyajl-dev libprotobuf-c-dev protobuf-c-compiler protobuf-compiler zlib1g-dev
 $(eval $(call library,YAJL,yajl))
 $(eval $(call library,PROTOBUF,libprotobuf-c))
 $(eval $(call library,ZLIB,zlib))
@@ -8,7 +8,7 @@ EXPORT_LIBS = $(YAJL_LIBS) $(PROTOBUF_LIBS) $(ZLIB_LIBS)
 
 PPROF_CODE := $(BUILD)/generated/profile.pb-c
 $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: server/export/%.proto
-	$(call step,PROTO) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	$(call step,PROTO) protoc --proto_path=$(<D) --c_out=$(@D) $<
 
 $(PPROF_CODE).o: $(PPROF_CODE).c
 	$(call step,CC) $(CC) $(PROTOBUF_CFLAGS) $(CPPFLAGS) $(CODE_FLAGS) $(CFLAGS) -c $< -o $@

@@ -1,8 +1,20 @@
 # Tests that build, install and use iprof outside the checkout, as its users and packagers do.
 TEST_PACKAGES += cmake clang git groff-base libbz2-dev
-# The cross compiler conflicts with gcc-multilib, so whoever has that keeps it and goes without.
-TEST_PACKAGES += gcc-aarch64-linux-gnu|gcc-multilib libc6-dev-arm64-cross qemu-user
+# On arm64 the machine's own compiler has the cross compiler's name. Elsewhere that conflicts with
+# gcc-multilib, so whoever has that keeps it and goes without.
+TEST_PACKAGES += qemu-user $(if $(filter aarch64,$(shell uname -m)),,\
+	gcc-aarch64-linux-gnu|gcc-multilib libc6-dev-arm64-cross)
 
-.PHONY: test-install
-test-install:
+# Releases that Debian 12 does not have yet.
+NEWER_LIBRARIES := $(abspath $(BUILD))/tools/newer
+NEWER_PACKAGES := msgpack-c=6 protobuf-c=1.5
+
+.PHONY: deps-newer test-install
+deps: deps-newer
+deps-newer:
+	@[ -e '$(NEWER_LIBRARIES)/bin/protoc-gen-c' ] || \
+		micromamba create -y -q -p '$(NEWER_LIBRARIES)' -c conda-forge $(NEWER_PACKAGES) || \
+		echo 'micromamba did not fetch $(NEWER_PACKAGES); only `make test-install` needs them' >&2
+
+test-install: deps-newer
 	$(PYTEST) tests/install $(PYTEST_FLAGS)

@@ -59,6 +59,14 @@ def test_elsewhere_it_names_the_packages(machine):
     assert "libuv1-dev tmux" in install(machine, "libuv1-dev", "tmux").stdout
 
 
+@pytest.mark.parametrize("processor, crosses", [("x86_64", True), ("aarch64", False)])
+def test_arm64_needs_no_cross_compiler(machine, processor, crosses):
+    add_script(machine / "uname", f"echo {processor}")
+    plan = make(ROOT, "--dry-run", "deps-packages", env={"PATH": f"{machine}:/usr/bin:/bin"}).stdout
+    assert "'libuv1-dev'" in plan
+    assert ("gcc-aarch64" in plan) == ("multilib" in plan) == crosses
+
+
 def test_goals_after_deps_see_what_it_installed_and_run_in_parallel(machine, tarball, tmp_path):
     early = f'[ -e "$MACHINE/done" ] || touch "$MACHINE/early"\nexec {shutil.which("pkg-config")}'
     add_script(machine / "pkg-config", f'{early} "$@"')

@@ -59,6 +59,22 @@ def test_linking_local_is_enough_for_a_report(installed, game, tmp_path, static)
     assert own_report(cmake(tmp_path, *definitions, env=installed.env) / "game") == GAME_CALLS
 
 
+@pytest.mark.parametrize("target", ["PkgConfig::LOCAL", "${LOCAL_LDFLAGS}"])
+def test_cmakes_pkg_check_modules_keeps_local_linked(from_tarball, game, tmp_path, target):
+    lists = f"""
+        cmake_minimum_required(VERSION 3.18)
+        project(game C)
+        find_package(PkgConfig REQUIRED)
+        pkg_check_modules(LOCAL REQUIRED IMPORTED_TARGET iprof-local)
+        add_executable(game game.c)
+        target_include_directories(game PRIVATE ${{LOCAL_INCLUDE_DIRS}})
+        target_link_libraries(game PRIVATE {target})
+        """
+    write_files(tmp_path, {"CMakeLists.txt": lists})
+    out = cmake(tmp_path, "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--as-needed", env=from_tarball.env)
+    assert own_report(out / "game") == GAME_CALLS
+
+
 def test_local_finds_the_client_for_a_program_that_calls_neither(from_tarball, tmp_path):
     source = write_files(tmp_path, {"empty.c": "int main(void) { return 0; }\n"}) / "empty.c"
     program = from_tarball.link(source, "iprof-local")

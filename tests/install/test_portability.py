@@ -1,6 +1,8 @@
-"""Another release of msgpack-c, and another processor."""
+"""Newer releases of the libraries, and another processor."""
 
+import gzip
 import json
+import os
 import shutil
 import time
 
@@ -22,26 +24,21 @@ CROSS_CC = "aarch64-linux-gnu-gcc"
 QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
 
 
-@pytest.fixture(scope="module")
-def msgpack_6():
-    prefix = BUILD / "tools/msgpack-c-6"
-    if not (prefix / "lib/pkgconfig/msgpack-c.pc").exists():
-        assert shutil.which("micromamba"), (
-            "this test takes msgpack-c 6 from conda-forge: put micromamba on the PATH, "
-            f"or install msgpack-c 6 under {prefix}"
-        )
-        build("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "msgpack-c=6")
-    return prefix
-
-
-def test_msgpack_6_builds_and_talks_to_the_systems(msgpack_6, tarball, from_tarball, game):
+def test_msgpack_6_and_protobuf_c_1_5_build_and_talk_to_the_systems(tarball, from_tarball, game):
+    newer = BUILD / "tools/newer"
+    assert (newer / "bin/protoc-gen-c").exists(), "put micromamba on the PATH, and run `make deps`"
     source = unpack(tarball, game.parent)
-    env = {"PKG_CONFIG_PATH": msgpack_6 / "lib/pkgconfig"}
+    env = {"PKG_CONFIG_PATH": newer / "lib/pkgconfig", "PATH": f"{newer}/bin:{os.environ['PATH']}"}
     # The dependency files then name system headers too.
-    settings = (*QUICK_AND_STRICT, "CPPFLAGS=-Wp,-MD,$@.headers")
+    settings = (*QUICK_AND_STRICT, "CPPFLAGS=-Wp,-MD,$@.headers", f"LDFLAGS=-Wl,-rpath,{newer}/lib")
     six = Installation(source, game.parent / "prefix", *settings, env=env)
     headers = (source / "build/obj/protocol/decode.o.headers").read_text()
-    assert f"{msgpack_6}/include/msgpack/unpack_template.h" in headers
+    assert "newer/include/msgpack/unpack_template.h" in headers
+    generated = (source / "build/generated/profile.pb-c.h").read_text()
+    assert "#elif 1005" in generated
+    profile = game.with_suffix(".pb.gz")
+    build(six.command("iprof-report"), "-o", profile, "--", six.link(game))
+    assert b"collide" in gzip.decompress(profile.read_bytes())
     for client, collector in ((six, six), (six, from_tarball), (from_tarball, six)):
         assert collector.profile(client.link(game)) == GAME_CALLS
 
