@@ -69,7 +69,8 @@ INNER_SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info),
              FIELD(timeline_row, process), FIELD(timeline_row, flags),
              LIST_FIELD(timeline_row, lanes, lane, 0), PACKED_FIELD(timeline_row, spans, 5, 0),
              LIST_FIELD(timeline_row, notes, remark, 0),
-             LIST_FIELD(timeline_row, messages, remark, 0));
+             LIST_FIELD(timeline_row, messages, remark, 0),
+             PACKED_FIELD(timeline_row, stalls, 4, 0));
 
 INNER_SCHEMA(counter_row, FIELD(counter_row, name), FIELD(counter_row, last),
              FIELD(counter_row, min), FIELD(counter_row, max), REALS_FIELD(counter_row, history));

@@ -189,6 +189,7 @@ struct timeline_row {
     LIST(struct span) spans; /* by lane, then by start, outer before inner */
     LIST(struct remark) notes;
     LIST(struct remark) messages;
+    LIST(struct stall) stalls; /* in no order */
 };
 
 struct counter_row {

@@ -44,7 +44,8 @@ SCHEMA(snapshot, FIELD(snapshot, flags), FIELD(snapshot, sequence),
 
 SCHEMA(timeline, FIELD(timeline, flags), FIELD(timeline, series), FIELD(timeline, number),
        PACKED_FIELD(timeline, spans, 5, MAX_SAMPLES_PER_MESSAGE),
-       LIST_FIELD(timeline, notes, remark, MAX_TEXTS_PER_MESSAGE));
+       LIST_FIELD(timeline, notes, remark, MAX_TEXTS_PER_MESSAGE),
+       PACKED_FIELD(timeline, stalls, 4, MAX_SAMPLES_PER_MESSAGE));
 
 SCHEMA(problem, TEXT_FIELD(problem, kind, MAX_WORD_BYTES), FIELD(problem, count),
        TEXT_FIELD(problem, explanation, MAX_NAME_BYTES));
@@ -53,6 +54,7 @@ SCHEMA(heartbeat, FIELD(heartbeat, now_ns), FIELD(heartbeat, marked_ns),
        TEXT_FIELD(heartbeat, clock, MAX_WORD_BYTES), FIELD(heartbeat, cycles_per_second),
        FIELD(heartbeat, cycles_estimated), FIELD(heartbeat, zone_cost_ns),
        LIST_FIELD(heartbeat, problems, problem, MAX_PROBLEM_KINDS),
-       PACKED_FIELD(heartbeat, open_zones, 2, MAX_OPEN_ZONES));
+       PACKED_FIELD(heartbeat, open_zones, 2, MAX_OPEN_ZONES), FIELD(heartbeat, process_cpu_ns),
+       FIELD(heartbeat, own_cpu_ns));
 
 SCHEMA(goodbye, FIELD(goodbye, now_ns));

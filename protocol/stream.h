@@ -168,13 +168,22 @@ struct span {
     uint64_t length_ns;
 };
 
-/* Directly follows its frame. The spans are in no particular order. */
+/* A stretch in which a channel's thread was off the processor. It is clipped as spans are. */
+struct stall {
+    uint64_t channel;
+    uint64_t measure; /* MEASURE_BLOCKED or MEASURE_PREEMPTED */
+    uint64_t offset_ns;
+    uint64_t length_ns;
+};
+
+/* Directly follows its frame. Spans and stalls are in no particular order. */
 struct timeline {
     uint32_t flags;
     uint32_t series;
     uint64_t number;
     LIST(struct span) spans;
     LIST(struct remark) notes;
+    LIST(struct stall) stalls;
 };
 
 struct problem {
@@ -198,6 +207,9 @@ struct heartbeat {
     double zone_cost_ns;   /* what one zone takes from the program's thread */
     LIST(struct problem) problems;
     LIST(struct open_zone) open_zones; /* channel by channel, outermost first */
+    /* CPU time since the session began, or 0 where it is not known. */
+    uint64_t process_cpu_ns;
+    uint64_t own_cpu_ns; /* the part of it that the client's threads had */
 };
 
 struct goodbye {

@@ -103,9 +103,22 @@ static const char *check_remark(const struct remark *remark, const struct timeli
     return remark->offset_ns > MAX_TIME_NS ? "time of a note" : NULL;
 }
 
+static const char *check_stall(const struct stall *stall, const struct timeline_row *timeline)
+{
+    if (stall->channel >= timeline->lanes.count) {
+        return "lane of a stall";
+    }
+    if (stall->measure != MEASURE_BLOCKED && stall->measure != MEASURE_PREEMPTED) {
+        return "kind of a stall";
+    }
+    return stall->offset_ns > MAX_TIME_NS || stall->length_ns > MAX_TIME_NS ? "time of a stall"
+                                                                            : NULL;
+}
+
 static const char *check_timeline(const struct timeline_row *timeline, const struct answer *answer)
 {
     CHECK_EACH(timeline->spans, check_span, timeline, answer)
+    CHECK_EACH(timeline->stalls, check_stall, timeline)
     CHECK_EACH(timeline->notes, check_remark, timeline)
     CHECK_EACH(timeline->messages, check_remark, timeline)
     return timeline->process >= answer->summary.processes.count ? "process of a timeline"

@@ -84,6 +84,26 @@ static bool copy_messages(const struct drawing *drawing, const struct kept_frame
     return row->messages.items != NULL;
 }
 
+static bool is_shown(const struct drawing *drawing, uint64_t channel, uint64_t offset_ns,
+                     uint64_t length_ns)
+{
+    return is_chosen(drawing, channel) && offset_ns <= drawing->until_ns &&
+           offset_ns + length_ns >= drawing->from_ns;
+}
+
+static void copy_stalls(const struct drawing *drawing, const struct timeline *part)
+{
+    struct timeline_row *row = drawing->row;
+    for (size_t i = 0; i < part->stalls.count; i++) {
+        const struct stall *stall = &part->stalls.items[i];
+        mark_lane(drawing, stall->channel);
+        if ((stall->measure == MEASURE_BLOCKED || stall->measure == MEASURE_PREEMPTED) &&
+            is_shown(drawing, stall->channel, stall->offset_ns, stall->length_ns)) {
+            row->stalls.items[row->stalls.count++] = *stall;
+        }
+    }
+}
+
 static bool copy_spans_and_notes(const struct drawing *drawing, const struct kept_frame *frame)
 {
     struct timeline_row *row = drawing->row;
@@ -94,27 +114,30 @@ static bool copy_spans_and_notes(const struct drawing *drawing, const struct kep
     const struct timeline *items = parts.items;
     size_t spans = 0;
     size_t notes = 0;
+    size_t stalls = 0;
     for (size_t i = 0; i < parts.count; i++) {
         spans += items[i].spans.count;
+        stalls += items[i].stalls.count;
         notes += items[i].notes.count;
         row->flags |= items[i].flags & (TIMELINE_CUT | TIMELINE_CAPTURED);
     }
     row->spans.items = inquiry_scratch(drawing->inquiry, spans, sizeof(struct span));
     row->notes.items = inquiry_items(drawing->inquiry, notes, sizeof(struct remark));
-    if (!row->spans.items || !row->notes.items) {
+    row->stalls.items = inquiry_items(drawing->inquiry, stalls, sizeof(struct stall));
+    if (!row->spans.items || !row->notes.items || !row->stalls.items) {
         return false;
     }
     for (size_t i = 0; i < parts.count; i++) {
         row->notes.count += copy_remarks(drawing, items[i].notes.items, items[i].notes.count,
                                          row->notes.items + row->notes.count);
+        copy_stalls(drawing, &items[i]);
         for (size_t k = 0; k < items[i].spans.count; k++) {
             const struct span *span = &items[i].spans.items[k];
             mark_lane(drawing, span->channel);
             if (span->depth > MAX_TIMELINE_SPANS) {
                 /* No viewer takes it: not all the spans around it can be there. */
                 row->flags |= TIMELINE_CUT;
-            } else if (is_chosen(drawing, span->channel) && span->offset_ns <= drawing->until_ns &&
-                       span->offset_ns + span->length_ns >= drawing->from_ns) {
+            } else if (is_shown(drawing, span->channel, span->offset_ns, span->length_ns)) {
                 row->spans.items[row->spans.count++] = *span;
             }
         }
@@ -200,6 +223,9 @@ bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
     }
     for (size_t i = 0; i < row->messages.count; i++) {
         row->messages.items[i].channel = *lane_of(&drawing, row->messages.items[i].channel) - 1;
+    }
+    for (size_t i = 0; i < row->stalls.count; i++) {
+        row->stalls.items[i].channel = *lane_of(&drawing, row->stalls.items[i].channel) - 1;
     }
     return write_spans(&drawing);
 }

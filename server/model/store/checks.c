@@ -136,6 +136,14 @@ static bool check_span(const struct session *session, const struct span *span,
            check_size("length of a span", span->length_ns, failure);
 }
 
+static bool check_stall(const struct session *session, const struct stall *stall,
+                        struct failure *failure)
+{
+    return check_known("channel", stall->channel, session->defined.channels, failure) &&
+           check_size("start of a stall", stall->offset_ns, failure) &&
+           check_size("length of a stall", stall->length_ns, failure);
+}
+
 bool check_timeline(const struct session *session, const struct message_parts *parts,
                     struct failure *failure)
 {
@@ -146,13 +154,18 @@ bool check_timeline(const struct session *session, const struct message_parts *p
         if (part->series != first->series || part->number != first->number) {
             return FAIL(failure, "a timeline is continued by another");
         }
-        spans += part->spans.count;
+        spans += part->spans.count + part->stalls.count;
         notes += part->notes.count;
         if (spans > MAX_TIMELINE_SPANS || notes > MAX_TIMELINE_SPANS) {
             return FAIL(failure, "a timeline is past the limit of %d spans", MAX_TIMELINE_SPANS);
         }
         for (size_t i = 0; i < part->spans.count; i++) {
             if (!check_span(session, &part->spans.items[i], failure)) {
+                return false;
+            }
+        }
+        for (size_t i = 0; i < part->stalls.count; i++) {
+            if (!check_stall(session, &part->stalls.items[i], failure)) {
                 return false;
             }
         }
