@@ -14,7 +14,8 @@ INNER_SCHEMA(session_row, FIELD(session_row, id), FIELD(session_row, parent),
              FIELD(session_row, name), FIELD(session_row, host), FIELD(session_row, pid),
              FIELD(session_row, command), FIELD(session_row, started_unix_ns),
              FIELD(session_row, state), FIELD(session_row, frames), FIELD(session_row, duration_ns),
-             FIELD(session_row, frame_mean_ns), LIST_FIELD(session_row, channels, channel_row, 0));
+             FIELD(session_row, frame_mean_ns), LIST_FIELD(session_row, channels, channel_row, 0),
+             FIELD(session_row, merged));
 
 INNER_SCHEMA(frame_info, FIELD(frame_info, number), FIELD(frame_info, start_unix_ns),
              FIELD(frame_info, length_ns), FIELD(frame_info, marks));
@@ -30,7 +31,8 @@ INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              FIELD(summary, scope_frames), STRUCT_FIELD(summary, frame, frame_info),
              FIELD(summary, culprit), FIELD(summary, was_reset), FIELD(summary, kept_frames_only),
              FIELD(summary, stalled_ns), FIELD(summary, zone_cost_ns), FIELD(summary, cost_share),
-             LIST_FIELD(summary, problems, problem, 0));
+             LIST_FIELD(summary, problems, problem, 0), FIELD(summary, missing_from_totals),
+             FIELD(summary, missing_from_frames));
 
 INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zone_info, file),
              FIELD(zone_info, line), FIELD(zone_info, color), FIELD(zone_info, kind),

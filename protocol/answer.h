@@ -51,6 +51,7 @@ struct session_row {
     uint64_t duration_ns;
     double frame_mean_ns;
     LIST(struct channel_row) channels; /* each name, then its live threads; only in `sessions` */
+    uint64_t merged; /* for a row that stands for ended processes of one name: how many */
 };
 
 enum frame_mark {
@@ -98,7 +99,28 @@ struct summary {
     double zone_cost_ns;
     double cost_share; /* the profiler's estimated share of the program's time, from 0 to 1 */
     LIST(struct problem) problems;
+
+    /* Each is a clause that says what is missing, or empty. The second is of figures per frame. */
+    const char *missing_from_totals, *missing_from_frames;
 };
+
+/* Why the data cannot prove a figure, or NULL. */
+static inline const char *summary_missing(const struct summary *summary, bool per_frame)
+{
+    const char *totals = summary->missing_from_totals;
+    const char *frames = summary->missing_from_frames;
+    return totals && *totals ? totals : per_frame && frames && *frames ? frames : NULL;
+}
+
+/* With those that were merged. */
+static inline uint64_t summary_process_count(const struct summary *summary)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < summary->processes.count; i++) {
+        count += summary->processes.items[i].merged ? summary->processes.items[i].merged : 1;
+    }
+    return count;
+}
 
 struct zone_info {
     uint64_t key;

@@ -32,7 +32,7 @@ struct collector {
     uv_async_t drain_request;
     uv_timer_t drain_check;
     uint64_t drain_start_ms;
-    atomic_bool is_drained;
+    atomic_bool is_cut_short, is_drained;
 };
 
 static void pause_accepting(struct collector *collector, const char *cause)
@@ -121,6 +121,11 @@ static void on_drain_check(uv_timer_t *timer)
         (waited_ms > DRAIN_GRACE_MS && !connections_have_unread_input(&collector->hub))) {
         uv_timer_stop(timer);
         log_evictions(&collector->hub);
+        /* Acquire, paired with the store in collector_begin_drain. */
+        if (atomic_load_explicit(&collector->is_cut_short, memory_order_acquire)) {
+            model_note_loss(collector->hub.model,
+                            "some of the command's processes were left running");
+        }
         /* Release, paired with the load in collector_is_drained. */
         atomic_store_explicit(&collector->is_drained, true, memory_order_release);
     }
@@ -246,8 +251,10 @@ void collector_stop(struct collector *collector)
     uv_async_send(&collector->stop);
 }
 
-void collector_begin_drain(struct collector *collector)
+void collector_begin_drain(struct collector *collector, bool cut_short)
 {
+    /* Release, paired with the load in on_drain_check. */
+    atomic_store_explicit(&collector->is_cut_short, cut_short, memory_order_release);
     uv_async_send(&collector->drain_request);
 }
 

@@ -42,9 +42,9 @@ void collector_stop(struct collector *collector);
 
 /*
  * Asks to learn when the programs that have ended have been heard out. Those that are still
- * connected are waited for only a moment.
+ * connected are waited for only a moment. `cut_short` says that some may yet be to come.
  */
-void collector_begin_drain(struct collector *collector);
+void collector_begin_drain(struct collector *collector, bool cut_short);
 bool collector_is_drained(const struct collector *collector);
 
 /* Finishes the recordings. It fails only where `record_file` was not kept whole. */

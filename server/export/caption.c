@@ -12,17 +12,19 @@ const char *plural(uint64_t count)
 static void write_process(const struct session_row *process, FILE *out)
 {
     write_printable(process->name, out);
-    fprintf(out, " %" PRIu32, process->pid);
+    if (!process->merged) {
+        fprintf(out, " %" PRIu32, process->pid);
+    }
 }
 
 void caption_write_processes(const struct summary *summary, FILE *out)
 {
-    size_t count = summary->processes.count;
+    uint64_t count = summary_process_count(summary);
     if (count > 0) {
         write_process(&summary->processes.items[0], out);
     }
     if (count > 1) {
-        fprintf(out, " and %zu more process%s", count - 1, count == 2 ? "" : "es");
+        fprintf(out, " and %" PRIu64 " more process%s", count - 1, count == 2 ? "" : "es");
     }
 }
 

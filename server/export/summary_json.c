@@ -22,6 +22,9 @@ static void write_processes(struct json *json, const struct summary *summary)
         json_text(json, "command", process->command);
         json_text(json, "started", number_utc(process->started_unix_ns, 0).text);
         json_text(json, "state", state_name(process->state));
+        if (process->merged) {
+            json_integer(json, "merged", process->merged);
+        }
         json_end_object(json);
     }
     json_end_array(json);
@@ -57,6 +60,11 @@ static void write_problems(struct json *json, const struct summary *summary)
 
 void json_summary(struct json *json, const struct summary *summary)
 {
+    const char *missing = summary_missing(summary, true);
+    json_bool(json, "complete", !missing);
+    if (missing) {
+        json_text(json, "missing", missing);
+    }
     json_text(json, "clock", summary->clock);
     json_integer(json, "frames", summary->frames);
     json_bool(json, "automatic_frames", summary->automatic_frames);

@@ -9,7 +9,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { OVERLAY_REFRESH_NS = 100000000 };
+enum {
+    OVERLAY_REFRESH_NS = 100000000,
+    HELD_REFRESH_NS = 1000000000 /* only late times change it */
+};
 
 static const char *const HEADERS[] = {"zone", "self ms", "hier ms", "calls", "heat"};
 
@@ -164,8 +167,10 @@ static bool can_stand(struct report *report, const iprof_view *view)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    bool stands = report->was_drawn && view && view->listed && view->newest_report == report &&
-                  report->view == view && now_ns - report->made_ns < OVERLAY_REFRESH_NS;
+    bool stands =
+        report->was_drawn && view && view->listed && view->newest_report == report &&
+        report->view == view &&
+        now_ns < report->made_ns + (view->holds_frame ? HELD_REFRESH_NS : OVERLAY_REFRESH_NS);
     report->was_drawn = false;
     report->made_ns = stands ? report->made_ns : now_ns;
     report->view = view;

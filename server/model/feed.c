@@ -1,5 +1,6 @@
 /* One connection's way into a session: decodes its messages, and joins those that come in parts. */
 #include "server/model/ingest/ingest.h"
+#include "server/model/model.h"
 #include "server/model/persist/digest.h"
 #include "server/model/persist/head.h"
 #include "server/model/store/capped.h"
@@ -67,14 +68,21 @@ struct feed *feed_open(struct model *model, const struct hello *hello, struct fa
     if (feed && !session) {
         session = session_create(model, hello);
         if (session) {
-            session->earlier = reclaim_find_evicted(model, hello->session);
+            reclaim_note_return(session);
         }
     }
     if (!session) {
+        model->dropped_names |=
+            model->merges ? session_name_bit(hello->name ? hello->name : "") : 0;
         pool_free(&model->buffer_pool, feed, sizeof *feed);
         failure_set(failure,
                     OUT_OF_MEMORY " for another session: live ones have used up the %zu MiB",
                     model->health.limit_bytes >> 20);
+        return NULL;
+    }
+    if (session->merged_count) {
+        pool_free(&model->buffer_pool, feed, sizeof *feed);
+        failure_set(failure, "the session id is that of merged processes");
         return NULL;
     }
     if (session->feed) {
@@ -167,6 +175,20 @@ static bool pay_for_snapshot(struct feed *feed, struct failure *failure)
            FAIL(failure, "too many snapshots that leave out most nodes");
 }
 
+/* Its earlier totals are among the merged ones, so a snapshot or a frame of them must not count. */
+static bool counts_after_merge(struct session *session, uint32_t type, const void *message)
+{
+    if (type != MESSAGE_FRAME && type != MESSAGE_SNAPSHOT) {
+        return true;
+    }
+    uint64_t sequence = type == MESSAGE_FRAME ? ((const struct frame *)message)->sequence
+                                              : ((const struct snapshot *)message)->sequence;
+    raise_to(&session->newest_sequence, sequence);
+    bool counts = type == MESSAGE_FRAME && sequence > session->totals_sequence;
+    session->frames_since_merge += counts;
+    return counts;
+}
+
 static bool take_joined(struct feed *feed, const struct joined_kind *kind, struct bytes message,
                         struct receipt *receipt, struct failure *failure)
 {
@@ -198,24 +220,11 @@ static bool take_joined(struct feed *feed, const struct joined_kind *kind, struc
                                     .series = frame->series,
                                     .number = frame->number};
     }
-    bool applied = kind->apply(feed->session, &parts, failure);
+    bool applied = (feed->session->was_merged &&
+                    !counts_after_merge(feed->session, kind->type, parts.items)) ||
+                   kind->apply(feed->session, &parts, failure);
     drop_pending(feed);
     return applied;
-}
-
-/* It is kept as it came, and decoded when a viewer asks. */
-static void keep_heartbeat(struct session *session, struct bytes message, uint64_t now_ns)
-{
-    const struct pool *pool = &session->pool;
-    if (now_ns < session->heartbeat_ns) {
-        return;
-    }
-    char *copy = pool->resize(pool->owner, (char *)session->heartbeat.data, session->heartbeat.size,
-                              message.size);
-    if (copy) {
-        session->heartbeat = (struct bytes){memcpy(copy, message.data, message.size), message.size};
-        session->heartbeat_ns = now_ns;
-    }
 }
 
 static bool take_single(struct session *session, uint32_t type, struct bytes message,
@@ -243,7 +252,12 @@ static bool take_single(struct session *session, uint32_t type, struct bytes mes
             !check_heartbeat(session, &value.heartbeat, failure)) {
             return false;
         }
-        keep_heartbeat(session, message, value.heartbeat.now_ns);
+        if (value.heartbeat.now_ns >= session->heartbeat_ns) {
+            if (!session_keep_heartbeat(session, message)) {
+                session->unkept++;
+            }
+            session->heartbeat_ns = value.heartbeat.now_ns;
+        }
         return true;
     case MESSAGE_PIECE_END:
         session->is_continued = true;
@@ -257,7 +271,7 @@ static bool take_single(struct session *session, uint32_t type, struct bytes mes
         session->goodbye_ns = value.goodbye.now_ns;
         return true;
     default:
-        return digest_take(session, type, message, failure);
+        return session->was_merged || digest_take(session, type, message, failure);
     }
 }
 

@@ -1,4 +1,5 @@
 /* Checks a query, and takes it through the steps and parts that it needs. */
+#include "server/model/model.h"
 #include "server/model/persist/saving.h"
 #include "server/model/query/range_sums.h"
 #include "server/model/query/statistics_cache.h"
@@ -203,7 +204,9 @@ void reader_answer(struct reader *reader, const struct query *query, struct aren
 
                               .selected = NOWHERE};
     *answer = (struct answer){
-        .error = "", .summary.clock = "", .selected.zone = {.name = "", .file = ""}};
+        .error = "",
+        .summary = {.clock = "", .missing_from_totals = "", .missing_from_frames = ""},
+        .selected.zone = {.name = "", .file = ""}};
     const struct answer empty = *answer;
 
     model->scratch.limit_bytes = 0;

@@ -44,6 +44,20 @@ void frame_index_release(struct frame_index *index)
     HASH_RELEASE(index->series, release_series);
 }
 
+void frame_index_forget_absent(struct frame_index *index, const struct model *model)
+{
+    struct indexed_series *series, *next;
+    HASH_ITER(hh, index->series, series, next)
+    {
+        if (!model_has_session(model, series->key.session)) {
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): deleting unlinks it from its neighbours.
+             */
+            HASH_DELETE(hh, index->series, series);
+            release_series(series);
+        }
+    }
+}
+
 static struct indexed_series *find_series(const struct frame_index *index, struct series_key key)
 {
     struct indexed_series *series;

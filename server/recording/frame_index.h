@@ -20,6 +20,7 @@ struct frame_index {
 /* An empty index for recordings of that size. */
 struct frame_index frame_index_for(uint64_t total_bytes);
 void frame_index_release(struct frame_index *index);
+void frame_index_forget_absent(struct frame_index *index, const struct model *model);
 
 /* Call it for every frame, in order. `size` is that of all its messages. */
 bool frame_index_note(struct frame_index *index, uint64_t session, const struct receipt *frame,

@@ -43,6 +43,21 @@ struct recorded_session *inventory_session(struct inventory *inventory, uint64_t
     return session;
 }
 
+void inventory_forget_absent(struct inventory *inventory, const struct model *model)
+{
+    struct recorded_session *session, *next;
+    HASH_ITER(hh, inventory->sessions, session, next)
+    {
+        if (!model_has_session(model, session->id)) {
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): deleting unlinks it from its neighbours.
+             */
+            HASH_DELETE(hh, inventory->sessions, session);
+            free(session);
+        }
+    }
+    frame_index_forget_absent(&inventory->index, model);
+}
+
 static bool is_hello_of(struct bytes message, uint64_t session)
 {
     struct arena arena = {.limit_bytes = MAX_MESSAGE_BYTES};

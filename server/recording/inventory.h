@@ -35,6 +35,9 @@ void inventory_release(struct inventory *inventory);
 struct recorded_session *inventory_session(struct inventory *inventory, uint64_t id,
                                            struct failure *failure);
 
+/* Forgets the sessions that the model no longer has. */
+void inventory_forget_absent(struct inventory *inventory, const struct model *model);
+
 struct archive inventory_archive(struct inventory *inventory);
 
 #endif

@@ -10,6 +10,7 @@
 
 enum {
     MAX_WARNINGS = 16,
+    FORGET_STEP_SESSIONS = 4096,
     PROGRESS_STEP_BYTES = 4 << 20,
 };
 
@@ -25,6 +26,7 @@ struct load {
     const struct recording_options *options;
     uint64_t total_bytes, earlier_files_bytes, next_progress_bytes;
 
+    size_t kept_sessions; /* in the inventory, when it last forgot any */
     size_t file;
     struct recorded_session *speaker; /* whose hello came last */
     struct recorded_session *fed;     /* all of this file */
@@ -47,11 +49,30 @@ static void close_feed(struct recorded_session *session, bool cut)
     session->feed = NULL;
 }
 
+/* So that memory follows the sessions in the model, and not all that it has merged. */
+static void forget_merged(struct load *load)
+{
+    struct inventory *inventory = &load->recording->inventory;
+    if (HASH_COUNT(inventory->sessions) < load->kept_sessions + FORGET_STEP_SESSIONS) {
+        return;
+    }
+    for (struct recorded_session **link = &load->fed; *link;) {
+        if (model_has_session(load->model, (*link)->id)) {
+            link = &(*link)->next_fed;
+        } else {
+            *link = (*link)->next_fed;
+        }
+    }
+    inventory_forget_absent(inventory, load->model);
+    load->kept_sessions = HASH_COUNT(inventory->sessions);
+}
+
 static bool switch_session(struct load *load, const struct hello *hello, struct failure *failure)
 {
     if (load->speaker && load->speaker->explained) {
         close_feed(load->speaker, false);
     }
+    forget_merged(load);
     load->speaker = inventory_session(&load->recording->inventory, hello->session, failure);
     struct recorded_session *session = load->speaker;
     if (!session) {
@@ -162,6 +183,8 @@ static bool load_messages(struct load *load, struct scanner *scanner, struct fai
                     file->path, good_bytes, cause.text);
     }
     if (step != SCAN_END) {
+        model_note_loss(load->model, step == SCAN_CUT ? "a recording was cut"
+                                                      : "a recording could not be read to its end");
         warn(load->recording, &cause);
     }
     return true;

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from support import recordings
+from support.peer import MAGIC, Peer
 from support.programs import REPORT, report_json, run
 
 
@@ -113,3 +114,55 @@ def test_a_program_with_no_frames_has_no_budget_per_frame(tmp_path, budget):
     batch = recordings.batch(tmp_path / "batch.iprof", solve=20)
     assert re.search("marks no frames.*use total", gate(batch, budgets=[budget], status=1).stderr)
     gate(batch, budgets=["solve:total<61ms", "(frame):total<301ms"], status=0)
+
+
+def spoiled(path, how):
+    peer = Peer()
+    for _ in range(3):
+        peer.frame(2, {"main": 1, "main;work": 1})
+        peer.numbers[0] += how == "gap" and peer.sequence == 1
+    peer.heartbeat(problems=[(how, 1, "some were dropped")] * ("_" in how))
+    if how != "killed":
+        peer.goodbye()
+    if how == "cut":
+        peer.data += Peer().data[len(MAGIC) : -3]
+    path.write_bytes(peer.data)
+    return path
+
+
+@pytest.mark.parametrize(
+    "how, cause",
+    [
+        ("killed", "game 4182 ended without a goodbye"),
+        ("cut", "a recording was cut"),
+        ("realtime_drop", "some were dropped (realtime_drop)"),
+        ("node_limit", "some were dropped (node_limit)"),
+    ],
+)
+def test_a_part_of_a_run_can_break_a_budget_but_not_pass_one(tmp_path, how, cause):
+    part, whole = spoiled(tmp_path / "part.iprof", how), spoiled(tmp_path / "whole.iprof", "")
+    assert f"incomplete: {cause}" in gate(part, budgets=["work:calls<4"], status=1).stderr
+    gate(part, budgets=["work:calls<3"], status=3)
+    gate(whole, budgets=["work:calls<4"], status=0)
+    error = gate("--diff", part, whole, budgets=["work:calls<=+0%"], status=1).stderr
+    assert f"the base is incomplete: {cause}" in error
+    assert [report_json(path)["complete"] for path in (part, whole)] == [False, True]
+    assert report_json(part)["missing"] == cause
+
+
+@pytest.mark.parametrize("how", ["gap", "merged_frames"])
+def test_lost_frames_stop_only_budgets_per_frame(tmp_path, how):
+    part = spoiled(tmp_path / "part.iprof", how)
+    gate(part, budgets=["work:calls<4", "work:total<4ms", "(frame):calls<9"], status=0)
+    for budget in ("work:max<1s", "(frame):call_max<1s"):
+        assert "incomplete" in gate(part, budgets=[budget], status=1).stderr
+
+
+def test_every_one_of_many_recorded_processes_counts(tmp_path):
+    many = recordings.many(tmp_path / "many.iprof", 9000)
+    budgets = ["work:calls<=9000"]
+    assert gate(many, "--process", "cc", budgets=budgets, status=0).stderr == ""
+    assert "calls is 18000" in gate(many, budgets=budgets, status=3).stderr
+    processes = report_json(many)["processes"]
+    assert len(processes) < 4200
+    assert sum(process.get("merged", 1) for process in processes) == 9000

@@ -1,6 +1,6 @@
 """Recordings with fixed figures, for the tests of reports."""
 
-from support.peer import AUTOMATIC, WAIT, Peer
+from support.peer import AUTOMATIC, MAGIC, WAIT, Peer
 
 AWKWARD_NAMES = ['a,"b"', "=SUM(1)", "x;y", "two\nlines", "\x1b[2J\x9b", "物理", "apple 3", "<b>&"]
 
@@ -53,3 +53,14 @@ def awkward(path):
     peer.frame(50, paths, counters={"c\x1b": 0.5}, messages=[("ma;in", 1, "\x1b]0;title\x07")])
     peer.timeline([])
     return saved(peer, path)
+
+
+def many(path, processes):
+    """Processes with two names, each of which calls "work" twice."""
+    with path.open("wb") as file:
+        for number in range(processes):
+            peer = Peer(("cc", "ld")[number % 2], pid=number + 1)
+            peer.frame(2, {"main": 1, "main;work": (1, 2)})
+            peer.goodbye()
+            file.write(peer.data[len(MAGIC) if number else 0 :])
+    return path

@@ -47,6 +47,19 @@ static double statistic_of(const struct zone_row *row, enum statistic statistic)
     return values[statistic];
 }
 
+static bool is_of_frames(const struct budget *budget)
+{
+    return budget->statistic <= STATISTIC_MAX ||
+           (strcasecmp(budget->zone, "(frame)") == 0 && budget->statistic > STATISTIC_SELF);
+}
+
+/* The count of frames is among the totals. */
+static const char *missing_for(const struct budget *budget, const struct answer *answer)
+{
+    return summary_missing(&answer->summary,
+                           is_of_frames(budget) && budget->statistic != STATISTIC_CALLS);
+}
+
 static bool measure(const struct budget *budget, const struct answer *answer, double *value,
                     struct failure *why)
 {
@@ -56,7 +69,7 @@ static bool measure(const struct budget *budget, const struct answer *answer, do
         return false;
     }
     enum statistic statistic = budget->statistic;
-    bool needs_frames = statistic <= STATISTIC_MAX || (is_frame && statistic > STATISTIC_SELF);
+    bool needs_frames = is_of_frames(budget);
     if (needs_frames && answer->summary.automatic_frames) {
         return FAIL(why, "the program marks no frames, so there is no %s per frame; use total",
                     statistic_name(statistic));
@@ -85,10 +98,20 @@ enum verdict gate_judge(const struct budget *budget, const struct answer *now,
         failure_set(why, "in the base, %s", why->text);
         return VERDICT_UNKNOWN;
     }
+    /* A part of the base proves nothing either way. */
+    const char *missing = budget->kind == LIMIT_ABSOLUTE ? NULL : missing_for(budget, base);
+    if (missing) {
+        failure_set(why, "the base is incomplete: %s", missing);
+        return VERDICT_UNKNOWN;
+    }
     double limit = base_value + (budget->kind == LIMIT_PERCENT ? base_value * budget->limit / 100
                                                                : budget->limit);
     if (value < limit || (budget->inclusive && value == limit)) {
-        return VERDICT_KEPT;
+        missing = missing_for(budget, now);
+        if (missing) {
+            failure_set(why, "the data is incomplete: %s", missing);
+        }
+        return missing ? VERDICT_UNKNOWN : VERDICT_KEPT;
     }
     failure_set(why, "%s is %s", statistic_name(budget->statistic), shown(budget, value).text);
     if (base_value > 0) {

@@ -44,6 +44,7 @@ static bool load(struct files *files, const struct source_options *options, stru
     if (files->ready_fd < 0 || !files->reader) {
         return FAIL(failure, "out of memory or descriptors");
     }
+    model_merge_ended(files->model);
     struct recording_options recordings = {options->files, options->file_count,
                                            options->on_progress, options->progress_context};
     files->recording = recording_load(files->model, &recordings, failure);

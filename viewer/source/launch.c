@@ -1,6 +1,7 @@
 #include "viewer/source/launch.h"
 
 #include "server/daemon/collector.h"
+#include "server/daemon/hub.h"
 #include "server/recording/quiet_thread.h"
 
 #include <errno.h>
@@ -64,6 +65,7 @@ bool launch_start(struct launch *launch, const struct source_options *options,
         return false;
     }
     launch->tell = options->tell;
+    model_merge_ended(collector_hub(launch->collector)->model);
     launch->address = collector_address(launch->collector);
     if (!quiet_thread_start(&launch->thread, run_collector, launch->collector, failure)) {
         collector_close(launch->collector, NULL);
@@ -83,7 +85,7 @@ static bool is_drained(struct launch *launch, bool wait)
 {
     if (!launch->is_draining) {
         launch->is_draining = true;
-        collector_begin_drain(launch->collector);
+        collector_begin_drain(launch->collector, launch->command.phase == COMMAND_IS_LEFT);
     }
     while (wait && !collector_is_drained(launch->collector)) {
         poll(NULL, 0, 1);

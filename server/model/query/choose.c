@@ -39,8 +39,9 @@ static bool choose_sessions(struct inquiry *inquiry)
         }
     }
     return inquiry->choices.count ||
-           inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no process has the name or pid '%s'",
-                        selection->process);
+           inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no process has the name or pid '%s'%s",
+                        selection->process,
+                        model->merged.count ? ", unless it is among those that were merged" : "");
 }
 
 /* The system gives a thread's id out again, so a live thread goes before one that has ended. */

@@ -11,13 +11,11 @@ struct problem_list {
     VECTOR(struct problem) problems;
 };
 
-/* It lasts until the next is read. All zero for a session that has sent none. */
+/* It lasts until the next is read. */
 static bool read_heartbeat(const struct session *session, struct heartbeat *heartbeat)
 {
-    *heartbeat = (struct heartbeat){.clock = ""};
     arena_reset(&session->model->decoding);
-    return !session->heartbeat.size || wire_decode(session->heartbeat, &heartbeat_schema, heartbeat,
-                                                   &session->model->decoding, NULL);
+    return session_read_heartbeat(session, &session->model->decoding, heartbeat);
 }
 
 static bool add_problem(struct inquiry *inquiry, struct problem_list *list, struct problem problem)
@@ -47,12 +45,7 @@ static bool add_problems(struct inquiry *inquiry, struct problem_list *list,
             return false;
         }
     }
-    uint64_t overflowed = session->defined.nodes - (session->nodes.count - 1) +
-                          session->defined.counters - session->counters.count;
-    return add_problem(inquiry, list,
-                       (struct problem){"collector_overflow", overflowed,
-                                        "the collector's memory is used up, so new call paths go "
-                                        "to (overflow) and new counters are left out"}) &&
+    return add_problem(inquiry, list, session_overflow_problem(session, 0)) &&
            add_problem(inquiry, list,
                        (struct problem){"collector_memory", session->unkept,
                                         "the collector had no memory for some frames, timelines or "
@@ -121,6 +114,7 @@ bool summary_heartbeats(struct inquiry *inquiry)
     summary->problems.items = list.problems.items;
     summary->problems.count = list.problems.count;
     summary->cost_share = cost_share(inquiry);
+    summary_completeness(inquiry);
     return true;
 }
 

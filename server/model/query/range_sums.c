@@ -64,11 +64,7 @@ static struct range_sums *open_sums(struct inquiry *inquiry, const struct choice
 static void add_subtotal(struct range_sums *sums, const struct subtotal *subtotal)
 {
     for (uint32_t i = 0; i < subtotal->node_count; i++) {
-        for (size_t k = 0; k < NODE_SUMS; k++) {
-            add_capped(&sums->nodes[i].sums[k], subtotal->nodes[i].sums[k]);
-        }
-        raise_to(&sums->nodes[i].longest_ns, subtotal->nodes[i].longest_ns);
-        raise_to(&sums->nodes[i].deepest, subtotal->nodes[i].deepest);
+        node_totals_add(&sums->nodes[i], &subtotal->nodes[i]);
     }
     sums->frames += subtotal->end - subtotal->first;
     add_capped(&sums->length_ns, subtotal->length_ns);

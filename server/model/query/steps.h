@@ -37,6 +37,9 @@ uint32_t catalog_frame_zone(struct inquiry *inquiry, uint32_t entry);
 /* heartbeats.c */
 bool summary_heartbeats(struct inquiry *inquiry);
 
+/* completeness.c: needs the problems. */
+void summary_completeness(struct inquiry *inquiry);
+
 /* zone_statistics.c: heat, percentiles and the histogram, for the entries that have a row. */
 bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, size_t count);
 

@@ -91,6 +91,7 @@ static struct session_row session_row_of(struct inquiry *inquiry, const struct s
                                 .command = inquiry_text(inquiry, hello->command),
                                 .started_unix_ns = hello->started_unix_ns,
                                 .state = session_state(session),
+                                .merged = session->merged_count,
                                 .frames = series->frames,
                                 .duration_ns = series->duration_ns,
                                 .frame_mean_ns =

@@ -124,3 +124,38 @@ struct fading baseline_fading(const struct baseline *baseline, const struct seri
     double faded = decay_factor(series->decay.elapsed_ns - old.smoothed_ns, speed);
     return (struct fading){faded, faded < 1 ? 1 / (1 - faded) : 0};
 }
+
+bool baselines_merge(struct session *into, const struct session *from, const uint32_t *nodes)
+{
+    for (const struct baseline *added = from->baselines; added; added = added->next) {
+        const struct baseline *old = baseline_find(into, added->reader);
+        struct baseline *sum =
+            pool_take_zeroed(&into->model->buffer_pool, baseline_size(into->nodes.count, 1, 0));
+        if (!sum) {
+            return false;
+        }
+        *sum = (struct baseline){.reader = added->reader,
+                                 .series_count = 1,
+                                 .node_count = into->nodes.count,
+                                 .series = (void *)(sum->nodes + into->nodes.count)};
+        if (old) {
+            memcpy(sum->nodes, old->nodes, old->node_count * sizeof *old->nodes);
+        }
+        for (uint32_t i = 0; i < added->node_count; i++) {
+            for (size_t k = 0; k < NODE_SUMS; k++) {
+                add_capped(&sum->nodes[nodes[i]].sums[k], added->nodes[i].sums[k]);
+            }
+        }
+        struct series_baseline first = baseline_of_series(old, into->series.items[0]);
+        struct series_baseline second = baseline_of_series(added, from->series.items[0]);
+        *sum->series =
+            (struct series_baseline){.tag = into->series.items[0]->tag,
+                                     .frames = first.frames + second.frames,
+                                     .duration_ns = first.duration_ns + second.duration_ns,
+                                     .hitches = first.hitches + second.hitches};
+        baselines_forget(into, added->reader);
+        sum->next = into->baselines;
+        into->baselines = sum;
+    }
+    return true;
+}

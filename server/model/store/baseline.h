@@ -4,6 +4,8 @@
 
 #include "server/model/store/series.h"
 
+struct reader;
+
 struct node_baseline {
     uint64_t sums[NODE_SUMS];
     struct smoothed averages[NODE_SUMS];
@@ -40,6 +42,9 @@ struct fading {
 /* Replaces the reader's baseline. Out of memory, the old one stays. */
 bool baseline_take(struct session *session, const struct reader *reader);
 const struct baseline *baseline_find(const struct session *session, const struct reader *reader);
+
+/* Adds what readers do not see of `from` to what they do not see of `into`. It maps the nodes. */
+bool baselines_merge(struct session *into, const struct session *from, const uint32_t *nodes);
 
 /* Those of one reader, or with NULL of all. */
 void baselines_forget(struct session *session, const struct reader *reader);

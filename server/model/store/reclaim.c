@@ -1,23 +1,58 @@
 #include "server/model/store/reclaim.h"
 
 #include "server/model/store/account.h"
+#include "server/model/store/merge.h"
 #include "server/model/store/session.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 
-enum { ALWAYS_KEPT_ARENA_BYTES = 256 << 10, MOST_EVICTION_LOG_BYTES = 256 << 10 };
+enum {
+    ALWAYS_KEPT_ARENA_BYTES = 256 << 10,
+    LOGGED_EVICTION_BYTES = 64, /* with its place in the index */
+    /* Ended sessions are merged past the most, and past the fewest once they take much memory. */
+    FEWEST_UNMERGED = 256,
+    MOST_UNMERGED = 4096,
+};
 
-struct evicted_session reclaim_find_evicted(const struct model *model, uint64_t session)
+void reclaim_note_return(struct session *session)
 {
-    const struct eviction_log *log = &model->evictions;
-    for (uint64_t age = 1; age <= log->count && age <= log->capacity; age++) {
-        struct evicted_session evicted = log->items[(log->count - age) % log->capacity];
-        if (evicted.session == session) {
-            return evicted;
+    const struct eviction_log *log = &session->model->evictions;
+    uint32_t at = key_index_find(&log->of_id, session->hello.session);
+    if (at == NOWHERE) {
+        return;
+    }
+    session->earlier = log->sessions.items[at];
+    session->was_merged = session->model->merges;
+    if (session->was_merged) {
+        session->totals_sequence = session->statistics_sequence = session->earlier.totals_sequence;
+    }
+}
+
+static void log_eviction(const struct session *session)
+{
+    struct eviction_log *log = &session->model->evictions;
+    const struct pool *pool = &session->model->buffer_pool;
+    if (log->sessions.count && log->sessions.count >= log->most) {
+        /* The index cannot forget one key, so the older half goes at once. */
+        uint32_t kept = log->sessions.count / 2;
+        struct evicted_session *items = log->sessions.items;
+        memmove(items, items + log->sessions.count - kept, kept * sizeof *items);
+        key_index_clear(&log->of_id);
+        for (log->sessions.count = 0; log->sessions.count < kept; log->sessions.count++) {
+            key_index_intern(&log->of_id, items[log->sessions.count].session, log->sessions.count);
         }
     }
-    return (struct evicted_session){0};
+    if (log->most && VECTOR_MAKE_ROOM(pool, log->sessions) &&
+        key_index_reserve(&log->of_id, pool, 1)) {
+        struct evicted_session evicted = session->earlier;
+        evicted.session = session->hello.session;
+        raise_to(&evicted.totals_sequence, session->totals_sequence);
+        raise_to(&evicted.statistics_sequence, session->statistics_sequence);
+        uint32_t at = key_index_intern(&log->of_id, evicted.session, log->sessions.count);
+        log->sessions.count += at == log->sessions.count;
+        log->sessions.items[at] = evicted;
+    }
 }
 
 static bool evict_session(struct model *model)
@@ -27,16 +62,13 @@ static bool evict_session(struct model *model)
     if (!session) {
         return false;
     }
-    struct eviction_log *log = &model->evictions;
-    if (log->capacity) {
-        struct evicted_session evicted = session->earlier;
-        evicted.session = session->hello.session;
-        raise_to(&evicted.totals_sequence, session->totals_sequence);
-        raise_to(&evicted.statistics_sequence, session->statistics_sequence);
-        log->items[log->count++ % log->capacity] = evicted;
+    if (!model->merges || !merge_session(session)) {
+        model->health.evicted_sessions++;
+        model->dropped_names |= session_name_bit(session->hello.name);
     }
+    arena_reset(&model->scratch);
+    log_eviction(session);
     session_destroy(session);
-    model->health.evicted_sessions++;
     return true;
 }
 
@@ -137,13 +169,20 @@ void reclaim_after_query(struct model *model)
     return_free_pages(model);
 }
 
+static bool has_too_many_ended(const struct model *model)
+{
+    const struct model_health *health = &model->health;
+    uint64_t most = model->ended_bytes > health->limit_bytes / 4 ? FEWEST_UNMERGED : MOST_UNMERGED;
+    return (model->merges && health->ended_sessions > most) ||
+           health->used_bytes - model->history_bytes - model->arena_bytes >
+               account_session_share(model);
+}
+
 void reclaim_after_message(struct model *model)
 {
     model->busy = false;
     const struct model_health *health = &model->health;
-    while (health->used_bytes - model->history_bytes - model->arena_bytes >
-               account_session_share(model) &&
-           evict_session(model)) {
+    while (has_too_many_ended(model) && evict_session(model)) {
     }
     reclaim_after_query(model);
     while (health->used_bytes > health->limit_bytes && evict_held_frame(model)) {
@@ -192,7 +231,10 @@ void model_destroy(struct model *model)
     while (model->sessions) {
         session_destroy(model->sessions);
     }
-    free(model->evictions.items);
+    VECTOR_FREE(&model->buffer_pool, model->evictions.sessions);
+    key_index_free(&model->evictions.of_id, &model->buffer_pool);
+    VECTOR_FREE(&model->buffer_pool, model->merged);
+    key_index_free(&model->merged_of_name, &model->buffer_pool);
     arena_release(&model->scratch);
     arena_release(&model->decoding);
     arena_release(&model->replayed.arena);
@@ -213,11 +255,21 @@ void model_set_archive(struct model *model, struct archive archive)
 void model_set_observer(struct model *model, struct observer observer)
 {
     model->observer = observer;
-    struct eviction_log *log = &model->evictions;
-    size_t capacity =
-        lesser(model->health.limit_bytes / 1024, MOST_EVICTION_LOG_BYTES) / sizeof *log->items;
-    if (!log->items && capacity) {
-        log->items = pool_take(&model->buffer_pool, capacity * sizeof *log->items);
-        log->capacity = log->items ? capacity : 0;
-    }
+    model->evictions.most = model->health.limit_bytes / 512 / LOGGED_EVICTION_BYTES;
+}
+
+void model_merge_ended(struct model *model)
+{
+    model->merges = true;
+    model->evictions.most = model->health.limit_bytes / 32 / LOGGED_EVICTION_BYTES;
+}
+
+void model_note_loss(struct model *model, const char *what)
+{
+    model->loss = what;
+}
+
+bool model_has_session(const struct model *model, uint64_t id)
+{
+    return session_find(model, id) != NULL;
 }

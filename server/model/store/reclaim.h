@@ -11,7 +11,7 @@
 void reclaim_after_message(struct model *model);
 void reclaim_after_query(struct model *model);
 
-/* Of a session that was evicted and may now be coming back. Else all zero. */
-struct evicted_session reclaim_find_evicted(const struct model *model, uint64_t session);
+/* Tells a new session how far it had got, if it was evicted or merged and is now coming back. */
+void reclaim_note_return(struct session *session);
 
 #endif

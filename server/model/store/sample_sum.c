@@ -141,3 +141,12 @@ void node_totals_add_measures(const struct session *session, const struct measur
         raise_to(&node->deepest, recursion->deepest);
     }
 }
+
+void node_totals_add(struct node_totals *into, const struct node_totals *from)
+{
+    for (size_t i = 0; i < NODE_SUMS; i++) {
+        add_capped(&into->sums[i], from->sums[i]);
+    }
+    raise_to(&into->longest_ns, from->longest_ns);
+    raise_to(&into->deepest, from->deepest);
+}

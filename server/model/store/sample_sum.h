@@ -60,4 +60,6 @@ void sample_sum_end(struct sample_sum *sum);
 void node_totals_add_measures(const struct session *session, const struct measures *measures,
                               struct node_totals *totals);
 
+void node_totals_add(struct node_totals *into, const struct node_totals *from);
+
 #endif

@@ -4,6 +4,7 @@
 #include "server/model/store/baseline.h"
 #include "server/model/store/capped.h"
 #include "server/model/store/definitions.h"
+#include "server/model/store/identity.h"
 #include "server/model/store/message_log.h"
 
 #include <utlist.h>
@@ -27,6 +28,7 @@ static void free_contents(struct session *session)
     VECTOR_FREE(&session->pool, session->series);
     session_forget_definitions(session);
     session_forget_messages(session);
+    key_index_free(&session->merged_of_key, &session->pool);
     pool_free(&session->pool, (char *)session->heartbeat.data, session->heartbeat.size);
     pool_free_text(&session->pool, session->hello.host);
     pool_free_text(&session->pool, session->hello.command);
@@ -139,4 +141,43 @@ struct series *session_series(struct session *session, uint32_t id)
         session->channels.items[id].series = id ? series : NULL;
     }
     return series;
+}
+
+uint64_t session_name_bit(const char *name)
+{
+    return UINT64_C(1) << identity_of_text(name) % 64;
+}
+
+bool session_missed_frames(const struct session *session)
+{
+    return session->was_merged && session->earlier.totals_sequence + session->frames_since_merge <
+                                      session->newest_sequence;
+}
+
+struct problem session_overflow_problem(const struct session *session, uint64_t more)
+{
+    uint64_t count = more + session->defined.nodes - (session->nodes.count - 1) +
+                     session->defined.counters - session->counters.count;
+    return (struct problem){"collector_overflow", count,
+                            "the collector's memory is used up, so new call paths go to (overflow) "
+                            "and new counters are left out"};
+}
+
+bool session_keep_heartbeat(struct session *session, struct bytes message)
+{
+    const struct pool *pool = &session->pool;
+    char *copy = pool->resize(pool->owner, (char *)session->heartbeat.data, session->heartbeat.size,
+                              message.size);
+    if (copy) {
+        session->heartbeat = (struct bytes){memcpy(copy, message.data, message.size), message.size};
+    }
+    return copy != NULL;
+}
+
+bool session_read_heartbeat(const struct session *session, struct arena *arena,
+                            struct heartbeat *heartbeat)
+{
+    *heartbeat = (struct heartbeat){.clock = ""};
+    return !session->heartbeat.size ||
+           wire_decode(session->heartbeat, &heartbeat_schema, heartbeat, arena, NULL);
 }

@@ -3,17 +3,16 @@
 #define SERVER_MODEL_STORE_STATE_H
 
 #include "protocol/bounds.h"
-#include "server/model/model.h"
 #include "server/model/store/capped.h"
 #include "server/model/store/hash_table.h"
 #include "server/model/store/histogram.h"
 #include "server/model/store/key_index.h"
 #include "server/model/store/smoothing.h"
+#include "server/model/store/store.h"
 
 #include <assert.h>
 
-/* Set in a cell that holds the upper halves of its channel zone's numbers. Cells of one channel
- * zone add up. */
+/* Set in a cell with the upper halves of its numbers. Cells of one channel zone add up. */
 #define CELL_UPPER (UINT32_C(1) << 31)
 
 struct cell {
@@ -126,17 +125,17 @@ struct series {
     uint32_t stretch_bits;
 };
 
-/* How far the observer has heard of a session that was evicted, in case it connects again. */
+/* How far a session had got when it was evicted or merged, in case it connects again. */
 struct evicted_session {
     uint64_t session;
     uint64_t totals_sequence, statistics_sequence;
 };
 
-/* A ring of the latest. All zero has no room, and remembers none. */
+/* The latest of them, oldest first. */
 struct eviction_log {
-    struct evicted_session *items;
-    size_t capacity;
-    uint64_t count; /* of all that there have been */
+    VECTOR(struct evicted_session) sessions;
+    struct key_index of_id;
+    size_t most; /* 0 where none need be remembered */
 };
 
 /*
@@ -161,7 +160,7 @@ struct known_channel {
     uint64_t total_ns, outside_ns;
 };
 
-/* A zone in a channel. The history sums by these, which serves any choice of channels. */
+/* A zone in one channel. The history sums by these, which serves any choice of channels. */
 struct channel_zone {
     uint32_t channel, zone;
     uint32_t track, series_tag; /* `track` holds for the series with this tag */
@@ -250,6 +249,12 @@ struct session {
     struct evicted_session earlier; /* all zero, unless it was evicted and has come back */
     uint64_t untold_sequence; /* then its first snapshot's, which the observer does not hear of */
 
+    bool was_merged; /* it has come back since, and so counts only its further frames */
+    uint64_t frames_since_merge, newest_sequence; /* then what came, and what it says there is */
+
+    uint64_t merged_count;          /* in a session that stands for ended ones: how many */
+    struct key_index merged_of_key; /* and the ids of its channels, nodes and counters */
+
     UT_hash_handle hh;
     struct session *prev, *next;
     struct session *prev_ended, *next_ended;
@@ -293,6 +298,12 @@ struct model {
     struct replayed replayed;
     struct observer observer;
     struct eviction_log evictions;
+    uint64_t dropped_names; /* a bit for each name, by its hash, of evicted and refused sessions */
+    const char *loss;       /* what is missing from it as a whole, or NULL */
+
+    bool merges; /* ended sessions are merged, and not evicted */
+    VECTOR(struct session *) merged;
+    struct key_index merged_of_name;
 };
 
 static inline struct kept_frame *series_frame_at(const struct series *series, uint32_t position)

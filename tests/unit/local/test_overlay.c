@@ -1,4 +1,5 @@
 #include "server/local/canvas.h"
+#include "server/local/report.h"
 #include "tests/unit/local/game.h"
 
 #include <math.h>
@@ -209,6 +210,27 @@ TEST(optional_members_replace_the_defaults)
     assert_string_equal(strstr(screen.text, "heat|"), "heat|solve|4.90|4.90|1|");
 }
 
+TEST(only_a_report_that_is_drawn_may_stand)
+{
+    draw(iprof_overlay_draw_report, 500, 90);
+    play_frame(7);
+    ((struct report *)report)->made_ns = INT64_MAX;
+    iprof_report_update(report, view);
+    assert_int_equal(report->frames, 10);
+
+    iprof_report_update(report, view);
+    assert_int_equal(report->frames, 11);
+
+    for (int aged = 0; aged < 2; aged++) {
+        draw(iprof_overlay_draw_graph, 500, 90);
+        play_frame(7);
+        ((struct report *)report)->made_ns = aged ? 0 : INT64_MAX;
+        assert_int_equal(aged ? 0 : iprof_view_set_mode(view, IPROF_MODE_HIER), 0);
+        iprof_report_update(report, view);
+        assert_int_equal(report->frames, 12 + aged);
+    }
+}
+
 TEST(a_missing_callback_is_named)
 {
     iprof_overlay_options options[] = {REQUIRED, REQUIRED, REQUIRED};
@@ -252,6 +274,7 @@ int main(void)
         OVERLAY_TEST(the_scale_eases),
         OVERLAY_TEST(drawing_stays_inside_any_rectangle),
         OVERLAY_TEST(optional_members_replace_the_defaults),
+        OVERLAY_TEST(only_a_report_that_is_drawn_may_stand),
         OVERLAY_TEST(a_missing_callback_is_named),
         cmocka_unit_test(numbers_stay_short),
     };

@@ -53,7 +53,7 @@ static void add_identity(const struct app *app, struct segments *segments)
         add(segments, 0, PLAIN, " %u", newest->pid);
     } else {
         add(segments, 0, STRONG, " %.*s", CUT_TO(32, summary->processes.items[0].name));
-        add(segments, 0, PLAIN, " (%zu processes)", summary->processes.count);
+        add(segments, 0, PLAIN, " (%ju processes)", (uintmax_t)summary_process_count(summary));
     }
     if (app->focus.thread != 0) {
         add(segments, 0, BOLD_INK(COLOR_ACCENT), " thread %u", app->focus.thread);

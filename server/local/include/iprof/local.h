@@ -115,7 +115,11 @@ typedef struct iprof_report_callbacks {
 
 /* A snapshot, with every frame that has ended. NULL only when memory has run out. */
 IPROF_API iprof_report *iprof_report_create(iprof_view *view);
-/* Makes it anew in the same memory. After a failure it has no rows, and the cause as its title. */
+/*
+ * Makes it anew in the same memory. After a failure it has no rows, and the cause as its title.
+ * One that an overlay has drawn since the last call is renewed ten times a second, or when `view`
+ * changes.
+ */
 IPROF_API int iprof_report_update(iprof_report *report, iprof_view *view);
 IPROF_API void iprof_report_destroy(iprof_report *report);
 

@@ -1,0 +1,96 @@
+/* Says what, if anything, is missing from the data of the chosen sessions. */
+#include "server/model/query/frames.h"
+#include "server/model/query/steps.h"
+
+#include <inttypes.h>
+
+/* The problems that mean a loss. The others are mistakes of the program's, which lose nothing. */
+static const struct {
+    const char *kind;
+    bool in_totals; /* else only figures per frame lack something */
+} LOSSES[] = {
+    {"no_goodbye", true},     {"realtime_drop", true},     {"gpu_drop", true},
+    {"gpu_disjoint", true},   {"interrupted_edge", true},  {"name_limit", true},
+    {"node_limit", true},     {"depth_limit", true},       {"channel_limit", true},
+    {"site_limit", true},     {"out_of_memory", true},     {"collector_overflow", true},
+    {"merged_frames", false}, {"collector_memory", false},
+};
+
+static bool reports_no_loss(const struct summary *summary, bool in_totals, struct failure *why)
+{
+    for (size_t i = 0; i < summary->problems.count; i++) {
+        const struct problem *problem = &summary->problems.items[i];
+        for (size_t k = 0; k < sizeof LOSSES / sizeof *LOSSES; k++) {
+            if (LOSSES[k].in_totals == in_totals && strcmp(LOSSES[k].kind, problem->kind) == 0) {
+                return FAIL(why, "%s (%s)", problem->explanation, problem->kind);
+            }
+        }
+    }
+    return true;
+}
+
+static bool has_whole_totals(const struct inquiry *inquiry, struct failure *why)
+{
+    static const char *const ENDS[] = {
+        [SESSION_LIVE] = "is still running, and has not said goodbye",
+        [SESSION_ENDED] = "went on after it was merged, and some of that was lost",
+        [SESSION_LOST] = "ended without a goodbye",
+        [SESSION_CUT] = "has a recording that was cut",
+        [SESSION_CONTINUED] = "goes on in a piece of the recording that was not named",
+    };
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        const struct session *session = inquiry->choices.items[i].session;
+        if (!session->said_goodbye || session_missed_frames(session)) {
+            return FAIL(why, "%.64s %" PRIu32 " %s", session->hello.name, session->hello.pid,
+                        ENDS[session_state(session)]);
+        }
+    }
+    const struct model *model = inquiry->model;
+    if (model->loss) {
+        return FAIL(why, "%s", model->loss);
+    }
+    const char *process = inquiry->query->selection.process;
+    bool is_name = process[strspn(process, "0123456789")] != '\0';
+    if (is_name && (model->dropped_names &
+                    (strcmp(process, "all") == 0 ? UINT64_MAX : session_name_bit(process)))) {
+        return FAIL(why, "some processes were left out for lack of memory");
+    }
+    return reports_no_loss(&inquiry->answer->summary, true, why);
+}
+
+static bool has_every_frame(const struct inquiry *inquiry, struct failure *why)
+{
+    const struct summary *summary = &inquiry->answer->summary;
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        const struct choice *choice = &inquiry->choices.items[i];
+        const struct session *session = choice->session;
+        /* Whole-run percentiles also pool the series of channels that mark their own frames. */
+        for (size_t k = 0; k < (inquiry->narrowed ? choice->series.count : session->series.count);
+             k++) {
+            const struct series *series =
+                inquiry->narrowed ? choice->series.items[k] : session->series.items[k];
+            uint64_t lost =
+                series->lost +
+                (session->said_goodbye ? excess(series->frames, series->received_end) : 0);
+            if (lost && series->marked) {
+                return FAIL(why,
+                            "%" PRIu64 " of the frames of %.64s %" PRIu32 " got lost on the way",
+                            lost, session->hello.name, session->hello.pid);
+            }
+            if (inquiry->narrowed && series->marked && series->history_count < series->received) {
+                return FAIL(why, "one channel's figures per frame cover only the frames in memory");
+            }
+        }
+    }
+    return reports_no_loss(summary, false, why);
+}
+
+void summary_completeness(struct inquiry *inquiry)
+{
+    struct summary *summary = &inquiry->answer->summary;
+    struct failure why;
+    summary->missing_from_totals =
+        has_whole_totals(inquiry, &why) ? "" : inquiry_text(inquiry, why.text);
+    summary->missing_from_frames =
+        has_every_frame(inquiry, &why) ? "" : inquiry_text(inquiry, why.text);
+}
