@@ -32,7 +32,7 @@ INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              FIELD(summary, culprit), FIELD(summary, was_reset), FIELD(summary, kept_frames_only),
              FIELD(summary, stalled_ns), FIELD(summary, zone_cost_ns), FIELD(summary, cost_share),
              LIST_FIELD(summary, problems, problem, 0), FIELD(summary, missing_from_totals),
-             FIELD(summary, missing_from_frames));
+             FIELD(summary, missing_from_frames), FIELD(summary, measured));
 
 INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zone_info, file),
              FIELD(zone_info, line), FIELD(zone_info, color), FIELD(zone_info, kind),
@@ -63,7 +63,7 @@ INNER_SCHEMA(tree_row, FIELD(tree_row, path), FIELD(tree_row, parent_path), FIEL
 INNER_SCHEMA(column, STRUCT_FIELD(column, frame, frame_info), FIELD(column, zone_value));
 
 INNER_SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info),
-             PACKED_FIELD(frame_row, cells, 4, 0));
+             PACKED_FIELD(frame_row, cells, 4, 0), PACKED_FIELD(frame_row, values, 1, 0));
 
 INNER_SCHEMA(lane, FIELD(lane, name), FIELD(lane, thread));
 

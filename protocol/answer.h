@@ -102,6 +102,7 @@ struct summary {
 
     /* Each is a clause that says what is missing, or empty. The second is of figures per frame. */
     const char *missing_from_totals, *missing_from_frames;
+    uint64_t measured; /* the further measures that are known of any chosen channel */
 };
 
 /* Why the data cannot prove a figure, or NULL. */
@@ -194,6 +195,7 @@ struct frame_cell {
 struct frame_row {
     struct frame_info frame;
     LIST(struct frame_cell) cells; /* sorted and cut off as zone rows are */
+    LIST(int64_t) values; /* for each cell, the query's `quantities`; -1 for one that is absent */
 };
 
 struct lane {

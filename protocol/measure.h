@@ -45,7 +45,7 @@ struct measure_row {
     enum measure_unit unit;
     enum measure_rule rule;
     bool has_hier;
-    const char *metric; /* iprof_zone_METRIC_total, or "" for none */
+    const char *metric; /* iprof_zone_METRIC_total; a maximum has none */
     const char *meaning;
 };
 
@@ -113,6 +113,12 @@ static inline enum measure quantity_measure(uint32_t quantity)
 static inline bool quantity_is_hier(uint32_t quantity)
 {
     return quantity % 2;
+}
+
+/* Only these have a value in each frame, and so a history, a median and heat. */
+static inline bool quantity_is_summed(uint32_t quantity)
+{
+    return MEASURES[quantity_measure(quantity)].rule != BY_MAXIMUM;
 }
 
 static inline bool quantity_exists(uint32_t quantity)

@@ -107,6 +107,9 @@ struct query {
     uint64_t cursor; /* 0, then each answer's next_cursor until that is 0 */
 
     bool whole_run; /* answer as if this viewer had made no reset */
+
+    /* The quantities to show. Frame rows have them as `values`; figures always have all. */
+    LIST(uint64_t) quantities;
 };
 
 extern const struct schema query_schema;

@@ -1,6 +1,7 @@
 #include "server/daemon/metrics_page.h"
 
 #include "protocol/text.h"
+#include "server/export/number.h"
 
 #include <string.h>
 
@@ -43,31 +44,28 @@ static void write_sample(const char *name, const struct process_sums *process, c
         fputc(',', out);
         write_label(key, label, out);
     }
-    fprintf(out, "} %.15g\n", value);
+    fprintf(out, "} %s\n", number_exact(value).text);
 }
 
-static double self_seconds(const struct figures *figures)
+static void write_zones(const struct sums *sums, uint32_t quantity, FILE *out)
 {
-    return figures->self_ns / 1e9;
-}
-
-static double hier_seconds(const struct figures *figures)
-{
-    return figures->hier_ns / 1e9;
-}
-
-static double calls(const struct figures *figures)
-{
-    return figures->calls;
-}
-
-static void write_zones(const struct sums *sums, const char *name, const char *help,
-                        double (*value_of)(const struct figures *), FILE *out)
-{
+    const struct measure_row *measure = &MEASURES[quantity_measure(quantity)];
+    bool is_hier = quantity == QUANTITY_HIER;
+    char name[80];
+    char help[120];
+    snprintf(name, sizeof name, "iprof_zone_%s_total", is_hier ? "hier_seconds" : measure->metric);
+    snprintf(help, sizeof help, "%s%s.", measure->meaning,
+             is_hier             ? ", with its callees"
+             : measure->has_hier ? ", without its callees"
+                                 : "");
     write_family(name, "counter", help, out);
     for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
-        for (const struct named_sum *zone = each->zones; zone; zone = zone->hh.next) {
-            write_sample(name, each, "zone", zone->name, value_of(&zone->figures), out);
+        for (struct named_sum *zone = each->zones; zone; zone = zone->hh.next) {
+            if (figures_have(&zone->figures, quantity)) {
+                double value = sums_publish(zone, quantity);
+                write_sample(name, each, "zone", zone->name,
+                             measure->unit == IN_NS ? value / 1e9 : value, out);
+            }
         }
     }
 }
@@ -139,11 +137,11 @@ static void write_health(const struct hub *hub, const struct sums *sums, FILE *o
 
 void metrics_page_write(const struct hub *hub, const struct sums *sums, FILE *out)
 {
-    write_zones(sums, "iprof_zone_self_seconds_total", "Time in which the zone was innermost.",
-                self_seconds, out);
-    write_zones(sums, "iprof_zone_hier_seconds_total", "Time in the zone and all that it called.",
-                hier_seconds, out);
-    write_zones(sums, "iprof_zone_calls_total", "Entries into the zone.", calls, out);
+    for (uint32_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        if (sums_have_metric(quantity)) {
+            write_zones(sums, quantity, out);
+        }
+    }
     write_frames(sums, out);
     write_counters(sums, out);
     write_health(hub, sums, out);

@@ -2,14 +2,15 @@
 
 #include "protocol/bounds.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    /* What a line of the page takes besides its names, and the lines of each kind of sum. */
+    /* What a line of the page takes besides its names, and the most lines of each kind of sum. */
     LINE_BYTES = 64,
-    ZONE_LINES = 3,
+    ZONE_LINES = MEASURE_COUNT,
     PROCESS_LINES = FRAME_BUCKET_COUNT + 3 + ZONE_LINES + 1,
 };
 
@@ -140,9 +141,10 @@ static void on_zone(void *context, void **slot, const char *process_name,
     }
     struct named_sum *sum = *slot;
     if (sum) {
-        sum->figures.self_ns += added->self_ns;
-        sum->figures.hier_ns += added->hier_ns;
-        sum->figures.calls += added->calls;
+        for (size_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+            sum->figures.of[quantity] += added->of[quantity];
+        }
+        sum->figures.measured |= added->measured;
     }
 }
 
@@ -177,4 +179,16 @@ static void on_counter(void *context, void **slot, const char *process_name, con
 struct observer sums_observer(struct sums *sums)
 {
     return (struct observer){on_zone, on_frame, on_counter, sums};
+}
+
+bool sums_have_metric(uint32_t quantity)
+{
+    return quantity == QUANTITY_HIER ||
+           (!quantity_is_hier(quantity) && quantity_is_summed(quantity));
+}
+
+double sums_publish(struct named_sum *zone, uint32_t quantity)
+{
+    zone->published[quantity] = fmax(zone->published[quantity], zone->figures.of[quantity]);
+    return zone->published[quantity];
 }

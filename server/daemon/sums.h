@@ -20,7 +20,8 @@ extern const uint64_t frame_bucket_limits_us[FRAME_BUCKET_COUNT];
 struct named_sum {
     UT_hash_handle hh;
     struct figures figures; /* of a zone */
-    double last;            /* of a counter */
+    double published[QUANTITY_COUNT];
+    double last; /* of a counter */
     char name[];
 };
 
@@ -45,5 +46,11 @@ struct sums sums_within(size_t page_bytes);
 void sums_release(struct sums *sums);
 
 struct observer sums_observer(struct sums *sums);
+
+/* Hier time, and each summed measure of the zone itself. */
+bool sums_have_metric(uint32_t quantity);
+
+/* Blocked time that comes late is taken out of CPU time, whose counter then stands still. */
+double sums_publish(struct named_sum *zone, uint32_t quantity);
 
 #endif

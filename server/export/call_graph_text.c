@@ -3,31 +3,32 @@
 #include "server/export/caption.h"
 #include "server/export/table.h"
 
-static void fill_edge(const char *role, const struct edge_row *edge, struct table_cell *cells)
+static void fill_cells(const char *role, const struct zone_info *zone,
+                       const struct figures *figures, double share, struct table_cell *cells)
 {
-    cells[0].text = edge->zone.kind == ZONE_OUTSIDE ? "channel" : role;
-    cells[1].text = edge->zone.name;
-    cells[2].number = number_fixed(edge->figures.self_ns / 1e6, 3);
-    cells[3].number = number_fixed(edge->figures.hier_ns / 1e6, 3);
-    cells[4].number = number_count(edge->figures.calls);
-    cells[5].number = number_fixed(100 * edge->share, 1);
+    cells[0].text = zone->kind == ZONE_OUTSIDE ? "channel" : role;
+    cells[0].figures = figures;
+    cells[1].text = zone->name;
+    cells[2].number = number_fixed(figures->self_ns / 1e6, 3);
+    cells[3].number = number_fixed(figures->hier_ns / 1e6, 3);
+    cells[4].number = number_count(figures->calls);
+    cells[5].number = number_fixed(100 * share, 1);
 }
 
 static bool fill_row(void *context, size_t index, struct table_cell *cells)
 {
     const struct answer *answer = context;
     size_t callers = answer->callers.count;
-    if (index < callers) {
-        fill_edge("caller", &answer->callers.items[index], cells);
-    } else if (index == callers) {
-        struct edge_row self = {answer->selected.zone, answer->selected.figures, 1,
-                                answer->selected.over_median};
-        fill_edge("zone", &self, cells);
+    if (index == callers) {
+        fill_cells("zone", &answer->selected.zone, &answer->selected.figures, 1, cells);
         cells[1].indent = 2;
-    } else {
-        fill_edge("callee", &answer->callees.items[index - callers - 1], cells);
-        cells[1].indent = 4;
+        return true;
     }
+    bool is_caller = index < callers;
+    const struct edge_row *edge =
+        is_caller ? &answer->callers.items[index] : &answer->callees.items[index - callers - 1];
+    fill_cells(is_caller ? "caller" : "callee", &edge->zone, &edge->figures, edge->share, cells);
+    cells[1].indent = is_caller ? 0 : 4;
     return true;
 }
 
@@ -48,6 +49,7 @@ static bool write_call_graph(void *out, const struct query *query, const struct 
         .fill = fill_row,
         .context = (void *)answer,
     };
+    table_add_quantities(&table, query, &answer->summary, TABLE_COLUMNS(2, 5));
     caption_write_title(query, &answer->summary, out);
     table_write(&table, out);
     caption_write_warnings(&answer->summary, out);

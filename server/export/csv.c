@@ -41,3 +41,11 @@ void csv_write_text(const struct csv *csv, const char *text)
         fputc('"', csv->out);
     }
 }
+
+void csv_write_quantity(const struct csv *csv, const struct figures *figures, uint32_t quantity)
+{
+    fputc(',', csv->out);
+    if (figures_have(figures, quantity)) {
+        fputs(quantity_precise(quantity, figures->of[quantity]).text, csv->out);
+    }
+}

@@ -2,7 +2,8 @@
 #ifndef SERVER_EXPORT_CSV_H
 #define SERVER_EXPORT_CSV_H
 
-#include <stdbool.h>
+#include "protocol/measure.h"
+
 #include <stdio.h>
 
 #define CSV_END "\r\n"
@@ -16,5 +17,8 @@ struct csv csv_open(FILE *out);
 
 /* One field, with no comma around it. */
 void csv_write_text(const struct csv *csv, const char *text);
+
+/* A comma and the field, which is empty where the quantity was not measured. */
+void csv_write_quantity(const struct csv *csv, const struct figures *figures, uint32_t quantity);
 
 #endif

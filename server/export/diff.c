@@ -18,18 +18,14 @@ struct comparison {
     struct diff *diff;
 };
 
-double diff_quantity(const struct figures *figures, uint32_t quantity)
-{
-    return quantity == QUANTITY_CALLS  ? figures->calls
-           : quantity == QUANTITY_HIER ? figures->hier_ns
-                                       : figures->self_ns;
-}
-
 static struct figures scaled(struct figures figures, double times, double over)
 {
-    return (struct figures){.self_ns = figures.self_ns * times / over,
-                            .hier_ns = figures.hier_ns * times / over,
-                            .calls = figures.calls * times / over};
+    for (uint32_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        if (quantity_is_summed(quantity)) {
+            figures.of[quantity] = figures.of[quantity] * times / over;
+        }
+    }
+    return figures;
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -143,8 +139,8 @@ static struct figures figures_of(const struct side *side, const struct zone_row 
 static void measure_change(struct diff_row *row, uint32_t quantity, double base_variance,
                            double now_variance)
 {
-    double base = diff_quantity(&row->base, quantity);
-    row->change = diff_quantity(&row->now, quantity) - base;
+    double base = row->base.of[quantity];
+    row->change = row->now.of[quantity] - base;
     row->relative = base > 0 ? row->change / base : 0;
     row->within_noise = row->per_frame && row->presence == DIFF_IN_BOTH &&
                         row->change * row->change <= (base_variance + now_variance) / 2;
@@ -183,7 +179,7 @@ static double noise_of(const struct side *side, const struct zone_row *row, uint
         double of_the_mean = 4 * variance / frames;
         variance = of_the_mean > 0.25 ? of_the_mean : 0.25;
     }
-    double mean = diff_quantity(per_frame, quantity);
+    double mean = per_frame->of[quantity];
     return variance > 0 ? variance * mean * mean : 0;
 }
 

@@ -47,9 +47,6 @@ bool diff_has_frames(const struct answer *answer);
 bool diff_compare(const struct answer *base, const struct answer *now, uint32_t quantity,
                   struct arena *arena, struct diff *diff, struct failure *failure);
 
-/* The member of `figures` that `quantity` names. */
-double diff_quantity(const struct figures *figures, uint32_t quantity);
-
 /* The row of the zone with this key, or NULL. */
 const struct diff_row *diff_find(const struct diff *diff, uint64_t key);
 

@@ -6,9 +6,6 @@
 #include "server/export/json.h"
 #include "server/export/table.h"
 
-static const char *const quantity_names[] = {
-    [QUANTITY_SELF] = "self", [QUANTITY_HIER] = "hier", [QUANTITY_CALLS] = "calls"};
-
 static const char *const presence_names[] = {
     [DIFF_IN_BOTH] = "both", [DIFF_NEW] = "new", [DIFF_VANISHED] = "vanished"};
 
@@ -40,11 +37,11 @@ struct section {
 
 static void fill_figures(const struct diff_row *row, uint32_t quantity, struct table_cell *cells)
 {
-    double unit = quantity == QUANTITY_CALLS ? 1 : 1e6;
-    int decimals = quantity == QUANTITY_CALLS && !row->per_frame ? 0 : 3;
+    double unit = !quantity_is_time(quantity) ? 1 : 1e6;
+    int decimals = !quantity_is_time(quantity) && !row->per_frame ? 0 : 3;
     cells[0].text = row->zone.name;
-    cells[1].number = number_fixed(diff_quantity(&row->base, quantity) / unit, decimals);
-    cells[2].number = number_fixed(diff_quantity(&row->now, quantity) / unit, decimals);
+    cells[1].number = number_fixed(row->base.of[quantity] / unit, decimals);
+    cells[2].number = number_fixed(row->now.of[quantity] / unit, decimals);
     cells[3].number = number_signed(row->change / unit, decimals);
     if (has_base(row)) {
         cells[4].number = number_signed(100 * row->relative, 1);
@@ -65,7 +62,7 @@ static bool fill_row(void *context, size_t index, struct table_cell *cells)
 
 static void write_section(const struct diff_report *report, bool per_frame, FILE *out)
 {
-    bool in_ms = report->diff->quantity != QUANTITY_CALLS;
+    bool in_ms = quantity_is_time(report->diff->quantity);
     struct table table = {
         .columns = {{"zone", true},
                     {in_ms ? "base ms" : "base", false},
@@ -95,8 +92,8 @@ static void write_text(const struct diff_report *report, FILE *out)
     caption_write_processes(report->now, out);
     fputs(" against the base ", out);
     caption_write_processes(report->base, out);
-    fprintf(out, ": %s%s %s\n", quantity_names[diff->quantity],
-            diff->quantity == QUANTITY_CALLS ? "" : " time",
+    fprintf(out, ": %s%s %s\n", quantity_name(diff->quantity).text,
+            !quantity_is_time(diff->quantity) ? "" : " time",
             diff->per_frame ? "per frame" : "in total");
     write_section(report, diff->per_frame, out);
     if (diff->per_frame && diff->rows.count && !diff->rows.items[diff->rows.count - 1].per_frame) {
@@ -120,7 +117,7 @@ static void write_csv_row(const struct csv *csv, const struct diff_row *row)
 static void write_csv(const struct diff_report *report, FILE *out)
 {
     struct csv csv = csv_open(out);
-    bool in_ms = report->diff->quantity != QUANTITY_CALLS;
+    bool in_ms = quantity_is_time(report->diff->quantity);
     fprintf(out,
             "name,status,per,base self (ms),self (ms),base hier (ms),hier (ms),base calls,calls,"
             "change%s,change (%%),within noise" CSV_END,
@@ -139,7 +136,7 @@ static void write_csv(const struct diff_report *report, FILE *out)
 
 static void write_json_change(struct json *json, const struct diff_row *row, uint32_t quantity)
 {
-    if (quantity == QUANTITY_CALLS) {
+    if (!quantity_is_time(quantity)) {
         json_number(json, "change_calls", number_count(row->change));
     } else {
         json_ms(json, "change_ms", row->change);
@@ -173,7 +170,7 @@ static void write_json(const struct diff_report *report, struct json *json)
     const struct diff *diff = report->diff;
     json_begin_object(json, NULL);
     json_integer(json, "version", JSON_VERSION);
-    json_text(json, "quantity", quantity_names[diff->quantity]);
+    json_text(json, "quantity", quantity_name(diff->quantity).text);
     json_begin_object(json, "base");
     json_summary(json, report->base);
     json_end_object(json);

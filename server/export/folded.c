@@ -31,7 +31,10 @@ static bool append_name(struct buffer *stack, const char *name)
 static bool write_stacks(void *out, const struct query *query, const struct answer *answer,
                          struct failure *failure)
 {
-    (void)query;
+    uint32_t quantity = quantities_listed(query).items[0];
+    if (!((answer->summary.measured | SAMPLE_MEASURES) & MEASURE_BIT(quantity_measure(quantity)))) {
+        return FAIL(failure, "%s was not measured in this run", quantity_name(quantity).text);
+    }
     struct buffer stack = {0};
     size_t stack_sizes[MAX_TREE_DEPTH + 1] = {0}; /* of the callers of a row at each depth */
     bool fits = true;
@@ -41,9 +44,10 @@ static bool write_stacks(void *out, const struct query *query, const struct answ
         stack.size = stack_sizes[row->depth];
         fits = append_name(&stack, zone->name);
         stack_sizes[row->depth + 1] = stack.size;
-        if (fits && row->depth > 0 && zone->kind != ZONE_OWN_COST) {
+        if (fits && row->depth > 0 && zone->kind != ZONE_OWN_COST &&
+            figures_have(&row->figures, quantity)) {
             fwrite(stack.data, 1, stack.size, out);
-            fprintf(out, " %" PRId64 "\n", number_rounded(row->figures.self_ns));
+            fprintf(out, " %" PRId64 "\n", number_rounded(row->figures.of[quantity]));
         }
     }
     buffer_release(&stack);

@@ -105,11 +105,37 @@ void json_ms(struct json *json, const char *key, double ns)
     json_number(json, key, number_ms(ns));
 }
 
+void json_quantity(struct json *json, const char *stem, uint32_t quantity, double value)
+{
+    struct quantity_label key;
+    snprintf(key.text, sizeof key.text, "%s%s", stem, quantity_is_time(quantity) ? "_ms" : "");
+    json_number(json, key.text, quantity_precise(quantity, value));
+}
+
 void json_figures(struct json *json, const struct figures *figures)
 {
-    json_ms(json, "self_ms", figures->self_ns);
-    json_ms(json, "hier_ms", figures->hier_ns);
-    json_number(json, "calls", number_count(figures->calls));
+    for (uint32_t quantity = 0; quantity < BASIC_QUANTITIES; quantity++) {
+        json_quantity(json, quantity_name(quantity).text, quantity, figures->of[quantity]);
+    }
+    bool any_hier = false;
+    for (uint32_t measure = FIRST_FURTHER_MEASURE; measure < MEASURE_COUNT; measure++) {
+        uint32_t quantity = QUANTITY_OF(measure);
+        if (figures_have(figures, quantity)) {
+            json_quantity(json, MEASURES[measure].name, quantity, figures->of[quantity]);
+            any_hier |= MEASURES[measure].has_hier;
+        }
+    }
+    if (!any_hier) {
+        return;
+    }
+    json_begin_object(json, "hier");
+    for (uint32_t measure = FIRST_FURTHER_MEASURE; measure < MEASURE_COUNT; measure++) {
+        uint32_t quantity = HIER_QUANTITY_OF(measure);
+        if (MEASURES[measure].has_hier && figures_have(figures, quantity)) {
+            json_quantity(json, MEASURES[measure].name, quantity, figures->of[quantity]);
+        }
+    }
+    json_end_object(json);
 }
 
 void json_zone(struct json *json, const struct zone_info *zone)

@@ -3,7 +3,7 @@
 #define SERVER_EXPORT_JSON_H
 
 #include "server/export/export.h"
-#include "server/export/number.h"
+#include "server/export/quantity.h"
 
 enum { JSON_VERSION = 1 };
 
@@ -24,7 +24,10 @@ void json_integer(struct json *json, const char *key, uint64_t value);
 void json_number(struct json *json, const char *key, struct number number);
 void json_ms(struct json *json, const char *key, double ns);
 
-/* The members self_ms, hier_ms and calls. */
+/* The member `stem`, or for a time `stem`_ms. */
+void json_quantity(struct json *json, const char *stem, uint32_t quantity, double value);
+
+/* The members self_ms, hier_ms and calls, each further measure that is there, and `hier`. */
 void json_figures(struct json *json, const struct figures *figures);
 
 /* The members name, file, line and color. */

@@ -31,19 +31,17 @@ struct number number_exact(double value)
 {
     struct number number;
     value = isfinite(value) ? value : 0;
+    /* A count of bytes or an id reads best whole, and has no exponent to lose digits behind. */
+    if (fabs(value) <= 0x1p64 && value == trunc(value)) {
+        snprintf(number.text, sizeof number.text, "%.0f", value);
+        return number;
+    }
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(number.text, sizeof number.text, "%.*g", digits, value);
         if (strtod(number.text, NULL) == value) {
             break;
         }
     }
-    return with_decimal_point(number);
-}
-
-struct number number_brief(double value)
-{
-    struct number number;
-    snprintf(number.text, sizeof number.text, "%.12g", isfinite(value) ? value : 0);
     return with_decimal_point(number);
 }
 
@@ -95,6 +93,11 @@ struct number number_ms(double ns)
 
 struct number number_count(double count)
 {
+    if (count >= 0 && count < 1e18 && count == (double)(int64_t)count) {
+        struct number number;
+        snprintf(number.text, sizeof number.text, "%" PRId64, (int64_t)count);
+        return number;
+    }
     return number_fixed(count, fabs(count) == (double)number_rounded(fabs(count)) ? 0 : 3);
 }
 

@@ -14,11 +14,8 @@ struct number number_fixed(double value, int decimals);
 /* With a sign, unless it rounds to zero. */
 struct number number_signed(double value, int decimals);
 
-/* The fewest digits that read back as the same value. */
+/* A whole number in full; any other with the fewest digits that read back as the same value. */
 struct number number_exact(double value);
-
-/* To twelve significant digits at most. */
-struct number number_brief(double value);
 
 /* Milliseconds to the nanosecond: "812.402113". */
 struct number number_ms(double ns);

@@ -12,7 +12,14 @@
 #include <zlib.h>
 
 /* The strings that come first. Each zone then has two: its name and its file. */
-enum { EMPTY, CALLS, COUNT, TIME, NANOSECONDS, CHANNEL, PROCESS_NAME, FIXED_STRINGS };
+enum {
+    EMPTY,
+    CHANNEL,
+    FIRST_UNIT,
+    FIRST_MEASURE = FIRST_UNIT + 3,
+    PROCESS_NAME = FIRST_MEASURE + MEASURE_COUNT,
+    FIXED_STRINGS
+};
 
 enum { MAPPING_ID = 1, GZIP_WINDOW_BITS = 15 + 16, DEFAULT_MEMORY_LEVEL = 8 };
 
@@ -21,6 +28,7 @@ struct writer {
     z_stream gzip;
     struct buffer packed;
     bool out_of_memory;
+    struct quantity_list values; /* of each sample */
 };
 
 static void compress_packed(struct writer *writer, int flush)
@@ -69,14 +77,36 @@ static const char *program_name(const struct summary *summary)
     return processes[0].name;
 }
 
+/* pprof adds the values up along the stacks, so they are the summed measures of the zone itself. */
+static struct quantity_list sample_values(const struct summary *summary)
+{
+    struct quantity_list list = {2, {QUANTITY_CALLS, QUANTITY_SELF}};
+    for (uint32_t measure = FIRST_FURTHER_MEASURE; measure < MEASURE_COUNT; measure++) {
+        if ((summary->measured & MEASURE_BIT(measure)) &&
+            quantity_is_summed(QUANTITY_OF(measure))) {
+            list.items[list.count++] = QUANTITY_OF(measure);
+        }
+    }
+    return list;
+}
+
+static Pprof__ValueType value_type(enum measure measure)
+{
+    Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+    type.name = FIRST_MEASURE + measure;
+    type.unit = FIRST_UNIT + MEASURES[measure].unit;
+    return type;
+}
+
 static void write_head(struct writer *writer, const struct summary *summary)
 {
-    Pprof__ValueType calls = PPROF__VALUE_TYPE__INIT;
-    calls.name = CALLS;
-    calls.unit = COUNT;
-    Pprof__ValueType time = PPROF__VALUE_TYPE__INIT;
-    time.name = TIME;
-    time.unit = NANOSECONDS;
+    Pprof__ValueType types[MEASURE_COUNT];
+    Pprof__ValueType *listed_types[MEASURE_COUNT];
+    for (size_t i = 0; i < writer->values.count; i++) {
+        types[i] = value_type(quantity_measure(writer->values.items[i]));
+        listed_types[i] = &types[i];
+    }
+    Pprof__ValueType time = value_type(MEASURE_SELF);
 
     /* It tells pprof that there is no binary to look symbols up in. */
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
@@ -86,16 +116,23 @@ static void write_head(struct writer *writer, const struct summary *summary)
 
     const struct session_row *first = summary->processes.count ? summary->processes.items : NULL;
     Pprof__Profile piece = PPROF__PROFILE__INIT;
-    piece.n_value_types = 2;
-    piece.value_types = (Pprof__ValueType *[]){&calls, &time};
-    piece.default_value_type = TIME;
+    piece.n_value_types = writer->values.count;
+    piece.value_types = listed_types;
+    piece.default_value_type = time.name;
+    piece.period_type = &time;
+    piece.period = 1;
     piece.n_mappings = 1;
     piece.mappings = (Pprof__Mapping *[]){&mapping};
-    piece.n_strings = PROCESS_NAME;
-    piece.strings = (char *[]){"", "calls", "count", "time", "nanoseconds", "channel"};
+    piece.n_strings = FIRST_MEASURE;
+    piece.strings =
+        (char *[]){"", "channel", [FIRST_UNIT + IN_NS] = "nanoseconds",
+                   [FIRST_UNIT + IN_BYTES] = "bytes", [FIRST_UNIT + IN_NUMBER] = "count"};
     piece.start_unix_ns = first ? (int64_t)first->started_unix_ns : 0;
     piece.duration_ns = number_rounded(summary->scope_ns);
     write_piece(writer, &piece);
+    for (size_t measure = 0; measure < MEASURE_COUNT; measure++) {
+        write_string(writer, measure == MEASURE_SELF ? "time" : MEASURES[measure].name);
+    }
     write_string(writer, first ? program_name(summary) : "");
 }
 
@@ -137,10 +174,10 @@ static void write_samples(struct writer *writer, const struct answer *answer)
     uint64_t stack[MAX_TREE_DEPTH]; /* filled from its end, as pprof wants the innermost first */
     Pprof__Label channel = PPROF__LABEL__INIT;
     channel.key = CHANNEL;
-    int64_t values[2];
+    int64_t values[MEASURE_COUNT];
 
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
-    sample.n_values = 2;
+    sample.n_values = writer->values.count;
     sample.values = values;
     sample.n_labels = 1;
     sample.labels = (Pprof__Label *[]){&channel};
@@ -158,8 +195,9 @@ static void write_samples(struct writer *writer, const struct answer *answer)
         sample.n_locations = row->depth;
         sample.locations = &stack[MAX_TREE_DEPTH - row->depth];
         sample.locations[0] = row->zone + UINT64_C(1);
-        values[0] = number_rounded(row->figures.calls);
-        values[1] = number_rounded(row->figures.self_ns);
+        for (size_t k = 0; k < writer->values.count; k++) {
+            values[k] = number_rounded(row->figures.of[writer->values.items[k]]);
+        }
         if (answer->tree_zones.items[row->zone].kind != ZONE_OWN_COST) {
             write_piece(writer, &piece);
         }
@@ -170,7 +208,7 @@ static bool write_profile(void *out, const struct query *query, const struct ans
                           struct failure *failure)
 {
     (void)query;
-    struct writer writer = {.out = out};
+    struct writer writer = {.out = out, .values = sample_values(&answer->summary)};
     if (deflateInit2(&writer.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                      DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
         return FAIL(failure, "out of memory");

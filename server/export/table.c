@@ -9,7 +9,7 @@
 enum { COLUMN_GAP = 2, WIDEST_COLUMN = 80 };
 
 struct layout {
-    const struct table_column *columns;
+    struct table_column columns[MAX_TABLE_COLUMNS];
     size_t column_count;
     size_t widths[MAX_TABLE_COLUMNS];
     locale_t unicode; /* reports are UTF-8, whatever the host's locale; loaded at first need */
@@ -82,16 +82,47 @@ static void write_row(struct layout *layout, const struct table_cell *cells, FIL
 
 static bool fill_row(const struct table *table, size_t row, struct table_cell *cells)
 {
-    memset(cells, 0, MAX_TABLE_COLUMNS * sizeof *cells);
-    return table->fill(table->context, row, cells);
+    struct table_cell own[MAX_OWN_COLUMNS] = {0};
+    if (!table->fill(table->context, row, own)) {
+        return false;
+    }
+    for (size_t i = 0; table->columns[i].title; i++) {
+        if (!(table->hidden >> i & 1)) {
+            *cells++ = own[i];
+        }
+    }
+    for (size_t i = 0; i < table->quantities.count; i++) {
+        uint32_t quantity = table->quantities.items[i];
+        cells[i] =
+            (struct table_cell){.text = figures_have(own->figures, quantity) ? NULL : "-",
+                                .number = quantity_rounded(quantity, own->figures->of[quantity])};
+    }
+    return true;
+}
+
+void table_add_quantities(struct table *table, const struct query *query,
+                          const struct summary *summary, uint32_t own_figures)
+{
+    table->quantities = quantities_added(query, summary);
+    table->hidden |= query->quantities.count > 0 ? own_figures : 0;
 }
 
 void table_write(const struct table *table, FILE *out)
 {
-    struct layout layout = {.columns = table->columns};
+    struct layout layout = {0};
+    for (size_t i = 0; table->columns[i].title; i++) {
+        if (!(table->hidden >> i & 1)) {
+            layout.columns[layout.column_count++] = table->columns[i];
+        }
+    }
+    struct quantity_label labels[QUANTITY_COUNT];
+    for (size_t i = 0; i < table->quantities.count; i++) {
+        labels[i] = quantity_title(table->quantities.items[i], " ms");
+        layout.columns[layout.column_count++].title = labels[i].text;
+    }
     struct table_cell titles[MAX_TABLE_COLUMNS] = {0};
-    for (; table->columns[layout.column_count].title; layout.column_count++) {
-        titles[layout.column_count].text = table->columns[layout.column_count].title;
+    for (size_t i = 0; i < layout.column_count; i++) {
+        titles[i].text = layout.columns[i].title;
     }
 
     struct table_cell cells[MAX_TABLE_COLUMNS];

@@ -3,13 +3,14 @@
 #define SERVER_EXPORT_TABLE_H
 
 #include "protocol/bounds.h"
-#include "server/export/number.h"
+#include "server/export/quantity.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 
 /* No byte of a name takes more than four once it is escaped. */
-enum { MAX_PRINTABLE_BYTES = 4 * MAX_NAME_BYTES + 1, MAX_TABLE_COLUMNS = 10 };
+enum { MAX_PRINTABLE_BYTES = 4 * MAX_NAME_BYTES + 1 };
+enum { MAX_OWN_COLUMNS = 10, MAX_TABLE_COLUMNS = MAX_OWN_COLUMNS + QUANTITY_COUNT };
 
 struct table_column {
     const char *title; /* NULL ends the columns */
@@ -21,15 +22,25 @@ struct table_cell {
     const char *text;
     struct number number;
     unsigned indent;
+    const struct figures *figures; /* in a row's first cell, for the columns of quantities */
 };
 
 struct table {
-    struct table_column columns[MAX_TABLE_COLUMNS + 1];
+    struct table_column columns[MAX_OWN_COLUMNS + 1];
+    uint32_t hidden;                 /* a bit for each of those that is left out */
+    struct quantity_list quantities; /* columns after those, of each row's figures */
     size_t row_count;
     /* Fills the row's cells, which start empty, or returns false to leave the row out. */
     bool (*fill)(void *context, size_t row, struct table_cell *cells);
     void *context;
 };
+
+/* The columns from `first` to `last`, as bits. */
+#define TABLE_COLUMNS(first, last) ((2U << (last)) - (1U << (first)))
+
+/* Adds the columns of quantities_added. Where the query lists them, they replace `own_figures`. */
+void table_add_quantities(struct table *table, const struct query *query,
+                          const struct summary *summary, uint32_t own_figures);
 
 /* Calls `fill` twice for each row. A very long cell is not cut: it pushes its own row aside. */
 void table_write(const struct table *table, FILE *out);

@@ -51,6 +51,7 @@ static bool fill_row(void *context, size_t index, struct table_cell *cells)
     const struct tree_row *row = &report->answer->tree.items[index];
     const struct zone_info *zone = &report->answer->tree_zones.items[row->zone];
     cells[0].text = row->depth == 0 ? "(channel)" : source_of(report, zone);
+    cells[0].figures = &row->figures;
     cells[1].text = zone->name;
     cells[1].indent = 2 * row->depth;
     if (row->depth > 0) {
@@ -91,6 +92,7 @@ static bool write_tree(void *out, const struct query *query, const struct answer
         .fill = fill_row,
         .context = &report,
     };
+    table_add_quantities(&table, query, &answer->summary, TABLE_COLUMNS(2, 8));
     caption_write_title(query, &answer->summary, out);
     fprintf(out, "Total time: %s ms\n", number_fixed(answer->summary.scope_ns / 1e6, 3).text);
     table_write(&table, out);

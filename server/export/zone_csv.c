@@ -1,23 +1,35 @@
 /* The `csv` and `frames` formats. */
 #include "server/export/ask.h"
 #include "server/export/csv.h"
-#include "server/export/number.h"
+#include "server/export/quantity.h"
 
 #include <inttypes.h>
+
+static void write_titles(const struct quantity_list *columns, FILE *out)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        fprintf(out, ",%s", quantity_title(columns->items[i], " (ms)").text);
+    }
+    fputs(CSV_END, out);
+}
 
 static bool write_zones(void *context, const struct query *query, const struct answer *answer,
                         struct failure *failure)
 {
-    (void)query, (void)failure;
+    (void)failure;
     const struct csv *csv = context;
     const struct summary *summary = &answer->summary;
+    struct quantity_list columns = quantities_listed(query);
     csv_write_text(csv, summary->processes.count > 0 ? summary->processes.items[0].command : "");
-    fputs(CSV_END "name,self (ms),hier (ms),calls" CSV_END, csv->out);
+    fputs(CSV_END "name", csv->out);
+    write_titles(&columns, csv->out);
     for (size_t i = 0; i < answer->zones.count; i++) {
         const struct zone_row *row = &answer->zones.items[i];
         csv_write_text(csv, row->zone.name);
-        fprintf(csv->out, ",%s,%s,%s" CSV_END, number_ms(row->figures.self_ns).text,
-                number_ms(row->figures.hier_ns).text, number_count(row->figures.calls).text);
+        for (size_t k = 0; k < columns.count; k++) {
+            csv_write_quantity(csv, &row->figures, columns.items[k]);
+        }
+        fputs(CSV_END, csv->out);
     }
     return true;
 }
@@ -28,17 +40,23 @@ bool export_csv(struct asker asker, const struct query *query, FILE *out, struct
     return export_pages(asker, query, PART_ZONES, write_zones, &csv, out, failure);
 }
 
-static void write_frame(const struct csv *csv, const struct answer *answer,
-                        const struct frame_row *row)
+/* A collector that does not know `quantities` sends no values, and those are then absent. */
+static struct figures figures_of_cell(const struct query *query, const struct frame_row *row,
+                                      size_t index)
 {
-    struct number length = number_ms((double)row->frame.length_ns);
-    for (size_t i = 0; i < row->cells.count; i++) {
-        const struct frame_cell *cell = &row->cells.items[i];
-        fprintf(csv->out, "%" PRIu64 ",%s,", row->frame.number, length.text);
-        csv_write_text(csv, answer->frame_zones.items[cell->zone].name);
-        fprintf(csv->out, ",%s,%s,%" PRIu64 CSV_END, number_ms((double)cell->self_ns).text,
-                number_ms((double)cell->hier_ns).text, cell->calls);
+    const struct frame_cell *cell = &row->cells.items[index];
+    struct figures figures = {
+        .of = {(double)cell->self_ns, (double)cell->hier_ns, (double)cell->calls}};
+    size_t width = query->quantities.count;
+    for (size_t i = 0; row->values.count == row->cells.count * width && i < width; i++) {
+        uint64_t quantity = query->quantities.items[i];
+        int64_t value = row->values.items[index * width + i];
+        if (quantity < QUANTITY_COUNT && value >= 0) {
+            figures.of[quantity] = (double)value;
+            figures.measured |= MEASURE_BIT(quantity_measure((uint32_t)quantity));
+        }
     }
+    return figures;
 }
 
 static bool write_frames(void *context, const struct query *query, const struct answer *answer,
@@ -46,11 +64,23 @@ static bool write_frames(void *context, const struct query *query, const struct 
 {
     (void)failure;
     const struct csv *csv = context;
+    struct quantity_list columns = quantities_listed(query);
     if (query->cursor == 0) {
-        fputs("frame,frame (ms),name,self (ms),hier (ms),calls" CSV_END, csv->out);
+        fputs("frame,frame (ms),name", csv->out);
+        write_titles(&columns, csv->out);
     }
-    for (size_t i = 0; i < answer->frames.count; i++) {
-        write_frame(csv, answer, &answer->frames.items[i]);
+    for (size_t at = 0; at < answer->frames.count; at++) {
+        const struct frame_row *row = &answer->frames.items[at];
+        struct number length = number_ms((double)row->frame.length_ns);
+        for (size_t i = 0; i < row->cells.count; i++) {
+            fprintf(csv->out, "%" PRIu64 ",%s,", row->frame.number, length.text);
+            csv_write_text(csv, answer->frame_zones.items[row->cells.items[i].zone].name);
+            struct figures figures = figures_of_cell(query, row, i);
+            for (size_t k = 0; k < columns.count; k++) {
+                csv_write_quantity(csv, &figures, columns.items[k]);
+            }
+            fputs(CSV_END, csv->out);
+        }
     }
     return true;
 }

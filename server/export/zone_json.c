@@ -58,14 +58,14 @@ static void write_zone(struct json *json, const struct query *query, const struc
     json_end_object(json);
 }
 
-static double own_row_ns(const struct answer *answer, uint32_t kind)
+static struct figures own_figures(const struct answer *answer, uint32_t kind)
 {
     for (size_t i = 0; i < answer->own_rows.count; i++) {
         if (answer->own_rows.items[i].zone.kind == kind) {
-            return answer->own_rows.items[i].figures.self_ns;
+            return answer->own_rows.items[i].figures;
         }
     }
-    return 0;
+    return (struct figures){0};
 }
 
 static void write_zones(struct json *json, const struct query *query, const struct answer *answer)
@@ -75,8 +75,14 @@ static void write_zones(struct json *json, const struct query *query, const stru
         write_zone(json, query, &answer->zones.items[i]);
     }
     json_end_array(json);
-    json_ms(json, "outside_ms", own_row_ns(answer, ZONE_OUTSIDE));
-    json_ms(json, "iprof_ms", own_row_ns(answer, ZONE_OWN_COST));
+    struct figures outside = own_figures(answer, ZONE_OUTSIDE);
+    json_ms(json, "outside_ms", outside.self_ns);
+    if (outside.measured & ~SAMPLE_MEASURES) {
+        json_begin_object(json, "outside");
+        json_figures(json, &outside);
+        json_end_object(json);
+    }
+    json_ms(json, "iprof_ms", own_figures(answer, ZONE_OWN_COST).self_ns);
 
     struct exclusions exclusions = exclusions_pick(answer);
     json_begin_array(json, "worth_excluding");

@@ -15,11 +15,10 @@ struct report {
 
 static struct number over_median(const struct zone_row *row, uint32_t quantity)
 {
-    if (quantity == QUANTITY_CALLS) {
-        return number_signed(row->over_median.calls, 0);
-    }
-    double ns = quantity == QUANTITY_HIER ? row->over_median.hier_ns : row->over_median.self_ns;
-    return number_signed(ns / 1e6, 3);
+    double excess = row->over_median.of[quantity];
+    return !figures_have(&row->over_median, quantity) ? (struct number){"-"}
+           : quantity_is_time(quantity)               ? number_signed(excess / 1e6, 3)
+                                                      : number_signed(excess, 0);
 }
 
 static bool fill_zone(void *context, size_t index, struct table_cell *cells)
@@ -30,6 +29,7 @@ static bool fill_zone(void *context, size_t index, struct table_cell *cells)
     const struct zone_row *row = is_zone ? &answer->zones.items[index]
                                          : &answer->own_rows.items[index - answer->zones.count];
     cells[0].text = row->zone.name;
+    cells[0].figures = &row->figures;
     cells[1].number = number_fixed(row->figures.self_ns / 1e6, 3);
     if (!is_zone) {
         return row->figures.self_ns >= report->query->min_self_ns &&
@@ -45,22 +45,22 @@ static bool fill_zone(void *context, size_t index, struct table_cell *cells)
 
 static void write_zones(struct report *report, FILE *out)
 {
+    const struct query *query = report->query;
+    char excess[sizeof(struct quantity_label) + sizeof " vs median"];
+    snprintf(excess, sizeof excess, "%s vs median", quantity_title(query->quantity, "").text);
+    bool has_median = query->scope == SCOPE_FRAME && quantity_is_summed(query->quantity);
     struct table table = {
         .columns = {{"zone", true},
                     {"self ms", false},
                     {"hier ms", false},
                     {"calls", false},
-                    {"heat", false}},
+                    {"heat", false},
+                    {has_median ? excess : NULL, false}},
         .row_count = report->answer->zones.count + report->answer->own_rows.count,
         .fill = fill_zone,
         .context = report,
     };
-    if (report->query->scope == SCOPE_FRAME) {
-        uint32_t quantity = report->query->quantity;
-        table.columns[5].title = quantity == QUANTITY_CALLS  ? "calls vs median"
-                                 : quantity == QUANTITY_HIER ? "hier vs median"
-                                                             : "self vs median";
-    }
+    table_add_quantities(&table, query, &report->answer->summary, TABLE_COLUMNS(1, 4));
     table_write(&table, out);
 }
 
@@ -130,9 +130,9 @@ static bool fill_counter(void *context, size_t index, struct table_cell *cells)
     const struct report *report = context;
     const struct counter_row *counter = &report->answer->counters.items[index];
     cells[0].text = counter->name;
-    cells[1].number = number_brief(counter->last);
-    cells[2].number = number_brief(counter->min);
-    cells[3].number = number_brief(counter->max);
+    cells[1].number = number_exact(counter->last);
+    cells[2].number = number_exact(counter->min);
+    cells[3].number = number_exact(counter->max);
     return true;
 }
 

@@ -35,10 +35,11 @@ static void define_names(struct script *script)
              PICK(dice, SIGNATURES), PICK(dice, FILES), (uint32_t)roll(dice, 3),
              one_in(dice, 2) ? 0 : 0x1dcd214);
     }
-    SEND(script, MESSAGE_CHANNEL, channel_definition, 1, CHANNEL_LIVE, "main", 1, 0);
-    SEND(script, MESSAGE_CHANNEL, channel_definition, 2, (uint32_t)roll(dice, 32), "audio", 2, 0);
+    SEND(script, MESSAGE_CHANNEL, channel_definition, 1, CHANNEL_LIVE, "main", 1, 0, ALL_MEASURES);
+    SEND(script, MESSAGE_CHANNEL, channel_definition, 2, (uint32_t)roll(dice, 32), "audio", 2, 0,
+         0);
     SEND(script, MESSAGE_CHANNEL, channel_definition, 3, (uint32_t)roll(dice, 32),
-         one_in(dice, 2) ? "main" : PICK(dice, NAMES), 3, 5);
+         one_in(dice, 2) ? "main" : PICK(dice, NAMES), 3, 5, roll(dice, 2 * ALL_MEASURES));
     for (uint32_t id = 1; id <= COUNTERS; id++) {
         SEND(script, MESSAGE_COUNTER, counter_definition, id, PICK(dice, NAMES));
     }
@@ -96,17 +97,25 @@ static void send_frame(struct script *script, uint32_t flags, bool own_series)
     uint64_t *number = &script->numbers[own_series];
     struct sample samples[MOST_NODES];
     struct recursion recursion = {script->nodes, 1, 2};
+    struct further_value further[4];
+    for (size_t i = 0; i < 4; i++) {
+        further[i] =
+            (struct further_value){1 + roll(dice, script->nodes), roll(dice, MEASURE_COUNT + 1),
+                                   roll(dice, USUAL_SELF_NS)};
+    }
     struct counter_sample counter = {1 + (uint32_t)roll(dice, COUNTERS), 1.5, -2, 1e9};
     struct remark message = {(uint32_t)roll(dice, CHANNELS + 1), 7, PICK(dice, NAMES), 0};
-    struct frame frame = {
-        .flags = flags,
-        .sequence = ++script->sequence,
-        .series = own_series ? 2 : 0,
-        .number = flags & FRAME_LATE ? *number - 1 : (*number)++,
-        .start_ns = script->now_ns,
-        .length_ns = 1,
-        .measures = {{samples, 0}, {&recursion, one_in(dice, 3)}, {&counter, one_in(dice, 2)}},
-        .messages = {&message, one_in(dice, 4)}};
+    struct frame frame = {.flags = flags,
+                          .sequence = ++script->sequence,
+                          .series = own_series ? 2 : 0,
+                          .number = flags & FRAME_LATE ? *number - 1 : (*number)++,
+                          .start_ns = script->now_ns,
+                          .length_ns = 1,
+                          .measures = {{samples, 0},
+                                       {&recursion, one_in(dice, 3)},
+                                       {&counter, one_in(dice, 2)},
+                                       {further, roll(dice, 5)}},
+                          .messages = {&message, one_in(dice, 4)}};
     frame.measures.samples.count = make_samples(script, samples, &frame.length_ns);
     script->now_ns += own_series ? 0 : frame.length_ns;
     for (uint64_t parts = one_in(dice, 6) ? 2 : 1; parts > 0; parts--) {

@@ -2,6 +2,7 @@
 
 #include "protocol/address.h"
 #include "server/export/formats.h"
+#include "server/export/quantity.h"
 
 enum { BOTH = VIEWER_TOP | VIEWER_REPORT, HELP_COLUMN = 28 };
 
@@ -10,7 +11,8 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_RECORD] = {"record", 0, "FILE", BOTH, "with a command: also keep its recording"},
     [OPTION_PROCESS] = {"process", 0, "NAME|PID|all", BOTH, "only these processes, merged"},
     [OPTION_CHANNEL] = {"channel", 0, "NAME", BOTH, "only the threads or channels of this name"},
-    [OPTION_SORT] = {"sort", 0, "self|hier|calls", BOTH, "the order of the zones (default: self)"},
+    [OPTION_SORT] = {"sort", 0, "MEASURE", BOTH, "the order of the zones (default: self)"},
+    [OPTION_COLUMNS] = {"columns", 0, "LIST", BOTH, "the measures to show: self,cpu,calls"},
     [OPTION_MIN_SELF] = {"min-self", 0, "MS", BOTH, "leave out zones with less self time"},
     [OPTION_MIN_HIER] = {"min-hier", 0, "MS", BOTH, "leave out zones with less hier time"},
     [OPTION_SMOOTHING] = {"smoothing", 0, "0|1|2", BOTH,
@@ -37,6 +39,16 @@ static void write_option(const struct option_entry *entry, FILE *out)
     fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", entry->help);
 }
 
+static void write_measures(FILE *out)
+{
+    fputs("\nMeasures, of the zone itself and with its callees:\n", out);
+    for (uint32_t measure = 0; measure < MEASURE_COUNT; measure++) {
+        const struct measure_row *row = &MEASURES[measure];
+        fprintf(out, "  %-11s %-17s%s\n", row->name,
+                row->has_hier ? quantity_name(HIER_QUANTITY_OF(measure)).text : "", row->meaning);
+    }
+}
+
 static void write_report_notes(FILE *out)
 {
     fputs("\nFormats:\n", out);
@@ -47,7 +59,7 @@ static void write_report_notes(FILE *out)
     fputs("\nBudgets, quoted for the shell:\n"
           "  'physics:p99<2ms'  '(frame):max<33ms'  'physics:mean<+10%' (with --diff)\n"
           "  per frame: mean, p50, p95, p99, max\n"
-          "  whole run: total, self, calls, call_mean, call_max\n"
+          "  whole run: total, call_mean, call_max, or a measure; cpu and the like hold callees\n"
           "\nExit status: 0, 1 for a failure, 2 for wrong usage, 3 for a broken budget.\n",
           out);
 }
@@ -69,6 +81,7 @@ void viewer_write_help(enum viewer viewer, FILE *out)
             write_option(&option_table[i], out);
         }
     }
+    write_measures(out);
     if (viewer == VIEWER_REPORT) {
         write_report_notes(out);
     } else {

@@ -1,25 +1,47 @@
 #include "viewer/common/option_values.h"
 
 #include "viewer/common/amount.h"
+#include "viewer/common/measure_names.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool is_word(const char *typed, const char *word)
 {
     return !strchr(typed, '-') && spells(typed, strlen(typed), word);
 }
 
-static bool read_sort(const char *text, struct query *query, struct failure *failure)
+static bool read_quantity(const char *text, size_t size, uint32_t *quantity,
+                          struct failure *failure)
 {
-    static const char *const words[] = {
-        [QUANTITY_SELF] = "self", [QUANTITY_HIER] = "hier", [QUANTITY_CALLS] = "calls"};
-    for (query->quantity = 0; query->quantity < sizeof words / sizeof *words; query->quantity++) {
-        if (is_word(text, words[query->quantity])) {
-            return true;
+    return quantity_parse(text, size, false, quantity) ||
+           FAIL(failure, "'%.*s' is not a measure: use %s", size < 80 ? (int)size : 80, text,
+                measure_names().text);
+}
+
+static bool read_columns(const char *text, struct options *options, struct failure *failure)
+{
+    struct query *query = &options->query;
+    query->quantities.items = options->columns;
+    uint64_t listed = 0;
+    for (size_t size; *text; text += size + (text[size] == ',')) {
+        size = strcspn(text, ",");
+        uint32_t quantity = 0;
+        /* The name is always the first column. */
+        if (spells(text, size, "") || spells(text, size, "name") || spells(text, size, "zone")) {
+            continue;
         }
+        if (!read_quantity(text, size, &quantity, failure)) {
+            return false;
+        }
+        if (listed >> quantity & 1) {
+            return FAIL(failure, "%s is there twice", quantity_name(quantity).text);
+        }
+        listed |= UINT64_C(1) << quantity;
+        options->columns[query->quantities.count++] = quantity;
     }
-    return FAIL(failure, "'%s' is not self, hier or calls", text);
+    return listed || FAIL(failure, "it lists no measure: use %s", measure_names().text);
 }
 
 static bool read_smoothing(const char *text, struct query *query, struct failure *failure)
@@ -58,7 +80,9 @@ static bool read_value(enum option_id id, char *text, struct options *options,
     case OPTION_CONNECT:
         return address_parse(text, &options->source.address, failure);
     case OPTION_SORT:
-        return read_sort(text, query, failure);
+        return read_quantity(text, strlen(text), &query->quantity, failure);
+    case OPTION_COLUMNS:
+        return read_columns(text, options, failure);
     case OPTION_MIN_SELF:
         return amount_parse_time(text, &query->min_self_ns, failure);
     case OPTION_MIN_HIER:
@@ -135,6 +159,7 @@ static bool check_format(const struct option_values *values, const struct format
         {OPTION_MIN_SELF, FORMAT_CUT_OFF},     {OPTION_MIN_HIER, FORMAT_CUT_OFF},
         {OPTION_SMOOTHING, FORMAT_SMOOTHED},   {OPTION_FRAME, FORMAT_ONE_FRAME},
         {OPTION_CALLGRAPH, FORMAT_CALL_GRAPH}, {OPTION_DIFF, FORMAT_DIFF},
+        {OPTION_COLUMNS, FORMAT_COLUMNS},
     };
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         if (values->of[needs[i].option] && !(format->traits & needs[i].trait)) {
@@ -145,18 +170,55 @@ static bool check_format(const struct option_values *values, const struct format
     return true;
 }
 
+static bool check_quantities(const struct options *options, struct failure *failure)
+{
+    const struct query *query = &options->query;
+    struct quantity_list columns = quantities_listed(query);
+    uint32_t first = columns.items[0];
+    if (options->format->export == export_folded &&
+        (query->quantities.count > 1 || quantity_is_hier(first) || !quantity_is_summed(first))) {
+        return FAIL(failure, "the format folded takes one column, which adds up along the stacks, "
+                             "such as self or cpu");
+    }
+    /* There is room, as not every measure has a hier form. */
+    columns.items[columns.count++] = query->quantity;
+    for (size_t i = 0; options->format->export == export_frames && i < columns.count; i++) {
+        if (!quantity_is_summed(columns.items[i])) {
+            return FAIL(failure, "the format frames does not have %s",
+                        quantity_name(columns.items[i]).text);
+        }
+    }
+    return true;
+}
+
+/* A name with no extension gets text, and so does a log, or a file that is numbered or dated. */
+static bool choose_format(struct options *options, struct failure *failure)
+{
+    const char *path = options->output_path;
+    options->format = format_of_path(path, failure);
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name + (*name == '.'), '.');
+    bool is_plain = !dot || dot[1 + strspn(dot + 1, "0123456789-_")] == '\0' ||
+                    strcasecmp(dot, ".log") == 0 || strcasecmp(dot, ".out") == 0 ||
+                    strcasecmp(dot, ".text") == 0;
+    return options->format || is_plain ||
+           FAIL(failure, "iprof writes no %.40s files: %s, or --format must name the format", dot,
+                failure->text);
+}
+
 static bool settle_report(const struct option_values *values, struct options *options,
                           struct failure *failure)
 {
-    if (!options->format && options->output_path) {
-        options->format = format_of_path(options->output_path, NULL);
+    if (!options->format && options->output_path && !choose_format(options, failure)) {
+        return false;
     }
     options->format = options->format ? options->format : &formats[0];
 
     static const enum option_id clashes[][2] = {
         {OPTION_DIFF, OPTION_CALLGRAPH}, {OPTION_DIFF, OPTION_SMOOTHING},
         {OPTION_DIFF, OPTION_FRAME},     {OPTION_BUDGET, OPTION_SMOOTHING},
-        {OPTION_BUDGET, OPTION_FRAME},
+        {OPTION_BUDGET, OPTION_FRAME},   {OPTION_DIFF, OPTION_COLUMNS},
     };
     for (size_t i = 0; i < sizeof clashes / sizeof *clashes; i++) {
         if (!refuse_pair(values, clashes[i][0], clashes[i][1], failure)) {
@@ -170,7 +232,7 @@ static bool settle_report(const struct option_values *values, struct options *op
           refuse_pair(values, OPTION_MIN_HIER, OPTION_CALLGRAPH, failure))) {
         return false;
     }
-    return check_format(values, options->format, failure);
+    return check_format(values, options->format, failure) && check_quantities(options, failure);
 }
 
 bool option_values_apply(enum viewer viewer, const struct option_values *values,

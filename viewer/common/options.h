@@ -15,7 +15,8 @@ struct options {
      * (--callgraph) and scope, with no parts. The scope is SCOPE_RUN unless an option chose one.
      */
     struct query query;
-    char *diff_path; /* or NULL */
+    uint64_t columns[QUANTITY_COUNT]; /* what the query's `quantities` points to */
+    char *diff_path;                  /* or NULL */
 
     /* iprof-top only. */
     bool no_mouse;

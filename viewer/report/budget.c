@@ -1,16 +1,24 @@
 #include "viewer/report/budget.h"
 
 #include "viewer/common/amount.h"
+#include "viewer/common/measure_names.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const char *const statistic_names[STATISTIC_COUNT] = {
-    "mean", "p50", "p95", "p99", "max", "total", "self", "calls", "call_mean", "call_max",
+    "mean", "p50", "p95", "p99", "max", "call_mean", "call_max", "total",
 };
 
-const char *statistic_name(enum statistic statistic)
+struct quantity_label statistic_name(const struct budget *budget)
 {
-    return statistic_names[statistic];
+    const struct measure_row *row = &MEASURES[quantity_measure(budget->quantity)];
+    bool leaves_out_callees = budget->quantity >= BASIC_QUANTITIES && row->has_hier &&
+                              !quantity_is_hier(budget->quantity);
+    struct quantity_label name;
+    snprintf(name.text, sizeof name.text, "%s%s", leaves_out_callees ? "self_" : "",
+             budget->quantity == QUANTITY_HIER ? statistic_names[budget->statistic] : row->name);
+    return name;
 }
 
 static bool read_zone(const char *start, const char *end, struct budget *budget,
@@ -34,15 +42,18 @@ static bool read_statistic(const char *start, const char *end, struct budget *bu
                            struct failure *failure)
 {
     size_t size = (size_t)(end - start);
+    budget->quantity = QUANTITY_HIER;
     for (budget->statistic = 0; budget->statistic < STATISTIC_COUNT; budget->statistic++) {
         if (spells(start, size, statistic_names[budget->statistic])) {
             return true;
         }
     }
-    return FAIL(failure,
-                "'%.*s' is not a statistic: use mean, p50, p95, p99, max, total, self, calls, "
-                "call_mean or call_max",
-                size < 80 ? (int)size : 80, start);
+    budget->statistic = STATISTIC_TOTAL;
+    return quantity_parse(start, size, true, &budget->quantity) ||
+           FAIL(failure,
+                "'%.*s' is not a statistic: use mean, p50, p95, p99, max, call_mean, call_max, "
+                "total, %s",
+                size < 80 ? (int)size : 80, start, measure_names().text);
 }
 
 static bool read_limit(const char *text, struct budget *budget, struct failure *failure)
@@ -61,8 +72,9 @@ static bool read_limit(const char *text, struct budget *budget, struct failure *
                FAIL(failure, "a percentage is a change from the base, and needs a sign: +10%%");
     }
     budget->kind = amount.sign != 0 ? LIMIT_OFFSET : LIMIT_ABSOLUTE;
-    if (budget->statistic == STATISTIC_CALLS) {
-        return amount.unit == UNIT_NONE || FAIL(failure, "calls are a count, which has no unit");
+    if (!quantity_is_time(budget->quantity)) {
+        return amount.unit == UNIT_NONE ||
+               FAIL(failure, "%s are a count, which has no unit", statistic_name(budget).text);
     }
     return amount.unit == UNIT_TIME || FAIL(failure, "the limit needs a unit: ns, us, ms or s");
 }

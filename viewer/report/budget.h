@@ -4,6 +4,7 @@
 
 #include "protocol/bounds.h"
 #include "protocol/failure.h"
+#include "server/export/quantity.h"
 
 enum statistic {
     STATISTIC_MEAN,
@@ -12,11 +13,9 @@ enum statistic {
     STATISTIC_P99,
     STATISTIC_MAX,
     /* Those above are per frame, those below of the whole run. */
-    STATISTIC_TOTAL,
-    STATISTIC_SELF,
-    STATISTIC_CALLS,
     STATISTIC_CALL_MEAN,
     STATISTIC_CALL_MAX,
+    STATISTIC_TOTAL, /* of the budget's quantity; the word alone means hier time */
     STATISTIC_COUNT,
 };
 
@@ -29,14 +28,16 @@ enum limit_kind {
 struct budget {
     char zone[2 * MAX_NAME_BYTES + 1]; /* a name and what qualifies it */
     enum statistic statistic;
-    bool inclusive; /* written with <= */
+    uint32_t quantity; /* hier time, unless a measure is named */
+    bool inclusive;    /* written with <= */
     enum limit_kind kind;
-    double limit; /* in ns, calls or percent; only a relative one can be negative */
+    double limit; /* in the quantity's unit, or in percent; only a relative one can be negative */
 };
 
 /* A pure function, which takes any text. */
 bool budget_parse(const char *text, struct budget *budget, struct failure *failure);
 
-const char *statistic_name(enum statistic statistic);
+/* As it is typed. */
+struct quantity_label statistic_name(const struct budget *budget);
 
 #endif

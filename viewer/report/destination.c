@@ -1,5 +1,6 @@
 #include "viewer/report/destination.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,11 +30,18 @@ bool destination_makes_sense(const struct options *options, struct failure *fail
     return !replaces_recording || FAIL(failure, "the report would replace the recording %s", path);
 }
 
+/* As `| head` does once it has seen enough, which is no failure. */
+static bool reader_has_left(void)
+{
+    struct pollfd out = {.fd = STDOUT_FILENO};
+    return ferror(stdout) && poll(&out, 1, 0) > 0 && (out.revents & POLLERR);
+}
+
 bool destination_write(const struct options *options, output_writer *write, void *context,
                        struct failure *failure)
 {
     return options->output_path
                ? output_write(options->output_path, output_kind_of(options->format->export), write,
                               context, failure)
-               : write(context, stdout, failure);
+               : write(context, stdout, failure) || reader_has_left();
 }

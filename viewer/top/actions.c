@@ -67,7 +67,7 @@ const struct action actions[] = {
     {"Esc", "go back, or undo a zoom, range, filter or pause", {PRESS_ESCAPE}, do_back, 0, ALL, ON_PAGES, NULL, 0},
 
     HEADING("Figures"),
-    {"m", "sort and graph by self time, hier time or calls", {'m'}, do_cycle_quantity, 0, ALL, 0, "m sort", 7},
+    {"m", "sort and graph by the next measure", {'m'}, do_cycle_quantity, 0, ALL, 0, "m sort", 7},
     {"a", "per frame, or all of the run", {'a'}, do_toggle_period, 0, ALL, WHEN_LIVE, "a frame/run", 8},
     {"S", "smoothing: none, 0.8 s or 2.5 s", {'S'}, do_cycle_smoothing, 0, ALL, WHEN_LIVE, "S smoothing", 11},
     {"r", "reset the totals and smoothing that you see", {'r'}, do_reset, 0, ALL, WHEN_LIVE, "r reset", 12},

@@ -116,7 +116,13 @@ void do_back(struct app *app, int argument)
 
 void do_cycle_quantity(struct app *app, int argument)
 {
-    app->quantity = (app->quantity + 1) % (QUANTITY_CALLS + 1);
+    uint64_t measured = app->answer.summary.measured;
+    uint32_t next = app->quantity + 1;
+    while (next >= BASIC_QUANTITIES && next < QUANTITY_COUNT &&
+           (quantity_is_hier(next) || !(measured & MEASURE_BIT(quantity_measure(next))))) {
+        next++;
+    }
+    app->quantity = next % QUANTITY_COUNT;
 }
 
 void do_toggle_period(struct app *app, int argument)

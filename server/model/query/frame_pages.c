@@ -37,8 +37,8 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
         cells[i] = (struct frame_cell){catalog_frame_zone(inquiry, page->ranks[i].item),
                                        sum[QUANTITY_SELF], sum[QUANTITY_HIER], sum[QUANTITY_CALLS]};
     }
-    page->frames.items[page->frames.count++] =
-        (struct frame_row){frames_info(series, frames_stretch(frame)), {cells, count}};
+    page->frames.items[page->frames.count++] = (struct frame_row){
+        .frame = frames_info(series, frames_stretch(frame)), .cells = {cells, count}};
     page->items += ITEMS_PER_FRAME + sums->ran.count;
     return true;
 }

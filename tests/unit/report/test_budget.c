@@ -1,6 +1,8 @@
 #include "tests/unit/check.h"
 #include "viewer/report/gate.h"
 
+#include <stdio.h>
+
 static struct budget parsed(const char *text)
 {
     struct budget budget;
@@ -27,9 +29,9 @@ TEST(reads_budgets_as_people_type_them)
         {"(frame):total<=.5s", "(frame)", STATISTIC_TOTAL, LIMIT_ABSOLUTE, 5e8},
         {"a:Call Mean<40ns", "a", STATISTIC_CALL_MEAN, LIMIT_ABSOLUTE, 40},
         {"a:call-max<+0.5ms", "a", STATISTIC_CALL_MAX, LIMIT_OFFSET, 5e5},
-        {"a:calls<1e6", "a", STATISTIC_CALLS, LIMIT_ABSOLUTE, 1e6},
+        {"a:calls<1e6", "a", STATISTIC_TOTAL, LIMIT_ABSOLUTE, 1e6},
         {"a:mean< + 10 %", "a", STATISTIC_MEAN, LIMIT_PERCENT, 10},
-        {"a:self<-2.5%", "a", STATISTIC_SELF, LIMIT_PERCENT, -2.5},
+        {"a:self<-2.5%", "a", STATISTIC_TOTAL, LIMIT_PERCENT, -2.5},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct budget budget = parsed(cases[i].text);
@@ -84,7 +86,8 @@ TEST(refuses_a_name_that_would_not_fit)
 static struct zone_row physics = {
     .zone.name = "physics",
     .per_frame_ns = {.count = 9, .mean = 1, .p50 = 2, .p95 = 3, .p99 = 4, .max = 5},
-    .figures = {.hier_ns = 6, .self_ns = 7, .calls = 8},
+    .figures = {.of = {7, 6, 8, [QUANTITY_OF(MEASURE_CPU)] = 11, 12},
+                .measured = MEASURE_BIT(MEASURE_CPU)},
     .call_mean_ns = 9,
     .call_max_ns = 10,
 };
@@ -92,8 +95,14 @@ static struct zone_row physics = {
 TEST(each_statistic_is_its_own_figure)
 {
     struct answer answer = {.zones = {&physics, 1}};
-    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
-        struct budget budget = {"physics", statistic, .limit = statistic + 1};
+    static const char *const budgets[] = {
+        "mean<1ns",      "p50<2ns",  "p95<3ns",      "p99<4ns",       "max<5ns",
+        "total<6ns",     "self<7ns", "calls<8",      "call_mean<9ns", "call_max<10ns",
+        "self_cpu<11ns", "CPU<12ns", "hier cpu<12ns"};
+    for (size_t i = 0; i < sizeof budgets / sizeof *budgets; i++) {
+        char text[64];
+        snprintf(text, sizeof text, "physics:%s", budgets[i]);
+        struct budget budget = parsed(text);
         struct failure why;
         assert_int_equal(gate_judge(&budget, &answer, NULL, &why), VERDICT_BROKEN);
         budget.inclusive = true;
@@ -113,6 +122,10 @@ TEST(a_missing_figure_is_never_a_pass)
     budget = parsed("physics:max<+5%");
     assert_int_equal(gate_judge(&budget, &now, &base, &why), VERDICT_UNKNOWN);
     assert_string_equal(why.text, "in the base, the zone 'physics' never ran");
+
+    budget = parsed("physics:faults<1");
+    assert_int_equal(gate_judge(&budget, &now, NULL, &why), VERDICT_UNKNOWN);
+    assert_string_equal(why.text, "faults was not measured in this run");
 
     budget = parsed("load:p99<1s");
     assert_int_equal(gate_judge(&budget, &base, NULL, &why), VERDICT_UNKNOWN);

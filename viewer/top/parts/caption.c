@@ -37,7 +37,7 @@ static void caption_frame(const struct app *app, struct pen pen)
     const struct zone_row *selected = &app->answer.selected;
     put_frame(app, &pen, &summary->frame);
     if (selected->zone.key != 0) {
-        double excess = diff_quantity(&selected->over_median, app->asked.quantity);
+        double excess = selected->over_median.of[app->asked.quantity];
         bool blamed = selected->zone.key == summary->culprit && summary->frame.marks & MARK_HITCH;
         struct readout amount = readout_signed(quantity_text(app->asked.quantity, excess), excess);
         put(&pen, blamed ? BOLD_INK(COLOR_BAD) : PLAIN, blamed ? "  cause: " : "  ");

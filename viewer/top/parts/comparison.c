@@ -75,7 +75,7 @@ void comparison_put(const struct table *table, struct pen line, int first_column
              readout_signed(readout_short(rint(row->relative * 100)), row->relative).text);
     if (row->presence != DIFF_NEW) {
         table_put(table, line, first_column, PLAIN,
-                  quantity_cell(quantity, diff_quantity(&row->base, quantity)).text);
+                  quantity_cell(quantity, row->base.of[quantity]).text);
     }
     table_put(table, line, first_column + 1, style,
               readout_signed(quantity_cell(quantity, row->change), row->change).text);

@@ -161,8 +161,8 @@ static void draw_zone_line(struct app *app, int line)
         pen_split(&label, MAX(pen_room(&label) - text_width(zone->name) - 3, 1));
         put_zone(&label, zone);
     } else {
-        char text[64];
-        snprintf(text, sizeof text, "%s %s", quantity_name(app->asked.quantity),
+        char text[96];
+        snprintf(text, sizeof text, "%s %s", quantity_title(app->asked.quantity, "").text,
                  quantity_text(app->asked.quantity, app->zone_scale.shown).text);
         draw_scale(label, QUIET, text);
     }

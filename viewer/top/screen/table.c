@@ -18,7 +18,7 @@ static bool drop_column(struct table *table)
     struct table_column *least = &table->columns[0];
     for (int i = 1; i < MAX_TABLE_COLUMNS; i++) {
         struct table_column *column = &table->columns[i];
-        if (column->width > 0 && column->optional > least->optional) {
+        if (column->width > 0 && column->optional >= least->optional) {
             least = column;
         }
     }

@@ -4,12 +4,12 @@
 
 #include "viewer/top/screen/pen.h"
 
-enum { MAX_TABLE_COLUMNS = 16 };
+enum { MAX_TABLE_COLUMNS = 64 };
 
 struct table_column {
     const char *title;
     int width;    /* with the space before it; 0 for a column that is left out */
-    int optional; /* the highest goes first, and 0 never */
+    int optional; /* the highest goes first, from the right, and 0 never */
     int growth;   /* how much of the spare width it can use */
     bool sorted;
 };

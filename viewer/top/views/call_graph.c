@@ -6,7 +6,17 @@
 #include "viewer/top/screen/table.h"
 #include "viewer/top/views/view.h"
 
-enum { NAME, HIER, SHARE, BAR, EXCESS, SELF, CALLS, SOURCE };
+enum {
+    NAME,
+    HIER,
+    SHARE,
+    BAR,
+    EXCESS,
+    SELF,
+    CALLS,
+    QUANTITIES,
+    SOURCE = QUANTITIES + QUANTITY_COUNT
+};
 enum role { CALLER = 1, CENTRE, CALLEE };
 
 struct entry {
@@ -119,7 +129,8 @@ static void click_entry(struct app *app, uint64_t index)
     }
 }
 
-static void draw_entry(const struct app *app, const struct table *table, struct pen line,
+static void draw_entry(const struct app *app, const struct table *table,
+                       const struct quantity_columns *columns, struct pen line,
                        const struct entry *entry)
 {
     const struct edge_row *edge = &entry->edge;
@@ -137,6 +148,7 @@ static void draw_entry(const struct app *app, const struct table *table, struct 
     put_excess(app, table, line, EXCESS, QUANTITY_HIER, &edge->over_median);
     table_put(table, line, SELF, PLAIN, readout_ms(edge->figures.self_ns).text);
     table_put(table, line, CALLS, PLAIN, readout_count(edge->figures.calls).text);
+    quantity_columns_put(columns, table, line, PLAIN, &edge->figures);
     cell = table_cell(table, line, SOURCE);
     put_zone_source(&cell, QUIET, &edge->zone);
 }
@@ -165,6 +177,8 @@ static void draw(struct app *app, struct rect area)
         [CALLS] = {"CALLS", 9, 1, 0, false},
         [SOURCE] = {" SOURCE", 20, 4, 60, false},
     }};
+    struct quantity_columns columns;
+    quantity_columns_add(&columns, app, &table, QUANTITIES, 1 << HIER | 1 << SELF | 1 << CALLS, 6);
     table_fit(&table, area.width);
     table_put_header(&table, app_pen(app, area, 0));
     int line = 1;
@@ -175,7 +189,7 @@ static void draw(struct app *app, struct rect area)
             put(&heading, QUIET, headings[entries[i].role]);
         }
         struct pen pen = app_pen(app, area, line++);
-        draw_entry(app, &table,
+        draw_entry(app, &table, &columns,
                    hotspot_row(app, pen, entries[i].key == cursor->key, click_entry, i),
                    &entries[i]);
     }

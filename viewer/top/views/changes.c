@@ -70,7 +70,7 @@ static void draw_row(const struct table *table, struct pen line, const struct di
     put_zone(&cell, &row->zone);
     if (row->presence != DIFF_VANISHED) {
         table_put(table, line, NOW, PLAIN,
-                  quantity_cell(diff->quantity, diff_quantity(&row->now, diff->quantity)).text);
+                  quantity_cell(diff->quantity, row->now.of[diff->quantity]).text);
     }
     comparison_put(table, line, BASE, diff, row);
     cell = table_cell(table, line, BASIS);
@@ -80,7 +80,6 @@ static void draw_row(const struct table *table, struct pen line, const struct di
 
 static void draw(struct app *app, struct rect area)
 {
-    static const char *const titles[] = {"SELF ms", "HIER ms", "CALLS"};
     struct diff diff;
     struct rows rows = rows_of(app, &diff);
     if (rows.count == 0) {
@@ -92,9 +91,10 @@ static void draw(struct app *app, struct rect area)
     for (size_t i = shown.first; i < shown.end; i++) {
         name_width = MAX(name_width, text_width(diff.rows.items[i].zone.name) + 3);
     }
+    struct quantity_label heading = quantity_heading(diff.quantity);
     struct table table = {{
         [NAME] = {"   ZONE", name_width, 0, 8, false},
-        [NOW] = {titles[MIN(diff.quantity, QUANTITY_CALLS)], 9, 0, 0, false},
+        [NOW] = {heading.text, MAX(text_width(heading.text) + 1, 9), 0, 0, false},
         [BASE] = {"BASE", 9, 0, 0, false},
         [CHANGE] = {"CHANGE", 10, 0, 0, true},
         [CHANGE_PERCENT] = {"±%", 8, 0, 0, false},

@@ -1,5 +1,6 @@
 /* Counters: a graph for each on the frame axis, and under them the program's messages. */
 #include "protocol/text.h"
+#include "server/export/number.h"
 #include "viewer/top/parts/graph.h"
 #include "viewer/top/parts/hotspot.h"
 #include "viewer/top/state/moment.h"
@@ -160,7 +161,9 @@ static void draw_counter(struct app *app, struct rect area, size_t index)
             pen_split(&label, 1);
             put(&label, STRONG, counter->name);
         } else if (line == 1) {
-            putf(&label, PLAIN, " %s", readout_short(value).text);
+            struct number exact = number_exact(value);
+            bool fits = text_width(exact.text) < pen_room(&label);
+            putf(&label, PLAIN, " %s", fits ? exact.text : readout_short(value).text);
         }
         if (line == MIN(area.height - 1, 2)) {
             put_whole(&label, QUIET, " %s to %s", readout_short(counter->min).text,

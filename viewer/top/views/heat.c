@@ -74,7 +74,7 @@ static double hottest_value(const struct answer *answer)
 static void draw_legend(const struct app *app, struct pen pen, double top)
 {
     zone_list_put_heading(app, pen_split(&pen, app->layout.gutter + 8));
-    putf(&pen, QUIET, "%s in each frame: 0 ", quantity_name(app->asked.quantity));
+    putf(&pen, QUIET, "%s in each frame: 0 ", quantity_title(app->asked.quantity, "").text);
     for (int level = 1; level <= LEVELS; level++) {
         struct shade shade = shade_of(pen.theme, level, true);
         put(&pen, INK(shade.color), shade.glyph);

@@ -6,7 +6,17 @@
 #include "viewer/top/screen/table.h"
 #include "viewer/top/views/view.h"
 
-enum { NAME, HIER, SHARE, BAR, EXCESS, SELF, CALLS, SOURCE };
+enum {
+    NAME,
+    HIER,
+    SHARE,
+    BAR,
+    EXCESS,
+    SELF,
+    CALLS,
+    QUANTITIES,
+    SOURCE = QUANTITIES + QUANTITY_COUNT
+};
 enum { INDENT = 2, MAX_OPEN_PATHS = 16384 };
 
 static struct rows tree_rows(const struct app *app)
@@ -122,7 +132,8 @@ static void click_row(struct app *app, uint64_t path)
     app->zone_chosen = true;
 }
 
-static void draw_row(const struct app *app, const struct table *table, struct pen line,
+static void draw_row(const struct app *app, const struct table *table,
+                     const struct quantity_columns *columns, struct pen line,
                      const struct tree_row *row, int indent)
 {
     const struct zone_info *zone = zone_of_path(app, row);
@@ -147,6 +158,7 @@ static void draw_row(const struct app *app, const struct table *table, struct pe
     put_bar(&cell, INK(zone_color(zone)), share);
     table_put(table, line, SELF, row->depth > 0 ? style : QUIET,
               readout_ms(row->figures.self_ns).text);
+    quantity_columns_put(columns, table, line, style, &row->figures);
     cell = table_cell(table, line, SOURCE);
     put_zone_source(&cell, QUIET, zone);
 }
@@ -179,13 +191,15 @@ static void draw(struct app *app, struct rect area)
         [CALLS] = {"CALLS", 9, 3, 0, false},
         [SOURCE] = {" SOURCE", 20, 5, 60, false},
     }};
+    struct quantity_columns columns;
+    quantity_columns_add(&columns, app, &table, QUANTITIES, 1 << HIER | 1 << SELF | 1 << CALLS, 6);
     table_fit(&table, area.width);
     table_put_header(&table, app_pen(app, rect_take_top(&area, 1), 0));
     for (int line = 0; line < area.height && (size_t)line < answer->tree.count; line++) {
         const struct tree_row *row = &answer->tree.items[line];
         struct pen pen = hotspot_row(app, app_pen(app, area, line),
                                      row->path == app->views.tree.cursor.key, click_row, row->path);
-        draw_row(app, &table, pen, row, indent_of(app, row));
+        draw_row(app, &table, &columns, pen, row, indent_of(app, row));
     }
     if (answer->tree.count == 0) {
         zone_list_explain_empty(app, app_pen(app, area, 0));

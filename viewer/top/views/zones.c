@@ -22,7 +22,8 @@ enum {
     CHANGE_PERCENT,
     HIER,
     CALLS,
-    LONGEST,
+    QUANTITIES,
+    LONGEST = QUANTITIES + QUANTITY_COUNT,
     P99,
     DEPTH,
     HEAT,
@@ -30,6 +31,7 @@ enum {
 };
 
 enum { NAME_MARGIN = 5 };
+_Static_assert((int)HISTORY < (int)MAX_TABLE_COLUMNS, "the table has room for every quantity");
 
 static int list_height(const struct app *app)
 {
@@ -37,7 +39,7 @@ static int list_height(const struct app *app)
     return MAX(height - (int)MIN(app->answer.own_rows.count, 2), 1);
 }
 
-static struct table lay_out(const struct app *app, int width)
+static struct table lay_out(const struct app *app, int width, struct quantity_columns *columns)
 {
     uint32_t quantity = app->asked.quantity;
     bool compares = app->base.source != NULL;
@@ -61,12 +63,16 @@ static struct table lay_out(const struct app *app, int width)
         [CHANGE_PERCENT] = {"±%", compares ? 8 : 0, 1, 0, false},
         [HIER] = {"HIER ms", 9, quantity == QUANTITY_HIER ? 0 : 2, 0, quantity == QUANTITY_HIER},
         [CALLS] = {"CALLS", 9, quantity == QUANTITY_CALLS ? 0 : 3, 0, quantity == QUANTITY_CALLS},
-        [LONGEST] = {"MAX ms", 9, 8, 0, false},
-        [P99] = {"P99 ms", 9, 9, 0, false},
-        [DEPTH] = {"DEPTH", recurses ? 7 : 0, 10, 0, false},
+        [LONGEST] = {"MAX ms", 9, 9, 0, false},
+        [P99] = {"P99 ms", 9, 10, 0, false},
+        [DEPTH] = {"DEPTH", recurses ? 7 : 0, 11, 0, false},
         [HEAT] = {"HEAT", 5, 5, 0, false},
         [HISTORY] = {"HISTORY", 9, 6, INT_MAX, false},
     }};
+    quantity_columns_add(columns, app, &table, QUANTITIES, 1 << SELF | 1 << HIER | 1 << CALLS, 8);
+    if (app->options->query.quantities.count > 0) {
+        table.columns[LONGEST].width = table.columns[P99].width = 0;
+    }
     table_fit(&table, width);
     return table;
 }
@@ -76,7 +82,8 @@ static void ask(const struct app *app, struct query *query)
     zone_list_ask(app, query, list_height(app));
     query->parts |= PART_PERCENTILES;
     if (!app->moment.paused) {
-        struct table table = lay_out(app, app->layout.body.width);
+        struct quantity_columns columns;
+        struct table table = lay_out(app, app->layout.body.width, &columns);
         query->row_columns = (uint32_t)MAX(table.columns[HISTORY].width - 1, 1);
     }
 }
@@ -117,13 +124,14 @@ static void put_history(const struct app *app, struct pen cell, const struct zon
     put_sparkline(&cell, INK(zone_color(&row->zone)), row->history.items, end);
 }
 
-static void draw_row(const struct app *app, const struct table *table, struct pen line,
+static void draw_row(const struct app *app, const struct table *table,
+                     const struct quantity_columns *columns, struct pen line,
                      const struct zone_row *row)
 {
     const struct figures *figures = &row->figures;
     struct style style = zone_text_style(&row->zone);
     uint32_t quantity = app->asked.quantity;
-    double share = share_of(quantity == QUANTITY_HIER ? figures->hier_ns : figures->self_ns,
+    double share = share_of(quantity_is_time(quantity) ? figures->of[quantity] : figures->self_ns,
                             app->answer.summary.scope_ns);
     struct pen cell = table_cell(table, line, NAME);
     pen_split(&cell, 1);
@@ -131,6 +139,7 @@ static void draw_row(const struct app *app, const struct table *table, struct pe
     put(&cell, BOLD_INK(COLOR_WARNING), row->distorted ? " ~" : "");
     table_put(table, line, SELF, style, readout_ms(figures->self_ns).text);
     table_put(table, line, SHARE, style, readout_percent(share).text);
+    quantity_columns_put(columns, table, line, style, figures);
     if (row->zone.kind == ZONE_OUTSIDE || row->zone.kind == ZONE_OWN_COST) {
         return;
     }
@@ -155,7 +164,8 @@ static void click_heading(struct app *app, uint64_t quantity)
     app->quantity = (uint32_t)quantity;
 }
 
-static void draw_headings(struct app *app, const struct table *table, struct pen line)
+static void draw_headings(struct app *app, const struct table *table,
+                          const struct quantity_columns *columns, struct pen line)
 {
     static const int sortable[] = {SELF, HIER, CALLS};
     table_put_header(table, line);
@@ -164,21 +174,26 @@ static void draw_headings(struct app *app, const struct table *table, struct pen
         struct pen cell = table_cell(table, line, sortable[quantity]);
         hotspot_add(app, &cell, click_heading, quantity);
     }
+    for (size_t i = 0; i < columns->shown.count; i++) {
+        struct pen cell = table_cell(table, line, QUANTITIES + (int)i);
+        hotspot_add(app, &cell, click_heading, columns->shown.items[i]);
+    }
 }
 
 static void draw(struct app *app, struct rect area)
 {
     const struct answer *answer = &app->answer;
     zone_pane_draw(app, rect_take_bottom(&area, zone_pane_height(app)));
-    struct table table = lay_out(app, area.width);
-    draw_headings(app, &table, app_pen(app, rect_take_top(&area, 1), 0));
+    struct quantity_columns columns;
+    struct table table = lay_out(app, area.width, &columns);
+    draw_headings(app, &table, &columns, app_pen(app, rect_take_top(&area, 1), 0));
     struct diff diff;
     bool compares = comparison_make(app, &diff);
     int line = 0;
     for (; line < list_height(app) && (size_t)line < answer->zones.count; line++) {
         const struct zone_row *row = &answer->zones.items[line];
         struct pen pen = zone_list_row(app, app_pen(app, area, line), row);
-        draw_row(app, &table, pen, row);
+        draw_row(app, &table, &columns, pen, row);
         if (compares) {
             comparison_put(&table, pen, BASE, &diff, diff_find(&diff, row->zone.key));
         }
@@ -188,7 +203,7 @@ static void draw(struct app *app, struct rect area)
     }
     line = MAX(line, 1);
     for (size_t i = 0; i < answer->own_rows.count && line < area.height; i++) {
-        draw_row(app, &table, app_pen(app, area, line++), &answer->own_rows.items[i]);
+        draw_row(app, &table, &columns, app_pen(app, area, line++), &answer->own_rows.items[i]);
     }
 }
 

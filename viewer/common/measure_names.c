@@ -1,0 +1,47 @@
+#include "viewer/common/measure_names.h"
+
+#include "viewer/common/amount.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool spells_measure(const char *text, size_t size, const char *prefix, const char *name,
+                           bool is_time)
+{
+    char word[64];
+    int length = snprintf(word, sizeof word, "%s%s_ms", prefix, name);
+    bool has_unit = is_time && spells(text, size, word);
+    word[length - 3] = '\0';
+    return has_unit || spells(text, size, word);
+}
+
+bool quantity_parse(const char *text, size_t size, bool with_callees, uint32_t *quantity)
+{
+    for (*quantity = 0; *quantity < QUANTITY_COUNT; ++*quantity) {
+        const struct measure_row *row = &MEASURES[quantity_measure(*quantity)];
+        const char *name = *quantity == QUANTITY_HIER ? "hier" : row->name;
+        bool is_time = quantity_is_time(*quantity);
+        bool is_hier = quantity_is_hier(*quantity);
+        bool has_forms = *quantity >= BASIC_QUANTITIES && row->has_hier;
+        bool has_bare_name = !has_forms || is_hier == with_callees;
+        if (quantity_exists(*quantity) &&
+            ((has_bare_name && spells_measure(text, size, "", name, is_time)) ||
+             (has_forms &&
+              spells_measure(text, size, is_hier ? "hier_" : "self_", name, is_time)))) {
+            return true;
+        }
+    }
+    *quantity = 0;
+    return false;
+}
+
+struct measure_names measure_names(void)
+{
+    struct measure_names names = {"self, hier"};
+    for (size_t measure = MEASURE_CALLS; measure < MEASURE_COUNT; measure++) {
+        size_t length = strlen(names.text);
+        snprintf(names.text + length, sizeof names.text - length, "%s%s",
+                 measure + 1 < MEASURE_COUNT ? ", " : " or ", MEASURES[measure].name);
+    }
+    return names;
+}
