@@ -11,6 +11,11 @@ _iprof_files() {
     _iprof_offer "$@"
 }
 
+# The first two columns of that section of the program's help.
+_iprof_measures() {
+    "$1" --help 2>/dev/null | sed -n '/^Measures/,/^$/s/^  \([a-z_ ]*\).*/\1/p'
+}
+
 # Completes the command after --, and fails where there is no -- before the cursor.
 _iprof_command() {
     local index
@@ -40,8 +45,8 @@ _iprof() {
     word=${word#=}
 
     local options='--help --version'
-    local viewer='--connect --record --process --channel --sort --min-self --min-hier --smoothing
-        --frame --callgraph --diff'
+    local viewer='--connect --record --process --channel --sort --columns --min-self --min-hier
+        --smoothing --frame --callgraph --diff'
     case $program in
     iprof-server) options+=' --listen --memory --record --record-max --metrics' ;;
     iprof-top) options+=" $viewer --frame-budget --no-mouse" ;;
@@ -49,7 +54,9 @@ _iprof() {
     esac
 
     case $option in
-    --sort) _iprof_offer -W 'self hier calls' -- "$word" ;;
+    --sort | --columns)
+        _iprof_offer -P "${word%"${word##*,}"}" -W "$(_iprof_measures "$1")" -- "${word##*,}"
+        ;;
     --smoothing) _iprof_offer -W '0 1 2' -- "$word" ;;
     --frame) _iprof_offer -W worst -- "$word" ;;
     --process) _iprof_offer -W all -- "$word" ;;

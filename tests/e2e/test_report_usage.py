@@ -39,7 +39,15 @@ def shell(script, *arguments, **options):
         ("--min=1", "short for several options"),
         ("--sort", "--sort needs a value"),
         ("--channel=", "--channel needs a value"),
-        ("--sort name", "not self, hier or calls"),
+        ("--sort name", "'name' is not a measure: use self, hier, calls, longest, cpu,"),
+        ("--columns self,cpu,SELF", "self is there twice"),
+        ("--columns name", "lists no measure"),
+        ("--columns cpu --format json", "does not go with the format json"),
+        ("--columns hier --format folded", "one column, which adds up"),
+        ("--sort longest --format frames", "does not have longest"),
+        ("-o flame.svg", "writes no .svg files"),
+        ("-o Zones.XLSX", "writes no .XLSX files"),
+        ("-o zones.csv.gz", "writes no .gz files"),
         ("--format xml", "use text, tree, csv"),
         ("--min-self 0,5", "with a point"),
         ("--min-hier -1", "not a time"),
@@ -102,12 +110,22 @@ def test_a_full_disk_is_one_line_in_every_format(game, name):
     assert "No space left" in one_line(done)
 
 
-def test_a_closed_pipe_is_one_line(game):
+@pytest.mark.parametrize("budget, status", [("physics:max<1s", 0), ("physics:max<1ns", 3)])
+def test_a_reader_that_leaves_is_no_error_and_budgets_still_count(game, budget, status):
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([REPORT, game], stdout=writer, stderr=subprocess.PIPE, text=True)
+    command = [REPORT, game, "--budget", budget]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
-    assert done.returncode == 1 and "Broken pipe" in one_line(done)
+    assert done.returncode == status
+    assert "is broken" in one_line(done) if status else done.stderr == ""
+
+
+@pytest.mark.parametrize("name", ["report", "run.LOG", "v1.2/report", "report.2026-12-25", ".run"])
+def test_a_name_that_promises_no_format_gets_text(game, tmp_path, name):
+    (tmp_path / "v1.2").mkdir()
+    run(REPORT, game, "-o", tmp_path / name)
+    assert "whole run" in (tmp_path / name).read_text()
 
 
 @pytest.mark.parametrize("path, cause", [("absent/out", "No such file"), (".", "Is a directory")])
@@ -185,7 +203,7 @@ def completions(*words):
     script = f"""
         source {ROOT}/docs/completion/iprof.bash
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-        $(complete -p "$1" | sed 's/.*-F \\([^ ]*\\).*/\\1/') "$1" "${{@: -1}}" "${{@: -2:1}}"
+        $(complete -p "${{1##*/}}" | sed 's/.*-F \\([^ ]*\\).*/\\1/') "$1" "${{@: -1}}" "${{@: -2:1}}"
         printf '%s\\n' "${{COMPREPLY[@]}}"
     """
     return set(run("bash", "-c", script, "bash", *words).stdout.split())
@@ -199,5 +217,6 @@ def test_bash_completes_every_option(program):
 
 def test_bash_completes_values():
     assert completions("iprof-report", "--format", "t") == {"text", "tree", "trace"}
-    assert completions("iprof-top", "--sort", "=", "h") == {"hier"}
+    assert completions(TOP, "--sort", "=", "hier_c") == {"hier_cpu"}
+    assert completions(REPORT, "--columns", "self,c") == {"self,calls", "self,cpu"}
     assert "bash" in completions("iprof-top", "--", "bas")
