@@ -1,6 +1,6 @@
 # Each folder's build.mk adds its own programs, tests and packages to the lists below.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)

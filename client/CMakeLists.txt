@@ -36,7 +36,7 @@ foreach(part iprof-client iprof-protocol)
     INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
   target_include_directories(${part} BEFORE PRIVATE "${root}" include)
   target_include_directories(${part} SYSTEM PRIVATE "${IPROF_MSGPACK_INCLUDE_DIR}")
-  target_compile_definitions(${part} PRIVATE _GNU_SOURCE= IPROF_RELEASE="${version}")
+  target_compile_definitions(${part} PRIVATE _GNU_SOURCE= NDEBUG IPROF_RELEASE="${version}")
   # The reasons are in build.mk. A zone is as cheap in a debug build as in a release, and neither
   # the host's warnings nor its IPROF_ENABLE apply here.
   target_compile_options(${part} PRIVATE -O2 -w -UIPROF_ENABLE -pthread -fno-lto -fno-plt

@@ -1,5 +1,7 @@
 SOVERSION := 0
 CLIENT_OBJECTS := $(call objects,$(addprefix client/,os base fold send host runtime record gl))
+CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address arena buffer decode dial encode \
+	failure greeting peer stream text wire)
 PRODUCTS += $(BUILD)/lib/libiprof.a $(BUILD)/lib/libiprof.so
 
 # Calls into libc are bound at load, so that none of them enters the dynamic linker on a real-time
@@ -9,22 +11,12 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: CODE_FLAGS += -fno-plt -fno-seman
 $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 	$(filter-out -finstrument-functions% -flto%,$(CFLAGS))
 
-# The library is small by design. It has its own copy of the protocol's code, all but the hot paths
-# are built for size, and only a zone's edges and code that calls the program or its driver have
-# tables for unwinding at run time. Debuggers get theirs from -g.
-CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/client/protocol/%.o,address arena buffer decode dial \
-	encode failure greeting stream text wire)
-SMALLEST := $(shell $(CC) -Oz -E -x c /dev/null >/dev/null 2>&1 && echo -Oz || echo -Os)
-CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones)
-$(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
-	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),$(SMALLEST))
-$(CLIENT_HOT): SIZE_FLAGS += -fno-tree-vectorize
-CLIENT_UNWOUND := $(addprefix $(BUILD)/obj/client/,gl/driver.o record/zones.o runtime/edge.o record/frame.o \
-	record/timers.o host/log.o runtime/steward.o runtime/tap.o)
-$(filter-out $(CLIENT_UNWOUND),$(CLIENT_OBJECTS) $(CLIENT_PROTOCOL)): \
-	SIZE_FLAGS += -fno-asynchronous-unwind-tables
+# A released client must not end its program, so only the sanitizers' builds and the unit tests,
+# which have objects of their own, keep the assertions.
+$(BUILD)/obj/client/%: PART_CFLAGS += $(if $(findstring -fsanitize,$(CFLAGS)),,-DNDEBUG)
+$(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones): SIZE_FLAGS += -fno-tree-vectorize
 
-$(CLIENT_PROTOCOL): $(BUILD)/obj/client/%.o: %.c
+$(BUILD)/obj/asserting/%.o: %.c
 	$(compile)
 
 # One object whose internal symbols are local, so that none can clash with a program's own.
@@ -43,10 +35,9 @@ $(BUILD)/lib/lib%.so: $(BUILD)/lib/lib%.so.$(VERSION)
 
 SHARED_FLAGS = -shared -Wl,-soname,$(@F:.$(VERSION)=.$(SOVERSION)) -Wl,-z,now -Wl,-Bsymbolic-functions
 
-# Giving the code pages of its own would add a twelfth to the file, all of it padding.
 $(BUILD)/lib/libiprof.so.$(VERSION): $(BUILD)/obj/libiprof.o
-	$(call step,LD) $(LINK) $(SHARED_FLAGS) -Wl,-z,noseparate-code $^ -o $@
+	$(call step,LD) $(LINK) $(SHARED_FLAGS) -static-libgcc $^ -o $@
 
 # For the unit tests, which reach inside.
-$(BUILD)/obj/client.a: $(CLIENT_OBJECTS)
+$(BUILD)/obj/client.a: $(CLIENT_OBJECTS:$(BUILD)/obj/%=$(BUILD)/obj/asserting/%)
 client_UNIT_ARCHIVES := $(BUILD)/obj/client.a $(BUILD)/obj/model.a

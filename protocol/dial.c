@@ -38,6 +38,11 @@ static bool add_without_resolver(struct dial *dial, const struct address *addres
     return add_numeric(dial, address->host, address->port);
 }
 
+bool dial_needs_resolver(const struct address *address)
+{
+    return !add_without_resolver(&(struct dial){0}, address);
+}
+
 static void look_up(struct dial *dial, const struct address *address, struct failure *failure)
 {
     struct addrinfo *found = address_resolve(address, failure);

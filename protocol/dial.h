@@ -23,6 +23,9 @@ struct dial {
     uint64_t attempt_ns; /* when the last attempt began */
 };
 
+/* Whether it is a host name, whose look-up can block and calls the allocator. */
+bool dial_needs_resolver(const struct address *address);
+
 /* Starts again from the first address. Only a host name can block it, or make it fail. */
 bool dial_begin(struct dial *dial, const struct address *address, struct failure *failure);
 

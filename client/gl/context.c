@@ -3,13 +3,14 @@
 #include "client/host/log.h"
 #include "client/os/memory.h"
 #include "client/os/process.h"
+#include "client/os/thread.h"
 #include "client/record/zones.h"
 
 #include <errno.h>
 
 static _Atomic(struct context *) contexts; /* released as one is added, acquired to look */
 static _Atomic bool has_complained;        /* relaxed */
-static _Thread_local struct context *current __attribute__((tls_model("initial-exec")));
+static OS_THREAD_LOCAL struct context *current;
 
 static void complain(const char *cause)
 {

@@ -1,8 +1,8 @@
 #include "client/gl/queue.h"
 
 #include "client/base/problems.h"
+#include "client/runtime/begin.h"
 #include "client/runtime/edge.h"
-#include "client/runtime/runtime.h"
 
 static uint64_t marks_so_far(void)
 {

@@ -3,13 +3,11 @@
 #define CLIENT_HOST_GUARD_H
 
 #include "client/fold/channel.h"
-
-#include <signal.h>
+#include "client/os/thread.h"
 
 /* While a thread is in the client's slow code: no signal, no cancellation, and no zones. */
 struct guard {
-    sigset_t signals;
-    int cancel_state;
+    struct os_interruptions programs;
     int saved_errno;
     bool was_guarded;
 };
@@ -23,8 +21,7 @@ struct thread {
     bool ending;
 };
 
-extern _Thread_local struct thread this_thread
-    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+extern OS_THREAD_LOCAL struct thread this_thread __attribute__((visibility("hidden")));
 
 /* Always closed, and of no channel. */
 extern struct ring closed_ring;

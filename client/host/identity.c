@@ -3,7 +3,6 @@
 #include "client/os/process.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static void put(struct identity *identity, size_t *used, const char *text, size_t length)
 {
@@ -25,6 +24,9 @@ static void put_argument(struct identity *identity, size_t *used, const char *ar
 
 void identity_look_up(struct identity *identity)
 {
+    if (identity->host[0]) {
+        return;
+    }
     char arguments[MAX_COMMAND_BYTES + 1] = {0};
     size_t size = os_arguments(arguments, MAX_COMMAND_BYTES);
     size_t used = 0;
@@ -33,7 +35,7 @@ void identity_look_up(struct identity *identity)
         put_argument(identity, &used, arguments + at);
     }
     identity->command[used] = '\0';
-    gethostname(identity->host, sizeof identity->host - 1);
+    os_host_name(identity->host, sizeof identity->host);
 }
 
 struct hello identity_hello(const struct identity *identity, const struct settings *settings)
@@ -44,7 +46,7 @@ struct hello identity_hello(const struct identity *identity, const struct settin
         .session = identity->session,
         .parent = identity->parent,
         .host = identity->host,
-        .pid = (uint32_t)getpid(),
+        .pid = os_process_id(),
         .command = identity->command,
         .started_unix_ns = identity->started_unix_ns,
         .name = settings->name[0] ? settings->name : os_program_name(),

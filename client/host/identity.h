@@ -12,7 +12,7 @@ struct identity {
     char command[MAX_COMMAND_BYTES];
 };
 
-/* Fills in the host and the command. It opens a file, so it is for the worker. */
+/* Fills in the host and the command, unless the host is known. It opens a file. */
 void identity_look_up(struct identity *identity);
 
 /* With no token. */

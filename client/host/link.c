@@ -1,14 +1,13 @@
 #include "client/host/link.h"
 
 #include "client/host/log.h"
-#include "client/host/output_file.h"
-#include "client/os/descriptor.h"
+#include "client/os/file.h"
 #include "client/os/memory.h"
-#include "client/os/process.h"
 #include "client/os/time.h"
+#include "protocol/peer.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <stdio.h>
 #include <string.h>
 
 #define RETRY_NS (250 * NS_PER_MS)
@@ -19,27 +18,39 @@ static bool is_file(const struct link *link)
     return link->settings->file[0];
 }
 
-void link_init(struct link *link, const struct settings *settings, const struct identity *identity)
-{
-    link->settings = settings;
-    link->identity = identity;
-    link->fd = -1;
-    link->out = MAPPED_BUFFER;
-    link->retry_ns = 0;
-    link->dial = (struct dial){.monotonic_ns = os_monotonic_ns};
-}
-
 static void disconnect(struct link *link)
 {
-    if (link->fd >= 0) {
-        descriptor_close(link->fd);
-    }
+    os_close(link->fd);
     link->fd = -1;
     link->state = LINK_DOWN;
     link->sent_bytes = link->in_bytes = 0;
     link->has_magic = link->said_goodbye = false;
     link->sync_sent = link->sync_confirmed;
     array_clear(&link->out);
+}
+
+void link_open(struct link *link, const struct settings *settings, const struct identity *identity,
+               int fd)
+{
+    link->fd = fd;
+    if (!link->is_parked) {
+        link->settings = settings;
+        link->identity = identity;
+        link->out = MAPPED_BUFFER;
+        link->retry_ns = settings->has_destination ? 0 : UINT64_MAX;
+        link->dial = (struct dial){.monotonic_ns = os_monotonic_ns};
+    } else if (fd < 0) {
+        disconnect(link);
+    }
+    link->is_parked = false;
+}
+
+int link_park(struct link *link)
+{
+    int fd = link->fd;
+    link->fd = -1;
+    link->is_parked = true;
+    return fd;
 }
 
 void link_close(struct link *link)
@@ -65,10 +76,9 @@ static void fail_as(struct link *link, iprof_log_level level, const char *reason
 {
     struct failure failure;
     if (is_file(link)) {
-        failure_set(&failure, "cannot write %.300s: %s", link->path, reason);
+        failure_set(&failure, "cannot write %.300s: %s", link->file.path, reason);
         /* It may end inside a message, so a later start neither adds to it nor replaces it. */
-        link->path[0] = '\0';
-        link->inherited_file = true;
+        link->file.path[0] = '\0';
     } else {
         failure_set(&failure, "collector at %s: %s", address_format(&link->settings->address).text,
                     reason);
@@ -98,7 +108,7 @@ static void come_up(struct link *link, uint64_t history_sequence)
     link->state = LINK_UP;
     link->cursor = (struct cursor){.history_sequence = history_sequence};
     log_later(LOG_IF_ASKED, "%s %s", is_file(link) ? "recording to" : "connected to",
-              is_file(link) ? link->path : address_format(&link->settings->address).text);
+              is_file(link) ? link->file.path : address_format(&link->settings->address).text);
 }
 
 static void greet(struct link *link, bool with_magic)
@@ -117,23 +127,40 @@ static void greet(struct link *link, bool with_magic)
 static void open_file(struct link *link)
 {
     struct failure failure;
-    if (link->path[0]) {
-        link->fd = output_file_resume(link->path);
-    }
-    bool resumed = link->fd >= 0;
-    if (!resumed) {
-        link->fd = output_file_create(link->settings->file, link->inherited_file,
-                                      link->identity->session, link->path, &failure);
-    }
+    link->fd = output_file_resume(&link->file);
     if (link->fd < 0) {
-        link->path[0] = '\0';
-        give_up(link, LOG_ALWAYS, &failure, 0);
-        return;
+        link->fd = output_file_create(&link->file, link->settings->file, OUTPUT_RECORDING,
+                                      link->identity->session, &failure);
+        if (link->fd < 0) {
+            give_up(link, LOG_ALWAYS, &failure, 0);
+            return;
+        }
+        if (link->file.name_was_foreign) {
+            log_later(LOG_ALWAYS, "%s", failure.text);
+        }
+        greet(link, true);
+    } else {
+        greet(link, os_status(link->fd).is_regular && os_status(link->fd).size == 0);
     }
-    greet(link, !resumed || lseek(link->fd, 0, SEEK_END) == 0);
     if (link->state == LINK_GREETING) {
         come_up(link, 0);
     }
+}
+
+/* Anybody can listen on a port, and the hello alone holds the command line. */
+static void greet_if_trusted(struct link *link)
+{
+    enum peer_owner owner =
+        link->settings->token[0] ? PEER_TRUSTED : peer_owner(link->fd, PEER_LISTENS);
+    if (owner == PEER_TRUSTED) {
+        greet(link, true);
+        return;
+    }
+    char reason[128];
+    snprintf(reason, sizeof reason, "it %s: set IPROF_TOKEN", peer_objection(owner));
+    /* One that has hung up at once is also unknown, as a tunnel with nothing behind it does. */
+    bool has_hung_up = os_read(link->fd, link->in, 1) == 0 || errno == ECONNRESET;
+    fail_as(link, has_hung_up ? LOG_IF_ASKED : LOG_ALWAYS, reason);
 }
 
 static void keep_connecting(struct link *link)
@@ -144,7 +171,7 @@ static void keep_connecting(struct link *link)
     }
     link->unanswered = error == ETIMEDOUT || error == EHOSTUNREACH;
     if (error == 0) {
-        greet(link, true);
+        greet_if_trusted(link);
     } else {
         link_fail(link, os_error_text(error));
     }
@@ -204,8 +231,7 @@ static bool read_replies(struct link *link, struct failure *failure)
 static bool receive(struct link *link)
 {
     struct failure failure;
-    ssize_t size =
-        descriptor_read(link->fd, link->in + link->in_bytes, sizeof link->in - link->in_bytes);
+    ssize_t size = os_read(link->fd, link->in + link->in_bytes, sizeof link->in - link->in_bytes);
     if (size < 0 && errno == EAGAIN) {
         return false;
     }
@@ -229,8 +255,8 @@ static void send_pending(struct link *link)
     while (link->sent_bytes < link->out.size) {
         const char *next = link->out.data + link->sent_bytes;
         size_t left = link->out.size - link->sent_bytes;
-        ssize_t size = is_file(link) ? descriptor_write(link->fd, next, left)
-                                     : descriptor_send(link->fd, next, left);
+        ssize_t size =
+            is_file(link) ? os_write(link->fd, next, left) : os_send(link->fd, next, left);
         int error = errno;
         /* A collector that has closed the connection may have said why. */
         if (size < 0 && error != EAGAIN && (is_file(link) || !receive(link)) && link->fd >= 0) {
@@ -296,7 +322,6 @@ bool link_wait(struct link *link, bool for_reply, uint64_t timeout_ns)
     if (link->state == LINK_DOWN || !(to_send || to_read)) {
         return false;
     }
-    struct pollfd peer = {link->fd, (short)((to_send ? POLLOUT : 0) | (to_read ? POLLIN : 0)), 0};
-    poll(&peer, 1, (int)((timeout_ns + NS_PER_MS - 1) / NS_PER_MS));
+    os_await_descriptor(link->fd, to_read, to_send, timeout_ns);
     return true;
 }

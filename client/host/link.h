@@ -3,6 +3,7 @@
 #define CLIENT_HOST_LINK_H
 
 #include "client/host/identity.h"
+#include "client/host/output_file.h"
 #include "client/send/cursor.h"
 #include "protocol/dial.h"
 
@@ -16,8 +17,7 @@ enum link_state {
 struct link {
     const struct settings *settings;
     const struct identity *identity;
-    bool inherited_file;
-    char path[PATH_MAX]; /* of the recording, once there is one */
+    struct output_file file;
 
     enum link_state state;
     int fd;
@@ -27,6 +27,7 @@ struct link {
     bool unanswered;      /* the last attempt got neither a yes nor a no */
     bool lacked_memory;   /* and that ended it */
     bool said_goodbye;
+    bool is_parked; /* its descriptor is in other hands */
     struct failure reported, reported_refusal;
 
     struct cursor cursor;
@@ -41,9 +42,12 @@ struct link {
     uint64_t sync_position, confirmed_position;
 };
 
-/* The rest of `link` is zero, or as link_close left it. */
-void link_init(struct link *link, const struct settings *settings, const struct identity *identity);
+/* `link` is zero, closed or parked. `fd` is what was parked, or -1 where that has been lost. */
+void link_open(struct link *link, const struct settings *settings, const struct identity *identity,
+               int fd);
 void link_close(struct link *link);
+/* Gives up its descriptor, which may be -1, for link_open to go on with on another thread. */
+int link_park(struct link *link);
 
 /* Connects if that is due, or with `now` even if not; reads replies if `listen`; sends. */
 void link_exchange(struct link *link, bool now, bool listen);

@@ -28,7 +28,7 @@ void log_deliver(void);
 void log_on_load(void);
 void log_on_fork(void);
 
-/* The steward sleeps on this. */
+/* The monitor sleeps on this. */
 extern _Atomic uint32_t log_waiting;
 
 #endif

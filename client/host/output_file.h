@@ -1,29 +1,33 @@
-/* Files that a variable names, such as IPROF_FILE, which a child must not take from its parent. */
+/* Files that a variable names, such as IPROF_FILE, which many processes may be given at once. */
 #ifndef CLIENT_HOST_OUTPUT_FILE_H
 #define CLIENT_HOST_OUTPUT_FILE_H
 
+#include "client/os/file.h"
 #include "protocol/failure.h"
 
-#include <limits.h>
-#include <stdint.h>
+enum output_kind {
+    OUTPUT_RECORDING, /* an earlier one is moved aside, and any other file is left alone */
+    OUTPUT_REPORT,    /* it replaces what was there before this process began */
+};
+
+struct output_file {
+    bool is_second;        /* the plain name is the parent's, or that of our own first file */
+    bool name_was_foreign; /* the plain name holds something that is no recording */
+    char path[PATH_MAX];   /* empty until there is a file */
+    struct os_file_id id;
+};
 
 /* Makes `pattern` absolute, as the program may change its directory. False if it is too long. */
 bool output_file_anchor(char out[static PATH_MAX], const char *pattern);
 
 /*
- * Call as the library loads. Leaves a note in the environment, for programs that this one starts,
- * that the file in `variable` is taken. Returns whether such a note was already there.
+ * Creates and locks the file, with %p as the pid and %s as the session. Where the name is not to be
+ * had, it gets the pid. Returns -1 on failure. `failure` also explains `name_was_foreign`.
  */
-bool output_file_claim(const char *variable);
+int output_file_create(struct output_file *file, const char *pattern, enum output_kind kind,
+                       uint64_t session, struct failure *failure);
 
-/*
- * Creates the file, with %p as the pid and %s as the session. An `inherited` pattern, or one whose
- * file another process is writing, replaces nothing: its name gets the pid. Returns -1 on failure.
- */
-int output_file_create(const char *pattern, bool inherited, uint64_t session,
-                       char path[static PATH_MAX], struct failure *failure);
-
-/* Opens a file that output_file_create made, to add to it. Returns -1 on failure. */
-int output_file_resume(const char *path);
+/* Opens the file that was created, to add to it. Returns -1 where that is gone or in use. */
+int output_file_resume(const struct output_file *file);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "client/host/log.h"
 #include "client/host/output_file.h"
+#include "client/os/process.h"
 #include "client/os/time.h"
 #include "protocol/text.h"
 
@@ -9,10 +10,9 @@
 #include <string.h>
 #include <strings.h>
 
-/* A set-uid program must not let its caller choose a file to write. */
 static const char *raw_value_of(const char *variable, const char *option)
 {
-    const char *value = secure_getenv(variable);
+    const char *value = os_variable(variable);
     return value && *value ? value : option ? option : "";
 }
 
@@ -52,10 +52,16 @@ static bool complain(const char *variable, const char *value, const char *expect
 
 static bool read_switch(const char *variable, bool option, bool *result)
 {
-    const char *value = value_of(variable, option ? "1" : "0");
-    bool valid = strcmp(value, "0") == 0 || strcmp(value, "1") == 0;
-    *result = valid ? *value == '1' : option;
-    return valid || complain(variable, value, "expected 0 or 1");
+    static const char words[][6] = {"0", "1", "off", "on", "no", "yes", "false", "true"};
+    const char *value = value_of(variable, words[option]);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (strcasecmp(value, words[i]) == 0) {
+            *result = i % 2;
+            return true;
+        }
+    }
+    *result = option;
+    return complain(variable, value, "expected 0 or 1, off or on, no or yes, false or true");
 }
 
 static void copy_text(const char *value, char out[static MAX_NAME_BYTES + 1])
@@ -68,10 +74,9 @@ static void copy_text(const char *value, char out[static MAX_NAME_BYTES + 1])
 static bool read_address(const char *option, struct address *address)
 {
     struct failure failure;
-    address_parse(NULL, address, NULL);
     if (!address_parse(value_of("IPROF_ADDR", option), address, &failure)) {
         if (is_news("IPROF_ADDR")) {
-            log_later(LOG_ALWAYS, "ignoring IPROF_ADDR: %s", failure.text);
+            log_later(LOG_ALWAYS, "ignoring IPROF_ADDR, and connecting nowhere: %s", failure.text);
         }
         return false;
     }
@@ -124,8 +129,11 @@ static bool read_file(const char *option, char out[static PATH_MAX])
 {
     const char *value = value_of("IPROF_FILE", option);
     out[0] = '\0';
-    return !*value || output_file_anchor(out, value) ||
-           complain("IPROF_FILE", value, "the path is too long");
+    bool fits = !*value || output_file_anchor(out, value);
+    if (!fits && is_news("IPROF_FILE")) {
+        log_later(LOG_ALWAYS, "nothing is recorded, as IPROF_FILE is too long for a path");
+    }
+    return fits;
 }
 
 bool settings_read(struct settings *settings, const iprof_options *options)
@@ -136,10 +144,12 @@ bool settings_read(struct settings *settings, const iprof_options *options)
         return ok;
     }
     ok &= read_switch("IPROF_STRICT", options->strict, &settings->strict);
-    ok &= read_address(options->address, &settings->address);
     ok &= read_clock(options->clock, &settings->sampled_clock);
     ok &= read_timeline(options->timeline, &settings->timeline);
-    ok &= read_file(options->file, settings->file);
+    bool has_address = read_address(options->address, &settings->address);
+    bool has_path = read_file(options->file, settings->file);
+    settings->has_destination = has_path && (has_address || settings->file[0]);
+    ok &= has_address && has_path;
     copy_text(value_of("IPROF_NAME", options->name), settings->name);
     copy_text(raw_value_of("IPROF_TOKEN", options->token), settings->token);
     return ok;

@@ -16,13 +16,14 @@ struct settings {
     bool strict;
     bool sampled_clock;
     struct timeline_policy timeline;
+    bool has_destination; /* not where it was mistyped: the default may be somebody else's */
     struct address address;
     char name[MAX_NAME_BYTES + 1];
     char token[MAX_NAME_BYTES + 1];
     char file[PATH_MAX]; /* an absolute pattern, or empty */
 };
 
-/* A bad value is logged, and gives the default and false. It allocates nothing. */
+/* A bad value is logged, and gives false and the default. It allocates nothing. */
 bool settings_read(struct settings *settings, const iprof_options *options);
 
 #endif

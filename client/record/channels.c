@@ -1,8 +1,8 @@
 /* Custom channels, and the names of threads. */
 #include "client/base/problems.h"
 #include "client/os/memory.h"
+#include "client/runtime/begin.h"
 #include "client/runtime/edge.h"
-#include "client/runtime/runtime.h"
 
 /* A handle is a number: one that outlives its channel is then found out, and points at nothing. */
 static iprof_channel *handle_of(struct channel *channel)
@@ -43,6 +43,7 @@ iprof_channel *iprof_channel_open(const char *name, unsigned flags)
     struct guard guard = guard_enter();
     struct channel *channel = NULL;
     if (runtime_begin()) {
+        own_threads_offer_start(&guard, START_AT_FRAME);
         uint32_t kind = CHANNEL_CUSTOM | (flags & IPROF_REALTIME ? CHANNEL_REALTIME : 0U);
         channel = thread_open_channel(thread_intern_name(name), kind, 0);
     }
@@ -112,12 +113,19 @@ void iprof_channel_end(iprof_channel *channel)
 void iprof_channel_frame(iprof_channel *channel)
 {
     put_on(channel, event_body(EVENT_OWN_FRAME, 0));
+    if (!atomic_load_explicit(&runtime.has_own_frame, memory_order_relaxed)) {
+        atomic_store_explicit(&runtime.has_own_frame, true, memory_order_relaxed);
+    }
 }
 
 void iprof_channel_close(iprof_channel *handle)
 {
     struct channel *channel = open_channel(handle);
     if (!channel) {
+        return;
+    }
+    /* In a forked child, the channel takes no event before the session has begun. */
+    if (atomic_load_explicit(&channel->inherited, memory_order_acquire) && !thread_channel(NULL)) {
         return;
     }
     if (this_thread.bound == channel) {

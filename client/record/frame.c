@@ -2,7 +2,7 @@
 #include "client/os/thread.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
-#include "client/runtime/steward.h"
+#include "client/runtime/tap.h"
 
 static void mark(enum mark_kind kind)
 {
@@ -19,15 +19,14 @@ static void mark(enum mark_kind kind)
             this_thread.ring, is_sampled ? word : ticks,
             event_body(EVENT_MARK, count % MARK_IS_SAMPLED | (is_sampled ? MARK_IS_SAMPLED : 0)));
     }
-    if (atomic_load_explicit(&runtime.steward_due_ns, memory_order_relaxed) &&
-        thread_may_call_system()) {
-        steward_start_if_due();
+    if (own_threads_are_due()) {
+        thread_offer_start(START_AT_FRAME);
     }
-    /* Only for the first frame after a pause, or one of thousands within a pass of the worker. */
-    if ((atomic_load_explicit(&runtime.worker_idle, memory_order_relaxed) ||
+    /* Only for a frame after a pause, or one of thousands within a pass of the worker. */
+    if ((atomic_load_explicit(&runtime.worker_awaits_frame, memory_order_seq_cst) ||
          (count % (MARK_CAPACITY / 16) == 0 && count != 0)) &&
         thread_may_call_system()) {
-        atomic_store_explicit(&runtime.worker_idle, false, memory_order_relaxed);
+        atomic_store_explicit(&runtime.worker_awaits_frame, false, memory_order_seq_cst);
         os_wake(&runtime.worker_wake);
     }
 }

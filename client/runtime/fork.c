@@ -1,24 +1,25 @@
 /*
- * The channels across a fork.
- *
  * The forking thread holds only its own channels' locks, which the worker or a report can want.
  * Taking the others' could deadlock with an allocator that has zones and its own fork handlers.
  */
+#include "client/runtime/fork.h"
+
 #include "client/base/clock.h"
 #include "client/base/problems.h"
 #include "client/fold/functions.h"
+#include "client/host/guard.h"
 #include "client/os/process.h"
 #include "client/os/thread.h"
 #include "client/os/time.h"
-#include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
-
-#include <unistd.h>
+#include "client/runtime/tap.h"
 
 #define PATIENCE_NS NS_PER_S
 
-static _Thread_local struct guard fork_guard __attribute__((tls_model("initial-exec")));
-static _Thread_local pthread_mutex_t *held[2] __attribute__((tls_model("initial-exec")));
+/* One fork at a time, so that the other two need not take up thread-local storage. */
+static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct guard fork_guard;
+static pthread_mutex_t *held[2];
 
 /* In a child, the channel of the thread that forked. Another thread may have the first event. */
 static struct channel *forkers_channel;
@@ -52,24 +53,33 @@ static void release_locks(void)
     for_own_channels(pthread_mutex_unlock);
 }
 
-void threads_before_fork(void)
+static void end_fork(void)
 {
-    fork_guard = guard_enter();
+    struct guard guard = fork_guard;
+    pthread_mutex_unlock(&fork_lock);
+    guard_leave(&guard);
+}
+
+void fork_before(void)
+{
+    struct guard guard = guard_enter();
+    pthread_mutex_lock(&fork_lock);
+    fork_guard = guard;
     os_before_fork();
     held[0] = hold(tap_has_reader() ? &runtime.session_lock : NULL);
     for_own_channels(pthread_mutex_lock);
     held[1] = hold(functions_source() ? functions_source()->lock : NULL);
 }
 
-void threads_after_fork_in_parent(void)
+void fork_after_in_parent(void)
 {
     release_locks();
     os_after_fork_in_parent();
-    guard_leave(&fork_guard);
+    end_fork();
 }
 
 /* Only makes the next event take the slow path, as most children just go on to exec. */
-void threads_after_fork_in_child(void)
+void fork_after_in_child(void)
 {
     release_locks();
     pthread_mutex_init(&runtime.session_lock, NULL);
@@ -82,7 +92,8 @@ void threads_after_fork_in_child(void)
             ring_close(&channel->ring);
         }
     }
-    guard_leave(&fork_guard);
+    os_after_fork_in_child();
+    end_fork();
 }
 
 /* Returns false where memory ran out, which leaves the channel unusable. */
@@ -90,7 +101,7 @@ static bool restart(struct channel *channel, struct marks *marks)
 {
     struct fold *fold = &channel->fold;
     bool is_own = channel == forkers_channel;
-    uint32_t thread = is_own ? (uint32_t)getpid() : 0;
+    uint32_t thread = is_own ? os_process_id() : 0;
     bool was_being_folded = pthread_mutex_trylock(&channel->lock) != 0;
     bool is_open = atomic_load_explicit(&channel->generation, memory_order_relaxed) % 2;
     bool restarted;
@@ -122,7 +133,7 @@ static bool restart(struct channel *channel, struct marks *marks)
     return true;
 }
 
-void threads_restart_channels(struct marks *marks)
+void fork_restart_channels(struct marks *marks)
 {
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);

@@ -1,18 +1,22 @@
-/* The one client of a process, and its life from loading to exit, through stops and forks. */
+/* The state of the one client in a process. life.c takes it from loading to exit. */
 #ifndef CLIENT_RUNTIME_RUNTIME_H
 #define CLIENT_RUNTIME_RUNTIME_H
 
 #include "client/host/link.h"
 #include "client/os/thread.h"
-#include "client/runtime/tap.h"
-
-#include <pthread.h>
 
 enum runtime_state {
     RUNTIME_UNSET,   /* the settings have not been read */
     RUNTIME_WAITING, /* for the first event */
     RUNTIME_RUNNING,
     RUNTIME_STOPPED, /* or never enabled */
+};
+
+/* What the client's threads are to do. */
+enum order {
+    ORDER_WORK,
+    ORDER_PAUSE,  /* end, and hand over the link as it is */
+    ORDER_FINISH, /* send what is left, say goodbye, and end */
 };
 
 struct runtime {
@@ -29,20 +33,22 @@ struct runtime {
     /* Held to make and encode frames, and never across I/O. */
     pthread_mutex_t session_lock;
     struct session *session;
-    struct tap tap;
 
     struct link link; /* the worker's alone */
 
-    _Atomic bool has_realtime_channel; /* relaxed */
-    _Atomic bool worker_idle;          /* relaxed: a mark that misses it waits one idle pass */
-    _Atomic bool worker_would_help;    /* it sleeps, and a writer whose ring is full may wake it */
-    /* Relaxed. Unless it is 0, there is no steward, and frame marks from then on start one. */
-    _Atomic uint64_t steward_due_ns;
-    /* os_wake releases these, and they are loaded with acquire. */
+    /* Relaxed. */
+    _Atomic bool has_realtime_channel;
+    _Atomic bool has_own_frame;     /* a channel has ended one since the worker last looked */
+    _Atomic bool worker_would_help; /* it sleeps, and a writer whose ring is full may wake it */
+    _Atomic bool threads_are_due;   /* events are recorded, and no worker has started for them */
+    /* Sequentially consistent, so that either a mark sees it or the worker sees the mark. */
+    _Atomic bool worker_awaits_frame;
+
+    /* These are released, as by os_wake, and loaded with acquire. */
+    _Atomic int order;
     _Atomic uint32_t worker_wake;
     _Atomic uint32_t flushes_wanted, flushes_done;
     _Atomic uint32_t worker_passes; /* shows that it is not stuck */
-    _Atomic bool stopping;
 };
 
 extern struct runtime runtime;
@@ -52,10 +58,12 @@ static inline enum runtime_state runtime_state(void)
     return (enum runtime_state)atomic_load_explicit(&runtime.state, memory_order_acquire);
 }
 
-/* Begins the session unless it has begun. Returns whether it runs. Call it under a guard. */
-bool runtime_begin(void);
+static inline enum order runtime_order(void)
+{
+    return (enum order)atomic_load_explicit(&runtime.order, memory_order_acquire);
+}
 
-/* Reads the settings unless they have been read. Call it under a guard. */
-void runtime_configure(void);
+/* Needs state_lock. */
+void runtime_set_state(enum runtime_state state);
 
 #endif

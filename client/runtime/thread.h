@@ -2,7 +2,7 @@
 #ifndef CLIENT_RUNTIME_THREAD_H
 #define CLIENT_RUNTIME_THREAD_H
 
-#include "client/host/guard.h"
+#include "client/runtime/own_threads.h"
 
 /*
  * The channel that this thread's events go to, or NULL where none are recorded. It begins the
@@ -19,22 +19,9 @@ struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t 
 void thread_hold(struct channel *custom);
 void thread_let_go(struct channel *custom);
 
-/*
- * For the worker: renames threads that got a name from the system just after their first event, as
- * every instrumented one does. Looks at all that are young, or only at the new ones.
- */
-void threads_notice_names(bool all);
+/* Where the client's threads are due: starts them if that is safe, or has the next event try. */
+void thread_offer_start(enum start_occasion occasion);
 
-/* For the worker: frees the channels of threads that ended unnoticed. Looks at all, or the likely.
- */
-void threads_release_ended(bool all);
-
-void threads_on_load(void);
-void threads_before_fork(void);
-void threads_after_fork_in_parent(void);
-void threads_after_fork_in_child(void);
-
-/* At a forked child's first event: empties the channels, and keeps their open zones. */
-void threads_restart_channels(struct marks *marks);
+void thread_on_load(void);
 
 #endif

@@ -6,11 +6,9 @@
 #include "client/os/process.h"
 #include "client/os/thread.h"
 #include "client/os/time.h"
-#include "client/runtime/pace.h"
 #include "client/runtime/runtime.h"
+#include "client/runtime/tick_timing.h"
 
-static pthread_t thread;
-static bool exists;             /* the worker's alone */
 static _Atomic uint32_t wanted; /* 0, until os_wake releases a stop to the acquire in run */
 static _Atomic uint64_t sampled_ns, exact_ns; /* relaxed */
 
@@ -21,50 +19,53 @@ static uint64_t count_marks(void)
                : 0;
 }
 
-static void *run(void *unused)
+static void run(void)
 {
-    os_name_own_thread("iprof-ticker");
     this_thread.guarded = true;
     os_want_prompt_wakes();
-    struct pace pace = pace_start(os_random(), os_monotonic_ns(), count_marks());
-    while (atomic_load_explicit(&wanted, memory_order_acquire) == 0 &&
-           runtime_state() == RUNTIME_RUNNING) {
-        bool was_exact = pace.handed_over;
-        uint64_t wait_ns = pace_next_wait_ns(&pace);
-        sampling_tick(pace.last_ns, wait_ns, was_exact);
+    struct tick_timing timing = tick_timing_start(os_random(), os_monotonic_ns(), count_marks());
+    for (unsigned ticks = 1; atomic_load_explicit(&wanted, memory_order_acquire) == 0; ticks++) {
+        if (ticks % 1024 == 0) {
+            os_follow_capabilities();
+        }
+        bool was_exact = timing.handed_over;
+        uint64_t wait_ns = tick_timing_next_wait_ns(&timing);
+        sampling_tick(timing.last_ns, wait_ns, was_exact);
         os_wait(&wanted, 0, wait_ns);
         uint64_t now_ns = os_monotonic_ns();
-        atomic_fetch_add_explicit(was_exact ? &exact_ns : &sampled_ns, now_ns - pace.last_ns,
+        atomic_fetch_add_explicit(was_exact ? &exact_ns : &sampled_ns, now_ns - timing.last_ns,
                                   memory_order_relaxed);
-        pace_update(&pace, now_ns, sampling_take_delay_ns(now_ns), count_marks());
-        if (pace.handed_over && !was_exact) {
+        tick_timing_update(&timing, now_ns, sampling_take_delay_ns(now_ns), count_marks());
+        if (timing.handed_over && !was_exact) {
             problem_add(PROBLEM_SAMPLING_PAUSED, 1);
         }
     }
     sampling_stop();
-    return unused;
 }
+
+static struct os_thread thread = {"iprof-ticker", run, .stack_bytes = 128 << 10};
 
 void ticker_start(void)
 {
+    if (os_thread_runs(&thread)) {
+        return;
+    }
     atomic_store_explicit(&wanted, 0, memory_order_relaxed);
     /* On a single CPU it could only run while the program does not. */
-    exists = os_cpu_count() > 1 && os_start_thread(&thread, run, NULL);
-    problem_add(PROBLEM_SAMPLING_PAUSED, !exists);
-    atomic_fetch_add_explicit(&sampled_ns, exists, memory_order_relaxed);
+    bool started = os_cpu_count() > 1 && os_thread_start(&thread);
+    problem_add(PROBLEM_SAMPLING_PAUSED, !started);
+    atomic_fetch_add_explicit(&sampled_ns, started, memory_order_relaxed);
 }
 
 void ticker_stop(void)
 {
     os_wake(&wanted);
-    while (exists && !os_join_thread(thread, NS_PER_S)) {
-    }
-    exists = false;
+    os_thread_await(&thread, 10 * NS_PER_S);
 }
 
 void ticker_on_fork(void)
 {
-    exists = false;
+    os_thread_forget(&thread);
     atomic_store_explicit(&sampled_ns, 0, memory_order_relaxed);
     atomic_store_explicit(&exact_ns, 0, memory_order_relaxed);
     sampling_stop();

@@ -1,4 +1,4 @@
-/* The thread that keeps the sampled clock's word fresh. The worker starts and stops it. */
+/* The thread that keeps the sampled clock's word fresh. */
 #ifndef CLIENT_RUNTIME_TICKER_H
 #define CLIENT_RUNTIME_TICKER_H
 

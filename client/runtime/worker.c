@@ -1,42 +1,53 @@
 #include "client/runtime/worker.h"
 
+#include "client/base/order.h"
 #include "client/fold/functions.h"
+#include "client/host/guard.h"
+#include "client/os/file.h"
 #include "client/os/memory.h"
 #include "client/os/thread.h"
 #include "client/os/time.h"
 #include "client/runtime/heartbeat.h"
-#include "client/runtime/rhythm.h"
+#include "client/runtime/pass_period.h"
 #include "client/runtime/runtime.h"
-#include "client/runtime/steward.h"
-#include "client/runtime/thread.h"
-#include "client/runtime/ticker.h"
+#include "client/runtime/tap.h"
+#include "client/runtime/upkeep.h"
 
-#include <errno.h>
-
-/* Waking costs more than a pass does, so an idle program gets fewer, and a busy one fewer sends. */
+/*
+ * A crash gives no warning, so what has ended must be on its way within 10 ms, or 50 ms without
+ * frames. Waking costs more than a pass does, so between passes the worker only glances whether
+ * there is news, and less often while the program is idle.
+ */
+#define FRAME_GLANCE_NS (5 * NS_PER_MS)
+#define IDLE_GLANCE_NS PASS_NS
+#define FRAMES_PAUSED_AFTER_NS (60 * NS_PER_MS)
 #define IDLE_AFTER_NS (300 * NS_PER_MS)
-#define IDLE_PASS_NS (AUTOMATIC_FRAME_MS * NS_PER_MS)
-#define SEND_NS (PASS_NS / 2)
 #define HEARTBEAT_NS (300 * NS_PER_MS)
+#define SEND_NS (2 * NS_PER_MS)
 /* How long a flush or the exit waits: to connect, for any progress, and in all. */
 #define CONNECT_PATIENCE_NS (250 * NS_PER_MS)
-#define PATIENCE_NS (1500 * NS_PER_MS)
+#define PATIENCE_NS (LONGEST_FLUSH_NS - CONNECT_PATIENCE_NS)
 #define LONGEST_GOODBYE_NS (10 * NS_PER_S)
 
 enum { SEND_BYTES = 256 << 10 };
 
-struct worker {
+/* It lasts as long as the session, through every thread that does the work. */
+static struct worker {
     struct link *link;
     struct session *session;
-    struct rhythm rhythm;
+    struct pass_period period;
+    uint64_t pass_due_ns;
     uint64_t sent_ns;
-    uint64_t busy_ns; /* when a pass last found an event or a mark of the program's */
+    uint64_t busy_ns;  /* when a pass last found an event or a mark of the program's */
+    uint64_t frame_ns; /* when it last found that the program had ended a frame */
     uint64_t marked_ns;
     uint64_t heartbeat_due_ns;
     bool heartbeat_owed;
     uint64_t heartbeats;
     uint64_t syncs;
-};
+} the_worker;
+
+struct worker_handover worker_handover;
 
 static void show_life(void)
 {
@@ -173,10 +184,10 @@ static void deliver(struct worker *worker, bool last)
     }
 }
 
-static void keep_house(struct worker *worker)
+/* For threads that may not take a page fault. */
+static void prefault(struct worker *worker)
 {
-    /* Not at the start, which short programs would pay for, nor bit by bit, which looks like a
-     * leak. */
+    /* Short programs should not pay for it, and bit by bit it would look like a leak. */
     if (++worker->heartbeats == 2) {
         os_prefault(worker->session->marks, sizeof *worker->session->marks);
     }
@@ -185,123 +196,190 @@ static void keep_house(struct worker *worker)
     }
 }
 
-/* Returns how long it may then sleep: less when the rings fill fast, so that it keeps up. */
-static uint64_t make_pass(struct worker *worker)
+static bool is_idle(const struct worker *worker, uint64_t now_ns)
+{
+    return now_ns - worker->busy_ns > IDLE_AFTER_NS;
+}
+
+static bool program_marks_frames(const struct worker *worker)
+{
+    return atomic_load_explicit(&worker->session->marks->program_marks, memory_order_seq_cst);
+}
+
+/* Also sets when the next is due: sooner when the rings fill fast, so that it keeps up. */
+static void make_pass(struct worker *worker, uint64_t now_ns)
 {
     struct session *session = worker->session;
-    uint64_t now_ns = os_monotonic_ns();
     bool beat = now_ns >= worker->heartbeat_due_ns;
     if (beat) {
         worker->heartbeat_due_ns = now_ns + HEARTBEAT_NS;
         worker->heartbeat_owed = true;
-        keep_house(worker);
+        prefault(worker);
+        os_follow_capabilities();
     }
-    threads_release_ended(beat);
-    threads_notice_names(beat);
+    upkeep_release_ended(beat);
+    upkeep_notice_names(beat);
     link_exchange(worker->link, false, beat);
 
+    bool has_frame = atomic_exchange_explicit(&runtime.has_own_frame, false, memory_order_relaxed);
     pthread_mutex_lock(&runtime.session_lock);
-    uint64_t sleep_ns = session_cut_automatically(session);
+    uint64_t until_cut_ns = session_cut_automatically(session);
     pthread_mutex_unlock(&runtime.session_lock);
     collect(worker, beat ? COLLECT_OPEN_ZONES : 0);
     pthread_mutex_lock(&runtime.session_lock);
     struct load load = session->load;
-    bool busy = load.events > 0 || session->marked_ns != worker->marked_ns;
+    has_frame |= session->marked_ns != worker->marked_ns;
     session->load = (struct load){0};
     worker->marked_ns = session->marked_ns;
     pthread_mutex_unlock(&runtime.session_lock);
-    worker->busy_ns = busy ? now_ns : worker->busy_ns;
-    bool idle = now_ns - worker->busy_ns > IDLE_AFTER_NS;
-    atomic_store_explicit(&runtime.worker_idle, idle, memory_order_relaxed);
-    uint64_t longest_ns = idle ? IDLE_PASS_NS : PASS_NS;
-    sleep_ns = sleep_ns < longest_ns ? sleep_ns : longest_ns;
+    worker->frame_ns = has_frame ? now_ns : worker->frame_ns;
+    worker->busy_ns = has_frame || load.events > 0 ? now_ns : worker->busy_ns;
 
-    uint64_t period_ns = rhythm_next_period_ns(&worker->rhythm, now_ns, &load);
-    uint64_t due_ns = now_ns + period_ns;
-    uint64_t done_ns = os_monotonic_ns();
-    if (period_ns < PASS_NS && due_ns < done_ns + sleep_ns) {
-        sleep_ns = due_ns > done_ns ? due_ns - done_ns : 0;
-    }
-    if (sleep_ns >= SEND_NS || now_ns - worker->sent_ns >= SEND_NS) {
+    uint64_t period_ns = pass_period_next_ns(&worker->period, now_ns, &load);
+    bool idle = is_idle(worker, now_ns);
+    worker->pass_due_ns = now_ns + smaller(idle ? HEARTBEAT_NS : period_ns, until_cut_ns);
+    /* An idle program's frames hold no call, so they can wait for the heartbeat. */
+    bool may_wait =
+        idle ? !worker->heartbeat_owed : period_ns < SEND_NS && now_ns - worker->sent_ns < SEND_NS;
+    if (!may_wait) {
         worker->sent_ns = now_ns;
         send_session(worker);
     }
-    return sleep_ns;
 }
 
-static void doze(struct worker *worker, uint32_t seen_wakes, uint64_t sleep_ns)
+static bool has_unfolded_events(void)
 {
-    bool would_help = !worker->rhythm.has_no_free_core;
-    atomic_store_explicit(&runtime.worker_would_help, would_help, memory_order_relaxed);
-    os_wait(&runtime.worker_wake, seen_wakes, sleep_ns);
-    if (would_help &&
-        !atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
-        rhythm_hurry(&worker->rhythm);
+    bool any = false;
+    for (uint32_t i = 0; !any && i < channels_count(); i++) {
+        struct channel *channel = channels_at(i);
+        if (channel) {
+            pthread_mutex_lock(&channel->lock);
+            any = ring_head(&channel->ring) != channel->fold.tail;
+            pthread_mutex_unlock(&channel->lock);
+        }
+    }
+    return any;
+}
+
+static bool has_news(const struct worker *worker, uint64_t now_ns)
+{
+    struct marks *marks = worker->session->marks;
+    return atomic_load_explicit(&marks->count, memory_order_seq_cst) !=
+               atomic_load_explicit(&marks->sealed, memory_order_relaxed) ||
+           atomic_load_explicit(&runtime.has_own_frame, memory_order_relaxed) ||
+           (is_idle(worker, now_ns) && has_unfolded_events());
+}
+
+/* Frames that come seldom wake it themselves, but a real-time thread may not. */
+static void doze(struct worker *worker, uint32_t seen_wakes)
+{
+    uint64_t now_ns = os_monotonic_ns();
+    bool has_realtime = atomic_load_explicit(&runtime.has_realtime_channel, memory_order_relaxed);
+    bool expects_frame =
+        now_ns - worker->frame_ns < (has_realtime ? IDLE_AFTER_NS : FRAMES_PAUSED_AFTER_NS);
+    atomic_store_explicit(&runtime.worker_awaits_frame, !expects_frame, memory_order_seq_cst);
+    uint64_t sleep_ns = smaller(worker->pass_due_ns > now_ns ? worker->pass_due_ns - now_ns : 0,
+                                expects_frame ? FRAME_GLANCE_NS : IDLE_GLANCE_NS);
+    struct marks *marks = worker->session->marks;
+    bool missed_frame = !expects_frame && program_marks_frames(worker) &&
+                        atomic_load_explicit(&marks->count, memory_order_seq_cst) !=
+                            atomic_load_explicit(&marks->sealed, memory_order_relaxed);
+    sleep_ns = missed_frame ? smaller(sleep_ns, SEND_NS) : sleep_ns;
+    if (sleep_ns < SHORTEST_SLEEP_NS) {
+        worker->pass_due_ns = 0;
+    } else if (link_wait(worker->link, false, smaller(sleep_ns, FRAME_GLANCE_NS * 2))) {
+        link_exchange(worker->link, false, false);
+        send_session(worker);
+    } else {
+        bool would_help = !worker->period.has_no_free_core;
+        atomic_store_explicit(&runtime.worker_would_help, would_help, memory_order_relaxed);
+        os_wait(&runtime.worker_wake, seen_wakes, sleep_ns);
+        if (would_help &&
+            !atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
+            pass_period_restart(&worker->period);
+            worker->pass_due_ns = 0;
+        }
     }
 }
 
-void *worker_run(void *unused)
+static struct worker *take_up_work(int fd)
 {
-    os_name_own_thread("iprof-worker");
-    this_thread.guarded = true;
-    os_leave_descriptors();
+    struct worker *worker = &the_worker;
+    if (!worker->session) {
+        *worker = (struct worker){.link = &runtime.link,
+                                  .session = runtime.session,
+                                  .period = {.cpus = os_cpu_count(), .period_ns = PASS_NS}};
+    }
+    worker->pass_due_ns = 0;
+    worker->busy_ns = os_monotonic_ns();
     pthread_mutex_lock(&runtime.session_lock);
     identity_look_up(&runtime.identity);
     pthread_mutex_unlock(&runtime.session_lock);
-    link_init(&runtime.link, &runtime.settings, &runtime.identity);
-    struct worker worker = {.link = &runtime.link,
-                            .session = runtime.session,
-                            .rhythm = {.cpus = os_cpu_count(), .period_ns = PASS_NS}};
-    if (runtime.settings.sampled_clock) {
-        ticker_start();
-    }
-
-    for (;;) {
-        uint32_t seen = atomic_load_explicit(&runtime.worker_wake, memory_order_acquire);
-        uint32_t flushes = atomic_load_explicit(&runtime.flushes_wanted, memory_order_acquire);
-        bool last = atomic_load_explicit(&runtime.stopping, memory_order_acquire);
-        if (last || flushes != atomic_load_explicit(&runtime.flushes_done, memory_order_relaxed)) {
-            unsigned flags = last ? COLLECT_OPEN_ZONES | COLLECT_IMPATIENT : COLLECT_OPEN_ZONES;
-            threads_notice_names(true);
-            /* Want of memory only puts frames off, unless there is no later pass. */
-            for (int tries = 1; !collect(&worker, flags) && last && tries < 3; tries++) {
-            }
-            deliver(&worker, last);
-            atomic_store_explicit(&runtime.flushes_done, flushes - 1, memory_order_release);
-            os_wake(&runtime.flushes_done);
-        }
-        if (last) {
-            ticker_stop();
-            link_close(&runtime.link);
-            return unused;
-        }
-        uint64_t sleep_ns = make_pass(&worker);
-        if (sleep_ns >= SHORTEST_SLEEP_NS && !link_wait(worker.link, false, sleep_ns)) {
-            doze(&worker, seen, sleep_ns);
-        }
-    }
+    link_open(worker->link, &runtime.settings, &runtime.identity, fd);
+    return worker;
 }
 
-void iprof_flush(void)
+static void flush(struct worker *worker, bool last)
 {
-    if (runtime_state() != RUNTIME_RUNNING || this_thread.guarded) {
-        return;
+    uint32_t flushes = atomic_load_explicit(&runtime.flushes_wanted, memory_order_acquire);
+    unsigned flags = last ? COLLECT_OPEN_ZONES | COLLECT_IMPATIENT : COLLECT_OPEN_ZONES;
+    upkeep_notice_names(true);
+    /* Want of memory only puts frames off, unless there is no later pass. */
+    for (int tries = 1; !collect(worker, flags) && last && tries < 3; tries++) {
     }
-    struct guard guard = guard_enter();
-    bool has_steward = steward_start();
-    guard_leave(&guard);
-    marks_add(runtime.marks, MARK_AUTOMATIC, clock_exact());
-    uint32_t ticket =
-        atomic_fetch_add_explicit(&runtime.flushes_wanted, 1, memory_order_acq_rel) + 1;
-    os_wake(&runtime.worker_wake);
-    uint64_t deadline_ns = os_monotonic_ns() + PATIENCE_NS + CONNECT_PATIENCE_NS;
-    while (has_steward) {
-        uint32_t done = atomic_load_explicit(&runtime.flushes_done, memory_order_acquire);
+    deliver(worker, last);
+    if (last) {
+        link_close(worker->link);
+    }
+    atomic_store_explicit(&runtime.flushes_done, flushes - 1, memory_order_release);
+    os_wake(&runtime.flushes_done);
+}
+
+void worker_run(void)
+{
+    this_thread.guarded = true;
+    int fd = worker_handover.fd;
+    worker_handover.shares_table = !os_leave_descriptors(fd);
+    os_wake(&worker_handover.taken);
+    struct worker *worker = take_up_work(fd);
+    for (;;) {
+        uint32_t seen = atomic_load_explicit(&runtime.worker_wake, memory_order_acquire);
+        enum order order = runtime_order();
+        if (order == ORDER_FINISH) {
+            flush(worker, true);
+            return;
+        }
+        if (atomic_load_explicit(&runtime.flushes_wanted, memory_order_acquire) !=
+            atomic_load_explicit(&runtime.flushes_done, memory_order_relaxed)) {
+            flush(worker, false);
+        }
         uint64_t now_ns = os_monotonic_ns();
-        if ((int32_t)(done - ticket) >= 0 || now_ns >= deadline_ns) {
+        if (now_ns >= worker->pass_due_ns || has_news(worker, now_ns)) {
+            make_pass(worker, now_ns);
+        }
+        if (order == ORDER_PAUSE) {
             break;
         }
-        os_wait(&runtime.flushes_done, done, deadline_ns - now_ns);
+        doze(worker, seen);
     }
-    errno = guard.saved_errno;
+    fd = link_park(worker->link);
+    os_inbox_send(&worker_handover.inbox, fd);
+    os_close(fd);
+}
+
+int worker_deliver_here(int fd, bool is_last)
+{
+    flush(take_up_work(fd), is_last);
+    return is_last ? -1 : link_park(&runtime.link);
+}
+
+bool worker_allocates(void)
+{
+    return functions_source() || tap_has_reader() ||
+           (!runtime.settings.file[0] && dial_needs_resolver(&runtime.settings.address));
+}
+
+void worker_on_fork(void)
+{
+    the_worker.session = NULL;
 }

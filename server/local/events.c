@@ -1,10 +1,11 @@
 /* Joins the library to the client as it loads, and runs the program's callbacks. */
-#include "client/runtime/tap.h"
+#include "client/record/local_api.h"
 #include "server/local/final_report.h"
 #include "server/local/own_model.h"
 #include "server/local/public.h"
 
 #include <iprof/local.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "server/local/final_report.h"
 
-#include "client/runtime/tap.h"
+#include "client/record/local_api.h"
 #include "protocol/text.h"
 #include "server/local/public.h"
 
@@ -12,7 +12,7 @@
 
 static struct {
     char pattern[PATH_MAX]; /* absolute, "-" or empty */
-    pid_t owner;            /* the one process that may replace the file, or 0 */
+    pid_t owner;            /* a child that it forks gets a name of its own */
 } wanted;
 
 static bool is_stderr(const char *pattern)
@@ -32,7 +32,7 @@ void final_report_configure(void)
         wanted.pattern[0] = '-';
     } else if (!iprof_internal_file_anchor(wanted.pattern, value)) {
         public_fail("IPROF_REPORT is too long for a path, so no report will be written");
-    } else if (!iprof_internal_file_claim("IPROF_REPORT")) {
+    } else {
         wanted.owner = getpid();
     }
 }
@@ -40,14 +40,13 @@ void final_report_configure(void)
 /* A stream of our own, as the program may have closed stderr's or made it wide. */
 static FILE *open_destination(uint64_t session, struct failure *failure)
 {
-    char path[PATH_MAX];
     int descriptor;
     if (is_stderr(wanted.pattern)) {
         descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
         failure_set(failure, "stderr is closed");
     } else {
-        descriptor = iprof_internal_file_create(wanted.pattern, wanted.owner != getpid(), session,
-                                                path, failure);
+        descriptor = iprof_internal_report_create(wanted.pattern, wanted.owner != getpid(), session,
+                                                  failure);
         /* A pipe's reader may be slower than we are. */
         fcntl(descriptor, F_SETFL, 0);
     }

@@ -1,6 +1,6 @@
 #include "server/local/own_model.h"
 
-#include "client/runtime/tap.h"
+#include "client/record/local_api.h"
 
 #include <stdlib.h>
 

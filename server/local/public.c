@@ -1,6 +1,6 @@
 #include "server/local/public.h"
 
-#include "client/runtime/tap.h"
+#include "client/record/local_api.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -250,8 +250,8 @@ def test_profiling_off_is_inert_but_stopwatches_work(api, tmp_path):
 @pytest.mark.parametrize(
     "variable, good, bad",
     [
-        ("IPROF_ENABLE", ["1", "", "1\r", " "], ["yes"]),
-        ("IPROF_LOG", ["0"], ["2"]),
+        ("IPROF_ENABLE", ["1", "", "1\r", " ", "yes", "On", "TRUE"], ["maybe"]),
+        ("IPROF_LOG", ["0", "off", "No", "false"], ["2"]),
         ("IPROF_STRICT", ["0"], ["\x1b[2J\n"]),
         ("IPROF_CLOCK", ["exact", "sampled", " exact "], ["fast"]),
         ("IPROF_TIMELINE", ["auto", "16.7", "20ms", "20 ms"], ["-1", "1,5", "1e99"]),

@@ -34,11 +34,10 @@ def test_one_failure_at_each_point_in_turn_loses_nothing_silently(tmp_path):
 @pytest.mark.parametrize(
     "thread, flags, libraries",
     [
-        ("iprof-steward", [], ["iprof"]),
         ("iprof-worker", [INSTRUMENT, *AUTO_FLAGS], AUTO_LIBRARIES),
         ("iprof-worker", ["-Wl,-u,iprof_local_anchor"], ["iprof-local", "iprof"]),
     ],
-    ids=["starting the worker", "looking up functions", "feeding the local model"],
+    ids=["looking up functions", "feeding the local model"],
 )
 def test_no_thread_of_ours_is_in_the_allocator_at_a_fork(tmp_path, thread, flags, libraries):
     source = SOURCES / "host_fork.c"

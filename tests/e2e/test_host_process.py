@@ -58,7 +58,6 @@ def test_no_descriptor_is_inherited(collector):
 @pytest.mark.parametrize("scenario", ["forks", "spawns 0", "spawns 1", "execs HOST plain child"])
 def test_a_child_never_takes_its_parents_file(tmp_path, scenario):
     words = [host("process") if word == "HOST" else word for word in scenario.split()]
-    (tmp_path / "run.iprof").write_text("an earlier run")
     run(host("process"), *words, env={"IPROF_FILE": "run.iprof"}, cwd=tmp_path)
     found = recordings(tmp_path)
     parents = found.pop("run.iprof")

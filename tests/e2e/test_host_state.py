@@ -15,7 +15,7 @@ from support.hosts import Game, Running, host, profile
 from support.peer import MAGIC, REFUSAL, message
 from support.programs import IS_SANITIZED, REPORT, calls_by_name, report_json, run, wait_for
 
-OWN_THREADS = ("iprof-steward", "iprof-worker")
+OWN_THREADS = ("iprof-monitor", "iprof-worker")
 
 
 def targets(task):

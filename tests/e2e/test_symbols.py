@@ -3,6 +3,8 @@
 A new public symbol gets its line in tests/e2e/symbols. No line is ever taken away.
 """
 
+import re
+
 import pytest
 
 from support.programs import BUILD, ROOT
@@ -10,7 +12,10 @@ from support.symbols import defined_symbols
 
 FILES = ["libiprof.a", "libiprof.so", "libiprof-auto.a", "libiprof-local.a", "libiprof-local.so"]
 # The compiler and the C library chose these names.
-HOOKS = ("__cyg_profile_func_enter", "__cyg_profile_func_exit", "dlclose")
+FOREIGN = (
+    r"__cyg_profile_func_(enter|exit)|dlclose"
+    r"|_[eE]xit|daemon|f?exec[a-z]+|set[res]*[ug]id|(set|init)groups|capset|unshare|setns"
+)
 
 
 @pytest.mark.parametrize("file", FILES)
@@ -18,4 +23,4 @@ def test_a_library_exports_exactly_its_list(file):
     library = BUILD / "lib" / file
     released = set((ROOT / "tests/e2e/symbols" / f"{library.stem}.txt").read_text().split())
     assert defined_symbols(library) == released
-    assert all(name.startswith("iprof_") or name in HOOKS for name in released)
+    assert all(name.startswith("iprof_") or re.fullmatch(FOREIGN, name) for name in released)

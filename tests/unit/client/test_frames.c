@@ -1,5 +1,5 @@
 /* Time is cut into frames. */
-#include "client/runtime/pace.h"
+#include "client/runtime/tick_timing.h"
 #include "tests/unit/client/rig.h"
 
 TEST(a_zone_across_frames_gives_each_its_share)
@@ -68,27 +68,27 @@ TEST(a_mark_published_late_is_not_before_what_was_folded)
 }
 
 /* Sets the clock to the last tick, of a sampled clock, before `ms`. */
-static void at_last_tick(struct pace *pace, uint64_t *due_ns, double ms)
+static void at_last_tick(struct tick_timing *timing, uint64_t *due_ns, double ms)
 {
     while ((double)*due_ns <= ms * 1e6) {
-        pace->last_ns = *due_ns;
-        *due_ns += pace_next_wait_ns(pace);
+        timing->last_ns = *due_ns;
+        *due_ns += tick_timing_next_wait_ns(timing);
     }
-    at((double)pace->last_ns / 1e6);
+    at((double)timing->last_ns / 1e6);
 }
 
 TEST(on_the_sampled_clock_a_frames_first_zone_gets_its_share)
 {
     enum { FRAMES = 4000, FRAME_MS = 16 };
     const double first_ms = 0.3;
-    struct pace pace = pace_start(1, 0, 0);
+    struct tick_timing timing = tick_timing_start(1, 0, 0);
     uint64_t due_ns = 0;
     for (int start_ms = 0; start_ms < FRAMES * FRAME_MS; start_ms += FRAME_MS) {
         begin("first");
-        at_last_tick(&pace, &due_ns, start_ms + first_ms);
+        at_last_tick(&timing, &due_ns, start_ms + first_ms);
         end();
         begin("rest");
-        at_last_tick(&pace, &due_ns, start_ms + FRAME_MS);
+        at_last_tick(&timing, &due_ns, start_ms + FRAME_MS);
         end();
         put(EVENT_MARK,
             marks_add(rig.marks, MARK_FRAME, ticks_at(start_ms + FRAME_MS)) | MARK_IS_SAMPLED);

@@ -1,6 +1,6 @@
 /* How often the worker makes a pass, from how fast the rings fill. It reads no clock. */
-#ifndef CLIENT_RUNTIME_RHYTHM_H
-#define CLIENT_RUNTIME_RHYTHM_H
+#ifndef CLIENT_RUNTIME_PASS_PERIOD_H
+#define CLIENT_RUNTIME_PASS_PERIOD_H
 
 #include "client/os/time.h"
 #include "client/send/session.h"
@@ -8,7 +8,7 @@
 #define PASS_NS (40 * NS_PER_MS)
 #define SHORTEST_SLEEP_NS (NS_PER_MS / 20)
 
-struct rhythm {
+struct pass_period {
     unsigned cpus;
     uint64_t pass_ns; /* when the last pass began */
     uint64_t period_ns;
@@ -16,12 +16,12 @@ struct rhythm {
 };
 
 /* A writer has had to fold a ring of the largest size, so passes begin again from the shortest. */
-static inline void rhythm_hurry(struct rhythm *rhythm)
+static inline void pass_period_restart(struct pass_period *period)
 {
-    rhythm->period_ns = SHORTEST_SLEEP_NS;
+    period->period_ns = SHORTEST_SLEEP_NS;
 }
 
 /* After the pass that began at `now_ns`: how long after that the next is due, at most PASS_NS. */
-uint64_t rhythm_next_period_ns(struct rhythm *rhythm, uint64_t now_ns, const struct load *load);
+uint64_t pass_period_next_ns(struct pass_period *period, uint64_t now_ns, const struct load *load);
 
 #endif

@@ -1,15 +1,17 @@
 #include "client/fold/ring.h"
-#include "client/runtime/rhythm.h"
+#include "client/os/time.h"
+#include "client/runtime/pass_period.h"
 #include "tests/unit/check.h"
 
-static uint64_t pass_after(struct rhythm *rhythm, uint64_t elapsed_ns, struct load load)
+static uint64_t pass_after(struct pass_period *period, uint64_t elapsed_ns, struct load load)
 {
-    return rhythm_next_period_ns(rhythm, rhythm->pass_ns + elapsed_ns, &load);
+    return pass_period_next_ns(period, period->pass_ns + elapsed_ns, &load);
 }
 
 static uint64_t period_after_2_ms(unsigned cpus, struct load load)
 {
-    return pass_after(&(struct rhythm){.cpus = cpus, .period_ns = PASS_NS}, 2 * NS_PER_MS, load);
+    return pass_after(&(struct pass_period){.cpus = cpus, .period_ns = PASS_NS}, 2 * NS_PER_MS,
+                      load);
 }
 
 static struct load full_rings(uint64_t count)
@@ -27,21 +29,21 @@ static void test_the_next_pass_finds_the_ring_half_full(void **state)
 static void test_one_empty_pass_does_not_put_it_to_sleep(void **state)
 {
     (void)state;
-    struct rhythm rhythm = {.cpus = 2, .period_ns = PASS_NS};
-    pass_after(&rhythm, 2 * NS_PER_MS, full_rings(1));
-    assert_in_range(pass_after(&rhythm, 1000, (struct load){0}), NS_PER_MS, 3 * NS_PER_MS);
+    struct pass_period period = {.cpus = 2, .period_ns = PASS_NS};
+    pass_after(&period, 2 * NS_PER_MS, full_rings(1));
+    assert_in_range(pass_after(&period, 1000, (struct load){0}), NS_PER_MS, 3 * NS_PER_MS);
     for (int i = 0; i < 5; i++) {
-        pass_after(&rhythm, rhythm.period_ns, (struct load){0});
+        pass_after(&period, period.period_ns, (struct load){0});
     }
-    assert_int_equal(rhythm.period_ns, PASS_NS);
+    assert_int_equal(period.period_ns, PASS_NS);
 }
 
 static void test_woken_by_a_writer_it_comes_back_soon(void **state)
 {
     (void)state;
-    struct rhythm rhythm = {.cpus = 2, .period_ns = PASS_NS};
-    rhythm_hurry(&rhythm);
-    assert_true(pass_after(&rhythm, PASS_NS / 2, full_rings(1)) < NS_PER_MS / 4);
+    struct pass_period period = {.cpus = 2, .period_ns = PASS_NS};
+    pass_period_restart(&period);
+    assert_true(pass_after(&period, PASS_NS / 2, full_rings(1)) < NS_PER_MS / 4);
 }
 
 static void test_without_a_free_core_writers_fold_for_themselves(void **state)

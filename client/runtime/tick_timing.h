@@ -1,11 +1,11 @@
 /* How often the sampled clock ticks, and when it gives way to the exact one. It reads no clock. */
-#ifndef CLIENT_RUNTIME_PACE_H
-#define CLIENT_RUNTIME_PACE_H
+#ifndef CLIENT_RUNTIME_TICK_TIMING_H
+#define CLIENT_RUNTIME_TICK_TIMING_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-struct pace {
+struct tick_timing {
     uint64_t random;
     uint64_t interval_ns; /* the mean */
     uint64_t start_ns, last_ns;
@@ -16,10 +16,11 @@ struct pace {
 };
 
 /* `marks` is how many frames have ended so far, or 0 while the program has marked none. */
-struct pace pace_start(uint64_t seed, uint64_t now_ns, uint64_t marks);
-uint64_t pace_next_wait_ns(struct pace *pace);
+struct tick_timing tick_timing_start(uint64_t seed, uint64_t now_ns, uint64_t marks);
+uint64_t tick_timing_next_wait_ns(struct tick_timing *timing);
 
 /* After each wait. `delay_ns` is how late the ticks have been since the last call. */
-void pace_update(struct pace *pace, uint64_t now_ns, uint64_t delay_ns, uint64_t marks);
+void tick_timing_update(struct tick_timing *timing, uint64_t now_ns, uint64_t delay_ns,
+                        uint64_t marks);
 
 #endif

@@ -1,0 +1,72 @@
+#include "client/os/memory.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { SMALLEST_PAGE_BYTES = 4096 };
+
+void *os_map(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void os_unmap(void *pages, size_t size)
+{
+    munmap(pages, size);
+}
+
+void os_discard(void *pages, size_t size)
+{
+    madvise(pages, size, MADV_DONTNEED);
+}
+
+void os_prefault(void *pages, size_t size)
+{
+    enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which Linux has from 5.14 */
+    size_t before = (uintptr_t)pages % (size_t)getpagesize();
+    if (madvise((char *)pages - before, before + size, POPULATE_WRITE) == 0) {
+        return;
+    }
+    volatile _Atomic uint64_t *words = pages;
+    size_t count = size / sizeof *words;
+    for (size_t i = 0; i < count; i += SMALLEST_PAGE_BYTES / sizeof *words) {
+        atomic_fetch_add_explicit(&words[i], 0, memory_order_relaxed);
+    }
+    atomic_fetch_add_explicit(&words[count - 1], 0, memory_order_relaxed);
+}
+
+void os_use_large_pages(void *pages, size_t size)
+{
+    if (size >= 2 << 20) {
+        madvise(pages, size, MADV_HUGEPAGE);
+    }
+}
+
+/*
+ * It copies, since neither valgrind nor a program's ThreadSanitizer follows mremap. The old pages
+ * go step by step, so that a large table is never resident twice.
+ */
+void *os_resize(void *pages, size_t old_size, size_t new_size)
+{
+    enum { STEP_BYTES = 1 << 20 };
+    char *target = new_size ? os_map(new_size) : NULL;
+    if (!target && new_size) {
+        return NULL;
+    }
+    size_t kept = old_size < new_size ? old_size : new_size;
+    for (size_t at = 0; at < kept; at += STEP_BYTES) {
+        size_t step = kept - at < STEP_BYTES ? kept - at : STEP_BYTES;
+        memcpy(target + at, (char *)pages + at, step);
+        if (step == STEP_BYTES) {
+            os_discard((char *)pages + at, step);
+        }
+    }
+    if (pages) {
+        os_unmap(pages, old_size);
+    }
+    return target;
+}

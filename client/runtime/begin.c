@@ -1,0 +1,83 @@
+#include "client/runtime/begin.h"
+
+#include "client/base/problems.h"
+#include "client/fold/paths.h"
+#include "client/host/log.h"
+#include "client/os/memory.h"
+#include "client/os/process.h"
+#include "client/os/time.h"
+#include "client/runtime/fork.h"
+
+bool runtime_apply_options(const iprof_options *options)
+{
+    /* First, so that a complaint about a setting finds its way. */
+    log_configure(false, options->log_callback, options->log_context);
+    bool ok = settings_read(&runtime.settings, options);
+    log_configure(runtime.settings.log, options->log_callback, options->log_context);
+    runtime_set_state(runtime.settings.enabled ? RUNTIME_WAITING : RUNTIME_STOPPED);
+    return ok;
+}
+
+void runtime_configure(void)
+{
+    if (runtime_state() != RUNTIME_UNSET) {
+        return;
+    }
+    pthread_mutex_lock(&runtime.state_lock);
+    if (runtime_state() == RUNTIME_UNSET) {
+        runtime_apply_options(&(iprof_options){0});
+    }
+    pthread_mutex_unlock(&runtime.state_lock);
+}
+
+static bool create_session(void)
+{
+    struct marks *marks = os_map(sizeof *marks);
+    struct session *session = marks ? os_map(sizeof *session) : NULL;
+    if (!session) {
+        if (marks) {
+            os_unmap(marks, sizeof *marks);
+        }
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+        return false;
+    }
+    clock_init();
+    struct calibration calibration;
+    calibration_start(&calibration);
+    marks->origin_ticks = calibration.first.ticks;
+    session_init(session, marks, calibration);
+    runtime.identity.parent = runtime.identity.session;
+    runtime.identity.session = os_random() | 1;
+    runtime.identity.started_unix_ns = os_unix_ns();
+    if (runtime.forked) {
+        names_forget_ids();
+        paths_forget_all();
+        fork_restart_channels(marks);
+        /* The others come from the parent's last events, which have only now been folded. */
+        uint64_t out_of_memory = problem_count(PROBLEM_OUT_OF_MEMORY);
+        problems_clear();
+        problem_add(PROBLEM_OUT_OF_MEMORY, out_of_memory);
+    }
+    runtime.marks = marks;
+    runtime.session = session;
+    return true;
+}
+
+bool runtime_begin(void)
+{
+    runtime_configure();
+    if (runtime_state() != RUNTIME_WAITING) {
+        return runtime_state() == RUNTIME_RUNNING;
+    }
+    pthread_mutex_lock(&runtime.state_lock);
+    if (runtime_state() == RUNTIME_WAITING && (runtime.session || create_session())) {
+        /* The worker has not started, and until it has measured a tick every frame may be slow. */
+        runtime.session->hitches.policy = runtime.settings.timeline;
+        hitches_publish(&runtime.session->hitches, runtime.marks, 1);
+        runtime.forked = false;
+        atomic_store_explicit(&runtime.threads_are_due, true, memory_order_relaxed);
+        runtime_set_state(RUNTIME_RUNNING);
+    }
+    pthread_mutex_unlock(&runtime.state_lock);
+    return runtime_state() == RUNTIME_RUNNING;
+}

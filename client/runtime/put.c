@@ -1,0 +1,72 @@
+#include "client/runtime/put.h"
+
+#include "client/base/clock.h"
+#include "client/base/problems.h"
+#include "client/host/guard.h"
+#include "client/host/log.h"
+#include "client/os/thread.h"
+#include "client/runtime/realtime.h"
+#include "client/runtime/runtime.h"
+
+#include <stdlib.h>
+
+enum { OWN_COST_EVENTS = 2 };
+
+static void record_own_cost(struct channel *channel, uint64_t since)
+{
+    struct ring *ring = &channel->ring;
+    if (!(channel->flags & CHANNEL_LATE) && ring_room(ring) >= OWN_COST_EVENTS) {
+        ring_put(ring, since, event_body(EVENT_PAUSE, PAUSE_OWN_COST));
+        ring_put(ring, clock_now(), event_body(EVENT_RESUME, PAUSE_OWN_COST));
+    }
+}
+
+/* The ring is full, so its writer folds it unless the worker does. In strict mode it always is. */
+static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t body)
+{
+    struct ring *ring = &channel->ring;
+    uint64_t since = event_is_timed(body) ? stamp : clock_now();
+    struct guard guard = guard_enter();
+    uint64_t unmatched = problem_count(PROBLEM_UNMATCHED_END);
+    bool strict = channel->strict;
+    bool folds = channel_lock_unless_room(channel, strict ? UINT64_MAX : 1 + OWN_COST_EVENTS);
+    if (folds) {
+        if (ring_capacity(ring) >= MAX_RING_EVENTS &&
+            atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
+            os_wake(&runtime.worker_wake);
+        }
+        channel_make_room(channel);
+    }
+    uint64_t position = ring_put(ring, stamp, body);
+    if (strict) {
+        channel_drain(channel, UINT64_MAX, UINT64_MAX);
+    }
+    /* Under the lock, so that no cut gives part of a long fold to the open zone. */
+    record_own_cost(channel, since);
+    if (strict) {
+        ring_close(ring);
+    }
+    if (folds) {
+        pthread_mutex_unlock(&channel->lock);
+    }
+    guard_leave(&guard);
+    enum event_kind kind = event_kind_of(body);
+    if (strict && (kind == EVENT_END || kind == EVENT_LEAVE) &&
+        problem_count(PROBLEM_UNMATCHED_END) != unmatched) {
+        log_now("iprof", LOG_ALWAYS, "a zone was ended that is not open, and IPROF_STRICT is set");
+        abort();
+    }
+    return position;
+}
+
+uint64_t put_on_ring(struct channel *channel, uint64_t stamp, uint64_t body)
+{
+    uint64_t position = channel->strict ? 0 : ring_put(&channel->ring, stamp, body);
+    return position ? position : fold_and_put(channel, stamp, body);
+}
+
+uint64_t put_on_entry(struct channel *channel, uint64_t stamp, uint64_t body)
+{
+    return channel->entry == &channel->gate ? realtime_put(channel, stamp, body)
+                                            : put_on_ring(channel, stamp, body);
+}

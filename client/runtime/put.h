@@ -1,0 +1,11 @@
+/* Writes an event to a channel of the running session, and makes room for it if need be. */
+#ifndef CLIENT_RUNTIME_PUT_H
+#define CLIENT_RUNTIME_PUT_H
+
+#include "client/fold/channel.h"
+
+/* Each returns the event's position, or 0. The first may fold, even a real-time channel. */
+uint64_t put_on_ring(struct channel *channel, uint64_t stamp, uint64_t body);
+uint64_t put_on_entry(struct channel *channel, uint64_t stamp, uint64_t body);
+
+#endif
