@@ -10,6 +10,9 @@ enum message_type {
     MESSAGE_REFUSAL = 3,
     MESSAGE_SYNC = 4,
     MESSAGE_PIECE_END = 5, /* in a recording: the session goes on in another file */
+    /* protocol/control.h */
+    MESSAGE_REQUEST = 6,
+    MESSAGE_REPLY = 7,
     /* protocol/stream.h */
     MESSAGE_ZONE = 10,
     MESSAGE_CHANNEL = 11,

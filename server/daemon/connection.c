@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { LAST_TURNS_NS = 1000000000 };
+enum { LAST_TURNS_NS = 1000000000, MAX_UNREAD_REQUEST_BYTES = 1024 };
 
 enum phase {
     AWAITING_MAGIC,
@@ -153,6 +153,14 @@ bool connections_cede_memory(struct hub *hub, size_t *share, size_t bytes)
     return true;
 }
 
+static void watch(struct connection *connection, int events)
+{
+    if (events != connection->events) {
+        connection->events = events;
+        uv_poll_start(&connection->poll, events, on_ready);
+    }
+}
+
 /* Ends a turn: sends, accounts for what is left, and says what to wait for. */
 static void settle(struct connection *connection)
 {
@@ -166,12 +174,23 @@ static void settle(struct connection *connection)
         return;
     }
     /* Nothing is read while a reply waits. A writable socket also brings the next turn at once. */
-    int events =
-        connection->output.size > 0 || connection->has_waiting_messages ? UV_WRITABLE : UV_READABLE;
-    if (events != connection->events) {
-        connection->events = events;
-        uv_poll_start(&connection->poll, events, on_ready);
+    bool has_work = connection->output.size > 0 || connection->has_waiting_messages;
+    watch(connection, has_work ? UV_WRITABLE : UV_READABLE);
+}
+
+/* It goes out in the connection's own next turn. A program that does not read is asked no more. */
+static bool post(void *context, uint32_t type, const struct schema *schema, const void *value)
+{
+    struct connection *connection = context;
+    if (connection->output.size == 0) {
+        connection->waited_ticks = 0; /* it has not kept this message waiting yet */
     }
+    if ((connection->conversation.feed && connection->output.size > MAX_UNREAD_REQUEST_BYTES) ||
+        !wire_encode(&connection->output, type, schema, value)) {
+        return false;
+    }
+    watch(connection, UV_WRITABLE);
+    return true;
 }
 
 /* However many short programs come and go, the sessions that are connected stay known. */
@@ -184,7 +203,7 @@ static void remember_live_sessions(struct hub *hub)
     admission->renewal_count = admission->session_count + REMEMBERED_SESSIONS / 2;
     for (const struct connection *each = hub->connections; each; each = each->next) {
         if (each->conversation.feed) {
-            admission_remember(admission, each->conversation.session);
+            admission_remember(admission, each->conversation.party.session);
         }
     }
 }
@@ -193,7 +212,7 @@ static void supersede_older(struct connection *newer)
 {
     for (struct connection *each = newer->hub->connections; each; each = each->next) {
         if (each != newer && each->conversation.feed &&
-            each->conversation.session == newer->conversation.session) {
+            each->conversation.party.session == newer->conversation.party.session) {
             refuse(each, "a newer connection has taken its session over");
             send_output(each);
             close_now(each);
@@ -331,7 +350,8 @@ void connection_open(struct hub *hub, int fd, const struct address *peer, enum p
     }
     connection->poll.data = connection;
     connection->fd = fd;
-    connection->conversation.owner = owner;
+    connection->conversation =
+        (struct conversation){.owner = owner, .party = {.post = post, .context = connection}};
     connection->hub = hub;
     connection->peer = address_format(peer);
     DL_APPEND(hub->connections, connection);
@@ -375,6 +395,7 @@ void connections_tick(struct hub *hub)
         next = each->next;
         apply_deadlines(each);
     }
+    relay_tick(&hub->relay);
 }
 
 static bool may_be_program(const struct connection *connection)

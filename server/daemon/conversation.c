@@ -18,7 +18,7 @@ static bool begin_program(struct conversation *conversation, struct hub *hub,
 {
     snprintf(conversation->name, sizeof conversation->name, "%.*s %u",
              (int)text_cut_length(hello->name, LOGGED_NAME_BYTES), hello->name, hello->pid);
-    conversation->session = hello->session;
+    relay_join(&hub->relay, &conversation->party, hello->session);
     conversation->feed = feed_open(hub->model, hello, failure);
     if (conversation->feed && hub->recorder) {
         conversation->tape = tape_begin(hub->recorder, conversation->feed, hello);
@@ -97,6 +97,10 @@ enum conversation_step conversation_take(struct conversation *conversation, stru
         taken = FAIL(failure, "a second greeting on one connection");
     } else if (type == MESSAGE_SYNC) {
         taken = echo_sync(message, out, failure);
+    } else if (conversation->feed && type == MESSAGE_REPLY) {
+        taken = relay_reply(&hub->relay, &conversation->party, message, failure);
+    } else if (conversation->reader && type == MESSAGE_REQUEST) {
+        taken = relay_request(&hub->relay, &conversation->party, message, failure);
     } else if (conversation->feed) {
         taken = take_from_program(conversation, type, message, failure);
     } else if (type == MESSAGE_QUERY) {
@@ -117,6 +121,7 @@ void conversation_pause(struct conversation *conversation)
 
 void conversation_end(struct conversation *conversation, struct hub *hub)
 {
+    relay_leave(&hub->relay, &conversation->party);
     if (conversation->tape) {
         tape_end(conversation->tape);
     }
@@ -125,5 +130,5 @@ void conversation_end(struct conversation *conversation, struct hub *hub)
         reader_close(conversation->reader);
         hub->viewer_count--;
     }
-    *conversation = (struct conversation){.owner = conversation->owner};
+    *conversation = (struct conversation){0};
 }

@@ -4,12 +4,13 @@
 
 #include "server/daemon/hub.h"
 
-/* Before the hello only `owner` is set. After it, one of `feed` and `reader` is too. */
+/* Before the hello only `owner` and `party` are set. After it, one of `feed` and `reader` is too.
+ */
 struct conversation {
     enum peer_owner owner;
+    struct party party;
     struct feed *feed;
     struct tape *tape;
-    uint64_t session;
     struct reader *reader;
     char name[48]; /* for the log */
 };

@@ -5,6 +5,7 @@
 #include "server/daemon/admission.h"
 #include "server/daemon/allowance.h"
 #include "server/daemon/log.h"
+#include "server/daemon/relay.h"
 #include "server/recording/recorder.h"
 
 #include <uv.h>
@@ -24,6 +25,7 @@ struct hub {
     size_t memory_bytes;
     struct allowance allowance;
     struct log log;
+    struct relay relay;
 
     struct connection *connections;
     size_t connection_count;

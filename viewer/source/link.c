@@ -31,6 +31,7 @@ void link_close(struct link *link)
     }
     buffer_release(&link->output);
     buffer_release(&link->input);
+    buffer_release(&link->replies);
     *link = link_to(&link->address, link->token);
 }
 
@@ -100,6 +101,37 @@ void link_send(struct link *link, const struct query *query)
     send_output(link);
 }
 
+bool link_request(struct link *link, const struct request *request, struct failure *failure)
+{
+    if (link->phase != LINK_READY) {
+        return FAIL(failure, "the collector cannot be reached");
+    }
+    if (!wire_encode(&link->output, MESSAGE_REQUEST, &request_schema, request)) {
+        return FAIL(failure, OUT_OF_MEMORY);
+    }
+    link->awaited_replies++;
+    send_output(link);
+    return true;
+}
+
+bool link_take_reply(struct link *link, struct reply *reply)
+{
+    if (link->replies.size == 0) {
+        return false;
+    }
+    memcpy(reply, link->replies.data, sizeof *reply);
+    buffer_drop_front(&link->replies, sizeof *reply);
+    return true;
+}
+
+static bool keep_reply(struct link *link, struct bytes message, struct failure *cause)
+{
+    struct reply reply;
+    link->awaited_replies--;
+    return wire_decode(message, &reply_schema, &reply, &(struct arena){0}, cause) &&
+           (buffer_append(&link->replies, &reply, sizeof reply) || FAIL(cause, OUT_OF_MEMORY));
+}
+
 static enum source_step take_message(struct link *link, struct bytes message, struct arena *arena,
                                      struct answer *answer, struct failure *cause)
 {
@@ -114,6 +146,8 @@ static enum source_step take_message(struct link *link, struct bytes message, st
         return answer_decode(message, arena, answer, cause) ? SOURCE_ANSWERED : SOURCE_FAILED;
     } else if (type == MESSAGE_ANSWER) {
         link->asked_at_ms = clock_now_ms();
+    } else if (type == MESSAGE_REPLY && link->awaited_replies > 0) {
+        return keep_reply(link, message, cause) ? SOURCE_PENDING : SOURCE_FAILED;
     }
     return SOURCE_PENDING;
 }

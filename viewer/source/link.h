@@ -22,6 +22,8 @@ struct link {
     enum link_phase phase;
     struct dial dial;
     struct buffer output, input;
+    struct buffer replies; /* of struct reply, not yet taken */
+    size_t awaited_replies;
     size_t awaited_answers; /* all but the last are dropped */
     int64_t asked_at_ms, heard_at_ms;
     bool lacked_memory; /* in link_send, for link_receive to tell */
@@ -36,5 +38,9 @@ void link_send(struct link *link, const struct query *query);
 enum source_step link_receive(struct link *link, struct arena *arena, struct answer *answer,
                               struct failure *failure);
 struct pollfd link_pollfd(const struct link *link);
+
+/* As source_request and source_take_reply. */
+bool link_request(struct link *link, const struct request *request, struct failure *failure);
+bool link_take_reply(struct link *link, struct reply *reply);
 
 #endif

@@ -74,6 +74,17 @@ struct pollfd source_pollfd(const struct source *source)
     return source->files ? files_pollfd(source->files) : link_pollfd(&source->link);
 }
 
+bool source_request(struct source *source, const struct request *request, struct failure *failure)
+{
+    return source->files ? FAIL(failure, "this is a recording")
+                         : link_request(&source->link, request, failure);
+}
+
+bool source_take_reply(struct source *source, struct reply *reply)
+{
+    return link_take_reply(&source->link, reply);
+}
+
 static bool ask_and_wait(void *context, const struct query *query, struct arena *arena,
                          struct answer *answer, struct failure *failure)
 {

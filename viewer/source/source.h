@@ -27,6 +27,10 @@ enum source_step source_receive(struct source *source, struct arena *arena, stru
                                 struct failure *failure);
 struct pollfd source_pollfd(const struct source *source);
 
+/* Asks something of a running program. Replies are read along with the answers to queries. */
+bool source_request(struct source *source, const struct request *request, struct failure *failure);
+bool source_take_reply(struct source *source, struct reply *reply);
+
 /* Lines for the user about what was loaded, such as a file that was cut. NULL past the last. */
 const char *source_warning(const struct source *source, size_t index);
 

@@ -3,6 +3,7 @@
 #define VIEWER_SOURCE_STEP_H
 
 #include "protocol/answer.h"
+#include "protocol/control.h"
 #include "protocol/query.h"
 
 #include <poll.h>

@@ -1,5 +1,6 @@
 #include "viewer/top/actions.h"
 
+#include "viewer/top/capture.h"
 #include "viewer/top/handlers.h"
 #include "viewer/top/questions.h"
 #include "viewer/top/save_question.h"
@@ -32,6 +33,7 @@ const struct action actions[] = {
     {"N", NULL, {'N'}, do_hitch, -1, ALL, 0, NULL, 0},
     {"t T", "the next frame with a timeline, the previous one", {'t'}, do_timeline, 1, ALL, 0, NULL, 0},
     {"T", NULL, {'T'}, do_timeline, -1, ALL, 0, NULL, 0},
+    {"c", "capture the timelines of the next 120 frames", {'c'}, capture_ask, 120, ALL, 0, NULL, 0},
     {"Left Right", "one frame back, one on (also h, l)", {PRESS_LEFT, 'h'}, do_step, -1, ~(uint32_t)SIDEWAYS, ADDS_UP | WHEN_PAUSED, "←→ frame", 4},
     {"→", NULL, {PRESS_RIGHT, 'l'}, do_step, 1, ~(uint32_t)SIDEWAYS, ADDS_UP, NULL, 0},
     {", .", "one frame back, one on, in every view", {','}, do_step, -1, ALL, ADDS_UP, NULL, 0},
@@ -90,6 +92,7 @@ const struct action actions[] = {
     {"< >", "Timeline: pan", {'<'}, do_gesture, GESTURE_PAN_LEFT, TIMELINE, 0, "</> pan", 3},
     {">", NULL, {'>'}, do_gesture, GESTURE_PAN_RIGHT, TIMELINE, 0, NULL, 0},
     {"t", NULL, {'t'}, do_timeline, 1, TIMELINE, 0, "t/T timeline", 4},
+    {"c", NULL, {'c'}, capture_ask, 120, TIMELINE, WHEN_LIVE, "c capture", 3},
     {"Enter", "Counters: go to the message's frame", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, COUNTERS, 0, "Enter go to message", 2},
     {"Enter", "Processes: pick this process, channel or thread", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, PROCESSES, NO_FIGURES, "Enter pick", 1},
     {"M", "Processes: merge all of this name", {'M'}, do_gesture, GESTURE_MERGE, PROCESSES, NO_FIGURES, "M merge name", 1},

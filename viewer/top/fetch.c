@@ -1,6 +1,7 @@
 #include "viewer/top/fetch.h"
 
 #include "protocol/text.h"
+#include "viewer/top/capture.h"
 #include "viewer/top/request.h"
 #include "viewer/top/views/views.h"
 
@@ -128,6 +129,7 @@ void fetch_step(struct app *app)
     if (fetcher->pending) {
         receive(app);
     }
+    capture_step(app);
     if (fetcher->pending || (!fetcher->outdated && clock_now_ms() < fetcher->due_ms)) {
         return;
     }

@@ -98,6 +98,14 @@ struct message {
     int64_t until_ms;
 };
 
+/* A request for timelines, and its replies so far. */
+struct capture {
+    int frames;
+    size_t awaited, done;
+    int64_t deadline_ms;
+    struct failure objection;
+};
+
 /* The run that --diff names. */
 struct diff_base {
     struct source *source;
@@ -114,6 +122,7 @@ struct app {
     struct diff_base base;
     struct command_output output;
     struct fetcher fetcher;
+    struct capture capture;
     struct answer answer; /* the one on screen */
     struct query asked;   /* its query, but for the texts and lists */
     const struct view *answered_view;
