@@ -1,4 +1,4 @@
-TEST_PACKAGES += libcmocka-dev tmux python3-pytest python3-pytest-xdist python3-msgpack
+TEST_PACKAGES += libcmocka-dev valgrind tmux python3-pytest python3-pytest-xdist python3-msgpack
 $(eval $(call library,CMOCKA,cmocka))
 
 # tests/unit/AREA/test_NAME.c is a program. It is linked with the other C files of its folder, and

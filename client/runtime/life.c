@@ -200,11 +200,13 @@ static bool allocator_has_zones(void)
     if (!os_find_allocator() || !runtime.settings.enabled) {
         return false;
     }
+    /* Through pointers, or the compiler knows that these leave our variables alone. */
+    void *(*volatile allocate)(size_t) = malloc;
+    void *(*volatile allocate_zeroed)(size_t, size_t) = calloc;
+    void (*volatile release)(void *) = free;
     this_thread.had_guarded_event = false;
-    void *volatile block = calloc(1, 1);
-    free(block);
-    block = malloc(1);
-    free(block);
+    release(allocate(1));
+    release(allocate_zeroed(1, 1));
     return this_thread.had_guarded_event;
 }
 
