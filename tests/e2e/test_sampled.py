@@ -1,16 +1,25 @@
-"""The sampled clock. On a busy machine the exact one takes over, and the shares must still hold."""
+"""The sampled clock gives fair shares, and hands over to the exact one where it cannot."""
 
+import csv
 import os
 
 import pytest
 
-from support.programs import REPORT, compile_program, run
+from support.programs import BUILD, REPORT, compile_program, run
 from support.shares import ALLOWED_POINTS, SOURCE, sample, was_paused
 
 
 @pytest.fixture(scope="module")
 def shares(tmp_path_factory):
     return compile_program(SOURCE, tmp_path_factory.mktemp("sampled") / "shares")
+
+
+@pytest.fixture(scope="module")
+def always_sampled(tmp_path_factory):
+    archives = (BUILD / "obj" / name for name in ("client.a", "protocol.a"))
+    flags = (SOURCE.with_name("stubborn_ticker.c"), *archives, "-Wl,--wrap=tick_timing_update")
+    program = tmp_path_factory.mktemp("sampled") / "always"
+    return compile_program(SOURCE, program, *flags, libraries=())
 
 
 def measure(folder, *command):
@@ -23,8 +32,19 @@ def measure(folder, *command):
 
 
 @pytest.mark.parametrize("mode", ["plain", "frames", "fork"])
-def test_shares_are_fair(shares, tmp_path, mode):
-    report = measure(tmp_path, shares, 3000 if mode == "plain" else 2000, mode)
+def test_shares_are_fair(always_sampled, tmp_path, mode):
+    report = measure(tmp_path, always_sampled, 3000 if mode == "plain" else 2000, mode)
+    assert report["clock"] == "sampled" and not was_paused(report)
+    if mode == "frames":
+        rows = csv.DictReader(
+            run(REPORT, "--format", "frames", *tmp_path.glob("*.iprof")).stdout.splitlines()
+        )
+        # Each call spins for 1 ms, so only a clock that stands between ticks can make one shorter.
+        assert min(float(row["self (ms)"]) for row in rows if row["name"] == "compute") < 0.9
+
+
+def test_shares_are_fair_whichever_clock_this_machine_allows(shares, tmp_path):
+    report = measure(tmp_path, shares, 2000, "frames")
     assert report["clock"] == "sampled" or was_paused(report)
 
 

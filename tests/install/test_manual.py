@@ -33,6 +33,7 @@ def anchors(page):
 
 
 def test_every_link_leads_somewhere():
+    targets = set()
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
@@ -41,6 +42,8 @@ def test_every_link_leads_somewhere():
                 path,
                 anchor,
             )
+            targets.add(target.resolve())
+    assert targets >= set((ROOT / "docs").glob("*.md")), "a page that nothing links to"
 
 
 @pytest.mark.parametrize("page", sorted((ROOT / "docs/man").iterdir()), ids=lambda path: path.name)

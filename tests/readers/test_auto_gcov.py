@@ -8,6 +8,7 @@ import pytest
 from support.foreign_programs import COMPILE_FLAGS, LINK_FLAGS, SOURCES, arguments
 from support.instrumented import build, record
 from support.programs import calls_by_name, report_json, run
+from support.shares import was_paused
 
 ROUNDS = {"duktape": 40, "stb_image": 2}
 
@@ -34,7 +35,9 @@ def test_calls_agree(tmp_path, name):
         record(recording, program, *arguments(name, ROUNDS[name]), IPROF_CLOCK=clock)
         expected = gcov_calls(tmp_path)
         assert sum(expected.values()) > 1_000_000
-        calls = calls_by_name(report_json(recording))
+        report = report_json(recording)
+        assert report["clock"] == clock or was_paused(report)
+        calls = calls_by_name(report)
         assert {name: n for name, n in calls.items() if name != "(overflow)"} == expected
         for counts in tmp_path.glob("*.gcda"):
             counts.unlink()

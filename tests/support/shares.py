@@ -11,7 +11,8 @@ def sample(folder, *command):
     env = {"IPROF_CLOCK": "sampled", "IPROF_FILE": folder / "%p.iprof"}
     words = run(*command, env=env).stderr.split()
     true_ms = dict(zip(words[::2], map(float, words[1::2])))
-    stalled_ms = true_ms.pop("stalled")
+    del true_ms["stalled"]
+    stalled_ms = sum(float(ms) for word, ms in zip(words[::2], words[1::2]) if word == "stalled")
     report = report_json(*folder.glob("*.iprof"))
     self_ms = {zone["name"]: zone["self_ms"] for zone in report["zones"]}
     worst_ms = max(abs(self_ms[name] - ms) for name, ms in true_ms.items())
