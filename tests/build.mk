@@ -18,12 +18,18 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $$(call unit_helpers,$$(call unit_ar
 PYTEST = IPROF_BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' TEST_CFLAGS='$(TEST_CFLAGS)' \
 	$(PYTHON) -m pytest -c tests/pytest.ini -q
 
-.PHONY: test test-unit test-e2e
+# More than there are cores, as these tests mostly wait.
+TEST_JOBS ?= 4
+
+.PHONY: test test-programs e2e-programs test-unit test-e2e
+e2e-programs: all $$(TEST_PRODUCTS)
+test-programs: e2e-programs $(UNIT_TESTS)
+
 test: test-unit
 	@$(MAKE) --no-print-directory test-e2e
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || { echo "$$test failed"; exit 1; }; done
 
-test-e2e: all $$(TEST_PRODUCTS)
-	$(PYTEST) -n 3 tests/e2e $(PYTEST_FLAGS)
+test-e2e: e2e-programs
+	$(PYTEST) -n $(TEST_JOBS) tests/e2e $(PYTEST_FLAGS)

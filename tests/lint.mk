@@ -9,8 +9,8 @@ LINT_TYPED := $(filter tests/bench/% tests/lint/% docs/%,$(LINT_PYTHON))
 LINT_SHELL := $(call lint_files,-path '.ci/*' -o -name '*.sh' -o -name '*.bash')
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(LINT_CODE)))
 
-.PHONY: lint lint-style lint-structure lint-warnings format
-lint: lint-style lint-warnings $(LINT_STAMPS)
+.PHONY: lint lint-style lint-structure lint-warnings lint-tidy format
+lint: lint-style lint-warnings lint-tidy
 
 lint-style:
 	@$(if $(LINT_CODE),clang-format --dry-run --Werror $(LINT_CODE))
@@ -27,9 +27,17 @@ lint-structure: $(patsubst %.c,$(BUILD)/obj/%.o,$(filter %.c,$(PRODUCT_SOURCES))
 lint-warnings:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/strict WERROR=-Werror all
 
+lint-tidy: $(LINT_STAMPS)
+
+# The analyzer gives up on a function after so many steps. Those that need more seldom end at all,
+# and it takes the branches that it has not seen first. Huge pages save it a sixth of its time.
+TIDY_STEPS ?= 50000
+TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet \
+	$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS))
+
 $(BUILD)/lint/%.ok: % .clang-tidy
 	$(call step,TIDY) $(CC) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $@.d $< && \
-		clang-tidy --quiet $< -- -std=$(if $(filter %.c,$<),c11,c++11) $(SOURCE_FLAGS) \
+		$(TIDY) $< -- -std=$(if $(filter %.c,$<),c11,c++11) $(SOURCE_FLAGS) \
 		>$@.log 2>&1 && touch $@ || { cat $@.log; false; }
 -include $(LINT_STAMPS:=.d)
 

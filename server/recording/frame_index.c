@@ -50,8 +50,7 @@ void frame_index_forget_absent(struct frame_index *index, const struct model *mo
     HASH_ITER(hh, index->series, series, next)
     {
         if (!model_has_session(model, series->key.session)) {
-            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): deleting unlinks it from its neighbours.
-             */
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it is unlinked first. */
             HASH_DELETE(hh, index->series, series);
             release_series(series);
         }

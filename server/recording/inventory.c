@@ -49,8 +49,7 @@ void inventory_forget_absent(struct inventory *inventory, const struct model *mo
     HASH_ITER(hh, inventory->sessions, session, next)
     {
         if (!model_has_session(model, session->id)) {
-            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): deleting unlinks it from its neighbours.
-             */
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it is unlinked first. */
             HASH_DELETE(hh, inventory->sessions, session);
             free(session);
         }

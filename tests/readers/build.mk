@@ -17,4 +17,4 @@ deps-speedscope:
 		echo 'speedscope $(SPEEDSCOPE_VERSION) is not installed; only `make test-readers` needs it' >&2
 
 test-readers: all
-	IPROF_SPEEDSCOPE='$(SPEEDSCOPE)/node_modules/speedscope' $(PYTEST) tests/readers $(PYTEST_FLAGS)
+	IPROF_SPEEDSCOPE='$(SPEEDSCOPE)/node_modules/speedscope' $(PYTEST) -n 2 tests/readers $(PYTEST_FLAGS)
