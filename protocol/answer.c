@@ -67,12 +67,18 @@ INNER_SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info),
 
 INNER_SCHEMA(lane, FIELD(lane, name), FIELD(lane, thread));
 
+INNER_SCHEMA(reading_row, FIELD(reading_row, name), FIELD(reading_row, offset_ns),
+             FIELD(reading_row, value));
+
 INNER_SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info),
              FIELD(timeline_row, process), FIELD(timeline_row, flags),
              LIST_FIELD(timeline_row, lanes, lane, 0), PACKED_FIELD(timeline_row, spans, 5, 0),
              LIST_FIELD(timeline_row, notes, remark, 0),
              LIST_FIELD(timeline_row, messages, remark, 0),
-             PACKED_FIELD(timeline_row, stalls, 4, 0));
+             PACKED_FIELD(timeline_row, stalls, 4, 0), PACKED_FIELD(timeline_row, crossings, 3, 0),
+             LIST_FIELD(timeline_row, readings, reading_row, 0), FIELD(timeline_row, first_frame),
+             PACKED_FIELD(timeline_row, frame_ends_ns, 1, 0), FIELD(timeline_row, frame_offset_ns),
+             FIELD(timeline_row, length_ns));
 
 INNER_SCHEMA(counter_row, FIELD(counter_row, name), FIELD(counter_row, last),
              FIELD(counter_row, min), FIELD(counter_row, max), REALS_FIELD(counter_row, history));

@@ -203,7 +203,16 @@ struct lane {
     uint32_t thread;
 };
 
-/* For SCOPE_FRAME that frame's, if it has one; else every kept one, page by page. */
+struct reading_row {
+    const char *name; /* of a counter */
+    uint64_t offset_ns;
+    double value;
+};
+
+/*
+ * For SCOPE_FRAME that frame's, if it has one; else every kept one, page by page. Where it takes in
+ * neighbours, every offset counts from the start of the first.
+ */
 struct timeline_row {
     struct frame_info frame;
     uint32_t process; /* an index into the summary's processes */
@@ -214,6 +223,12 @@ struct timeline_row {
     LIST(struct remark) notes;
     LIST(struct remark) messages;
     LIST(struct stall) stalls; /* in no order */
+    LIST(struct crossing) crossings;
+    LIST(struct reading_row) readings; /* by name, then by time */
+    uint64_t first_frame;
+    LIST(uint64_t) frame_ends_ns; /* of that one and those after it */
+    uint64_t frame_offset_ns;     /* where `frame` starts */
+    uint64_t length_ns;           /* to the end of the last frame, or of the GPU's work for it */
 };
 
 struct counter_row {

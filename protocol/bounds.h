@@ -25,6 +25,7 @@ enum {
     MAX_OPEN_ZONES = 8192,
 
     MAX_TIMELINE_SPANS = 1 << 17,
+    MAX_TIMELINE_CROSSINGS = 2048,
 };
 
 /* About 146 years: far past any run, and two of them still add up in a signed 64-bit number. */

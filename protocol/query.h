@@ -110,7 +110,12 @@ struct query {
 
     /* The quantities to show. Frame rows have them as `values`; figures always have all. */
     LIST(uint64_t) quantities;
+
+    /* A frame's timeline also takes in up to this many on either side, as far as they have one. */
+    uint32_t neighbours;
 };
+
+enum { MAX_NEIGHBOURS = 16 };
 
 extern const struct schema query_schema;
 

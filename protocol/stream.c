@@ -42,10 +42,15 @@ SCHEMA(snapshot, FIELD(snapshot, flags), FIELD(snapshot, sequence),
        PACKED_FIELD(snapshot, series, 4, MAX_SAMPLES_PER_MESSAGE),
        STRUCT_FIELD(snapshot, measures, measures));
 
+INNER_SCHEMA(counter_reading, FIELD(counter_reading, counter), FIELD(counter_reading, offset_ns),
+             FIELD(counter_reading, value));
+
 SCHEMA(timeline, FIELD(timeline, flags), FIELD(timeline, series), FIELD(timeline, number),
        PACKED_FIELD(timeline, spans, 5, MAX_SAMPLES_PER_MESSAGE),
        LIST_FIELD(timeline, notes, remark, MAX_TEXTS_PER_MESSAGE),
-       PACKED_FIELD(timeline, stalls, 4, MAX_SAMPLES_PER_MESSAGE));
+       PACKED_FIELD(timeline, stalls, 4, MAX_SAMPLES_PER_MESSAGE),
+       PACKED_FIELD(timeline, crossings, 3, MAX_TIMELINE_CROSSINGS),
+       LIST_FIELD(timeline, readings, counter_reading, MAX_COUNTERS));
 
 SCHEMA(problem, TEXT_FIELD(problem, kind, MAX_WORD_BYTES), FIELD(problem, count),
        TEXT_FIELD(problem, explanation, MAX_NAME_BYTES));
@@ -58,3 +63,17 @@ SCHEMA(heartbeat, FIELD(heartbeat, now_ns), FIELD(heartbeat, marked_ns),
        FIELD(heartbeat, own_cpu_ns));
 
 SCHEMA(goodbye, FIELD(goodbye, now_ns));
+
+const struct crossing *crossing_of_span(const struct crossing *crossings, size_t count, size_t span)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (crossings[middle].span < span) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < count && crossings[low].span == span ? &crossings[low] : NULL;
+}

@@ -129,6 +129,7 @@ enum stream_flag {
     FRAME_UNFINISHED = 1 << 2, /* the time after the last mark: it counts in the totals only */
     FRAME_LATE = 1 << 3, /* adds values that came late to the earlier frame with this number */
 
+    TIMELINE_LATE = FRAME_LATE, /* adds a late channel's spans, which can end after the frame */
     TIMELINE_CUT = 1 << 4,      /* some spans are missing */
     TIMELINE_CAPTURED = 1 << 5, /* the program asked for it */
 };
@@ -176,6 +177,24 @@ struct stall {
     uint64_t length_ns;
 };
 
+/* For a span whose call was open at a frame mark, and so is longer than the span. */
+struct crossing {
+    uint64_t span;      /* its index in the list beside this one; they rise */
+    uint64_t before_ns; /* for how long the call had been open where the span starts */
+    uint64_t goes_on;   /* 1 if it is still open where the span ends */
+};
+
+/* NULL for a span that has none. */
+const struct crossing *crossing_of_span(const struct crossing *crossings, size_t count,
+                                        size_t span);
+
+/* The last value that a channel gave a counter in the frame. */
+struct counter_reading {
+    uint32_t counter;
+    uint64_t offset_ns;
+    double value;
+};
+
 /* Directly follows its frame. Spans and stalls are in no particular order. */
 struct timeline {
     uint32_t flags;
@@ -184,6 +203,8 @@ struct timeline {
     LIST(struct span) spans;
     LIST(struct remark) notes;
     LIST(struct stall) stalls;
+    LIST(struct crossing) crossings;
+    LIST(struct counter_reading) readings;
 };
 
 struct problem {

@@ -1,4 +1,5 @@
 /* The `trace` format: the kept timelines as Chrome trace events. */
+#include "protocol/bounds.h"
 #include "server/export/ask.h"
 #include "server/export/json.h"
 
@@ -7,6 +8,16 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+/* A call, or a stall, that is written only once it is known whether a later frame continues it. */
+struct open_span {
+    struct open_span *next;
+    uint64_t depth, start_ns, end_ns;
+    const char *category;
+    bool is_old; /* it is from before the timeline that is being written */
+    char name[];
+};
 
 /* A row of the trace. Fibers can share a name and a thread, so their order tells them apart. */
 struct track {
@@ -14,8 +25,12 @@ struct track {
     uint32_t thread;
     const char *name;
     uint32_t namesake;
+    bool is_of_stalls; /* they do not nest with the thread's zones, and so go beside them */
 
-    uint32_t id;
+    uint32_t pid, id;
+    struct track *next;
+    struct open_span *open_spans;
+    uint64_t written_until_ns;
     uint64_t last_timeline; /* for the first of its namesakes: how many that timeline has used */
     uint32_t namesakes_used;
 };
@@ -25,6 +40,7 @@ struct trace {
     uint64_t origin_unix_ns;
     void *tracks; /* a tsearch tree, whose items are in `arena` */
     struct arena arena;
+    struct track *last_track;
     uint32_t track_count;
     uint64_t timeline_count;
 };
@@ -40,6 +56,9 @@ static int compare_tracks(const void *left, const void *right)
     }
     if (a->namesake != b->namesake) {
         return a->namesake < b->namesake ? -1 : 1;
+    }
+    if (a->is_of_stalls != b->is_of_stalls) {
+        return a->is_of_stalls ? 1 : -1;
     }
     return strcmp(a->name, b->name);
 }
@@ -64,7 +83,7 @@ static void write_name(struct json *json, const char *what, uint32_t pid, uint32
     json_end_object(json);
 }
 
-static struct track *track_for(struct trace *trace, struct track wanted, uint32_t pid)
+static struct track *track_for(struct trace *trace, struct track wanted)
 {
     struct track **found = tfind(&wanted, &trace->tracks, compare_tracks);
     if (found) {
@@ -77,33 +96,44 @@ static struct track *track_for(struct trace *trace, struct track wanted, uint32_
     }
     *track = wanted;
     track->id = ++trace->track_count;
-    write_name(trace->json, "thread_name", pid, track->id, track->name);
+    track->next = trace->last_track;
+    trace->last_track = track;
+    char name[MAX_NAME_BYTES + 32];
+    snprintf(name, sizeof name, "%s%s", track->name,
+             track->is_of_stalls ? " (off the processor)" : "");
+    write_name(trace->json, "thread_name", track->pid, track->id, name);
     return tsearch(track, &trace->tracks, compare_tracks) ? track : NULL;
 }
 
-/* Returns the id of the lane's track, or 0 out of memory. */
-static uint32_t claim_track(struct trace *trace, const struct session_row *process,
-                            const struct lane *lane)
+/* NULL out of memory. */
+static struct track *claim_track(struct trace *trace, const struct session_row *process,
+                                 const struct lane *lane)
 {
-    struct track wanted = {.session = process->id, .thread = lane->thread, .name = lane->name};
-    struct track *first = track_for(trace, wanted, process->pid);
+    struct track wanted = {
+        .session = process->id, .thread = lane->thread, .name = lane->name, .pid = process->pid};
+    struct track *first = track_for(trace, wanted);
     if (!first) {
-        return 0;
+        return NULL;
     }
     if (first->last_timeline != trace->timeline_count) {
         first->last_timeline = trace->timeline_count;
         first->namesakes_used = 0;
     }
     wanted.namesake = first->namesakes_used++;
-    struct track *track = track_for(trace, wanted, process->pid);
-    return track ? track->id : 0;
+    return track_for(trace, wanted);
+}
+
+static struct track *stall_track_beside(struct trace *trace, const struct track *track)
+{
+    return track_for(trace, (struct track){track->session, track->thread, track->name,
+                                           track->namesake, true, .pid = track->pid});
 }
 
 /* One timeline, and where its events go. */
 struct placement {
     const struct timeline_row *timeline;
     uint32_t pid;
-    uint32_t *tracks; /* for each lane */
+    struct track **tracks; /* for each lane */
     uint64_t start_ns;
 };
 
@@ -149,17 +179,17 @@ static bool find_shared_ends(const struct timeline_row *timeline, bool *shared)
  * last bit. Such a span therefore ends a few bits early: the deeper, the earlier. They also
  * misnest a span of no length that touches another, so that one is written as an instant.
  */
-static void write_span(struct json *json, const struct placement *place, const struct span *span,
-                       const struct zone_info *zone, bool shares_end)
+static void write_span(struct json *json, const struct track *track, const struct open_span *span,
+                       const char *name, bool shares_end)
 {
-    double start_us = microseconds(place->start_ns + span->offset_ns);
-    double length_us = microseconds(span->length_ns);
+    double start_us = microseconds(span->start_ns);
+    double length_us = microseconds(span->end_ns - span->start_ns);
     if (shares_end) {
         length_us -= (start_us + length_us) * 8 * DBL_EPSILON * (double)(span->depth + 1);
     }
     bool lasts = start_us + length_us > start_us;
-    begin_event(json, lasts ? "X" : "i", zone->name, place->pid, place->tracks[span->channel]);
-    json_text(json, "cat", zone->flags & ZONE_WAIT ? "wait" : "zone");
+    begin_event(json, lasts ? "X" : "i", name, track->pid, track->id);
+    json_text(json, "cat", span->category);
     json_number(json, "ts", number_exact(start_us));
     if (lasts) {
         json_number(json, "dur", number_exact(length_us));
@@ -169,11 +199,111 @@ static void write_span(struct json *json, const struct placement *place, const s
     json_end_object(json);
 }
 
+static bool keep_open(struct track *track, const struct open_span *span, const char *name)
+{
+    size_t size = strlen(name) + 1;
+    struct open_span *kept = malloc(sizeof *kept + size);
+    if (kept) {
+        *kept = *span;
+        memcpy(kept->name, name, size);
+        kept->next = track->open_spans;
+        track->open_spans = kept;
+    }
+    return kept != NULL;
+}
+
+/* Gives `span` the start of the open span that it continues, if any reaches to `reach_ns`. */
+static bool take_over(struct track *track, struct open_span *span, const char *name,
+                      uint64_t reach_ns)
+{
+    for (struct open_span **link = &track->open_spans; *link; link = &(*link)->next) {
+        struct open_span *open = *link;
+        if (open->is_old && open->depth == span->depth && open->end_ns >= reach_ns &&
+            open->start_ns <= span->start_ns && strcmp(open->name, name) == 0) {
+            span->start_ns = open->start_ns;
+            *link = open->next;
+            free(open);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Writes those that nothing has continued, as far as they are known. The others become old. */
+static void close_old_spans(struct json *json, struct track *track)
+{
+    for (struct open_span **link = &track->open_spans; *link;) {
+        struct open_span *open = *link;
+        if (open->is_old) {
+            write_span(json, track, open, open->name, true);
+            *link = open->next;
+            free(open);
+        } else {
+            open->is_old = true;
+            link = &open->next;
+        }
+    }
+}
+
+/* A call that runs across frame marks is one span, from its true start. */
+static bool write_call(struct json *json, const struct placement *place, size_t index,
+                       const struct zone_info *zone, bool shares_end)
+{
+    const struct timeline_row *timeline = place->timeline;
+    const struct span *part = &timeline->spans.items[index];
+    const struct crossing *crossing =
+        crossing_of_span(timeline->crossings.items, timeline->crossings.count, index);
+    struct track *track = place->tracks[part->channel];
+    struct open_span span = {.depth = part->depth,
+                             .start_ns = place->start_ns + part->offset_ns,
+                             .end_ns = place->start_ns + end_of(part),
+                             .category = zone->flags & ZONE_WAIT ? "wait" : "zone"};
+    if (crossing && crossing->before_ns > 0) {
+        uint64_t began_ns = span.start_ns - MIN(crossing->before_ns, span.start_ns);
+        if (!take_over(track, &span, zone->name, began_ns)) {
+            span.start_ns = MIN(MAX(began_ns, track->written_until_ns), span.start_ns);
+        }
+    }
+    if (crossing && crossing->goes_on) {
+        return keep_open(track, &span, zone->name);
+    }
+    write_span(json, track, &span, zone->name, shares_end);
+    return true;
+}
+
+static bool write_stall(struct trace *trace, const struct placement *place,
+                        const struct stall *stall)
+{
+    struct track *track = stall_track_beside(trace, place->tracks[stall->channel]);
+    if (!track) {
+        return false;
+    }
+    const char *name = MEASURES[stall->measure].name;
+    struct open_span span = {.start_ns = place->start_ns + stall->offset_ns, .category = "stall"};
+    span.end_ns = span.start_ns + stall->length_ns;
+    take_over(track, &span, name, span.start_ns);
+    bool kept = keep_open(track, &span, name);
+    close_old_spans(trace->json, track);
+    return kept;
+}
+
+static void write_reading(struct json *json, const struct placement *place,
+                          const struct reading_row *reading)
+{
+    begin_event(json, "C", reading->name, place->pid, 0);
+    json_text(json, "cat", "counter");
+    json_number(json, "ts", number_exact(microseconds(place->start_ns + reading->offset_ns)));
+    json_begin_object(json, "args");
+    json_number(json, "value", number_exact(reading->value));
+    json_end_object(json);
+    json_end_object(json);
+}
+
 static void write_remarks(struct json *json, const struct placement *place, const char *category,
                           const struct remark *remarks, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        begin_event(json, "i", remarks[i].text, place->pid, place->tracks[remarks[i].channel]);
+        begin_event(json, "i", remarks[i].text, place->pid, place->tracks[remarks[i].channel]->id);
         json_text(json, "cat", category);
         json_text(json, "s", "t");
         json_number(json, "ts", number_exact(microseconds(place->start_ns + remarks[i].offset_ns)));
@@ -207,7 +337,7 @@ static bool write_timeline(struct trace *trace, const struct answer *answer,
     struct placement place = {
         .timeline = timeline,
         .pid = process->pid,
-        .tracks = calloc(timeline->lanes.count + 1, sizeof(uint32_t)),
+        .tracks = calloc(timeline->lanes.count + 1, sizeof(struct track *)),
         .start_ns =
             start_unix_ns > trace->origin_unix_ns ? start_unix_ns - trace->origin_unix_ns : 0,
     };
@@ -216,14 +346,24 @@ static bool write_timeline(struct trace *trace, const struct answer *answer,
     bool placed = place.tracks && shared_ends && find_shared_ends(timeline, shared_ends);
     for (size_t i = 0; placed && i < timeline->lanes.count; i++) {
         place.tracks[i] = claim_track(trace, process, &timeline->lanes.items[i]);
-        placed = place.tracks[i] != 0;
+        placed = place.tracks[i] != NULL;
     }
     if (placed) {
         write_frame_mark(trace->json, &place);
-        for (size_t i = 0; i < timeline->spans.count; i++) {
-            const struct span *span = &timeline->spans.items[i];
-            write_span(trace->json, &place, span, &answer->frame_zones.items[span->zone],
-                       shared_ends[i]);
+        for (size_t i = 0; placed && i < timeline->spans.count; i++) {
+            const struct zone_info *zone =
+                &answer->frame_zones.items[timeline->spans.items[i].zone];
+            placed = write_call(trace->json, &place, i, zone, shared_ends[i]);
+        }
+        for (size_t i = 0; i < timeline->lanes.count; i++) {
+            close_old_spans(trace->json, place.tracks[i]);
+            place.tracks[i]->written_until_ns = place.start_ns + timeline->frame.length_ns;
+        }
+        for (size_t i = 0; placed && i < timeline->stalls.count; i++) {
+            placed = write_stall(trace, &place, &timeline->stalls.items[i]);
+        }
+        for (size_t i = 0; i < timeline->readings.count; i++) {
+            write_reading(trace->json, &place, &timeline->readings.items[i]);
         }
         write_remarks(trace->json, &place, "note", timeline->notes.items, timeline->notes.count);
         write_remarks(trace->json, &place, "message", timeline->messages.items,
@@ -260,15 +400,23 @@ static bool write_page(void *context, const struct query *query, const struct an
         }
     }
     if (answer->next_cursor == 0) {
+        for (struct track *track = trace->last_track; track; track = track->next) {
+            close_old_spans(trace->json, track);
+        }
         json_end_array(trace->json);
         json_end_object(trace->json);
     }
     return true;
 }
 
-static void leave_to_arena(void *track)
+/* The track itself is the arena's. */
+static void release_track(void *item)
 {
-    (void)track;
+    const struct track *track = item;
+    for (struct open_span *open = track->open_spans, *next; open; open = next) {
+        next = open->next;
+        free(open);
+    }
 }
 
 bool export_trace(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
@@ -279,9 +427,10 @@ bool export_trace(struct asker asker, const struct query *query, FILE *out, stru
     }
     struct query whole = *query;
     whole.window_offset_ns = whole.window_length_ns = whole.resolution_ns = 0;
+    whole.neighbours = 0;
     bool written = export_pages(asker, &whole, PART_TIMELINES, write_page, &trace, out, failure);
     json_close(trace.json);
-    tdestroy(trace.tracks, leave_to_arena);
+    tdestroy(trace.tracks, release_track);
     arena_release(&trace.arena);
     if (written) {
         fputc('\n', out);

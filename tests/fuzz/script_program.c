@@ -83,12 +83,20 @@ static void send_timeline(struct script *script, const struct frame *frame)
                                  roll(dice, frame->length_ns), roll(dice, USUAL_SELF_NS)};
     }
     struct remark note = {(uint32_t)spans[0].channel, spans[0].offset_ns, PICK(dice, NAMES), 0};
+    struct stall stall = {spans[1].channel, MEASURE_BLOCKED, spans[1].offset_ns, 900};
+    struct crossing crossings[] = {{0, roll(dice, USUAL_SELF_NS), roll(dice, 2)}, {1, 0, 1}};
+    struct counter_reading reading = {1, spans[0].offset_ns, 2.5};
     if (one_in(dice, 3)) {
         SEND(script, MESSAGE_TIMELINE, timeline, STREAM_MORE, frame->series, frame->number,
-             {spans, 2}, {&note, 1});
+             {spans, 2}, .notes = {&note, 1});
     }
     SEND(script, MESSAGE_TIMELINE, timeline, one_in(dice, 2) ? TIMELINE_CAPTURED : TIMELINE_CUT,
-         frame->series, frame->number, {spans, MOST_SPANS}, {&note, 1});
+         frame->series, frame->number, {spans, MOST_SPANS}, {&note, 1}, {&stall, 1}, {crossings, 2},
+         .readings = {&reading, 1});
+    if (one_in(dice, 3)) {
+        SEND(script, MESSAGE_TIMELINE, timeline, TIMELINE_LATE, frame->series, frame->number,
+             .spans = {spans, 2});
+    }
 }
 
 static void send_frame(struct script *script, uint32_t flags, bool own_series)

@@ -43,6 +43,7 @@ static void choose_time(struct dice *dice, struct query *query)
     query->axis.end = seldom(dice, 20);
     query->window_offset_ns = seldom(dice, 9000000);
     query->window_length_ns = seldom(dice, 9000000);
+    query->neighbours = (uint32_t)seldom(dice, 20);
     query->resolution_ns = seldom(dice, 9000000);
 }
 

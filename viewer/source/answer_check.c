@@ -115,10 +115,29 @@ static const char *check_stall(const struct stall *stall, const struct timeline_
                                                                             : NULL;
 }
 
+static const char *check_crossing(const struct crossing *crossing,
+                                  const struct timeline_row *timeline)
+{
+    return crossing->span >= timeline->spans.count || crossing->before_ns > MAX_TIME_NS ? "crossing"
+                                                                                        : NULL;
+}
+
+static const char *check_reading(const struct reading_row *reading,
+                                 const struct timeline_row *timeline)
+{
+    (void)timeline;
+    return reading->offset_ns > MAX_TIME_NS ? "time of a reading" : NULL;
+}
+
 static const char *check_timeline(const struct timeline_row *timeline, const struct answer *answer)
 {
     CHECK_EACH(timeline->spans, check_span, timeline, answer)
     CHECK_EACH(timeline->stalls, check_stall, timeline)
+    CHECK_EACH(timeline->crossings, check_crossing, timeline)
+    CHECK_EACH(timeline->readings, check_reading, timeline)
+    if (timeline->length_ns > MAX_TIME_NS || timeline->frame_offset_ns > MAX_TIME_NS) {
+        return "length of a timeline";
+    }
     CHECK_EACH(timeline->notes, check_remark, timeline)
     CHECK_EACH(timeline->messages, check_remark, timeline)
     return timeline->process >= answer->summary.processes.count ? "process of a timeline"

@@ -86,7 +86,7 @@ const struct action actions[] = {
     {"Left Right", "Tree: fold, unfold; Flame, Timeline: sideways", {PRESS_LEFT, 'h'}, do_gesture, GESTURE_LEFT, SIDEWAYS, 0, NULL, 0},
     {"→", NULL, {PRESS_RIGHT, 'l'}, do_gesture, GESTURE_RIGHT, SIDEWAYS, 0, NULL, 0},
     {"Enter", "Flame, Timeline: zoom to the selection", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, FLAME | TIMELINE, 0, "Enter zoom", 2},
-    {"+ - 0", "Timeline: zoom in, out, to the whole frame", {'+', '='}, do_gesture, GESTURE_ZOOM_IN, TIMELINE, 0, "+/- zoom", 2},
+    {"+ - 0", "Timeline: zoom in, out past the frame, to it", {'+', '='}, do_gesture, GESTURE_ZOOM_IN, TIMELINE, 0, "+/- zoom", 2},
     {"-", NULL, {'-'}, do_gesture, GESTURE_ZOOM_OUT, TIMELINE, 0, NULL, 0},
     {"0", NULL, {'0'}, do_gesture, GESTURE_BACK, TIMELINE, 0, NULL, 0},
     {"< >", "Timeline: pan", {'<'}, do_gesture, GESTURE_PAN_LEFT, TIMELINE, 0, "</> pan", 3},

@@ -1,13 +1,28 @@
-/* One frame's timeline, cut down to the chosen channels, the window and the resolution. */
+/*
+ * A frame's timeline, joined with those of its neighbours where that is asked for, and cut down to
+ * the chosen channels, the window and the resolution.
+ */
 #include "server/model/query/frames.h"
 #include "server/model/query/steps.h"
 
+/* Until the end, a `channel` in here is the stream's id, and not yet a lane. */
 struct drawing {
     struct inquiry *inquiry;
     const struct choice *choice;
     struct timeline_row *row;
     uint64_t from_ns, until_ns;
     uint32_t *lane_of_channel; /* from 1; 0 for a channel with nothing to show */
+
+    uint64_t frame_offset_ns; /* of the frame that is being added */
+    VECTOR(struct span) spans;
+    VECTOR(struct crossing) crossings;
+    uint32_t earlier_crossings; /* those of the frames before it */
+    VECTOR(struct stall) stalls;
+    VECTOR(struct reading_row) readings;
+    struct remarks {
+        struct remark *items;
+        uint32_t count, capacity;
+    } notes, messages;
 };
 
 static uint32_t *lane_of(const struct drawing *drawing, uint64_t channel)
@@ -15,15 +30,12 @@ static uint32_t *lane_of(const struct drawing *drawing, uint64_t channel)
     return &drawing->lane_of_channel[session_channel(drawing->choice->session, channel)];
 }
 
-static bool is_chosen(const struct drawing *drawing, uint64_t channel)
-{
-    return drawing->choice->channels[session_channel(drawing->choice->session, channel)];
-}
-
 /* Lanes come from the whole frame, so that they stay in place while the window moves. */
-static void mark_lane(const struct drawing *drawing, uint64_t channel)
+static bool claim_lane(const struct drawing *drawing, uint64_t channel)
 {
-    *lane_of(drawing, channel) = is_chosen(drawing, channel);
+    *lane_of(drawing, channel) =
+        drawing->choice->channels[session_channel(drawing->choice->session, channel)];
+    return *lane_of(drawing, channel);
 }
 
 static bool number_lanes(const struct drawing *drawing)
@@ -47,101 +59,216 @@ static bool number_lanes(const struct drawing *drawing)
     return true;
 }
 
-/* Returns how many were added at `out`. */
-static size_t copy_remarks(const struct drawing *drawing, const struct remark *remarks,
-                           size_t count, struct remark *out)
+/* From the start of the frame that is being added to the start of the row. */
+static uint64_t in_row(const struct drawing *drawing, uint64_t offset_ns)
 {
-    size_t copied = 0;
+    return lesser(drawing->frame_offset_ns + offset_ns, MAX_TIME_NS - 1);
+}
+
+static bool in_window(const struct drawing *drawing, uint64_t offset_ns, uint64_t length_ns)
+{
+    return offset_ns <= drawing->until_ns && offset_ns + length_ns >= drawing->from_ns;
+}
+
+static bool add_remarks(struct drawing *drawing, const struct remark *remarks, size_t count,
+                        struct remarks *out)
+{
     for (size_t i = 0; i < count; i++) {
-        if (is_chosen(drawing, remarks[i].channel)) {
-            mark_lane(drawing, remarks[i].channel);
-            out[copied] = remarks[i];
-            out[copied++].text = inquiry_text(drawing->inquiry, remarks[i].text);
+        if (!claim_lane(drawing, remarks[i].channel)) {
+            continue;
         }
+        if (!VECTOR_MAKE_ROOM(&drawing->inquiry->out, *out)) {
+            return false;
+        }
+        out->items[out->count++] =
+            (struct remark){remarks[i].channel, in_row(drawing, remarks[i].offset_ns),
+                            inquiry_text(drawing->inquiry, remarks[i].text), remarks[i].depth};
     }
-    return copied;
+    return true;
 }
 
-static bool copy_messages(const struct drawing *drawing, const struct kept_frame *frame)
+static bool add_messages(struct drawing *drawing, const struct kept_frame *frame)
 {
-    struct timeline_row *row = drawing->row;
     struct message_parts parts = {0};
-    if ((frame->marks & MARK_MESSAGE) &&
-        !frames_decode(drawing->inquiry->model, frame->messages, &frame_schema, &parts)) {
-        return false;
+    bool added = !(frame->marks & MARK_MESSAGE) ||
+                 frames_decode(drawing->inquiry->model, frame->messages, &frame_schema, &parts);
+    for (size_t i = 0; added && i < parts.count; i++) {
+        const struct frame *part = (const struct frame *)parts.items + i;
+        added =
+            add_remarks(drawing, part->messages.items, part->messages.count, &drawing->messages);
     }
-    const struct frame *items = parts.items;
-    size_t count = 0;
-    for (size_t i = 0; i < parts.count; i++) {
-        count += items[i].messages.count;
-    }
-    row->messages.items = inquiry_items(drawing->inquiry, count, sizeof(struct remark));
-    for (size_t i = 0; row->messages.items && i < parts.count; i++) {
-        row->messages.count +=
-            copy_remarks(drawing, items[i].messages.items, items[i].messages.count,
-                         row->messages.items + row->messages.count);
-    }
-    return row->messages.items != NULL;
+    return added;
 }
 
-static bool is_shown(const struct drawing *drawing, uint64_t channel, uint64_t offset_ns,
-                     uint64_t length_ns)
+static bool add_stalls(struct drawing *drawing, const struct timeline *part)
 {
-    return is_chosen(drawing, channel) && offset_ns <= drawing->until_ns &&
-           offset_ns + length_ns >= drawing->from_ns;
-}
-
-static void copy_stalls(const struct drawing *drawing, const struct timeline *part)
-{
-    struct timeline_row *row = drawing->row;
     for (size_t i = 0; i < part->stalls.count; i++) {
-        const struct stall *stall = &part->stalls.items[i];
-        mark_lane(drawing, stall->channel);
-        if ((stall->measure == MEASURE_BLOCKED || stall->measure == MEASURE_PREEMPTED) &&
-            is_shown(drawing, stall->channel, stall->offset_ns, stall->length_ns)) {
-            row->stalls.items[row->stalls.count++] = *stall;
+        struct stall stall = part->stalls.items[i];
+        stall.offset_ns = in_row(drawing, stall.offset_ns);
+        if (!claim_lane(drawing, stall.channel) ||
+            (stall.measure != MEASURE_BLOCKED && stall.measure != MEASURE_PREEMPTED) ||
+            !in_window(drawing, stall.offset_ns, stall.length_ns)) {
+            continue;
+        }
+        if (!VECTOR_MAKE_ROOM(&drawing->inquiry->out, drawing->stalls)) {
+            return false;
+        }
+        drawing->stalls.items[drawing->stalls.count++] = stall;
+    }
+    return true;
+}
+
+static bool add_readings(struct drawing *drawing, const struct timeline *part)
+{
+    const struct session *session = drawing->choice->session;
+    for (size_t i = 0; i < part->readings.count; i++) {
+        const struct counter_reading *reading = &part->readings.items[i];
+        if (reading->counter > session->counters.count) {
+            continue; /* it found no memory */
+        }
+        if (!VECTOR_MAKE_ROOM(&drawing->inquiry->out, drawing->readings)) {
+            return false;
+        }
+        drawing->readings.items[drawing->readings.count++] = (struct reading_row){
+            inquiry_text(drawing->inquiry, session->counters.items[reading->counter - 1].name),
+            in_row(drawing, reading->offset_ns), reading->value};
+    }
+    return true;
+}
+
+/* Lengthens the span of the same call in the frame before, where there is one. */
+static bool continue_span(struct drawing *drawing, const struct span *span,
+                          struct crossing crossing)
+{
+    for (uint32_t i = drawing->earlier_crossings; crossing.before_ns > 0 && i-- > 0;) {
+        struct crossing *earlier = &drawing->crossings.items[i];
+        struct span *start = &drawing->spans.items[earlier->span];
+        if (earlier->goes_on && start->channel == span->channel && start->depth == span->depth &&
+            start->zone == span->zone &&
+            start->offset_ns + start->length_ns + crossing.before_ns >= span->offset_ns) {
+            start->length_ns =
+                lesser(excess(span->offset_ns + span->length_ns, start->offset_ns), MAX_TIME_NS);
+            earlier->goes_on = crossing.goes_on;
+            return true;
         }
     }
+    return false;
 }
 
-static bool copy_spans_and_notes(const struct drawing *drawing, const struct kept_frame *frame)
+/* `spans` has room for them. */
+static bool add_spans(struct drawing *drawing, const struct timeline *part)
 {
-    struct timeline_row *row = drawing->row;
+    size_t next_crossing = 0;
+    for (size_t i = 0; i < part->spans.count; i++) {
+        struct span span = part->spans.items[i];
+        struct crossing crossing = {0};
+        if (next_crossing < part->crossings.count &&
+            part->crossings.items[next_crossing].span == i) {
+            crossing = part->crossings.items[next_crossing++];
+        }
+        bool crosses = crossing.before_ns > 0 || crossing.goes_on;
+        span.offset_ns = in_row(drawing, span.offset_ns);
+        /* No viewer takes one this deep: not all the spans around it can be there. */
+        drawing->row->flags |= span.depth > MAX_TIMELINE_SPANS ? TIMELINE_CUT : 0U;
+        if (!claim_lane(drawing, span.channel) || span.depth > MAX_TIMELINE_SPANS) {
+            continue;
+        }
+        if (part->flags & TIMELINE_LATE) {
+            raise_to(&drawing->row->length_ns,
+                     lesser(span.offset_ns + span.length_ns, MAX_TIME_NS));
+        }
+        if (crosses ? continue_span(drawing, &span, crossing)
+                    : !in_window(drawing, span.offset_ns, span.length_ns)) {
+            continue;
+        }
+        if (crosses) {
+            if (!VECTOR_MAKE_ROOM(&drawing->inquiry->scratch, drawing->crossings)) {
+                return false;
+            }
+            crossing.span = drawing->spans.count;
+            drawing->crossings.items[drawing->crossings.count++] = crossing;
+        }
+        drawing->spans.items[drawing->spans.count++] = span;
+    }
+    return true;
+}
+
+/* Exactly as much for one frame, as the largest timeline must fit the least memory. */
+static bool make_room_for_spans(struct drawing *drawing, size_t count)
+{
+    size_t had = drawing->spans.count;
+    if (drawing->spans.items && had + count <= drawing->spans.capacity) {
+        return true;
+    }
+    struct span *spans = inquiry_scratch(drawing->inquiry, 2 * had + count, sizeof *spans);
+    if (spans && had > 0) {
+        memcpy(spans, drawing->spans.items, had * sizeof *spans);
+    }
+    drawing->spans.items = spans;
+    drawing->spans.capacity = (uint32_t)(2 * had + count);
+    return spans != NULL;
+}
+
+static bool add_frame(struct drawing *drawing, const struct kept_frame *frame)
+{
     struct message_parts parts;
-    if (!frames_decode(drawing->inquiry->model, frame->timeline, &timeline_schema, &parts)) {
+    if (!add_messages(drawing, frame) ||
+        !frames_decode(drawing->inquiry->model, frame->timeline, &timeline_schema, &parts)) {
         return false;
     }
     const struct timeline *items = parts.items;
-    size_t spans = 0;
-    size_t notes = 0;
-    size_t stalls = 0;
+    size_t span_count = 0;
     for (size_t i = 0; i < parts.count; i++) {
-        spans += items[i].spans.count;
-        stalls += items[i].stalls.count;
-        notes += items[i].notes.count;
-        row->flags |= items[i].flags & (TIMELINE_CUT | TIMELINE_CAPTURED);
+        span_count += items[i].spans.count;
+        drawing->row->flags |= items[i].flags & (TIMELINE_CUT | TIMELINE_CAPTURED);
     }
-    row->spans.items = inquiry_scratch(drawing->inquiry, spans, sizeof(struct span));
-    row->notes.items = inquiry_items(drawing->inquiry, notes, sizeof(struct remark));
-    row->stalls.items = inquiry_items(drawing->inquiry, stalls, sizeof(struct stall));
-    if (!row->spans.items || !row->notes.items || !row->stalls.items) {
+    drawing->earlier_crossings = drawing->crossings.count;
+    bool added = make_room_for_spans(drawing, span_count);
+    for (const struct timeline *part = items; added && part < items + parts.count; part++) {
+        added = add_spans(drawing, part) && add_stalls(drawing, part) &&
+                add_readings(drawing, part) &&
+                add_remarks(drawing, part->notes.items, part->notes.count, &drawing->notes);
+    }
+    return added;
+}
+
+/* Good until the next call, as frames may be read from a recording again. */
+static const struct kept_frame *frame_with_timeline(const struct choice *choice, uint64_t number)
+{
+    const struct kept_frame *frame = frames_from(choice->axis, number);
+    return frame && frame->number == number && frame->timeline.size ? frame : NULL;
+}
+
+static bool add_frames(struct drawing *drawing, const struct kept_frame *frame)
+{
+    struct timeline_row *row = drawing->row;
+    const struct query *query = drawing->inquiry->query;
+    uint64_t reach = query->scope == SCOPE_FRAME ? lesser(query->neighbours, MAX_NEIGHBOURS) : 0;
+    uint64_t asked = frame->number;
+    uint64_t number = asked;
+    while (number > excess(asked, reach) && frame_with_timeline(drawing->choice, number - 1)) {
+        number--;
+    }
+    row->first_frame = number;
+    row->frame_ends_ns.items = inquiry_items(drawing->inquiry, 2 * reach + 1, sizeof(uint64_t));
+    if (!row->frame_ends_ns.items) {
         return false;
     }
-    for (size_t i = 0; i < parts.count; i++) {
-        row->notes.count += copy_remarks(drawing, items[i].notes.items, items[i].notes.count,
-                                         row->notes.items + row->notes.count);
-        copy_stalls(drawing, &items[i]);
-        for (size_t k = 0; k < items[i].spans.count; k++) {
-            const struct span *span = &items[i].spans.items[k];
-            mark_lane(drawing, span->channel);
-            if (span->depth > MAX_TIMELINE_SPANS) {
-                /* No viewer takes it: not all the spans around it can be there. */
-                row->flags |= TIMELINE_CUT;
-            } else if (is_shown(drawing, span->channel, span->offset_ns, span->length_ns)) {
-                row->spans.items[row->spans.count++] = *span;
-            }
+    for (; number <= asked + reach; number++) {
+        frame = reach ? frame_with_timeline(drawing->choice, number) : frame;
+        if (!frame) {
+            break;
         }
+        if (number == asked) {
+            row->frame_offset_ns = drawing->frame_offset_ns;
+        }
+        if (!add_frame(drawing, frame)) {
+            return false;
+        }
+        drawing->frame_offset_ns = in_row(drawing, frame->length_ns);
+        row->frame_ends_ns.items[row->frame_ends_ns.count++] = drawing->frame_offset_ns;
     }
+    raise_to(&row->length_ns, drawing->frame_offset_ns);
     return true;
 }
 
@@ -176,30 +303,85 @@ static bool write_spans(const struct drawing *drawing)
 {
     struct inquiry *inquiry = drawing->inquiry;
     struct timeline_row *row = drawing->row;
-    struct span *spans = row->spans.items;
-    for (size_t i = 0; i < row->spans.count; i++) {
+    struct span *spans = drawing->spans.items;
+    size_t count = drawing->spans.count;
+    for (size_t i = 0; i < count; i++) {
         spans[i].channel = *lane_of(drawing, spans[i].channel) - 1;
     }
-    const struct ranked *order = order_spans(inquiry, spans, row->spans.count);
+    const struct ranked *order = order_spans(inquiry, spans, count);
     struct span **last_at = inquiry_scratch(inquiry, MAX_NODE_DEPTH, sizeof(struct span *));
-    struct span *out = inquiry_items(inquiry, row->spans.count, sizeof *out);
-    if (!order || !last_at || !out) {
+    row->spans.items = inquiry_items(inquiry, count, sizeof *spans);
+    row->crossings.items =
+        inquiry_items(inquiry, drawing->crossings.count, sizeof(struct crossing));
+    if (!order || !last_at || !row->spans.items || !row->crossings.items) {
         return false;
     }
-    size_t count = 0;
-    for (size_t i = 0; i < row->spans.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct span span = spans[order[i].item];
         struct span **last = &last_at[span.depth % MAX_NODE_DEPTH];
-        if (!join_short_span(*last, &span, inquiry->query->resolution_ns)) {
-            uint32_t zone = session_zone(drawing->choice->session, span.zone);
-            span.zone = catalog_frame_zone(inquiry, drawing->choice->entry_of_zone[zone]);
-            *last = &out[count];
-            out[count++] = span;
+        const struct crossing *crossing =
+            crossing_of_span(drawing->crossings.items, drawing->crossings.count, order[i].item);
+        if (crossing ? !in_window(drawing, span.offset_ns, span.length_ns)
+                     : join_short_span(*last, &span, inquiry->query->resolution_ns)) {
+            continue;
         }
+        if (crossing && (crossing->before_ns > 0 || crossing->goes_on)) {
+            row->crossings.items[row->crossings.count++] =
+                (struct crossing){row->spans.count, crossing->before_ns, crossing->goes_on};
+        }
+        uint32_t zone = session_zone(drawing->choice->session, span.zone);
+        span.zone = catalog_frame_zone(inquiry, drawing->choice->entry_of_zone[zone]);
+        *last = crossing ? NULL : &row->spans.items[row->spans.count];
+        row->spans.items[row->spans.count++] = span;
     }
-    row->spans.items = out;
-    row->spans.count = count;
     return true;
+}
+
+static bool write_readings(const struct drawing *drawing)
+{
+    struct timeline_row *row = drawing->row;
+    const struct reading_row *readings = drawing->readings.items;
+    uint32_t count = drawing->readings.count;
+    struct ranked *ranks = inquiry_ranks(drawing->inquiry, count);
+    row->readings.items = inquiry_items(drawing->inquiry, count, sizeof *readings);
+    if (!ranks || !row->readings.items) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        ranks[i] = ranking_item(-as_real(readings[i].offset_ns), NULL, i);
+    }
+    ranking_sort(ranks, ranks + count, count);
+    for (uint32_t i = 0; i < count; i++) {
+        ranks[i] = ranking_item(0, readings[ranks[i].item].name, ranks[i].item);
+    }
+    ranking_sort(ranks, ranks + count, count);
+    for (uint32_t i = 0; i < count; i++) {
+        row->readings.items[row->readings.count++] = readings[ranks[i].item];
+    }
+    return true;
+}
+
+static void move_remarks_to_lanes(const struct drawing *drawing, struct remarks remarks)
+{
+    for (size_t i = 0; i < remarks.count; i++) {
+        remarks.items[i].channel = *lane_of(drawing, remarks.items[i].channel) - 1;
+    }
+}
+
+static void write_remarks_and_stalls(const struct drawing *drawing)
+{
+    struct timeline_row *row = drawing->row;
+    move_remarks_to_lanes(drawing, drawing->notes);
+    row->notes.items = drawing->notes.items;
+    row->notes.count = drawing->notes.count;
+    move_remarks_to_lanes(drawing, drawing->messages);
+    row->messages.items = drawing->messages.items;
+    row->messages.count = drawing->messages.count;
+    row->stalls.items = drawing->stalls.items;
+    row->stalls.count = drawing->stalls.count;
+    for (size_t i = 0; i < row->stalls.count; i++) {
+        row->stalls.items[i].channel = *lane_of(drawing, row->stalls.items[i].channel) - 1;
+    }
 }
 
 bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
@@ -208,24 +390,18 @@ bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
     const struct query *query = inquiry->query;
     uint64_t length_ns = query->window_length_ns;
     struct drawing drawing = {
-        inquiry,
-        choice,
-        row,
-        length_ns ? query->window_offset_ns : 0,
-        length_ns ? query->window_offset_ns + lesser(length_ns, MAX_TIME_NS) : UINT64_MAX,
-        inquiry_scratch(inquiry, choice->session->channels.count, sizeof(uint32_t))};
-    if (!drawing.lane_of_channel || !copy_messages(&drawing, frame) ||
-        !copy_spans_and_notes(&drawing, frame) || !number_lanes(&drawing)) {
+        .inquiry = inquiry,
+        .choice = choice,
+        .row = row,
+        .from_ns = length_ns ? query->window_offset_ns : 0,
+        .until_ns =
+            length_ns ? query->window_offset_ns + lesser(length_ns, MAX_TIME_NS) : UINT64_MAX,
+        .lane_of_channel =
+            inquiry_scratch(inquiry, choice->session->channels.count, sizeof(uint32_t)),
+    };
+    if (!drawing.lane_of_channel || !add_frames(&drawing, frame) || !number_lanes(&drawing)) {
         return false;
     }
-    for (size_t i = 0; i < row->notes.count; i++) {
-        row->notes.items[i].channel = *lane_of(&drawing, row->notes.items[i].channel) - 1;
-    }
-    for (size_t i = 0; i < row->messages.count; i++) {
-        row->messages.items[i].channel = *lane_of(&drawing, row->messages.items[i].channel) - 1;
-    }
-    for (size_t i = 0; i < row->stalls.count; i++) {
-        row->stalls.items[i].channel = *lane_of(&drawing, row->stalls.items[i].channel) - 1;
-    }
-    return write_spans(&drawing);
+    write_remarks_and_stalls(&drawing);
+    return write_readings(&drawing) && write_spans(&drawing);
 }

@@ -144,20 +144,51 @@ static bool check_stall(const struct session *session, const struct stall *stall
            check_size("length of a stall", stall->length_ns, failure);
 }
 
+static bool check_crossings_and_readings(const struct session *session, const struct timeline *part,
+                                         struct failure *failure)
+{
+    for (size_t i = 0; i < part->crossings.count; i++) {
+        const struct crossing *crossing = &part->crossings.items[i];
+        if (crossing->span >= part->spans.count || (i > 0 && crossing->span <= crossing[-1].span)) {
+            return FAIL(failure, "the crossings of a timeline do not follow its spans");
+        }
+        if (!check_size("time before a span", crossing->before_ns, failure)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < part->readings.count; i++) {
+        const struct counter_reading *reading = &part->readings.items[i];
+        if (!check_known("counter", reading->counter, session->defined.counters, failure) ||
+            !check_size("time of a reading", reading->offset_ns, failure)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool check_timeline(const struct session *session, const struct message_parts *parts,
                     struct failure *failure)
 {
     const struct timeline *first = parts->items;
     size_t spans = 0;
     size_t notes = 0;
+    size_t crossings = 0;
     for (const struct timeline *part = first; part < first + parts->count; part++) {
         if (part->series != first->series || part->number != first->number) {
             return FAIL(failure, "a timeline is continued by another");
         }
         spans += part->spans.count + part->stalls.count;
-        notes += part->notes.count;
+        notes += part->notes.count + part->readings.count;
+        crossings += part->crossings.count;
         if (spans > MAX_TIMELINE_SPANS || notes > MAX_TIMELINE_SPANS) {
             return FAIL(failure, "a timeline is past the limit of %d spans", MAX_TIMELINE_SPANS);
+        }
+        if (crossings > MAX_TIMELINE_CROSSINGS ||
+            ((first->flags & TIMELINE_LATE) && crossings > 0)) {
+            return FAIL(failure, "a timeline has too many crossings");
+        }
+        if (!(part->flags & STREAM_MORE)) {
+            spans = notes = 0; /* in a saved one, late timelines follow */
         }
         for (size_t i = 0; i < part->spans.count; i++) {
             if (!check_span(session, &part->spans.items[i], failure)) {
@@ -169,7 +200,8 @@ bool check_timeline(const struct session *session, const struct message_parts *p
                 return false;
             }
         }
-        if (!check_remarks(session, part->notes.items, part->notes.count, failure)) {
+        if (!check_remarks(session, part->notes.items, part->notes.count, failure) ||
+            !check_crossings_and_readings(session, part, failure)) {
             return false;
         }
     }

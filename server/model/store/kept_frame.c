@@ -142,16 +142,30 @@ struct kept_frame *kept_frame_create(const struct pool *pool, const struct messa
 bool kept_frame_set_timeline(struct kept_frame *frame, const struct pool *pool,
                              const struct message_parts *parts)
 {
-    if (frame->timeline.size) {
+    struct bytes old = frame->timeline;
+    bool is_late = ((const struct timeline *)parts->items)->flags & TIMELINE_LATE;
+    if (is_late != (old.size > 0)) {
         return true;
     }
-    char *copy = pool_take(pool, parts_size(parts));
+    size_t size = parts_size(parts);
+    char *copy =
+        !is_late || frame->amendments <= MAX_AMENDMENTS ? pool_take(pool, old.size + size) : NULL;
     if (!copy) {
         return false;
     }
-    parts_copy(parts, copy);
+    parts_copy(parts, copy + old.size);
+    /* It comes again where a connection is made anew, or a recording is named twice. */
+    if (is_late && memmem(old.data, old.size, copy + old.size, size)) {
+        pool_free(pool, copy, old.size + size);
+        return true;
+    }
     size_t old_cost = kept_frame_cost(frame);
-    frame->timeline = (struct bytes){copy, parts_size(parts)};
+    if (is_late) {
+        memcpy(copy, old.data, old.size);
+        pool_free(pool, (char *)old.data, old.size);
+        frame->amendments++;
+    }
+    frame->timeline = (struct bytes){copy, old.size + size};
     frame->marks |= MARK_TIMELINE;
     note_growth(frame, old_cost);
     return true;

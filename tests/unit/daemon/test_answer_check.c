@@ -12,6 +12,7 @@ struct sound {
     struct timeline_row timeline;
     struct lane lane;
     struct span span;
+    struct crossing crossing;
     struct remark note;
     struct open_zone_row open_zone;
 };
@@ -31,6 +32,7 @@ static void make_sound(struct sound *s)
     HOLD(s->frame.cells, s->cell);
     HOLD(s->timeline.lanes, s->lane);
     HOLD(s->timeline.spans, s->span);
+    HOLD(s->timeline.crossings, s->crossing);
     HOLD(s->timeline.notes, s->note);
     s->answer.tree.items = s->tree;
     s->answer.tree.count = s->answer.tree_window.total = 2;
@@ -51,7 +53,7 @@ static void make_sound(struct sound *s)
 TEST(every_index_enum_and_depth_is_checked)
 {
     assert_refused(s.answer.status = 4, "status");
-    assert_refused(s.process.state = 4, "session state");
+    assert_refused(s.process.state = 99, "session state");
     assert_refused(s.zone.kind = 5, "zone kind");
     assert_refused(s.row.zone.color = 1 << 24, "colour");
     assert_refused(s.answer.selected.zone.kind = 5, "zone kind");
@@ -66,6 +68,7 @@ TEST(every_index_enum_and_depth_is_checked)
     assert_refused(s.span.zone = 1, "zone of a span");
     assert_refused(s.span.depth = UINT64_MAX, "depth of a span");
     assert_refused(s.span.length_ns = UINT64_MAX, "time of a span");
+    assert_refused(s.crossing.span = 1, "crossing");
     assert_refused(s.note.channel = 1, "lane of a note");
     assert_refused(s.open_zone.depth = UINT32_MAX, "depth of an open zone");
 }

@@ -51,6 +51,8 @@ struct view_states {
         uint64_t frame;                   /* that the rest is about */
         uint64_t offset_ns, length_ns;    /* of the window; a length of 0 is the whole frame */
         uint64_t lane, depth, instant_ns; /* the selected span is the nearest to this */
+        uint32_t neighbours;              /* frames on either side that are shown too */
+        uint64_t frame_offset_ns;         /* where the frame starts among them */
     } timeline;
     struct counters_state {
         struct cursor counter, message;

@@ -1,4 +1,4 @@
-/* Timeline: every span of one frame, with the channels as lanes. */
+/* Timeline: every span of a frame, or of a run of frames, with the channels as lanes. */
 #include "viewer/top/views/timeline.h"
 
 #include "viewer/top/state/moment.h"
@@ -13,11 +13,16 @@ const struct timeline_row *timeline_shown(const struct app *app)
     return app->answer.timelines.count > 0 ? app->answer.timelines.items : NULL;
 }
 
+static uint64_t whole_length_ns(const struct timeline_row *timeline)
+{
+    return MAX(timeline->length_ns, timeline->frame.length_ns);
+}
+
 struct time_window timeline_window(const struct app *app, const struct timeline_row *timeline)
 {
     const struct timeline_state *state = &app->views.timeline;
     if (state->length_ns == 0 || state->frame != timeline->frame.number) {
-        return (struct time_window){0, (double)MAX(timeline->frame.length_ns, 1)};
+        return (struct time_window){0, (double)MAX(whole_length_ns(timeline), 1)};
     }
     return (struct time_window){(double)state->offset_ns, (double)state->length_ns};
 }
@@ -100,7 +105,8 @@ static void ask(const struct app *app, struct query *query)
         query->seek = SEEK_TIMELINE;
         query->step = -1;
     }
-    double length_ns = (double)app->answer.summary.frame.length_ns;
+    query->neighbours = state->neighbours;
+    double length_ns = (double)app->answer.summary.frame.length_ns * (state->neighbours + 1);
     if (app->moment.paused && state->frame == query->frame && state->length_ns > 0) {
         query->window_offset_ns = state->offset_ns;
         query->window_length_ns = state->length_ns;
@@ -115,7 +121,11 @@ static const struct span *longest_span_of(const struct app *app,
     const struct span *longest = NULL;
     for (size_t i = 0; i < timeline->spans.count; i++) {
         const struct span *span = &timeline->spans.items[i];
-        if (timeline_zone(app, span)->key == zone &&
+        bool is_in_frame =
+            span->offset_ns + span->length_ns >= timeline->frame_offset_ns &&
+            (timeline->frame_ends_ns.count <= 1 ||
+             span->offset_ns <= timeline->frame_offset_ns + timeline->frame.length_ns);
+        if (timeline_zone(app, span)->key == zone && is_in_frame &&
             (longest == NULL || span->length_ns > longest->length_ns)) {
             longest = span;
         }
@@ -130,6 +140,10 @@ static void adopt(struct app *app)
     if (timeline == NULL) {
         return;
     }
+    /* Neighbours that come or go move everything. */
+    state->instant_ns += timeline->frame_offset_ns;
+    state->instant_ns -= MIN(state->frame_offset_ns, state->instant_ns);
+    state->frame_offset_ns = timeline->frame_offset_ns;
     bool is_new = state->frame != timeline->frame.number;
     if (is_new || !app->moment.paused) {
         state->frame = timeline->frame.number;
@@ -148,10 +162,10 @@ static void set_window(struct app *app, const struct timeline_row *timeline, dou
                        double length_ns)
 {
     struct timeline_state *state = &app->views.timeline;
-    double frame_ns = (double)timeline->frame.length_ns;
-    length_ns = fmin(fmax(length_ns, shortest_window_ns), frame_ns);
-    state->offset_ns = (uint64_t)fmax(fmin(offset_ns, frame_ns - length_ns), 0);
-    state->length_ns = length_ns < frame_ns ? (uint64_t)length_ns : 0;
+    double whole_ns = (double)whole_length_ns(timeline);
+    length_ns = fmin(fmax(length_ns, shortest_window_ns), whole_ns);
+    state->offset_ns = (uint64_t)fmax(fmin(offset_ns, whole_ns - length_ns), 0);
+    state->length_ns = length_ns < whole_ns ? (uint64_t)length_ns : 0;
 }
 
 static void pan(struct app *app, const struct timeline_row *timeline, int direction)
@@ -181,8 +195,24 @@ static void move_sideways(struct app *app, const struct timeline_row *timeline,
     pan(app, timeline, direction);
 }
 
+static void take_in_neighbours(struct app *app, const struct timeline_row *timeline)
+{
+    struct timeline_state *state = &app->views.timeline;
+    uint64_t before = timeline->frame.number - timeline->first_frame;
+    uint64_t after = timeline->frame_ends_ns.count - 1 - before;
+    if (MAX(before, after) < state->neighbours) {
+        app_say(app, "The frames beyond these have no timeline: c captures a run of them");
+    } else {
+        state->neighbours = MIN(MAX(2 * state->neighbours, 1), MAX_NEIGHBOURS);
+    }
+}
+
 static void zoom(struct app *app, const struct timeline_row *timeline, double factor)
 {
+    if (factor > 1 && app->views.timeline.length_ns == 0) {
+        take_in_neighbours(app, timeline);
+        return;
+    }
     double length_ns = timeline_window(app, timeline).length_ns * factor;
     set_window(app, timeline, (double)app->views.timeline.instant_ns - length_ns / 2, length_ns);
 }
@@ -192,8 +222,8 @@ static bool act(struct app *app, enum gesture gesture)
     struct timeline_state *state = &app->views.timeline;
     const struct timeline_row *timeline = timeline_shown(app);
     if (gesture == GESTURE_BACK || timeline == NULL) {
-        bool zoomed = state->length_ns != 0;
-        state->length_ns = 0;
+        bool zoomed = state->length_ns != 0 || state->neighbours != 0;
+        state->length_ns = state->neighbours = 0;
         return zoomed;
     }
     moment_stay_on_frame(app);

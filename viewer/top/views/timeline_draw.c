@@ -3,6 +3,7 @@
 #include "viewer/top/parts/zone_label.h"
 #include "viewer/top/views/timeline.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { TICK_SPACING = 12, MIN_LANE_DEPTHS = 3 };
@@ -15,11 +16,16 @@ struct canvas {
     const struct span *selected;
 };
 
-/* The lines of a lane: one for each depth, and one more if it has messages. */
+/* The lines of a lane: one for each depth, one for its stalls and one for its messages. */
 struct lane_place {
     int top, depths;
-    bool has_messages, goes_deeper;
+    bool has_stalls, has_messages, goes_deeper;
 };
+
+static int lines_of(const struct lane_place *place)
+{
+    return MAX(place->depths + place->has_stalls + place->has_messages, 1);
+}
 
 /* Calls of one zone, side by side and each too narrow to read, are drawn as one box. */
 struct run {
@@ -63,6 +69,15 @@ static const char *note_of(const struct timeline_row *timeline, const struct spa
     return NULL;
 }
 
+/* All zero for a call that lies within what is shown. */
+static struct crossing crossing_of(const struct timeline_row *timeline, const struct span *span)
+{
+    const struct crossing *crossing =
+        crossing_of_span(timeline->crossings.items, timeline->crossings.count,
+                         (size_t)(span - timeline->spans.items));
+    return crossing != NULL ? *crossing : (struct crossing){0};
+}
+
 static void draw_run(const struct canvas *canvas, struct run run, int line)
 {
     struct app *app = canvas->app;
@@ -74,9 +89,13 @@ static void draw_run(const struct canvas *canvas, struct run run, int line)
     const struct zone_info *zone = timeline_zone(app, span);
     const char *note =
         pen_room(&pen) > 3 && run.count == 1 ? note_of(canvas->timeline, span) : NULL;
+    struct crossing crossing = crossing_of(canvas->timeline, span);
     char label[2 * MAX_NAME_BYTES + 64];
-    snprintf(label, sizeof label, "%s%s%s%s", run.count > 1 ? " " : "", zone->name,
-             note ? ": " : "", note ? note : "");
+    snprintf(label, sizeof label, "%s%s%s%s",
+             run.count > 1            ? " "
+             : crossing.before_ns > 0 ? "← "
+                                      : "",
+             zone->name, note ? ": " : "", note ? note : "");
     size_t size = strlen(label);
     if (run.count > 1) {
         snprintf(label + size, sizeof label - size, ", many calls");
@@ -88,6 +107,9 @@ static void draw_run(const struct canvas *canvas, struct run run, int line)
     struct style style = zone_box_style(app, zone, selected);
     uint64_t index = (uint64_t)(span - canvas->timeline->spans.items);
     style.attributes |= hotspot_add(app, &pen, timeline_click_span, index) ? UNDERLINED : 0;
+    if (crossing.goes_on && pen_room(&pen) > 1) {
+        put_right(&pen, style, "→");
+    }
     put_box(pen, style, selected, label);
 }
 
@@ -171,7 +193,14 @@ static void describe(const struct canvas *canvas, struct pen pen, const struct s
     pen_split(&pen, 1);
     put_zone(&pen, timeline_zone(canvas->app, span));
     putf(&pen, STRONG, "  %s", readout_duration((double)span->length_ns).text);
-    putf(&pen, PLAIN, " from %s ms", readout_ms((double)span->offset_ns).text);
+    struct crossing crossing = crossing_of(canvas->timeline, span);
+    if (crossing.before_ns > 0) {
+        putf(&pen, PLAIN, " here, begun %s before",
+             readout_duration((double)crossing.before_ns).text);
+    } else {
+        putf(&pen, PLAIN, " from %s ms", readout_ms((double)span->offset_ns).text);
+    }
+    put(&pen, PLAIN, crossing.goes_on ? ", and goes on" : "");
     putf(&pen, INK(COLOR_GOOD), "  %s", note != NULL ? note : "");
     put_zone_source(&pen, QUIET, timeline_zone(canvas->app, span));
 }
@@ -181,7 +210,7 @@ static void share_lines(const struct canvas *canvas, struct lane_place *places, 
 {
     int lines = 0;
     for (size_t i = 0; i < count; i++) {
-        lines += MAX(places[i].depths + places[i].has_messages, 1);
+        lines += lines_of(&places[i]);
     }
     const struct span *selected = canvas->selected;
     for (size_t i = 0; i < count && lines > canvas->area.height; i++) {
@@ -210,11 +239,14 @@ static void place_lanes(const struct canvas *canvas, struct lane_place *places)
     for (size_t i = 0; i < timeline->messages.count; i++) {
         places[timeline->messages.items[i].channel].has_messages = true;
     }
+    for (size_t i = 0; i < timeline->stalls.count; i++) {
+        places[timeline->stalls.items[i].channel].has_stalls = true;
+    }
     share_lines(canvas, places, count);
     int lines = 0;
     for (size_t i = 0; i < count; i++) {
         places[i].top = lines;
-        lines += MAX(places[i].depths + places[i].has_messages, 1);
+        lines += lines_of(&places[i]);
     }
     const struct span *selected = canvas->selected;
     int hidden = 0;
@@ -232,7 +264,7 @@ static void draw_lane_names(const struct canvas *canvas, const struct lane_place
     for (size_t i = 0; i < canvas->timeline->lanes.count; i++) {
         const struct lane *lane = &canvas->timeline->lanes.items[i];
         int first = MAX(places[i].top, 0);
-        int end = places[i].top + MAX(places[i].depths + places[i].has_messages, 1);
+        int end = places[i].top + lines_of(&places[i]);
         for (int line = first; line < MIN(end, canvas->area.height); line++) {
             struct pen pen = app_pen(canvas->app, canvas->area, line);
             struct pen label = graph_gutter(canvas->app, &pen, line == first ? "┤" : "│");
@@ -247,6 +279,107 @@ static void draw_lane_names(const struct canvas *canvas, const struct lane_place
     }
 }
 
+static void draw_stalls(const struct canvas *canvas, const struct lane_place *places)
+{
+    const struct timeline_row *timeline = canvas->timeline;
+    double column_ns = canvas->window.length_ns / canvas->app->layout.columns;
+    for (size_t i = 0; i < timeline->stalls.count; i++) {
+        const struct stall *stall = &timeline->stalls.items[i];
+        double length_ns = (double)stall->length_ns;
+        /* A whole column for each tiny one would show a busy thread as idle. */
+        if (length_ns < column_ns / 4 || !in_window(canvas, stall->offset_ns, stall->length_ns)) {
+            continue;
+        }
+        const struct lane_place *place = &places[stall->channel];
+        struct pen pen = pen_between(canvas, place->top + place->depths, (double)stall->offset_ns,
+                                     (double)stall->offset_ns + length_ns);
+        bool is_blocked = stall->measure == MEASURE_BLOCKED;
+        struct style style = INK(is_blocked ? COLOR_QUIET : COLOR_WARNING);
+        const char *glyph = is_blocked ? "░" : "▒";
+        const char *name = MEASURES[stall->measure].name;
+        put(&pen, style, glyph);
+        if (!put_whole(&pen, style, "%s %s", name, readout_duration(length_ns).text)) {
+            put_whole(&pen, style, "%s", name);
+        }
+        put_repeated(&pen, style, glyph, pen_room(&pen));
+    }
+}
+
+static bool starts_a_counter(const struct timeline_row *timeline, size_t index)
+{
+    const struct reading_row *reading = &timeline->readings.items[index];
+    return index == 0 || strcmp(reading->name, reading[-1].name) != 0;
+}
+
+static int count_counters(const struct timeline_row *timeline)
+{
+    int count = 0;
+    for (size_t i = 0; i < timeline->readings.count; i++) {
+        count += starts_a_counter(timeline, i);
+    }
+    return count;
+}
+
+/* A line for each, with its values where they were set. */
+static void draw_counters(struct canvas canvas, struct rect area)
+{
+    const struct timeline_row *timeline = canvas.timeline;
+    canvas.area = area;
+    int line = -1;
+    int free_x = 0;
+    for (size_t i = 0; i < timeline->readings.count; i++) {
+        const struct reading_row *reading = &timeline->readings.items[i];
+        if (starts_a_counter(timeline, i)) {
+            struct pen pen = app_pen(canvas.app, area, ++line);
+            struct pen label = graph_gutter(canvas.app, &pen, "┤");
+            int hidden = line == area.height - 1 ? count_counters(timeline) - area.height : 0;
+            if (hidden > 0) {
+                put_right(&label, QUIET, " ↓ more in 7 ");
+            }
+            putf(&label, QUIET, " %s", reading->name);
+            free_x = pen.x;
+        }
+        struct pen pen = pen_between(&canvas, line, (double)reading->offset_ns, INFINITY);
+        if (!in_window(&canvas, reading->offset_ns, 0) || pen.x < free_x) {
+            continue;
+        }
+        struct pen before = pen;
+        before.end = pen_room(&pen) > 0 ? pen.x : 0;
+        before.x = free_x;
+        struct readout value = readout_short(reading->value);
+        put(&pen, INK(COLOR_ACCENT), "●");
+        if (!put_whole(&pen, PLAIN, "%s", value.text) &&
+            pen_room(&before) >= text_width(value.text)) {
+            put_right(&before, PLAIN, value.text);
+        }
+        free_x = pen.x + 1;
+    }
+}
+
+/* Where it shows more than one frame: each mark, with the number of the frame that it begins. */
+static void draw_frame_marks(struct canvas canvas, struct rect area)
+{
+    const struct timeline_row *timeline = canvas.timeline;
+    canvas.area = area;
+    struct pen line = app_pen(canvas.app, area, 0);
+    struct pen label = graph_gutter(canvas.app, &line, "┤");
+    put(&label, QUIET, " frame");
+    double start_ns = 0;
+    for (size_t i = 0; i < timeline->frame_ends_ns.count; i++) {
+        double end_ns = (double)timeline->frame_ends_ns.items[i];
+        uint64_t number = timeline->first_frame + i;
+        if (end_ns > canvas.window.offset_ns &&
+            start_ns < canvas.window.offset_ns + canvas.window.length_ns) {
+            struct pen pen = pen_between(&canvas, 0, start_ns, end_ns);
+            struct style style = number == timeline->frame.number ? BOLD_INK(COLOR_ACCENT) : QUIET;
+            put(&pen, style, start_ns >= canvas.window.offset_ns ? "▏" : "");
+            put_whole(&pen, style, "%" PRIu64, number);
+            put_repeated(&pen, style, "─", pen_room(&pen));
+        }
+        start_ns = end_ns;
+    }
+}
+
 static void draw_messages(const struct canvas *canvas, const struct lane_place *places)
 {
     const struct timeline_row *timeline = canvas->timeline;
@@ -254,7 +387,7 @@ static void draw_messages(const struct canvas *canvas, const struct lane_place *
         const struct remark *message = &timeline->messages.items[i];
         if (in_window(canvas, message->offset_ns, 0)) {
             const struct lane_place *place = &places[message->channel];
-            struct pen pen = pen_between(canvas, place->top + place->depths,
+            struct pen pen = pen_between(canvas, place->top + place->depths + place->has_stalls,
                                          (double)message->offset_ns, INFINITY);
             struct pen before = pen;
             before.end = pen_room(&pen) > 0 ? pen.x : 0;
@@ -272,9 +405,9 @@ static void draw_messages(const struct canvas *canvas, const struct lane_place *
 static void explain_absence(const struct app *app, struct rect area)
 {
     static const char *const lines[] = {
-        "Timelines are kept for hitches, and for frames that call iprof_capture().",
+        "Timelines are kept for hitches, the worst frames, and after iprof_capture().",
         "IPROF_TIMELINE sets a threshold in ms, or all. The graph marks them with ▲.",
-        "Press t or T for the next or the previous one, or w for the worst frame.",
+        "Press t or T for the next or the previous one, or c to capture the next frames.",
     };
     struct pen pen = app_pen(app, area, 1);
     put(&pen, STRONG, app->moment.paused ? "  This frame has no timeline." : "  No timeline yet.");
@@ -293,6 +426,9 @@ void timeline_draw(struct app *app, struct rect area)
     }
     struct pen ruler = app_pen(app, rect_take_top(&area, 1), 0);
     struct pen detail = app_pen(app, rect_take_bottom(&area, 1), 0);
+    bool has_marks = timeline->length_ns > timeline->frame.length_ns;
+    struct rect marks = rect_take_top(&area, has_marks);
+    struct rect counters = rect_take_bottom(&area, MIN(count_counters(timeline), area.height / 4));
     struct canvas canvas = {app, timeline, timeline_window(app, timeline), area,
                             timeline_selected(app, timeline)};
     struct lane_place *places = arena_array(&app->scratch, timeline->lanes.count, sizeof *places);
@@ -303,7 +439,10 @@ void timeline_draw(struct app *app, struct rect area)
     draw_ruler(&canvas, ruler);
     draw_lane_names(&canvas, places);
     draw_spans(&canvas, places);
+    draw_stalls(&canvas, places);
     draw_messages(&canvas, places);
+    draw_frame_marks(canvas, marks);
+    draw_counters(canvas, counters);
     bool hovered = app->mouse.on_click == timeline_click_span;
     describe(&canvas, detail, hovered ? &timeline->spans.items[app->mouse.value] : canvas.selected);
 }
