@@ -1,7 +1,9 @@
 SOVERSION := 0
 CLIENT_OBJECTS := $(call objects,$(addprefix client/,os base fold send host runtime record gl))
-CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address arena buffer decode dial encode \
-	failure greeting peer stream text wire)
+CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address arena buffer decode encode \
+	failure greeting stream text wire)
+# The collector and the viewers connect, and check their peers, as the client does.
+$(PROTOCOL): $(BUILD)/obj/client/os/dial.o $(BUILD)/obj/client/os/peer.o
 PRODUCTS += $(BUILD)/lib/libiprof.a $(BUILD)/lib/libiprof.so
 
 # Calls into libc are bound at load, so that none of them enters the dynamic linker on a real-time

@@ -2,8 +2,6 @@
 
 #include "protocol/text.h"
 
-#include <errno.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,19 +69,4 @@ struct address_text address_format(const struct address *address)
     snprintf(out.text, sizeof out.text, "%s%s%s:%u", is_v6 ? "[" : "", address->host,
              is_v6 ? "]" : "", address->port);
     return out;
-}
-
-struct addrinfo *address_resolve(const struct address *address, struct failure *failure)
-{
-    char port[sizeof "65535"];
-    snprintf(port, sizeof port, "%u", address->port);
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    struct addrinfo *found = NULL;
-    int error = getaddrinfo(address->host, port, &hints, &found);
-    if (error) {
-        failure_set(failure, "cannot resolve '%s': %s", address->host,
-                    error == EAI_SYSTEM ? strerror(errno) : gai_strerror(error));
-        return NULL;
-    }
-    return found;
 }

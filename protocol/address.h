@@ -19,14 +19,9 @@ struct address_text {
     char text[MAX_HOST_BYTES + sizeof "[]:65535"];
 };
 
-struct addrinfo;
-
 /* Reads `host:port`, `[v6]:port`, `host` or `:port`. NULL or "" gives the default. */
 bool address_parse(const char *text, struct address *address, struct failure *failure);
 
 struct address_text address_format(const struct address *address);
-
-/* Asks the resolver, which can block. The caller frees the result with freeaddrinfo. */
-struct addrinfo *address_resolve(const struct address *address, struct failure *failure);
 
 #endif

@@ -3,8 +3,8 @@
 #include "client/host/log.h"
 #include "client/os/file.h"
 #include "client/os/memory.h"
+#include "client/os/peer.h"
 #include "client/os/time.h"
-#include "protocol/peer.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -4,8 +4,8 @@
 
 #include "client/host/identity.h"
 #include "client/host/output_file.h"
+#include "client/os/dial.h"
 #include "client/send/cursor.h"
-#include "protocol/dial.h"
 
 enum link_state {
     LINK_DOWN,

@@ -2,8 +2,8 @@
 #ifndef SERVER_DAEMON_ADMISSION_H
 #define SERVER_DAEMON_ADMISSION_H
 
+#include "client/os/peer.h"
 #include "protocol/greeting.h"
-#include "protocol/peer.h"
 
 enum { REMEMBERED_SESSIONS = 16384 };
 

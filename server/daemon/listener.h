@@ -2,7 +2,7 @@
 #ifndef SERVER_DAEMON_LISTENER_H
 #define SERVER_DAEMON_LISTENER_H
 
-#include "protocol/peer.h"
+#include "client/os/peer.h"
 
 #include <sys/socket.h>
 

@@ -3,10 +3,12 @@
 import os
 import socket
 import subprocess
+import sys
 
 import pytest
 
 from support.collector import Collector
+from support.hosts import host
 from support.peer import HELLO, MAGIC, REFUSAL, STARTED_UNIX_NS, WELCOME, Connection, message
 from support.programs import DEADLINE_S, REPORT, environment, run, wait_for
 from support.proxy import Proxy
@@ -103,3 +105,32 @@ def test_a_viewer_tells_another_users_listener_nothing():
         assert b"another user" in done.stderr and b"IPROF_TOKEN" in done.stderr
         with listener.accept()[0] as accepted:
             assert accepted.recv(100) == b""
+
+
+@as_root
+def test_a_program_tells_another_users_listener_nothing():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        os.fchown(listener.fileno(), OTHER_UID, -1)
+        env = {"IPROF_ADDR": f"127.0.0.1:{listener.getsockname()[1]}"}
+        errors = run(host("process"), "plain", "secret", env=env).stderr
+        with listener.accept()[0] as connection:
+            assert connection.recv(100) == b""
+    assert errors.count("\n") == 1 and "another user: set IPROF_TOKEN" in errors
+
+
+def test_a_mistyped_address_is_not_taken_for_the_default():
+    alone = [
+        "unshare",
+        "--map-root-user",
+        "--net",
+        "sh",
+        "-c",
+        'ip link set lo up && exec "$@"',
+        "",
+    ]
+    listen = "import socket, subprocess, sys, select; s = socket.create_server(('127.0.0.1', 7470))"
+    tell = "; subprocess.run(sys.argv[1:]); print(len(select.select([s], [], [], 0)[0]))"
+    command = [*alone, sys.executable, "-c", listen + tell, host("process"), "plain", "work"]
+    assert run(*command).stdout == "1\n"
+    done = run(*command, env={"IPROF_ADDR": "localhost:99999"})
+    assert done.stdout == "0\n" and "IPROF_ADDR" in done.stderr

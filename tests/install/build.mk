@@ -1,5 +1,5 @@
 # Tests that build, install and use iprof outside the checkout, as its users and packagers do.
-TEST_PACKAGES += cmake clang git groff-base libbz2-dev
+TEST_PACKAGES += cmake clang git groff-base libbz2-dev musl-tools
 # On arm64 the machine's own compiler has the cross compiler's name. Elsewhere that conflicts with
 # gcc-multilib, so whoever has that keeps it and goes without.
 TEST_PACKAGES += qemu-user $(if $(filter aarch64,$(shell uname -m)),,\

@@ -86,7 +86,8 @@ class Installation:
         query = ["--cflags", "--libs", *(["--static"] if static else [])]
         flags = shlex.split(build("pkg-config", *query, module, env=self.env).stdout)
         program = Path(source).with_suffix("")
-        build(compiler, "-static" if static else "-Wl,--as-needed", source, *flags, "-o", program)
+        compiler = [compiler] if isinstance(compiler, str) else compiler
+        build(*compiler, "-static" if static else "-Wl,--as-needed", source, *flags, "-o", program)
         return program
 
     def profile(self, *command):

@@ -1,6 +1,7 @@
 """Newer releases of the libraries, and another processor."""
 
 import gzip
+import itertools
 import json
 import os
 import shutil
@@ -86,3 +87,24 @@ def test_the_model_runs_on_aarch64(aarch64, game):
 def test_aarch64_exports_the_same_symbols(aarch64, from_tarball):
     for name in ("libiprof.a", "libiprof.so"):
         assert defined_symbols(aarch64.prefix / "lib" / name) == from_tarball.symbols()
+
+
+def test_the_client_builds_and_passes_on_musl(tarball, from_tarball, tmp_path):
+    headers = tmp_path / "include"
+    headers.mkdir()
+    for name in ("msgpack", "msgpack.h"):
+        (headers / name).symlink_to(f"/usr/include/{name}")
+    settings = (*QUICK_AND_STRICT, "CC=musl-gcc", f"CPPFLAGS=-isystem {headers}")
+    source = unpack(tarball, tmp_path)
+    musl = Installation(source, tmp_path / "prefix", *settings, goal="install-client")
+    scenarios = {
+        "endings": ["exits quick_exit", "exits handler", "execs execlp", "preforks"],
+        "rights": ["enters_namespaces"],
+    }
+    for static, (name, commands) in itertools.product((False, True), scenarios.items()):
+        program = tmp_path / f"{name}.c"
+        program.write_text(f'#define _GNU_SOURCE\n#include "tests/e2e/programs/host_{name}.c"\n')
+        built = musl.link(program, static=static, compiler=("musl-gcc", f"-I{ROOT}"))
+        for command in commands:
+            ignoring_status = ("sh", "-c", f"{built} {command}; true")
+            assert from_tarball.profile(*ignoring_status) == {"work": 100}, command

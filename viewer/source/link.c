@@ -1,7 +1,7 @@
 #include "viewer/source/link.h"
 
+#include "client/os/peer.h"
 #include "protocol/bounds.h"
-#include "protocol/peer.h"
 #include "viewer/source/answer_check.h"
 #include "viewer/source/clock.h"
 #include "viewer/source/look_up.h"

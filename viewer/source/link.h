@@ -2,7 +2,7 @@
 #ifndef VIEWER_SOURCE_LINK_H
 #define VIEWER_SOURCE_LINK_H
 
-#include "protocol/dial.h"
+#include "client/os/dial.h"
 #include "viewer/source/step.h"
 
 enum link_phase {

@@ -2,7 +2,7 @@
 #ifndef VIEWER_SOURCE_LOOK_UP_H
 #define VIEWER_SOURCE_LOOK_UP_H
 
-#include "protocol/dial.h"
+#include "client/os/dial.h"
 
 /*
  * Runs dial_begin on a copy of `dial`. Returns a descriptor that becomes readable when that is

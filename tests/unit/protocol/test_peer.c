@@ -1,5 +1,5 @@
-#include "protocol/dial.h"
-#include "protocol/peer.h"
+#include "client/os/dial.h"
+#include "client/os/peer.h"
 #include "tests/unit/check.h"
 
 #include <arpa/inet.h>

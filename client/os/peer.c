@@ -1,5 +1,5 @@
 /* All calls go straight to the kernel, for the reason that dial.c gives. */
-#include "protocol/peer.h"
+#include "client/os/peer.h"
 
 #include <fcntl.h>
 #include <netinet/tcp.h>

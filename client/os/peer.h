@@ -1,8 +1,8 @@
 /* Who is at the far end of a TCP connection. Without a token, that decides whom we deal with. */
-#ifndef PROTOCOL_PEER_H
-#define PROTOCOL_PEER_H
+#ifndef CLIENT_OS_PEER_H
+#define CLIENT_OS_PEER_H
 
-#include "protocol/dial.h"
+#include "client/os/dial.h"
 
 enum peer_side { PEER_LISTENS, PEER_DIALED };
 

@@ -1,10 +1,11 @@
-#include "protocol/dial.h"
+#include "client/os/dial.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/syscall.h>
@@ -41,6 +42,21 @@ static bool add_without_resolver(struct dial *dial, const struct address *addres
 bool dial_needs_resolver(const struct address *address)
 {
     return !add_without_resolver(&(struct dial){0}, address);
+}
+
+struct addrinfo *address_resolve(const struct address *address, struct failure *failure)
+{
+    char port[sizeof "65535"];
+    snprintf(port, sizeof port, "%u", address->port);
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *found = NULL;
+    int error = getaddrinfo(address->host, port, &hints, &found);
+    if (error) {
+        failure_set(failure, "cannot resolve '%s': %s", address->host,
+                    error == EAI_SYSTEM ? strerror(errno) : gai_strerror(error));
+        return NULL;
+    }
+    return found;
 }
 
 static void look_up(struct dial *dial, const struct address *address, struct failure *failure)

@@ -1,9 +1,10 @@
 /* Makes a connection to the collector step by step, trying each of its addresses in turn. */
-#ifndef PROTOCOL_DIAL_H
-#define PROTOCOL_DIAL_H
+#ifndef CLIENT_OS_DIAL_H
+#define CLIENT_OS_DIAL_H
 
 #include "protocol/address.h"
 
+#include <netdb.h>
 #include <netinet/in.h>
 
 enum { MAX_ENDPOINTS = 8 };
@@ -22,6 +23,9 @@ struct dial {
     uint64_t look_up_due_ns;
     uint64_t attempt_ns; /* when the last attempt began */
 };
+
+/* Asks the resolver, which can block. The caller frees the result with freeaddrinfo. */
+struct addrinfo *address_resolve(const struct address *address, struct failure *failure);
 
 /* Whether it is a host name, whose look-up can block and calls the allocator. */
 bool dial_needs_resolver(const struct address *address);
