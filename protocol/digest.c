@@ -23,7 +23,8 @@ SCHEMA(zone_digest, FIELD(zone_digest, series), FIELD(zone_digest, zone),
        STRUCT_FIELD(zone_digest, hier_ns, histogram_digest));
 
 SCHEMA(nodes_digest, PACKED_FIELD(nodes_digest, nodes, 1, MAX_NODES_PER_DIGEST),
-       REALS_FIELD(nodes_digest, smoothed));
+       REALS_FIELD(nodes_digest, smoothed), FIELD(nodes_digest, sparse_measures),
+       REALS_FIELD(nodes_digest, further));
 
 SCHEMA(message_digest, FIELD(message_digest, series), FIELD(message_digest, channel),
        FIELD(message_digest, frame), FIELD(message_digest, time_ns),

@@ -7,7 +7,7 @@
 
 #include "protocol/greeting.h"
 
-enum { MAX_NODES_PER_DIGEST = 4096 };
+enum { MAX_NODES_PER_DIGEST = 4096, NODES_IN_A_DIGEST = 1024 /* that is written */ };
 
 /* The messages that follow it, up to the next frame, cover every frame up to `sequence`. */
 struct digest {
@@ -48,6 +48,8 @@ struct zone_digest {
 struct nodes_digest {
     LIST(uint64_t) nodes;
     LIST(double) smoothed; /* for each: self, calls and recursive calls, each at speeds 1 and 2 */
+    uint32_t sparse_measures; /* how many of those, from the first, `further` has for each node */
+    LIST(double) further;
 };
 
 struct message_digest {

@@ -16,7 +16,7 @@ enum measure_rule {
     BY_SUM,
     BY_MAXIMUM,
     BY_SUM_OFF_CPU, /* a sum that is a part of self time, and no part of another such */
-    BY_REST,        /* self time less those parts: it is neither sent nor kept */
+    BY_REST,        /* self time less those parts: it is neither sent nor kept. Only for cpu */
 };
 
 /*
@@ -37,8 +37,13 @@ enum measure_rule {
 #define MEASURE_ID(id, ...) MEASURE_##id,
 enum measure { MEASURE_TABLE(MEASURE_ID) MEASURE_COUNT };
 
-/* Every sample has the measures before this one. The further ones travel only where not 0. */
-enum { FIRST_FURTHER_MEASURE = MEASURE_LONGEST + 1 };
+enum {
+    /* Every sample has the measures before this one. A channel declares the further ones. */
+    FIRST_FURTHER_MEASURE = MEASURE_LONGEST + 1,
+    /* All those but the derived one are sparse: sent, and kept in the history, only where not 0. */
+    FIRST_SPARSE_MEASURE = MEASURE_CPU + 1,
+    SPARSE_MEASURES = MEASURE_COUNT - FIRST_SPARSE_MEASURE,
+};
 
 struct measure_row {
     const char *name;
@@ -60,10 +65,9 @@ static const struct measure_row MEASURES[MEASURE_COUNT] = {MEASURE_TABLE(MEASURE
 _Static_assert(MEASURE_COUNT < 32, "a set of quantities has two bits for each measure");
 
 /* Whether values of it are read from a stream. A reader skips those of any other number. */
-static inline bool measure_is_further(uint64_t measure)
+static inline bool measure_is_sparse(uint64_t measure)
 {
-    return measure >= FIRST_FURTHER_MEASURE && measure < MEASURE_COUNT &&
-           MEASURES[measure].rule != BY_REST;
+    return measure >= FIRST_SPARSE_MEASURE && measure < MEASURE_COUNT;
 }
 
 /* All that is known of a channel which declares that set. */
@@ -143,6 +147,25 @@ struct figures {
 static inline bool figures_have(const struct figures *figures, uint32_t quantity)
 {
     return (figures->measured | SAMPLE_MEASURES) & MEASURE_BIT(quantity_measure(quantity));
+}
+
+/* Works CPU time out from the other figures, and sets to 0 all that is absent or does not exist. */
+static inline void figures_complete(struct figures *figures)
+{
+    double *cpu = &figures->of[QUANTITY_OF(MEASURE_CPU)];
+    cpu[0] = figures->self_ns;
+    cpu[1] = figures->hier_ns;
+    for (uint32_t measure = FIRST_SPARSE_MEASURE; measure < MEASURE_COUNT; measure++) {
+        if (MEASURES[measure].rule == BY_SUM_OFF_CPU) {
+            cpu[0] -= figures->of[QUANTITY_OF(measure)];
+            cpu[1] -= figures->of[HIER_QUANTITY_OF(measure)];
+        }
+    }
+    for (uint32_t quantity = BASIC_QUANTITIES; quantity < QUANTITY_COUNT; quantity++) {
+        if (!quantity_exists(quantity) || !figures_have(figures, quantity)) {
+            figures->of[quantity] = 0;
+        }
+    }
 }
 
 #endif

@@ -114,8 +114,8 @@ struct measures {
 static inline void measures_add_further(struct measures *measures, uint32_t node,
                                         const uint64_t values[MEASURE_COUNT])
 {
-    for (unsigned measure = FIRST_FURTHER_MEASURE; measure < MEASURE_COUNT; measure++) {
-        if (measure_is_further(measure) && values[measure]) {
+    for (unsigned measure = FIRST_SPARSE_MEASURE; measure < MEASURE_COUNT; measure++) {
+        if (values[measure]) {
             measures->further.items[measures->further.count++] =
                 (struct further_value){node, measure, values[measure]};
         }

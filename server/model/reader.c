@@ -13,7 +13,7 @@ enum {
     MAX_QUERY_KEYS = 1 << 16,
     /* Estimates of what a query works with, to make room for it beforehand. */
     NODE_BYTES = sizeof(struct node_in_scope) + sizeof(struct node_totals),
-    ZONE_BYTES = 384,
+    ZONE_BYTES = 256 + sizeof(struct entry),
     PATH_BYTES = 192,
     SPARE_SCRATCH_BYTES = 24 << 20, /* medians and the largest timeline, whatever the limit */
 };
@@ -61,7 +61,7 @@ static bool check_query(struct inquiry *inquiry)
         {"scope", query->scope, SCOPE_RANGE},
         {"smoothing speed", query->smoothing, SPEEDS},
         {"seek", query->seek, SEEK_TIMELINE},
-        {"quantity", query->quantity, QUANTITY_CALLS},
+        {"number of quantities", query->quantities.count, QUANTITY_COUNT},
         {"kind of tree", query->tree, TREE_TO_ZONE},
         {"number of columns", query->axis.columns, MAX_COLUMNS},
         {"number of held zones", query->held_order.count, MAX_QUERY_KEYS},
@@ -73,6 +73,13 @@ static bool check_query(struct inquiry *inquiry)
             return inquiry_fail(inquiry, ANSWER_REFUSED, "the %s is %llu, and can be at most %llu",
                                 fields[i].name, (unsigned long long)fields[i].value,
                                 (unsigned long long)fields[i].most);
+        }
+    }
+    for (size_t i = 0; i <= query->quantities.count; i++) {
+        uint64_t quantity = i ? query->quantities.items[i - 1] : query->quantity;
+        if (quantity >= QUANTITY_COUNT || !quantity_exists((uint32_t)quantity)) {
+            return inquiry_fail(inquiry, ANSWER_REFUSED, "the quantity %llu is unknown to iprof %s",
+                                (unsigned long long)quantity, IPROF_RELEASE);
         }
     }
     if (isnan(query->min_self_ns) || isnan(query->min_hier_ns) || isnan(query->min_share)) {

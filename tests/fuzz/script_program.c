@@ -157,7 +157,7 @@ static void send_heartbeat(struct script *script)
     struct open_zone open[] = {{CHANNELS + 1, 0}, {script->nodes, script->now_ns}};
     SEND(script, MESSAGE_HEARTBEAT, heartbeat, script->now_ns + 900000000, script->now_ns,
          one_in(script->dice, 2) ? "exact" : "sampled", 3000000000, false, 20.5, {&problem, 1},
-         {open, COUNT(open)});
+         {open, COUNT(open)}, script->now_ns, script->now_ns / 100);
 }
 
 static void take_step(struct script *script)

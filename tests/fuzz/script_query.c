@@ -58,7 +58,11 @@ struct query script_query(struct dice *dice, const struct answer *seen, struct a
     query.selection.channel = PICK(dice, CHANNELS);
     query.selection.thread = seldom(dice, 3);
     choose_time(dice, &query);
-    query.quantity = (uint32_t)roll(dice, QUANTITY_CALLS + 1);
+    query.quantity = (uint32_t)roll(dice, QUANTITY_COUNT);
+    static uint64_t quantities[] = {QUANTITY_LONGEST, QUANTITY_OF(MEASURE_CPU),
+                                    HIER_QUANTITY_OF(MEASURE_FAULTS)};
+    query.quantities.items = quantities;
+    query.quantities.count = roll(dice, 4);
     query.min_self_ns = seldom(dice, 1000000);
     query.min_share = seldom(dice, 10) / 100.0;
     query.filter = one_in(dice, 6) ? "A" : "";

@@ -16,6 +16,7 @@ QUERY, ANSWER = 32, 33
 NAMED, FUNCTION, OWN_COST, OVERFLOW = range(4)
 WAIT, GPU, COMPILED = 1, 2, 4
 MORE, AUTOMATIC, UNFINISHED, LATE, CUT, CAPTURED = (1 << bit for bit in range(6))
+BLOCKED, PREEMPTED, FAULTS = 4, 5, 6
 MS = 1_000_000
 STARTED_UNIX_NS = 1_798_191_000 * 10**9  # 2026-12-25T09:30:00Z
 MAX_SAMPLES = 8192
@@ -85,10 +86,11 @@ class Peer:
             self.add(ZONE, number, kind, flags, name or key, signature, file, 40 + number, color)
         return self.zones[key]
 
-    def channel(self, key, name=None, flags=1, thread=None):
+    def channel(self, key, name=None, flags=1, thread=None, measured=()):
         if key not in self.channels:
             number = self.channels[key] = len(self.channels) + 1
-            self.add(CHANNEL, number, flags, name or key, thread or 5000 + number, 0)
+            declared = [sum(1 << measure for measure in measured)] if measured else []
+            self.add(CHANNEL, number, flags, name or key, thread or 5000 + number, 0, *declared)
         return self.channels[key]
 
     def node(self, path):
@@ -108,11 +110,21 @@ class Peer:
             self.add(COUNTER, self.counters[name], name)
         return self.counters[name]
 
-    def frame(self, length, paths, flags=0, series=None, recursions=(), counters=(), messages=()):
+    def frame(
+        self,
+        length,
+        paths,
+        flags=0,
+        series=None,
+        recursions=(),
+        counters=(),
+        messages=(),
+        further=(),
+    ):
         """
         `paths` maps a path to its self time, or to (self, calls) or (self, calls, longest).
         `recursions` maps one to (calls, deepest), `counters` a name to a value, and `messages` are
-        (channel, offset, text).
+        (channel, offset, text). `further` are (path, measure, value), with times in ns.
         """
         samples = []
         for path, figures in paths.items():
@@ -123,6 +135,7 @@ class Peer:
         repeats = [n for path, pair in dict(recursions).items() for n in (self.node(path), *pair)]
         values = [[self.counter(name), v, v, v] for name, v in dict(counters).items()]
         remarks = [[self.channel(channel), ns(at), text] for channel, at, text in messages]
+        sparse = [n for path, *pair in further for n in (self.node(path), *pair)]
         series = self.channel(series) if series else 0
         number, start_ns = self.numbers.get(series, 0), self.now_ns.get(series, 0)
         self.sequence += 1
@@ -130,7 +143,7 @@ class Peer:
         while len(samples) > MAX_SAMPLES:
             self.add(FRAME, flags | MORE, *head, [self._flat(samples[:MAX_SAMPLES])])
             samples = samples[MAX_SAMPLES:]
-        self.add(FRAME, flags, *head, [self._flat(samples), repeats, values], remarks)
+        self.add(FRAME, flags, *head, [self._flat(samples), repeats, values, sparse], remarks)
         self.numbers[series], self.now_ns[series] = number + 1, start_ns + ns(length)
 
     @staticmethod

@@ -35,7 +35,7 @@ __attribute__((always_inline)) static inline void add_samples(const struct arriv
             raise_to(&node->totals.longest_ns, sample.longest_ns);
         }
         if (in_statistics) {
-            decay_catch_up(&decay, &node->epoch, node->smoothed, NODE_SUMS);
+            decay_catch_up(&decay, &node->epoch, node->smoothed, NODE_FIRST_SPARSE);
             smoothed_add(&node->smoothed[NODE_SELF], decay.weight, as_real(sample.self_ns));
             smoothed_add(&node->smoothed[NODE_CALLS], decay.weight, as_real(sample.calls));
         }
@@ -55,10 +55,35 @@ static void add_recursions(const struct arrival *arrival, const struct measures 
         }
         if (arrival->in_statistics) {
             const struct decay *decay = &arrival->series->decay;
-            decay_catch_up(decay, &node->epoch, node->smoothed, NODE_SUMS);
+            decay_catch_up(decay, &node->epoch, node->smoothed, NODE_FIRST_SPARSE);
             smoothed_add(&node->smoothed[NODE_RECURSIVE_CALLS], decay->weight,
                          as_real(recursion->calls));
         }
+    }
+}
+
+static void add_further(const struct arrival *arrival, const struct measures *measures,
+                        struct sample_sum *sum)
+{
+    struct session *session = arrival->session;
+    for (size_t i = 0; i < measures->further.count; i++) {
+        const struct further_value *further = &measures->further.items[i];
+        uint32_t position = session_node(session, further->node);
+        struct sparse_node *node =
+            measure_is_sparse(further->measure) ? session_add_sparse_node(session, position) : NULL;
+        if (!node) {
+            continue;
+        }
+        size_t sparse = further->measure - FIRST_SPARSE_MEASURE;
+        if (arrival->in_totals) {
+            sparse_total_add(node->totals, sparse, further->value);
+        }
+        if (arrival->in_statistics) {
+            const struct decay *decay = &arrival->series->decay;
+            decay_catch_up(decay, &node->epoch, node->smoothed, SPARSE_MEASURES);
+            smoothed_add(&node->smoothed[sparse], decay->weight, as_real(further->value));
+        }
+        sample_sum_add_sparse(sum, position, sparse, further->value);
     }
 }
 
@@ -98,7 +123,7 @@ static uint32_t list_tracks(struct series *series, const struct sample_sum *sum)
         }
         struct track *track = &series->tracks.items[channel_zone->track];
         if (track->listed) {
-            for (size_t i = 0; i < QUANTITIES; i++) {
+            for (size_t i = 0; i < BASIC_QUANTITIES; i++) {
                 add_capped(&track->in_frame[i], channel_zone->in_sum[i]);
             }
         } else {
@@ -121,13 +146,13 @@ static void add_to_tracks(struct series *series, const struct sample_sum *sum, b
     struct histogram *histograms = series->hier_ns.items;
     while (at != NOWHERE) {
         struct track *track = &tracks[at];
-        decay_catch_up(&decay, &track->epoch, track->smoothed, 2 * QUANTITIES);
+        decay_catch_up(&decay, &track->epoch, track->smoothed, 2 * BASIC_QUANTITIES);
         const double self = as_real(track->in_frame[QUANTITY_SELF]);
         const double hier = as_real(track->in_frame[QUANTITY_HIER]);
         const double calls = as_real(track->in_frame[QUANTITY_CALLS]);
         const double values[] = {self, hier, calls, self * self, hier * hier, calls * calls};
 #pragma GCC unroll 6
-        for (size_t i = 0; i < 2 * QUANTITIES; i++) {
+        for (size_t i = 0; i < 2 * BASIC_QUANTITIES; i++) {
             smoothed_add(&track->smoothed[i], weight, values[i]);
             track->sums[i] += values[i];
         }
@@ -254,6 +279,7 @@ static void apply(const struct arrival *arrival, bool is_new)
             add_samples(arrival, arrival->in_totals, arrival->in_statistics, &part->measures, &sum);
         }
         add_recursions(arrival, &part->measures);
+        add_further(arrival, &part->measures, &sum);
         if (arrival->in_totals) {
             ingest_counters(session, &part->measures, false);
         }

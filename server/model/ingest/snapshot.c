@@ -55,11 +55,14 @@ static void replace_node_totals(struct session *session, const struct node_total
     }
     struct sample_sum growth = sample_sum_begin(session);
     for (uint32_t i = 0; i < session->nodes.count; i++) {
-        struct call_node *node = &session->nodes.items[i];
+        struct node_totals old = session_node_totals(session, i);
         const uint64_t *sums = totals[i].sums;
-        sample_sum_add(&growth, i, excess(sums[NODE_SELF], node->totals.sums[NODE_SELF]),
-                       excess(sums[NODE_CALLS], node->totals.sums[NODE_CALLS]));
-        node->totals = totals[i];
+        sample_sum_add(&growth, i, excess(sums[NODE_SELF], old.sums[NODE_SELF]),
+                       excess(sums[NODE_CALLS], old.sums[NODE_CALLS]));
+        for (size_t k = NODE_FIRST_SPARSE; k < NODE_SUMS; k++) {
+            sample_sum_add_sparse(&growth, i, k - NODE_FIRST_SPARSE, excess(sums[k], old.sums[k]));
+        }
+        session_set_node_totals(session, i, &totals[i]);
 
         const struct channel_zone *channel_zone = session_channel_zone_of(session, i);
         struct known_channel *channel = &session->channels.items[channel_zone->channel];

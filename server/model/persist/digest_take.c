@@ -116,9 +116,9 @@ static bool take_zone(struct session *session, const struct zone_digest *digest,
     if (!check_series(session, digest->series, failure) ||
         (digest->zone > OVERFLOW_ZONE &&
          !check_known("zone", digest->zone - 1, session->defined.zones, failure)) ||
-        !check_reals(digest->sums.items, digest->sums.count, 2 * QUANTITIES, LARGEST_REAL,
+        !check_reals(digest->sums.items, digest->sums.count, 2 * BASIC_QUANTITIES, LARGEST_REAL,
                      failure) ||
-        !check_reals(digest->smoothed.items, digest->smoothed.count, 2 * QUANTITIES * SPEEDS,
+        !check_reals(digest->smoothed.items, digest->smoothed.count, 2 * BASIC_QUANTITIES * SPEEDS,
                      LARGEST_REAL, failure)) {
         return false;
     }
@@ -137,11 +137,31 @@ static bool take_zone(struct session *session, const struct zone_digest *digest,
     return take_histogram(session, &series->hier_ns.items[position], &digest->hier_ns, failure);
 }
 
+static void take_sparse_averages(struct session *session, uint32_t position,
+                                 const struct nodes_digest *digest, size_t index)
+{
+    struct smoothed averages[SPARSE_MEASURES] = {0};
+    bool any = session_sparse_node(session, position);
+    for (size_t i = 0; i < lesser(digest->sparse_measures, SPARSE_MEASURES); i++) {
+        memcpy(&averages[i], digest->further.items + (index * digest->sparse_measures + i) * SPEEDS,
+               sizeof *averages);
+        any |= averages[i].at[SPEEDS - 1] > 0;
+    }
+    struct sparse_node *sparse = any ? session_add_sparse_node(session, position) : NULL;
+    if (sparse) {
+        sparse->epoch = session->nodes.items[position].epoch;
+        memcpy(sparse->smoothed, averages, sizeof averages);
+    }
+}
+
 static bool take_nodes(struct session *session, const struct nodes_digest *digest,
                        struct failure *failure)
 {
     if (!check_reals(digest->smoothed.items, digest->smoothed.count,
-                     digest->nodes.count * NODE_SUMS * SPEEDS, LARGEST_REAL, failure)) {
+                     digest->nodes.count * NODE_FIRST_SPARSE * SPEEDS, LARGEST_REAL, failure) ||
+        !check_reals(digest->further.items, digest->further.count,
+                     digest->nodes.count * digest->sparse_measures * SPEEDS, LARGEST_REAL,
+                     failure)) {
         return false;
     }
     for (size_t i = 0; i < digest->nodes.count; i++) {
@@ -152,8 +172,9 @@ static bool take_nodes(struct session *session, const struct nodes_digest *diges
         if (id < session->nodes.count) {
             struct call_node *node = &session->nodes.items[id];
             node->epoch = session_series_of(session, (uint32_t)id)->decay.epoch;
-            memcpy(node->smoothed, digest->smoothed.items + i * NODE_SUMS * SPEEDS,
+            memcpy(node->smoothed, digest->smoothed.items + i * NODE_FIRST_SPARSE * SPEEDS,
                    sizeof node->smoothed);
+            take_sparse_averages(session, (uint32_t)id, digest, i);
         }
     }
     return true;

@@ -1,5 +1,6 @@
 #include "server/model/persist/digest.h"
 #include "server/model/store/message_log.h"
+#include "server/model/store/node_totals.h"
 
 enum { CHUNK_BYTES = MAX_MESSAGE_BYTES / 4 };
 
@@ -47,7 +48,7 @@ static bool write_series(const struct series *series, struct bin_count *bins, st
         recent_ns[i] =
             series->recent.length_ns[(series->recent.count - recent_count + i) % RECENT_FRAMES];
     }
-    double reals[2 * QUANTITIES * SPEEDS];
+    double reals[2 * BASIC_QUANTITIES * SPEEDS];
     read_averages(decay, series->length_epoch, &series->smoothed_length, 1, reals);
     read_averages(decay, decay->epoch, &decay->weight, 1, reals + SPEEDS);
     struct series_digest digest = {series->id,
@@ -62,11 +63,11 @@ static bool write_series(const struct series *series, struct bin_count *bins, st
     bool written = wire_encode(out, MESSAGE_DIGEST_SERIES, &series_digest_schema, &digest);
     for (uint32_t i = 0; written && i < series->tracks.count; i++) {
         struct track *track = &series->tracks.items[i];
-        read_averages(decay, track->epoch, track->smoothed, 2 * QUANTITIES, reals);
+        read_averages(decay, track->epoch, track->smoothed, 2 * BASIC_QUANTITIES, reals);
         struct zone_digest zone = {series->id,
                                    track->zone,
-                                   {track->sums, 2 * QUANTITIES},
-                                   {reals, 2 * QUANTITIES * SPEEDS},
+                                   {track->sums, 2 * BASIC_QUANTITIES},
+                                   {reals, 2 * BASIC_QUANTITIES * SPEEDS},
                                    digest_histogram(&series->hier_ns.items[i], bins)};
         written = wire_encode(out, MESSAGE_DIGEST_ZONE, &zone_digest_schema, &zone);
     }
@@ -76,25 +77,34 @@ static bool write_series(const struct series *series, struct bin_count *bins, st
 static bool write_nodes(const struct session *session, struct buffer *out)
 {
     struct arena *scratch = &session->model->scratch;
-    size_t room = lesser(session->nodes.count, MAX_NODES_PER_DIGEST);
+    size_t room = lesser(session->nodes.count, NODES_IN_A_DIGEST);
     struct nodes_digest digest = {
         .nodes.items = arena_array(scratch, room, sizeof(uint64_t)),
-        .smoothed.items = arena_array(scratch, room, NODE_SUMS * sizeof(struct smoothed))};
-    if (!digest.nodes.items || !digest.smoothed.items) {
+        .smoothed.items = arena_array(scratch, room, NODE_FIRST_SPARSE * sizeof(struct smoothed)),
+        .sparse_measures = SPARSE_MEASURES,
+        .further.items = arena_array(scratch, room, SPARSE_MEASURES * sizeof(struct smoothed))};
+    if (!digest.nodes.items || !digest.smoothed.items || !digest.further.items) {
         return false;
     }
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         const struct call_node *node = &session->nodes.items[i];
-        if (read_averages(&session_series_of(session, i)->decay, node->epoch, node->smoothed,
-                          NODE_SUMS, digest.smoothed.items + digest.smoothed.count)) {
+        const struct decay *decay = &session_series_of(session, i)->decay;
+        static const struct sparse_node NONE;
+        const struct sparse_node *sparse = node->sparse ? session_sparse_node(session, i) : &NONE;
+        bool ran = read_averages(decay, node->epoch, node->smoothed, NODE_FIRST_SPARSE,
+                                 digest.smoothed.items + digest.smoothed.count);
+        if (read_averages(decay, sparse->epoch, sparse->smoothed, SPARSE_MEASURES,
+                          digest.further.items + digest.further.count) ||
+            ran) {
             digest.nodes.items[digest.nodes.count++] = i;
-            digest.smoothed.count += NODE_SUMS * SPEEDS;
+            digest.smoothed.count += NODE_FIRST_SPARSE * SPEEDS;
+            digest.further.count += SPARSE_MEASURES * SPEEDS;
         }
         if (digest.nodes.count == room || i + 1 == session->nodes.count) {
             if (!wire_encode(out, MESSAGE_DIGEST_NODES, &nodes_digest_schema, &digest)) {
                 return false;
             }
-            digest.nodes.count = digest.smoothed.count = 0;
+            digest.nodes.count = digest.smoothed.count = digest.further.count = 0;
         }
     }
     return true;

@@ -1,6 +1,7 @@
 #include "server/model/persist/head.h"
 
 #include "server/model/persist/digest.h"
+#include "server/model/store/node_totals.h"
 
 static bool write_names(const struct session *session, struct buffer *out)
 {
@@ -58,24 +59,30 @@ static bool write_series_totals(const struct session *session, struct buffer *ou
     return true;
 }
 
+/* So that their further values fit in one message. */
+enum { NODES_IN_A_PART = MAX_SAMPLES_PER_MESSAGE / SPARSE_MEASURES };
+
 static void measure_nodes(const struct session *session, uint32_t first, struct measures *measures)
 {
-    measures->samples.count = measures->recursions.count = 0;
+    measures->samples.count = measures->recursions.count = measures->further.count = 0;
     int64_t previous = 0;
-    for (uint32_t i = first; i < session->nodes.count && i - first < MAX_SAMPLES_PER_MESSAGE; i++) {
-        const struct node_totals *totals = &session->nodes.items[i].totals;
+    for (uint32_t i = first; i < session->nodes.count && i - first < NODES_IN_A_PART; i++) {
+        struct node_totals totals = session_node_totals(session, i);
         /* The last id was defined after memory ran out, so its time goes to (overflow) again. */
         uint32_t id = i ? i : session->defined.nodes;
-        if (totals->sums[NODE_SELF] || totals->sums[NODE_CALLS] || totals->longest_ns) {
-            measures->samples.items[measures->samples.count++] =
-                (struct sample){id - previous, totals->sums[NODE_SELF], totals->sums[NODE_CALLS],
-                                totals->longest_ns};
+        if (totals.sums[NODE_SELF] || totals.sums[NODE_CALLS] || totals.longest_ns) {
+            measures->samples.items[measures->samples.count++] = (struct sample){
+                id - previous, totals.sums[NODE_SELF], totals.sums[NODE_CALLS], totals.longest_ns};
             previous = id;
         }
-        if (totals->sums[NODE_RECURSIVE_CALLS] || totals->deepest) {
+        if (totals.sums[NODE_RECURSIVE_CALLS] || totals.deepest) {
             measures->recursions.items[measures->recursions.count++] =
-                (struct recursion){id, totals->sums[NODE_RECURSIVE_CALLS], totals->deepest};
+                (struct recursion){id, totals.sums[NODE_RECURSIVE_CALLS], totals.deepest};
         }
+        uint64_t values[MEASURE_COUNT] = {0};
+        memcpy(values + FIRST_SPARSE_MEASURE, totals.sums + NODE_FIRST_SPARSE,
+               SPARSE_MEASURES * sizeof *values);
+        measures_add_further(measures, id, values);
     }
 }
 
@@ -85,8 +92,11 @@ static bool write_node_totals(const struct session *session, struct buffer *out)
     struct snapshot part = {.flags = STREAM_MORE, .sequence = session->totals_sequence};
     part.measures.samples.items = room_for_part(session, count, sizeof(struct sample));
     part.measures.recursions.items = room_for_part(session, count, sizeof(struct recursion));
-    bool written = part.measures.samples.items && part.measures.recursions.items;
-    for (uint32_t first = 0; written && first < count; first += MAX_SAMPLES_PER_MESSAGE) {
+    part.measures.further.items =
+        room_for_part(session, (size_t)count * SPARSE_MEASURES, sizeof(struct further_value));
+    bool written = part.measures.samples.items && part.measures.recursions.items &&
+                   part.measures.further.items;
+    for (uint32_t first = 0; written && first < count; first += NODES_IN_A_PART) {
         measure_nodes(session, first, &part.measures);
         written = wire_encode(out, MESSAGE_SNAPSHOT, &snapshot_schema, &part);
     }

@@ -4,7 +4,8 @@
 struct edge {
     uint32_t entry;
     const struct known_channel *channel; /* instead of the entry, where a channel is the caller */
-    double figures[QUANTITIES];
+    double figures[QUANTITY_COUNT];
+    uint64_t lacking;
 };
 
 struct edge_list {
@@ -66,6 +67,7 @@ static bool add_edges(struct inquiry *inquiry, struct edge_list *list, const str
                 return false;
             }
             self->figures[QUANTITY_CALLS] += recursive;
+            self->lacking |= inquiry->entries.items[inquiry->selected].lacking;
         }
         nearest_call[i] = parent == NOWHERE ? NOWHERE : nearest_call[parent];
         if (parent == NOWHERE || inquiry->selected == OUTSIDE_ENTRY ||
@@ -78,10 +80,9 @@ static bool add_edges(struct inquiry *inquiry, struct edge_list *list, const str
             if (!edge) {
                 return false;
             }
-            edge->figures[QUANTITY_SELF] += figures->sums[NODE_SELF];
-            edge->figures[QUANTITY_HIER] +=
-                is_nested(session, nearest_call, i) ? 0 : figures->hier_ns;
-            edge->figures[QUANTITY_CALLS] += figures->sums[NODE_CALLS] - recursive;
+            choice_add_node(choice, i, !is_nested(session, nearest_call, i), edge->figures,
+                            &edge->lacking);
+            edge->figures[QUANTITY_CALLS] -= recursive;
         }
     }
     return true;
@@ -114,7 +115,7 @@ static struct edge_row *list_edges(struct inquiry *inquiry, bool of_callers, siz
         const struct edge *edge = &list.edges.items[ranks[i].item];
         rows[i] = (struct edge_row){edge->channel ? catalog_channel_info(inquiry, edge->channel)
                                                   : catalog_info(inquiry, edge->entry),
-                                    quantities_as_figures(edge->figures),
+                                    inquiry_figures_of(inquiry, edge->figures, edge->lacking),
                                     whole_ns > 0 ? edge->figures[QUANTITY_HIER] / whole_ns : 0,
                                     entry_over_median(inquiry, edge->entry)};
     }

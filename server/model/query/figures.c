@@ -25,10 +25,10 @@ static void take_run(struct summary *summary, const struct choice *choice)
 {
     const struct session *session = choice->session;
     for (uint32_t i = 0; i < session->nodes.count; i++) {
-        const struct node_totals *totals = &session->nodes.items[i].totals;
+        struct node_totals totals = session_node_totals(session, i);
         const struct node_baseline *old = baseline_of_node(choice, i);
         for (size_t k = 0; k < NODE_SUMS; k++) {
-            choice->nodes[i].sums[k] = as_real(excess(totals->sums[k], old->sums[k]));
+            choice->nodes[i].sums[k] = as_real(excess(totals.sums[k], old->sums[k]));
         }
     }
     for (size_t i = 0; i < choice->series.count; i++) {
@@ -42,18 +42,20 @@ static void take_run(struct summary *summary, const struct choice *choice)
 static inline void take_average(const struct choice *choice, uint32_t position,
                                 const struct decay *decay, struct fading fading, size_t speed)
 {
-    const struct call_node *node = &choice->session->nodes.items[position];
     double *sums = choice->nodes[position].sums;
-    double scale = decay_scale(decay, node->epoch, speed);
-#pragma GCC unroll 3
+    session_node_averages(choice->session, position, decay, speed, sums);
     for (size_t k = 0; k < NODE_SUMS; k++) {
-        sums[k] = node->smoothed[k].at[speed] * scale * fading.gain;
+        sums[k] *= fading.gain;
+    }
+    if (!choice->baseline) {
+        return;
     }
     const struct node_baseline *old = baseline_of_node(choice, position);
-    for (size_t k = 0; choice->baseline && k < NODE_SUMS; k++) {
+    struct node_totals totals = session_node_totals(choice->session, position);
+    for (size_t k = 0; k < NODE_SUMS; k++) {
         sums[k] -= old->averages[k].at[speed] * fading.faded * fading.gain;
         /* What has not run since the reset is 0, and not what rounding leaves of it. */
-        sums[k] = sums[k] > 0 && node->totals.sums[k] != old->sums[k] ? sums[k] : 0;
+        sums[k] = sums[k] > 0 && totals.sums[k] != old->sums[k] ? sums[k] : 0;
     }
 }
 
@@ -148,30 +150,45 @@ static bool take_nodes(struct inquiry *inquiry, struct choice *choice)
 static void sum_by_zone(struct inquiry *inquiry, const struct choice *choice)
 {
     const struct session *session = choice->session;
-    const struct node_totals *range_totals = choice->range_totals;
     for (uint32_t i = session->nodes.count; i--;) {
         const struct call_node *node = &session->nodes.items[i];
         const struct channel_zone *channel_zone = &session->channel_zones.items[node->channel_zone];
         struct node_in_scope *figures = &choice->nodes[i];
         figures->hier_ns += figures->sums[NODE_SELF];
-        if (!choice->channels[channel_zone->channel] ||
-            (figures->hier_ns == 0 && figures->sums[NODE_CALLS] == 0)) {
+        double activity = figures->hier_ns + figures->sums[NODE_CALLS];
+        for (size_t k = 0; k < SPARSE_MEASURES; k++) {
+            figures->sparse_hier[k] += figures->sums[NODE_FIRST_SPARSE + k];
+            activity += figures->sparse_hier[k];
+        }
+        if (!choice->channels[channel_zone->channel] || activity == 0) {
             *figures = (struct node_in_scope){0};
             continue;
         }
         if (node->parent != NOWHERE) {
             choice->nodes[node->parent].hier_ns += figures->hier_ns;
+            for (size_t k = 0; k < SPARSE_MEASURES; k++) {
+                choice->nodes[node->parent].sparse_hier[k] += figures->sparse_hier[k];
+            }
         }
         struct entry *entry = &inquiry->entries.items[choice->entry_of_zone[channel_zone->zone]];
-        entry->figures[QUANTITY_SELF] += figures->sums[NODE_SELF];
-        entry->figures[QUANTITY_HIER] += node->outermost ? figures->hier_ns : 0;
-        entry->figures[QUANTITY_CALLS] += figures->sums[NODE_CALLS];
-        const struct node_totals *totals = range_totals ? &range_totals[i] : &node->totals;
-        raise_to(&entry->longest_ns, totals->longest_ns);
-        if (totals->deepest > entry->deepest) {
-            entry->deepest = (uint32_t)lesser(totals->deepest, UINT32_MAX);
+        choice_add_node(choice, i, node->outermost, entry->figures, &entry->lacking);
+        uint64_t deepest = choice_totals(choice, i).deepest;
+        if (deepest > entry->deepest) {
+            entry->deepest = (uint32_t)lesser(deepest, UINT32_MAX);
         }
     }
+}
+
+static bool list_known_measures(struct inquiry *inquiry, struct choice *choice)
+{
+    const struct session *session = choice->session;
+    choice->known = inquiry_scratch(inquiry, session->channels.count, sizeof *choice->known);
+    for (uint32_t i = 0; choice->known && i < session->channels.count; i++) {
+        choice->known[i] = measures_known(session->channels.items[i].definition.measured);
+        inquiry->answer->summary.measured |=
+            choice->channels[i] ? choice->known[i] & ~SAMPLE_MEASURES : 0;
+    }
+    return choice->known != NULL;
 }
 
 bool inquiry_figures(struct inquiry *inquiry)
@@ -180,12 +197,20 @@ bool inquiry_figures(struct inquiry *inquiry)
         struct choice *choice = &inquiry->choices.items[i];
         choice->nodes =
             inquiry_scratch(inquiry, choice->session->nodes.count, sizeof *choice->nodes);
-        if (!choice->nodes || !take_nodes(inquiry, choice)) {
+        if (!choice->nodes || !list_known_measures(inquiry, choice) ||
+            !take_nodes(inquiry, choice)) {
             return false;
         }
         sum_by_zone(inquiry, choice);
     }
     double *outside = inquiry->entries.items[OUTSIDE_ENTRY].figures;
-    outside[QUANTITY_HIER] = outside[QUANTITY_SELF];
+    for (size_t measure = 0; measure < MEASURE_COUNT; measure++) {
+        outside[HIER_QUANTITY_OF(measure)] = outside[QUANTITY_OF(measure)];
+    }
+    for (size_t i = 0; i < inquiry->entries.count; i++) {
+        struct entry *entry = &inquiry->entries.items[i];
+        struct figures whole = inquiry_figures_of(inquiry, entry->figures, entry->lacking);
+        memcpy(entry->figures, whole.of, sizeof entry->figures);
+    }
     return true;
 }

@@ -24,22 +24,34 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
         const double figures[] = {as_real(sum[0]), as_real(sum[1]), as_real(sum[2])};
         const char *name = inquiry->entries.items[entry].name;
         if (inquiry_shows(inquiry, name, figures)) {
-            page->ranks[count++] = ranking_item(figures[inquiry->query->quantity], name, entry);
+            page->ranks[count++] =
+                ranking_item(as_real(sum[inquiry_frame_quantity(inquiry)]), name, entry);
         }
     }
     ranking_sort(page->ranks, page->ranks + count, count);
     struct frame_cell *cells = inquiry_items(inquiry, count, sizeof *cells);
-    if (!cells || !VECTOR_MAKE_ROOM(&inquiry->out, page->frames)) {
+    size_t width = inquiry->query->quantities.count;
+    int64_t *values = inquiry_items(inquiry, count * width, sizeof *values);
+    if (!cells || !values || !VECTOR_MAKE_ROOM(&inquiry->out, page->frames)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
         const uint64_t *sum = sums->rows[page->ranks[i].item];
         cells[i] = (struct frame_cell){catalog_frame_zone(inquiry, page->ranks[i].item),
                                        sum[QUANTITY_SELF], sum[QUANTITY_HIER], sum[QUANTITY_CALLS]};
+        for (size_t k = 0; k < width; k++) {
+            uint32_t quantity = (uint32_t)inquiry->query->quantities.items[k];
+            bool lacks =
+                sums->lacking[page->ranks[i].item] & MEASURE_BIT(quantity_measure(quantity));
+            values[i * width + k] =
+                lacks || !quantity_is_summed(quantity) ? -1 : (int64_t)sum[quantity];
+        }
     }
-    page->frames.items[page->frames.count++] = (struct frame_row){
-        .frame = frames_info(series, frames_stretch(frame)), .cells = {cells, count}};
-    page->items += ITEMS_PER_FRAME + sums->ran.count;
+    page->frames.items[page->frames.count++] =
+        (struct frame_row){.frame = frames_info(series, frames_stretch(frame)),
+                           .cells = {cells, count},
+                           .values = {values, count * width}};
+    page->items += ITEMS_PER_FRAME + sums->ran.count * (1 + width / 4);
     return true;
 }
 

@@ -61,15 +61,29 @@ bool frames_sum_nodes(struct inquiry *inquiry, const struct session *session,
     return true;
 }
 
+static bool asks_for_further(const struct inquiry *inquiry)
+{
+    bool asks = inquiry_frame_quantity(inquiry) >= BASIC_QUANTITIES;
+    for (size_t i = 0; i < inquiry->query->quantities.count; i++) {
+        asks |= inquiry->query->quantities.items[i] >= BASIC_QUANTITIES;
+    }
+    return asks;
+}
+
 static bool open_rows(struct inquiry *inquiry, const struct choice *choice, size_t row_count,
                       bool by_zone, struct frame_sums *sums)
 {
     const struct session *session = choice->session;
     *sums = (struct frame_sums){.row_of_channel_zone = inquiry_scratch(
                                     inquiry, session->channel_zones.count, sizeof(uint32_t)),
+                                .known_of_channel_zone = inquiry_scratch(
+                                    inquiry, session->channel_zones.count, sizeof(uint32_t)),
+                                .with_further = asks_for_further(inquiry),
+                                .lacking = inquiry_scratch(inquiry, row_count, sizeof(uint32_t)),
                                 .rows = inquiry_scratch(inquiry, row_count, sizeof *sums->rows),
                                 .ran.items = inquiry_scratch(inquiry, row_count, sizeof(uint32_t))};
-    if (!sums->row_of_channel_zone || !sums->rows || !sums->ran.items) {
+    if (!sums->row_of_channel_zone || !sums->known_of_channel_zone || !sums->lacking ||
+        !sums->rows || !sums->ran.items) {
         return false;
     }
     for (uint32_t i = 0; i < session->channel_zones.count; i++) {
@@ -78,6 +92,7 @@ static bool open_rows(struct inquiry *inquiry, const struct choice *choice, size
                            ? channel_zone->zone
                            : inquiry->entries.items[choice->entry_of_zone[channel_zone->zone]].row;
         sums->row_of_channel_zone[i] = choice->channels[channel_zone->channel] ? row : NOWHERE;
+        sums->known_of_channel_zone[i] = (uint32_t)choice->known[channel_zone->channel];
     }
     return true;
 }
@@ -94,10 +109,53 @@ bool frame_sums_open_by_zone(struct inquiry *inquiry, const struct choice *choic
     return open_rows(inquiry, choice, choice->session->zones.count, true, sums);
 }
 
+/* After the cells. A value counts in a frame in which its zone has time or calls. */
+static void add_further(struct frame_sums *sums, const struct kept_frame *frame)
+{
+    for (uint32_t i = 0; i < frame->cell_count; i++) {
+        const struct cell *cell = &frame->cells[i];
+        uint32_t channel_zone = cell->channel_zone & ~CELL_UPPER;
+        uint32_t row = sums->row_of_channel_zone[channel_zone];
+        if (row != NOWHERE && (cell->quantities[0] | cell->quantities[1] | cell->quantities[2])) {
+            sums->lacking[row] |= ~sums->known_of_channel_zone[channel_zone];
+        }
+    }
+    for (uint32_t i = 0; i < frame->sparse_cell_count; i++) {
+        const struct sparse_cell *cell = &frame->sparse_cells[i];
+        uint32_t row = sums->row_of_channel_zone[cell->channel_zone];
+        uint64_t *sum = row == NOWHERE ? NULL : sums->rows[row];
+        if (sum && (sum[0] | sum[1] | sum[2]) &&
+            !(sums->lacking[row] & MEASURE_BIT(cell->measure))) {
+            add_capped(&sum[QUANTITY_OF(cell->measure)], cell->self);
+            add_capped(&sum[HIER_QUANTITY_OF(cell->measure)],
+                       MEASURES[cell->measure].has_hier ? cell->hier : 0);
+        }
+    }
+    for (size_t i = 0; i < sums->ran.count; i++) {
+        uint64_t *sum = sums->rows[sums->ran.items[i]];
+        for (size_t form = 0;
+             form < 2 && !(sums->lacking[sums->ran.items[i]] & MEASURE_BIT(MEASURE_CPU)); form++) {
+            uint64_t cpu_ns = sum[QUANTITY_SELF + form];
+            for (size_t measure = FIRST_SPARSE_MEASURE; measure < MEASURE_COUNT; measure++) {
+                cpu_ns = excess(cpu_ns, MEASURES[measure].rule == BY_SUM_OFF_CPU
+                                            ? sum[QUANTITY_OF(measure) + form]
+                                            : 0);
+            }
+            sum[QUANTITY_OF(MEASURE_CPU) + form] = cpu_ns;
+        }
+    }
+}
+
 void frame_sums_take(struct frame_sums *sums, const struct kept_frame *frame)
 {
     while (sums->ran.count) {
-        memset(sums->rows[sums->ran.items[--sums->ran.count]], 0, sizeof *sums->rows);
+        uint32_t row = sums->ran.items[--sums->ran.count];
+        if (sums->with_further) {
+            memset(sums->rows[row], 0, sizeof *sums->rows);
+            sums->lacking[row] = 0;
+        } else {
+            memset(sums->rows[row], 0, BASIC_QUANTITIES * sizeof **sums->rows);
+        }
     }
     if (!frame) {
         return;
@@ -114,8 +172,11 @@ void frame_sums_take(struct frame_sums *sums, const struct kept_frame *frame)
             sums->ran.items[sums->ran.count++] = row;
         }
         int shift = cell->channel_zone & CELL_UPPER ? 32 : 0;
-        for (size_t i = 0; i < QUANTITIES; i++) {
+        for (size_t i = 0; i < BASIC_QUANTITIES; i++) {
             add_capped(&sum[i], (uint64_t)cell->quantities[i] << shift);
         }
+    }
+    if (sums->with_further) {
+        add_further(sums, frame);
     }
 }

@@ -28,7 +28,14 @@ bool frames_sum_nodes(struct inquiry *inquiry, const struct session *session,
 /* One frame's quantities in the chosen channels, for each entry that has a row. */
 struct frame_sums {
     uint32_t *row_of_channel_zone;
-    uint64_t (*rows)[QUANTITIES];
+    uint32_t *known_of_channel_zone; /* its set of measures */
+    /*
+     * Whether it takes the further measures too. It starts so if the query is of one of them, and
+     * can be set before the first frame is taken.
+     */
+    bool with_further;
+    uint64_t (*rows)[QUANTITY_COUNT];
+    uint32_t *lacking;  /* with_further: by row, the measures that are absent in this frame */
     LIST(uint32_t) ran; /* the rows that are not all zero */
 };
 

@@ -85,7 +85,8 @@ static void sum_column(struct inquiry *inquiry, struct frame_sums *sums, size_t 
 static void set_zone_value(struct inquiry *inquiry, const struct frame_sums *sums, size_t column)
 {
     uint32_t row = inquiry->entries.items[inquiry->selected].row;
-    inquiry->columns.items[column].zone_value = as_real(sums->rows[row][inquiry->query->quantity]);
+    inquiry->columns.items[column].zone_value =
+        as_real(sums->rows[row][inquiry_frame_quantity(inquiry)]);
 }
 
 bool zone_rows_add_history(struct inquiry *inquiry, struct zone_row *rows, size_t count)
@@ -113,7 +114,7 @@ bool zone_rows_add_history(struct inquiry *inquiry, struct zone_row *rows, size_
         sum_column(inquiry, &sums, all - width + at);
         for (size_t i = 0; i < sums.ran.count; i++) {
             size_t row = sums.ran.items[i];
-            values[row * width + at] = as_real(sums.rows[row][query->quantity]);
+            values[row * width + at] = as_real(sums.rows[row][inquiry_frame_quantity(inquiry)]);
         }
         if (has_selected) {
             set_zone_value(inquiry, &sums, all - width + at);

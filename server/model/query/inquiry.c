@@ -61,3 +61,56 @@ size_t inquiry_window(const struct inquiry *inquiry, size_t total, uint32_t reve
     *window = (struct window){(uint32_t)offset, (uint32_t)total};
     return query->limit ? lesser(query->limit, total - offset) : total - offset;
 }
+
+static void raise_real_to(double *highest, uint64_t value)
+{
+    *highest = as_real(value) > *highest ? as_real(value) : *highest;
+}
+
+void choice_add_node(const struct choice *choice, uint32_t node, bool with_hier, double *quantities,
+                     uint64_t *lacking)
+{
+    const struct node_in_scope *in_scope = &choice->nodes[node];
+    struct node_totals totals = choice_totals(choice, node);
+    *lacking |= ~choice->known[session_channel_zone_of(choice->session, node)->channel];
+    quantities[QUANTITY_SELF] += in_scope->sums[NODE_SELF];
+    quantities[QUANTITY_HIER] += with_hier ? in_scope->hier_ns : 0;
+    quantities[QUANTITY_CALLS] += in_scope->sums[NODE_CALLS];
+    raise_real_to(&quantities[QUANTITY_LONGEST], totals.longest_ns);
+    for (size_t i = 0; i < SPARSE_MEASURES; i++) {
+        double *forms = &quantities[QUANTITY_OF(FIRST_SPARSE_MEASURE + i)];
+        if (MEASURES[FIRST_SPARSE_MEASURE + i].rule == BY_MAXIMUM) {
+            raise_real_to(forms, totals.sums[NODE_FIRST_SPARSE + i]);
+        } else {
+            forms[0] += in_scope->sums[NODE_FIRST_SPARSE + i];
+            forms[1] += with_hier ? in_scope->sparse_hier[i] : 0;
+        }
+    }
+}
+
+struct figures inquiry_figures_of(const struct inquiry *inquiry, const double *quantities,
+                                  uint64_t lacking)
+{
+    struct figures figures = {.measured = inquiry->answer->summary.measured & ~lacking};
+    memcpy(figures.of, quantities, sizeof figures.of);
+    figures_complete(&figures);
+    /* A stream can claim more time off the processor than there was. */
+    for (size_t i = QUANTITY_OF(MEASURE_CPU); i <= HIER_QUANTITY_OF(MEASURE_CPU); i++) {
+        figures.of[i] = figures.of[i] > 0 ? figures.of[i] : 0;
+    }
+    return figures;
+}
+
+struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry)
+{
+    struct figures over = {0};
+    if (inquiry->medians) {
+        const struct entry *zone = &inquiry->entries.items[entry];
+        over.measured = inquiry->answer->summary.measured & ~zone->lacking;
+        for (uint32_t i = 0; i < QUANTITY_COUNT; i++) {
+            bool has_median = quantity_is_summed(i) && figures_have(&over, i);
+            over.of[i] = has_median ? zone->figures[i] - inquiry->medians[entry][i] : 0;
+        }
+    }
+    return over;
+}

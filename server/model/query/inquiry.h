@@ -4,12 +4,14 @@
 
 #include "server/model/query/ranking.h"
 #include "server/model/store/baseline.h"
+#include "server/model/store/node_totals.h"
 #include "server/model/store/session.h"
 
 /* A node's figures in the query's scope. */
 struct node_in_scope {
     double sums[NODE_SUMS];
     double hier_ns;
+    double sparse_hier[SPARSE_MEASURES];
 };
 
 /* A stream can claim more of them than there were calls. */
@@ -28,6 +30,7 @@ struct choice {
     bool reused;                  /* the chosen thread shares its nodes with earlier ones */
     uint64_t since_ns;            /* and has had them since then */
     const struct baseline *baseline;
+    uint64_t *known; /* by channel, the set of measures */
     uint32_t *entry_of_zone;
     struct node_in_scope *nodes;
     const struct node_totals *range_totals; /* of the frames in scope; NULL for those of the run */
@@ -37,8 +40,8 @@ struct choice {
 struct entry {
     const struct known_zone *zone;
     const char *name;
-    double figures[QUANTITIES];
-    uint64_t longest_ns;
+    double figures[QUANTITY_COUNT];
+    uint64_t lacking; /* the measures that are absent from any of its nodes that ran */
     uint32_t deepest;
     uint32_t flags;
     uint32_t kind;
@@ -64,8 +67,8 @@ struct inquiry {
     uint64_t first, last; /* the frame or the range, for those scopes */
     LIST(struct entry) entries;
     struct key_index entry_of_key;
-    double (*medians)[QUANTITIES]; /* by entry, for SCOPE_FRAME; else NULL */
-    uint32_t selected;             /* an entry, or NOWHERE */
+    double (*medians)[QUANTITY_COUNT]; /* by entry, for SCOPE_FRAME; else NULL */
+    uint32_t selected;                 /* an entry, or NOWHERE */
     VECTOR(struct zone_info) frame_zones;
     LIST(struct column) columns;
     size_t valued_columns; /* this many of the last have their zone_value already */
@@ -114,20 +117,31 @@ static inline bool entry_is_own_row(const struct entry *entry)
     return entry->kind == ZONE_OUTSIDE || entry->kind == ZONE_OWN_COST;
 }
 
-static inline struct figures quantities_as_figures(const double *figures)
+/* What heat and histories are of. A maximum has no value in each frame, so hier time stands in. */
+static inline uint32_t inquiry_frame_quantity(const struct inquiry *inquiry)
 {
-    return (struct figures){
-        .of = {figures[QUANTITY_SELF], figures[QUANTITY_HIER], figures[QUANTITY_CALLS]}};
+    return quantity_is_summed(inquiry->query->quantity) ? inquiry->query->quantity : QUANTITY_HIER;
 }
 
+/*
+ * Adds a node to the quantities of a zone, a path or an edge, and what its channel does not measure
+ * to `lacking`. The hier forms are left out where a caller has brought them already.
+ */
+void choice_add_node(const struct choice *choice, uint32_t node, bool with_hier, double *quantities,
+                     uint64_t *lacking);
+
+/* For the answer, from quantities that were added up so. */
+struct figures inquiry_figures_of(const struct inquiry *inquiry, const double *quantities,
+                                  uint64_t lacking);
+
 /* All zero outside SCOPE_FRAME. */
-static inline struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry)
+struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry);
+
+/* Of the frames in scope or, where those are averaged, of the run. */
+static inline struct node_totals choice_totals(const struct choice *choice, uint32_t node)
 {
-    double over[QUANTITIES] = {0};
-    for (size_t i = 0; inquiry->medians && i < QUANTITIES; i++) {
-        over[i] = inquiry->entries.items[entry].figures[i] - inquiry->medians[entry][i];
-    }
-    return quantities_as_figures(over);
+    return choice->range_totals ? choice->range_totals[node]
+                                : session_node_totals(choice->session, node);
 }
 
 static inline uint32_t choice_entry(const struct choice *choice, uint32_t node)

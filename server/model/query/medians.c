@@ -7,7 +7,7 @@
 enum {
     MOST_FRAMES = 256,
     FEWEST_FRAMES = 8,
-    MOST_VALUES = 1 << 18, /* zones by frames */
+    MOST_VALUES = 3 << 18, /* zones by quantities by frames */
     MOST_CELLS = 1 << 21,
 };
 
@@ -99,34 +99,45 @@ bool inquiry_medians(struct inquiry *inquiry)
         struct entry *entry = &inquiry->entries.items[i];
         entry->row = quantities_ran(entry->figures) || i == inquiry->selected ? rows++ : NOWHERE;
     }
+    uint32_t quantities[QUANTITY_COUNT];
+    size_t width = 0;
+    for (uint32_t i = 0; i < QUANTITY_COUNT; i++) {
+        uint64_t measured = inquiry->answer->summary.measured | SAMPLE_MEASURES;
+        if (quantity_exists(i) && quantity_is_summed(i) &&
+            (measured & MEASURE_BIT(quantity_measure(i)))) {
+            quantities[width++] = i;
+        }
+    }
     size_t cells = choice->axis->latest ? choice->axis->latest->cell_count : 0;
-    uint64_t most = lesser(MOST_FRAMES, lesser(MOST_VALUES / (rows + 1), MOST_CELLS / (cells + 1)));
+    uint64_t most =
+        lesser(MOST_FRAMES, lesser(MOST_VALUES / width / (rows + 1), MOST_CELLS / (cells + 1)));
     raise_to(&most, FEWEST_FRAMES);
     const struct kept_frame *frames[MOST_FRAMES];
     size_t count = pick_frames(choice->axis, most, frames);
 
     struct frame_sums sums;
-    uint64_t *values = inquiry_scratch(inquiry, rows * count, QUANTITIES * sizeof *values);
+    uint64_t *values = inquiry_scratch(inquiry, rows * count, width * sizeof *values);
     inquiry->medians = inquiry_scratch(inquiry, inquiry->entries.count, sizeof *inquiry->medians);
     if (!values || !inquiry->medians || !frame_sums_open(inquiry, choice, rows, &sums)) {
         return false;
     }
+    sums.with_further |= width > BASIC_QUANTITIES;
     uint64_t lengths_ns[MOST_FRAMES];
     for (size_t at = 0; at < count; at++) {
         lengths_ns[at] = frames[at]->length_ns;
         frame_sums_take(&sums, frames[at]);
         for (size_t i = 0; i < sums.ran.count; i++) {
             size_t row = sums.ran.items[i];
-            for (size_t k = 0; k < QUANTITIES; k++) {
-                values[(row * QUANTITIES + k) * count + at] = sums.rows[row][k];
+            for (size_t k = 0; k < width; k++) {
+                values[(row * width + k) * count + at] = sums.rows[row][quantities[k]];
             }
         }
     }
     for (size_t i = 0; i < inquiry->entries.count; i++) {
         struct entry *entry = &inquiry->entries.items[i];
-        for (size_t k = 0; entry->row != NOWHERE && k < QUANTITIES; k++) {
-            inquiry->medians[i][k] =
-                select_median(values + (entry->row * QUANTITIES + k) * count, (ptrdiff_t)count);
+        for (size_t k = 0; entry->row != NOWHERE && k < width; k++) {
+            inquiry->medians[i][quantities[k]] =
+                select_median(values + (entry->row * width + k) * count, (ptrdiff_t)count);
         }
         entry->row = NOWHERE;
     }

@@ -36,7 +36,7 @@ static struct cached_zone *find_zone(struct statistics_cache *cache, const struc
 }
 
 static bool add_frame(const struct pool *pool, const struct frame_sums *sums, uint64_t number,
-                      bool in_percentiles, struct cached_zone **zones)
+                      uint32_t quantity, bool in_percentiles, struct cached_zone **zones)
 {
     for (size_t i = 0; i < sums->ran.count; i++) {
         const uint64_t *quantities = sums->rows[sums->ran.items[i]];
@@ -44,11 +44,9 @@ static bool add_frame(const struct pool *pool, const struct frame_sums *sums, ui
         if (number < zone->end) {
             continue;
         }
-        for (size_t k = 0; k < QUANTITIES; k++) {
-            double value = as_real(quantities[k]);
-            zone->sums[k] += value;
-            zone->sums[QUANTITIES + k] += value * value;
-        }
+        double value = as_real(quantities[quantity]);
+        zone->moments.sum += value;
+        zone->moments.square_sum += value * value;
         if (in_percentiles && !histogram_add(&zone->hier_ns, pool, quantities[QUANTITY_HIER])) {
             return false;
         }
@@ -62,7 +60,7 @@ bool statistics_cache_update(struct inquiry *inquiry, const struct choice *choic
 {
     struct statistics_cache *cache = inquiry->cache;
     const struct series *series = choice->axis;
-    uint64_t subject = frames_subject(choice);
+    uint64_t subject = key_join(frames_subject(choice), inquiry_frame_quantity(inquiry));
     if (cache->subject != subject) {
         statistics_cache_forget(cache, inquiry->model);
         cache->subject = subject;
@@ -90,7 +88,7 @@ bool statistics_cache_update(struct inquiry *inquiry, const struct choice *choic
     for (uint32_t at = (uint32_t)start; at < end_position; at++) {
         const struct kept_frame *frame = series_frame_at(series, at);
         frame_sums_take(sums, frame);
-        if (!add_frame(&pool, sums, frame->number,
+        if (!add_frame(&pool, sums, frame->number, inquiry_frame_quantity(inquiry),
                        frame->number && !inquiry->model->embedded_history_bytes, zones)) {
             statistics_cache_forget(cache, inquiry->model);
             return false;
@@ -144,7 +142,7 @@ const struct averages *averages_take(struct inquiry *inquiry, const struct choic
 {
     struct averages *kept = inquiry->averages;
     const struct series *series = choice->axis;
-    size_t quantity = inquiry->query->quantity;
+    size_t quantity = inquiry_frame_quantity(inquiry);
     uint64_t subject = key_join(frames_subject(choice), quantity * SPEEDS + speed);
     /* Where the last frame that they hold has aged out, so may others that they lack. */
     if (kept->subject != subject || kept->end < frames_memory_start(series)) {

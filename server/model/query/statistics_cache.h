@@ -7,15 +7,19 @@
 
 #include "server/model/query/frames.h"
 
+struct moments {
+    double sum, square_sum;
+};
+
 struct cached_zone {
     uint64_t end; /* it holds the frames before this number */
     double frames;
-    double sums[2 * QUANTITIES]; /* the values, then their squares */
+    struct moments moments; /* of the query's quantity */
     struct histogram hier_ns;
 };
 
 struct statistics_cache {
-    uint64_t subject; /* a hash of the series, the channels and the first frame that counts */
+    uint64_t subject; /* a hash of the series, the channels, the first frame and the quantity */
     struct arena arena;
     size_t charged_bytes;
     struct key_index of_key;
@@ -30,13 +34,9 @@ bool statistics_cache_update(struct inquiry *inquiry, const struct choice *choic
                              struct frame_sums *sums, uint32_t end_position,
                              struct cached_zone **zones);
 
-/* Charges the cache to the account,  or drops it if it is too large. */
+/* Charges the cache to the account, or drops it if it is too large. */
 void statistics_cache_settle(struct statistics_cache *cache, struct model *model);
 void statistics_cache_forget(struct statistics_cache *cache, struct model *model);
-
-struct moments {
-    double sum, square_sum;
-};
 
 /* Zones' smoothed values and squares in a choice of channels, which no track has. */
 struct averages {

@@ -3,10 +3,11 @@
 
 struct path {
     uint64_t key;
-    double figures[QUANTITIES];
+    double figures[BASIC_QUANTITIES]; /* the others are added up only for the rows that are sent */
     double child_calls;
     const struct known_channel *channel; /* for a path of depth 0 */
     uint32_t parent, entry;
+    uint32_t row;                       /* in the answer, plus one; or 0 */
     uint32_t first_child, next_sibling; /* of those that are shown */
     uint16_t depth;
     uint8_t marks;
@@ -19,6 +20,7 @@ struct forest {
     uint32_t count;
     struct key_index of_key;
     uint32_t first_root;
+    uint32_t **path_of_node; /* by choice; NOWHERE for a node that did not run */
 };
 
 static uint32_t intern_path(struct forest *forest, const struct choice *choice, uint32_t node,
@@ -64,6 +66,7 @@ static void merge_nodes(struct forest *forest, const struct choice *choice, uint
 {
     for (uint32_t i = 0; i < choice->session->nodes.count; i++) {
         if (!path_of_node[i]) {
+            path_of_node[i] = NOWHERE;
             continue;
         }
         uint32_t caller = choice->session->nodes.items[i].parent;
@@ -87,6 +90,7 @@ static bool grow_forest(struct forest *forest)
 {
     struct inquiry *inquiry = forest->inquiry;
     uint32_t **path_of_node = inquiry_scratch(inquiry, inquiry->choices.count, sizeof(uint32_t *));
+    forest->path_of_node = path_of_node;
     size_t most = 0;
     for (size_t i = 0; path_of_node && i < inquiry->choices.count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
@@ -259,13 +263,33 @@ static uint32_t *order_paths(struct forest *forest, uint32_t *total)
     return order;
 }
 
+/* Until the end, each row's `measured` holds what it lacks. */
+static void add_figures(const struct forest *forest, struct tree_row *rows, size_t count)
+{
+    const struct inquiry *inquiry = forest->inquiry;
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        const struct choice *choice = &inquiry->choices.items[i];
+        for (uint32_t node = 0; node < choice->session->nodes.count; node++) {
+            uint32_t path = forest->path_of_node[i][node];
+            if (path != NOWHERE && forest->paths[path].row) {
+                struct figures *figures = &rows[forest->paths[path].row - 1].figures;
+                choice_add_node(choice, node, true, figures->of, &figures->measured);
+            }
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        rows[i].figures = inquiry_figures_of(inquiry, rows[i].figures.of, rows[i].figures.measured);
+    }
+}
+
 static bool write_rows(const struct forest *forest, const uint32_t *order, size_t count)
 {
     struct inquiry *inquiry = forest->inquiry;
     VECTOR(struct zone_info) zones = {0};
     struct tree_row *rows = inquiry_items(inquiry, count, sizeof *rows);
     for (size_t i = 0; i < count; i++) {
-        const struct path *path = &forest->paths[order[i]];
+        struct path *path = &forest->paths[order[i]];
+        path->row = (uint32_t)i + 1;
         uint32_t unlisted = NOWHERE;
         uint32_t *zone = path->channel ? &unlisted : &inquiry->entries.items[path->entry].tree_zone;
         if (!rows || !VECTOR_MAKE_ROOM(&inquiry->out, zones)) {
@@ -281,10 +305,11 @@ static bool write_rows(const struct forest *forest, const uint32_t *order, size_
                                     *zone,
                                     path->depth,
                                     path->marks,
-                                    quantities_as_figures(path->figures),
+                                    {.measured = 0},
                                     path->child_calls,
                                     entry_over_median(inquiry, path->entry)};
     }
+    add_figures(forest, rows, count);
     struct answer *answer = inquiry->answer;
     answer->tree.items = rows;
     answer->tree.count = count;

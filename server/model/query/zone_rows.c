@@ -66,8 +66,8 @@ static void add_row(struct inquiry *inquiry, struct zone_row *rows, size_t *coun
     entry->row = (uint32_t)(*count)++;
     struct zone_row *row = &rows[entry->row];
     row->zone = catalog_info(inquiry, position);
-    row->figures = quantities_as_figures(entry->figures);
-    row->call_max_ns = as_real(entry->longest_ns);
+    row->figures = inquiry_figures_of(inquiry, entry->figures, entry->lacking);
+    row->call_max_ns = entry->figures[QUANTITY_LONGEST];
     row->recursion = entry->deepest;
     if (row->figures.calls >= 1e-9) {
         row->call_mean_ns = row->figures.hier_ns / row->figures.calls;

@@ -17,6 +17,7 @@ struct pooling {
     bool smoothed;
     size_t speed;
     bool any_percentiles;
+    uint32_t quantity; /* that heat is of */
 };
 
 /* `old` is the track as it was at a reset, or NULL. */
@@ -24,17 +25,17 @@ static inline void pool_averages(const struct pooling *pooling, struct pooled *p
                                  const struct track *track, double scale,
                                  const struct track_baseline *old, struct fading fading)
 {
-    size_t quantity = pooling->inquiry->query->quantity;
+    size_t quantity = pooling->quantity;
     pooled->weight += 1;
     if (old && old->sums[quantity] == track->sums[quantity]) {
         return;
     }
     size_t speed = pooling->speed;
     double mean = track->smoothed[quantity].at[speed] * scale;
-    double mean_square = track->smoothed[QUANTITIES + quantity].at[speed] * scale;
+    double mean_square = track->smoothed[BASIC_QUANTITIES + quantity].at[speed] * scale;
     if (old) {
         mean -= old->averages[quantity].at[speed] * fading.faded;
-        mean_square -= old->averages[QUANTITIES + quantity].at[speed] * fading.faded;
+        mean_square -= old->averages[BASIC_QUANTITIES + quantity].at[speed] * fading.faded;
     }
     pooled->sum += mean * fading.gain;
     pooled->square_sum += mean_square * fading.gain;
@@ -44,7 +45,7 @@ static bool pool_tracks(const struct pooling *pooling, const struct choice *choi
                         const struct series *series)
 {
     struct inquiry *inquiry = pooling->inquiry;
-    size_t quantity = inquiry->query->quantity;
+    size_t quantity = pooling->quantity;
     struct series_baseline before = baseline_of_series(choice->baseline, series);
     struct fading fading = baseline_fading(choice->baseline, series, pooling->speed);
     for (uint32_t i = 0; i < series->tracks.count; i++) {
@@ -54,14 +55,15 @@ static bool pool_tracks(const struct pooling *pooling, const struct choice *choi
             continue;
         }
         struct pooled *pooled = &pooling->rows[row];
-        if (pooling->smoothed) {
+        bool has_quantity = quantity < BASIC_QUANTITIES;
+        if (has_quantity && pooling->smoothed) {
             pool_averages(pooling, pooled, track,
                           decay_scale(&series->decay, track->epoch, pooling->speed),
                           i < before.track_count ? &before.tracks[i] : NULL, fading);
-        } else {
+        } else if (has_quantity) {
             pooled->weight += as_real(series->received);
             pooled->sum += track->sums[quantity];
-            pooled->square_sum += track->sums[QUANTITIES + quantity];
+            pooled->square_sum += track->sums[BASIC_QUANTITIES + quantity];
         }
         if (pooled->hier_ns &&
             !histogram_merge(pooled->hier_ns, &inquiry->scratch, &series->hier_ns.items[i])) {
@@ -77,10 +79,10 @@ static bool pool_frame(const struct pooling *pooling, const struct frame_sums *s
     for (size_t i = 0; i < sums->ran.count; i++) {
         const uint64_t *quantities = sums->rows[sums->ran.items[i]];
         struct pooled *pooled = &pooling->rows[sums->ran.items[i]];
-        double value = as_real(quantities[pooling->inquiry->query->quantity]);
+        double value = as_real(quantities[pooling->quantity]);
         pooled->sum += weight * value;
         pooled->square_sum += weight * value * value;
-        if (pooled->hier_ns && in_percentiles &&
+        if (pooled->hier_ns && pooling->any_percentiles && in_percentiles &&
             !histogram_add(pooled->hier_ns, &pooling->inquiry->scratch,
                            quantities[QUANTITY_HIER])) {
             return false;
@@ -94,7 +96,6 @@ static bool pool_cache(const struct pooling *pooling, const struct choice *choic
                        struct frame_sums *sums, uint32_t end)
 {
     struct inquiry *inquiry = pooling->inquiry;
-    size_t quantity = inquiry->query->quantity;
     struct cached_zone **zones =
         inquiry_scratch(inquiry, pooling->count, sizeof(struct cached_zone *));
     bool pooled = zones && statistics_cache_update(inquiry, choice, sums, end, zones);
@@ -102,11 +103,11 @@ static bool pool_cache(const struct pooling *pooling, const struct choice *choic
         struct pooled *row = &pooling->rows[i];
         if (!pooling->smoothed) {
             row->weight += zones[i]->frames;
-            row->sum += zones[i]->sums[quantity];
-            row->square_sum += zones[i]->sums[QUANTITIES + quantity];
+            row->sum += zones[i]->moments.sum;
+            row->square_sum += zones[i]->moments.square_sum;
         }
-        pooled =
-            !row->hier_ns || histogram_merge(row->hier_ns, &inquiry->scratch, &zones[i]->hier_ns);
+        pooled = !row->hier_ns || !pooling->any_percentiles ||
+                 histogram_merge(row->hier_ns, &inquiry->scratch, &zones[i]->hier_ns);
     }
     statistics_cache_settle(inquiry->cache, inquiry->model);
     return pooled;
@@ -173,13 +174,17 @@ static bool pool_choice(const struct pooling *pooling, const struct choice *choi
     /* A reset can be taken out of the tracks' averages, but not out of their histograms. */
     bool from_frames =
         inquiry->narrowed || (choice->baseline && (!pooling->smoothed || pooling->any_percentiles));
+    /* No track has a further measure, so its heat always comes from the frames. */
+    bool reads_frames = from_frames || pooling->quantity >= BASIC_QUANTITIES;
+    struct pooling of_frames = *pooling;
+    of_frames.any_percentiles &= from_frames;
     struct frame_sums sums;
-    if (from_frames && !frame_sums_open(inquiry, choice, pooling->count, &sums)) {
+    if (reads_frames && !frame_sums_open(inquiry, choice, pooling->count, &sums)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        if (from_frames ? !pool_kept_frames(pooling, choice, &sums, series[i])
-                        : !pool_tracks(pooling, choice, series[i])) {
+        if ((reads_frames && !pool_kept_frames(&of_frames, choice, &sums, series[i])) ||
+            (!from_frames && !pool_tracks(pooling, choice, series[i]))) {
             return false;
         }
     }
@@ -223,7 +228,8 @@ bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, si
                               .rows = inquiry_scratch(inquiry, count, sizeof(struct pooled)),
                               .count = count,
                               .smoothed = query->scope == SCOPE_SMOOTHED,
-                              .speed = excess(query->smoothing, 1)};
+                              .speed = excess(query->smoothing, 1),
+                              .quantity = inquiry_frame_quantity(inquiry)};
     if (!pooling.rows) {
         return false;
     }

@@ -1,5 +1,7 @@
 #include "server/model/store/baseline.h"
 
+#include "server/model/store/node_totals.h"
+
 static size_t baseline_size(size_t nodes, size_t series, size_t tracks)
 {
     return sizeof(struct baseline) + nodes * sizeof(struct node_baseline) +
@@ -8,13 +10,14 @@ static size_t baseline_size(size_t nodes, size_t series, size_t tracks)
 
 static void copy_node(const struct session *session, uint32_t position, struct node_baseline *copy)
 {
-    const struct call_node *node = &session->nodes.items[position];
     const struct decay *decay = &session_series_of(session, position)->decay;
-    for (size_t i = 0; i < NODE_SUMS; i++) {
-        copy->sums[i] = node->totals.sums[i];
-        for (size_t speed = 0; speed < SPEEDS; speed++) {
-            copy->averages[i].at[speed] =
-                node->smoothed[i].at[speed] * decay_scale(decay, node->epoch, speed);
+    struct node_totals totals = session_node_totals(session, position);
+    memcpy(copy->sums, totals.sums, sizeof copy->sums);
+    for (size_t speed = 0; speed < SPEEDS; speed++) {
+        double averages[NODE_SUMS];
+        session_node_averages(session, position, decay, speed, averages);
+        for (size_t i = 0; i < NODE_SUMS; i++) {
+            copy->averages[i].at[speed] = averages[i];
         }
     }
 }
@@ -26,7 +29,7 @@ static void copy_tracks(const struct series *series, struct track_baseline *copi
         memcpy(copies[at].sums, track->sums, sizeof copies[at].sums);
         for (size_t speed = 0; speed < SPEEDS; speed++) {
             double scale = decay_scale(&series->decay, track->epoch, speed);
-            for (size_t i = 0; i < 2 * QUANTITIES; i++) {
+            for (size_t i = 0; i < 2 * BASIC_QUANTITIES; i++) {
                 copies[at].averages[i].at[speed] = track->smoothed[i].at[speed] * scale;
             }
         }

@@ -12,8 +12,8 @@ struct node_baseline {
 };
 
 struct track_baseline {
-    double sums[QUANTITIES];
-    struct smoothed averages[2 * QUANTITIES];
+    double sums[BASIC_QUANTITIES];
+    struct smoothed averages[2 * BASIC_QUANTITIES];
 };
 
 struct series_baseline {

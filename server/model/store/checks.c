@@ -60,6 +60,14 @@ static bool check_measures(const struct session *session, const struct measures 
             return false;
         }
     }
+    for (size_t i = 0; i < measures->further.count; i++) {
+        const struct further_value *further = &measures->further.items[i];
+        if (measure_is_sparse(further->measure) &&
+            (!check_known("node", further->node, session->defined.nodes, failure) ||
+             !check_size(MEASURES[further->measure].name, further->value, failure))) {
+            return false;
+        }
+    }
     for (size_t i = 0; i < measures->counters.count; i++) {
         if (!check_known("counter", measures->counters.items[i].counter, session->defined.counters,
                          failure)) {

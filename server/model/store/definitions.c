@@ -129,11 +129,13 @@ bool session_define_channel(struct session *session, const struct channel_defini
     if (definition->since_ns > MAX_TIME_NS) {
         return FAIL(failure, "channel %u has an absurd time", id);
     }
+    struct channel_definition kept = *definition;
+    kept.measured = session->lost_sparse ? 0 : kept.measured;
     if (id > session->defined.channels) {
         session->defined.channels++;
-        session->full = session->full || !keep_channel(session, *definition);
+        session->full = session->full || !keep_channel(session, kept);
     } else if (id < session->channels.count) {
-        update_channel(session, &session->channels.items[id], *definition);
+        update_channel(session, &session->channels.items[id], kept);
     }
     return true;
 }
@@ -293,6 +295,7 @@ void session_forget_definitions(struct session *session)
     VECTOR_FREE(pool, session->zones);
     VECTOR_FREE(pool, session->channels);
     VECTOR_FREE(pool, session->nodes);
+    VECTOR_FREE(pool, session->sparse_nodes);
     VECTOR_FREE(pool, session->channel_zones);
     VECTOR_FREE(pool, session->counters);
     key_index_free(&session->zone_of_key, pool);

@@ -51,6 +51,7 @@ static void parts_copy(const struct message_parts *parts, void *out)
 static size_t kept_frame_body_size(const struct kept_frame *frame)
 {
     return frame->cell_count * sizeof *frame->cells +
+           frame->sparse_cell_count * sizeof *frame->sparse_cells +
            frame->counter_count * sizeof *frame->counters + frame->messages.size;
 }
 
@@ -65,9 +66,11 @@ static void replace_body(struct kept_frame *frame, const struct pool *pool,
 {
     pool_free(pool, frame->cells, kept_frame_body_size(frame));
     frame->cells = body->cells;
+    frame->sparse_cells = body->sparse_cells;
     frame->counters = body->counters;
     frame->messages = body->messages;
     frame->cell_count = body->cell_count;
+    frame->sparse_cell_count = body->sparse_cell_count;
     frame->counter_count = body->counter_count;
 }
 
@@ -83,6 +86,8 @@ bool kept_frame_extend(struct kept_frame *frame, const struct pool *pool,
 {
     const struct frame *items = parts->items;
     struct kept_frame body = {.cell_count = frame->cell_count + sum->cell_count,
+                              .sparse_cell_count =
+                                  frame->sparse_cell_count + sum->sparse_cell_count,
                               .counter_count = frame->counter_count,
                               .messages.size = frame->messages.size + parts_size(parts)};
     for (size_t i = 0; i < parts->count; i++) {
@@ -93,15 +98,19 @@ bool kept_frame_extend(struct kept_frame *frame, const struct pool *pool,
     if (!body.cells) {
         return false;
     }
-    body.counters = (void *)(body.cells + body.cell_count);
+    body.sparse_cells = (void *)(body.cells + body.cell_count);
+    body.counters = (void *)(body.sparse_cells + body.sparse_cell_count);
     char *messages = (char *)(body.counters + body.counter_count);
     body.messages.data = messages;
     if (frame->cells) {
         memcpy(body.cells, frame->cells, frame->cell_count * sizeof *body.cells);
+        memcpy(body.sparse_cells, frame->sparse_cells,
+               frame->sparse_cell_count * sizeof *body.sparse_cells);
         memcpy(body.counters, frame->counters, frame->counter_count * sizeof *body.counters);
         memcpy(messages, frame->messages.data, frame->messages.size);
     }
-    sample_sum_write_cells(sum, body.cells + frame->cell_count);
+    sample_sum_write_cells(sum, body.cells + frame->cell_count,
+                           body.sparse_cells + frame->sparse_cell_count);
     parts_copy(parts, messages + frame->messages.size);
     struct counter_value *value = body.counters + frame->counter_count;
     for (size_t i = 0; i < parts->count; i++) {

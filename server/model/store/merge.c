@@ -250,8 +250,10 @@ bool merge_session(const struct session *ended)
     for (uint32_t i = 0; i < ended->nodes.count; i++) {
         merge.nodes[i] = merge_node(&merge, i);
         unplaced_nodes += i && !merge.nodes[i];
-        node_totals_add(&merge.into->nodes.items[merge.nodes[i]].totals,
-                        &ended->nodes.items[i].totals);
+        struct node_totals sum = session_node_totals(merge.into, merge.nodes[i]);
+        struct node_totals added = session_node_totals(ended, i);
+        node_totals_add(&sum, &added);
+        session_set_node_totals(merge.into, merge.nodes[i], &sum);
     }
     for (uint32_t i = 0; i < ended->series.count; i++) {
         merge_series(&merge, ended->series.items[i]);

@@ -7,19 +7,21 @@
 #define SERVER_MODEL_STORE_SAMPLE_SUM_H
 
 #include "server/model/store/capped.h"
-#include "server/model/store/state.h"
+#include "server/model/store/node_totals.h"
 
 struct sample_sum {
     struct session *session;
     uint32_t first_node; /* every callee is listed before its caller */
     uint32_t first_channel_zone;
-    uint32_t cell_count;
+    uint32_t cell_count, sparse_cell_count;
+    bool has_sparse;
     bool adds_to_channels; /* their totals, when it is closed */
 };
 
 static inline struct sample_sum sample_sum_begin(struct session *session)
 {
-    return (struct sample_sum){session, NOWHERE, NOWHERE, 0, false};
+    return (struct sample_sum){
+        .session = session, .first_node = NOWHERE, .first_channel_zone = NOWHERE};
 }
 
 static inline void sample_sum_add(struct sample_sum *sum, uint32_t position, uint64_t self_ns,
@@ -45,6 +47,10 @@ static inline void sample_sum_add(struct sample_sum *sum, uint32_t position, uin
     sum->first_node = position;
 }
 
+/* `sparse` counts the sparse measures from 0. A maximum has no sums, and is passed over. */
+void sample_sum_add_sparse(struct sample_sum *sum, uint32_t position, size_t sparse,
+                           uint64_t value);
+
 /* Works out the hier times, and lists the channel zones that ran. */
 void sample_sum_close(struct sample_sum *sum);
 
@@ -52,14 +58,9 @@ void sample_sum_close(struct sample_sum *sum);
 struct sample_sum sample_sum_of_frame(struct session *session, const struct message_parts *parts);
 
 /* These take a closed sum. */
-void sample_sum_write_cells(const struct sample_sum *sum, struct cell *cells);
+void sample_sum_write_cells(const struct sample_sum *sum, struct cell *cells,
+                            struct sparse_cell *sparse_cells);
 void sample_sum_tell_observer(const struct sample_sum *sum);
 void sample_sum_end(struct sample_sum *sum);
-
-/* Adds checked measures to totals that stand at the nodes' positions. */
-void node_totals_add_measures(const struct session *session, const struct measures *measures,
-                              struct node_totals *totals);
-
-void node_totals_add(struct node_totals *into, const struct node_totals *from);
 
 #endif

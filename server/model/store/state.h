@@ -17,7 +17,13 @@
 
 struct cell {
     uint32_t channel_zone;
-    uint32_t quantities[3]; /* by enum query_quantity */
+    uint32_t quantities[BASIC_QUANTITIES]; /* by quantity */
+};
+
+/* A channel zone's sum of one sparse measure, where that is not 0. Those of one pair add up. */
+struct sparse_cell {
+    uint32_t channel_zone, measure;
+    uint64_t self, hier;
 };
 
 struct counter_value {
@@ -38,9 +44,10 @@ struct kept_frame {
 
     /* One allocation, in this order. */
     struct cell *cells;
+    struct sparse_cell *sparse_cells;
     struct counter_value *counters;
     struct bytes messages; /* each after its length; late ones follow the frame's own */
-    uint32_t cell_count, counter_count;
+    uint32_t cell_count, sparse_cell_count, counter_count;
 
     struct bytes timeline; /* its messages, each after its length */
 };
@@ -53,20 +60,20 @@ struct message_parts {
     bool bare;
 };
 
-enum { QUANTITIES = 3, WORST_FRAMES = 32, RECENT_FRAMES = 31 };
+enum { WORST_FRAMES = 32, RECENT_FRAMES = 31 };
 
 /* Leaves a cursor room for a session's position beside it. */
 #define MAX_FRAME_NUMBER (UINT64_C(1) << 44)
 
-/* One zone's per-frame sums over all the series' channels. Arrays are by enum query_quantity. */
+/* One zone's per-frame sums over all the series' channels. Arrays are by quantity. */
 struct track {
     uint32_t zone;
     uint32_t epoch;
     uint32_t next; /* in the list of those that ran in the frame in hand */
     bool listed;
-    uint64_t in_frame[QUANTITIES];
-    struct smoothed smoothed[2 * QUANTITIES]; /* the values, then their squares */
-    double sums[2 * QUANTITIES];              /* likewise, over all frames */
+    uint64_t in_frame[BASIC_QUANTITIES];
+    struct smoothed smoothed[2 * BASIC_QUANTITIES]; /* the values, then their squares */
+    double sums[2 * BASIC_QUANTITIES];              /* likewise, over all frames */
 };
 
 /* The lengths that a hitch stands out from. */
@@ -167,14 +174,24 @@ struct channel_zone {
     uint32_t next;              /* in the sum in hand */
     uint16_t least_depth;       /* of its nodes */
     bool listed;
-    uint64_t in_sum[QUANTITIES];
+    bool has_sparse; /* so that `sparse_in_sum` is not touched for nothing */
+    uint64_t in_sum[BASIC_QUANTITIES];
+    struct {
+        uint64_t self, hier;
+    } sparse_in_sum[SPARSE_MEASURES];
 };
 
-enum { NODE_SELF, NODE_CALLS, NODE_RECURSIVE_CALLS, NODE_SUMS };
+enum {
+    NODE_SELF,
+    NODE_CALLS,
+    NODE_RECURSIVE_CALLS,
+    NODE_FIRST_SPARSE,
+    NODE_SUMS = NODE_FIRST_SPARSE + SPARSE_MEASURES
+};
 
 struct node_totals {
-    uint64_t sums[NODE_SUMS];
     uint64_t longest_ns, deepest;
+    uint64_t sums[NODE_SUMS]; /* a sparse measure's is by its rule, and so can be a maximum */
 };
 
 struct call_node {
@@ -183,12 +200,24 @@ struct call_node {
     uint32_t next; /* in the sum in hand */
     uint32_t epoch;
     uint32_t zone_id; /* as it was defined */
+    uint32_t sparse;  /* its place in the session's sparse nodes plus one, or 0 */
     uint16_t depth;
     bool outermost; /* no caller above it has its zone, so its hier time counts for the zone */
     bool listed;
     uint64_t hier_in_sum_ns;
-    struct node_totals totals;
-    struct smoothed smoothed[NODE_SUMS];
+    struct {
+        uint64_t longest_ns, sums[NODE_FIRST_SPARSE], deepest;
+    } totals;
+    struct smoothed smoothed[NODE_FIRST_SPARSE];
+};
+
+/* A node's sparse measures. It has none until it, or a node below it, gets a value of one. */
+struct sparse_node {
+    uint32_t epoch;
+    bool in_sum; /* it has a value in the sum in hand, or a node below it has */
+    uint64_t hier_in_sum[SPARSE_MEASURES];
+    uint64_t totals[SPARSE_MEASURES];
+    struct smoothed smoothed[SPARSE_MEASURES];
 };
 
 struct known_counter {
@@ -228,6 +257,8 @@ struct session {
     VECTOR(struct known_zone) zones;
     VECTOR(struct known_channel) channels;
     VECTOR(struct call_node) nodes;
+    VECTOR(struct sparse_node) sparse_nodes;
+    bool lost_sparse; /* a value found no memory, so no further measure is known any more */
     VECTOR(struct channel_zone) channel_zones;
     VECTOR(struct known_counter) counters;
     struct key_index zone_of_key, zone_of_name, channel_zone_of_key;
