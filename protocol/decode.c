@@ -189,15 +189,13 @@ static int store_string(struct decoder *decoder, const char *data, size_t size)
     if (to.kind != FIELD_TEXT) {
         return wrong_type(decoder, to.field);
     }
-    /* A little over the limit is copied, so that the character across it is seen whole. */
-    size_t limit = to.field->max ? to.field->max : size;
-    size_t copied = size < limit + 4 ? size : limit + 4;
-    char *text = arena_array(decoder->arena, copied + 1, 1);
+    size_t limit = text_valid_length(data, size);
+    limit = to.field->max && to.field->max < limit ? to.field->max : limit;
+    char *text = arena_array(decoder->arena, limit + 1, 1);
     if (!text) {
         return run_out_of_memory(decoder);
     }
-    text_copy_valid(text, data, copied);
-    text[text_cut_length(text, limit)] = '\0';
+    text_copy_valid(text, limit, data, size);
     *(const char **)to.member = text;
     return CONTINUE;
 }

@@ -65,20 +65,63 @@ const char *text_trimmed(char *out, size_t capacity, const char *text)
     return out;
 }
 
-void text_copy_valid(char *out, const char *text, size_t size)
+enum { ESCAPE_BYTES = sizeof "\\xff" - 1, HASH_BYTES = sizeof "~01234567" - 1 };
+
+/* The length of the next character, or 0 where its first byte must be escaped. */
+static size_t valid_character(const char *text, size_t size)
 {
+    uint32_t code_point = 0;
+    size_t length = text_decode(text, size, &code_point);
+    return code_point ? length : 0;
+}
+
+size_t text_valid_length(const char *text, size_t size)
+{
+    size_t total = 0;
     for (size_t at = 0; at < size;) {
-        uint32_t code_point = 0;
-        size_t length = text_decode(text + at, size - at, &code_point);
-        if (code_point == 0) {
-            out[at++] = '?';
-            continue;
-        }
-        for (; length > 0; length--, at++) {
-            out[at] = text[at];
-        }
+        size_t length = valid_character(text + at, size - at);
+        total += length ? length : ESCAPE_BYTES;
+        at += length ? length : 1;
     }
-    out[size] = '\0';
+    return total;
+}
+
+static void write_hex(char *out, uint64_t value, size_t digits)
+{
+    for (; digits--; value >>= 4) {
+        out[digits] = "0123456789abcdef"[value & 0xf];
+    }
+}
+
+void text_copy_valid(char *out, size_t limit, const char *text, size_t size)
+{
+    size_t used = 0;
+    size_t before_hash = 0;
+    size_t at = 0;
+    bool escaped = false;
+    while (at < size) {
+        size_t length = valid_character(text + at, size - at);
+        escaped |= !length && at < limit;
+        if (used + (length ? length : ESCAPE_BYTES) > limit) {
+            break;
+        }
+        if (length) {
+            memcpy(out + used, text + at, length);
+        } else {
+            out[used] = '\\';
+            out[used + 1] = 'x';
+            write_hex(out + used + 2, (unsigned char)text[at], 2);
+        }
+        used += length ? length : ESCAPE_BYTES;
+        at += length ? length : 1;
+        before_hash = used + HASH_BYTES <= limit ? used : before_hash;
+    }
+    if (at < size && escaped && limit >= HASH_BYTES) {
+        out[before_hash] = '~';
+        write_hex(out + before_hash + 1, text_hash(0, text, size), HASH_BYTES - 1);
+        used = before_hash + HASH_BYTES;
+    }
+    out[used] = '\0';
 }
 
 /* Line separators, and the marks that make a terminal draw text in another order. */

@@ -17,8 +17,15 @@ size_t text_cut_length(const char *text, size_t limit);
 /* Returns `text` without the blanks around it, in `out`. One that does not fit stays as it is. */
 const char *text_trimmed(char *out, size_t capacity, const char *text);
 
-/* Copies `size` bytes and ends them with a NUL. Invalid bytes and NULs become '?'. */
-void text_copy_valid(char *out, const char *text, size_t size);
+/* The length of `size` bytes once text_copy_valid has escaped them. */
+size_t text_valid_length(const char *text, size_t size);
+
+/*
+ * Copies `size` bytes into at most `limit`, and a NUL. An invalid byte or a NUL becomes an escape
+ * such as \xe9, so names in another encoding stay apart. It cuts between characters; where escapes
+ * have taken the room, the copy ends in a hash of the whole.
+ */
+void text_copy_valid(char *out, size_t limit, const char *text, size_t size);
 
 /*
  * Copies `text` so that it is safe on a terminal: control and direction-changing characters and

@@ -23,7 +23,7 @@ def test_zones_frames_counters_and_health(served):
     peer = Peer()
     for length in (500, 16, 16, 40):
         paths = {"main;physics": 2, "main;physics;collide": (1, 10)}
-        peer.frame(length, paths, counters={"entities": length})
+        peer.frame(length, paths, counters={"entities": length, "bytes": 2**53 - 1})
     peer.send(served.address)
     connection = Connection(served.address)
     connection.send(b"rubbish")
@@ -38,6 +38,7 @@ def test_zones_frames_counters_and_health(served):
         'iprof_frame_seconds_bucket{process="game",le="0.0175"}': 2,
         'iprof_frame_seconds_bucket{process="game",le="0.05"}': 3,
         'iprof_program_value{process="game",name="entities"}': 40,
+        'iprof_program_value{process="game",name="bytes"}': 2**53 - 1,
         "iprof_collector_live_sessions": 1,
         "iprof_collector_frames_total": 4,
         "iprof_collector_refusals_total": 1,

@@ -237,3 +237,31 @@ def test_pprof_is_named_after_a_program_only_if_it_is_of_no_other(tmp_path):
     for count, name in [(2, b"game"), (3, b"several programs")]:
         run(REPORT, *files[:count], "-o", tmp_path / "run.pb.gz")
         assert name in gzip.decompress((tmp_path / "run.pb.gz").read_bytes())
+
+
+def test_names_that_differ_only_in_bytes_that_are_not_utf_8_stay_apart(tmp_path):
+    names = [b"caf\xe9", b"caf\xe8", b"\xff" * 900 + b"1", b"\xff" * 900 + b"2"]
+    peer = Peer()
+    texts = [name.decode(errors="surrogateescape") for name in names]
+    peer.frame(9, {("main", text): 1 for text in texts}, counters=dict.fromkeys(texts, 1))
+    peer.goodbye()
+    (tmp_path / "a.iprof").write_bytes(peer.data)
+    run(REPORT, tmp_path / "a.iprof", "-o", tmp_path / "saved.iprof")
+    report = report_json(tmp_path / "saved.iprof")
+    shown = {zone["name"] for zone in report["zones"]}
+    assert len(shown) == 4 and {"caf\\xe9", "caf\\xe8"} < shown
+    assert shown == {counter["name"] for counter in report["counters"]}
+    for name in ("text", "tree", "csv", "frames", "folded"):
+        output = run(REPORT, tmp_path / "a.iprof", "--format", name).stdout
+        assert all(each in output for each in shown), name
+
+
+def test_counters_keep_all_their_digits(tmp_path):
+    peer = Peer()
+    peer.frame(9, {"main;a": 1}, counters={"bytes": 2**53 - 1, "id": 1e18, "share": 0.1 + 0.2})
+    peer.goodbye()
+    (tmp_path / "a.iprof").write_bytes(peer.data)
+    for name in ("text", "json"):
+        output = run(REPORT, tmp_path / "a.iprof", "--format", name).stdout
+        for digits in ("9007199254740991", "1000000000000000000", "0.30000000000000004"):
+            assert output.count(digits) == 3

@@ -43,9 +43,9 @@ TEST(printable_text_has_no_controls)
 
 TEST(overlong_forms_and_surrogates_are_not_characters)
 {
-    char out[16];
-    text_copy_valid(out, "\xc0\x80\xed\xa0\x80\0\xf0\x9f\x8d\x8e\xe6", 11);
-    assert_string_equal(out, "??????\xf0\x9f\x8d\x8e?");
+    char out[33];
+    text_copy_valid(out, 32, "\xc0\x80\xed\xa0\x80\0\xf0\x9f\x8d\x8e\xe6", 11);
+    assert_string_equal(out, "\\xc0\\x80\\xed\\xa0\\x80\\x00\xf0\x9f\x8d\x8e\\xe6");
 }
 
 int main(void)
