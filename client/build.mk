@@ -16,7 +16,8 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 # A released client must not end its program, so only the sanitizers' builds and the unit tests,
 # which have objects of their own, keep the assertions.
 $(BUILD)/obj/client/%: PART_CFLAGS += $(if $(findstring -fsanitize,$(CFLAGS)),,-DNDEBUG)
-$(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones): SIZE_FLAGS += -fno-tree-vectorize
+$(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_functions): \
+	SIZE_FLAGS += -fno-tree-vectorize
 
 $(BUILD)/obj/asserting/%.o: %.c
 	$(compile)

@@ -4,15 +4,16 @@ TEST_PACKAGES += clang lld duktape-dev libstb-dev uftrace
 $(eval $(call library,DW,libdw))
 PRODUCTS += $(BUILD)/lib/libiprof-auto.a
 
-$(BUILD)/obj/client/auto/% $(BUILD)/lint/client/auto/%: PART_CFLAGS += $(DW_CFLAGS)
+$(foreach kind,obj lint,$(BUILD)/$(kind)/client/auto/% $(BUILD)/$(kind)/client/symbols/%): \
+	PART_CFLAGS += $(DW_CFLAGS)
 
 # In every build, as the entry hook has to reach its slow path by a jump.
 $(BUILD)/obj/client/auto/hooks.o: SIZE_FLAGS += -O2 -foptimize-sibling-calls
 
-$(BUILD)/obj/client/auto/quick_functions.o: SIZE_FLAGS += -fno-tree-vectorize
+# It takes its own copy of the few calls of the system that it shares with libiprof.
+$(BUILD)/obj/os.a: $(call objects,client/os client/os/auto)
 
-$(BUILD)/obj/libiprof-auto.o: $(call objects,client/auto) $(PROTOCOL)
+$(BUILD)/obj/libiprof-auto.o: $(call objects,client/auto client/symbols) $(BUILD)/obj/os.a $(PROTOCOL)
 	$(link_as_one_object)
 
-auto_UNIT_ARCHIVES := $(patsubst %,$(BUILD)/obj/client/auto/%.o,demangle modules quick_functions \
-	sites unwind) $(BUILD)/obj/client.a
+auto_UNIT_ARCHIVES := $(BUILD)/obj/client/symbols/demangle.o $(BUILD)/obj/os.a

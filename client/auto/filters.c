@@ -1,17 +1,19 @@
 #include "client/auto/filters.h"
 
+#include "client/os/memory.h"
 #include "protocol/text.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void read_globs(struct globs *globs, const char *variable,
+static void read_globs(struct buffer *globs, const char *variable,
                        const struct hook_services *services)
 {
     const char *list = secure_getenv(variable);
-    if (list && strlen(list) >= sizeof globs->text) {
-        services->complain(variable, list, "the list is too long");
+    *globs = MAPPED_BUFFER;
+    if (list && !buffer_reserve(globs, strlen(list) + 1)) {
+        services->complain(variable, list, "there is no memory for the list");
         return;
     }
     while (list && *(list += strspn(list, "," TEXT_BLANKS))) {
@@ -20,7 +22,7 @@ static void read_globs(struct globs *globs, const char *variable,
         while (strchr(TEXT_BLANKS, list[kept - 1])) {
             kept--;
         }
-        memcpy(globs->text + globs->size, list, kept);
+        memcpy(globs->data + globs->size, list, kept);
         globs->size += kept + 1;
         list += length;
     }
@@ -42,10 +44,10 @@ void filters_read(struct filters *filters, const struct hook_services *services)
 }
 
 /* A name such as "operator[]" is no glob for itself, so it is also compared as it is. */
-static bool matches(const struct globs *globs, const char *text)
+static bool matches(const struct buffer *globs, const char *text)
 {
-    const char *end = globs->text + globs->size;
-    for (const char *glob = globs->text; glob < end && *text; glob += strlen(glob) + 1) {
+    for (size_t at = 0; at < globs->size && *text; at += strlen(globs->data + at) + 1) {
+        const char *glob = globs->data + at;
         if (strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0) {
             return true;
         }

@@ -4,20 +4,12 @@
 
 #include "client/record/hooks.h"
 
-enum { GLOB_LIST_BYTES = 128 << 10 }; /* the most that Linux passes in one variable */
-
-/* Each glob ends in a NUL. */
-struct globs {
-    size_t size;
-    char text[GLOB_LIST_BYTES];
-};
-
 struct filters {
     uint64_t min_size;
-    struct globs modules, excluded;
+    struct buffer modules, excluded; /* globs, each of which ends in a NUL */
 };
 
-/* `filters` is zeroed. A bad value is logged and ignored. It allocates nothing. */
+/* `filters` is zeroed. A bad value is logged and ignored. It calls no malloc. */
 void filters_read(struct filters *filters, const struct hook_services *services);
 
 bool filters_keep_module(const struct filters *filters, const char *path);

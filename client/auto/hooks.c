@@ -1,13 +1,9 @@
 /* What -finstrument-functions calls around every function. */
-#include "client/auto/modules.h"
+#include "client/auto/call_sites.h"
 #include "client/auto/resolver.h"
-#include "client/auto/sites.h"
+#include "client/os/auto/loader.h"
 #include "client/runtime/edge.h"
-
-#include <dlfcn.h>
-#include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "client/symbols/modules.h"
 
 /* These read the frame of the function that is entered, between its variables too. */
 #define READS_FRAME __attribute__((no_sanitize("address", "thread")))
@@ -16,6 +12,7 @@
 IPROF_API void __cyg_profile_func_enter(void *function, void *function_return);
 IPROF_API void __cyg_profile_func_exit(void *function, void *function_return);
 /* NOLINTEND(*-reserved-identifier,cert-dcl*) */
+IPROF_API __attribute__((weak)) int dlclose(void *handle);
 
 enum {
     SLOT_LIMIT = 1 << SLOT_BITS,
@@ -62,7 +59,9 @@ static uint32_t look_up(struct site_key key)
         atomic_fetch_and_explicit(&exit_doubts, ~(uint32_t)DOUBT_NOT_RUNNING, memory_order_relaxed);
     }
     uint32_t site = services ? sites_number(key, services) : NO_SITE;
-    return SITE_HINT(&sites[site_function(&sites[site])], flags) & SITE_LEFT_OUT ? NO_SITE : site;
+    bool is_left_out = site == NO_SITE ||
+                       (SITE_HINT(sites_at(site_function(sites_at(site))), flags) & SITE_LEFT_OUT);
+    return is_left_out ? NO_SITE : site;
 }
 
 static void remember(uint64_t hash, uint64_t value)
@@ -71,16 +70,6 @@ static void remember(uint64_t hash, uint64_t value)
     if (atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) != word) {
         atomic_store_explicit(site_cache_word(hash), word, memory_order_release);
     }
-}
-
-/* The kernel reads the signal set before it refuses the request, and does nothing else. */
-static bool is_readable(void *const *word)
-{
-    int saved_errno = errno;
-    bool readable =
-        syscall(SYS_rt_sigprocmask, -1, word, NULL, sizeof *word) < 0 && errno == EINVAL;
-    errno = saved_errno;
-    return readable;
 }
 
 /* Where in the frame the return address is, or SLOT_LIMIT. It may find a stale copy further down.
@@ -93,7 +82,7 @@ READS_FRAME static size_t find_return(void *const *stack, void *const *frame_poi
     size_t slot = offset / sizeof *stack + 1;
     bool is_inside_a_page = (uintptr_t)frame_pointer % SMALLEST_PAGE_BYTES != 0;
     if (offset % (2 * sizeof *stack) == 0 && slot < SLOT_LIMIT &&
-        (is_inside_a_page || is_readable(stack + slot)) && stack[slot] == wanted) {
+        (is_inside_a_page || os_is_readable(stack + slot)) && stack[slot] == wanted) {
         return slot;
     }
     for (slot = 0; slot < SLOT_LIMIT && stack[slot] != wanted;) {
@@ -109,20 +98,20 @@ READS_FRAME static size_t find_return(void *const *stack, void *const *frame_poi
 static size_t measure_frame(uint32_t site, void *const *stack, void *const *frame_pointer,
                             const void *wanted)
 {
-    struct site_origin *origin = &site_origins[site];
+    struct site_origin *origin = sites_origin(site);
     if (atomic_load_explicit(&origin->has_huge_frame, memory_order_relaxed)) {
         return 0;
     }
     size_t slot = find_return(stack, frame_pointer, wanted);
     uint32_t bytes = (uint32_t)((slot + 1) * sizeof *stack);
-    uint32_t known = atomic_load_explicit(&sites[site].frame_bytes, memory_order_acquire);
+    uint32_t known = atomic_load_explicit(&sites_at(site)->frame_bytes, memory_order_acquire);
     if (slot == SLOT_LIMIT) {
         atomic_store_explicit(&origin->has_huge_frame, true, memory_order_relaxed);
     }
     /* The worker may just have found the true size, which it releases after this flag. */
     bool is_fixed = atomic_load_explicit(&origin->has_fixed_frame, memory_order_relaxed);
     if (!is_fixed && (known == 0 || bytes < known)) {
-        atomic_compare_exchange_strong_explicit(&sites[site].frame_bytes, &known, bytes,
+        atomic_compare_exchange_strong_explicit(&sites_at(site)->frame_bytes, &known, bytes,
                                                 memory_order_relaxed, memory_order_relaxed);
     }
     return slot < SAFE_SLOTS ? slot : 0;
@@ -136,13 +125,13 @@ enter_slowly(void *function, void *function_return, void *hook_return, void *con
     }
     struct site_key key = {function, hook_return, function_return};
     uint32_t site = look_up(key);
-    const struct site_origin *origin = &site_origins[site];
-    bool has_frame = site != NO_SITE && site != site_function(&sites[site]);
-    if (has_frame && !atomic_load_explicit(&origin->is_placed, memory_order_relaxed)) {
+    bool has_frame = site != NO_SITE && site != site_function(sites_at(site));
+    if (has_frame && !atomic_load_explicit(&sites_at(site)->is_placed, memory_order_relaxed)) {
         resolver_attach()->grow_ring();
     }
     uint64_t value = site == NO_SITE ? CACHE_LEFT_OUT : (uint64_t)site << KIND_BITS;
-    if (has_frame && !atomic_load_explicit(&origin->has_fixed_frame, memory_order_relaxed)) {
+    if (has_frame &&
+        !atomic_load_explicit(&sites_origin(site)->has_fixed_frame, memory_order_relaxed)) {
         /* The hook has left that register as the function had it, and this saved it first of all.
          */
         void *const *frame_pointer = *(void *const **)__builtin_frame_address(0);
@@ -213,10 +202,10 @@ void __cyg_profile_func_exit(void *function, void *function_return)
 }
 
 /* Stands in front of the C library's, as the next library may get this one's addresses. */
-IPROF_API __attribute__((weak)) int dlclose(void *handle)
+int dlclose(void *handle)
 {
     int (*real_dlclose)(void *);
-    *(void **)&real_dlclose = dlsym(RTLD_NEXT, "dlclose");
+    *(void **)&real_dlclose = os_loaded_function(NULL, "dlclose");
     int result = real_dlclose ? real_dlclose(handle) : -1;
     if (modules_notice_unloads()) {
         sites_clear_cache();

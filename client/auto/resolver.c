@@ -1,14 +1,11 @@
 #include "client/auto/resolver.h"
 
-#include "client/auto/demangle.h"
+#include "client/auto/call_sites.h"
 #include "client/auto/filters.h"
-#include "client/auto/image.h"
-#include "client/auto/modules.h"
-#include "client/auto/quick_functions.h"
-#include "client/auto/sites.h"
-#include "client/auto/unwind.h"
+#include "client/symbols/demangle.h"
+#include "client/symbols/image.h"
+#include "client/symbols/modules.h"
 
-#include <dwarf.h>
 #include <inttypes.h>
 #include <search.h>
 #include <stdio.h>
@@ -25,62 +22,27 @@ struct host {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct hook_services *services;
 static struct filters filters;
-static struct image *images;
-static struct {
-    bool is_tried;
-    struct image *image;
-} files[MODULE_LIMIT];
 static void *hosts;
 static uint32_t host_count;
 static uint32_t first_unresolved = FIRST_SITE;
-static bool is_resolved[SITE_LIMIT];
-static struct name *names[SITE_LIMIT];
-
-static struct image *image_of(uint32_t number)
-{
-    if (number != NO_MODULE && !files[number].is_tried) {
-        const struct module *module = modules_at(number);
-        /* That link still leads to the executable after a new build has replaced it. */
-        files[number].image =
-            image_open(&images, module->is_executable ? "/proc/thread-self/exe" : module->path);
-        files[number].is_tried = true;
-    }
-    return files[number].image;
-}
 
 /* Only instrumented modules are worth the time that their debug information takes to load. */
 static bool find_scope(uint32_t number, uint64_t address, struct scope *scope)
 {
     return atomic_load_explicit(&modules_at(number)->has_hooks, memory_order_relaxed) &&
-           image_of(number) &&
-           scopes_find(image_scopes(image_of(number), services->show_life), address, scope);
-}
-
-static void find_source(Dwarf_Die *function, struct zone_definition *zone)
-{
-    /* dwarf_decl_file takes file 0 for none, though in DWARF 5 clang means the unit's own by it. */
-    Dwarf_Attribute attribute;
-    Dwarf_Word index = 0;
-    Dwarf_Die unit;
-    Dwarf_Files *sources = NULL;
-    int line = 0;
-    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) == 0 &&
-        dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
-        dwarf_getsrcfiles(&unit, &sources, NULL) == 0 && dwarf_decl_line(function, &line) == 0) {
-        zone->file = dwarf_filesrc(sources, index, NULL, NULL);
-        zone->line = (uint32_t)line;
-    }
+           modules_image(number) &&
+           scopes_find(image_scopes(modules_image(number), services->show_life), address, scope);
 }
 
 static struct name *name_function(const struct site_origin *origin)
 {
     const struct module *module = modules_at(origin->module);
-    const char *path = module->path ? module->path : "unknown";
+    const char *path = module->path;
     if (!filters_keep_module(&filters, path)) {
         return NULL;
     }
     uint64_t address = (uintptr_t)origin->key.function - module->bias;
-    const struct image *image = image_of(origin->module);
+    const struct image *image = modules_image(origin->module);
     const struct symbol *symbol = image ? image_symbol(image, address) : NULL;
     char place[NAME_MAX + sizeof "+0xffffffffffffffff"];
     snprintf(place, sizeof place, "%s+0x%" PRIx64, basename(path), address);
@@ -97,7 +59,7 @@ static struct name *name_function(const struct site_origin *origin)
     }
     struct scope scope;
     if (find_scope(origin->module, address, &scope)) {
-        find_source(&scope.function, &zone);
+        zone.file = scope_source(&scope, &zone.line);
     }
     if (!zone.file) {
         /* Static functions of one name then differ only in where they are. */
@@ -145,7 +107,7 @@ static uint32_t scope_of_call(uint32_t module, const void *code)
 /* Without debug information, a hook that is called from its own function's code is not inlined. */
 static uint32_t scope_by_symbol(const struct site_origin *origin)
 {
-    const struct image *image = image_of(origin->module);
+    const struct image *image = modules_image(origin->module);
     uintptr_t bias = modules_at(origin->module)->bias;
     const struct symbol *symbol =
         image ? image_symbol(image, (uintptr_t)origin->key.hook_return - 1 - bias) : NULL;
@@ -153,9 +115,9 @@ static uint32_t scope_by_symbol(const struct site_origin *origin)
     return is_own ? host_number(symbol) << SCOPE_SHIFT : 0;
 }
 
-static void measure_frame(struct site *site, struct site_origin *origin)
+static void measure_frame(struct call_site *site, struct site_origin *origin)
 {
-    const struct image *image = image_of(origin->module);
+    const struct image *image = modules_image(origin->module);
     uint64_t call = (uintptr_t)origin->key.hook_return - 1 - modules_at(origin->module)->bias;
     uint32_t bytes = image ? image_frame_bytes(image, call) : 0;
     if (bytes > 0) {
@@ -165,7 +127,7 @@ static void measure_frame(struct site *site, struct site_origin *origin)
     }
 }
 
-static void place_site(struct site *site, const struct site_origin *origin)
+static void place_site(struct call_site *site, const struct site_origin *origin)
 {
     uint32_t scope = scope_of_call(origin->module, origin->key.hook_return);
     scope = scope ? scope : scope_by_symbol(origin);
@@ -182,21 +144,21 @@ static void place_site(struct site *site, const struct site_origin *origin)
 /* A site's function comes before it. Returns whether it has left a function out. */
 static bool resolve_one(uint32_t number)
 {
-    struct site *site = &sites[number];
+    struct call_site *site = sites_at(number);
     bool is_function = site_function(site) == number;
     if (is_function) {
-        names[number] = name_function(&site_origins[number]);
+        sites_origin(number)->name = name_function(sites_origin(number));
     }
-    if (!names[site_function(site)]) {
+    if (!sites_origin(site_function(site))->name) {
         atomic_fetch_or_explicit(&site->flags, SITE_LEFT_OUT, memory_order_relaxed);
     } else if (!is_function) {
-        place_site(site, &site_origins[number]);
-        measure_frame(site, &site_origins[number]);
-        atomic_store_explicit(&site_origins[number].is_placed, true, memory_order_release);
+        place_site(site, sites_origin(number));
+        measure_frame(site, sites_origin(number));
+        atomic_store_explicit(&site->is_placed, true, memory_order_release);
     }
-    is_resolved[number] = true;
+    sites_origin(number)->is_resolved = true;
     services->show_life();
-    return !names[site_function(site)];
+    return !sites_origin(site_function(site))->name;
 }
 
 static void set_up(void)
@@ -209,9 +171,10 @@ static void set_up(void)
 
 static bool is_ready(uint32_t number)
 {
-    return !is_resolved[number] &&
-           atomic_load_explicit(&site_origins[number].filled, memory_order_acquire) &&
-           (site_function(&sites[number]) == number || is_resolved[site_function(&sites[number])]);
+    return !sites_origin(number)->is_resolved &&
+           atomic_load_explicit(&sites_origin(number)->filled, memory_order_acquire) &&
+           (site_function(sites_at(number)) == number ||
+            sites_origin(site_function(sites_at(number)))->is_resolved);
 }
 
 static void resolve_locked(void)
@@ -221,7 +184,7 @@ static void resolve_locked(void)
     for (uint32_t number = first_unresolved; number < sites_end(); number++) {
         /* One that is still being filled waits for the next time. */
         any_left_out |= is_ready(number) && resolve_one(number);
-        first_unresolved += number == first_unresolved && is_resolved[number];
+        first_unresolved += number == first_unresolved && sites_origin(number)->is_resolved;
     }
     if (any_left_out) {
         atomic_fetch_or_explicit(&exit_doubts, DOUBT_LEFT_OUT, memory_order_relaxed);
@@ -239,22 +202,17 @@ static void resolve(void)
 static struct name *name_of(uint32_t function)
 {
     pthread_mutex_lock(&lock);
-    if (!is_resolved[function]) {
+    if (!sites_origin(function)->is_resolved) {
         resolve_locked();
     }
-    struct name *name = names[function];
+    struct name *name = sites_origin(function)->name;
     pthread_mutex_unlock(&lock);
     return name;
 }
 
 const struct hook_services *resolver_attach(void)
 {
-    static const struct function_source source = {.resolve = resolve,
-                                                  .name = name_of,
-                                                  .enter = unwind_enter,
-                                                  .exit = unwind_exit,
-                                                  .fold_quickly = quick_functions_fold,
-                                                  .lock = &lock};
+    static const struct function_source source = {&sites, resolve, name_of, &lock};
     static _Atomic(const struct hook_services *) attached; /* released below */
     const struct hook_services *offered = atomic_load_explicit(&attached, memory_order_acquire);
     if (!offered) {
@@ -269,13 +227,12 @@ const struct hook_services *resolver_attach(void)
 static void after_fork_in_child(void)
 {
     if (pthread_mutex_trylock(&lock) != 0) {
-        images = NULL;
+        modules_abandon_images();
         hosts = NULL;
-        memset(files, 0, sizeof files);
         for (uint32_t number = FIRST_SITE; number < sites_end(); number++) {
-            atomic_store_explicit(&sites[number].scope, 0, memory_order_relaxed);
-            atomic_store_explicit(&sites[number].usual_call, 0, memory_order_relaxed);
-            is_resolved[number] = false;
+            atomic_store_explicit(&sites_at(number)->scope, 0, memory_order_relaxed);
+            atomic_store_explicit(&sites_at(number)->usual_call, 0, memory_order_relaxed);
+            sites_origin(number)->is_resolved = false;
         }
         first_unresolved = FIRST_SITE;
     }

@@ -145,7 +145,7 @@ void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
         };
         /* Room is given back piece by piece, so that the writer can go on meanwhile. */
         for (bounds.head = fold->tail; bounds.head < head;) {
-            bool goes_well = fold->tail == bounds.head && head - fold->tail > PIECE_EVENTS;
+            bool goes_well = fold->tail >= bounds.head && fold->tail + PIECE_EVENTS < head;
             bounds.head = goes_well ? fold->tail + PIECE_EVENTS : head;
             fold_events(fold, &channel->ring, bounds);
             ring_free_to(&channel->ring, fold->tail);
@@ -192,17 +192,17 @@ static uint64_t next_capacity(uint64_t capacity)
                : capacity;
 }
 
-void channel_make_room(struct channel *channel)
+void channel_make_room(struct channel *channel, uint64_t slots)
 {
     struct ring *ring = &channel->ring;
     uint64_t capacity = ring_capacity(ring);
     uint64_t head = ring_head(ring);
-    uint64_t wanted = ring_room(ring) == 0 ? next_capacity(capacity) : capacity;
+    uint64_t wanted = ring_room(ring) < slots ? next_capacity(capacity) : capacity;
     /* Only an empty ring can grow. Of one that cannot, most is left for the worker. */
     uint64_t kept =
         wanted == capacity && capacity >= MAX_RING_EVENTS ? capacity - WRITERS_SHARE_EVENTS : 0;
     channel_drain_to(channel, head - kept, UINT64_MAX, UINT64_MAX);
-    if (ring_room(ring) == 0) {
+    if (ring_room(ring) < slots) {
         channel_drain_to(channel, head, UINT64_MAX, 0);
     }
     channel_grow(channel, wanted);
@@ -211,6 +211,7 @@ void channel_make_room(struct channel *channel)
 void channel_grow(struct channel *channel, uint64_t events)
 {
     struct ring *ring = &channel->ring;
+    assert(events <= SAMPLED_RING_EVENTS);
     uint64_t capacity = ring_capacity(ring);
     if (events <= capacity || ring_head(ring) != channel->fold.tail) {
         return;

@@ -75,8 +75,8 @@ void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience
 void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
                       uint64_t patience_ticks);
 
-/* For the writer: folds until there is room, and grows a ring that was full. */
-void channel_make_room(struct channel *channel);
+/* For the writer: folds until so many slots are free, and grows a ring that lacked them. */
+void channel_make_room(struct channel *channel, uint64_t slots);
 
 /* For the writer: grows the ring to `events` if it is smaller and has no event in it. */
 void channel_grow(struct channel *channel, uint64_t events);

@@ -1,30 +1,46 @@
-/* What an edge tells the fold: a stamp, and a body that holds a kind below a payload. */
+/*
+ * What an edge tells the fold, in a slot of 16 bytes: a stamp, and a body with a kind below a
+ * payload.
+ *
+ * The kinds that are frequent, or whose payload is an address, take the body's low four bits. All
+ * others have EVENT_ESCAPE there and eight more bits above, so there is room for 255 of those. An
+ * event that needs more than its slot is followed by EVENT_DATA slots of eight bytes each.
+ */
 #ifndef CLIENT_FOLD_EVENT_H
 #define CLIENT_FOLD_EVENT_H
 
 #include "client/base/cpu.h"
 #include "client/base/names.h"
+#include "protocol/bounds.h"
+
+#include <assert.h>
+
+enum { KIND_BITS = 4, KIND_MASK = (1 << KIND_BITS) - 1, ESCAPED_KIND_BITS = KIND_BITS + 8 };
+
+#define ESCAPED(number) ((number) << KIND_BITS | EVENT_ESCAPE)
 
 enum event_kind {
     EVENT_NONE,
-    EVENT_BEGIN,     /* about the zone's name */
-    EVENT_END,       /* of the innermost zone */
-    EVENT_MARK,      /* payload: how many frames have ended by here, for the thread that marks */
-    EVENT_ENTER,     /* an instrumented function, with its site and frame (functions.h) */
-    EVENT_EXIT,      /* with its tag and frame */
-    EVENT_OWN_FRAME, /* payload: on a late channel, the number of the mark that ends the frame */
-    EVENT_PAUSE,     /* payload: the enum pause_reason that begins */
-    EVENT_RESUME,    /* payload: the enum pause_reason that ends */
-    EVENT_NAME,      /* about the channel's name */
-    EVENT_RELEASE,   /* the thread has ended, or the channel is closed */
-    EVENT_TEXT,      /* payload: enum text_use, of the text that came before */
-    EVENT_TEXT_PART, /* stamp: 8 bytes of text; payload: their offset */
-    EVENT_COUNTER,   /* stamp: a double; about the counter's name */
-    EVENT_OWNER,     /* stamp: a thread's id; payload: enum channel_flag. A name follows */
-    EVENT_LEAVE,     /* payload: the index of the zone's begin */
+    EVENT_BEGIN,   /* about the zone's name */
+    EVENT_END,     /* of the innermost zone */
+    EVENT_DATA,    /* stamp: the next bytes of the event before it */
+    EVENT_ENTER,   /* an instrumented function, with its site and frame (functions.h) */
+    EVENT_EXIT,    /* with its tag and frame */
+    EVENT_NAME,    /* about the channel's name */
+    EVENT_COUNTER, /* about the counter's name; data: a double */
+    EVENT_ESCAPE = KIND_MASK - 1,
+    EVENT_LEAVE, /* payload: the index of the zone's begin */
+
+    EVENT_MARK = ESCAPED(1), /* payload: how many frames have ended, for the thread that marks */
+    EVENT_OWN_FRAME = ESCAPED(2), /* payload: on a late channel, the mark that ends the frame */
+    EVENT_PAUSE = ESCAPED(3),     /* payload: the enum pause_reason that begins */
+    EVENT_RESUME = ESCAPED(4),    /* payload: the enum pause_reason that ends */
+    EVENT_OWNER = ESCAPED(5),     /* stamp: a thread's id; payload: enum channel_flag */
+    EVENT_RELEASE = ESCAPED(6),   /* the thread has ended, or the channel is closed */
+    EVENT_TEXT = ESCAPED(7),      /* payload: enum text_use; data: the text */
 };
 
-enum { KIND_BITS = 4, KIND_MASK = (1 << KIND_BITS) - 1 };
+enum { MAX_EVENT_DATA_BYTES = MAX_NAME_BYTES };
 
 /* In a mark's payload: its stamp is the sampled clock's, and so earlier than the mark. */
 #define MARK_IS_SAMPLED (UINT64_C(1) << 47)
@@ -39,12 +55,13 @@ struct event {
 
 static inline uint64_t event_body(enum event_kind kind, uint64_t payload)
 {
-    return payload << KIND_BITS | kind;
+    return payload << ((int)kind > KIND_MASK ? ESCAPED_KIND_BITS : KIND_BITS) | kind;
 }
 
 static inline uint64_t event_about(enum event_kind kind, const void *name)
 {
     _Static_assert(_Alignof(struct name) > KIND_MASK, "a name's address leaves room for a kind");
+    assert((int)kind < KIND_MASK);
     return (uintptr_t)name + kind;
 }
 
@@ -55,27 +72,43 @@ static inline uint64_t event_leave(uint64_t token)
     return token | EVENT_LEAVE;
 }
 
-static inline enum event_kind event_kind_of(uint64_t body)
+/* Its kind, or EVENT_ESCAPE. */
+static inline enum event_kind event_short_kind(uint64_t body)
 {
     return (enum event_kind)(body & KIND_MASK);
 }
 
+static inline unsigned event_kind_bits(uint64_t body)
+{
+    return event_short_kind(body) == EVENT_ESCAPE ? ESCAPED_KIND_BITS : KIND_BITS;
+}
+
+static inline enum event_kind event_kind_of(uint64_t body)
+{
+    return (enum event_kind)(body & ((1U << event_kind_bits(body)) - 1));
+}
+
 static inline uint64_t event_payload(uint64_t body)
 {
-    return body >> KIND_BITS;
+    return body >> event_kind_bits(body);
 }
 
 static inline struct name *event_name(uint64_t body)
 {
-    return name_at(body - event_kind_of(body));
+    return name_at(body - event_short_kind(body));
 }
 
 /* Whether its stamp is the time, in ticks. */
 static inline bool event_is_timed(uint64_t body)
 {
-    const unsigned untimed =
-        1 << EVENT_NONE | 1 << EVENT_TEXT_PART | 1 << EVENT_COUNTER | 1 << EVENT_OWNER;
-    return !(untimed >> event_kind_of(body) & 1);
+    enum event_kind kind = event_kind_of(body);
+    return kind != EVENT_NONE && kind != EVENT_DATA && kind != EVENT_OWNER;
+}
+
+/* How many slots an event with so much data takes. */
+static inline uint64_t event_slots(size_t data_bytes)
+{
+    return 1 + (data_bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
 }
 
 /* 0 while the slot is not filled. */

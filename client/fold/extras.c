@@ -2,7 +2,7 @@
 
 #include "client/base/array.h"
 #include "client/base/problems.h"
-#include "client/fold/ring.h"
+#include "client/fold/event.h"
 #include "client/os/memory.h"
 
 #include <string.h>
@@ -86,14 +86,7 @@ void extras_set_counter(struct extras *extras, struct name *name, uint64_t at, d
     }
 }
 
-void extras_add_text_part(struct extras *extras, uint64_t offset, uint64_t bytes)
-{
-    if (offset + sizeof bytes <= sizeof extras->text) {
-        memcpy(extras->text + offset, &bytes, sizeof bytes);
-    }
-}
-
-void extras_add_text(struct extras *extras, const struct kept_text *head)
+void extras_add_text(struct extras *extras, const struct kept_text *head, const char *text)
 {
     if (head->use == TEXT_MESSAGE && extras->message_count++ >= MAX_TEXTS_PER_MESSAGE) {
         problem_add(PROBLEM_MESSAGE_LIMIT, 1);
@@ -103,7 +96,7 @@ void extras_add_text(struct extras *extras, const struct kept_text *head)
         extras->spans_cut = true;
         return;
     }
-    size_t length = strnlen(extras->text, MAX_NAME_BYTES);
+    size_t length = strlen(text);
     uint32_t size = (uint32_t)(sizeof *head + (length / sizeof head->at + 1) * sizeof head->at);
     struct kept_text *kept = array_extend(&extras->texts, size);
     if (!kept) {
@@ -112,6 +105,5 @@ void extras_add_text(struct extras *extras, const struct kept_text *head)
     }
     *kept = *head;
     kept->size = size;
-    memcpy(kept->text, extras->text, length);
-    kept->text[length] = '\0';
+    memcpy(kept->text, text, length + 1);
 }

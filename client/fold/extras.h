@@ -17,7 +17,6 @@ struct extras {
     size_t next_counter; /* where the search starts, as counters tend to come in one order */
     struct buffer texts;
     uint32_t message_count;
-    char text[MAX_NAME_BYTES + 8]; /* the one that is arriving in parts */
 };
 
 void extras_init(struct extras *extras);
@@ -38,7 +37,6 @@ static inline void extras_add_span(struct extras *extras, struct kept_span span)
 }
 
 void extras_set_counter(struct extras *extras, struct name *name, uint64_t at, double value);
-void extras_add_text_part(struct extras *extras, uint64_t offset, uint64_t bytes);
-void extras_add_text(struct extras *extras, const struct kept_text *head);
+void extras_add_text(struct extras *extras, const struct kept_text *head, const char *text);
 
 #endif

@@ -5,13 +5,13 @@
 #include "client/fold/cut.h"
 #include "client/fold/functions.h"
 #include "client/fold/owner.h"
+#include "client/fold/quick_functions.h"
 #include "client/fold/quick_zones.h"
 #include "client/fold/stack.h"
+#include "client/fold/unwind.h"
 #include "client/os/memory.h"
 
 #include <string.h>
-
-_Atomic(const struct function_source *) function_source;
 
 bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
 {
@@ -36,6 +36,32 @@ void fold_release(struct fold *fold)
     buffer_release(&fold->slices);
 }
 
+bool fold_restart(struct fold *fold, struct marks *marks, uint32_t thread)
+{
+    struct fold old = *fold;
+    uint32_t root = fold_stack(&old)->path;
+    if (!fold_init(fold, marks, old.tail)) {
+        *fold = old;
+        return false;
+    }
+    struct buffer empty_stack = fold->stack;
+    fold->stack = old.stack;
+    old.stack = empty_stack;
+    for (size_t i = 1; i <= fold_depth(fold); i++) {
+        fold_stack(fold)[i].started = fold->now;
+    }
+    fold->unstacked = old.unstacked;
+    fold->pauses = old.pauses & PAUSE_UNBOUND;
+    owner_arrive(fold, thread, old.owner.flags);
+    fold->owner.names = old.owner.names;
+    if (root != NO_PATH) {
+        owner_take_root(fold, paths_root(&fold->paths, name_at(paths_at(&old.paths, root)->key)),
+                        &old.paths);
+    }
+    fold_release(&old);
+    return true;
+}
+
 static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
 {
     uint64_t payload = event_payload(body);
@@ -51,10 +77,10 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         stack_end(fold);
         break;
     case EVENT_ENTER:
-        functions_source()->enter(fold, body);
+        unwind_enter(fold, body);
         break;
     case EVENT_EXIT:
-        functions_source()->exit(fold, body);
+        unwind_exit(fold, body);
         break;
     case EVENT_OWN_FRAME:
         cut_own_frame(fold, payload);
@@ -72,16 +98,15 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         owner_leave(fold);
         break;
     case EVENT_TEXT:
-        extras_add_text(&fold->extras, &(struct kept_text){.at = fold->now,
-                                                           .use = (uint32_t)payload,
-                                                           .root = fold->owner.root,
-                                                           .depth = (uint32_t)fold_depth(fold)});
-        break;
-    case EVENT_TEXT_PART:
-        extras_add_text_part(&fold->extras, payload, stamp);
+        extras_add_text(&fold->extras,
+                        &(struct kept_text){.at = fold->now,
+                                            .use = (uint32_t)payload,
+                                            .root = fold->owner.root,
+                                            .depth = (uint32_t)fold_depth(fold)},
+                        fold->data);
         break;
     case EVENT_COUNTER:
-        memcpy(&value, &stamp, sizeof value);
+        memcpy(&value, fold->data, sizeof value);
         extras_set_counter(&fold->extras, event_name(body), fold->now, value);
         break;
     case EVENT_OWNER:
@@ -89,6 +114,8 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         break;
     case EVENT_MARK:
     case EVENT_NONE:
+    case EVENT_DATA: /* of an event that was given up */
+    case EVENT_ESCAPE:
         break;
     }
 }
@@ -114,6 +141,23 @@ static uint64_t next_cut(const struct fold *fold, struct fold_bounds bounds)
                                           : bounds.horizon;
 }
 
+/* Copies out the data of the event at the tail. Returns how many slots the event has. */
+static uint64_t read_data(struct fold *fold, struct ring *ring)
+{
+    uint64_t slots = 1;
+    size_t size = 0;
+    for (; size < MAX_EVENT_DATA_BYTES; size += sizeof(uint64_t), slots++) {
+        const struct event *slot = ring_slot(ring, fold->tail + slots);
+        if (event_read_body(slot) != EVENT_DATA) {
+            break;
+        }
+        uint64_t part = event_read_stamp(slot);
+        memcpy(fold->data + size, &part, sizeof part);
+    }
+    fold->data[size] = '\0';
+    return slots;
+}
+
 /* Takes the event at the tail, or the cut before it. Returns false where it can do neither. */
 static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_bounds bounds)
 {
@@ -121,6 +165,7 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
     uint64_t body = event_read_body(event);
     uint64_t stamp = event_read_stamp(event);
     enum event_kind kind = event_kind_of(body);
+    uint64_t slots = event_is_timed(body) ? read_data(fold, ring) : 1;
     if (kind == EVENT_NONE) {
         if (!is_abandoned(fold, ring, bounds)) {
             return false;
@@ -144,8 +189,9 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
         }
     }
     apply(fold, body, stamp);
-    event_clear(event);
-    fold->tail++;
+    for (; slots > 0; slots--) {
+        event_clear(ring_slot(ring, fold->tail++));
+    }
     return true;
 }
 
@@ -172,8 +218,7 @@ static void fold_quickly(struct fold *fold, struct ring *ring, uint64_t end, uin
 {
     fold_quick_zones(fold, ring_slot(ring, fold->tail), end - fold->tail, latest);
     if (functions_source() && fold->tail < end) {
-        functions_source()->fold_quickly(fold, ring_slot(ring, fold->tail), end - fold->tail,
-                                         latest);
+        fold_quick_functions(fold, ring_slot(ring, fold->tail), end - fold->tail, latest);
     }
 }
 
@@ -206,6 +251,7 @@ void fold_cut_through(struct fold *fold, uint64_t mark_count)
     if (fold->owner.flags & CHANNEL_LATE) {
         fold->cuts = mark_count;
     }
+    assert(mark_count <= atomic_load_explicit(&fold->marks->count, memory_order_relaxed));
     while (fold->cuts < mark_count) {
         cut_at_mark(fold, UINT64_MAX);
     }

@@ -8,7 +8,8 @@
 #ifndef CLIENT_FOLD_FUNCTIONS_H
 #define CLIENT_FOLD_FUNCTIONS_H
 
-#include "client/fold/fold.h"
+#include "client/base/chunks.h"
+#include "client/fold/event.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,7 +17,6 @@
 enum {
     SITE_BITS = 19,
     SITE_LIMIT = 1 << SITE_BITS,
-    NO_SITE = 0,
     FIRST_SITE = 1,
     TAG_OF_A_ZONE = 0, /* such an exit says only where the stack is, as a manual zone begins */
     FRAME_SHIFT = 32,
@@ -26,15 +26,46 @@ enum {
 /* The exit hook was jumped to, so its stack pointer is already the caller's. */
 #define EXIT_IS_TAIL_CALL (UINT64_C(1) << FRAME_SHIFT)
 
+enum {
+    /* A scope is a compiled function's number, shifted by this, plus a depth of inlining in it. */
+    SCOPE_SHIFT = 8,
+    SCOPE_DEPTH_LIMIT = 1 << (SCOPE_SHIFT - 1),
+};
+
+enum site_flag {
+    SITE_INLINED = 1 << 0,  /* the debug information says so */
+    SITE_HANDLER = 1 << 1,  /* the kernel calls it, maybe on another stack */
+    SITE_LEFT_OUT = 1 << 2, /* by the user's filters */
+};
+
+/* The atomics are relaxed: each is a hint that is safe to use alone, and 0 while unknown. */
+struct call_site {
+    _Alignas(CACHE_LINE_BYTES) uint32_t key; /* its function's */
+    uint32_t entry_to_exit;        /* xored into an entry's body, it gives that of the exit */
+    _Atomic uint64_t usual_call;   /* the quick fold's memory of a call that was in order */
+    _Atomic uint32_t scope;        /* where the hook is called */
+    _Atomic uint32_t caller_scope; /* where the function is called, or inlined */
+    _Atomic uint32_t frame_bytes;  /* at least this much lies between it and its caller's frame */
+    _Atomic uint32_t flags;
+    const void *function_return; /* the same for functions that are inlined into one another */
+    _Atomic bool is_placed;      /* by the worker, which releases the hints with it */
+};
+
+#define SITE_HINT(site, member) atomic_load_explicit(&(site)->member, memory_order_relaxed)
+
+#define SITE_SHAPE ((struct chunk_shape){SITE_LIMIT / CHUNK_LIMIT, sizeof(struct call_site)})
+
+static inline struct call_site *call_site_at(const struct chunks *sites, uint32_t number)
+{
+    return chunks_item(sites, SITE_SHAPE, number);
+}
+
 struct function_source {
+    const struct chunks *sites;
     /* Looks up the sites that are new. It reads files and calls malloc. */
     void (*resolve)(void);
     /* NULL for a function that is left out. It resolves first if it must. */
     struct name *(*name)(uint32_t function);
-    /* The fold's steps for functions, which programs without any need not carry. */
-    void (*enter)(struct fold *fold, uint64_t body);
-    void (*exit)(struct fold *fold, uint64_t body);
-    void (*fold_quickly)(struct fold *fold, struct event *event, size_t count, uint64_t latest);
     /* Held by both. It is taken after any channel's. */
     pthread_mutex_t *lock;
 };
@@ -48,12 +79,8 @@ static inline const struct function_source *functions_source(void)
     return atomic_load_explicit(&function_source, memory_order_acquire);
 }
 
-static inline void functions_resolve(void)
-{
-    if (functions_source()) {
-        functions_source()->resolve();
-    }
-}
+/* Has the source look up its new sites, if there is one. */
+void functions_resolve(void);
 
 /* The low 32 bits of stack pointers are enough to order frames. `which` is a site or a tag. */
 static inline uint64_t function_event(enum event_kind kind, const void *stack, uint32_t which)
@@ -92,6 +119,11 @@ static inline bool key_is_function(uint64_t key)
 static inline uint32_t key_function(uint64_t key)
 {
     return (uint32_t)(key >> KIND_BITS);
+}
+
+static inline uint32_t site_function(const struct call_site *site)
+{
+    return key_function(site->key);
 }
 
 #endif

@@ -6,11 +6,12 @@
 static void tell_owner(struct fold *fold, uint32_t flags)
 {
     if (fold->owner.root != NO_PATH) {
-        paths_tell(&fold->paths, (struct news){.kind = NEWS_OWNER,
-                                               .flags = (uint16_t)(fold->owner.flags | flags),
-                                               .path = fold->owner.root,
-                                               .thread = fold->owner.thread,
-                                               .since = fold->owner.since});
+        paths_log_change(&fold->paths,
+                         (struct path_change){.kind = ROOT_OWNED,
+                                              .flags = (uint16_t)(fold->owner.flags | flags),
+                                              .path = fold->owner.root,
+                                              .thread = fold->owner.thread,
+                                              .since = fold->owner.since});
     }
 }
 
@@ -25,7 +26,7 @@ void owner_arrive(struct fold *fold, uint32_t thread, uint32_t flags)
     }
 }
 
-static void take_root(struct fold *fold, uint32_t root, const struct paths *keys)
+void owner_take_root(struct fold *fold, uint32_t root, const struct paths *keys)
 {
     struct path *path = paths_at(&fold->paths, root);
     fold->owner.flags = (fold->owner.flags & ~(uint32_t)CHANNEL_REUSED) |
@@ -58,7 +59,7 @@ static void carry_open_calls(struct fold *fold, uint32_t root)
             left->calls--;
         }
     }
-    take_root(fold, root, &fold->paths);
+    owner_take_root(fold, root, &fold->paths);
     for (size_t i = 1; i <= depth && i <= fold_depth(fold); i++) {
         struct tally *tally = &paths_activate(&fold->paths, stack[i].path)->tally;
         tally->self += carried[i].self;
@@ -72,7 +73,7 @@ void owner_name(struct fold *fold, struct name *name)
     uint32_t named = paths_find(&fold->paths, NO_PATH, (uintptr_t)name);
     bool first_rename = fold->owner.names++ == 1;
     if (root == NO_PATH) {
-        take_root(fold, paths_root(&fold->paths, name), &fold->paths);
+        owner_take_root(fold, paths_root(&fold->paths, name), &fold->paths);
     } else if (named == NO_PATH && first_rename && !(fold->owner.flags & CHANNEL_REUSED)) {
         paths_rename_root(&fold->paths, root, name);
     } else if (named != root) {
@@ -89,30 +90,4 @@ void owner_leave(struct fold *fold)
     fold->owner.own_frames = false;
     fold->pauses = 0;
     fold_stack(fold)->path = NO_PATH;
-}
-
-bool fold_restart(struct fold *fold, struct marks *marks, uint32_t thread)
-{
-    struct fold old = *fold;
-    uint32_t root = fold_stack(&old)->path;
-    if (!fold_init(fold, marks, old.tail)) {
-        *fold = old;
-        return false;
-    }
-    struct buffer empty_stack = fold->stack;
-    fold->stack = old.stack;
-    old.stack = empty_stack;
-    for (size_t i = 1; i <= fold_depth(fold); i++) {
-        fold_stack(fold)[i].started = fold->now;
-    }
-    fold->unstacked = old.unstacked;
-    fold->pauses = old.pauses & PAUSE_UNBOUND;
-    owner_arrive(fold, thread, old.owner.flags);
-    fold->owner.names = old.owner.names;
-    if (root != NO_PATH) {
-        take_root(fold, paths_root(&fold->paths, name_at(paths_at(&old.paths, root)->key)),
-                  &old.paths);
-    }
-    fold_release(&old);
-    return true;
 }

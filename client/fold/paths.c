@@ -6,6 +6,8 @@
 
 enum {
     FIRST_BUCKET_BITS = 10,
+    /* A collision costs the fold a wrong branch, so a table is kept sparse while that is cheap. */
+    SPARSE_BUCKETS = 1 << 14,
     /* What is left over in each is one (overflow) or (iprof) for every channel and root. */
     ROOT_LIMIT = MAX_CHANNELS / 2,
     OVERFLOW_PATH_LIMIT = MAX_NODES - 4 * MAX_CHANNELS,
@@ -52,7 +54,7 @@ static bool rehash(struct paths *paths, unsigned shift)
 
 bool paths_init(struct paths *paths)
 {
-    *paths = (struct paths){.items = MAPPED_BUFFER, .news = MAPPED_BUFFER};
+    *paths = (struct paths){.items = MAPPED_BUFFER, .changes = MAPPED_BUFFER};
     struct path top = {.parent = UINT32_MAX, .active = true};
     return buffer_append(&paths->items, &top, sizeof top) && rehash(paths, 64 - FIRST_BUCKET_BITS);
 }
@@ -64,12 +66,12 @@ void paths_release(struct paths *paths)
         paths->buckets = NULL;
     }
     buffer_release(&paths->items);
-    buffer_release(&paths->news);
+    buffer_release(&paths->changes);
 }
 
-void paths_tell(struct paths *paths, struct news news)
+void paths_log_change(struct paths *paths, struct path_change change)
 {
-    if (!buffer_append(&paths->news, &news, sizeof news)) {
+    if (!buffer_append(&paths->changes, &change, sizeof change)) {
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
     }
 }
@@ -78,14 +80,16 @@ static uint32_t add(struct paths *paths, uint32_t parent, uint64_t key, uint16_t
 {
     uint32_t index = (uint32_t)COUNT(struct path, paths->items);
     struct path path = {.key = key, .parent = parent, .depth = depth};
-    if (!buffer_reserve(&paths->news, sizeof(struct news)) ||
+    if (!buffer_reserve(&paths->changes, sizeof(struct path_change)) ||
         !buffer_append(&paths->items, &path, sizeof path)) {
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return NO_PATH;
     }
-    paths_tell(paths, (struct news){.kind = NEWS_PATH, .path = parent, .name = name_at(key)});
+    paths_log_change(
+        paths, (struct path_change){.kind = PATH_ADDED, .path = parent, .name = name_at(key)});
     atomic_fetch_add_explicit(&path_count, 1, memory_order_relaxed);
-    if (index < paths_bucket_count(paths->bucket_shift) / 2 ||
+    size_t buckets = paths_bucket_count(paths->bucket_shift);
+    if (index < buckets / (buckets < SPARSE_BUCKETS ? 8 : 2) ||
         !rehash(paths, paths->bucket_shift - 1)) {
         link_path(paths, index);
     }
@@ -158,12 +162,13 @@ void paths_rename_root(struct paths *paths, uint32_t root, struct name *name)
     struct path *path = paths_at(paths, root);
     uint32_t *link = &paths->buckets[paths_bucket(paths->bucket_shift, NO_PATH, path->key)];
     while (*link != root) {
+        assert(*link != NO_PATH);
         link = &paths_at(paths, *link)->next_in_bucket;
     }
     *link = path->next_in_bucket;
     path->key = (uintptr_t)name;
     link_path(paths, root);
-    paths_tell(paths, (struct news){.kind = NEWS_RENAME, .path = root, .name = name});
+    paths_log_change(paths, (struct path_change){.kind = ROOT_RENAMED, .path = root, .name = name});
 }
 
 uint32_t paths_take_tallies(struct paths *paths, struct tally *out)
@@ -171,14 +176,12 @@ uint32_t paths_take_tallies(struct paths *paths, struct tally *out)
     uint32_t count = 0;
     for (uint32_t index = paths->first_active; index != NO_PATH;) {
         struct path *path = paths_at(paths, index);
-        /* Member by member: a build for size copies and clears structs four times as slowly. */
         struct tally *tally = &path->tally;
         if (out && (tally->self || tally->calls || tally->longest)) {
-            out[count++] =
-                (struct tally){tally->self,    tally->calls, tally->longest, tally->recursive_calls,
-                               tally->deepest, {index}};
+            tally->path = index;
+            out[count++] = *tally;
         }
-        tally->self = tally->calls = tally->longest = tally->recursive_calls = tally->deepest = 0;
+        *tally = (struct tally){0};
         path->active = false;
         index = path->next_active;
     }

@@ -7,6 +7,8 @@
 #include "client/base/order.h"
 #include "client/fold/slice.h"
 
+#include <assert.h>
+
 enum { PATH_LIMIT = 1 << 20, PATH_DEPTH_LIMIT = 1024 };
 
 /* One cache line. */
@@ -25,11 +27,10 @@ struct paths {
     struct buffer items;
     uint32_t *buckets; /* and after them the guesses */
     unsigned bucket_shift;
-    /* Programs repeat themselves, so this one's successor nearly always saves the look-up. */
-    uint32_t last_entered;
+    uint32_t last_entered; /* by a function; it picks the guess for the next */
     uint32_t first_active;
     uint32_t active_count;
-    struct buffer news;
+    struct buffer changes;
 };
 
 bool paths_init(struct paths *paths);
@@ -37,6 +38,7 @@ void paths_release(struct paths *paths);
 
 static inline struct path *paths_at(const struct paths *paths, uint32_t index)
 {
+    assert(index < COUNT(struct path, paths->items));
     return ITEMS(struct path, paths->items) + index;
 }
 
@@ -45,7 +47,8 @@ static inline size_t paths_bucket_count(unsigned shift)
     return (size_t)1 << (64 - shift);
 }
 
-/* Room for libiprof-auto to note paths in. Growth clears it, and past a limit paths share it. */
+/* Room for quick_functions.c to note paths in. Growth clears it, and past a limit paths share it.
+ */
 enum { GUESSES_OF_A_PATH = 8, GUESS_LIMIT = 1 << 21 };
 
 static inline size_t paths_guess_count(unsigned shift)
@@ -102,7 +105,7 @@ uint32_t paths_find_overflowed(const struct paths *paths, uint32_t root, uint32_
                                uint64_t key);
 
 void paths_rename_root(struct paths *paths, uint32_t root, struct name *name);
-void paths_tell(struct paths *paths, struct news news);
+void paths_log_change(struct paths *paths, struct path_change change);
 
 /* Writes the tallies that are not empty, at most active_count, unless `out` is NULL. Zeroes all. */
 uint32_t paths_take_tallies(struct paths *paths, struct tally *out);

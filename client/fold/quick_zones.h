@@ -2,7 +2,7 @@
 #ifndef CLIENT_FOLD_QUICK_ZONES_H
 #define CLIENT_FOLD_QUICK_ZONES_H
 
-#include "client/fold/fold.h"
+#include "client/fold/state.h"
 
 /*
  * Takes begins on known paths and ends of the innermost zone, until one is later than `latest` or

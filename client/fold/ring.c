@@ -2,6 +2,8 @@
 
 #include "client/base/order.h"
 
+#include <string.h>
+
 static uint64_t slot_number(struct ring *ring, uint64_t index)
 {
     return index & (ring_capacity(ring) - 1);
@@ -24,21 +26,35 @@ static uint64_t last_index(struct ring *ring)
     return atomic_load_explicit(&ring->limit, memory_order_acquire) / sizeof(struct event);
 }
 
-/* The exchange fails if a signal handler has written meanwhile, so all that it read still holds. */
-static bool open_window(struct ring *ring, uint64_t most_slots)
+/*
+ * Claims `count` slots, the first of which it puts in `*first`, and opens a window of at most
+ * `most_slots` behind them. The exchange fails if a signal handler has written meanwhile, so all
+ * that it read still holds. Returns false, with the cursor as it was, if there is no room.
+ */
+static bool move_cursor(struct ring *ring, uint64_t count, uint64_t most_slots, uint64_t *first)
 {
     uint64_t cursor = atomic_load_explicit(&ring->cursor, memory_order_relaxed);
-    for (;;) {
+    uint64_t moved;
+    do {
         atomic_signal_fence(memory_order_seq_cst);
-        uint64_t next = next_slot(ring, cursor);
-        uint64_t room = slot_number(ring, last_index(ring) - next);
-        uint64_t window = smaller(most_slots, smaller(room, ring_slots_from(ring, next)));
-        atomic_signal_fence(memory_order_seq_cst);
-        if (atomic_compare_exchange_weak_explicit(&ring->cursor, &cursor, make_cursor(next, window),
-                                                  memory_order_relaxed, memory_order_relaxed)) {
-            return window > 0;
+        *first = next_slot(ring, cursor);
+        uint64_t room = slot_number(ring, last_index(ring) - *first);
+        if (room < count) {
+            return false;
         }
-    }
+        uint64_t next = slot_number(ring, *first + count);
+        moved = make_cursor(
+            next, smaller(most_slots, smaller(room - count, ring_slots_from(ring, next))));
+        atomic_signal_fence(memory_order_seq_cst);
+    } while (!atomic_compare_exchange_weak_explicit(&ring->cursor, &cursor, moved,
+                                                    memory_order_relaxed, memory_order_relaxed));
+    return true;
+}
+
+static bool open_window(struct ring *ring, uint64_t most_slots)
+{
+    uint64_t first;
+    return move_cursor(ring, 0, most_slots, &first) && ring_is_open(ring);
 }
 
 uint64_t ring_take(struct ring *ring)
@@ -61,6 +77,24 @@ uint64_t ring_put(struct ring *ring, uint64_t stamp, uint64_t body)
     return position;
 }
 
+bool ring_put_long(struct ring *ring, uint64_t stamp, uint64_t body, struct bytes data)
+{
+    assert(data.size <= MAX_EVENT_DATA_BYTES);
+    uint64_t first;
+    if (!move_cursor(ring, event_slots(data.size), MAX_RING_EVENTS, &first)) {
+        return false;
+    }
+    for (size_t at = 0; at < data.size; at += sizeof stamp) {
+        uint64_t part = 0;
+        memcpy(&part, data.data + at, smaller(data.size - at, sizeof part));
+        ring_fill(ring, ring_token(slot_number(ring, first + 1 + at / sizeof part)), part,
+                  EVENT_DATA);
+    }
+    /* Last, so that a fold which finds the event finds all of it. */
+    ring_fill(ring, ring_token(first), stamp, body);
+    return true;
+}
+
 void ring_close(struct ring *ring)
 {
     if (ring->events) {
@@ -72,6 +106,7 @@ void ring_close(struct ring *ring)
 
 void ring_start(struct ring *ring, struct event *events, uint64_t capacity, uint64_t index)
 {
+    assert(capacity > 1 && (capacity & (capacity - 1)) == 0);
     /* In this order, so that a fork never finds a mask that is too large for the array. */
     ring->events = events;
     atomic_thread_fence(memory_order_release);

@@ -4,7 +4,15 @@
  * The writer first claims a slot and then fills it. The claim is one addition to the cursor, which
  * no signal can split, and its result says both where the slot is and whether it may be used. A
  * signal handler that interrupts an edge therefore just takes the next slots, and there is no busy
- * flag for a siglongjmp to leave set. The fold clears each slot that it has read.
+ * flag for a siglongjmp to leave set. The fold clears each slot that it has read, so a slot whose
+ * body is not 0 is filled, and the writer never has to publish how far it has come.
+ *
+ * The writer does not look at the fold's progress for each event either. It opens a window of free
+ * slots, which ends at the limit or at the end of the array, and the same addition counts that
+ * down. The first claim past the window is void, and the slow path opens the next one.
+ *
+ *        folded | filled | claimed | window | free, not opened | one slot that stays empty
+ *          tail ^           cursor ^                     limit ^
  *
  * Events are numbered by an index that only rises. An event's position is its index times its
  * size, and equals the offset of its slot but for a whole number of laps.
@@ -13,6 +21,7 @@
 #define CLIENT_FOLD_RING_H
 
 #include "client/fold/event.h"
+#include "protocol/buffer.h"
 
 #include <stdalign.h>
 
@@ -74,6 +83,12 @@ ALWAYS_INLINE void ring_fill(struct ring *ring, uint64_t claim, uint64_t stamp, 
     cpu_store_pair(ring->writers_events, cpu_low_half(claim), stamp, body);
 }
 
+/* Whether a claim would be good. A ring whose edges must take the slow path is never open. */
+static inline bool ring_is_open(struct ring *ring)
+{
+    return !claim_is_void(atomic_load_explicit(&ring->cursor, memory_order_relaxed));
+}
+
 static inline uint64_t ring_token(uint64_t index)
 {
     return index * sizeof(struct event);
@@ -90,6 +105,8 @@ static inline uint64_t ring_capacity(const struct ring *ring)
 uint64_t ring_take(struct ring *ring);
 /* The same, and fills it. Returns its position, or 0. */
 uint64_t ring_put(struct ring *ring, uint64_t stamp, uint64_t body);
+/* The same for an event with data, whose slots it claims in one step. False if they do not fit. */
+bool ring_put_long(struct ring *ring, uint64_t stamp, uint64_t body, struct bytes data);
 /* Makes the next claim void. */
 void ring_close(struct ring *ring);
 

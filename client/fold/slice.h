@@ -1,4 +1,4 @@
-/* What a fold hands to the worker: news of its call paths, and slices of time. All in ticks. */
+/* What a fold hands to the worker: changes to its call paths, and slices of time. All in ticks. */
 #ifndef CLIENT_FOLD_SLICE_H
 #define CLIENT_FOLD_SLICE_H
 
@@ -7,13 +7,13 @@
 /* A channel numbers its own call paths. Path 0 is the parent of its roots, one for each name. */
 enum { NO_PATH = 0 };
 
-enum news_kind {
-    NEWS_PATH,   /* the next path: its parent, and its name */
-    NEWS_RENAME, /* a root, and its new name */
-    NEWS_OWNER,  /* a root, its flags, its thread and since when */
+enum path_change_kind {
+    PATH_ADDED,   /* the next path: its parent, and its name */
+    ROOT_RENAMED, /* a root, and its new name */
+    ROOT_OWNED,   /* a root, its flags, its thread and since when */
 };
 
-struct news {
+struct path_change {
     uint16_t kind;
     uint16_t flags;
     uint32_t path;
@@ -30,10 +30,7 @@ struct tally {
     uint64_t longest;
     uint64_t recursive_calls;
     uint32_t deepest;
-    union {
-        uint32_t path;      /* in a slice */
-        uint32_t successor; /* in a path: the one that was entered next, the last time */
-    };
+    uint32_t path; /* in a slice */
 };
 
 static inline void tally_recursion(struct tally *tally, uint32_t level)

@@ -1,6 +1,7 @@
 #include "client/fold/stack.h"
 
 #include "client/base/problems.h"
+#include "client/fold/ring.h"
 
 static struct open_call *innermost(const struct fold *fold)
 {
@@ -69,7 +70,7 @@ void stack_abandon_to(struct fold *fold, size_t depth)
 {
     uint64_t zones = 0;
     for (size_t i = depth + 1; i <= fold_depth(fold); i++) {
-        zones += fold_stack(fold)[i].site == 0;
+        zones += fold_stack(fold)[i].site == NO_SITE;
     }
     if (zones > 0) {
         problem_add(PROBLEM_UNCLOSED_ZONE, zones);
@@ -96,6 +97,7 @@ static void reopen(struct fold *fold, struct open_call call)
 void stack_remove(struct fold *fold, size_t depth)
 {
     size_t top = fold_depth(fold);
+    assert(depth > 0 && depth <= top);
     stack_close_to(fold, depth - 1);
     /* Closing leaves the calls in memory, and each moves down by one. */
     for (size_t i = depth + 1; i <= top; i++) {
@@ -107,12 +109,13 @@ void stack_end(struct fold *fold)
 {
     enum { MOST_FUNCTIONS_PASSED = 256 };
     size_t depth = fold_depth(fold);
-    while (fold_stack(fold)[depth].site != 0 && fold_depth(fold) - depth < MOST_FUNCTIONS_PASSED) {
+    while (fold_stack(fold)[depth].site != NO_SITE &&
+           fold_depth(fold) - depth < MOST_FUNCTIONS_PASSED) {
         depth--;
     }
     if (fold->unstacked) {
         fold->unstacked--;
-    } else if (depth > 0 && fold_stack(fold)[depth].site == 0) {
+    } else if (depth > 0 && fold_stack(fold)[depth].site == NO_SITE) {
         stack_remove(fold, depth);
     } else {
         problem_add(PROBLEM_UNMATCHED_END, 1);
@@ -125,12 +128,13 @@ void stack_leave(struct fold *fold, uint64_t token)
     size_t top = fold_depth(fold);
     /* Tokens only rise, so those of the open zones are in order. */
     uint64_t closing = event_leave(token);
-    if (fold->unstacked && (top == 0 || stack[top].site != 0 || closing > stack[top].closing)) {
+    if (fold->unstacked &&
+        (top == 0 || stack[top].site != NO_SITE || closing > stack[top].closing)) {
         fold->unstacked--;
         return;
     }
     size_t depth = top;
-    while (depth > 0 && (stack[depth].site != 0 || stack[depth].closing > closing)) {
+    while (depth > 0 && (stack[depth].site != NO_SITE || stack[depth].closing > closing)) {
         depth--;
     }
     if (depth == 0 || stack[depth].closing != closing) {

@@ -2,7 +2,7 @@
 #ifndef CLIENT_FOLD_STACK_H
 #define CLIENT_FOLD_STACK_H
 
-#include "client/fold/fold.h"
+#include "client/fold/state.h"
 
 /* Gives the time up to `ticks` to whatever is earning it. */
 void stack_advance(struct fold *fold, uint64_t ticks);
@@ -43,6 +43,7 @@ static inline struct kept_span stack_span(const struct fold *fold, const struct 
 static inline void stack_measure(struct fold *fold, const struct open_call *call,
                                  struct tally *tally, uint64_t now)
 {
+    assert(call->started + fold->paused_ticks <= now);
     uint64_t length = now - fold->paused_ticks - call->started;
     if (length > tally->longest && call->level == 1) {
         tally->longest = length;

@@ -1,6 +1,5 @@
 #include "client/record/hooks.h"
 
-#include "client/fold/stack.h"
 #include "client/host/log.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
@@ -59,18 +58,8 @@ static void show_life(void)
 
 const struct hook_services *iprof_internal_hook_services(const char *release)
 {
-    static const struct hook_services services = {attach,
-                                                  expect,
-                                                  grow_ring,
-                                                  names_intern,
-                                                  problem_add,
-                                                  complain,
-                                                  show_life,
-                                                  stack_begin,
-                                                  stack_abandon_to,
-                                                  stack_remove,
-                                                  paths_find_overflowed,
-                                                  extras_make_room_for_span};
+    static const struct hook_services services = {attach,      expect,   grow_ring, names_intern,
+                                                  problem_add, complain, show_life};
     return strcmp(release, IPROF_RELEASE) == 0 ? &services : NULL;
 }
 

@@ -23,13 +23,6 @@ struct hook_services {
     void (*complain)(const char *variable, const char *value, const char *expected);
     /* Tells an exit that waits for the worker that it is not stuck. */
     void (*show_life)(void);
-    /* As in client/fold. */
-    void (*stack_begin)(struct fold *fold, uint64_t key, uint64_t token);
-    void (*stack_abandon_to)(struct fold *fold, size_t depth);
-    void (*stack_remove)(struct fold *fold, size_t depth);
-    uint32_t (*paths_find_overflowed)(const struct paths *paths, uint32_t root, uint32_t parent,
-                                      uint64_t key);
-    bool (*extras_make_room_for_span)(struct extras *extras, uint32_t depth);
 };
 
 /* NULL for another release. */

@@ -5,7 +5,6 @@
 #include "protocol/text.h"
 
 #include <math.h>
-#include <string.h>
 
 void iprof_counter(const char *name, double value)
 {
@@ -20,11 +19,8 @@ void iprof_counter(const char *name, double value)
     struct name *counter = names_intern(NAME_COUNTER, &(struct zone_definition){.name = name},
                                         thread_may_call_system());
     if (counter != &unnamed_name && counter != &overflow_name) {
-        uint64_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        /* The value takes the place of the time, so a mark of no frame says when it was set. */
-        edge_now(channel->entry, event_body(EVENT_MARK, 0));
-        edge_put(channel->entry, bits, event_about(EVENT_COUNTER, counter));
+        edge_put_long(channel->entry, event_about(EVENT_COUNTER, counter),
+                      (struct bytes){(const char *)&value, sizeof value});
     }
 }
 
@@ -39,15 +35,8 @@ static void put_text(const char *text, enum text_use use)
         problem_add(PROBLEM_BAD_NAME, 1);
         return;
     }
-    size_t length = text_cut_length(text, MAX_NAME_BYTES);
-    for (size_t at = 0; at <= length; at += sizeof(uint64_t)) {
-        uint64_t part = 0;
-        memcpy(&part, text + at, length - at < sizeof part ? length - at : sizeof part);
-        if (edge_put(channel->entry, part, event_body(EVENT_TEXT_PART, at)) == 0) {
-            return;
-        }
-    }
-    edge_now(channel->entry, event_body(EVENT_TEXT, use));
+    edge_put_long(channel->entry, event_body(EVENT_TEXT, use),
+                  (struct bytes){text, text_cut_length(text, MAX_NAME_BYTES)});
 }
 
 void iprof_message(const char *text)

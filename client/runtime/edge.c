@@ -27,7 +27,7 @@ static bool changes_binding(uint64_t body)
     return event_kind_of(body) == EVENT_PAUSE || event_kind_of(body) == EVENT_RESUME;
 }
 
-uint64_t edge_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body)
+static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, struct bytes data)
 {
     struct channel *channel = ring->channel;
     ring_close(ring);
@@ -44,11 +44,25 @@ uint64_t edge_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body)
         ring = channel->entry;
     }
     if (ring == &channel->gate) {
-        return realtime_put(channel, stamp, body);
+        return data.size ? realtime_put_long(channel, stamp, body, data)
+                         : realtime_put(channel, stamp, body);
     }
-    uint64_t position = put_on_ring(channel, stamp, body);
+    uint64_t position = put_with_data(channel, stamp, body, data);
     if (own_threads_are_due()) {
         thread_offer_start(START_AT_EVENT);
     }
     return position;
+}
+
+uint64_t edge_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body)
+{
+    return put_slowly(ring, stamp, body, (struct bytes){0});
+}
+
+void edge_put_long(struct ring *ring, uint64_t body, struct bytes data)
+{
+    uint64_t stamp = clock_now();
+    if (!ring_is_open(ring) || !ring_put_long(ring, stamp, body, data)) {
+        put_slowly(ring, stamp, body, data);
+    }
 }

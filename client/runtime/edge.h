@@ -14,6 +14,9 @@ uint64_t edge_now(struct ring *ring, uint64_t body);
 /* After a claim that was void. */
 uint64_t edge_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body);
 
+/* An event with data, at this instant. It is recorded whole or not at all. */
+void edge_put_long(struct ring *ring, uint64_t body, struct bytes data);
+
 /* How an edge is built in line. libiprof-auto has its own, with the names that are exported. */
 struct edge_plan {
     _Atomic uint64_t *clock_word;

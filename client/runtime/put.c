@@ -21,23 +21,31 @@ static void record_own_cost(struct channel *channel, uint64_t since)
     }
 }
 
+/* The position of an event without data, something but 0 for one with, or 0 if it does not fit. */
+static uint64_t put(struct ring *ring, uint64_t stamp, uint64_t body, struct bytes data)
+{
+    return data.size ? ring_put_long(ring, stamp, body, data) : ring_put(ring, stamp, body);
+}
+
 /* The ring is full, so its writer folds it unless the worker does. In strict mode it always is. */
-static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t body)
+static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t body,
+                             struct bytes data)
 {
     struct ring *ring = &channel->ring;
     uint64_t since = event_is_timed(body) ? stamp : clock_now();
     struct guard guard = guard_enter();
     uint64_t unmatched = problem_count(PROBLEM_UNMATCHED_END);
     bool strict = channel->strict;
-    bool folds = channel_lock_unless_room(channel, strict ? UINT64_MAX : 1 + OWN_COST_EVENTS);
+    uint64_t slots = event_slots(data.size);
+    bool folds = channel_lock_unless_room(channel, strict ? UINT64_MAX : slots + OWN_COST_EVENTS);
     if (folds) {
         if (ring_capacity(ring) >= MAX_RING_EVENTS &&
             atomic_exchange_explicit(&runtime.worker_would_help, false, memory_order_relaxed)) {
             os_wake(&runtime.worker_wake);
         }
-        channel_make_room(channel);
+        channel_make_room(channel, slots);
     }
-    uint64_t position = ring_put(ring, stamp, body);
+    uint64_t position = put(ring, stamp, body, data);
     if (strict) {
         channel_drain(channel, UINT64_MAX, UINT64_MAX);
     }
@@ -59,10 +67,15 @@ static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t b
     return position;
 }
 
+uint64_t put_with_data(struct channel *channel, uint64_t stamp, uint64_t body, struct bytes data)
+{
+    uint64_t position = channel->strict ? 0 : put(&channel->ring, stamp, body, data);
+    return position ? position : fold_and_put(channel, stamp, body, data);
+}
+
 uint64_t put_on_ring(struct channel *channel, uint64_t stamp, uint64_t body)
 {
-    uint64_t position = channel->strict ? 0 : ring_put(&channel->ring, stamp, body);
-    return position ? position : fold_and_put(channel, stamp, body);
+    return put_with_data(channel, stamp, body, (struct bytes){0});
 }
 
 uint64_t put_on_entry(struct channel *channel, uint64_t stamp, uint64_t body)

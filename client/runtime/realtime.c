@@ -3,7 +3,7 @@
 #include "client/base/problems.h"
 #include "protocol/bounds.h"
 
-/* The room that each kind of event leaves. A text that has started can always be finished. */
+/* The room that each kind of event leaves. */
 enum {
     ROOM_AFTER_AN_END = 0,
     ROOM_AFTER_AN_ORDINARY_PAUSE = 4,
@@ -68,6 +68,14 @@ static void end(struct channel *channel, uint64_t stamp, uint64_t body)
     put_or_drop(channel, stamp, body, ROOM_AFTER_AN_END);
 }
 
+bool realtime_put_long(struct channel *channel, uint64_t stamp, uint64_t body, struct bytes data)
+{
+    bool fits = ring_room(&channel->ring) >= ROOM_AFTER_A_TEXT + event_slots(data.size) &&
+                ring_put_long(&channel->ring, stamp, body, data);
+    problem_add(PROBLEM_REALTIME_DROP, !fits);
+    return fits;
+}
+
 uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body)
 {
     switch (event_kind_of(body)) {
@@ -77,9 +85,6 @@ uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body)
     case EVENT_LEAVE:
         end(channel, stamp, body);
         return 0;
-    case EVENT_TEXT_PART:
-        return put_or_drop(channel, stamp, body,
-                           event_payload(body) ? ROOM_AFTER_A_CHANGE : ROOM_AFTER_A_TEXT);
     case EVENT_RESUME:
         /* A pause leaves room for it, so that no channel stays suspended for want of a slot. */
         return put(channel, stamp, body, channel->realtime.depth);
@@ -94,8 +99,6 @@ uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body)
                    : put_or_drop(channel, stamp, body, ROOM_AFTER_A_CHANGE);
     case EVENT_MARK:
         return put(channel, stamp, body, ROOM_AFTER_A_TEXT);
-    case EVENT_COUNTER:
-        return put_or_drop(channel, stamp, body, ROOM_AFTER_A_TEXT);
     default:
         return put_or_drop(channel, stamp, body, ROOM_AFTER_A_CHANGE);
     }

@@ -2,6 +2,7 @@
 
 #include "client/base/array.h"
 
+#include <assert.h>
 #include <string.h>
 
 struct header {
@@ -28,6 +29,7 @@ void backlog_commit(struct backlog *backlog, uint64_t sequence, bool keep)
 
 struct backlog_frame backlog_at(const struct backlog *backlog, uint64_t position)
 {
+    assert(position >= backlog->first && position < backlog->end);
     const char *start = backlog->bytes.data + (position - backlog->base);
     struct header header;
     memcpy(&header, start, sizeof header);

@@ -5,6 +5,8 @@
 #include "client/base/array.h"
 #include "client/base/names.h"
 
+#include <assert.h>
+
 struct node_figures {
     uint64_t self_ns;
     uint64_t calls;
@@ -49,6 +51,7 @@ uint32_t catalog_counter_id(struct catalog *catalog, struct name *name);
 
 static inline struct catalog_node *catalog_node(const struct catalog *catalog, uint32_t id)
 {
+    assert(id > 0 && id <= COUNT(struct catalog_node, catalog->nodes));
     return ITEMS(struct catalog_node, catalog->nodes) + id - 1;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CLIENT_SEND_CURSOR_H
 #define CLIENT_SEND_CURSOR_H
 
-#include "client/send/session.h"
+#include "client/send/collect.h"
 
 /* All zero is a receiver that has nothing. */
 struct cursor {

@@ -110,17 +110,6 @@ static void list_counters(struct session *session, struct measures *measures)
     }
 }
 
-struct remark frames_remark(const struct session *session, const struct intake *intake,
-                            const struct kept_text *text, const struct frame *frame)
-{
-    uint64_t offset_ns =
-        larger(session_time_ns(session, text->at), frame->start_ns) - frame->start_ns;
-    return (struct remark){catalog_node(&session->catalog, intake_node(intake, text->root))->zone,
-                           smaller(offset_ns, frame->length_ns), text->text,
-                           text->depth > 0 ? (uint32_t)smaller(text->depth, PATH_DEPTH_LIMIT) - 1
-                                           : 0};
-}
-
 static size_t add_messages(struct session *session, const struct intake *intake,
                            struct slice *slice, const struct frame *frame, size_t count)
 {
@@ -132,7 +121,7 @@ static size_t add_messages(struct session *session, const struct intake *intake,
         if (count == MAX_TEXTS_PER_MESSAGE) {
             problem_add(PROBLEM_MESSAGE_LIMIT, 1);
         } else {
-            session->remarks[count++] = frames_remark(session, intake, text, frame);
+            session->remarks[count++] = session_remark(session, intake, text, frame);
         }
     }
     return count;
@@ -210,7 +199,7 @@ static void make_programs(struct session *session, struct frame frame, struct ma
     bool has_counters = false;
     begin_frame(session, &frame);
     for (size_t i = 0; i < intake_count; i++) {
-        struct slice *slice = frames_slice(&intakes[i], mark_index);
+        struct slice *slice = intake_slice(&intakes[i], mark_index);
         if (slice) {
             add_tallies(session, &intakes[i], slice, &frame);
             has_counters |= add_counters(session, slice);
@@ -229,7 +218,7 @@ static void make_programs(struct session *session, struct frame frame, struct ma
     }
     backlog_commit(&session->backlog, frame.sequence, written);
     for (size_t i = 0; i < intake_count; i++) {
-        if (frames_slice(&intakes[i], mark_index)) {
+        if (intake_slice(&intakes[i], mark_index)) {
             intake_pop(&intakes[i], session->marks);
         }
     }

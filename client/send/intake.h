@@ -3,10 +3,10 @@
 #define CLIENT_SEND_INTAKE_H
 
 #include "client/fold/channel.h"
-#include "client/send/session.h"
+#include "client/send/catalog.h"
 
 struct intake {
-    struct buffer news;
+    struct buffer changes;
     struct buffer slices;
     size_t next_slice;   /* an offset into slices */
     struct buffer nodes; /* for each path from 1 on, its node's id */
@@ -17,10 +17,10 @@ struct intake {
 void intake_init(struct intake *intake);
 void intake_release(struct intake *intake);
 
-/* Needs the channel's lock. Both return false, and lose nothing, when memory has run out. */
+/* Both return false, and lose nothing, when memory runs out. The first needs the channel's lock. */
 bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls);
-/* Gives the new paths their nodes, and adds the open calls to the session's. */
-bool intake_read_news(struct intake *intake, struct session *session);
+bool intake_add_node(struct intake *intake, struct catalog *catalog,
+                     const struct path_change *change);
 
 /* The next slice, or NULL. */
 static inline struct slice *intake_peek(const struct intake *intake)
@@ -28,6 +28,13 @@ static inline struct slice *intake_peek(const struct intake *intake)
     return intake->next_slice < intake->slices.size
                ? (void *)(intake->slices.data + intake->next_slice)
                : NULL;
+}
+
+/* The channel's slice of the frame that ends at this mark, or NULL. */
+static inline struct slice *intake_slice(const struct intake *intake, uint64_t mark_index)
+{
+    struct slice *slice = intake_peek(intake);
+    return slice && slice->kind == SLICE_FRAME && slice->mark <= mark_index ? slice : NULL;
 }
 
 void intake_pop(struct intake *intake, struct marks *marks);

@@ -9,6 +9,7 @@
 #include "client/fold/marks.h"
 #include "client/send/backlog.h"
 #include "client/send/hitches.h"
+#include "client/send/intake.h"
 #include "client/send/parts.h"
 #include "protocol/bounds.h"
 
@@ -60,17 +61,6 @@ struct session {
 void session_init(struct session *session, struct marks *marks, struct calibration calibration);
 void session_release(struct session *session);
 
-enum collect_flag {
-    COLLECT_OPEN_ZONES = 1 << 0,
-    COLLECT_IMPATIENT = 1 << 1, /* the run ends: do not wait for edges that are half written */
-};
-
-/* Folds what is pending, and makes a batch of frames. Returns true if there are more to make. */
-bool session_collect(struct session *session, unsigned flags);
-
-/* Cuts an automatic frame if one is due. Returns the ns until the next is, or UINT64_MAX. */
-uint64_t session_cut_automatically(struct session *session);
-
 static inline uint64_t session_span_ns(const struct session *session, uint64_t ticks)
 {
     return (uint64_t)(int64_t)((double)(int64_t)ticks * session->calibration.ns_per_tick);
@@ -82,5 +72,9 @@ static inline uint64_t session_time_ns(const struct session *session, uint64_t t
     int64_t ns = (int64_t)(session->cut_ns + session_span_ns(session, ticks - session->cut_ticks));
     return ns > 0 ? (uint64_t)ns : 0;
 }
+
+/* A text as it is sent, in a frame that began at session->cut_ticks. */
+struct remark session_remark(const struct session *session, const struct intake *intake,
+                             const struct kept_text *text, const struct frame *frame);
 
 #endif

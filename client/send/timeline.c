@@ -1,7 +1,5 @@
 #include "client/send/timeline.h"
 
-#include "client/send/frames.h"
-
 enum { SPANS_IN_A_PART = 512, MAX_NOTES = 4096 };
 
 struct writer {
@@ -29,7 +27,7 @@ static void choose_spans(struct writer *writer, uint64_t mark_index)
     size_t by_bits[65] = {0};
     const struct buffer *intakes = &writer->session->intakes;
     for (size_t i = 0; i < COUNT(struct intake, *intakes); i++) {
-        struct slice *slice = frames_slice(ITEMS(struct intake, *intakes) + i, mark_index);
+        struct slice *slice = intake_slice(ITEMS(struct intake, *intakes) + i, mark_index);
         for (uint32_t j = 0; slice && j < slice->span_count; j++) {
             by_bits[64 - __builtin_clzll(slice_spans(slice)[j].length | 1)]++;
         }
@@ -96,7 +94,7 @@ static void add_notes(struct writer *writer, const struct intake *intake, struct
             write_part(writer, STREAM_MORE);
         }
         writer->part.notes.items[writer->part.notes.count++] =
-            frames_remark(writer->session, intake, text, writer->frame);
+            session_remark(writer->session, intake, text, writer->frame);
     }
 }
 
@@ -112,7 +110,7 @@ size_t timeline_write(struct session *session, const struct frame *frame, uint64
     choose_spans(&writer, mark_index);
     for (size_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
         const struct intake *intake = ITEMS(struct intake, session->intakes) + i;
-        struct slice *slice = frames_slice(intake, mark_index);
+        struct slice *slice = intake_slice(intake, mark_index);
         if (slice) {
             add_spans(&writer, intake, slice);
             add_notes(&writer, intake, slice);

@@ -17,6 +17,7 @@ from pathlib import Path
 ORDER = """
 protocol
 client/os
+client/os/auto
 client/base
 client/symbols
 client/fold

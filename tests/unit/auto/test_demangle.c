@@ -1,4 +1,4 @@
-#include "client/auto/demangle.h"
+#include "client/symbols/demangle.h"
 #include "tests/unit/check.h"
 
 static void test_names(void **state)

@@ -17,7 +17,7 @@ void at(double ms)
 static uint64_t put_stamped(uint64_t stamp, uint64_t body)
 {
     if (ring_room(&rig.channel->ring) == 0) {
-        channel_make_room(rig.channel);
+        channel_make_room(rig.channel, 1);
     }
     return ring_put(&rig.channel->ring, stamp, body);
 }

@@ -1,11 +1,11 @@
 /* A module's file, read with libdw. Addresses are the file's own. One thread at a time uses it. */
-#ifndef CLIENT_AUTO_IMAGE_H
-#define CLIENT_AUTO_IMAGE_H
+#ifndef CLIENT_SYMBOLS_IMAGE_H
+#define CLIENT_SYMBOLS_IMAGE_H
 
-#include "client/auto/scopes.h"
+#include "client/os/auto/loader.h"
+#include "client/symbols/scopes.h"
 
 #include <elfutils/libdwfl.h>
-#include <sys/stat.h>
 
 struct symbol {
     uint64_t address, size;
@@ -15,15 +15,16 @@ struct symbol {
 
 struct image {
     struct image *next;
-    struct stat file;
+    struct file_version file;
     Dwfl_Module *module;
     struct buffer symbols; /* its functions, by address */
     bool has_scopes;
     struct scopes scopes;
 };
 
-/* The file's image from the list at `*images`, to which it is added if new. NULL if unreadable. */
-struct image *image_open(struct image **images, const char *path);
+/* A file is read once, however often it is loaded. NULL if it is unreadable. */
+struct image *image_open(const char *path);
+void images_abandon(void);
 
 /* The function that holds `address`, or NULL. */
 const struct symbol *image_symbol(const struct image *image, uint64_t address);

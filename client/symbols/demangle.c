@@ -1,6 +1,7 @@
-#include "client/auto/demangle.h"
+#include "client/symbols/demangle.h"
 
-#include <dlfcn.h>
+#include "client/os/auto/loader.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +15,7 @@ static demangler *find_demangler(void)
 {
     static demangler *loaded;
     if (!linked_demangler && !loaded) {
-        void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
-        *(void **)&loaded = library ? dlsym(library, "__cxa_demangle") : NULL;
+        *(void **)&loaded = os_loaded_function("libstdc++.so.6", "__cxa_demangle");
     }
     return linked_demangler ? linked_demangler : loaded;
 }

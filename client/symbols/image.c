@@ -1,15 +1,15 @@
-#include "client/auto/image.h"
+#include "client/symbols/image.h"
 
 #include "client/base/array.h"
 #include "client/base/cpu.h"
 
 #include <dwarf.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+static struct image *images;
 
 /* By build id, or beside the file. libdw's standard search would also ask debuginfod servers. */
 static int find_debug_file(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
@@ -22,7 +22,7 @@ static int find_debug_file(Dwfl_Module *module, void **user_data, const char *na
     char beside[PATH_MAX];
     int folder = *link == '/' ? 0 : (int)(basename(path) - path);
     snprintf(beside, sizeof beside, "%.*s%s", folder, path, link);
-    return open(beside, O_RDONLY | O_CLOEXEC);
+    return os_open_code_file(beside, NULL);
 }
 
 /* Of several names for one address the last is used, so a global one, and then a short one. */
@@ -60,37 +60,30 @@ static void index_symbols(struct image *image)
     }
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
 static Dwfl_Module *load(const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
-    char real_path[PATH_MAX];
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char name[PATH_MAX];
+    int fd = os_open_code_file(path, name);
     Dwfl *session = fd >= 0 ? dwfl_begin(&callbacks) : NULL;
-    const char *name = realpath(path, real_path) ? real_path : path;
     Dwfl_Module *module = session ? dwfl_report_elf(session, name, name, fd, 0, true) : NULL;
     if (module) {
         dwfl_report_end(session, NULL, NULL);
     } else if (fd >= 0) {
         dwfl_end(session);
-        close(fd);
+        os_close_code_file(fd);
     }
     return module;
 }
 
-struct image *image_open(struct image **images, const char *path)
+struct image *image_open(const char *path)
 {
-    struct stat file;
-    if (stat(path, &file) != 0) {
+    struct file_version file;
+    if (!os_file_version(path, &file)) {
         return NULL;
     }
-    for (struct image *image = *images; image; image = image->next) {
-        if (is_same_file(&image->file, &file)) {
+    for (struct image *image = images; image; image = image->next) {
+        if (memcmp(&image->file, &file, sizeof file) == 0) {
             return image;
         }
     }
@@ -100,9 +93,14 @@ struct image *image_open(struct image **images, const char *path)
         free(image);
         return NULL;
     }
-    *image = (struct image){.next = *images, .file = file, .module = module};
+    *image = (struct image){.next = images, .file = file, .module = module};
     index_symbols(image);
-    return *images = image;
+    return images = image;
+}
+
+void images_abandon(void)
+{
+    images = NULL;
 }
 
 const struct symbol *image_symbol(const struct image *image, uint64_t address)

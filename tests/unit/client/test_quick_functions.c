@@ -1,7 +1,7 @@
 /* The quick loops must give what the fold's own steps give, for a made-up program's events. */
-#include "client/auto/quick_functions.h"
-#include "client/auto/unwind.h"
+#include "client/fold/fold.h"
 #include "client/fold/stack.h"
+#include "client/fold/unwind.h"
 #include "tests/unit/check.h"
 
 enum { FUNCTIONS = 5, DEEPEST = 6, EVENTS = 1 << 16, RING_EVENTS = 2 * EVENTS };
@@ -19,6 +19,7 @@ struct run {
 };
 
 static struct run slow, quick;
+static struct chunks sites;
 
 static uint32_t frame_bytes(unsigned function)
 {
@@ -34,18 +35,21 @@ static int place_sites(void **state)
 {
     (void)state;
     static const char return_addresses[FUNCTIONS * FUNCTIONS];
+    static const struct function_source source = {.sites = &sites};
+    function_source = &source;
+    assert_true(chunks_reserve(&sites, SITE_SHAPE, FUNCTIONS * FUNCTIONS));
     for (unsigned i = 0; i < FUNCTIONS * FUNCTIONS; i++) {
         unsigned caller = i / FUNCTIONS, function = i % FUNCTIONS;
         uint32_t number = site_of(caller, function);
-        sites[number] =
-            (struct site){.key = (uint32_t)function_key(100 + function),
-                          .entry_to_exit = (uint32_t)(event_body(EVENT_ENTER, number) ^
-                                                      event_body(EVENT_EXIT, 1 + function)),
-                          .scope = (1 + function) << SCOPE_SHIFT,
-                          .caller_scope = (1 + caller) << SCOPE_SHIFT,
-                          .frame_bytes = frame_bytes(function)};
-        site_origins[number].key.function_return = &return_addresses[i];
-        site_origins[number].is_placed = true;
+        *call_site_at(&sites, number) =
+            (struct call_site){.key = (uint32_t)function_key(100 + function),
+                               .entry_to_exit = (uint32_t)(event_body(EVENT_ENTER, number) ^
+                                                           event_body(EVENT_EXIT, 1 + function)),
+                               .scope = (1 + function) << SCOPE_SHIFT,
+                               .caller_scope = (1 + caller) << SCOPE_SHIFT,
+                               .frame_bytes = frame_bytes(function),
+                               .function_return = &return_addresses[i],
+                               .is_placed = true};
     }
     return 0;
 }
@@ -84,23 +88,24 @@ static void write_events(struct ring *ring, struct program program)
     }
 }
 
-static void take_none(struct fold *fold, struct event *event, size_t count, uint64_t latest)
-{
-    (void)fold, (void)event, (void)count, (void)latest;
-}
-
 static void fold_program(struct run *run, struct program program)
 {
-    static struct function_source source = {.enter = unwind_enter, .exit = unwind_exit};
-    source.fold_quickly = run == &quick ? quick_functions_fold : take_none;
-    function_source = &source;
     assert_true(fold_init(&run->fold, &run->marks, 1));
     run->fold.extras.span_limit = EVENTS;
     fold_stack(&run->fold)->path = paths_root(&run->fold.paths, &unnamed_name);
     ring_start(&run->ring, run->events, RING_EVENTS, 1);
     write_events(&run->ring, program);
-    fold_events(&run->fold, &run->ring,
-                (struct fold_bounds){.head = ring_head(&run->ring), .horizon = UINT64_MAX});
+    if (run == &quick) {
+        fold_events(&run->fold, &run->ring,
+                    (struct fold_bounds){.head = ring_head(&run->ring), .horizon = UINT64_MAX});
+    }
+    for (; run == &slow && run->fold.tail <= EVENTS; run->fold.tail++) {
+        struct event *event = ring_slot(&run->ring, run->fold.tail);
+        uint64_t body = event_read_body(event);
+        stack_advance(&run->fold, event_read_stamp(event));
+        (event_kind_of(body) == EVENT_ENTER ? unwind_enter : unwind_exit)(&run->fold, body);
+        event_clear(event);
+    }
     assert_int_equal(run->fold.tail, 1 + EVENTS);
     for (size_t i = 0; i < RING_EVENTS; i++) {
         assert_int_equal(event_read_body(&run->events[i]), 0);
@@ -120,7 +125,7 @@ static void compare_folds(struct program program)
         assert_int_equal(got->key, wanted->key);
         assert_int_equal(got->parent, wanted->parent);
         assert_true(got->active);
-        assert_memory_equal(&got->tally, &wanted->tally, offsetof(struct tally, successor));
+        assert_memory_equal(&got->tally, &wanted->tally, sizeof got->tally);
     }
 }
 

@@ -1,6 +1,6 @@
 /* From a symbol to the names that people know a function by. */
-#ifndef CLIENT_AUTO_DEMANGLE_H
-#define CLIENT_AUTO_DEMANGLE_H
+#ifndef CLIENT_SYMBOLS_DEMANGLE_H
+#define CLIENT_SYMBOLS_DEMANGLE_H
 
 #include "protocol/bounds.h"
 

@@ -1,8 +1,7 @@
-#include "client/auto/quick_functions.h"
+#include "client/fold/quick_functions.h"
 
-#include "client/auto/sites.h"
-#include "client/auto/unwind.h"
 #include "client/fold/stack.h"
+#include "client/fold/unwind.h"
 
 /* Where the loop is, and the tables that it reads. No call in it moves them. */
 struct walk {
@@ -10,6 +9,7 @@ struct walk {
     const struct event *end;
     struct open_call *top;
     size_t entered; /* the path of the latest entry */
+    const struct chunks *sites;
     struct paths *table;
     struct path *paths;
     uint32_t *guesses;
@@ -22,7 +22,7 @@ ALWAYS_INLINE uint64_t describe_call(const struct open_call *top, uint64_t body)
     return (top->closing - body) ^ top->scope;
 }
 
-ALWAYS_INLINE bool is_plainly_called_by(const struct open_call *top, const struct site *site,
+ALWAYS_INLINE bool is_plainly_called_by(const struct open_call *top, const struct call_site *site,
                                         uint32_t frame)
 {
     uint32_t flags = SITE_HINT(site, flags);
@@ -31,18 +31,19 @@ ALWAYS_INLINE bool is_plainly_called_by(const struct open_call *top, const struc
            !unwind_is_out_of_scope(top->scope, site);
 }
 
-static bool is_placed(uint32_t site)
+static bool is_placed(const struct call_site *site)
 {
-    return atomic_load_explicit(&site_origins[site].is_placed, memory_order_acquire);
+    return atomic_load_explicit(&site->is_placed, memory_order_acquire);
 }
 
 /* A site keeps one call, so that folds do not fight over it, once all is known of both its ends. */
 __attribute__((noinline)) static bool is_called_by(const struct fold *fold,
                                                    const struct open_call *top, uint64_t body)
 {
-    struct site *site = sites + event_function(body);
-    bool keeps = SITE_HINT(site, usual_call) == 0 && is_placed(event_function(body)) &&
-                 is_placed(top->site) && top->scope == SITE_HINT(&sites[top->site], scope);
+    struct call_site *site = call_site_at(functions_source()->sites, event_function(body));
+    const struct call_site *caller = call_site_at(functions_source()->sites, top->site);
+    bool keeps = SITE_HINT(site, usual_call) == 0 && is_placed(site) && is_placed(caller) &&
+                 top->scope == SITE_HINT(caller, scope);
     if (top->site != NO_SITE && is_plainly_called_by(top, site, event_frame(body))) {
         if (keeps) {
             atomic_store_explicit(&site->usual_call, describe_call(top, body),
@@ -90,12 +91,13 @@ ALWAYS_INLINE uint32_t *guess_for(const struct walk *walk, uint64_t body)
 }
 
 ALWAYS_INLINE bool is_path_of(const struct path *path, const struct open_call *caller,
-                              const struct site *site)
+                              const struct call_site *site)
 {
     return LIKELY(path->key == site->key) && LIKELY(path->parent == caller->path);
 }
 
-ALWAYS_INLINE void push(struct walk *walk, const struct site *site, uint64_t body, uint64_t started)
+ALWAYS_INLINE void push(struct walk *walk, const struct call_site *site, uint64_t body,
+                        uint64_t started)
 {
     walk->top++;
     walk->top->path = (uint32_t)walk->entered;
@@ -112,15 +114,15 @@ __attribute__((noinline)) static void take_foreseen(struct walk *place, uint64_t
     struct walk walk = *place;
     for (; walk.event < walk.end - 1; event_clear(walk.event++)) {
         uint64_t body = event_read_body(walk.event);
-        /* Any other kind fails the first test on either side, but for a zone's own end. */
-        if (body & (EVENT_ENTER ^ EVENT_EXIT)) {
+        /* Any other kind fails the test for an exit, but for a zone's own end. */
+        if (event_short_kind(body) != EVENT_ENTER) {
             if (!is_exit_of(walk.top, body) || UNLIKELY(walk.top->started != started)) {
                 break;
             }
             walk.top--;
             continue;
         }
-        const struct site *site = sites + event_function(body) % SITE_LIMIT;
+        const struct call_site *site = call_site_at(walk.sites, event_function(body));
         if (UNLIKELY(describe_call(walk.top, body) != SITE_HINT(site, usual_call))) {
             break;
         }
@@ -149,7 +151,7 @@ __attribute__((noinline)) static void take_foreseen(struct walk *place, uint64_t
 
 ALWAYS_INLINE bool take_entry(struct fold *fold, struct walk *walk, uint64_t body)
 {
-    const struct site *site = sites + event_function(body);
+    const struct call_site *site = call_site_at(walk->sites, event_function(body));
     if (UNLIKELY(describe_call(walk->top, body) != SITE_HINT(site, usual_call)) &&
         !is_called_by(fold, walk->top, body)) {
         return false;
@@ -174,7 +176,7 @@ ALWAYS_INLINE bool take_one(struct fold *fold, struct walk *walk, uint64_t lates
 {
     uint64_t body = event_read_body(walk->event);
     uint64_t ticks = event_read_stamp(walk->event);
-    enum event_kind kind = event_kind_of(body);
+    enum event_kind kind = event_short_kind(body);
     if (UNLIKELY(ticks > latest || (kind != EVENT_ENTER && kind != EVENT_EXIT))) {
         return false;
     }
@@ -202,7 +204,7 @@ static bool takes_no_time(const struct event *first, const struct event *last, u
            event_read_stamp(first) == event_read_stamp(last) && event_read_stamp(last) <= now;
 }
 
-void quick_functions_fold(struct fold *fold, struct event *event, size_t count, uint64_t latest)
+void fold_quick_functions(struct fold *fold, struct event *event, size_t count, uint64_t latest)
 {
     if (fold_depth(fold) + count >= STACK_LIMIT ||
         !buffer_reserve(&fold->stack, count * sizeof(struct open_call))) {
@@ -212,6 +214,7 @@ void quick_functions_fold(struct fold *fold, struct event *event, size_t count, 
                         .end = event + count,
                         .top = fold_stack(fold) + fold_depth(fold),
                         .entered = fold->paths.last_entered,
+                        .sites = functions_source()->sites,
                         .table = &fold->paths,
                         .paths = paths_at(&fold->paths, 0),
                         .guesses = paths_guesses(&fold->paths),

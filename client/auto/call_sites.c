@@ -1,24 +1,43 @@
-#include "client/auto/sites.h"
+#include "client/auto/call_sites.h"
 
-#include "client/auto/modules.h"
+#include "client/symbols/modules.h"
 
 #include <errno.h>
 
-enum { KEPT_FOR_FUNCTIONS = 1 << 16 };
+enum { KEPT_FOR_FUNCTIONS = 1 << 16, BUCKETS = 1 << 14 };
 
-struct site sites[SITE_LIMIT];
-struct site_origin site_origins[SITE_LIMIT];
+#define ORIGIN_SHAPE ((struct chunk_shape){SITE_SHAPE.items, sizeof(struct site_origin)})
+
+struct chunks sites;
+static struct chunks origins;
 _Atomic uint64_t site_cache[1 << CACHE_BITS];
 _Atomic uint32_t exit_doubts = DOUBT_NOT_RUNNING;
 
 /* Each is stored with release order and loaded with acquire, which publishes its chain. */
-static _Atomic uint32_t buckets[1 << CACHE_BITS];
-static _Atomic uint32_t made; /* relaxed */
+static _Atomic uint32_t buckets[BUCKETS];
+static _Atomic uint32_t end = FIRST_SITE; /* raised with release order once a site has memory */
+
+struct site_origin *sites_origin(uint32_t number)
+{
+    return chunks_item(&origins, ORIGIN_SHAPE, number);
+}
 
 uint32_t sites_end(void)
 {
-    uint32_t end = FIRST_SITE + atomic_load_explicit(&made, memory_order_relaxed);
-    return end < SITE_LIMIT ? end : SITE_LIMIT;
+    return atomic_load_explicit(&end, memory_order_acquire);
+}
+
+static uint32_t take_number(uint32_t limit)
+{
+    uint32_t number = sites_end();
+    do {
+        if (number >= limit || !chunks_reserve(&sites, SITE_SHAPE, number) ||
+            !chunks_reserve(&origins, ORIGIN_SHAPE, number)) {
+            return NO_SITE;
+        }
+    } while (!atomic_compare_exchange_weak_explicit(&end, &number, number + 1, memory_order_acq_rel,
+                                                    memory_order_acquire));
+    return number;
 }
 
 /* Another library may since have been loaded at the same address. */
@@ -30,8 +49,8 @@ static bool is_stale(uint32_t module)
 
 static uint32_t find(uint32_t number, struct site_key key)
 {
-    for (; number != NO_SITE; number = site_origins[number].next_in_bucket) {
-        const struct site_origin *origin = &site_origins[number];
+    for (; number != NO_SITE; number = sites_origin(number)->next_in_bucket) {
+        const struct site_origin *origin = sites_origin(number);
         if (origin->key.function == key.function && origin->key.hook_return == key.hook_return &&
             origin->key.function_return == key.function_return && !is_stale(origin->module) &&
             !is_stale(origin->caller_module)) {
@@ -43,10 +62,10 @@ static uint32_t find(uint32_t number, struct site_key key)
 
 static void fill(uint32_t number, struct site_key key, uint32_t function)
 {
-    int saved_errno = errno;
-    struct site_origin *origin = &site_origins[number];
-    struct site *site = &sites[number];
+    struct site_origin *origin = sites_origin(number);
+    struct call_site *site = sites_at(number);
     origin->key = key;
+    site->function_return = key.function_return;
     origin->module = modules_find(key.hook_return ? key.hook_return : key.function);
     site->key = (uint32_t)function_key(function);
     site->entry_to_exit = (uint32_t)(event_body(EVENT_ENTER, number) ^
@@ -58,25 +77,24 @@ static void fill(uint32_t number, struct site_key key, uint32_t function)
         atomic_store_explicit(&site->flags, is_handler ? SITE_HANDLER : 0, memory_order_relaxed);
     }
     atomic_store_explicit(&origin->filled, true, memory_order_release);
-    errno = saved_errno;
 }
 
 /* `function` is NO_SITE where the key is a function's own. */
 static uint32_t find_or_add(struct site_key key, uint32_t function)
 {
-    _Atomic uint32_t *bucket = &buckets[(site_hash(key) >> CACHE_BITS) % (1 << CACHE_BITS)];
+    _Atomic uint32_t *bucket = &buckets[(site_hash(key) >> CACHE_BITS) % BUCKETS];
     uint32_t first = atomic_load_explicit(bucket, memory_order_acquire);
     uint32_t found = find(first, key);
-    if (found != NO_SITE || sites_end() >= SITE_LIMIT - (function ? KEPT_FOR_FUNCTIONS : 0)) {
+    if (found != NO_SITE) {
         return found;
     }
-    uint32_t number = FIRST_SITE + atomic_fetch_add_explicit(&made, 1, memory_order_relaxed);
-    if (number >= SITE_LIMIT) {
+    uint32_t number = take_number(SITE_LIMIT - (function ? KEPT_FOR_FUNCTIONS : 0));
+    if (number == NO_SITE) {
         return NO_SITE;
     }
     fill(number, key, function ? function : number);
     do {
-        site_origins[number].next_in_bucket = first;
+        sites_origin(number)->next_in_bucket = first;
         found = find(first, key);
     } while (found == NO_SITE &&
              !atomic_compare_exchange_weak_explicit(bucket, &first, number, memory_order_acq_rel,
@@ -86,11 +104,13 @@ static uint32_t find_or_add(struct site_key key, uint32_t function)
 
 uint32_t sites_number(struct site_key key, const struct hook_services *services)
 {
+    int saved_errno = errno;
     uint32_t function = find_or_add((struct site_key){.function = key.function}, NO_SITE);
     if (function == NO_SITE) {
         services->add_problem(PROBLEM_SITE_LIMIT, 1);
     }
     uint32_t site = function && key.hook_return ? find_or_add(key, function) : NO_SITE;
+    errno = saved_errno;
     return site != NO_SITE ? site : function;
 }
 

@@ -1,13 +1,14 @@
 /* The executable and the shared libraries in which hooks have run. It takes no lock. */
-#ifndef CLIENT_AUTO_MODULES_H
-#define CLIENT_AUTO_MODULES_H
+#ifndef CLIENT_SYMBOLS_MODULES_H
+#define CLIENT_SYMBOLS_MODULES_H
 
-#include <limits.h>
+#include "client/symbols/image.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MODULE_LIMIT = 1 << 14, NO_MODULE = 0 };
+enum { MODULE_LIMIT = 1 << 14, NO_MODULE = 0, MODULE_PATH_BYTES = 1024 };
 
 /* One time that a file was loaded. It is noted at once, as it may be gone when the worker looks. */
 struct module {
@@ -17,7 +18,9 @@ struct module {
     void *start;
     uintptr_t bias; /* what was added to the addresses in its file */
     uint64_t name_hash;
-    const char *path;
+    struct image *image;
+    bool tried_image;
+    char path[MODULE_PATH_BYTES];
 };
 
 /* The number of the module that holds `address`, or NO_MODULE. Safe in a signal handler. */
@@ -26,5 +29,10 @@ struct module *modules_at(uint32_t number);
 
 /* Call it after a dlclose. Returns whether any module has gone. */
 bool modules_notice_unloads(void);
+
+/* For one thread at a time: its file, which is read when first asked for. NULL if unreadable. */
+struct image *modules_image(uint32_t number);
+/* For a forked child that found another thread inside libdw: files are read anew. */
+void modules_abandon_images(void);
 
 #endif

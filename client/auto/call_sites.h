@@ -2,40 +2,10 @@
  * Numbers the functions and sites that the hooks meet (see client/fold/functions.h). It takes no
  * lock and allocates nothing, so a hook can run in a signal handler or in the program's allocator.
  */
-#ifndef CLIENT_AUTO_SITES_H
-#define CLIENT_AUTO_SITES_H
+#ifndef CLIENT_AUTO_CALL_SITES_H
+#define CLIENT_AUTO_CALL_SITES_H
 
 #include "client/record/hooks.h"
-
-enum {
-    /* A scope is a compiled function's number, shifted by this, plus a depth of inlining in it. */
-    SCOPE_SHIFT = 8,
-    SCOPE_DEPTH_LIMIT = 1 << (SCOPE_SHIFT - 1),
-};
-
-enum site_flag {
-    SITE_INLINED = 1 << 0,  /* the debug information says so */
-    SITE_HANDLER = 1 << 1,  /* the kernel calls it, maybe on another stack */
-    SITE_LEFT_OUT = 1 << 2, /* by the user's filters */
-};
-
-/* The atomics are relaxed: each is a hint that is safe to use alone, and 0 while unknown. */
-struct site {
-    _Alignas(32) uint32_t key;     /* its function's */
-    uint32_t entry_to_exit;        /* xored into an entry's body, it gives that of the exit */
-    _Atomic uint64_t usual_call;   /* the quick fold's memory of a call that was in order */
-    _Atomic uint32_t scope;        /* where the hook is called */
-    _Atomic uint32_t caller_scope; /* where the function is called, or inlined */
-    _Atomic uint32_t frame_bytes;  /* at least this much lies between it and its caller's frame */
-    _Atomic uint32_t flags;
-};
-
-#define SITE_HINT(site, member) atomic_load_explicit(&(site)->member, memory_order_relaxed)
-
-static inline uint32_t site_function(const struct site *site)
-{
-    return key_function(site->key);
-}
 
 /* All but `function` are NULL for the function itself. */
 struct site_key {
@@ -49,13 +19,22 @@ struct site_origin {
     uint32_t module, caller_module; /* of the function or hook call, and of function_return */
     uint32_t next_in_bucket;
     _Atomic bool filled;         /* released once it and its site are, and acquired to resolve it */
-    _Atomic bool is_placed;      /* by the worker, which releases its hints with it */
     _Atomic bool has_huge_frame; /* relaxed, as is the next */
     _Atomic bool has_fixed_frame; /* whose size the unwind tables have given */
+    /* The resolver's. */
+    bool is_resolved;
+    struct name *name; /* of a function, or NULL if it is left out */
 };
 
-extern __attribute__((visibility("hidden"))) struct site sites[SITE_LIMIT];
-extern __attribute__((visibility("hidden"))) struct site_origin site_origins[SITE_LIMIT];
+extern __attribute__((visibility("hidden"))) struct chunks sites;
+
+/* For a number from FIRST_SITE to sites_end(). */
+static inline struct call_site *sites_at(uint32_t number)
+{
+    return call_site_at(&sites, number);
+}
+
+struct site_origin *sites_origin(uint32_t number);
 
 /* Finds or adds it. Past the limit a site is its function, and a function is NO_SITE. */
 uint32_t sites_number(struct site_key key, const struct hook_services *services);

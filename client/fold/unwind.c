@@ -1,10 +1,14 @@
-#include "client/auto/unwind.h"
+#include "client/fold/unwind.h"
 
-#include "client/auto/sites.h"
 #include "client/fold/stack.h"
 
 /* Searches go no further, so that no event's cost follows the depth of the stack. */
 enum { NEARBY_CALLS = 64 };
+
+static const struct call_site *site_at(uint32_t number)
+{
+    return call_site_at(functions_source()->sites, number);
+}
 
 /* How far `frame` is above `other`. Stacks grow down, so a caller is above its callees. */
 static int64_t height(uint32_t frame, uint32_t other)
@@ -28,19 +32,14 @@ static size_t function_within(const struct open_call *stack, size_t depth)
     return 0;
 }
 
-/* Functions that are inlined into one another have the same. */
-static const void *return_address(const struct site *site)
-{
-    return site_origins[site - sites].key.function_return;
-}
-
 /* Whether `entered`, at `frame`, can be inlined into the same compiled function as `call`. */
-static bool shares_frame(const struct open_call *call, const struct site *entered, uint32_t frame)
+static bool shares_frame(const struct open_call *call, const struct call_site *entered,
+                         uint32_t frame)
 {
-    const struct site *open = &sites[call->site];
+    const struct call_site *open = site_at(call->site);
     uint32_t open_host = SITE_HINT(open, scope) >> SCOPE_SHIFT;
     uint32_t host = SITE_HINT(entered, scope) >> SCOPE_SHIFT;
-    return return_address(open) == return_address(entered) &&
+    return open->function_return == entered->function_return &&
            (!open_host || !host || open_host == host) &&
            height(frame, unwind_frame(call)) < SITE_HINT(open, frame_bytes);
 }
@@ -66,7 +65,7 @@ static size_t drop_handler(const struct open_call *stack, size_t depth, uint32_t
         return depth;
     }
     for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i--) {
-        if (SITE_HINT(&sites[stack[i].site], flags) & SITE_HANDLER) {
+        if (SITE_HINT(site_at(stack[i].site), flags) & SITE_HANDLER) {
             size_t interrupted = function_within(stack, i - 1);
             bool is_back = interrupted > 0 && distance(unwind_frame(&stack[interrupted]), frame) <
                                                   distance(unwind_frame(&stack[top]), frame);
@@ -89,21 +88,21 @@ static bool is_on_another_stack(const struct open_call *stack, size_t depth, uin
     return false;
 }
 
-static bool has_ended(const struct open_call *call, const struct site *entered, uint32_t frame)
+static bool has_ended(const struct open_call *call, const struct call_site *entered, uint32_t frame)
 {
     if (shares_frame(call, entered, frame)) {
-        return unwind_is_out_of_scope(SITE_HINT(&sites[call->site], scope), entered);
+        return unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
     }
     if (SITE_HINT(entered, flags) & SITE_INLINED) {
         return height(unwind_frame(call), frame) <= 0;
     }
     return height(unwind_frame(call), frame) < SITE_HINT(entered, frame_bytes) ||
-           unwind_is_out_of_scope(SITE_HINT(&sites[call->site], scope), entered);
+           unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
 }
 
 size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t body)
 {
-    const struct site *entered = &sites[event_function(body)];
+    const struct call_site *entered = site_at(event_function(body));
     uint32_t frame = event_frame(body);
     if (SITE_HINT(entered, flags) & SITE_HANDLER) {
         return drop_repeat(stack, depth, body);
@@ -128,7 +127,7 @@ static void drop_to(struct fold *fold, size_t depth)
 
 void unwind_enter(struct fold *fold, uint64_t body)
 {
-    const struct site *site = &sites[event_function(body)];
+    const struct call_site *site = site_at(event_function(body));
     drop_to(fold, unwind_live_depth(fold_stack(fold), fold_depth(fold), body));
     if (SITE_HINT(site, flags) & SITE_LEFT_OUT) {
         return;
@@ -151,7 +150,7 @@ static size_t depth_at(const struct open_call *stack, size_t depth, uint32_t fra
     while ((top = function_within(stack, depth)) > 0 &&
            height(unwind_frame(&stack[top]), frame) < 0) {
         depth = top - 1;
-        if (SITE_HINT(&sites[stack[top].site], flags) & SITE_HANDLER) {
+        if (SITE_HINT(site_at(stack[top].site), flags) & SITE_HANDLER) {
             /* What it interrupted may be on another stack, and is judged by the next event. */
             break;
         }
@@ -164,7 +163,7 @@ static size_t find_in_frame(const struct open_call *stack, size_t depth, uint32_
 {
     size_t top = function_within(stack, depth);
     for (size_t i = top; i > 0 && top - i < NEARBY_CALLS; i = function_within(stack, i - 1)) {
-        if (return_address(&sites[stack[i].site]) != return_address(&sites[stack[top].site])) {
+        if (site_at(stack[i].site)->function_return != site_at(stack[top].site)->function_return) {
             break;
         }
         if (event_function(stack[i].closing) == tag) {

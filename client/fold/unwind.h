@@ -4,10 +4,11 @@
  * A longjmp, or an exception under clang, skips exits. The stack pointer in the next event shows
  * which frames are gone, and the debug information which of the calls inlined into one frame.
  */
-#ifndef CLIENT_AUTO_UNWIND_H
-#define CLIENT_AUTO_UNWIND_H
+#ifndef CLIENT_FOLD_UNWIND_H
+#define CLIENT_FOLD_UNWIND_H
 
-#include "client/auto/sites.h"
+#include "client/fold/functions.h"
+#include "client/fold/state.h"
 
 /* Frames further apart than this may be on different stacks. */
 enum { FAR_BYTES = 64 << 10 };
@@ -20,12 +21,13 @@ size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t b
 
 /* Whether the scope `open` is inlined into the code that calls `entered`, and deeper than that call
  * is. */
-static inline bool unwind_is_out_of_scope(uint32_t open, const struct site *entered)
+static inline bool unwind_is_out_of_scope(uint32_t open, const struct call_site *entered)
 {
     return open - SITE_HINT(entered, caller_scope) - 1 < SCOPE_DEPTH_LIMIT - 1;
 }
 
-static inline void unwind_fill_call(struct open_call *call, const struct site *site, uint64_t body)
+static inline void unwind_fill_call(struct open_call *call, const struct call_site *site,
+                                    uint64_t body)
 {
     call->closing = body ^ site->entry_to_exit;
     call->site = event_function(body);

@@ -1,4 +1,4 @@
-#include "client/auto/scopes.h"
+#include "client/symbols/scopes.h"
 
 #include "client/base/array.h"
 
@@ -148,4 +148,22 @@ bool scopes_find(struct scopes *scopes, uint64_t address, struct scope *scope)
     range = find_range(&unit->ranges, address);
     scope->depth = range ? range->depth : 0;
     return range && dwarf_offdie(scopes->dwarf, range->owner, &scope->function);
+}
+
+const char *scope_source(struct scope *scope, uint32_t *line)
+{
+    /* dwarf_decl_file takes file 0 for none, though in DWARF 5 clang means the unit's own by it. */
+    Dwarf_Die *function = &scope->function;
+    Dwarf_Attribute attribute;
+    Dwarf_Word index = 0;
+    Dwarf_Die unit;
+    Dwarf_Files *sources = NULL;
+    int number = 0;
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &sources, NULL) != 0 || dwarf_decl_line(function, &number) != 0) {
+        return NULL;
+    }
+    *line = (uint32_t)number;
+    return dwarf_filesrc(sources, index, NULL, NULL);
 }

@@ -1,0 +1,81 @@
+#include "client/os/auto/loader.h"
+
+#include "client/os/time.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool os_find_loaded_file(const void *address, struct loaded_file *file)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0) {
+        return false;
+    }
+    *file = (struct loaded_file){found.dlfo_map_start, found.dlfo_link_map->l_addr,
+                                 found.dlfo_link_map->l_name};
+    return true;
+}
+
+bool os_loaded_path(const struct loaded_file *file, char *path, size_t capacity)
+{
+    const char *name = file->name;
+    size_t used = 0;
+    if (!*name) {
+        ssize_t length = readlink(OS_EXECUTABLE_PATH, path, capacity);
+        used = length > 0 ? (size_t)length : capacity;
+    } else if (*name != '/' && getcwd(path, capacity - 1)) {
+        used = strlen(path);
+        path[used++] = '/';
+        name += strncmp(name, "./", 2) == 0 ? 2 : 0;
+    }
+    return memccpy(path + used, name, '\0', capacity - used);
+}
+
+/* The kernel reads the signal set before it refuses the request, and does nothing else. */
+bool os_is_readable(void *const *word)
+{
+    int saved_errno = errno;
+    bool readable =
+        syscall(SYS_rt_sigprocmask, -1, word, NULL, sizeof *word) < 0 && errno == EINVAL;
+    errno = saved_errno;
+    return readable;
+}
+
+bool os_file_version(const char *path, struct file_version *version)
+{
+    struct stat file;
+    if (stat(path, &file) != 0) {
+        return false;
+    }
+    *version = (struct file_version){file.st_dev, file.st_ino, (uint64_t)file.st_size,
+                                     (uint64_t)file.st_mtim.tv_sec * NS_PER_S +
+                                         (uint64_t)file.st_mtim.tv_nsec};
+    return true;
+}
+
+int os_open_code_file(const char *path, char real_path[PATH_MAX])
+{
+    if (real_path && !realpath(path, real_path)) {
+        snprintf(real_path, PATH_MAX, "%s", path);
+    }
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+void os_close_code_file(int descriptor)
+{
+    close(descriptor);
+}
+
+void *os_loaded_function(const char *library, const char *name)
+{
+    void *handle = library ? dlopen(library, RTLD_LAZY) : RTLD_NEXT;
+    return handle ? dlsym(handle, name) : NULL;
+}

@@ -1,0 +1,38 @@
+/* The dynamic loader and the files that it has loaded. Only libiprof-auto has these. */
+#ifndef CLIENT_OS_AUTO_LOADER_H
+#define CLIENT_OS_AUTO_LOADER_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* It still leads to the executable after a new build has replaced that. */
+#define OS_EXECUTABLE_PATH "/proc/thread-self/exe"
+
+struct loaded_file {
+    void *start;
+    uintptr_t bias;   /* what was added to the addresses in the file */
+    const char *name; /* as it was loaded, and empty for the executable */
+};
+
+/* These three take no lock, and are safe in a signal handler. */
+bool os_find_loaded_file(const void *address, struct loaded_file *file);
+/* Makes its path absolute, as the program may change its directory. False if it does not fit. */
+bool os_loaded_path(const struct loaded_file *file, char *path, size_t capacity);
+bool os_is_readable(void *const *word);
+
+/* The same for one file under any name, and different once it has been rebuilt. */
+struct file_version {
+    uint64_t device, inode, size, changed_ns;
+};
+
+bool os_file_version(const char *path, struct file_version *version);
+/* A descriptor for reading, or -1. Unless `real_path` is NULL, it gets the path without links. */
+int os_open_code_file(const char *path, char real_path[PATH_MAX]);
+void os_close_code_file(int descriptor);
+
+/* The function in that library, which is loaded if need be; with NULL, in any after this one. */
+void *os_loaded_function(const char *library, const char *name);
+
+#endif

@@ -1,0 +1,148 @@
+#include "client/send/collect.h"
+
+#include "client/fold/functions.h"
+#include "client/os/time.h"
+#include "client/send/frames.h"
+
+enum { FRAMES_IN_A_BATCH = 256, HANDLER_PATIENCE_MS = 500 };
+
+static uint64_t ticks_in(const struct session *session, uint64_t ms)
+{
+    return (uint64_t)((double)(ms * NS_PER_MS) / session->calibration.ns_per_tick);
+}
+
+uint64_t session_cut_automatically(struct session *session)
+{
+    struct marks *marks = session->marks;
+    if (atomic_load_explicit(&marks->program_marks, memory_order_relaxed)) {
+        return UINT64_MAX;
+    }
+    calibration_update(&session->calibration);
+    uint64_t now = clock_exact();
+    uint64_t count = marks_pass(marks, now);
+    uint64_t last = count ? marks_get(marks, count - 1, now).ticks : marks->origin_ticks;
+    uint64_t due = last + ticks_in(session, AUTOMATIC_FRAME_MS);
+    if (now < due) {
+        return session_span_ns(session, due - now);
+    }
+    marks_add(marks, MARK_AUTOMATIC, now);
+    return AUTOMATIC_FRAME_MS * NS_PER_MS;
+}
+
+static void change_channel(struct intake *intake, struct session *session,
+                           const struct path_change *change)
+{
+    struct catalog_channel *channel =
+        catalog_channel_of(&session->catalog, intake_node(intake, change->path));
+    channel->version = ++session->catalog.version;
+    if (change->kind == ROOT_RENAMED) {
+        channel->definition.name = change->name->definition.name;
+        return;
+    }
+    channel->definition.flags = change->flags;
+    channel->definition.thread = change->thread;
+    channel->definition.since_ns =
+        change->flags & CHANNEL_LATE ? 0 : session_time_ns(session, change->since);
+}
+
+static void list_open_zones(const struct intake *intake, struct session *session)
+{
+    for (size_t i = 0; i < COUNT(struct open_call, intake->open_calls) &&
+                       COUNT(struct open_zone, session->open_zones) < MAX_OPEN_ZONES;
+         i++) {
+        const struct open_call *call = ITEMS(struct open_call, intake->open_calls) + i;
+        struct open_zone zone = {intake_node(intake, call->path),
+                                 session_time_ns(session, call->started)};
+        if (!intake_flags(intake, call->path)) {
+            buffer_append(&session->open_zones, &zone, sizeof zone);
+        }
+    }
+}
+
+/* Gives the new paths their nodes. False, with nothing lost, when memory has run out. */
+static bool apply_changes(struct intake *intake, struct session *session)
+{
+    for (size_t i = 0; i < COUNT(struct path_change, intake->changes); i++) {
+        const struct path_change *change = ITEMS(struct path_change, intake->changes) + i;
+        if (change->kind != PATH_ADDED) {
+            change_channel(intake, session, change);
+        } else if (!intake_add_node(intake, &session->catalog, change)) {
+            buffer_drop_front(&intake->changes, i * sizeof *change);
+            return false;
+        }
+    }
+    array_clear(&intake->changes);
+    list_open_zones(intake, session);
+    return true;
+}
+
+static bool collect_channel(struct session *session, struct intake *intake, struct channel *channel,
+                            uint64_t through, unsigned flags)
+{
+    /* It folds no event whose site is newer than the look-up. */
+    pthread_mutex_lock(&channel->lock);
+    uint64_t head = ring_head(&channel->ring);
+    pthread_mutex_unlock(&channel->lock);
+    functions_resolve();
+    pthread_mutex_lock(&channel->lock);
+    channel_drain_to(channel, head, through,
+                     flags & COLLECT_IMPATIENT ? 0 : ticks_in(session, HANDLER_PATIENCE_MS));
+    fold_cut_through(&channel->fold, through);
+    bool taken = intake_take(intake, &channel->fold, flags & COLLECT_OPEN_ZONES);
+    uint64_t tail = channel->fold.tail;
+    bool is_realtime = channel->fold.owner.flags & CHANNEL_REALTIME;
+    pthread_mutex_unlock(&channel->lock);
+
+    uint64_t events = intake->seen_tail ? tail - intake->seen_tail : 1;
+    uint64_t *most = is_realtime ? &session->load.most_realtime_events : &session->load.most_events;
+    *most = events > *most ? events : *most;
+    session->load.events += events;
+    intake->seen_tail = tail;
+    return taken && apply_changes(intake, session);
+}
+
+static bool collect_channels(struct session *session, uint64_t through, unsigned flags)
+{
+    uint32_t count = channels_count();
+    while (COUNT(struct intake, session->intakes) < count) {
+        struct intake *intake = array_extend(&session->intakes, sizeof *intake);
+        if (!intake) {
+            return false;
+        }
+        intake_init(intake);
+    }
+    if (flags & COLLECT_OPEN_ZONES) {
+        session->open_zones.size = 0;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        struct channel *channel = channels_at(i);
+        struct intake *intake = ITEMS(struct intake, session->intakes) + i;
+        if (channel && !collect_channel(session, intake, channel, through, flags)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool session_collect(struct session *session, unsigned flags)
+{
+    struct marks *marks = session->marks;
+    calibration_update(&session->calibration);
+    uint64_t sealed = atomic_load_explicit(&marks->sealed, memory_order_relaxed);
+    uint64_t count = marks_pass(marks, clock_exact());
+    uint64_t through = count - sealed > FRAMES_IN_A_BATCH ? sealed + FRAMES_IN_A_BATCH : count;
+    session->load.marks += through - sealed;
+    if (!collect_channels(session, through, flags)) {
+        return false;
+    }
+    for (uint64_t index = sealed; index < through; index++) {
+        frames_make(session, index);
+    }
+    frames_make_own(session, through);
+    atomic_store_explicit(&marks->sealed, through, memory_order_release);
+    if (through > sealed) {
+        hitches_publish(&session->hitches, marks, session->calibration.ns_per_tick);
+    }
+    session->collected_ns = session_time_ns(session, clock_exact());
+    return through < count;
+}

@@ -1,0 +1,105 @@
+#include "client/symbols/modules.h"
+
+#include "client/base/chunks.h"
+#include "client/os/auto/loader.h"
+
+#include <string.h>
+
+#define SHAPE ((struct chunk_shape){MODULE_LIMIT / CHUNK_LIMIT, sizeof(struct module)})
+
+static struct chunks modules;
+static _Atomic uint32_t count; /* raised with release order once the module has its memory */
+static struct module no_module = {.path = "unknown"};
+
+struct module *modules_at(uint32_t number)
+{
+    return number == NO_MODULE ? &no_module : chunks_item(&modules, SHAPE, number - 1);
+}
+
+static uint32_t last_number(void)
+{
+    return atomic_load_explicit(&count, memory_order_acquire);
+}
+
+static uint64_t hash_name(const char *name)
+{
+    uint64_t hash = 0;
+    for (; *name; name++) {
+        hash = (hash ^ (unsigned char)*name) * UINT64_C(0x100000001b3);
+    }
+    return hash;
+}
+
+static bool is_loaded(const struct module *module)
+{
+    return atomic_load_explicit(&module->loaded, memory_order_acquire);
+}
+
+static bool is_module(const struct module *module, const struct loaded_file *file)
+{
+    return module->start == file->start && module->name_hash == hash_name(file->name);
+}
+
+uint32_t modules_find(const void *address)
+{
+    struct loaded_file file;
+    if (!os_find_loaded_file(address, &file)) {
+        return NO_MODULE;
+    }
+    uint32_t last = last_number();
+    for (uint32_t number = 1; number <= last; number++) {
+        if (is_loaded(modules_at(number)) && is_module(modules_at(number), &file)) {
+            return number;
+        }
+    }
+    /* Two threads that get here at once each add it, which does no harm. */
+    do {
+        if (!chunks_reserve(&modules, SHAPE, last)) {
+            return NO_MODULE;
+        }
+    } while (!atomic_compare_exchange_weak_explicit(&count, &last, last + 1, memory_order_acq_rel,
+                                                    memory_order_acquire));
+    struct module *module = modules_at(last + 1);
+    module->is_executable = !*file.name;
+    module->start = file.start;
+    module->bias = file.bias;
+    module->name_hash = hash_name(file.name);
+    if (!os_loaded_path(&file, module->path, sizeof module->path)) {
+        stpcpy(module->path, module->is_executable ? "program" : "module");
+    }
+    atomic_store_explicit(&module->loaded, true, memory_order_release);
+    return last + 1;
+}
+
+bool modules_notice_unloads(void)
+{
+    bool any = false;
+    for (uint32_t number = 1; number <= last_number(); number++) {
+        struct module *module = modules_at(number);
+        struct loaded_file file;
+        if (is_loaded(module) &&
+            (!os_find_loaded_file(module->start, &file) || !is_module(module, &file))) {
+            atomic_store_explicit(&module->loaded, false, memory_order_relaxed);
+            any = true;
+        }
+    }
+    return any;
+}
+
+struct image *modules_image(uint32_t number)
+{
+    struct module *module = modules_at(number);
+    if (number != NO_MODULE && !module->tried_image) {
+        module->image = image_open(module->is_executable ? OS_EXECUTABLE_PATH : module->path);
+        module->tried_image = true;
+    }
+    return module->image;
+}
+
+void modules_abandon_images(void)
+{
+    images_abandon();
+    for (uint32_t number = 1; number <= last_number(); number++) {
+        modules_at(number)->tried_image = false;
+    }
+}
