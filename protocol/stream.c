@@ -36,7 +36,7 @@ INNER_SCHEMA(measures, PACKED_FIELD(measures, samples, 4, MAX_SAMPLES_PER_MESSAG
 SCHEMA(frame, FIELD(frame, flags), FIELD(frame, sequence), FIELD(frame, series),
        FIELD(frame, number), FIELD(frame, start_ns), FIELD(frame, length_ns),
        STRUCT_FIELD(frame, measures, measures),
-       LIST_FIELD(frame, messages, remark, MAX_TEXTS_PER_MESSAGE));
+       LIST_FIELD(frame, messages, remark, MAX_TEXTS_PER_MESSAGE), FIELD(frame, channel));
 
 SCHEMA(snapshot, FIELD(snapshot, flags), FIELD(snapshot, sequence),
        PACKED_FIELD(snapshot, series, 4, MAX_SAMPLES_PER_MESSAGE),

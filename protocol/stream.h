@@ -143,6 +143,7 @@ struct frame {
     uint64_t length_ns;
     struct measures measures;
     LIST(struct remark) messages;
+    uint32_t channel; /* in the last part: that of the thread which marked its end, or 0 */
 };
 
 struct series_total {
@@ -230,7 +231,7 @@ struct heartbeat {
     LIST(struct open_zone) open_zones; /* channel by channel, outermost first */
     /* CPU time since the session began, or 0 where it is not known. */
     uint64_t process_cpu_ns;
-    uint64_t own_cpu_ns; /* the part of it that the client's threads had */
+    uint64_t own_cpu_ns; /* the part that the client's threads and its readings took */
 };
 
 struct goodbye {

@@ -34,6 +34,12 @@ uint64_t clock_exact(void);
 void clock_sample(bool may_start);
 void clock_stop_sampling(void);
 
+/* Whether edges read the time itself, rather than a sampled one or one that a test has set. */
+static inline bool clock_is_running(void)
+{
+    return atomic_load_explicit(&clock_word, memory_order_relaxed) <= CLOCK_READ_SYSTEM;
+}
+
 /* The time for a zone's edge. */
 static inline uint64_t clock_now(void)
 {

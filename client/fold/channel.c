@@ -4,6 +4,7 @@
 #include "client/base/problems.h"
 #include "client/base/sampling.h"
 #include "client/fold/functions.h"
+#include "client/fold/stalls.h"
 #include "client/os/memory.h"
 #include "client/os/time.h"
 
@@ -103,6 +104,7 @@ struct channel *channels_take(struct marks *marks, struct name *name, uint32_t f
     channel = channel ? channel : make_channel(marks);
     if (channel) {
         channel->flags = flags;
+        channel_forget_reading(channel);
         channel->entry = flags & CHANNEL_REALTIME ? &channel->gate : &channel->ring;
         channel->realtime.depth = channel->realtime.dropped_depth = 0;
         atomic_store_explicit(&channel->name, name, memory_order_relaxed);
@@ -157,6 +159,27 @@ void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
 void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience_ticks)
 {
     channel_drain_to(channel, ring_head(&channel->ring), last_cut, patience_ticks);
+}
+
+void channel_cut_through(struct channel *channel, uint64_t head, uint64_t through,
+                         uint64_t patience_ticks)
+{
+    struct fold *fold = &channel->fold;
+    struct reading reading;
+    bool is_blocked;
+    channel_drain_to(channel, head, through, patience_ticks);
+    uint64_t now = fold->cuts < through && clock_is_running() ? clock_exact() : 0;
+    if (now && fold->tail == head &&
+        stalls_read_from_outside(fold, marks_get(fold->marks, through - 1, now).ticks, now,
+                                 &reading, &is_blocked)) {
+        if (ring_head(&channel->ring) == head) {
+            stalls_take_outside_reading(fold, reading, is_blocked);
+        } else {
+            /* It has woken meanwhile, and taken a reading of its own. */
+            channel_drain(channel, through, patience_ticks);
+        }
+    }
+    fold_cut_through(fold, through);
 }
 
 bool channel_lock_unless_room(struct channel *channel, uint64_t events)

@@ -26,6 +26,7 @@ struct channel {
     /* From the parent process, and not yet restarted. Clearing it releases all that the restart
      * did. */
     _Atomic bool inherited;
+    struct reading reading; /* the latest of the thread that is bound to it */
     struct {
         uint32_t depth;
         uint32_t dropped_depth;
@@ -41,11 +42,19 @@ struct channel {
     _Atomic bool thread_ending;  /* nothing will say when that thread has ended */
     _Atomic uint8_t name_looks;  /* how many more times to see if that thread has got a name */
     _Atomic(struct name *) name;
+    _Atomic uint64_t reading_ticks; /* what its readings have cost */
 
     /* Held only to fold, never across I/O. A program's thread first blocks its signals. */
     alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
     struct fold fold;
 };
+
+/* For the writer: its next edge takes a first reading. */
+static inline void channel_forget_reading(struct channel *channel)
+{
+    channel->reading = (struct reading){0};
+    ring_set_deadline(&channel->ring, 0);
+}
 
 /* How many there are. One that is still being made is NULL. */
 uint32_t channels_count(void);
@@ -74,6 +83,13 @@ void channel_drain(struct channel *channel, uint64_t last_cut, uint64_t patience
 /* The same, but only the events before index `head`. */
 void channel_drain_to(struct channel *channel, uint64_t head, uint64_t last_cut,
                       uint64_t patience_ticks);
+
+/*
+ * For a collector of frames: folds the events before `head`, and passes the first `through` marks.
+ * A thread that is inside a gap at the last of them has its CPU time read for it.
+ */
+void channel_cut_through(struct channel *channel, uint64_t head, uint64_t through,
+                         uint64_t patience_ticks);
 
 /* For the writer: folds until so many slots are free, and grows a ring that lacked them. */
 void channel_make_room(struct channel *channel, uint64_t slots);

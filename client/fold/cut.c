@@ -22,15 +22,14 @@ static bool owner_came_in_this_frame(const struct fold *fold)
 
 static void take_tallies(struct fold *fold, struct slice *slice)
 {
-    struct tally *out = slice_tallies(slice);
     bool programs = slice->kind == SLICE_FRAME;
     if (!fold->owner.own_frames || !owner_came_in_this_frame(fold)) {
-        slice->tally_count = paths_take_tallies(&fold->paths, out);
+        paths_take_tallies(&fold->paths, slice);
         return;
     }
-    slice->tally_count = paths_take_some_tallies(&fold->paths, fold->owner.root, !programs, out);
+    paths_take_some_tallies(&fold->paths, fold->owner.root, !programs, slice);
     if (programs && slice->tally_count > 0) {
-        slice->root = paths_root_of(&fold->paths, out->path);
+        slice->root = paths_root_of(&fold->paths, slice_tallies(slice)->path);
     }
 }
 
@@ -39,7 +38,9 @@ static void add_slice(struct fold *fold, struct slice head, unsigned parts)
     const struct extras *extras = &fold->extras;
     head.root = fold->owner.root;
     head.end = fold->now;
-    head.tally_count = parts & WITH_TALLIES ? fold->paths.active_count : 0;
+    if (parts & WITH_TALLIES) {
+        paths_count_tallies(&fold->paths, &head);
+    }
     if (parts & WITH_SPANS) {
         head.span_count = (uint32_t)COUNT(struct kept_span, extras->spans);
         head.spans_cut = extras->spans_cut;
@@ -90,7 +91,7 @@ static void measure_open_calls(struct fold *fold)
     }
 }
 
-void cut_at_mark(struct fold *fold, uint64_t last_tick)
+void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark)
 {
     struct mark mark = marks_get(fold->marks, fold->cuts, fold->now);
     bool follows_marks = !fold->owner.own_frames;
@@ -105,7 +106,9 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick)
     }
     if (mark.kind != MARK_DISCARD && mark.kind != MARK_RESUME) {
         bool has_tallies = follows_marks || owner_came_in_this_frame(fold);
-        add_slice(fold, (struct slice){.mark = fold->cuts, .start = fold->frame_start},
+        add_slice(fold,
+                  (struct slice){
+                      .mark = fold->cuts, .start = fold->frame_start, .is_own_mark = is_own_mark},
                   (has_tallies ? WITH_TALLIES : 0) | (mark.keep_spans ? WITH_SPANS : 0) |
                       WITH_VALUES);
     } else if (follows_marks || mark.kind == MARK_RESUME) {
@@ -115,6 +118,7 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick)
         paths_take_some_tallies(&fold->paths, fold->owner.root, false, NULL);
     }
     extras_clear(&fold->extras);
+    fold->stalls.gap_count = 0;
     fold->frame_start = fold->now;
     fold->paused_before = fold->paused_ticks;
     fold->cuts++;
@@ -131,6 +135,7 @@ static void cut_own(struct fold *fold, enum slice_kind kind, uint64_t mark)
               (struct slice){.mark = mark, .kind = kind, .start = fold->owner.own_frame_start},
               WITH_TALLIES);
     fold->owner.own_frame_start = fold->now;
+    fold->stalls.gap_count = 0;
 }
 
 void cut_own_frame(struct fold *fold, uint64_t mark)

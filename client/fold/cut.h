@@ -16,9 +16,10 @@
 /*
  * At the next of the program's marks, or at `last_tick` if that is earlier. On the sampled clock
  * the thread that marks is cut at a tick: a mark is no random instant, so time that it took from
- * the next tick would always be missing from the frame's first zones.
+ * the next tick would always be missing from the frame's first zones. `is_own_mark` says that this
+ * channel's thread has set it.
  */
-void cut_at_mark(struct fold *fold, uint64_t last_tick);
+void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark);
 
 /* At a mark of the channel's own. `mark` matters on a late channel only. */
 void cut_own_frame(struct fold *fold, uint64_t mark);

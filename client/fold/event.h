@@ -38,6 +38,7 @@ enum event_kind {
     EVENT_OWNER = ESCAPED(5),     /* stamp: a thread's id; payload: enum channel_flag */
     EVENT_RELEASE = ESCAPED(6),   /* the thread has ended, or the channel is closed */
     EVENT_TEXT = ESCAPED(7),      /* payload: enum text_use; data: the text */
+    EVENT_READING = ESCAPED(8),   /* payload: 1 for the channel's first; data: a struct reading */
 };
 
 enum { MAX_EVENT_DATA_BYTES = MAX_NAME_BYTES };
@@ -98,11 +99,11 @@ static inline struct name *event_name(uint64_t body)
     return name_at(body - event_short_kind(body));
 }
 
-/* Whether its stamp is the time, in ticks. */
+/* Whether its stamp is a time, in ticks, that the fold moves on to. */
 static inline bool event_is_timed(uint64_t body)
 {
     enum event_kind kind = event_kind_of(body);
-    return kind != EVENT_NONE && kind != EVENT_DATA && kind != EVENT_OWNER;
+    return kind != EVENT_NONE && kind != EVENT_DATA && kind != EVENT_OWNER && kind != EVENT_READING;
 }
 
 /* How many slots an event with so much data takes. */

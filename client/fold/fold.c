@@ -19,6 +19,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
         .marks = marks, .tail = tail, .stack = MAPPED_BUFFER, .slices = MAPPED_BUFFER};
     fold->cuts = atomic_load_explicit(&marks->sealed, memory_order_acquire);
     fold->now = fold->frame_start = fold->span_start = marks->origin_ticks;
+    fold->stalls.shortest_gap = UINT64_MAX;
     extras_init(&fold->extras);
     struct open_call root = {.closing = event_body(EVENT_NONE, 1)};
     if (!paths_init(&fold->paths) || !buffer_append(&fold->stack, &root, sizeof root)) {
@@ -66,6 +67,7 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
 {
     uint64_t payload = event_payload(body);
     double value;
+    struct reading reading;
     switch (event_kind_of(body)) {
     case EVENT_BEGIN:
         stack_begin(fold, (uintptr_t)event_name(body), ring_token(fold->tail));
@@ -111,6 +113,11 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         break;
     case EVENT_OWNER:
         owner_arrive(fold, (uint32_t)stamp, (uint32_t)payload);
+        break;
+    case EVENT_READING:
+        memcpy(&reading, fold->data, sizeof reading);
+        stalls_take_reading(fold, reading, payload);
+        owner_declare(fold, STALL_MEASURES);
         break;
     case EVENT_MARK:
     case EVENT_NONE:
@@ -165,7 +172,7 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
     uint64_t body = event_read_body(event);
     uint64_t stamp = event_read_stamp(event);
     enum event_kind kind = event_kind_of(body);
-    uint64_t slots = event_is_timed(body) ? read_data(fold, ring) : 1;
+    uint64_t slots = kind == EVENT_NONE ? 1 : read_data(fold, ring);
     if (kind == EVENT_NONE) {
         if (!is_abandoned(fold, ring, bounds)) {
             return false;
@@ -179,7 +186,8 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
             if (fold->cuts >= bounds.last_cut) {
                 return false;
             }
-            cut_at_mark(fold, marked_here && (payload & MARK_IS_SAMPLED) ? stamp : UINT64_MAX);
+            cut_at_mark(fold, marked_here && (payload & MARK_IS_SAMPLED) ? stamp : UINT64_MAX,
+                        marked_here && fold->cuts + 1 == payload % MARK_IS_SAMPLED);
             return true;
         }
         stack_advance(fold, stamp);
@@ -235,7 +243,8 @@ void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds
         decide_on_spans(fold, bounds);
         uint64_t side_by_side = ring_slots_from(ring, fold->tail);
         uint64_t run_end = smaller(fold->tail + smaller(side_by_side, RUN_EVENTS), bounds.head);
-        if (!fold->pauses && !fold->unstacked && fold_stack(fold)->path != NO_PATH) {
+        if (!fold->pauses && !fold->unstacked && !stalls_are_ahead(fold) &&
+            fold_stack(fold)->path != NO_PATH) {
             fold_quickly(fold, ring, run_end, next_cut(fold, bounds));
         }
         if (fold->tail < run_end && !fold_one_step(fold, ring, bounds)) {
@@ -253,7 +262,7 @@ void fold_cut_through(struct fold *fold, uint64_t mark_count)
     }
     assert(mark_count <= atomic_load_explicit(&fold->marks->count, memory_order_relaxed));
     while (fold->cuts < mark_count) {
-        cut_at_mark(fold, UINT64_MAX);
+        cut_at_mark(fold, UINT64_MAX, false);
     }
     count_unsent(fold, size_before);
 }

@@ -39,6 +39,7 @@ struct marks {
     _Atomic uint64_t sealed; /* every channel is past this many; released, and acquired to reuse */
     _Atomic uint64_t merged; /* frames whose marks were dropped, for the worker to take */
     _Atomic uint64_t keep_spans_over_ticks;
+    _Atomic double ticks_per_ns; /* for readings of CPU time, and 0 where none are taken */
     _Atomic bool merging;
     _Atomic bool program_marks; /* sequentially consistent, to order it with the slots */
     _Atomic bool capture;

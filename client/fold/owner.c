@@ -11,6 +11,7 @@ static void tell_owner(struct fold *fold, uint32_t flags)
                                               .flags = (uint16_t)(fold->owner.flags | flags),
                                               .path = fold->owner.root,
                                               .thread = fold->owner.thread,
+                                              .measured = fold->owner.measured,
                                               .since = fold->owner.since});
     }
 }
@@ -20,6 +21,7 @@ void owner_arrive(struct fold *fold, uint32_t thread, uint32_t flags)
     fold->owner.thread = thread;
     fold->owner.flags = flags;
     fold->owner.names = 0;
+    fold->owner.measured = 0;
     if (flags & CHANNEL_LATE) {
         /* The worker may have cut it at a mark before it knew that it has a clock of its own. */
         fold->now = fold->frame_start = fold->span_start = fold->marks->origin_ticks;
@@ -82,6 +84,16 @@ void owner_name(struct fold *fold, struct name *name)
     }
 }
 
+void owner_declare(struct fold *fold, uint32_t measures)
+{
+    if (measures & ~fold->owner.measured) {
+        fold->owner.measured |= measures;
+        if (fold_stack(fold)->path != NO_PATH) {
+            tell_owner(fold, CHANNEL_LIVE);
+        }
+    }
+}
+
 void owner_leave(struct fold *fold)
 {
     stack_close_to(fold, 0);
@@ -89,5 +101,6 @@ void owner_leave(struct fold *fold)
     tell_owner(fold, 0);
     fold->owner.own_frames = false;
     fold->pauses = 0;
+    fold->stalls.last.thread = 0;
     fold_stack(fold)->path = NO_PATH;
 }

@@ -4,6 +4,8 @@
 #include "client/os/memory.h"
 #include "protocol/bounds.h"
 
+#include <string.h>
+
 enum {
     FIRST_BUCKET_BITS = 10,
     /* A collision costs the fold a wrong branch, so a table is kept sparse while that is cheap. */
@@ -54,7 +56,8 @@ static bool rehash(struct paths *paths, unsigned shift)
 
 bool paths_init(struct paths *paths)
 {
-    *paths = (struct paths){.items = MAPPED_BUFFER, .changes = MAPPED_BUFFER};
+    *paths =
+        (struct paths){.items = MAPPED_BUFFER, .further = MAPPED_BUFFER, .changes = MAPPED_BUFFER};
     struct path top = {.parent = UINT32_MAX, .active = true};
     return buffer_append(&paths->items, &top, sizeof top) && rehash(paths, 64 - FIRST_BUCKET_BITS);
 }
@@ -66,6 +69,7 @@ void paths_release(struct paths *paths)
         paths->buckets = NULL;
     }
     buffer_release(&paths->items);
+    buffer_release(&paths->further);
     buffer_release(&paths->changes);
 }
 
@@ -171,23 +175,66 @@ void paths_rename_root(struct paths *paths, uint32_t root, struct name *name)
     paths_log_change(paths, (struct path_change){.kind = ROOT_RENAMED, .path = root, .name = name});
 }
 
-uint32_t paths_take_tallies(struct paths *paths, struct tally *out)
+static struct further_tally *further_of(const struct paths *paths, const struct tally *tally)
+{
+    return ITEMS(struct further_tally, paths->further) + tally->further - 1;
+}
+
+void paths_add_further(struct paths *paths, uint32_t index, enum measure measure, uint64_t value)
+{
+    assert(measure_is_sparse(measure));
+    struct tally *tally = &paths_activate(paths, index)->tally;
+    if (!tally->further) {
+        struct further_tally empty = {.path = NO_PATH};
+        if (!buffer_append(&paths->further, &empty, sizeof empty)) {
+            problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+            return;
+        }
+        tally->further = (uint32_t)COUNT(struct further_tally, paths->further);
+    }
+    struct further_tally *further = further_of(paths, tally);
+    further->path = index; /* which says that it is not empty */
+    measure_combine(measure, &further->of[measure - FIRST_SPARSE_MEASURE], value);
+}
+
+void paths_count_tallies(const struct paths *paths, struct slice *slice)
+{
+    slice->tally_count = paths->active_count;
+    slice->further_count =
+        (uint32_t)smaller(paths->active_count, COUNT(struct further_tally, paths->further));
+}
+
+void paths_take_tallies(struct paths *paths, struct slice *slice)
 {
     uint32_t count = 0;
+    uint32_t further_count = 0;
     for (uint32_t index = paths->first_active; index != NO_PATH;) {
         struct path *path = paths_at(paths, index);
         struct tally *tally = &path->tally;
-        if (out && (tally->self || tally->calls || tally->longest)) {
-            tally->path = index;
-            out[count++] = *tally;
+        bool has_further = tally->further && further_of(paths, tally)->path != NO_PATH;
+        if (slice && (tally->self || tally->calls || tally->longest || has_further)) {
+            assert(count < slice->tally_count);
+            slice_tallies(slice)[count] = *tally;
+            slice_tallies(slice)[count++].path = index;
         }
-        *tally = (struct tally){0};
+        if (has_further) {
+            if (slice) {
+                slice_further(slice)[further_count++] = *further_of(paths, tally);
+            }
+            *further_of(paths, tally) = (struct further_tally){.path = NO_PATH};
+        }
+        *tally = (struct tally){.further = tally->further};
         path->active = false;
         index = path->next_active;
     }
     paths->first_active = NO_PATH;
     paths->active_count = 0;
-    return count;
+    if (slice) {
+        const struct further_tally *written = slice_further(slice);
+        slice->tally_count = count;
+        slice->further_count = further_count;
+        memmove(slice_further(slice), written, further_count * sizeof *written);
+    }
 }
 
 uint32_t paths_root_of(const struct paths *paths, uint32_t index)
@@ -198,7 +245,7 @@ uint32_t paths_root_of(const struct paths *paths, uint32_t index)
     return index;
 }
 
-uint32_t paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct tally *out)
+void paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct slice *slice)
 {
     uint32_t first_left = NO_PATH;
     uint32_t left_count = 0;
@@ -214,10 +261,9 @@ uint32_t paths_take_some_tallies(struct paths *paths, uint32_t root, bool under,
             left_count++;
         }
     }
-    uint32_t count = paths_take_tallies(paths, out);
+    paths_take_tallies(paths, slice);
     paths->first_active = first_left;
     paths->active_count = left_count;
-    return count;
 }
 
 void paths_forget_all(void)

@@ -30,6 +30,7 @@ struct paths {
     uint32_t last_entered; /* by a function; it picks the guess for the next */
     uint32_t first_active;
     uint32_t active_count;
+    struct buffer further; /* struct further_tally, for each path that has ever had one */
     struct buffer changes;
 };
 
@@ -107,11 +108,18 @@ uint32_t paths_find_overflowed(const struct paths *paths, uint32_t root, uint32_
 void paths_rename_root(struct paths *paths, uint32_t root, struct name *name);
 void paths_log_change(struct paths *paths, struct path_change change);
 
-/* Writes the tallies that are not empty, at most active_count, unless `out` is NULL. Zeroes all. */
-uint32_t paths_take_tallies(struct paths *paths, struct tally *out);
+/* Adds to a further measure of the path in this frame, by the measure's rule. Times are ticks. */
+void paths_add_further(struct paths *paths, uint32_t index, enum measure measure, uint64_t value);
+
+/* Sets the slice's counts of tallies to the most that the next call could write. */
+void paths_count_tallies(const struct paths *paths, struct slice *slice);
+
+/* Moves the tallies that are not empty into a slice that was so counted, or with NULL drops them.
+ */
+void paths_take_tallies(struct paths *paths, struct slice *slice);
 
 /* The same for only those that are under `root`, or only those that are not. */
-uint32_t paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct tally *out);
+void paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct slice *slice);
 
 uint32_t paths_root_of(const struct paths *paths, uint32_t index);
 

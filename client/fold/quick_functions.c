@@ -181,9 +181,9 @@ ALWAYS_INLINE bool take_one(struct fold *fold, struct walk *walk, uint64_t lates
         return false;
     }
     uint32_t running = walk->top->path;
-    struct tally *tally = &paths_activate_at(&fold->paths, walk->paths + running, running)->tally;
+    struct path *path = paths_activate_at(&fold->paths, walk->paths + running, running);
     ticks = larger(ticks, fold->now);
-    tally->self += ticks - fold->now;
+    stack_earn(fold, path, (struct gap){fold->now, ticks - fold->now, running});
     fold->now = ticks;
     if (kind == EVENT_ENTER) {
         return take_entry(fold, walk, body);
@@ -192,7 +192,7 @@ ALWAYS_INLINE bool take_one(struct fold *fold, struct walk *walk, uint64_t lates
         return false;
     }
     if (walk->top->started != ticks - fold->paused_ticks) {
-        stack_measure(fold, walk->top, tally, ticks);
+        stack_measure(fold, walk->top, &path->tally, ticks);
     }
     walk->top--;
     return true;
@@ -212,7 +212,7 @@ void fold_quick_functions(struct fold *fold, struct event *event, size_t count, 
     }
     struct walk walk = {.event = event,
                         .end = event + count,
-                        .top = fold_stack(fold) + fold_depth(fold),
+                        .top = fold_innermost(fold),
                         .entered = fold->paths.last_entered,
                         .sites = functions_source()->sites,
                         .table = &fold->paths,

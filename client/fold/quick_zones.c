@@ -26,7 +26,7 @@ void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint
     /* All in locals, as the compiler must assume that any store changes what `fold` holds. */
     const struct event *const first = event, *const end = event + count;
     const struct paths table = fold->paths;
-    struct open_call *top = fold_stack(fold) + fold_depth(fold);
+    struct open_call *top = fold_innermost(fold);
     const struct open_call *const last = stack_last_with_room(fold, count);
     struct path *running = paths_activate(&fold->paths, top->path);
     /* With a slot's address added, it is the event that would end a zone begun in that slot. */
@@ -52,7 +52,7 @@ void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint
                 }
             }
             cpu_expect_write_ahead(event);
-            running->tally.self += ticks - now;
+            stack_earn(fold, running, (struct gap){now, ticks - now, top->path});
             top++;
             top->closing = closing + (uintptr_t)event;
             top->started = ticks - fold->paused_ticks;
@@ -62,7 +62,7 @@ void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint
             running = paths_activate_at(&fold->paths, paths_at(&table, index), index);
             running->tally.calls++;
         } else if (ends(fold, top, body) && LIKELY(top->site == NO_SITE)) {
-            running->tally.self += ticks - now;
+            stack_earn(fold, running, (struct gap){now, ticks - now, top->path});
             stack_measure(fold, top, &running->tally, ticks);
             top--;
             running = paths_activate_at(&fold->paths, paths_at(&table, top->path), top->path);

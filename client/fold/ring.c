@@ -26,35 +26,34 @@ static uint64_t last_index(struct ring *ring)
     return atomic_load_explicit(&ring->limit, memory_order_acquire) / sizeof(struct event);
 }
 
+struct move {
+    bool has_room; /* else the cursor is as it was */
+    uint64_t first_slot;
+    uint64_t window;
+};
+
 /*
- * Claims `count` slots, the first of which it puts in `*first`, and opens a window of at most
- * `most_slots` behind them. The exchange fails if a signal handler has written meanwhile, so all
- * that it read still holds. Returns false, with the cursor as it was, if there is no room.
+ * Claims `count` slots, and opens a window of at most `most_slots` behind them. The exchange fails
+ * if a signal handler has written meanwhile, so all that it read still holds.
  */
-static bool move_cursor(struct ring *ring, uint64_t count, uint64_t most_slots, uint64_t *first)
+static struct move move_cursor(struct ring *ring, uint64_t count, uint64_t most_slots)
 {
     uint64_t cursor = atomic_load_explicit(&ring->cursor, memory_order_relaxed);
-    uint64_t moved;
-    do {
+    for (;;) {
         atomic_signal_fence(memory_order_seq_cst);
-        *first = next_slot(ring, cursor);
-        uint64_t room = slot_number(ring, last_index(ring) - *first);
+        uint64_t first = next_slot(ring, cursor);
+        uint64_t room = slot_number(ring, last_index(ring) - first);
         if (room < count) {
-            return false;
+            return (struct move){.has_room = false};
         }
-        uint64_t next = slot_number(ring, *first + count);
-        moved = make_cursor(
-            next, smaller(most_slots, smaller(room - count, ring_slots_from(ring, next))));
+        uint64_t next = slot_number(ring, first + count);
+        uint64_t window = smaller(most_slots, smaller(room - count, ring_slots_from(ring, next)));
         atomic_signal_fence(memory_order_seq_cst);
-    } while (!atomic_compare_exchange_weak_explicit(&ring->cursor, &cursor, moved,
-                                                    memory_order_relaxed, memory_order_relaxed));
-    return true;
-}
-
-static bool open_window(struct ring *ring, uint64_t most_slots)
-{
-    uint64_t first;
-    return move_cursor(ring, 0, most_slots, &first) && ring_is_open(ring);
+        if (atomic_compare_exchange_weak_explicit(&ring->cursor, &cursor, make_cursor(next, window),
+                                                  memory_order_relaxed, memory_order_relaxed)) {
+            return (struct move){true, first, window};
+        }
+    }
 }
 
 uint64_t ring_take(struct ring *ring)
@@ -62,7 +61,7 @@ uint64_t ring_take(struct ring *ring)
     uint64_t claim;
     do {
         claim = ring_claim(ring);
-    } while (claim_is_void(claim) && open_window(ring, MAX_RING_EVENTS));
+    } while (claim_is_void(claim) && move_cursor(ring, 0, MAX_RING_EVENTS).window > 0);
     return claim;
 }
 
@@ -80,25 +79,25 @@ uint64_t ring_put(struct ring *ring, uint64_t stamp, uint64_t body)
 bool ring_put_long(struct ring *ring, uint64_t stamp, uint64_t body, struct bytes data)
 {
     assert(data.size <= MAX_EVENT_DATA_BYTES);
-    uint64_t first;
-    if (!move_cursor(ring, event_slots(data.size), MAX_RING_EVENTS, &first)) {
+    struct move move = move_cursor(ring, event_slots(data.size), MAX_RING_EVENTS);
+    if (!move.has_room) {
         return false;
     }
     for (size_t at = 0; at < data.size; at += sizeof stamp) {
         uint64_t part = 0;
         memcpy(&part, data.data + at, smaller(data.size - at, sizeof part));
-        ring_fill(ring, ring_token(slot_number(ring, first + 1 + at / sizeof part)), part,
+        ring_fill(ring, ring_token(slot_number(ring, move.first_slot + 1 + at / sizeof part)), part,
                   EVENT_DATA);
     }
     /* Last, so that a fold which finds the event finds all of it. */
-    ring_fill(ring, ring_token(first), stamp, body);
+    ring_fill(ring, ring_token(move.first_slot), stamp, body);
     return true;
 }
 
 void ring_close(struct ring *ring)
 {
     if (ring->events) {
-        open_window(ring, 0);
+        move_cursor(ring, 0, 0);
     } else {
         atomic_store_explicit(&ring->cursor, 0, memory_order_relaxed);
     }

@@ -45,6 +45,7 @@ struct ring {
     /* The writer's line. It has a copy of `events`, which the fold would keep taking away. */
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t cursor; /* relaxed */
     char *writers_events;
+    _Atomic uint64_t deadline; /* relaxed. An edge with a later stamp is slow: see reading.h */
     /*
      * The position at which the ring is full, one slot short of a lap past the fold. The fold
      * releases it as it frees slots, and the writer acquires it to open them.
@@ -81,6 +82,16 @@ ALWAYS_INLINE void ring_fetch_ahead(const struct ring *ring, uint64_t claim)
 ALWAYS_INLINE void ring_fill(struct ring *ring, uint64_t claim, uint64_t stamp, uint64_t body)
 {
     cpu_store_pair(ring->writers_events, cpu_low_half(claim), stamp, body);
+}
+
+ALWAYS_INLINE uint64_t ring_deadline(const struct ring *ring)
+{
+    return atomic_load_explicit(&ring->deadline, memory_order_relaxed);
+}
+
+static inline void ring_set_deadline(struct ring *ring, uint64_t ticks)
+{
+    atomic_store_explicit(&ring->deadline, ticks, memory_order_relaxed);
 }
 
 /* Whether a claim would be good. A ring whose edges must take the slow path is never open. */

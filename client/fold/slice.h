@@ -3,6 +3,7 @@
 #define CLIENT_FOLD_SLICE_H
 
 #include "client/base/names.h"
+#include "protocol/measure.h"
 
 /* A channel numbers its own call paths. Path 0 is the parent of its roots, one for each name. */
 enum { NO_PATH = 0 };
@@ -10,7 +11,7 @@ enum { NO_PATH = 0 };
 enum path_change_kind {
     PATH_ADDED,   /* the next path: its parent, and its name */
     ROOT_RENAMED, /* a root, and its new name */
-    ROOT_OWNED,   /* a root, its flags, its thread and since when */
+    ROOT_OWNED,   /* a root, its flags, thread and measures, and since when */
 };
 
 struct path_change {
@@ -18,19 +19,29 @@ struct path_change {
     uint16_t flags;
     uint32_t path;
     uint32_t thread;
+    uint32_t measured;
     union {
         struct name *name;
         uint64_t since;
     };
 };
 
+/* What every call adds to. The further measures, which few paths have, are kept apart. */
 struct tally {
     uint64_t self;
     uint64_t calls;
     uint64_t longest;
     uint64_t recursive_calls;
     uint32_t deepest;
-    uint32_t path; /* in a slice */
+    union {
+        uint32_t path;    /* in a slice */
+        uint32_t further; /* in a path: the number of its further tally, from 1, or 0 */
+    };
+};
+
+struct further_tally {
+    uint64_t path;
+    uint64_t of[SPARSE_MEASURES];
 };
 
 static inline void tally_recursion(struct tally *tally, uint32_t level)
@@ -39,6 +50,7 @@ static inline void tally_recursion(struct tally *tally, uint32_t level)
     tally->deepest = level > tally->deepest ? level : tally->deepest;
 }
 
+/* With NO_PATH it is a stall, and has its measure for a depth. */
 struct kept_span {
     uint64_t start;
     uint64_t length;
@@ -68,14 +80,15 @@ enum slice_kind {
     SLICE_LATE_FRAME, /* in ns: more for a frame of the program's that has already ended */
 };
 
-/* Its tallies, spans, counters and texts follow it in memory, in that order. */
+/* Its tallies, further tallies, spans, counters and texts follow it in memory, in that order. */
 struct slice {
     uint64_t mark; /* the index of the mark that ends the frame which it belongs to, or lies in */
     uint64_t start, end;
     uint32_t kind;
     uint32_t root;
-    uint32_t tally_count, span_count, counter_count, text_bytes;
+    uint32_t tally_count, further_count, span_count, counter_count, text_bytes;
     bool spans_cut;
+    bool is_own_mark; /* the channel's thread ended the frame */
 };
 
 static inline struct tally *slice_tallies(struct slice *slice)
@@ -83,9 +96,15 @@ static inline struct tally *slice_tallies(struct slice *slice)
     return (struct tally *)(slice + 1);
 }
 
+/* In the order of the tallies, each of whose paths has one or none. */
+static inline struct further_tally *slice_further(struct slice *slice)
+{
+    return (struct further_tally *)(slice_tallies(slice) + slice->tally_count);
+}
+
 static inline struct kept_span *slice_spans(struct slice *slice)
 {
-    return (struct kept_span *)(slice_tallies(slice) + slice->tally_count);
+    return (struct kept_span *)(slice_further(slice) + slice->further_count);
 }
 
 static inline struct counter_tally *slice_counters(struct slice *slice)
@@ -109,6 +128,7 @@ static inline const struct kept_text *slice_next_text(struct slice *slice,
 static inline size_t slice_size(const struct slice *slice)
 {
     return sizeof *slice + slice->tally_count * sizeof(struct tally) +
+           slice->further_count * sizeof(struct further_tally) +
            slice->span_count * sizeof(struct kept_span) +
            slice->counter_count * sizeof(struct counter_tally) + slice->text_bytes;
 }

@@ -2,11 +2,7 @@
 
 #include "client/base/problems.h"
 #include "client/fold/ring.h"
-
-static struct open_call *innermost(const struct fold *fold)
-{
-    return fold_stack(fold) + fold_depth(fold);
-}
+#include "client/fold/stalls.h"
 
 void stack_advance(struct fold *fold, uint64_t ticks)
 {
@@ -15,7 +11,7 @@ void stack_advance(struct fold *fold, uint64_t ticks)
     }
     uint64_t elapsed = ticks - fold->now;
     uint32_t root = fold_stack(fold)->path;
-    uint32_t earner = innermost(fold)->path;
+    uint32_t earner = fold_innermost(fold)->path;
     if (fold->pauses) {
         fold->paused_ticks += elapsed;
         earner = NO_PATH;
@@ -25,6 +21,7 @@ void stack_advance(struct fold *fold, uint64_t ticks)
         extras_add_span(&fold->extras, (struct kept_span){fold->now, elapsed, earner, 0});
     }
     paths_activate(&fold->paths, earner)->tally.self += elapsed;
+    stalls_pass(fold, (struct gap){fold->now, elapsed, earner});
     fold->now = ticks;
 }
 
@@ -34,7 +31,7 @@ void stack_begin(struct fold *fold, uint64_t key, uint64_t token)
         problem_add(PROBLEM_BAD_NAME, 1);
         key = (uintptr_t)&unnamed_name;
     }
-    struct open_call caller = *innermost(fold);
+    struct open_call caller = *fold_innermost(fold);
     uint32_t root = fold_stack(fold)->path;
     struct open_call call = {
         event_leave(token), fold->now - fold->paused_ticks, caller.path, 1, 0, 0};
@@ -60,7 +57,7 @@ void stack_close_to(struct fold *fold, size_t depth)
 {
     fold->unstacked = 0;
     while (fold_depth(fold) > depth) {
-        const struct open_call *call = innermost(fold);
+        const struct open_call *call = fold_innermost(fold);
         stack_measure(fold, call, &paths_activate(&fold->paths, call->path)->tally, fold->now);
         fold->stack.size -= sizeof *call;
     }
@@ -81,7 +78,7 @@ void stack_abandon_to(struct fold *fold, size_t depth)
 /* Opens a call again, under whatever is now the innermost. It has been counted already. */
 static void reopen(struct fold *fold, struct open_call call)
 {
-    struct open_call caller = *innermost(fold);
+    struct open_call caller = *fold_innermost(fold);
     uint64_t key = paths_at(&fold->paths, call.path)->key;
     bool recurses = fold_depth(fold) > 0 && paths_at(&fold->paths, caller.path)->key == key;
     call.started = fold->now - fold->paused_ticks;

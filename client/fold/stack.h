@@ -2,7 +2,7 @@
 #ifndef CLIENT_FOLD_STACK_H
 #define CLIENT_FOLD_STACK_H
 
-#include "client/fold/state.h"
+#include "client/fold/stalls.h"
 
 /* Gives the time up to `ticks` to whatever is earning it. */
 void stack_advance(struct fold *fold, uint64_t ticks);
@@ -23,6 +23,15 @@ void stack_break_spans(struct fold *fold);
 
 /* Moves the open calls under `root`. `keys` is the table that their paths are now in. */
 void stack_move(struct fold *fold, uint32_t root, const struct paths *keys);
+
+/* For the quick loops, which are never paused or inside a reading's last gap. */
+ALWAYS_INLINE void stack_earn(struct fold *fold, struct path *running, struct gap gap)
+{
+    running->tally.self += gap.length;
+    if (UNLIKELY(gap.length > fold->stalls.shortest_gap)) {
+        stalls_note_gap(&fold->stalls, gap);
+    }
+}
 
 /* As a timeline counts it: 0 for the outermost. */
 static inline uint32_t stack_depth_of(const struct fold *fold, const struct open_call *call)

@@ -6,6 +6,7 @@
 #include "client/fold/extras.h"
 #include "client/fold/marks.h"
 #include "client/fold/paths.h"
+#include "client/fold/reading.h"
 
 enum {
     STACK_LIMIT = (1 << 20) + 4096,
@@ -20,6 +21,29 @@ struct open_call {
     uint32_t level; /* 1, or more where the zone called itself directly */
     uint32_t site;  /* of an instrumented function, or NO_SITE for a manual zone */
     uint32_t scope; /* that site's */
+};
+
+/* See stalls.h. Times are in ticks. */
+enum { GAP_LIMIT = 128 };
+
+struct gap {
+    uint64_t start, length;
+    uint32_t path;
+};
+
+struct stall_amounts {
+    uint64_t blocked, preempted, faults;
+};
+
+struct stalls {
+    uint64_t shortest_gap; /* that is noted; UINT64_MAX on a channel without readings */
+    struct reading last;
+    struct stall_amounts ahead; /* what lies between the fold's time and that reading's */
+    uint64_t usual_preemption;
+    uint32_t waiting_path; /* where the thread last was blocked and nothing else */
+    bool is_blocked;       /* as the last reading found, if that was from outside */
+    uint32_t gap_count;
+    struct gap gaps[GAP_LIMIT]; /* since that reading, or the last cut */
 };
 
 struct fold {
@@ -42,6 +66,7 @@ struct fold {
         uint32_t names; /* how many it has had */
         uint32_t root;  /* the latest, also after the owner has gone */
         uint64_t since;
+        uint32_t measured; /* the set of further measures that are taken */
         bool own_frames;
         uint64_t own_frame_start;
     } owner;
@@ -49,6 +74,7 @@ struct fold {
     struct paths paths;
     struct extras extras;
     struct buffer slices;
+    struct stalls stalls;
     char data[MAX_EVENT_DATA_BYTES + 1]; /* of the event that is being taken, and then a NUL */
 };
 
@@ -62,6 +88,11 @@ static inline size_t fold_depth(const struct fold *fold)
 {
     assert(fold->stack.size >= sizeof(struct open_call));
     return COUNT(struct open_call, fold->stack) - 1;
+}
+
+static inline struct open_call *fold_innermost(const struct fold *fold)
+{
+    return fold_stack(fold) + fold_depth(fold);
 }
 
 #endif

@@ -144,6 +144,7 @@ bool settings_read(struct settings *settings, const iprof_options *options)
         return ok;
     }
     ok &= read_switch("IPROF_STRICT", options->strict, &settings->strict);
+    ok &= read_switch("IPROF_CPU", true, &settings->cpu_time);
     ok &= read_clock(options->clock, &settings->sampled_clock);
     ok &= read_timeline(options->timeline, &settings->timeline);
     bool has_address = read_address(options->address, &settings->address);

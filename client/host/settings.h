@@ -14,6 +14,7 @@ struct settings {
     bool enabled;
     bool log;
     bool strict;
+    bool cpu_time;
     bool sampled_clock;
     struct timeline_policy timeline;
     bool has_destination; /* not where it was mistyped: the default may be somebody else's */

@@ -3,6 +3,7 @@
 #include "client/os/file.h"
 #include "client/os/sanitizer.h"
 #include "client/os/time.h"
+#include "client/os/usage.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -29,7 +30,10 @@ static pthread_key_t exit_key;
 static bool has_exit_key;
 static void (*_Atomic exit_handler)(void *); /* relaxed: all callers give the same */
 
-static _Atomic unsigned own_threads; /* relaxed */
+/* All relaxed. */
+static _Atomic unsigned own_threads;
+static _Atomic uint32_t own_ids[4]; /* of those that run */
+static _Atomic uint64_t ended_cpu_ns;
 
 /* Sequentially consistent, so that of a fork and a start at least one sees the other. */
 static _Atomic unsigned forks_under_way, steps_of_starts;
@@ -139,6 +143,10 @@ void os_after_fork_in_child(void)
     atomic_store_explicit(&forks_under_way, 0, memory_order_seq_cst);
     atomic_store_explicit(&steps_of_starts, 0, memory_order_seq_cst);
     atomic_store_explicit(&own_threads, 0, memory_order_relaxed);
+    atomic_store_explicit(&ended_cpu_ns, 0, memory_order_relaxed);
+    for (size_t i = 0; i < sizeof own_ids / sizeof *own_ids; i++) {
+        atomic_store_explicit(&own_ids[i], 0, memory_order_relaxed);
+    }
 }
 
 bool os_is_forking(void)
@@ -157,6 +165,27 @@ static void announce_start(void)
     }
 }
 
+static void replace_own_id(uint32_t old_id, uint32_t id)
+{
+    for (size_t i = 0; i < sizeof own_ids / sizeof *own_ids; i++) {
+        uint32_t expected = old_id;
+        if (atomic_compare_exchange_strong_explicit(&own_ids[i], &expected, id,
+                                                    memory_order_relaxed, memory_order_relaxed)) {
+            return;
+        }
+    }
+}
+
+uint64_t os_own_threads_cpu_ns(void)
+{
+    uint64_t ns = atomic_load_explicit(&ended_cpu_ns, memory_order_relaxed);
+    for (size_t i = 0; i < sizeof own_ids / sizeof *own_ids; i++) {
+        uint32_t id = atomic_load_explicit(&own_ids[i], memory_order_relaxed);
+        ns += id ? os_cpu_ns_of_thread(id) : 0;
+    }
+    return ns;
+}
+
 static void *run_own_thread(void *argument)
 {
     struct os_thread *thread = argument;
@@ -166,7 +195,11 @@ static void *run_own_thread(void *argument)
     prctl(PR_SET_NAME, thread->name);
     setpriority(PRIO_PROCESS, os_thread_id(), at_load.nice);
     atomic_fetch_sub_explicit(&steps_of_starts, 1, memory_order_seq_cst);
+    replace_own_id(0, os_thread_id());
     thread->run();
+    replace_own_id(os_thread_id(), 0);
+    atomic_fetch_add_explicit(&ended_cpu_ns, os_cpu_ns_of_thread(os_thread_id()),
+                              memory_order_relaxed);
     atomic_fetch_sub_explicit(&own_threads, 1, memory_order_relaxed);
     sanitizer_look_back();
     os_wake(&thread->returns);
@@ -226,9 +259,8 @@ bool os_thread_await(struct os_thread *thread, uint64_t timeout_ns)
 
 uint64_t os_thread_cpu_ns(struct os_thread *thread)
 {
-    /* How the kernel numbers a thread's clock. The C library's way needs it to be alive. */
     uint32_t id = atomic_load_explicit(&thread->id, memory_order_relaxed);
-    return id ? os_read_clock((clockid_t)(~id << 3 | 6)) : 0;
+    return id ? os_cpu_ns_of_thread(id) : 0;
 }
 
 void os_thread_forget(struct os_thread *thread)

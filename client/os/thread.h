@@ -70,6 +70,8 @@ uint64_t os_thread_cpu_ns(struct os_thread *thread);
 void os_thread_forget(struct os_thread *thread);
 /* How many of ours run. It is never more than there are. */
 unsigned os_own_thread_count(void);
+/* The processor time of all of ours, also those that have ended. */
+uint64_t os_own_threads_cpu_ns(void);
 
 /* How many CPUs our threads may run on. */
 unsigned os_cpu_count(void);

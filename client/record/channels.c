@@ -3,6 +3,7 @@
 #include "client/os/memory.h"
 #include "client/runtime/begin.h"
 #include "client/runtime/edge.h"
+#include "client/runtime/readings.h"
 
 /* A handle is a number: one that outlives its channel is then found out, and points at nothing. */
 static iprof_channel *handle_of(struct channel *channel)
@@ -82,6 +83,9 @@ iprof_channel *iprof_channel_bind(iprof_channel *handle)
     tell_bound(from, EVENT_PAUSE, in_realtime);
     this_thread.bound = to;
     this_thread.ring = to ? to->entry : &closed_ring;
+    if (to) {
+        readings_hand_over(from, to);
+    }
     tell_bound(to, EVENT_RESUME, in_realtime);
     if (handle) {
         thread_hold(to);

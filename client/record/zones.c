@@ -26,7 +26,7 @@ ALWAYS_INLINE uint64_t record_usually(uint64_t body, bool begins)
 {
     /* First, so that the loads overlap with reading the counter. */
     struct ring *ring = this_thread.ring;
-    return edge_put_in_line(plan_for(begins), ring, cpu_counter(), body);
+    return edge_put_exact_in_line(plan_for(begins), ring, cpu_counter(), body);
 }
 
 /* Functions that a jump has left must end first, or the zone would be taken for one of theirs. */

@@ -74,6 +74,8 @@ bool runtime_begin(void)
         /* The worker has not started, and until it has measured a tick every frame may be slow. */
         runtime.session->hitches.policy = runtime.settings.timeline;
         hitches_publish(&runtime.session->hitches, runtime.marks, 1);
+        runtime.session->splits_time = runtime.settings.cpu_time && !runtime.settings.sampled_clock;
+        session_calibrate(runtime.session);
         runtime.forked = false;
         atomic_store_explicit(&runtime.threads_are_due, true, memory_order_relaxed);
         runtime_set_state(RUNTIME_RUNNING);

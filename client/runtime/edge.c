@@ -1,12 +1,13 @@
 #include "client/runtime/edge.h"
 
 #include "client/runtime/put.h"
+#include "client/runtime/readings.h"
 #include "client/runtime/realtime.h"
 
 uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body)
 {
-    return edge_put_in_line((struct edge_plan){.put_slowly = edge_put_slowly, .needs_token = true},
-                            ring, stamp, body);
+    return edge_put_exact_in_line(
+        (struct edge_plan){.put_slowly = edge_put_slowly, .needs_token = true}, ring, stamp, body);
 }
 
 uint64_t edge_now(struct ring *ring, uint64_t body)
@@ -47,6 +48,9 @@ static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, str
         return data.size ? realtime_put_long(channel, stamp, body, data)
                          : realtime_put(channel, stamp, body);
     }
+    if (event_is_timed(body)) {
+        readings_put_if_due(channel, stamp);
+    }
     uint64_t position = put_with_data(channel, stamp, body, data);
     if (own_threads_are_due()) {
         thread_offer_start(START_AT_EVENT);
@@ -62,7 +66,8 @@ uint64_t edge_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body)
 void edge_put_long(struct ring *ring, uint64_t body, struct bytes data)
 {
     uint64_t stamp = clock_now();
-    if (!ring_is_open(ring) || !ring_put_long(ring, stamp, body, data)) {
+    if (stamp > ring_deadline(ring) || !ring_is_open(ring) ||
+        !ring_put_long(ring, stamp, body, data)) {
         put_slowly(ring, stamp, body, data);
     }
 }

@@ -11,7 +11,7 @@
  */
 uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body);
 uint64_t edge_now(struct ring *ring, uint64_t body);
-/* After a claim that was void. */
+/* After a claim that was void, or with a stamp that is past the deadline. */
 uint64_t edge_put_slowly(struct ring *ring, uint64_t stamp, uint64_t body);
 
 /* An event with data, at this instant. It is recorded whole or not at all. */
@@ -41,6 +41,14 @@ ALWAYS_INLINE uint64_t edge_put_in_line(struct edge_plan plan, struct ring *ring
     return position;
 }
 
+/* For a stamp from a clock that runs, which may be past the deadline for a reading of CPU time. */
+ALWAYS_INLINE uint64_t edge_put_exact_in_line(struct edge_plan plan, struct ring *ring,
+                                              uint64_t stamp, uint64_t body)
+{
+    return UNLIKELY(stamp > ring_deadline(ring)) ? plan.put_slowly(ring, stamp, body)
+                                                 : edge_put_in_line(plan, ring, stamp, body);
+}
+
 /* For any clock. The sampled one runs straight through, as there a branch counts most. */
 ALWAYS_INLINE uint64_t edge_now_in_line(struct edge_plan plan, struct ring *ring, uint64_t body)
 {
@@ -49,7 +57,7 @@ ALWAYS_INLINE uint64_t edge_now_in_line(struct edge_plan plan, struct ring *ring
         return edge_put_in_line(plan, ring, word, body);
     }
     if (LIKELY(word == CLOCK_READ_COUNTER)) {
-        return edge_put_in_line(plan, ring, cpu_counter(), body);
+        return edge_put_exact_in_line(plan, ring, cpu_counter(), body);
     }
     return plan.now(ring, body);
 }

@@ -119,6 +119,8 @@ static bool restart(struct channel *channel, struct marks *marks)
         return false;
     }
     atomic_store_explicit(&channel->thread, thread, memory_order_relaxed);
+    atomic_store_explicit(&channel->reading_ticks, 0, memory_order_relaxed);
+    channel_forget_reading(channel);
     struct name *name = atomic_load_explicit(&channel->name, memory_order_relaxed);
     if ((is_own || is_open) && was_being_folded) {
         ring_put(&channel->ring, thread, event_body(EVENT_OWNER, channel->flags));

@@ -2,6 +2,8 @@
 
 #include "client/base/problems.h"
 #include "client/fold/ring.h"
+#include "client/os/thread.h"
+#include "client/runtime/readings.h"
 #include "client/runtime/ticker.h"
 
 /* Times the steps of real edges on a ring that nobody reads. The best round had no interruption. */
@@ -37,6 +39,10 @@ bool heartbeat_write(const struct session *session, struct buffer *out)
         .open_zones = {ITEMS(struct open_zone, session->open_zones),
                        COUNT(struct open_zone, session->open_zones)},
     };
+    heartbeat.own_cpu_ns =
+        os_own_threads_cpu_ns() + session_span_ns(session, readings_cost_ticks());
+    uint64_t cpu_ns = os_cpu_ns_of_process();
+    heartbeat.process_cpu_ns = cpu_ns - smaller(cpu_ns, session->first_cpu_ns);
     heartbeat.cycles_per_second =
         calibration_cycles_per_second(&session->calibration, &heartbeat.cycles_estimated);
     return wire_encode(out, MESSAGE_HEARTBEAT, &heartbeat_schema, &heartbeat);

@@ -1,16 +1,20 @@
 #include "client/send/catalog.h"
 
+#include "client/base/order.h"
+#include "client/base/problems.h"
 #include "client/os/memory.h"
 
 void catalog_init(struct catalog *catalog)
 {
-    *catalog = (struct catalog){MAPPED_BUFFER, MAPPED_BUFFER, MAPPED_BUFFER, MAPPED_BUFFER, 0};
+    *catalog = (struct catalog){MAPPED_BUFFER, MAPPED_BUFFER, MAPPED_BUFFER,
+                                MAPPED_BUFFER, MAPPED_BUFFER, 0};
 }
 
 void catalog_release(struct catalog *catalog)
 {
     buffer_release(&catalog->zones);
     buffer_release(&catalog->nodes);
+    buffer_release(&catalog->further);
     buffer_release(&catalog->channels);
     buffer_release(&catalog->counters);
 }
@@ -52,4 +56,49 @@ uint32_t catalog_counter_id(struct catalog *catalog, struct name *name)
         name->definition.id = (uint32_t)COUNT(struct catalog_counter, catalog->counters);
     }
     return name->definition.id;
+}
+
+static uint64_t *further_totals(const struct catalog *catalog, const struct catalog_node *node)
+{
+    return ITEMS(uint64_t, catalog->further) + (size_t)(node->further - 1) * MEASURE_COUNT;
+}
+
+static bool has_further_totals(struct catalog *catalog, struct catalog_node *node)
+{
+    const uint64_t zeroes[MEASURE_COUNT] = {0};
+    if (!node->further && buffer_append(&catalog->further, zeroes, sizeof zeroes)) {
+        node->further = (uint32_t)(catalog->further.size / sizeof zeroes);
+    }
+    return node->further;
+}
+
+void catalog_add_values(struct catalog *catalog, uint32_t id, struct node_values *values)
+{
+    struct catalog_node *node = catalog_node(catalog, id);
+#pragma GCC unroll 32
+    for (unsigned measure = 0; measure < MEASURE_COUNT; measure++) {
+        if (measure < FIRST_FURTHER_MEASURE) {
+            measure_combine(measure, &node->totals[measure], values->of[measure]);
+        } else if (values->of[measure] && has_further_totals(catalog, node)) {
+            measure_combine(measure, &further_totals(catalog, node)[measure], values->of[measure]);
+        } else if (values->of[measure]) {
+            problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+            values->of[measure] = 0;
+        }
+    }
+    node->recursive_calls += values->recursive_calls;
+    node->deepest = (uint32_t)larger(node->deepest, values->deepest);
+}
+
+struct node_values catalog_totals(const struct catalog *catalog, uint32_t id)
+{
+    const struct catalog_node *node = catalog_node(catalog, id);
+    struct node_values values = {.recursive_calls = node->recursive_calls,
+                                 .deepest = node->deepest};
+    for (unsigned measure = 0; measure < MEASURE_COUNT; measure++) {
+        values.of[measure] = measure < FIRST_FURTHER_MEASURE ? node->totals[measure]
+                             : node->further ? further_totals(catalog, node)[measure]
+                                             : 0;
+    }
+    return values;
 }

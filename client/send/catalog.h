@@ -7,18 +7,21 @@
 
 #include <assert.h>
 
-struct node_figures {
-    uint64_t self_ns;
-    uint64_t calls;
-    uint64_t longest_ns;
+/* What was measured for a node, in a frame or in the whole run. Times are in ns. */
+struct node_values {
+    uint64_t of[MEASURE_COUNT];
     uint64_t recursive_calls;
     uint64_t deepest;
 };
 
+/* There can be a million, of which few have further measures. */
 struct catalog_node {
     uint32_t parent;
     uint32_t zone; /* for a root, its channel */
-    struct node_figures total;
+    uint64_t totals[FIRST_FURTHER_MEASURE];
+    uint64_t recursive_calls;
+    uint32_t deepest;
+    uint32_t further; /* the number of its totals in the catalog's `further`, from 1, or 0 */
 };
 
 struct catalog_channel {
@@ -37,6 +40,7 @@ struct catalog_counter {
 struct catalog {
     struct buffer zones; /* const struct zone_definition * */
     struct buffer nodes;
+    struct buffer further; /* uint64_t[MEASURE_COUNT] */
     struct buffer channels;
     struct buffer counters;
     uint64_t version;
@@ -48,6 +52,10 @@ void catalog_release(struct catalog *catalog);
 /* Each returns an id, or 0 when memory has run out. A node with no parent is a new channel. */
 uint32_t catalog_add_node(struct catalog *catalog, uint32_t parent, struct name *name);
 uint32_t catalog_counter_id(struct catalog *catalog, struct name *name);
+
+/* Where there is no memory for a node's further totals, it clears those values too. */
+void catalog_add_values(struct catalog *catalog, uint32_t id, struct node_values *values);
+struct node_values catalog_totals(const struct catalog *catalog, uint32_t id);
 
 static inline struct catalog_node *catalog_node(const struct catalog *catalog, uint32_t id)
 {

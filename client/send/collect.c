@@ -41,6 +41,7 @@ static void change_channel(struct intake *intake, struct session *session,
     }
     channel->definition.flags = change->flags;
     channel->definition.thread = change->thread;
+    channel->definition.measured |= change->measured;
     channel->definition.since_ns =
         change->flags & CHANNEL_LATE ? 0 : session_time_ns(session, change->since);
 }
@@ -85,9 +86,8 @@ static bool collect_channel(struct session *session, struct intake *intake, stru
     pthread_mutex_unlock(&channel->lock);
     functions_resolve();
     pthread_mutex_lock(&channel->lock);
-    channel_drain_to(channel, head, through,
-                     flags & COLLECT_IMPATIENT ? 0 : ticks_in(session, HANDLER_PATIENCE_MS));
-    fold_cut_through(&channel->fold, through);
+    channel_cut_through(channel, head, through,
+                        flags & COLLECT_IMPATIENT ? 0 : ticks_in(session, HANDLER_PATIENCE_MS));
     bool taken = intake_take(intake, &channel->fold, flags & COLLECT_OPEN_ZONES);
     uint64_t tail = channel->fold.tail;
     bool is_realtime = channel->fold.owner.flags & CHANNEL_REALTIME;
@@ -127,7 +127,7 @@ static bool collect_channels(struct session *session, uint64_t through, unsigned
 bool session_collect(struct session *session, unsigned flags)
 {
     struct marks *marks = session->marks;
-    calibration_update(&session->calibration);
+    session_calibrate(session);
     uint64_t sealed = atomic_load_explicit(&marks->sealed, memory_order_relaxed);
     uint64_t count = marks_pass(marks, clock_exact());
     uint64_t through = count - sealed > FRAMES_IN_A_BATCH ? sealed + FRAMES_IN_A_BATCH : count;

@@ -1,5 +1,7 @@
 #include "client/send/cursor.h"
 
+#include <string.h>
+
 enum { NODES_IN_A_MESSAGE = 512, SERIES_IN_A_PART = 128 };
 
 static bool write_names(struct cursor *cursor, const struct catalog *catalog, struct buffer *out)
@@ -53,9 +55,9 @@ static bool write_snapshot(struct cursor *cursor, struct session *session, struc
     struct snapshot snapshot = {.sequence = session->sequence};
     parts_begin_snapshot(parts, out, &snapshot);
     for (uint32_t id = 1; id <= COUNT(struct catalog_node, catalog->nodes); id++) {
-        const struct node_figures *total = &catalog_node(catalog, id)->total;
-        if (total->self_ns || total->calls || total->longest_ns) {
-            parts_add(parts, id, total);
+        struct node_values totals = catalog_totals(catalog, id);
+        if (memcmp(&totals, &(struct node_values){0}, sizeof totals) != 0) {
+            parts_add(parts, id, &totals);
         }
     }
     snapshot.series.items = series;

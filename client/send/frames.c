@@ -4,15 +4,12 @@
 #include "client/base/problems.h"
 #include "client/send/timeline.h"
 
-static void add_figures(struct session *session, uint32_t node, const struct node_figures *figures)
+#include <string.h>
+
+static void add_values(struct session *session, uint32_t node, struct node_values *values)
 {
-    struct node_figures *total = &catalog_node(&session->catalog, node)->total;
-    total->self_ns += figures->self_ns;
-    total->calls += figures->calls;
-    total->longest_ns = larger(total->longest_ns, figures->longest_ns);
-    total->recursive_calls += figures->recursive_calls;
-    total->deepest = larger(total->deepest, figures->deepest);
-    parts_add(&session->parts, node, figures);
+    catalog_add_values(&session->catalog, node, values);
+    parts_add(&session->parts, node, values);
 }
 
 static uint64_t scaled(uint64_t ticks, double ns_per_tick)
@@ -20,19 +17,57 @@ static uint64_t scaled(uint64_t ticks, double ns_per_tick)
     return (uint64_t)(int64_t)((double)(int64_t)ticks * ns_per_tick);
 }
 
-static struct node_figures as_its_node_sees(struct node_figures figures, uint32_t path_flags)
+/* Time off the processor is a part of self time, whatever rounding has done to either. */
+static void add_further(struct node_values *values, const struct further_tally *further,
+                        double ns_per_tick, uint64_t self_ns)
 {
-    if (path_flags & PATH_IS_LEFT_OUT) {
-        return (struct node_figures){.self_ns = figures.self_ns};
+    for (unsigned measure = FIRST_SPARSE_MEASURE; measure < MEASURE_COUNT; measure++) {
+        uint64_t value = further->of[measure - FIRST_SPARSE_MEASURE];
+        value = MEASURES[measure].unit == IN_NS ? scaled(value, ns_per_tick) : value;
+        if (MEASURES[measure].rule == BY_SUM_OFF_CPU) {
+            value = smaller(value, self_ns);
+            self_ns -= value;
+        }
+        measure_combine(measure, &values->of[measure], value);
     }
-    if (path_flags & PATH_RECURSES) {
-        return (struct node_figures){figures.self_ns, figures.calls, 0, figures.calls,
-                                     figures.calls ? larger(figures.deepest, 1) + 1 : 0};
-    }
-    return figures;
 }
 
-/* What is not in a zone is the root's, so that the channel adds up to the frame exactly. */
+static void adjust_to_node(struct node_values *values, uint32_t path_flags)
+{
+    uint64_t calls = path_flags & PATH_RECURSES ? values->of[MEASURE_CALLS] : 0;
+    values->of[MEASURE_CALLS] = values->recursive_calls = calls;
+    values->of[MEASURE_LONGEST] = 0;
+    values->deepest = calls ? larger(values->deepest, 1) + 1 : 0;
+}
+
+/*
+ * What is not in a zone is the root's, so that the channel adds up to the frame exactly. Where that
+ * is more than the root has earned, the channel had no thread to run it, which counts as blocked.
+ */
+static void add_root(struct session *session, uint32_t node, struct node_values *root,
+                     uint64_t outside_ns)
+{
+    uint64_t *of = root->of;
+    const struct channel_definition *channel =
+        &catalog_channel_of(&session->catalog, node)->definition;
+    if (!(channel->measured & MEASURE_BIT(MEASURE_BLOCKED))) {
+        /* It may yet be bound, and its totals must then be right for the time before. */
+        bool is_fiber =
+            (channel->flags & (CHANNEL_CUSTOM | CHANNEL_REALTIME | CHANNEL_LATE)) == CHANNEL_CUSTOM;
+        of[MEASURE_BLOCKED] = is_fiber && session->splits_time ? outside_ns : 0;
+    } else {
+        /* A little is only the rounding of the zones' times. */
+        uint64_t unearned_ns = outside_ns - smaller(outside_ns, of[MEASURE_SELF]);
+        of[MEASURE_BLOCKED] += unearned_ns > CHECK_NS ? unearned_ns : 0;
+    }
+    of[MEASURE_SELF] = outside_ns;
+    of[MEASURE_BLOCKED] = smaller(of[MEASURE_BLOCKED], outside_ns);
+    of[MEASURE_PREEMPTED] = smaller(of[MEASURE_PREEMPTED], outside_ns - of[MEASURE_BLOCKED]);
+    if (memcmp(root, &(struct node_values){0}, sizeof *root) != 0) {
+        add_values(session, node, root);
+    }
+}
+
 static void add_tallies(struct session *session, const struct intake *intake, struct slice *slice,
                         const struct frame *frame)
 {
@@ -50,21 +85,35 @@ static void add_tallies(struct session *session, const struct intake *intake, st
     double self_scale = !late && scaled(ticks, ns_per_tick) > frame->length_ns
                             ? (double)frame->length_ns / (double)ticks
                             : ns_per_tick;
+    const struct further_tally *further = slice_further(slice);
+    const struct further_tally *const further_end = further + slice->further_count;
+    const uint32_t root_node = intake_node(intake, slice->root);
+    struct node_values root = {0};
     uint64_t inside_ns = 0;
     for (const struct tally *tally = tallies; tally < tallies + slice->tally_count; tally++) {
-        if (intake_node(intake, tally->path) != intake_node(intake, slice->root)) {
-            struct node_figures figures = {scaled(tally->self, self_scale), tally->calls,
-                                           smaller(scaled(tally->longest, ns_per_tick), longest_ns),
-                                           tally->recursive_calls, tally->deepest};
-            inside_ns += figures.self_ns;
-            figures = as_its_node_sees(figures, intake_flags(intake, tally->path));
-            add_figures(session, intake_node(intake, tally->path), &figures);
+        uint32_t node = intake_node(intake, tally->path);
+        uint64_t self_ns = scaled(tally->self, self_scale);
+        struct node_values values = {
+            {[MEASURE_SELF] = self_ns,
+             [MEASURE_CALLS] = tally->calls,
+             [MEASURE_LONGEST] = smaller(scaled(tally->longest, ns_per_tick), longest_ns)},
+            tally->recursive_calls,
+            tally->deepest};
+        if (further < further_end && further->path == tally->path) {
+            add_further(node == root_node ? &root : &values, further++, self_scale, self_ns);
         }
+        if (node == root_node) {
+            root.of[MEASURE_SELF] += self_ns;
+            continue;
+        }
+        if (intake_flags(intake, tally->path)) {
+            adjust_to_node(&values, intake_flags(intake, tally->path));
+        }
+        inside_ns += self_ns;
+        add_values(session, node, &values);
     }
-    if (inside_ns < frame->length_ns) {
-        add_figures(session, intake_node(intake, slice->root),
-                    &(struct node_figures){.self_ns = frame->length_ns - inside_ns});
-    }
+    assert(further == further_end);
+    add_root(session, root_node, &root, frame->length_ns - smaller(inside_ns, frame->length_ns));
 }
 
 static void merge_counter(struct counter_sample *into, struct counter_sample from, bool is_later)
@@ -202,6 +251,10 @@ static void make_programs(struct session *session, struct frame frame, struct ma
         struct slice *slice = intake_slice(&intakes[i], mark_index);
         if (slice) {
             add_tallies(session, &intakes[i], slice, &frame);
+            if (slice->is_own_mark && slice->root != NO_PATH) {
+                frame.channel =
+                    catalog_node(&session->catalog, intake_node(&intakes[i], slice->root))->zone;
+            }
             has_counters |= add_counters(session, slice);
             message_count = add_messages(session, &intakes[i], slice, &frame, message_count);
         }

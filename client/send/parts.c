@@ -9,8 +9,9 @@ static void begin(struct parts *parts, struct buffer *out, void *message, uint32
     parts->measures = measures;
     parts->failed = false;
     parts->last_node = 0;
-    *measures =
-        (struct measures){.samples = {parts->samples, 0}, .recursions = {parts->recursions, 0}};
+    *measures = (struct measures){.samples = {parts->samples, 0},
+                                  .recursions = {parts->recursions, 0},
+                                  .further = {parts->further, 0}};
 }
 
 void parts_begin_frame(struct parts *parts, struct buffer *out, struct frame *frame)
@@ -27,18 +28,21 @@ void parts_begin_snapshot(struct parts *parts, struct buffer *out, struct snapsh
     begin(parts, out, snapshot, &snapshot->flags, &snapshot->measures);
 }
 
-void parts_add(struct parts *parts, uint32_t node, const struct node_figures *figures)
+void parts_add(struct parts *parts, uint32_t node, const struct node_values *values)
 {
     struct measures *measures = parts->measures;
-    if (measures->samples.count == SAMPLES_IN_A_PART) {
+    if (measures->samples.count == SAMPLES_IN_A_PART ||
+        measures->further.count + MEASURE_COUNT > SAMPLES_IN_A_PART) {
         parts_write(parts, true);
     }
-    parts->samples[measures->samples.count++] = (struct sample){
-        (int64_t)node - parts->last_node, figures->self_ns, figures->calls, figures->longest_ns};
+    parts->samples[measures->samples.count++] =
+        (struct sample){(int64_t)node - parts->last_node, values->of[MEASURE_SELF],
+                        values->of[MEASURE_CALLS], values->of[MEASURE_LONGEST]};
+    measures_add_further(measures, node, values->of);
     parts->last_node = node;
-    if (figures->recursive_calls) {
+    if (values->recursive_calls) {
         parts->recursions[measures->recursions.count++] =
-            (struct recursion){node, figures->recursive_calls, figures->deepest};
+            (struct recursion){node, values->recursive_calls, values->deepest};
     }
 }
 
@@ -47,7 +51,8 @@ bool parts_write(struct parts *parts, bool more)
     *parts->flags = (*parts->flags & ~(uint32_t)STREAM_MORE) | (more ? STREAM_MORE : 0U);
     parts->failed |= !wire_encode(parts->out, parts->type, parts->schema, parts->message);
 
-    parts->measures->samples.count = parts->measures->recursions.count = 0;
+    parts->measures->samples.count = parts->measures->recursions.count =
+        parts->measures->further.count = 0;
     parts->last_node = 0;
     return !parts->failed;
 }

@@ -17,12 +17,13 @@ struct parts {
     uint32_t last_node;
     struct sample samples[SAMPLES_IN_A_PART];
     struct recursion recursions[SAMPLES_IN_A_PART];
+    struct further_value further[SAMPLES_IN_A_PART];
 };
 
 void parts_begin_frame(struct parts *parts, struct buffer *out, struct frame *frame);
 void parts_begin_snapshot(struct parts *parts, struct buffer *out, struct snapshot *snapshot);
 
-void parts_add(struct parts *parts, uint32_t node, const struct node_figures *figures);
+void parts_add(struct parts *parts, uint32_t node, const struct node_values *values);
 
 /* Writes the message as it is now, with the samples so far. False if any part was not written. */
 bool parts_write(struct parts *parts, bool more);

@@ -8,8 +8,17 @@ void session_init(struct session *session, struct marks *marks, struct calibrati
     session->calibration = calibration;
     catalog_init(&session->catalog);
     session->backlog.bytes = session->intakes = session->open_zones = MAPPED_BUFFER;
+    session->first_cpu_ns = os_cpu_ns_of_process();
     session->frames.automatic = true;
     session->cut_ticks = marks->origin_ticks;
+}
+
+void session_calibrate(struct session *session)
+{
+    calibration_update(&session->calibration);
+    atomic_store_explicit(&session->marks->ticks_per_ns,
+                          session->splits_time ? 1 / session->calibration.ns_per_tick : 0,
+                          memory_order_relaxed);
 }
 
 void session_release(struct session *session)

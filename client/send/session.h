@@ -34,6 +34,7 @@ struct load {
 struct session {
     struct marks *marks;
     struct calibration calibration;
+    bool splits_time; /* into CPU, blocked and preempted */
     struct catalog catalog;
     struct backlog backlog;
     struct hitches hitches;
@@ -46,6 +47,7 @@ struct session {
     uint64_t cut_ns;    /* and its time in the session */
     uint64_t marked_ns; /* of the last that the program set */
     uint64_t collected_ns;
+    uint64_t first_cpu_ns; /* what the process had used before */
     struct ended_frame ended[REMEMBERED_FRAMES];
 
     struct buffer open_zones; /* as of the last collection that looked */
@@ -60,6 +62,9 @@ struct session {
 /* `session` is zeroed memory. `calibration` was started at marks->origin_ticks. */
 void session_init(struct session *session, struct marks *marks, struct calibration calibration);
 void session_release(struct session *session);
+
+/* Measures the clock anew, and tells the edges and the folds. */
+void session_calibrate(struct session *session);
 
 static inline uint64_t session_span_ns(const struct session *session, uint64_t ticks)
 {

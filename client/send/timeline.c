@@ -1,6 +1,6 @@
 #include "client/send/timeline.h"
 
-enum { SPANS_IN_A_PART = 512, MAX_NOTES = 4096 };
+enum { SPANS_IN_A_PART = 512, STALLS_IN_A_PART = 128, MAX_NOTES = 4096 };
 
 struct writer {
     struct session *session;
@@ -10,6 +10,7 @@ struct writer {
     size_t note_count;
     bool failed;
     struct span spans[SPANS_IN_A_PART];
+    struct stall stalls[STALLS_IN_A_PART];
 };
 
 static void write_part(struct writer *writer, uint32_t more)
@@ -18,7 +19,7 @@ static void write_part(struct writer *writer, uint32_t more)
     part.flags |= more;
     writer->failed |=
         !wire_encode(&writer->session->backlog.bytes, MESSAGE_TIMELINE, &timeline_schema, &part);
-    writer->part.spans.count = writer->part.notes.count = 0;
+    writer->part.spans.count = writer->part.stalls.count = writer->part.notes.count = 0;
 }
 
 /* Finds the shortest span with which all channels together stay within the limit. */
@@ -64,18 +65,26 @@ static void add_spans(struct writer *writer, const struct intake *intake, struct
     const struct catalog *catalog = &writer->session->catalog;
     for (uint32_t i = 0; i < slice->span_count; i++) {
         const struct kept_span *span = slice_spans(slice) + i;
-        if (span->length < writer->shortest_ticks || span->path == NO_PATH ||
+        if (span->length < writer->shortest_ticks ||
             (intake_flags(intake, span->path) & PATH_IS_LEFT_OUT)) {
             continue;
         }
-        if (writer->part.spans.count == SPANS_IN_A_PART) {
+        if (writer->part.spans.count == SPANS_IN_A_PART ||
+            writer->part.stalls.count == STALLS_IN_A_PART) {
             write_part(writer, STREAM_MORE);
         }
-        const struct catalog_node *node = catalog_node(catalog, intake_node(intake, span->path));
         uint64_t start_ns = offset_ns(writer, span->start);
-        writer->spans[writer->part.spans.count++] =
-            (struct span){channel_of(catalog, node), node->zone, span->depth, start_ns,
-                          offset_ns(writer, span->start + span->length) - start_ns};
+        uint64_t length_ns = offset_ns(writer, span->start + span->length) - start_ns;
+        if (span->path != NO_PATH) {
+            const struct catalog_node *node =
+                catalog_node(catalog, intake_node(intake, span->path));
+            writer->spans[writer->part.spans.count++] = (struct span){
+                channel_of(catalog, node), node->zone, span->depth, start_ns, length_ns};
+        } else if (measure_is_sparse(span->depth) && slice->root != NO_PATH) {
+            writer->stalls[writer->part.stalls.count++] =
+                (struct stall){catalog_node(catalog, intake_node(intake, slice->root))->zone,
+                               span->depth, start_ns, length_ns};
+        }
     }
 }
 
@@ -105,7 +114,8 @@ size_t timeline_write(struct session *session, const struct frame *frame, uint64
     writer.part = (struct timeline){.flags = captured ? TIMELINE_CAPTURED : 0,
                                     .number = frame->number,
                                     .spans = {writer.spans, 0},
-                                    .notes = {session->remarks, 0}};
+                                    .notes = {session->remarks, 0},
+                                    .stalls = {writer.stalls, 0}};
     size_t start = session->backlog.bytes.size;
     choose_spans(&writer, mark_index);
     for (size_t i = 0; i < COUNT(struct intake, session->intakes); i++) {

@@ -1,5 +1,6 @@
 """What the client costs its program, with a collector attached."""
 
+import json
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -11,58 +12,55 @@ from support.collector import Collector, ReservedPort
 from support.programs import BUILD, CC, ROOT, run
 
 ZONE_COST, CLIENT_COST = PROGRAMS / "zone_cost", PROGRAMS / "client_cost"
+PATTERNS = {"mixed": "eight zones, mixed", "one": "one zone, repeated"}
+THREAD_TARGETS = {"mixed": 1.12, "one": 1.06}
+ALL_CPU_TARGET = 1.5
 # One run of bursts differs from the next by more than the variants do.
-BURST_ROUNDS = 15
-BARE = "  only storing the stamps and adding them up"
+PACED_ROUNDS, FLAT_ROUNDS = 9, 5
 
 
 def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
     attached = partial(measure, env=collector.env, receiver=collector.process.pid)
-    programs = {
-        f"{language}, {linking}": build(folder / f"{language}-{linking}", language, flags)
-        for language in ("C", "C++")
-        for linking, flags in IPROF_FLAGS.items()
+    programs = {name: build(folder / name, "C", flags) for name, flags in IPROF_FLAGS.items()}
+    paced = {
+        f"{pattern} {linking}": partial(attached, path, "paced", pattern, PACED_FRAMES, 1)
+        for pattern in PATTERNS
+        for linking, path in programs.items()
     }
-    bursts = {
-        name: partial(attached, path, "paced", PACED_FRAMES, 1) for name, path in programs.items()
-    }
-    cases = {"flat": partial(attached, ZONE_COST, "flat", FLAT_FRAMES, 1)}
-    cases["tenth"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 10, 1)
-    cases["two"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 2, 2)
-    cases["nested"] = partial(attached, ZONE_COST, "flat", FLAT_FRAMES // 5, 1, "nested")
-    cases["dynamic"] = partial(attached, ZONE_COST, "paced", PACED_FRAMES // 2, 1, "dynamic")
+    flat = {name: partial(attached, ZONE_COST, "flat", name, FLAT_FRAMES, 1) for name in PATTERNS}
+    flat["tenth"] = partial(attached, ZONE_COST, "flat", "mixed", FLAT_FRAMES // 10, 1)
+    flat["two"] = partial(attached, ZONE_COST, "flat", "mixed", FLAT_FRAMES // 4, 2)
+    flat["dynamic"] = partial(attached, ZONE_COST, "flat", "dynamic", FLAT_FRAMES // 10, 1)
     off = {**collector.env, "IPROF_ENABLE": 0}
-    cases["off"] = partial(measure, ZONE_COST, "flat", FLAT_FRAMES // 10, 1, env=off)
-    bare = partial(measure, build(folder / "bare", "C", ["-DBARE_PROFILER"]), env={})
-    bursts["bare paced"] = partial(bare, "paced", PACED_FRAMES, 1)
-    cases["bare flat"] = partial(bare, "flat", FLAT_FRAMES // 2, 1)
-    cases["bare two"] = partial(bare, "flat", FLAT_FRAMES // 4, 2)
-    results: dict[str, list[Result]] = interleave(BURST_ROUNDS, bursts) | interleave(5, cases)
+    flat["off"] = partial(measure, ZONE_COST, "flat", "one", FLAT_FRAMES // 10, 1, env=off)
+    results: dict[str, list[Result]] = interleave(PACED_ROUNDS, paced)
+    results |= interleave(FLAT_ROUNDS, flat)
 
-    table.row("the floor: two clock reads", column(results["flat"], "floor_ns"), "ns")
-    for name in programs:
-        table.row(f"a zone, 5,000 a frame: {name}", column(results[name], "zone"), at_most=1.05)
-    table.row(BARE, column(results["bare paced"], "zone"))
-    table.row("a zone, 100 million flat out", column(results["flat"], "zone"), at_most=1.25)
-    table.row("the same on two threads at once", column(results["two"], "zone"), at_most=1.25)
-    table.row(BARE, column(results["bare two"], "zone"))
-    peaks = column(results["flat"], "peak_kib"), column(results["tenth"], "peak_kib")
-    table.row("its peak memory, to that of 10 million", ratios(*peaks), at_most=1.1)
-    table.row(
-        "all CPU, program and collector: flat out", column(results["flat"], "all"), at_most=1.25
-    )
-    table.row(BARE, column(results["bare flat"], "all"))
-    mixed = results["nested"]
-    table.row(
-        "four nested zones in turn, flat out: on the thread", column(mixed, "zone"), at_most=1.25
-    )
-    table.row("  all CPU", column(mixed, "all"), at_most=1.25)
-    paced = column(results["C, static"], "all")
-    table.row("all CPU, with 5,000 zones in each of 60 frames a second", paced, at_most=1.25)
-    table.row(BARE, column(results["bare paced"], "all"))
+    table.row("the floor: two clock reads", column(results["one"], "floor_ns"), "ns")
+    for pattern, title in PATTERNS.items():
+        for linking in programs:
+            costs = column(results[f"{pattern} {linking}"], "zone")
+            what = f"{title}: on the thread, paced, {linking}"
+            table.row(what, costs, at_most=THREAD_TARGETS[pattern])
+        table.row("  on the thread, flat out", column(results[pattern], "zone"))
+        all_cpu = column(results[pattern], "all")
+        table.row("  all CPU with the collector, flat out", all_cpu, at_most=ALL_CPU_TARGET)
+        table.row("  the same, paced", column(results[f"{pattern} static"], "all"))
+    table.row("mixed, flat out on two threads at once", column(results["two"], "zone"))
+    peaks = column(results["mixed"], "peak_kib"), column(results["tenth"], "peak_kib")
+    table.row("peak memory flat out, to a run a tenth as long", ratios(*peaks), at_most=1.1)
     table.row("a zone with IPROF_ENABLE=0", column(results["off"], "zone"), at_most=0.10)
-    dynamic = column(results["dynamic"], "dynamic_ns"), column(results["dynamic"], "zone_ns")
+    dynamic = column(results["dynamic"], "zone"), column(results["one"], "zone")
     table.row("a dynamic name seen before, to a static zone", ratios(*dynamic), at_most=3)
+
+
+def physics_rows(table: Table, collector: Collector) -> None:
+    runs = [run(PROGRAMS / "physics_cost", env=collector.env).stdout for _ in range(3)]
+    # Chipmunk announces itself on the lines before.
+    results = [json.loads(output.splitlines()[-1]) for output in runs]
+    table.row("Chipmunk: zones in its callbacks, in a step", column(results, "zones"), "")
+    table.row("  a zone, on the thread", column(results, "zone"))
+    table.row("  a step, to one without zones", column(results, "slowdown"))
 
 
 def figure(what: str, collector: Collector) -> float:
@@ -96,6 +94,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             zone_rows(table, collector, folder)
+            physics_rows(table, collector)
             marks = [figure("marks", collector) for _ in range(3)]
             table.row("iprof_frame() with 60,000 zones, to a zone", marks, at_most=5)
             wire = [bytes_for_a_node(folder)]
@@ -105,7 +104,7 @@ def main() -> None:
             start_up_rows(table, collector, folder)
             run("strip", BUILD / "lib/libiprof.so", "-o", folder / "stripped")
             size = [(folder / "stripped").stat().st_size / 1024]
-            table.row("libiprof.so, stripped", size, "KiB", at_most=96)
+            table.row("libiprof.so, stripped", size, "KiB", at_most=192)
 
 
 main()

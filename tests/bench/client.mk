@@ -1,5 +1,8 @@
 zone_cost_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
 client_cost_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
+physics_cost_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
+physics_cost_BENCH_LIBS := -lchipmunk
+TEST_PACKAGES += libchipmunk-dev
 
 # The peers are not in `make deps`, as nothing else needs them.
 PEERS ?= $(BUILD)/peers

@@ -1,4 +1,7 @@
-"""iprof beside Tracy's client. `make bench-peers` runs it in a network namespace of its own."""
+"""iprof beside conda-forge's shared build of Tracy's client, which is slower than one compiled in.
+
+`make bench-peers` runs it in a network namespace of its own.
+"""
 
 import os
 import re
@@ -73,8 +76,8 @@ def zone_rows(table: Table, collector: Collector, folder: Path, language: str) -
     ours = {name: build(folder / name, language, flags) for name, flags in IPROF_FLAGS.items()}
     attached = partial(measure, env=collector.env, receiver=collector.process.pid)
     for what, arguments, rounds in (
-        ("5,000 a frame", ("paced", PACED_FRAMES, 1), 5),
-        ("flat out", ("flat", FLAT_FRAMES, 1), 1),
+        ("5,000 a frame", ("paced", "mixed", PACED_FRAMES, 1), 5),
+        ("flat out", ("flat", "mixed", FLAT_FRAMES, 1), 1),
     ):
         cases: dict[str, Callable[[], Result]] = {
             f"iprof {name}": partial(attached, path, *arguments) for name, path in ours.items()

@@ -15,8 +15,8 @@ IPROF_FLAGS = {
     "static": [IPROF_INCLUDE, str(BUILD / "lib/libiprof.a")],
     "shared": [IPROF_INCLUDE, f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-liprof"],
 }
-PACED_FRAMES = 60
-FLAT_FRAMES = 20_000  # 100 million zones
+PACED_FRAMES = 50
+FLAT_FRAMES = 8_000  # 40 million zones
 
 
 def build(output: Path, language: str, flags: Sequence[str]) -> Path:

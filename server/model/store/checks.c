@@ -109,7 +109,9 @@ bool check_frame(const struct session *session, const struct message_parts *part
         if (part->sequence != first->sequence) {
             return FAIL(failure, "frame %" PRIu64 " is continued by another", first->number);
         }
-        if (!check_measures(session, &part->measures, failure) ||
+        if ((part->channel &&
+             !check_known("channel", part->channel, session->defined.channels, failure)) ||
+            !check_measures(session, &part->measures, failure) ||
             !check_remarks(session, part->messages.items, part->messages.count, failure)) {
             return false;
         }

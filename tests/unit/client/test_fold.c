@@ -290,16 +290,9 @@ static void resolve_nothing(void)
 {
 }
 
-static void take_no_functions(struct fold *fold, struct event *event, size_t count, uint64_t latest)
-{
-    (void)fold, (void)event, (void)count, (void)latest;
-}
-
-/* A clock that is set counts as sampled. Rings never shrink, so this comes last. */
 TEST(with_sampled_functions_a_ring_grows_once_more)
 {
-    static const struct function_source source = {.resolve = resolve_nothing,
-                                                  .fold_quickly = take_no_functions};
+    static const struct function_source source = {.resolve = resolve_nothing};
     function_source = &source;
     assert_ring_grows_to(SAMPLED_RING_EVENTS);
     function_source = NULL;
