@@ -14,6 +14,7 @@ enum message_type {
     MESSAGE_REQUEST = 6,
     MESSAGE_REPLY = 7,
     /* protocol/stream.h */
+    MESSAGE_RUNNING_FRAME = 9,
     MESSAGE_ZONE = 10,
     MESSAGE_CHANNEL = 11,
     MESSAGE_NODES = 12,

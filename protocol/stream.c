@@ -62,6 +62,8 @@ SCHEMA(heartbeat, FIELD(heartbeat, now_ns), FIELD(heartbeat, marked_ns),
        PACKED_FIELD(heartbeat, open_zones, 2, MAX_OPEN_ZONES), FIELD(heartbeat, process_cpu_ns),
        FIELD(heartbeat, own_cpu_ns));
 
+SCHEMA(running_frame, BYTES_FIELD(running_frame, messages));
+
 SCHEMA(goodbye, FIELD(goodbye, now_ns));
 
 const struct crossing *crossing_of_span(const struct crossing *crossings, size_t count, size_t span)

@@ -234,6 +234,13 @@ struct heartbeat {
     uint64_t own_cpu_ns; /* the part that the client's threads and its readings took */
 };
 
+/* What an automatic frame holds so far. It counts only if the stream ends with no later frame. */
+struct running_frame {
+    struct bytes messages; /* of one unfinished frame, each after its length */
+};
+
+extern const struct schema running_frame_schema;
+
 struct goodbye {
     uint64_t now_ns;
 };

@@ -68,13 +68,14 @@ static bool take_from_program(struct conversation *conversation, uint32_t type,
                               struct bytes message, struct failure *failure)
 {
     struct receipt receipt;
-    if (conversation->tape) {
+    bool records = conversation->tape && type != MESSAGE_RUNNING_FRAME;
+    if (records) {
         tape_before_message(conversation->tape, type);
     }
     if (!feed_message(conversation->feed, message, &receipt, failure)) {
         return false;
     }
-    if (conversation->tape) {
+    if (records) {
         tape_after_message(conversation->tape, message, &receipt);
     }
     return true;
@@ -123,6 +124,10 @@ void conversation_end(struct conversation *conversation, struct hub *hub)
 {
     relay_leave(&hub->relay, &conversation->party);
     if (conversation->tape) {
+        struct bytes running = feed_running_frame(conversation->feed);
+        if (running.size > 0) {
+            tape_after_message(conversation->tape, running, &(struct receipt){.whole = true});
+        }
         tape_end(conversation->tape);
     }
     feed_close(conversation->feed, false);

@@ -8,6 +8,8 @@
 #include "server/model/store/definitions.h"
 #include "server/model/store/reclaim.h"
 
+#include <string.h>
+
 enum { SNAPSHOT_NODES_PER_BYTE = 8 };
 
 struct feed {
@@ -16,6 +18,7 @@ struct feed {
     bool failed;
     uint32_t pending_type; /* of the parts that wait for their last, or 0 */
     struct buffer pending;
+    struct bytes running_frame;     /* the last such message, until a frame makes it stale */
     uint64_t bytes, snapshot_nodes; /* so far */
 };
 
@@ -57,6 +60,13 @@ static void drop_pending(struct feed *feed)
     feed->pending_type = 0;
 }
 
+static void drop_running_frame(struct feed *feed)
+{
+    pool_free(&feed->model->buffer_pool, (void *)feed->running_frame.data,
+              feed->running_frame.size);
+    feed->running_frame = (struct bytes){0};
+}
+
 struct feed *feed_open(struct model *model, const struct hello *hello, struct failure *failure)
 {
     if (!hello->session) {
@@ -95,19 +105,6 @@ struct feed *feed_open(struct model *model, const struct hello *hello, struct fa
     feed->session = session;
     reclaim_after_message(model);
     return feed;
-}
-
-void feed_close(struct feed *feed, bool cut)
-{
-    if (!feed) {
-        return;
-    }
-    if (feed->session) {
-        feed->session->cut = cut;
-        session_set_feed(feed->session, NULL);
-    }
-    drop_pending(feed);
-    pool_free(&feed->model->buffer_pool, feed, sizeof *feed);
 }
 
 uint64_t feed_last_sequence(const struct feed *feed)
@@ -275,6 +272,23 @@ static bool take_single(struct session *session, uint32_t type, struct bytes mes
     }
 }
 
+/* Without the memory for it, a crash loses a little more. */
+static bool keep_running_frame(struct feed *feed, struct bytes message, struct failure *failure)
+{
+    struct running_frame running;
+    drop_running_frame(feed);
+    if (!wire_decode(message, &running_frame_schema, &running, &feed->model->scratch, failure)) {
+        return false;
+    }
+    char *copy =
+        feed->pending_type ? NULL : pool_take_zeroed(&feed->model->buffer_pool, message.size);
+    if (copy) {
+        feed->running_frame =
+            (struct bytes){memcpy(copy, message.data, message.size), message.size};
+    }
+    return true;
+}
+
 static bool take_message(struct feed *feed, struct bytes message, struct receipt *receipt,
                          struct failure *failure)
 {
@@ -290,6 +304,12 @@ static bool take_message(struct feed *feed, struct bytes message, struct receipt
     }
     feed->bytes += message.size;
     uint32_t type = wire_type(message);
+    if (type == MESSAGE_RUNNING_FRAME) {
+        return keep_running_frame(feed, message, failure);
+    }
+    if (type == MESSAGE_FRAME || type == MESSAGE_SNAPSHOT || type == MESSAGE_GOODBYE) {
+        drop_running_frame(feed);
+    }
     for (size_t i = 0; i < sizeof JOINED_KINDS / sizeof *JOINED_KINDS; i++) {
         if (JOINED_KINDS[i].type == type) {
             return take_joined(feed, &JOINED_KINDS[i], message, receipt, failure);
@@ -314,4 +334,54 @@ bool feed_message(struct feed *feed, struct bytes message, struct receipt *recei
         *receipt = result;
     }
     return !feed->failed;
+}
+
+struct bytes feed_running_frame(const struct feed *feed)
+{
+    return feed->running_frame;
+}
+
+static bool is_unfinished(struct feed *feed, struct bytes message)
+{
+    struct frame frame;
+    return wire_decode(message, &frame_schema, &frame, &feed->model->scratch, NULL) &&
+           (frame.flags & FRAME_UNFINISHED);
+}
+
+/* If the program has only lost its connection, its next snapshot replaces what this adds. */
+static void count_running_frame(struct feed *feed)
+{
+    struct session *session = feed->session;
+    struct bytes kept = feed->running_frame;
+    struct running_frame running;
+    if (!session || session->was_merged || kept.size == 0 ||
+        !wire_decode(kept, &running_frame_schema, &running, NULL, NULL)) {
+        return;
+    }
+    uint64_t totals_sequence = session->totals_sequence;
+    uint64_t statistics_sequence = session->statistics_sequence;
+    feed->running_frame = (struct bytes){0};
+    for (struct bytes message;
+         wire_take_message(&running.messages, MAX_MESSAGE_BYTES, &message, NULL) == WIRE_READY &&
+         wire_type(message) == MESSAGE_FRAME && is_unfinished(feed, message);) {
+        feed_message(feed, message, NULL, NULL);
+    }
+    feed->running_frame = kept;
+    session->totals_sequence = totals_sequence;
+    session->statistics_sequence = statistics_sequence;
+}
+
+void feed_close(struct feed *feed, bool cut)
+{
+    if (!feed) {
+        return;
+    }
+    count_running_frame(feed);
+    drop_running_frame(feed);
+    if (feed->session) {
+        feed->session->cut = cut;
+        session_set_feed(feed->session, NULL);
+    }
+    drop_pending(feed);
+    pool_free(&feed->model->buffer_pool, feed, sizeof *feed);
 }

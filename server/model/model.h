@@ -30,6 +30,9 @@ bool feed_message(struct feed *feed, struct bytes message, struct receipt *recei
 
 uint64_t feed_last_sequence(const struct feed *feed);
 
+/* The message that counts if the feed closes now, and so the only such one worth recording. */
+struct bytes feed_running_frame(const struct feed *feed);
+
 /* Appends all that a recording needs to start here: greeting, definitions and a snapshot. */
 bool feed_write_head(const struct feed *feed, struct buffer *out);
 
