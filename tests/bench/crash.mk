@@ -1,0 +1,1 @@
+crashing_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
