@@ -237,6 +237,24 @@ void paths_take_tallies(struct paths *paths, struct slice *slice)
     }
 }
 
+void paths_copy_tallies(struct paths *paths, uint32_t last_path, struct slice *slice)
+{
+    struct further_tally *further = slice_further(slice);
+    slice->tally_count = slice->further_count = 0;
+    for (uint32_t index = paths->first_active; index != NO_PATH;
+         index = paths_at(paths, index)->next_active) {
+        struct tally *tally = &paths_at(paths, index)->tally;
+        if (index <= last_path) {
+            slice_tallies(slice)[slice->tally_count] = *tally;
+            slice_tallies(slice)[slice->tally_count++].path = index;
+            if (tally->further && further_of(paths, tally)->path != NO_PATH) {
+                further[slice->further_count++] = *further_of(paths, tally);
+            }
+        }
+    }
+    memmove(slice_further(slice), further, slice->further_count * sizeof *further);
+}
+
 uint32_t paths_root_of(const struct paths *paths, uint32_t index)
 {
     while (paths_at(paths, index)->parent != NO_PATH) {

@@ -121,6 +121,9 @@ void paths_take_tallies(struct paths *paths, struct slice *slice);
 /* The same for only those that are under `root`, or only those that are not. */
 void paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct slice *slice);
 
+/* Copies those of the paths up to `last_path` into a slice that was counted, and leaves them. */
+void paths_copy_tallies(struct paths *paths, uint32_t last_path, struct slice *slice);
+
 uint32_t paths_root_of(const struct paths *paths, uint32_t index);
 
 /* In a forked child: the limits count from nothing again. */

@@ -12,6 +12,7 @@
 #include "client/runtime/runtime.h"
 #include "client/runtime/tap.h"
 #include "client/runtime/upkeep.h"
+#include "client/send/frames.h"
 
 /*
  * A crash gives no warning, so what has ended must be on its way within 10 ms, or 50 ms without
@@ -43,6 +44,8 @@ static struct worker {
     uint64_t marked_ns;
     uint64_t heartbeat_due_ns;
     bool heartbeat_owed;
+    bool running_frame_owed;
+    uint64_t running_frame_ns; /* when the receiver last got up to date, by that or by a cut */
     uint64_t heartbeats;
     uint64_t syncs;
 } the_worker;
@@ -65,6 +68,10 @@ static bool send_session(struct worker *worker)
         has_all = cursor_has_all(&link->cursor, worker->session);
         bool beat = ok && has_all && worker->heartbeat_owed;
         ok = ok && (!beat || heartbeat_write(worker->session, &link->out));
+        if (ok && has_all && worker->running_frame_owed) {
+            worker->running_frame_owed = false;
+            ok = frames_write_running(worker->session, &link->out);
+        }
         pthread_mutex_unlock(&runtime.session_lock);
         if (!ok) {
             link_lacks_memory(link);
@@ -235,6 +242,13 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     worker->frame_ns = has_frame ? now_ns : worker->frame_ns;
     worker->busy_ns = has_frame || load.events > 0 ? now_ns : worker->busy_ns;
 
+    /* Another frame makes the receiver forget the running one. */
+    bool is_stale = has_frame || now_ns - worker->running_frame_ns >= PASS_NS / 2;
+    if (load.marks > 0 || (is_stale && now_ns - worker->busy_ns < AUTOMATIC_FRAME_MS * NS_PER_MS)) {
+        worker->running_frame_owed = load.marks == 0;
+        worker->running_frame_ns = now_ns;
+    }
+
     uint64_t period_ns = pass_period_next_ns(&worker->period, now_ns, &load);
     bool idle = is_idle(worker, now_ns);
     worker->pass_due_ns = now_ns + smaller(idle ? HEARTBEAT_NS : period_ns, until_cut_ns);
@@ -323,6 +337,7 @@ static void flush(struct worker *worker, bool last)
 {
     uint32_t flushes = atomic_load_explicit(&runtime.flushes_wanted, memory_order_acquire);
     unsigned flags = last ? COLLECT_OPEN_ZONES | COLLECT_IMPATIENT : COLLECT_OPEN_ZONES;
+    worker->running_frame_owed = false;
     upkeep_notice_names(true);
     /* Want of memory only puts frames off, unless there is no later pass. */
     for (int tries = 1; !collect(worker, flags) && last && tries < 3; tries++) {

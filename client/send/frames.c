@@ -8,7 +8,9 @@
 
 static void add_values(struct session *session, uint32_t node, struct node_values *values)
 {
-    catalog_add_values(&session->catalog, node, values);
+    if (!session->is_previewing) {
+        catalog_add_values(&session->catalog, node, values);
+    }
     parts_add(&session->parts, node, values);
 }
 
@@ -320,4 +322,61 @@ void frames_make(struct session *session, uint64_t mark_index)
     session->cut_ticks = mark.ticks;
     session->cut_ns += frame.length_ns;
     session->marked_ns = programs ? session->cut_ns : session->marked_ns;
+}
+
+/* NULL for a channel whose tallies are not those of the program's running frame. */
+static struct slice *copy_running_slice(struct session *session, struct channel *channel,
+                                        const struct intake *intake, size_t *paths_left)
+{
+    struct fold *fold = &channel->fold;
+    uint32_t last_path = (uint32_t)COUNT(uint32_t, intake->nodes);
+    struct slice *slice = NULL;
+    pthread_mutex_lock(&channel->lock);
+    struct slice head = {.root = fold->owner.root};
+    paths_count_tallies(&fold->paths, &head);
+    session->preview_slice.size = 0;
+    if (!fold->owner.own_frames && !(fold->owner.flags & CHANNEL_LATE) && head.root <= last_path &&
+        fold->cuts == atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) &&
+        head.tally_count <= *paths_left) {
+        slice = array_extend(&session->preview_slice, slice_size(&head));
+    }
+    if (slice) {
+        *slice = head;
+        *paths_left -= head.tally_count;
+        paths_copy_tallies(&fold->paths, last_path, slice);
+    }
+    pthread_mutex_unlock(&channel->lock);
+    return slice;
+}
+
+bool frames_write_running(struct session *session, struct buffer *out)
+{
+    size_t paths_left = RUNNING_FRAME_PATH_LIMIT;
+    struct frame frame = {.flags = FRAME_AUTOMATIC | FRAME_UNFINISHED,
+                          .sequence = session->sequence + 1,
+                          .number = session->frames.frames,
+                          .start_ns = session->cut_ns,
+                          .length_ns = session_time_ns(session, clock_exact()) - session->cut_ns};
+    if (!session->frames.automatic || frame.length_ns >= MAX_TIME_NS) {
+        return true;
+    }
+    session->preview.size = 0;
+    session->is_previewing = true;
+    parts_begin_frame(&session->parts, &session->preview, &frame);
+    for (uint32_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
+        const struct intake *intake = ITEMS(struct intake, session->intakes) + i;
+        struct channel *channel = channels_at(i);
+        struct slice *slice =
+            channel ? copy_running_slice(session, channel, intake, &paths_left) : NULL;
+        if (slice) {
+            add_tallies(session, intake, slice, &frame);
+        }
+    }
+    session->is_previewing = false;
+    struct running_frame running = {0};
+    if (!parts_write(&session->parts, false) || session->preview.size > MAX_MESSAGE_BYTES / 2) {
+        return true;
+    }
+    running.messages = buffer_bytes(&session->preview);
+    return wire_encode(out, MESSAGE_RUNNING_FRAME, &running_frame_schema, &running);
 }

@@ -8,6 +8,7 @@ void session_init(struct session *session, struct marks *marks, struct calibrati
     session->calibration = calibration;
     catalog_init(&session->catalog);
     session->backlog.bytes = session->intakes = session->open_zones = MAPPED_BUFFER;
+    session->preview_slice = session->preview = MAPPED_BUFFER;
     session->first_cpu_ns = os_cpu_ns_of_process();
     session->frames.automatic = true;
     session->cut_ticks = marks->origin_ticks;
@@ -30,6 +31,8 @@ void session_release(struct session *session)
     buffer_release(&session->backlog.bytes);
     buffer_release(&session->intakes);
     buffer_release(&session->open_zones);
+    buffer_release(&session->preview_slice);
+    buffer_release(&session->preview);
 }
 
 struct remark session_remark(const struct session *session, const struct intake *intake,

@@ -54,6 +54,8 @@ struct session {
     struct load load;         /* since the worker last cleared it */
 
     /* Scratch. */
+    bool is_previewing; /* the frame that is being written is not for the totals */
+    struct buffer preview_slice, preview;
     struct parts parts;
     struct remark remarks[MAX_TEXTS_PER_MESSAGE];
     struct counter_sample counters[MAX_COUNTERS];

@@ -6,7 +6,9 @@ import subprocess
 
 import pytest
 
+from support.collector import Collector
 from support.hosts import SOURCES, Running, host, profile
+from support.peer import AUTOMATIC, Peer
 from support.programs import calls_by_name, compile_program, environment, report_json, run, wait_for
 
 pytestmark = pytest.mark.unsanitized
@@ -68,6 +70,23 @@ def test_what_has_ended_is_sent_unasked(collector, has_frames, pause_ms):
         program.process.kill()
         program.process.communicate()
     assert calls_by_name(collector.json()) == {"start": 1, **WORK}
+
+
+@pytest.mark.parametrize("ending, calls", [("crash", 13), ("frame", 15), ("goodbye", 10)])
+def test_a_running_frame_counts_only_where_nothing_follows(tmp_path, ending, calls):
+    peer = Peer()
+    peer.frame(100, {"main;work": (50, 10)}, AUTOMATIC)
+    for so_far in (1, 3):
+        peer.running_frame(20 * so_far, {"main;work": (so_far, so_far)})
+    if ending == "frame":
+        peer.frame(100, {"main;work": (50, 5)}, AUTOMATIC)
+    elif ending == "goodbye":
+        peer.goodbye()
+    with Collector("--record", tmp_path) as collector:
+        peer.send(collector.address).close()
+        wait_for(lambda: states(collector.json()) != ["live"])
+        assert calls_by_name(collector.json()) == {"work": calls}
+    assert calls_by_name(report_json(*tmp_path.iterdir())) == {"work": calls}
 
 
 def plain(folder, zone, file="run.iprof"):

@@ -11,6 +11,7 @@ from support.programs import DEADLINE_S
 MAGIC = b"\x89iprof\r\n"
 HELLO, WELCOME, REFUSAL, SYNC = 1, 2, 3, 4
 REQUEST, REPLY = 6, 7
+RUNNING_FRAME = 9
 ZONE, CHANNEL, NODES, COUNTER, FRAME, SNAPSHOT, TIMELINE, HEARTBEAT, GOODBYE = range(10, 19)
 QUERY, ANSWER = 32, 33
 NAMED, FUNCTION, OWN_COST, OVERFLOW = range(4)
@@ -145,6 +146,13 @@ class Peer:
             samples = samples[MAX_SAMPLES:]
         self.add(FRAME, flags, *head, [self._flat(samples), repeats, values, sparse], remarks)
         self.numbers[series], self.now_ns[series] = number + 1, start_ns + ns(length)
+
+    def running_frame(self, length, paths):
+        """Of paths that have been in a frame before."""
+        start, before = len(self.data), (self.sequence, dict(self.numbers), dict(self.now_ns))
+        self.frame(length, paths, AUTOMATIC | UNFINISHED)
+        self.data[start:] = message(RUNNING_FRAME, bytes(self.data[start:]))
+        self.sequence, self.numbers, self.now_ns = before
 
     @staticmethod
     def _flat(samples):

@@ -1,5 +1,6 @@
 /* Time is cut into frames. */
 #include "client/runtime/tick_timing.h"
+#include "client/send/frames.h"
 #include "tests/unit/client/rig.h"
 
 TEST(a_zone_across_frames_gives_each_its_share)
@@ -19,6 +20,37 @@ TEST(a_zone_across_frames_gives_each_its_share)
     assert_row(frames[1], "a", 10, 10, 0);
     assert_row(frames[2], "a", 3, 3, 0);
     assert_int_equal(row_of(&frames[2], "a")->call_max_ns, 15000000);
+}
+
+static void send_running_frame(void)
+{
+    send_all();
+    struct buffer out = {0};
+    assert_true(frames_write_running(rig.session, &out));
+    struct bytes message = {out.data + WIRE_LENGTH_BYTES, out.size - WIRE_LENGTH_BYTES};
+    assert_true(feed_message(rig.feed, message, NULL, NULL));
+    buffer_release(&out);
+}
+
+TEST(a_running_frame_outlives_a_crash_and_never_counts_twice)
+{
+    at(10);
+    begin("a");
+    at(13);
+    end();
+    at(40);
+    send_running_frame();
+    feed_close(rig.feed, false);
+    rig.feed = NULL;
+    struct answer lost;
+    reader_answer(rig.reader, &(struct query){.parts = PART_ZONES, .scope = SCOPE_RUN}, &rig.arena,
+                  &lost);
+    assert_row(lost, "a", 3, 3, 1);
+    at(100);
+    reconnect(false);
+    struct answer resumed = ask_run();
+    assert_row(resumed, "a", 3, 3, 1);
+    assert_int_equal(resumed.summary.frames, 1);
 }
 
 TEST(a_blocked_thread_is_cut_at_the_same_instant)
@@ -277,6 +309,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_zone_across_frames_gives_each_its_share),
+        RIG_TEST(a_running_frame_outlives_a_crash_and_never_counts_twice),
         RIG_TEST(a_blocked_thread_is_cut_at_the_same_instant),
         RIG_TEST(an_event_published_after_its_cut_counts_in_the_next_frame),
         RIG_TEST(a_mark_published_late_is_not_before_what_was_folded),
