@@ -19,6 +19,10 @@ $(BUILD)/obj/client/%: PART_CFLAGS += $(if $(findstring -fsanitize,$(CFLAGS)),,-
 $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_functions): \
 	SIZE_FLAGS += -fno-tree-vectorize
 
+# What runs seldom is built for size.
+$(filter-out %/runtime/edge.o,$(call objects,$(addprefix client/,os host runtime gl))): \
+	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+
 $(BUILD)/obj/asserting/%.o: %.c
 	$(compile)
 
@@ -39,7 +43,7 @@ $(BUILD)/lib/lib%.so: $(BUILD)/lib/lib%.so.$(VERSION)
 SHARED_FLAGS = -shared -Wl,-soname,$(@F:.$(VERSION)=.$(SOVERSION)) -Wl,-z,now -Wl,-Bsymbolic-functions
 
 $(BUILD)/lib/libiprof.so.$(VERSION): $(BUILD)/obj/libiprof.o
-	$(call step,LD) $(LINK) $(SHARED_FLAGS) -static-libgcc $^ -o $@
+	$(call step,LD) $(LINK) $(SHARED_FLAGS) $^ -o $@
 
 # For the unit tests, which reach inside.
 $(BUILD)/obj/client.a: $(CLIENT_OBJECTS:$(BUILD)/obj/%=$(BUILD)/obj/asserting/%)

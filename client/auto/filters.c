@@ -1,6 +1,7 @@
 #include "client/auto/filters.h"
 
 #include "client/os/memory.h"
+#include "client/os/process.h"
 #include "protocol/text.h"
 
 #include <fnmatch.h>
@@ -10,7 +11,7 @@
 static void read_globs(struct buffer *globs, const char *variable,
                        const struct hook_services *services)
 {
-    const char *list = secure_getenv(variable);
+    const char *list = os_variable(variable);
     *globs = MAPPED_BUFFER;
     if (list && !buffer_reserve(globs, strlen(list) + 1)) {
         services->complain(variable, list, "there is no memory for the list");
@@ -31,7 +32,7 @@ static void read_globs(struct buffer *globs, const char *variable,
 void filters_read(struct filters *filters, const struct hook_services *services)
 {
     enum { MOST_DIGITS = 18 };
-    const char *size = secure_getenv("IPROF_MIN_SIZE");
+    const char *size = os_variable("IPROF_MIN_SIZE");
     const char *digits = size ? size + strspn(size, TEXT_BLANKS) : "";
     size_t count = strspn(digits, "0123456789");
     if (count <= MOST_DIGITS && !digits[count + strspn(digits + count, TEXT_BLANKS)]) {

@@ -2,6 +2,9 @@
 
 #include "client/auto/call_sites.h"
 #include "client/auto/filters.h"
+#include "client/os/file.h"
+#include "client/os/lock.h"
+#include "client/os/process.h"
 #include "client/symbols/demangle.h"
 #include "client/symbols/image.h"
 #include "client/symbols/modules.h"
@@ -19,7 +22,7 @@ struct host {
 };
 
 /* Guards all that follows. No hook takes it. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct os_lock lock;
 static const struct hook_services *services;
 static struct filters filters;
 static void *hosts;
@@ -194,19 +197,19 @@ static void resolve_locked(void)
 
 static void resolve(void)
 {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     resolve_locked();
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
 }
 
 static struct name *name_of(uint32_t function)
 {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     if (!sites_origin(function)->is_resolved) {
         resolve_locked();
     }
     struct name *name = sites_origin(function)->name;
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     return name;
 }
 
@@ -226,7 +229,7 @@ const struct hook_services *resolver_attach(void)
 /* If the fork gave up waiting for libdw, the child leaves all that behind and reads anew. */
 static void after_fork_in_child(void)
 {
-    if (pthread_mutex_trylock(&lock) != 0) {
+    if (!os_try_lock(&lock)) {
         modules_abandon_images();
         hosts = NULL;
         for (uint32_t number = FIRST_SITE; number < sites_end(); number++) {
@@ -236,7 +239,7 @@ static void after_fork_in_child(void)
         }
         first_unresolved = FIRST_SITE;
     }
-    pthread_mutex_init(&lock, NULL);
+    os_reset_lock(&lock);
 }
 
 /* After those of libiprof and libiprof-local, and before the program can change its environment. */
@@ -244,15 +247,16 @@ __attribute__((constructor(103))) static void on_load(void)
 {
     const struct hook_services *offered = iprof_internal_hook_services(IPROF_RELEASE);
     if (!offered) {
-        fputs("iprof: libiprof-auto " IPROF_RELEASE " needs libiprof of the same release\n",
-              stderr);
+        static const char line[] =
+            "iprof: libiprof-auto " IPROF_RELEASE " needs libiprof of the same release\n";
+        os_write_stderr(line, sizeof line - 1);
         return;
     }
-    pthread_atfork(NULL, NULL, after_fork_in_child);
+    os_set_fork_handlers(NULL, NULL, after_fork_in_child);
     /* Where the worker has the lock, it does this itself. */
-    if (pthread_mutex_trylock(&lock) == 0) {
+    if (os_try_lock(&lock)) {
         set_up();
-        pthread_mutex_unlock(&lock);
+        os_unlock(&lock);
     }
     offered->expect();
 }

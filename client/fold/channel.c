@@ -5,6 +5,7 @@
 #include "client/base/sampling.h"
 #include "client/fold/functions.h"
 #include "client/fold/stalls.h"
+#include "client/os/lock.h"
 #include "client/os/memory.h"
 #include "client/os/time.h"
 
@@ -63,7 +64,7 @@ static struct channel *make_channel(struct marks *marks)
     channel->index = index;
     channel->ring.channel = channel->gate.channel = channel;
     ring_start(&channel->ring, (struct event *)(channel + 1), MIN_RING_EVENTS, channel->fold.tail);
-    pthread_mutex_init(&channel->lock, NULL);
+    os_reset_lock(&channel->lock);
     atomic_store_explicit(&channels[index], channel, memory_order_release);
     return channel;
 }
@@ -185,14 +186,14 @@ void channel_cut_through(struct channel *channel, uint64_t head, uint64_t throug
 bool channel_lock_unless_room(struct channel *channel, uint64_t events)
 {
     uint64_t deadline_ns = 0;
-    while (pthread_mutex_trylock(&channel->lock) != 0) {
+    while (!os_try_lock(&channel->lock)) {
         uint64_t now_ns = os_monotonic_ns();
         deadline_ns = deadline_ns ? deadline_ns : now_ns + PIECE_PATIENCE_NS;
         if (ring_room(&channel->ring) >= events) {
             return false;
         }
         if (now_ns > deadline_ns) {
-            pthread_mutex_lock(&channel->lock);
+            os_lock(&channel->lock);
             break;
         }
         cpu_wait_a_moment();

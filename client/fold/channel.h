@@ -8,8 +8,7 @@
 #define CLIENT_FOLD_CHANNEL_H
 
 #include "client/fold/fold.h"
-
-#include <pthread.h>
+#include "client/os/lock.h"
 
 enum { CHANNEL_LIMIT = 1 << 14, REALTIME_DEPTH_LIMIT = 128 };
 
@@ -45,7 +44,7 @@ struct channel {
     _Atomic uint64_t reading_ticks; /* what its readings have cost */
 
     /* Held only to fold, never across I/O. A program's thread first blocks its signals. */
-    alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
+    alignas(CACHE_LINE_BYTES) struct os_lock lock;
     struct fold fold;
 };
 

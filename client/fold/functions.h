@@ -10,8 +10,8 @@
 
 #include "client/base/chunks.h"
 #include "client/fold/event.h"
+#include "client/os/lock.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
@@ -67,7 +67,7 @@ struct function_source {
     /* NULL for a function that is left out. It resolves first if it must. */
     struct name *(*name)(uint32_t function);
     /* Held by both. It is taken after any channel's. */
-    pthread_mutex_t *lock;
+    struct os_lock *lock;
 };
 
 /* NULL until a hook has run. Stored with release order, for the acquire below. */

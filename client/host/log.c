@@ -2,6 +2,7 @@
 
 #include "client/host/guard.h"
 #include "client/os/file.h"
+#include "client/os/lock.h"
 #include "client/os/thread.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"
@@ -26,7 +27,7 @@ struct destination {
 _Atomic uint32_t log_waiting;
 
 /* Held only to copy, never while a line is written. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct os_lock lock;
 static struct destination destination;
 static struct queued_line queue[QUEUED_LINES];
 static size_t queued, delivered;
@@ -39,9 +40,9 @@ void log_on_load(void)
 
 void log_configure(bool verbose, iprof_log_callback *callback, void *context)
 {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     destination = (struct destination){verbose, callback, context};
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
 }
 
 static void write_line(struct destination to, const char *category, iprof_log_level level,
@@ -66,9 +67,9 @@ void log_now(const char *category, iprof_log_level level, const char *format, ..
 {
     int saved_errno = errno;
     struct guard guard = guard_enter();
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     struct destination to = destination;
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     guard_leave(&guard);
 
     char raw[LINE_BYTES];
@@ -82,7 +83,7 @@ void log_now(const char *category, iprof_log_level level, const char *format, ..
 
 void log_later(iprof_log_level level, const char *format, ...)
 {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     bool wanted = (level == LOG_ALWAYS || destination.verbose) && queued - delivered < QUEUED_LINES;
     if (wanted) {
         struct queued_line *line = &queue[queued++ % QUEUED_LINES];
@@ -92,7 +93,7 @@ void log_later(iprof_log_level level, const char *format, ...)
         vsnprintf(line->text, sizeof line->text, format, arguments);
         va_end(arguments);
     }
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     if (wanted) {
         os_wake(&log_waiting);
     }
@@ -101,12 +102,12 @@ void log_later(iprof_log_level level, const char *format, ...)
 void log_deliver(void)
 {
     for (;;) {
-        pthread_mutex_lock(&lock);
+        os_lock(&lock);
         struct destination to = destination;
         bool any = delivered < queued;
         struct queued_line line = queue[delivered % QUEUED_LINES];
         delivered += any;
-        pthread_mutex_unlock(&lock);
+        os_unlock(&lock);
         if (!any) {
             return;
         }
@@ -116,6 +117,6 @@ void log_deliver(void)
 
 void log_on_fork(void)
 {
-    pthread_mutex_init(&lock, NULL);
+    os_reset_lock(&lock);
     delivered = queued;
 }

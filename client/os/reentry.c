@@ -40,6 +40,21 @@ static bool returns_into_allocator(uintptr_t word)
 /* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*): the C library's name for its own. */
 void *__libc_calloc(size_t, size_t) __attribute__((weak, visibility("default")));
 
+/* Loaded only beside an allocator of the program's own, so that no other program pays for it. */
+static struct {
+    __typeof__(_Unwind_Backtrace) *walk;
+    __typeof__(_Unwind_GetIP) *address_of;
+} unwinder;
+
+static void load_unwinder(void)
+{
+    void *library = dlopen("libgcc_s.so.1", RTLD_NOW);
+    if (library) {
+        *(void **)&unwinder.walk = dlsym(library, "_Unwind_Backtrace");
+        *(void **)&unwinder.address_of = dlsym(library, "_Unwind_GetIP");
+    }
+}
+
 bool os_find_allocator(void)
 {
     const uintptr_t entries[ALLOCATOR_ENTRIES] = {
@@ -55,20 +70,25 @@ bool os_find_allocator(void)
         }
         has_own_allocator = true;
     }
+    if (allocator_code[0].size > 0 || allocator_code[1].size > 0) {
+        load_unwinder();
+    }
     return has_own_allocator;
 }
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *last_address)
 {
-    *(uintptr_t *)last_address = _Unwind_GetIP(frame);
-    return returns_into_allocator(_Unwind_GetIP(frame)) ? _URC_END_OF_STACK : _URC_NO_REASON;
+    *(uintptr_t *)last_address = unwinder.address_of(frame);
+    return returns_into_allocator(unwinder.address_of(frame)) ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 /* An earlier call leaves its addresses behind. Only a walk that gets past the last frame sees 0. */
 static bool has_left_allocator(void)
 {
     uintptr_t last_address = 1;
-    _Unwind_Backtrace(visit_frame, &last_address);
+    if (unwinder.walk) {
+        unwinder.walk(visit_frame, &last_address);
+    }
     return last_address == 0;
 }
 #else

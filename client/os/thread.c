@@ -52,12 +52,6 @@ void os_wake(_Atomic uint32_t *word)
     errno = saved_errno;
 }
 
-bool os_lock_within(pthread_mutex_t *lock, uint64_t timeout_ns)
-{
-    struct timespec deadline = os_timespec(os_unix_ns() + timeout_ns);
-    return pthread_mutex_timedlock(lock, &deadline) == 0;
-}
-
 void os_hold_interruptions(struct os_interruptions *before)
 {
     sigset_t all;

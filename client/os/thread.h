@@ -25,8 +25,6 @@ void os_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
 /* Adds one to `*word`, with release order, and wakes all who wait on it. */
 void os_wake(_Atomic uint32_t *word);
 
-bool os_lock_within(pthread_mutex_t *lock, uint64_t timeout_ns);
-
 /* What can make a thread leave the client's code half way: signals, and its cancellation. */
 struct os_interruptions {
     sigset_t blocked_signals;

@@ -1,6 +1,7 @@
 #include "client/record/hooks.h"
 
 #include "client/host/log.h"
+#include "client/os/lock.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 
@@ -15,10 +16,10 @@ static void grow_ring(void)
         return;
     }
     struct guard guard = guard_enter();
-    pthread_mutex_lock(&channel->lock);
+    os_lock(&channel->lock);
     channel_drain(channel, UINT64_MAX, UINT64_MAX);
     channel_grow(channel, MAX_RING_EVENTS);
-    pthread_mutex_unlock(&channel->lock);
+    os_unlock(&channel->lock);
     guard_leave(&guard);
 }
 

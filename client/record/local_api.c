@@ -1,6 +1,7 @@
 #include "client/record/local_api.h"
 
 #include "client/host/log.h"
+#include "client/os/lock.h"
 #include "client/os/process.h"
 #include "client/os/thread.h"
 #include "client/os/time.h"
@@ -73,7 +74,7 @@ bool iprof_internal_with_tap(enum tap_fold fold, tap_user *use, void *context,
         fold_pending(runtime.session, fold == FOLD_ALL);
     }
     bool result = use(context, session);
-    pthread_mutex_unlock(&runtime.session_lock);
+    os_unlock(&runtime.session_lock);
     guard_leave(&guard);
     return result;
 }

@@ -3,6 +3,7 @@
 #include "client/base/problems.h"
 #include "client/fold/paths.h"
 #include "client/host/log.h"
+#include "client/os/lock.h"
 #include "client/os/memory.h"
 #include "client/os/process.h"
 #include "client/os/time.h"
@@ -23,11 +24,11 @@ void runtime_configure(void)
     if (runtime_state() != RUNTIME_UNSET) {
         return;
     }
-    pthread_mutex_lock(&runtime.state_lock);
+    os_lock(&runtime.state_lock);
     if (runtime_state() == RUNTIME_UNSET) {
         runtime_apply_options(&(iprof_options){0});
     }
-    pthread_mutex_unlock(&runtime.state_lock);
+    os_unlock(&runtime.state_lock);
 }
 
 static bool create_session(void)
@@ -69,7 +70,7 @@ bool runtime_begin(void)
     if (runtime_state() != RUNTIME_WAITING) {
         return runtime_state() == RUNTIME_RUNNING;
     }
-    pthread_mutex_lock(&runtime.state_lock);
+    os_lock(&runtime.state_lock);
     if (runtime_state() == RUNTIME_WAITING && (runtime.session || create_session())) {
         /* The worker has not started, and until it has measured a tick every frame may be slow. */
         runtime.session->hitches.policy = runtime.settings.timeline;
@@ -80,6 +81,6 @@ bool runtime_begin(void)
         atomic_store_explicit(&runtime.threads_are_due, true, memory_order_relaxed);
         runtime_set_state(RUNTIME_RUNNING);
     }
-    pthread_mutex_unlock(&runtime.state_lock);
+    os_unlock(&runtime.state_lock);
     return runtime_state() == RUNTIME_RUNNING;
 }

@@ -8,6 +8,7 @@
 #include "client/base/problems.h"
 #include "client/fold/functions.h"
 #include "client/host/guard.h"
+#include "client/os/lock.h"
 #include "client/os/process.h"
 #include "client/os/thread.h"
 #include "client/os/time.h"
@@ -17,14 +18,14 @@
 #define PATIENCE_NS NS_PER_S
 
 /* One fork at a time, so that the other two need not take up thread-local storage. */
-static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct os_lock fork_lock;
 static struct guard fork_guard;
-static pthread_mutex_t *held[2];
+static struct os_lock *held[2];
 
 /* In a child, the channel of the thread that forked. Another thread may have the first event. */
 static struct channel *forkers_channel;
 
-static void for_own_channels(int (*action)(pthread_mutex_t *))
+static void for_own_channels(void (*action)(struct os_lock *))
 {
     if (this_thread.own) {
         action(&this_thread.own->lock);
@@ -38,7 +39,7 @@ static void for_own_channels(int (*action)(pthread_mutex_t *))
  * The worker calls malloc to feed libiprof-local and to look up functions, and a child must not
  * inherit the allocator locked. Not for ever: the allocator's own fork handler may have its lock.
  */
-static pthread_mutex_t *hold(pthread_mutex_t *lock)
+static struct os_lock *hold(struct os_lock *lock)
 {
     return lock && os_lock_within(lock, PATIENCE_NS) ? lock : NULL;
 }
@@ -47,27 +48,27 @@ static void release_locks(void)
 {
     for (size_t i = 0; i < sizeof held / sizeof(void *); i++) {
         if (held[i]) {
-            pthread_mutex_unlock(held[i]);
+            os_unlock(held[i]);
         }
     }
-    for_own_channels(pthread_mutex_unlock);
+    for_own_channels(os_unlock);
 }
 
 static void end_fork(void)
 {
     struct guard guard = fork_guard;
-    pthread_mutex_unlock(&fork_lock);
+    os_unlock(&fork_lock);
     guard_leave(&guard);
 }
 
 void fork_before(void)
 {
     struct guard guard = guard_enter();
-    pthread_mutex_lock(&fork_lock);
+    os_lock(&fork_lock);
     fork_guard = guard;
     os_before_fork();
     held[0] = hold(tap_has_reader() ? &runtime.session_lock : NULL);
-    for_own_channels(pthread_mutex_lock);
+    for_own_channels(os_lock);
     held[1] = hold(functions_source() ? functions_source()->lock : NULL);
 }
 
@@ -82,7 +83,7 @@ void fork_after_in_parent(void)
 void fork_after_in_child(void)
 {
     release_locks();
-    pthread_mutex_init(&runtime.session_lock, NULL);
+    os_reset_lock(&runtime.session_lock);
     forkers_channel = this_thread.own;
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);
@@ -102,7 +103,7 @@ static bool restart(struct channel *channel, struct marks *marks)
     struct fold *fold = &channel->fold;
     bool is_own = channel == forkers_channel;
     uint32_t thread = is_own ? os_process_id() : 0;
-    bool was_being_folded = pthread_mutex_trylock(&channel->lock) != 0;
+    bool was_being_folded = !os_try_lock(&channel->lock);
     bool is_open = atomic_load_explicit(&channel->generation, memory_order_relaxed) % 2;
     bool restarted;
     if (was_being_folded || !(is_own || is_open)) {
@@ -114,7 +115,7 @@ static bool restart(struct channel *channel, struct marks *marks)
         channel_drain(channel, UINT64_MAX, 0);
         restarted = fold_restart(fold, marks, thread);
     }
-    pthread_mutex_init(&channel->lock, NULL);
+    os_reset_lock(&channel->lock);
     if (!restarted) {
         return false;
     }

@@ -1,6 +1,7 @@
 /* The client's life: loading, starts and stops, forks, changes of rights, and every way out. */
 #include "client/base/problems.h"
 #include "client/host/log.h"
+#include "client/os/lock.h"
 #include "client/os/process.h"
 #include "client/os/reentry.h"
 #include "client/os/sanitizer.h"
@@ -16,7 +17,7 @@
 #include <string.h>
 
 /* Lets one thread at a time start or stop the client. It is held while the worker finishes. */
-static pthread_mutex_t control_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct os_lock control_lock;
 
 /* Returns false where the worker is stuck in a call, and is left behind. */
 static bool stop(const struct guard *guard)
@@ -25,12 +26,12 @@ static bool stop(const struct guard *guard)
     if (runtime_state() == RUNTIME_WAITING && problem_count(PROBLEM_OUT_OF_MEMORY) > 0) {
         runtime_begin();
     }
-    pthread_mutex_lock(&runtime.state_lock);
+    os_lock(&runtime.state_lock);
     if (runtime_state() == RUNTIME_RUNNING) {
         marks_add(runtime.marks, MARK_LAST, clock_exact());
     }
     runtime_set_state(RUNTIME_STOPPED);
-    pthread_mutex_unlock(&runtime.state_lock);
+    os_unlock(&runtime.state_lock);
     bool ended = own_threads_hold(guard, ORDER_FINISH);
     own_threads_release(guard);
     return ended;
@@ -44,10 +45,10 @@ static int start(const struct guard *guard, const iprof_options *options)
         return -1;
     }
     char file[PATH_MAX];
-    pthread_mutex_lock(&runtime.state_lock);
+    os_lock(&runtime.state_lock);
     if (runtime_state() == RUNTIME_RUNNING) {
         /* Another thread's first zone got in between. */
-        pthread_mutex_unlock(&runtime.state_lock);
+        os_unlock(&runtime.state_lock);
         return 1;
     }
     memcpy(file, runtime.settings.file, sizeof file);
@@ -58,7 +59,7 @@ static int start(const struct guard *guard, const iprof_options *options)
     if (was_stopped && runtime.session) {
         marks_add(runtime.marks, MARK_RESUME, clock_exact());
     }
-    pthread_mutex_unlock(&runtime.state_lock);
+    os_unlock(&runtime.state_lock);
     if (runtime.settings.enabled && (!runtime_begin() || !own_threads_start())) {
         log_later(LOG_ALWAYS, "cannot start: out of memory or threads");
         return -1;
@@ -76,11 +77,11 @@ int iprof_start(const iprof_options *options)
         memcpy(&known, options, size < sizeof known ? size : sizeof known);
     }
     struct guard guard = guard_enter();
-    pthread_mutex_lock(&control_lock);
+    os_lock(&control_lock);
     int result;
     while ((result = start(&guard, &known)) > 0) {
     }
-    pthread_mutex_unlock(&control_lock);
+    os_unlock(&control_lock);
     log_deliver();
     guard_leave(&guard);
     tap_tell(TAP_STARTED);
@@ -91,9 +92,9 @@ void iprof_stop(void)
 {
     struct guard guard = guard_enter();
     runtime_configure();
-    pthread_mutex_lock(&control_lock);
+    os_lock(&control_lock);
     stop(&guard);
-    pthread_mutex_unlock(&control_lock);
+    os_unlock(&control_lock);
     log_deliver();
     guard_leave(&guard);
 }
@@ -176,8 +177,8 @@ static bool child_may_start_threads(void)
 static void after_fork_in_child(void)
 {
     struct guard guard = guard_enter();
-    pthread_mutex_init(&control_lock, NULL);
-    pthread_mutex_init(&runtime.state_lock, NULL);
+    os_reset_lock(&control_lock);
+    os_reset_lock(&runtime.state_lock);
     problems_clear();
     log_on_fork();
     os_process_on_fork();

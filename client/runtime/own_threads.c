@@ -2,6 +2,7 @@
 
 #include "client/host/log.h"
 #include "client/os/file.h"
+#include "client/os/lock.h"
 #include "client/os/reentry.h"
 #include "client/os/thread.h"
 #include "client/os/time.h"
@@ -24,7 +25,7 @@ enum {
 };
 
 /* Guards the rest. Its holder has its signals blocked, but may wait for the allocator. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct os_lock lock;
 static struct os_thread worker = {"iprof-worker", worker_run, .stack_bytes = WORKER_STACK_BYTES};
 static struct os_thread monitor = {"iprof-monitor", monitor_run,
                                    .stack_bytes = MONITOR_STACK_BYTES};
@@ -109,9 +110,9 @@ static bool start_all(void)
 
 bool own_threads_start(void)
 {
-    pthread_mutex_lock(&lock);
+    os_lock(&lock);
     bool started = start_all() || atomic_load_explicit(&holds, memory_order_relaxed) > 0;
-    pthread_mutex_unlock(&lock);
+    os_unlock(&lock);
     return started;
 }
 
@@ -134,9 +135,9 @@ bool own_threads_offer_start(const struct guard *guard, enum start_occasion occa
     if (made < PROMPT_OFFERS ||
         now_ns >= atomic_load_explicit(&next_offer_ns, memory_order_relaxed)) {
         atomic_store_explicit(&next_offer_ns, now_ns + OFFER_INTERVAL_NS, memory_order_relaxed);
-        if (may_start_here(guard) && pthread_mutex_trylock(&lock) == 0) {
+        if (may_start_here(guard) && os_try_lock(&lock)) {
             start_all();
-            pthread_mutex_unlock(&lock);
+            os_unlock(&lock);
         }
     }
     return own_threads_are_due() && made < EAGER_OFFERS;
@@ -220,7 +221,7 @@ bool own_threads_hold(const struct guard *guard, enum order order)
     bool ended = is_locked && end_all(guard, order);
     atomic_fetch_add_explicit(&holds, 1, memory_order_relaxed);
     if (is_locked) {
-        pthread_mutex_unlock(&lock);
+        os_unlock(&lock);
     }
     return ended;
 }
@@ -237,7 +238,7 @@ void own_threads_release(const struct guard *guard)
         if (may_start_here(guard)) {
             start_all();
         }
-        pthread_mutex_unlock(&lock);
+        os_unlock(&lock);
     }
 }
 
@@ -253,7 +254,7 @@ void own_threads_flush(const struct guard *guard)
         if (is_alone) {
             work_here(guard, false);
         }
-        pthread_mutex_unlock(&lock);
+        os_unlock(&lock);
         if (is_alone) {
             return;
         }
@@ -277,7 +278,7 @@ void own_threads_on_load(bool allocator_has_zones)
 
 void own_threads_on_fork(void)
 {
-    pthread_mutex_init(&lock, NULL);
+    os_reset_lock(&lock);
     os_thread_forget(&worker);
     os_thread_forget(&monitor);
     os_close(unpark());

@@ -4,6 +4,7 @@
 #include "client/base/problems.h"
 #include "client/host/guard.h"
 #include "client/host/log.h"
+#include "client/os/lock.h"
 #include "client/os/thread.h"
 #include "client/runtime/realtime.h"
 #include "client/runtime/runtime.h"
@@ -55,7 +56,7 @@ static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t b
         ring_close(ring);
     }
     if (folds) {
-        pthread_mutex_unlock(&channel->lock);
+        os_unlock(&channel->lock);
     }
     guard_leave(&guard);
     enum event_kind kind = event_kind_of(body);

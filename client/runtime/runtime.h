@@ -3,6 +3,7 @@
 #define CLIENT_RUNTIME_RUNTIME_H
 
 #include "client/host/link.h"
+#include "client/os/lock.h"
 #include "client/os/thread.h"
 
 enum runtime_state {
@@ -22,7 +23,7 @@ enum order {
 struct runtime {
     /* Stored with release order under state_lock, and loaded with acquire anywhere. */
     _Atomic int state;
-    pthread_mutex_t state_lock;
+    struct os_lock state_lock;
 
     /* These change only while there is no worker. */
     struct settings settings;
@@ -31,7 +32,7 @@ struct runtime {
     bool forked;         /* the channels still hold the parent's figures */
 
     /* Held to make and encode frames, and never across I/O. */
-    pthread_mutex_t session_lock;
+    struct os_lock session_lock;
     struct session *session;
 
     struct link link; /* the worker's alone */

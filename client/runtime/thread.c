@@ -1,6 +1,7 @@
 #include "client/runtime/thread.h"
 
 #include "client/base/clock.h"
+#include "client/os/lock.h"
 #include "client/os/process.h"
 #include "client/os/thread.h"
 #include "client/runtime/begin.h"
@@ -55,12 +56,12 @@ struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t 
         return NULL;
     }
     if (channel->strict != runtime.settings.strict || (flags & CHANNEL_REALTIME)) {
-        pthread_mutex_lock(&channel->lock);
+        os_lock(&channel->lock);
         channel->strict = runtime.settings.strict && !(flags & CHANNEL_REALTIME);
         channel_drain(channel, UINT64_MAX, 0);
         channel_grow(channel, flags & CHANNEL_REALTIME ? REALTIME_RING_EVENTS : 0);
         ring_close(&channel->ring);
-        pthread_mutex_unlock(&channel->lock);
+        os_unlock(&channel->lock);
     }
     put_on_ring(channel, thread, event_body(EVENT_OWNER, flags));
     put_on_ring(channel, flags & CHANNEL_LATE ? 0 : clock_now(), event_about(EVENT_NAME, name));

@@ -3,6 +3,7 @@
 #include "client/base/clock.h"
 #include "client/fold/functions.h"
 #include "client/fold/owner.h"
+#include "client/os/lock.h"
 #include "client/os/thread.h"
 #include "client/runtime/put.h"
 
@@ -17,14 +18,14 @@ static void rename_from_outside(struct channel *channel, uint32_t id, struct nam
 {
     struct fold *fold = &channel->fold;
     functions_resolve();
-    pthread_mutex_lock(&channel->lock);
+    os_lock(&channel->lock);
     channel_drain(channel, UINT64_MAX, UINT64_MAX);
     /* Meanwhile it may have ended, or named itself. */
     if (fold->owner.thread == id && fold->owner.names == 1 && fold_stack(fold)->path != NO_PATH) {
         atomic_store_explicit(&channel->name, name, memory_order_relaxed);
         owner_name(fold, name);
     }
-    pthread_mutex_unlock(&channel->lock);
+    os_unlock(&channel->lock);
 }
 
 void upkeep_notice_names(bool all)

@@ -4,6 +4,7 @@
 #include "client/fold/functions.h"
 #include "client/host/guard.h"
 #include "client/os/file.h"
+#include "client/os/lock.h"
 #include "client/os/memory.h"
 #include "client/os/thread.h"
 #include "client/os/time.h"
@@ -63,7 +64,7 @@ static bool send_session(struct worker *worker)
     struct link *link = worker->link;
     bool has_all = false;
     while (!has_all && link_can_take_more(link)) {
-        pthread_mutex_lock(&runtime.session_lock);
+        os_lock(&runtime.session_lock);
         bool ok = cursor_catch_up(&link->cursor, worker->session, &link->out, SEND_BYTES);
         has_all = cursor_has_all(&link->cursor, worker->session);
         bool beat = ok && has_all && worker->heartbeat_owed;
@@ -72,7 +73,7 @@ static bool send_session(struct worker *worker)
             worker->running_frame_owed = false;
             ok = frames_write_running(worker->session, &link->out);
         }
-        pthread_mutex_unlock(&runtime.session_lock);
+        os_unlock(&runtime.session_lock);
         if (!ok) {
             link_lacks_memory(link);
             return false;
@@ -96,19 +97,19 @@ static bool collect(struct worker *worker, unsigned flags)
     bool more = true;
     while (more) {
         functions_resolve();
-        pthread_mutex_lock(&runtime.session_lock);
+        os_lock(&runtime.session_lock);
         more = session_collect(session, flags) &&
                atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
         tap_feed(!more && (flags & COLLECT_OPEN_ZONES));
         bool has_much = session->backlog.end - worker->link->cursor.position >= SEND_BYTES;
-        pthread_mutex_unlock(&runtime.session_lock);
+        os_unlock(&runtime.session_lock);
 
         if (has_much) {
             send_session(worker);
         }
-        pthread_mutex_lock(&runtime.session_lock);
+        os_lock(&runtime.session_lock);
         backlog_trim(&session->backlog, worker->link->confirmed_position);
-        pthread_mutex_unlock(&runtime.session_lock);
+        os_unlock(&runtime.session_lock);
         show_life();
     }
     return atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) >= wanted;
@@ -146,10 +147,10 @@ static void say_goodbye(struct worker *worker)
 static bool needs_snapshot(const struct worker *worker, bool last)
 {
     const struct session *session = worker->session;
-    pthread_mutex_lock(&runtime.session_lock);
+    os_lock(&runtime.session_lock);
     bool is_far_behind = session->backlog.end - worker->link->cursor.position > SEND_BYTES;
     bool needed = session->merged_frames || (last && is_far_behind);
-    pthread_mutex_unlock(&runtime.session_lock);
+    os_unlock(&runtime.session_lock);
     return needed;
 }
 
@@ -229,16 +230,16 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     link_exchange(worker->link, false, beat);
 
     bool has_frame = atomic_exchange_explicit(&runtime.has_own_frame, false, memory_order_relaxed);
-    pthread_mutex_lock(&runtime.session_lock);
+    os_lock(&runtime.session_lock);
     uint64_t until_cut_ns = session_cut_automatically(session);
-    pthread_mutex_unlock(&runtime.session_lock);
+    os_unlock(&runtime.session_lock);
     collect(worker, beat ? COLLECT_OPEN_ZONES : 0);
-    pthread_mutex_lock(&runtime.session_lock);
+    os_lock(&runtime.session_lock);
     struct load load = session->load;
     has_frame |= session->marked_ns != worker->marked_ns;
     session->load = (struct load){0};
     worker->marked_ns = session->marked_ns;
-    pthread_mutex_unlock(&runtime.session_lock);
+    os_unlock(&runtime.session_lock);
     worker->frame_ns = has_frame ? now_ns : worker->frame_ns;
     worker->busy_ns = has_frame || load.events > 0 ? now_ns : worker->busy_ns;
 
@@ -267,9 +268,9 @@ static bool has_unfolded_events(void)
     for (uint32_t i = 0; !any && i < channels_count(); i++) {
         struct channel *channel = channels_at(i);
         if (channel) {
-            pthread_mutex_lock(&channel->lock);
+            os_lock(&channel->lock);
             any = ring_head(&channel->ring) != channel->fold.tail;
-            pthread_mutex_unlock(&channel->lock);
+            os_unlock(&channel->lock);
         }
     }
     return any;
@@ -326,9 +327,9 @@ static struct worker *take_up_work(int fd)
     }
     worker->pass_due_ns = 0;
     worker->busy_ns = os_monotonic_ns();
-    pthread_mutex_lock(&runtime.session_lock);
+    os_lock(&runtime.session_lock);
     identity_look_up(&runtime.identity);
-    pthread_mutex_unlock(&runtime.session_lock);
+    os_unlock(&runtime.session_lock);
     link_open(worker->link, &runtime.settings, &runtime.identity, fd);
     return worker;
 }

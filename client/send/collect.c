@@ -1,6 +1,7 @@
 #include "client/send/collect.h"
 
 #include "client/fold/functions.h"
+#include "client/os/lock.h"
 #include "client/os/time.h"
 #include "client/send/frames.h"
 
@@ -81,17 +82,17 @@ static bool collect_channel(struct session *session, struct intake *intake, stru
                             uint64_t through, unsigned flags)
 {
     /* It folds no event whose site is newer than the look-up. */
-    pthread_mutex_lock(&channel->lock);
+    os_lock(&channel->lock);
     uint64_t head = ring_head(&channel->ring);
-    pthread_mutex_unlock(&channel->lock);
+    os_unlock(&channel->lock);
     functions_resolve();
-    pthread_mutex_lock(&channel->lock);
+    os_lock(&channel->lock);
     channel_cut_through(channel, head, through,
                         flags & COLLECT_IMPATIENT ? 0 : ticks_in(session, HANDLER_PATIENCE_MS));
     bool taken = intake_take(intake, &channel->fold, flags & COLLECT_OPEN_ZONES);
     uint64_t tail = channel->fold.tail;
     bool is_realtime = channel->fold.owner.flags & CHANNEL_REALTIME;
-    pthread_mutex_unlock(&channel->lock);
+    os_unlock(&channel->lock);
 
     uint64_t events = intake->seen_tail ? tail - intake->seen_tail : 1;
     uint64_t *most = is_realtime ? &session->load.most_realtime_events : &session->load.most_events;

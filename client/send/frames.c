@@ -2,6 +2,7 @@
 
 #include "client/base/order.h"
 #include "client/base/problems.h"
+#include "client/os/lock.h"
 #include "client/send/timeline.h"
 
 #include <string.h>
@@ -331,7 +332,7 @@ static struct slice *copy_running_slice(struct session *session, struct channel 
     struct fold *fold = &channel->fold;
     uint32_t last_path = (uint32_t)COUNT(uint32_t, intake->nodes);
     struct slice *slice = NULL;
-    pthread_mutex_lock(&channel->lock);
+    os_lock(&channel->lock);
     struct slice head = {.root = fold->owner.root};
     paths_count_tallies(&fold->paths, &head);
     session->preview_slice.size = 0;
@@ -345,7 +346,7 @@ static struct slice *copy_running_slice(struct session *session, struct channel 
         *paths_left -= head.tally_count;
         paths_copy_tallies(&fold->paths, last_path, slice);
     }
-    pthread_mutex_unlock(&channel->lock);
+    os_unlock(&channel->lock);
     return slice;
 }
 

@@ -42,6 +42,11 @@ viewer/top
 """
 RANKS = {folder: rank for rank, line in enumerate(ORDER.splitlines()) for folder in line.split()}
 
+ONLY_COMPUTES = (
+    r"(__)?(mem|str|stp|v?snprintf|assert_|stack_chk_|errno_|ctype_|isoc\d+_str)\w*"
+    r"|[mc]alloc|realloc|free|abort|qsort|bsearch|tfind|tsearch|fnmatch|basename|frexp|ldexp"
+)
+
 # For each file, those that it uses, and how.
 Uses = dict[str, dict[str, str]]
 
@@ -62,11 +67,25 @@ def includes(sources: list[str]) -> Iterator[tuple[str, str, str]]:
                 yield file_of(source), file_of(found), "includes"
 
 
+def symbols_of_libc() -> set[str]:
+    libc = output("cc", "-print-file-name=libc.so.6").strip()
+    return set(re.findall(r"^(\w+)", output("nm", "-DP", "--defined-only", libc), re.M))
+
+
+def calls_of_the_system(objects: str, sources: list[str]) -> Iterator[str]:
+    """A port of the client touches only client/os."""
+    portable = [s for s in sources if re.fullmatch(r"(client/(?!os/)|protocol/).*\.c", s)]
+    listing = output("nm", "-APu", *(f"{objects}/{file_of(source)}.o" for source in portable))
+    of_libc = symbols_of_libc()
+    for path, symbol in re.findall(r"^(.*): (\S+) .", listing, re.M):
+        if symbol in of_libc and not re.fullmatch(ONLY_COMPUTES, symbol):
+            yield f"{file_of(os.path.relpath(path, objects))} calls {symbol} outside client/os"
+
+
 def calls(objects: str, sources: list[str]) -> Iterator[tuple[str, str, str]]:
     files = {f"{objects}/{file_of(s)}.o": file_of(s) for s in sources if s.endswith(".c")}
     # Who calls one of these means the C library's, also where the client wraps it.
-    libc = output("cc", "-print-file-name=libc.so.6").strip()
-    of_libc = set(re.findall(r"^(\w+)", output("nm", "-DP", "--defined-only", libc), re.M))
+    of_libc = symbols_of_libc()
     definers = defaultdict(list)
     needs = []
     for path, symbol, kind in re.findall(r"^(.*): (\S+) (.)", output("nm", "-APg", *files), re.M):
@@ -111,7 +130,7 @@ def main(objects: str, *given: str) -> int:
     for user, used, how in (*includes(sources), *calls(objects, sources)):
         if user != used:
             uses[user].setdefault(used, how)
-    faults = [*misplaced(uses), *cycles(uses)]
+    faults = [*misplaced(uses), *cycles(uses), *calls_of_the_system(objects, sources)]
     for fault in faults:
         print(fault)
     return 1 if faults else 0

@@ -1,5 +1,6 @@
 /* Zones become figures. */
 #include "client/fold/functions.h"
+#include "client/os/lock.h"
 #include "tests/unit/client/rig.h"
 
 TEST(one_zone_in_one_frame_is_one_row)
@@ -203,7 +204,7 @@ TEST(a_writer_needs_no_lock_once_another_fold_has_made_room)
     assert_true(channel_lock_unless_room(rig.channel, room + 1));
     /* That took the lock, so it now looks as if the worker had it. */
     assert_false(channel_lock_unless_room(rig.channel, room));
-    pthread_mutex_unlock(&rig.channel->lock);
+    os_unlock(&rig.channel->lock);
 }
 
 TEST(a_handler_that_interrupts_an_edge_keeps_its_zones)

@@ -1,0 +1,29 @@
+#include "client/os/lock.h"
+
+#include "client/os/time.h"
+
+void os_lock(struct os_lock *lock)
+{
+    pthread_mutex_lock(&lock->mutex);
+}
+
+bool os_try_lock(struct os_lock *lock)
+{
+    return pthread_mutex_trylock(&lock->mutex) == 0;
+}
+
+bool os_lock_within(struct os_lock *lock, uint64_t timeout_ns)
+{
+    struct timespec deadline = os_timespec(os_unix_ns() + timeout_ns);
+    return pthread_mutex_timedlock(&lock->mutex, &deadline) == 0;
+}
+
+void os_unlock(struct os_lock *lock)
+{
+    pthread_mutex_unlock(&lock->mutex);
+}
+
+void os_reset_lock(struct os_lock *lock)
+{
+    pthread_mutex_init(&lock->mutex, NULL);
+}
