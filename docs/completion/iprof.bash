@@ -50,7 +50,7 @@ _iprof() {
     case $program in
     iprof-server) options+=' --listen --memory --record --record-max --metrics' ;;
     iprof-top) options+=" $viewer --frame-budget --no-mouse" ;;
-    iprof-report) options+=" $viewer --budget --format --output" ;;
+    iprof-report) options+=" $viewer --against --runs --budget --format --output" ;;
     esac
 
     case $option in
@@ -61,14 +61,14 @@ _iprof() {
     --frame) _iprof_offer -W worst -- "$word" ;;
     --process) _iprof_offer -W all -- "$word" ;;
     --format) _iprof_offer -W 'text tree csv frames json folded pprof trace recording' -- "$word" ;;
-    --record | --diff | --output | -o)
+    --record | --diff | --against | --output | -o)
         if [[ $program == iprof-server ]]; then
             _iprof_files -d -- "$word"
         else
             _iprof_files -f -- "$word"
         fi
         ;;
-    --connect | --channel | --min-self | --min-hier | --callgraph | --budget | --frame-budget) ;;
+    --connect | --channel | --min-self | --min-hier | --callgraph | --budget | --frame-budget | --runs) ;;
     --listen | --memory | --record-max | --metrics) ;;
     *)
         if [[ $word == -* || $program == iprof-server ]]; then

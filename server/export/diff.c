@@ -1,31 +1,36 @@
 #include "server/export/diff.h"
 
-#include "server/export/ask.h"
+#include "server/export/quantity.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* One of the two answers, and which of its rows have found their partner. */
-struct side {
-    const struct answer *answer;
-    const struct zone_row **unpaired;
-    size_t unpaired_count;
+/* One zone, with its row in each run, or NULL there. The runs of now come before the base's. */
+struct match {
+    struct zone_info zone;
+    const struct zone_row **rows;
 };
 
 struct comparison {
-    struct side base, now;
+    const struct diff_runs *runs;
     struct diff *diff;
+    struct arena *arena;
+    size_t run_count;
+    LIST(struct match) matches;
 };
 
-static struct figures scaled(struct figures figures, double times, double over)
+static const struct diff_run *run_at(const struct comparison *comparison, size_t run)
 {
-    for (uint32_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-        if (quantity_is_summed(quantity)) {
-            figures.of[quantity] = figures.of[quantity] * times / over;
-        }
-    }
-    return figures;
+    const struct diff_runs *runs = comparison->runs;
+    return run < runs->now_count ? &runs->now[run] : &runs->base[run - runs->now_count];
+}
+
+static const struct answer *answer_at(const struct comparison *comparison, size_t run)
+{
+    return comparison->diff->per_frame ? &run_at(comparison, run)->steady
+                                       : &run_at(comparison, run)->totals;
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -35,90 +40,69 @@ static int compare_numbers(uint64_t a, uint64_t b)
 
 static int by_key(const void *left, const void *right)
 {
-    const struct zone_row *const *a = left, *const *b = right;
-    return compare_numbers((*a)->zone.key, (*b)->zone.key);
+    return compare_numbers(((const struct match *)left)->zone.key,
+                           ((const struct match *)right)->zone.key);
 }
 
 static int by_name(const void *left, const void *right)
 {
-    const struct zone_row *const *a = left, *const *b = right;
-    return strcmp((*a)->zone.name, (*b)->zone.name);
+    return strcmp(((const struct match *)left)->zone.name,
+                  ((const struct match *)right)->zone.name);
 }
 
-static bool side_open(struct side *side, const struct answer *answer, struct arena *arena)
+/* Places the run's rows that `compare` finds a free match for, and notes those in `placed`. */
+static void place_rows(struct comparison *comparison, size_t run, bool *placed,
+                       int (*compare)(const void *, const void *))
 {
-    size_t count = answer->zones.count;
-    *side = (struct side){answer, arena_array(arena, count + 1, sizeof(void *)), count};
-    for (size_t i = 0; side->unpaired && i < count; i++) {
-        side->unpaired[i] = &answer->zones.items[i];
-    }
-    return side->unpaired != NULL;
-}
-
-bool diff_has_frames(const struct answer *answer)
-{
-    return !answer->summary.automatic_frames && answer->summary.frame_ns.count > 0;
-}
-
-/* Start-up would weigh more in a short run than in a long one, and show as a change. */
-static bool leave_out_startup(struct answer *run, const struct answer *steady, struct arena *arena)
-{
-    struct side side;
-    if (!side_open(&side, steady, arena)) {
-        return false;
-    }
-    qsort(side.unpaired, side.unpaired_count, sizeof(void *), by_key);
-    for (size_t i = 0; i < run->zones.count; i++) {
-        struct zone_row *row = &run->zones.items[i];
-        const struct zone_row **found =
-            bsearch(&row, side.unpaired, side.unpaired_count, sizeof(void *), by_key);
-        if (found) {
-            row->figures = (*found)->figures;
-        } else if (row->per_frame_ns.count > 0) {
-            /* It ran only in frames that are no longer kept. */
-            row->figures = scaled(row->figures, (double)steady->summary.scope_frames,
-                                  (double)run->summary.scope_frames);
+    const struct answer *answer = answer_at(comparison, run);
+    qsort(comparison->matches.items, comparison->matches.count, sizeof(struct match), compare);
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        const struct zone_row *row = &answer->zones.items[i];
+        struct match *match =
+            placed[i] ? NULL
+                      : bsearch(&(struct match){.zone = row->zone}, comparison->matches.items,
+                                comparison->matches.count, sizeof *match, compare);
+        if (match && !match->rows[run]) {
+            match->rows[run] = row;
+            placed[i] = true;
         }
     }
-    run->summary.scope_frames = steady->summary.scope_frames;
-    run->summary.scope_ns = steady->summary.scope_ns;
-    return true;
 }
 
-bool diff_ask_totals(struct asker asker, const struct query *query, struct arena *arena,
-                     struct answer *answer, struct failure *failure)
+static bool match_run(struct comparison *comparison, size_t run)
 {
-    struct query every_zone = *query;
-    every_zone.min_self_ns = every_zone.min_hier_ns = 0;
-    every_zone.filter = every_zone.zone_name = NULL;
-    return export_ask(asker, &every_zone, PART_ZONES | PART_PERCENTILES, arena, answer, failure);
-}
-
-bool diff_ask(struct asker asker, const struct query *query, struct arena *arena,
-              struct answer *answer, struct failure *failure)
-{
-    if (!diff_ask_totals(asker, query, arena, answer, failure)) {
+    const struct answer *answer = answer_at(comparison, run);
+    bool *placed = arena_array(comparison->arena, answer->zones.count, sizeof *placed);
+    if (!placed) {
         return false;
     }
-    const struct summary *summary = &answer->summary;
-    if (query->scope != SCOPE_RUN || !diff_has_frames(answer) || summary->was_reset ||
-        summary->processes.count != 1 || summary->scope_frames == 0) {
-        return true;
+    place_rows(comparison, run, placed, by_key);
+    place_rows(comparison, run, placed, by_name);
+    size_t count = comparison->matches.count;
+    size_t added = 0;
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        added += !placed[i];
     }
-    struct query range = {
-        .selection = query->selection,
-        .scope = SCOPE_RANGE,
-        .frame = summary->first_kept_frame > 1 ? summary->first_kept_frame : 1,
-        .last_frame = summary->last_kept_frame,
-    };
-    range.selection.session = summary->processes.items[0].id;
-    struct answer steady;
-    if (!export_ask(asker, &range, PART_ZONES, arena, &steady, failure)) {
-        /* With no frames kept, the totals are all there is. */
-        return steady.status == ANSWER_NOT_FOUND;
+    struct match *matches = added ? arena_array(comparison->arena, count + added, sizeof *matches)
+                                  : comparison->matches.items;
+    if (!matches) {
+        return false;
     }
-    return steady.summary.scope_frames == 0 || leave_out_startup(answer, &steady, arena) ||
-           FAIL(failure, "out of memory");
+    comparison->matches.items =
+        memmove(matches, comparison->matches.items, count * sizeof *matches);
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        if (placed[i]) {
+            continue;
+        }
+        const struct zone_row **rows =
+            arena_array(comparison->arena, comparison->run_count, sizeof(void *));
+        if (!rows) {
+            return false;
+        }
+        rows[run] = &answer->zones.items[i];
+        matches[comparison->matches.count++] = (struct match){rows[run]->zone, rows};
+    }
+    return true;
 }
 
 static bool ran_in_frames(const struct zone_row *row)
@@ -126,120 +110,131 @@ static bool ran_in_frames(const struct zone_row *row)
     return row && row->per_frame_ns.count > 0;
 }
 
-static struct figures figures_of(const struct side *side, const struct zone_row *row,
+/* A zone that did not run has 0 of all that its run measured. */
+static struct figures figures_of(const struct answer *answer, const struct zone_row *row,
                                  bool per_frame)
 {
-    uint64_t frames = side->answer->summary.scope_frames;
-    if (!row || (per_frame && frames > 1 && !ran_in_frames(row))) {
-        return (struct figures){0};
+    double frames = per_frame ? (double)answer->summary.scope_frames : 1;
+    if (!row || (frames > 1 && !ran_in_frames(row))) {
+        return (struct figures){.measured = answer->summary.measured};
     }
-    return per_frame && frames > 1 ? scaled(row->figures, 1, (double)frames) : row->figures;
-}
-
-static void measure_change(struct diff_row *row, uint32_t quantity, double base_variance,
-                           double now_variance)
-{
-    double base = row->base.of[quantity];
-    row->change = row->now.of[quantity] - base;
-    row->relative = base > 0 ? row->change / base : 0;
-    row->within_noise = row->per_frame && row->presence == DIFF_IN_BOTH &&
-                        row->change * row->change <= (base_variance + now_variance) / 2;
-}
-
-/*
- * Of the quantity from frame to frame, as a share of its squared mean. Each of the two sources can
- * only overstate it: the distribution is of hier time, and heat counts start-up and stops at 1.
- */
-static double relative_variance(const struct zone_row *row, uint32_t quantity, double frames)
-{
-    const struct distribution *ran = &row->per_frame_ns;
-    if (ran->count == 0 || ran->mean <= 0) {
-        return 0;
+    struct figures figures = row->figures;
+    for (uint32_t quantity = 0; frames > 1 && quantity < QUANTITY_COUNT; quantity++) {
+        figures.of[quantity] /= quantity_is_summed(quantity) ? frames : 1;
     }
-    double spread = ran->deviation / ran->mean;
-    double variance = (1 + spread * spread) * frames / (double)ran->count - 1;
-    if (quantity == QUANTITY_SELF && row->figures.self_ns > 0) {
-        double hier_per_self = row->figures.hier_ns / row->figures.self_ns;
-        variance *= hier_per_self * hier_per_self;
-    }
-    double by_heat = row->heat * row->heat / 4;
-    return row->heat < 1 && (by_heat < variance || quantity == QUANTITY_CALLS) ? by_heat : variance;
+    return figures;
 }
 
-/*
- * The square of a zone's noise, which is its deviation. That of a zone with rare spikes would
- * excuse any change, so past half of the mean it counts only up to twice the mean's standard error.
- */
-static double noise_of(const struct side *side, const struct zone_row *row, uint32_t quantity,
-                       const struct figures *per_frame)
+static struct figures mean_figures(const struct figures *runs, size_t count, uint64_t counted)
 {
-    double frames = (double)side->answer->summary.frame_ns.count;
-    double variance = row && frames > 0 ? relative_variance(row, quantity, frames) : 0;
-    if (variance > 0.25 && frames > 4) {
-        double of_the_mean = 4 * variance / frames;
-        variance = of_the_mean > 0.25 ? of_the_mean : 0.25;
-    }
-    double mean = per_frame->of[quantity];
-    return variance > 0 ? variance * mean * mean : 0;
-}
-
-static void add_row(struct comparison *comparison, const struct zone_info *zone,
-                    const struct zone_row *base, const struct zone_row *now)
-{
-    struct diff *diff = comparison->diff;
-    bool both_totals = comparison->base.answer->summary.scope_frames > 1 &&
-                       comparison->now.answer->summary.scope_frames > 1;
-    struct diff_row *row = &diff->rows.items[diff->rows.count++];
-    row->zone = *zone;
-    row->presence = !base ? DIFF_NEW : !now ? DIFF_VANISHED : DIFF_IN_BOTH;
-    row->per_frame = diff->per_frame && (!both_totals || ran_in_frames(base) || ran_in_frames(now));
-    row->base = figures_of(&comparison->base, base, row->per_frame);
-    row->now = figures_of(&comparison->now, now, row->per_frame);
-    measure_change(row, diff->quantity,
-                   noise_of(&comparison->base, base, diff->quantity, &row->base),
-                   noise_of(&comparison->now, now, diff->quantity, &row->now));
-}
-
-/* Adds a row for each pair that `compare` finds equal, and leaves the others unpaired. */
-static void pair_rows(struct comparison *comparison, int (*compare)(const void *, const void *))
-{
-    struct side *base = &comparison->base, *now = &comparison->now;
-    size_t base_count = base->unpaired_count, now_count = now->unpaired_count;
-    qsort(base->unpaired, base_count, sizeof(void *), compare);
-    qsort(now->unpaired, now_count, sizeof(void *), compare);
-    base->unpaired_count = now->unpaired_count = 0;
-    for (size_t b = 0, n = 0; b < base_count || n < now_count;) {
-        int order = b == base_count  ? 1
-                    : n == now_count ? -1
-                                     : compare(&base->unpaired[b], &now->unpaired[n]);
-        if (order < 0) {
-            base->unpaired[base->unpaired_count++] = base->unpaired[b++];
-        } else if (order > 0) {
-            now->unpaired[now->unpaired_count++] = now->unpaired[n++];
-        } else {
-            add_row(comparison, &now->unpaired[n]->zone, base->unpaired[b], now->unpaired[n]);
-            b++;
-            n++;
+    struct figures mean = {.measured = ALL_MEASURES};
+    double weight = 0;
+    for (size_t i = 0; i < count; i++) {
+        mean.measured &= runs[i].measured;
+        weight += (double)(counted >> i & 1);
+        for (size_t quantity = 0; (counted >> i & 1) && quantity < QUANTITY_COUNT; quantity++) {
+            mean.of[quantity] += (runs[i].of[quantity] - mean.of[quantity]) / weight;
         }
     }
+    return mean;
 }
 
-static struct figures length_of(const struct summary *summary, bool per_frame)
+/* `figures` are those of each run. `block_margin` stands in where the runs are too few. */
+static void measure_change(const struct diff_runs *runs, const struct figures *figures,
+                           uint32_t quantity, double block_margin, struct diff_row *row)
 {
-    double ns = per_frame ? summary->frame_ns.mean : summary->duration_ns;
-    return (struct figures){.self_ns = ns, .hier_ns = ns, .calls = 1};
+    const struct figures *base_figures = figures + runs->now_count;
+    struct run_values base = {.count = runs->base_count};
+    struct run_values now = {.count = runs->now_count};
+    for (size_t i = 0; i < now.count; i++) {
+        now.of[i] = figures[i].of[quantity];
+    }
+    for (size_t i = 0; i < base.count; i++) {
+        base.of[i] = base_figures[i].of[quantity];
+    }
+    struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);
+    row->base = mean_figures(base_figures, base.count, estimate.base_counted);
+    row->now = mean_figures(figures, now.count, estimate.now_counted);
+    row->measured = figures_have(&row->base, quantity) && figures_have(&row->now, quantity);
+    row->margin = -1;
+    if (!row->measured) {
+        return;
+    }
+    row->change = estimate.now - estimate.base;
+    row->relative = estimate.base > 0 ? row->change / estimate.base : 0;
+    if (row->presence == DIFF_IN_BOTH) {
+        row->margin = estimate.margin >= 0 ? estimate.margin : block_margin;
+        /* Rounding alone is no change. */
+        row->within_noise =
+            row->margin >= 0 && fabs(row->change) <= row->margin + 1e-12 * estimate.base;
+    }
 }
 
-static void compare_frames(const struct summary *base, const struct summary *now, struct diff *diff)
+static struct block_sums blocks_of(const struct comparison *comparison, size_t run,
+                                   const struct zone_row *row)
 {
-    diff->frame = (struct diff_row){
-        .zone = {.name = diff->per_frame ? "(frame)" : "(run)", .file = ""},
-        .per_frame = diff->per_frame,
-        .base = length_of(base, diff->per_frame),
-        .now = length_of(now, diff->per_frame),
-    };
-    measure_change(&diff->frame, QUANTITY_HIER, base->frame_ns.deviation * base->frame_ns.deviation,
-                   now->frame_ns.deviation * now->frame_ns.deviation);
+    const struct diff_run *whole = run_at(comparison, run);
+    struct block_sums blocks = {0};
+    if (whole->blocks && row) {
+        blocks = whole->lengths;
+        memcpy(blocks.sums, whole->blocks[row - answer_at(comparison, run)->zones.items],
+               sizeof blocks.sums);
+    }
+    return blocks;
+}
+
+static double block_margin(const struct comparison *comparison, struct block_sums base,
+                           struct block_sums now)
+{
+    bool is_moment = answer_at(comparison, 0)->summary.scope_frames <= 1;
+    return comparison->run_count == 2 ? margin_of_blocks(&base, &now, is_moment) : -1;
+}
+
+static void add_row(const struct comparison *comparison, const struct match *match)
+{
+    struct diff *diff = comparison->diff;
+    size_t now_count = comparison->runs->now_count;
+    bool in_base = false, in_now = false, in_frames = false;
+    for (size_t run = 0; run < comparison->run_count; run++) {
+        *(run < now_count ? &in_now : &in_base) |= match->rows[run] != NULL;
+        in_frames |= ran_in_frames(match->rows[run]) ||
+                     answer_at(comparison, run)->summary.scope_frames <= 1;
+    }
+    const struct answer *first = answer_at(comparison, 0);
+    if (!in_now && first->zones.count < first->zone_window.total) {
+        return;
+    }
+    struct diff_row *row = &diff->rows.items[diff->rows.count++];
+    row->zone = match->zone;
+    row->presence = !in_base ? DIFF_NEW : !in_now ? DIFF_VANISHED : DIFF_IN_BOTH;
+    row->per_frame = diff->per_frame && in_frames;
+    struct figures figures[2 * MAX_RUNS];
+    for (size_t run = 0; run < comparison->run_count; run++) {
+        figures[run] = figures_of(answer_at(comparison, run), match->rows[run], row->per_frame);
+    }
+    double margin = row->per_frame && quantity_is_summed(diff->quantity)
+                        ? block_margin(comparison, blocks_of(comparison, 1, match->rows[1]),
+                                       blocks_of(comparison, 0, match->rows[0]))
+                        : -1;
+    measure_change(comparison->runs, figures, diff->quantity, margin, row);
+}
+
+static void compare_frames(const struct comparison *comparison)
+{
+    struct diff *diff = comparison->diff;
+    diff->frame =
+        (struct diff_row){.zone = {.name = diff->per_frame ? "(frame)" : "(run)", .file = ""},
+                          .per_frame = diff->per_frame};
+    struct figures lengths[2 * MAX_RUNS];
+    for (size_t run = 0; run < comparison->run_count; run++) {
+        const struct summary *summary = &answer_at(comparison, run)->summary;
+        double ns = diff->per_frame ? summary->frame_ns.mean : summary->duration_ns;
+        lengths[run] = (struct figures){.self_ns = ns, .hier_ns = ns, .calls = 1};
+    }
+    double margin = diff->per_frame ? block_margin(comparison, run_at(comparison, 1)->lengths,
+                                                   run_at(comparison, 0)->lengths)
+                                    : -1;
+    measure_change(comparison->runs, lengths, QUANTITY_HIER, margin, &diff->frame);
 }
 
 static int by_change(const void *left, const void *right)
@@ -260,34 +255,34 @@ static int by_row_key(const void *left, const void *right)
     return compare_numbers((*a)->zone.key, (*b)->zone.key);
 }
 
-bool diff_compare(const struct answer *base, const struct answer *now, uint32_t quantity,
-                  struct arena *arena, struct diff *diff, struct failure *failure)
+bool diff_compare(const struct diff_runs *runs, uint32_t quantity, struct arena *arena,
+                  struct diff *diff, struct failure *failure)
 {
-    size_t most_rows = base->zones.count + now->zones.count + 1;
-    *diff = (struct diff){
-        .quantity = quantity,
-        .per_frame = diff_has_frames(base) && diff_has_frames(now),
-        .rows.items = arena_array(arena, most_rows, sizeof(struct diff_row)),
-        .by_key = arena_array(arena, most_rows, sizeof(void *)),
-    };
-    struct comparison comparison = {.diff = diff};
-    if (!diff->rows.items || !diff->by_key || !side_open(&comparison.base, base, arena) ||
-        !side_open(&comparison.now, now, arena)) {
+    assert(runs->base_count - 1 < MAX_RUNS && runs->now_count - 1 < MAX_RUNS);
+    *diff = (struct diff){.quantity = quantity, .per_frame = true};
+    struct comparison comparison = {
+        runs, diff, arena, runs->base_count + runs->now_count, {arena_array(arena, 0, 1), 0}};
+    for (size_t run = 0; run < comparison.run_count; run++) {
+        const struct answer *totals = &run_at(&comparison, run)->totals;
+        diff->per_frame &= diff_has_frames(totals);
+        if (!figures_have(&(struct figures){.measured = totals->summary.measured}, quantity)) {
+            return FAIL(failure, "%s was not measured %s", quantity_name(quantity).text,
+                        run < runs->now_count ? "in this run" : "in the base");
+        }
+    }
+    bool fits = comparison.matches.items != NULL;
+    for (size_t run = 0; fits && run < comparison.run_count; run++) {
+        fits = match_run(&comparison, run);
+    }
+    diff->rows.items = arena_array(arena, comparison.matches.count, sizeof(struct diff_row));
+    diff->by_key = arena_array(arena, comparison.matches.count, sizeof(void *));
+    if (!fits || !diff->rows.items || !diff->by_key) {
         return FAIL(failure, "out of memory");
     }
-    compare_frames(&base->summary, &now->summary, diff);
-    pair_rows(&comparison, by_key);
-    pair_rows(&comparison, by_name);
-    for (size_t i = 0; i < comparison.now.unpaired_count; i++) {
-        const struct zone_row *row = comparison.now.unpaired[i];
-        add_row(&comparison, &row->zone, NULL, row);
+    compare_frames(&comparison);
+    for (size_t i = 0; i < comparison.matches.count; i++) {
+        add_row(&comparison, &comparison.matches.items[i]);
     }
-    bool now_is_whole = now->zones.count >= now->zone_window.total;
-    for (size_t i = 0; now_is_whole && i < comparison.base.unpaired_count; i++) {
-        const struct zone_row *row = comparison.base.unpaired[i];
-        add_row(&comparison, &row->zone, row, NULL);
-    }
-
     qsort(diff->rows.items, diff->rows.count, sizeof(struct diff_row), by_change);
     for (size_t i = 0; i < diff->rows.count; i++) {
         diff->by_key[i] = &diff->rows.items[i];

@@ -21,7 +21,37 @@ static bool is_shown(const struct diff_report *report, const struct diff_row *ro
 
 static bool has_base(const struct diff_row *row)
 {
-    return row->change == 0 || row->relative != 0;
+    return row->measured && (row->change == 0 || row->relative != 0);
+}
+
+/* The ends of the 95% interval, in percent of the base. False where there is none. */
+static bool interval_percent(const struct diff_row *row, uint32_t quantity, double ends[2])
+{
+    double base = row->base.of[quantity];
+    if (!(row->margin >= 0 && base > 0)) {
+        return false;
+    }
+    ends[0] = 100 * (row->change - row->margin) / base;
+    ends[1] = 100 * (row->change + row->margin) / base;
+    return true;
+}
+
+/* "-1.2 to +3.4", or empty. */
+static struct number interval_text(const struct diff_row *row, uint32_t quantity)
+{
+    struct number text = {""};
+    double ends[2];
+    if (interval_percent(row, quantity, ends)) {
+        snprintf(text.text, sizeof text.text, "%.21s to %.21s", number_signed(ends[0], 1).text,
+                 number_signed(ends[1], 1).text);
+    }
+    return text;
+}
+
+/* The summary that describes a side is that of its last run. */
+static const struct summary *summary_of(const struct diff_run *runs, size_t count)
+{
+    return &runs[count - 1].totals.summary;
 }
 
 static const char *basis_name(const struct diff_row *row)
@@ -40,13 +70,18 @@ static void fill_figures(const struct diff_row *row, uint32_t quantity, struct t
     double unit = !quantity_is_time(quantity) ? 1 : 1e6;
     int decimals = !quantity_is_time(quantity) && !row->per_frame ? 0 : 3;
     cells[0].text = row->zone.name;
+    if (!row->measured) {
+        cells[6].text = "not measured";
+        return;
+    }
     cells[1].number = number_fixed(row->base.of[quantity] / unit, decimals);
     cells[2].number = number_fixed(row->now.of[quantity] / unit, decimals);
     cells[3].number = number_signed(row->change / unit, decimals);
     if (has_base(row)) {
         cells[4].number = number_signed(100 * row->relative, 1);
     }
-    cells[5].text = row->presence != DIFF_IN_BOTH ? presence_names[row->presence]
+    cells[5].number = interval_text(row, quantity);
+    cells[6].text = row->presence != DIFF_IN_BOTH ? presence_names[row->presence]
                     : row->within_noise           ? "~ noise"
                                                   : "";
 }
@@ -69,6 +104,7 @@ static void write_section(const struct diff_report *report, bool per_frame, FILE
                     {in_ms ? "now ms" : "now", false},
                     {"change", false},
                     {"%", false},
+                    {"95% interval", false},
                     {"note", true}},
         .row_count = report->diff->rows.count,
         .fill = fill_row,
@@ -79,72 +115,106 @@ static void write_section(const struct diff_report *report, bool per_frame, FILE
 
 static void write_frame_line(const struct diff_row *frame, FILE *out)
 {
-    fprintf(out, "\n%s: %s in the base and %s now, %s%%%s.\n",
+    fprintf(out, "\n%s: %s in the base and %s now, %s%%",
             frame->per_frame ? "Mean frame" : "Whole run",
             number_duration(frame->base.hier_ns).text, number_duration(frame->now.hier_ns).text,
-            number_signed(100 * frame->relative, 1).text,
-            frame->within_noise ? ", within the noise" : "");
+            number_signed(100 * frame->relative, 1).text);
+    struct number interval = interval_text(frame, QUANTITY_HIER);
+    if (*interval.text) {
+        fprintf(out, " (%s)", interval.text);
+    }
+    fputs(frame->within_noise ? ", within the noise.\n" : ".\n", out);
 }
 
 static void write_text(const struct diff_report *report, FILE *out)
 {
     const struct diff *diff = report->diff;
-    caption_write_processes(report->now, out);
+    const struct diff_runs *runs = report->runs;
+    caption_write_processes(summary_of(runs->now, runs->now_count), out);
     fputs(" against the base ", out);
-    caption_write_processes(report->base, out);
-    fprintf(out, ": %s%s %s\n", quantity_name(diff->quantity).text,
-            !quantity_is_time(diff->quantity) ? "" : " time",
-            diff->per_frame ? "per frame" : "in total");
+    caption_write_processes(summary_of(runs->base, runs->base_count), out);
+    bool is_summed = quantity_is_summed(diff->quantity);
+    fprintf(out, ": %s%s", quantity_title(diff->quantity, is_summed ? " time" : " call").text,
+            !is_summed        ? ""
+            : diff->per_frame ? " per frame"
+                              : " in total");
+    if (runs->base_count + runs->now_count > 2) {
+        fprintf(out, ", %zu run%s against %zu", runs->now_count, plural(runs->now_count),
+                runs->base_count);
+    }
+    fputc('\n', out);
     write_section(report, diff->per_frame, out);
     if (diff->per_frame && diff->rows.count && !diff->rows.items[diff->rows.count - 1].per_frame) {
         fputs("\nAt start-up or exit only, in total:\n", out);
         write_section(report, false, out);
     }
     write_frame_line(&diff->frame, out);
-    caption_write_warnings(report->now, out);
+    caption_write_warnings(summary_of(runs->now, runs->now_count), out);
 }
 
-static void write_csv_row(const struct csv *csv, const struct diff_row *row)
+static void write_csv_row(const struct csv *csv, const struct diff_row *row, uint32_t quantity)
 {
     csv_write_text(csv, row->zone.name);
     fprintf(csv->out, ",%s,%s", presence_names[row->presence], basis_name(row));
-    fprintf(csv->out, ",%s,%s,%s,%s,%s,%s", number_ms(row->base.self_ns).text,
-            number_ms(row->now.self_ns).text, number_ms(row->base.hier_ns).text,
-            number_ms(row->now.hier_ns).text, number_count(row->base.calls).text,
-            number_count(row->now.calls).text);
+    for (uint32_t basic = 0; basic < BASIC_QUANTITIES; basic++) {
+        csv_write_quantity(csv, &row->base, basic);
+        csv_write_quantity(csv, &row->now, basic);
+    }
+    double ends[2];
+    bool has_interval = interval_percent(row, quantity, ends);
+    fprintf(csv->out, ",%s,%s,%s,%s,%s",
+            row->measured ? quantity_precise(quantity, row->change).text : "",
+            has_base(row) ? number_fixed(100 * row->relative, 2).text : "",
+            row->within_noise ? "true" : "false", has_interval ? number_fixed(ends[0], 2).text : "",
+            has_interval ? number_fixed(ends[1], 2).text : "");
+    if (quantity >= BASIC_QUANTITIES) {
+        csv_write_quantity(csv, &row->base, quantity);
+        csv_write_quantity(csv, &row->now, quantity);
+    }
+    fputs(CSV_END, csv->out);
 }
 
 static void write_csv(const struct diff_report *report, FILE *out)
 {
     struct csv csv = csv_open(out);
-    bool in_ms = quantity_is_time(report->diff->quantity);
+    uint32_t quantity = report->diff->quantity;
     fprintf(out,
             "name,status,per,base self (ms),self (ms),base hier (ms),hier (ms),base calls,calls,"
-            "change%s,change (%%),within noise" CSV_END,
-            in_ms ? " (ms)" : "");
+            "change%s,change (%%),within noise,low (%%),high (%%)",
+            quantity_is_time(quantity) ? " (ms)" : "");
+    if (quantity >= BASIC_QUANTITIES) {
+        struct quantity_label title = quantity_title(quantity, " (ms)");
+        fprintf(out, ",base %s,%s", title.text, title.text);
+    }
+    fputs(CSV_END, out);
     for (size_t i = 0; i < report->diff->rows.count; i++) {
-        const struct diff_row *row = &report->diff->rows.items[i];
-        if (is_shown(report, row)) {
-            write_csv_row(&csv, row);
-            fprintf(out, ",%s,%s,%s" CSV_END,
-                    (in_ms ? number_ms(row->change) : number_count(row->change)).text,
-                    has_base(row) ? number_fixed(100 * row->relative, 2).text : "",
-                    row->within_noise ? "true" : "false");
+        if (is_shown(report, &report->diff->rows.items[i])) {
+            write_csv_row(&csv, &report->diff->rows.items[i], quantity);
         }
     }
 }
 
 static void write_json_change(struct json *json, const struct diff_row *row, uint32_t quantity)
 {
-    if (!quantity_is_time(quantity)) {
-        json_number(json, "change_calls", number_count(row->change));
-    } else {
-        json_ms(json, "change_ms", row->change);
+    if (!row->measured) {
+        return;
     }
+    char stem[sizeof "change_" + sizeof(struct quantity_label)] = "change";
+    if (!quantity_is_time(quantity)) {
+        snprintf(stem, sizeof stem, "change_%s", MEASURES[quantity_measure(quantity)].name);
+    }
+    json_quantity(json, stem, quantity, row->change);
     if (has_base(row)) {
         json_number(json, "change_percent", number_fixed(100 * row->relative, 2));
     } else {
         json_null(json, "change_percent");
+    }
+    double ends[2];
+    if (interval_percent(row, quantity, ends)) {
+        json_begin_array(json, "interval_percent");
+        json_number(json, NULL, number_fixed(ends[0], 2));
+        json_number(json, NULL, number_fixed(ends[1], 2));
+        json_end_array(json);
     }
     json_bool(json, "within_noise", row->within_noise);
 }
@@ -172,10 +242,12 @@ static void write_json(const struct diff_report *report, struct json *json)
     json_integer(json, "version", JSON_VERSION);
     json_text(json, "quantity", quantity_name(diff->quantity).text);
     json_begin_object(json, "base");
-    json_summary(json, report->base);
+    json_integer(json, "runs", report->runs->base_count);
+    json_summary(json, summary_of(report->runs->base, report->runs->base_count));
     json_end_object(json);
     json_begin_object(json, "now");
-    json_summary(json, report->now);
+    json_integer(json, "runs", report->runs->now_count);
+    json_summary(json, summary_of(report->runs->now, report->runs->now_count));
     json_end_object(json);
     json_begin_object(json, "length");
     json_text(json, "per", basis_name(&diff->frame));

@@ -8,7 +8,7 @@
 struct diff_report {
     const struct format *format;
     const struct query *query; /* a row is left out where both sides are under its cut-offs */
-    const struct summary *base, *now;
+    const struct diff_runs *runs;
     const struct diff *diff;
 };
 

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from support import recordings
+from support.manual import block
 from support.peer import MAGIC, Peer
 from support.programs import REPORT, report_json, run
 
@@ -23,23 +24,9 @@ def now(tmp_path):
 
 
 def test_diff_text_ranks_the_changes_per_frame(base, now):
-    lines = run(REPORT, "--diff", base, now).stdout.splitlines()
-    assert lines[:14] == [
-        "game 4182 against the base game 4182: self time per frame",
-        "zone     base ms  now ms  change       %  note",
-        "physics    1.000   3.000  +2.000  +200.0",
-        "fresh      0.000   1.500  +1.500          new",
-        "load       2.900   1.700  -1.200   -41.4  ~ noise",
-        "old        0.250   0.000  -0.250  -100.0  vanished",
-        "solve      5.000   5.000   0.000     0.0  ~ noise",
-        "vsync      8.000   8.000   0.000     0.0  ~ noise",
-        "",
-        "At start-up or exit only, in total:",
-        "zone  base ms  now ms  change    %  note",
-        "init   90.000  90.000   0.000  0.0",
-        "",
-        "Mean frame: 18.400 ms in the base and 17.200 ms now, -6.5%, within the noise.",
-    ]
+    assert run(REPORT, "--diff", base, now).stdout.startswith(
+        block("ci.md", "text", "95% interval")
+    )
 
 
 def test_diff_csv_and_json_agree(base, now):

@@ -11,7 +11,7 @@ ROW = 'ROW(SPILLS, "spills", IN_BYTES, BY_SUM, true, "spilt_bytes", "Bytes spilt
 
 
 def test_one_more_row_reaches_every_option_and_export(tmp_path):
-    for part in ("protocol", "server", "viewer"):
+    for part in ("protocol", "client", "server", "viewer"):
         shutil.copytree(ROOT / part, tmp_path / part)
     shutil.copy(ROOT / "Makefile", tmp_path)
     table = tmp_path / "protocol/measure.h"

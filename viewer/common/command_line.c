@@ -29,7 +29,7 @@ static enum option_id id_of_code(int code)
 static bool takes_one_value(enum option_id id)
 {
     return id == OPTION_PROCESS || id == OPTION_CHANNEL || id == OPTION_CALLGRAPH ||
-           id == OPTION_DIFF || id == OPTION_CONNECT;
+           id == OPTION_AGAINST || id == OPTION_CONNECT;
 }
 
 static bool take_option(struct parser *parser, enum option_id id, char *value,
@@ -50,6 +50,12 @@ static bool take_option(struct parser *parser, enum option_id id, char *value,
             return FAIL(failure, "there can be at most %d budgets", MAX_BUDGETS);
         }
         parser->options->budgets[parser->options->budget_count++] = value;
+    }
+    if (id == OPTION_DIFF) {
+        if (parser->options->diff_count == MAX_RUNS) {
+            return FAIL(failure, "--diff can be given at most %d times", MAX_RUNS);
+        }
+        parser->options->diff_paths[parser->options->diff_count++] = value;
     }
     parser->values.of[id] = value ? value : "";
     return true;

@@ -19,7 +19,10 @@ const struct option_entry option_table[OPTION_COUNT] = {
                           "per frame: the last one, or over 0.8 s or 2.5 s"},
     [OPTION_FRAME] = {"frame", 0, "N|worst", BOTH, "one frame; the first is 0"},
     [OPTION_CALLGRAPH] = {"callgraph", 0, "ZONE", BOTH, "its callers, itself and its callees"},
-    [OPTION_DIFF] = {"diff", 0, "BASE", BOTH, "compare with the recording BASE"},
+    [OPTION_DIFF] = {"diff", 0, "BASE", BOTH, "compare with the recording BASE; repeatable"},
+    [OPTION_AGAINST] = {"against", 0, "PROGRAM", VIEWER_REPORT,
+                        "with a command: run this as the base, in turns"},
+    [OPTION_RUNS] = {"runs", 0, "N", VIEWER_REPORT, "how often to run each (with --against: 10)"},
     [OPTION_BUDGET] = {"budget", 0, "ZONE:STAT<LIMIT", VIEWER_REPORT,
                        "exit with 3 unless this holds; repeatable"},
     [OPTION_FORMAT] = {"format", 0, "FORMAT", VIEWER_REPORT,
@@ -57,7 +60,7 @@ static void write_report_notes(FILE *out)
                 formats[i].description);
     }
     fputs("\nBudgets, quoted for the shell:\n"
-          "  'physics:p99<2ms'  '(frame):max<33ms'  'physics:mean<+10%' (with --diff)\n"
+          "  'physics:p99<2ms'  '(frame):max<33ms'  'physics:mean<+10%' (with a base)\n"
           "  per frame: mean, p50, p95, p99, max\n"
           "  whole run: total, call_mean, call_max, or a measure; cpu and the like hold callees\n"
           "\nExit status: 0, 1 for a failure, 2 for wrong usage, 3 for a broken budget.\n",

@@ -63,6 +63,16 @@ static bool read_frame(const char *text, struct query *query, struct failure *fa
            FAIL(failure, "'%s' is neither a frame's number nor 'worst'", text);
 }
 
+static bool read_runs(const char *text, struct options *options, struct failure *failure)
+{
+    uint64_t runs;
+    if (!amount_parse_whole(text, &runs) || runs < 1 || runs > MAX_RUNS) {
+        return FAIL(failure, "'%s' is not a number from 1 to %d", text, MAX_RUNS);
+    }
+    options->runs = (size_t)runs;
+    return true;
+}
+
 static bool read_format(const char *text, struct options *options, struct failure *failure)
 {
     for (size_t i = 0; i < format_count; i++) {
@@ -91,6 +101,8 @@ static bool read_value(enum option_id id, char *text, struct options *options,
         return read_smoothing(text, query, failure);
     case OPTION_FRAME:
         return read_frame(text, query, failure);
+    case OPTION_RUNS:
+        return read_runs(text, options, failure);
     case OPTION_FORMAT:
         return read_format(text, options, failure);
     case OPTION_FRAME_BUDGET:
@@ -104,7 +116,7 @@ static void take_texts(const struct option_values *values, struct options *optio
 {
     const char *output = values->of[OPTION_OUTPUT];
     options->output_path = output && strcmp(output, "-") != 0 ? output : NULL;
-    options->diff_path = values->of[OPTION_DIFF];
+    options->against = values->of[OPTION_AGAINST];
     options->no_mouse = values->of[OPTION_NO_MOUSE] != NULL;
     options->source.record_path = values->of[OPTION_RECORD];
     const char *process = values->of[OPTION_PROCESS];
@@ -159,7 +171,7 @@ static bool check_format(const struct option_values *values, const struct format
         {OPTION_MIN_SELF, FORMAT_CUT_OFF},     {OPTION_MIN_HIER, FORMAT_CUT_OFF},
         {OPTION_SMOOTHING, FORMAT_SMOOTHED},   {OPTION_FRAME, FORMAT_ONE_FRAME},
         {OPTION_CALLGRAPH, FORMAT_CALL_GRAPH}, {OPTION_DIFF, FORMAT_DIFF},
-        {OPTION_COLUMNS, FORMAT_COLUMNS},
+        {OPTION_AGAINST, FORMAT_DIFF},         {OPTION_COLUMNS, FORMAT_COLUMNS},
     };
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         if (values->of[needs[i].option] && !(format->traits & needs[i].trait)) {
@@ -207,6 +219,20 @@ static bool choose_format(struct options *options, struct failure *failure)
                 failure->text);
 }
 
+static bool settle_runs(const struct option_values *values, struct options *options,
+                        struct failure *failure)
+{
+    if ((options->against || options->runs) && !options->source.command) {
+        return FAIL(failure, "--%s needs a command to run, after --",
+                    options->against ? "against" : "runs");
+    }
+    if (options->runs && !options->against && !options->diff_count) {
+        return FAIL(failure, "--runs needs a base to compare with: --against or --diff");
+    }
+    options->runs = options->runs ? options->runs : options->against ? DEFAULT_RUNS : 1;
+    return refuse_pair(values, OPTION_AGAINST, OPTION_DIFF, failure);
+}
+
 static bool settle_report(const struct option_values *values, struct options *options,
                           struct failure *failure)
 {
@@ -221,7 +247,9 @@ static bool settle_report(const struct option_values *values, struct options *op
         {OPTION_BUDGET, OPTION_FRAME},   {OPTION_DIFF, OPTION_COLUMNS},
     };
     for (size_t i = 0; i < sizeof clashes / sizeof *clashes; i++) {
-        if (!refuse_pair(values, clashes[i][0], clashes[i][1], failure)) {
+        if (!refuse_pair(values, clashes[i][0], clashes[i][1], failure) ||
+            (clashes[i][0] == OPTION_DIFF &&
+             !refuse_pair(values, OPTION_AGAINST, clashes[i][1], failure))) {
             return false;
         }
     }
@@ -232,7 +260,8 @@ static bool settle_report(const struct option_values *values, struct options *op
           refuse_pair(values, OPTION_MIN_HIER, OPTION_CALLGRAPH, failure))) {
         return false;
     }
-    return check_format(values, options->format, failure) && check_quantities(options, failure);
+    return settle_runs(values, options, failure) &&
+           check_format(values, options->format, failure) && check_quantities(options, failure);
 }
 
 bool option_values_apply(enum viewer viewer, const struct option_values *values,

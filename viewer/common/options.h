@@ -2,10 +2,11 @@
 #ifndef VIEWER_COMMON_OPTIONS_H
 #define VIEWER_COMMON_OPTIONS_H
 
+#include "server/export/estimate.h"
 #include "server/export/formats.h"
 #include "viewer/source/source_options.h"
 
-enum { MAX_BUDGETS = 256 };
+enum { MAX_BUDGETS = 256, DEFAULT_RUNS = 10 };
 
 /* Its texts point into argv. */
 struct options {
@@ -16,7 +17,8 @@ struct options {
      */
     struct query query;
     uint64_t columns[QUANTITY_COUNT]; /* what the query's `quantities` points to */
-    char *diff_path;                  /* or NULL */
+    char *diff_paths[MAX_RUNS];
+    size_t diff_count;
 
     /* iprof-top only. */
     bool no_mouse;
@@ -24,6 +26,8 @@ struct options {
 
     /* iprof-report only. */
     const struct format *format;
+    char *against;           /* a program to run as the base, or NULL */
+    size_t runs;             /* of the command, and of that program */
     const char *output_path; /* NULL for stdout */
     const char *budgets[MAX_BUDGETS];
     size_t budget_count;

@@ -22,8 +22,10 @@ bool destination_makes_sense(const struct options *options, struct failure *fail
         return !(options->format->traits & FORMAT_BINARY) || !isatty(STDOUT_FILENO) ||
                FAIL(failure, "the format %s is binary: name a file with -o", options->format->name);
     }
-    bool replaces_recording =
-        is_same_file(path, options->diff_path) || is_same_file(path, options->source.record_path);
+    bool replaces_recording = is_same_file(path, options->source.record_path);
+    for (size_t i = 0; i < options->diff_count; i++) {
+        replaces_recording |= is_same_file(path, options->diff_paths[i]);
+    }
     for (size_t i = 0; i < options->source.file_count; i++) {
         replaces_recording |= is_same_file(path, options->source.files[i]);
     }

@@ -120,38 +120,70 @@ static struct number shown(const struct budget *budget, double value)
     return quantity_is_time(budget->quantity) ? number_duration(value) : number_count(value);
 }
 
-enum verdict gate_judge(const struct budget *budget, const struct answer *now,
-                        const struct answer *base, struct failure *why)
+/* `missing` gets what any of the runs lacks, or NULL. */
+static bool measure_runs(const struct budget *budget, const struct diff_run *runs,
+                         struct run_values *values, const char **missing, struct failure *why)
 {
-    double value, base_value = 0;
-    if (!measure(budget, now, &value, why)) {
-        return VERDICT_UNKNOWN;
-    }
-    if (budget->kind != LIMIT_ABSOLUTE && !measure(budget, base, &base_value, why)) {
-        failure_set(why, "in the base, %s", why->text);
-        return VERDICT_UNKNOWN;
-    }
-    /* A part of the base proves nothing either way. */
-    const char *missing = budget->kind == LIMIT_ABSOLUTE ? NULL : missing_for(budget, base);
-    if (missing) {
-        failure_set(why, "the base is incomplete: %s", missing);
-        return VERDICT_UNKNOWN;
-    }
-    double limit = base_value + (budget->kind == LIMIT_PERCENT ? base_value * budget->limit / 100
-                                                               : budget->limit);
-    if (value < limit || (budget->inclusive && value == limit)) {
-        missing = missing_for(budget, now);
-        if (missing) {
-            failure_set(why, "the data is incomplete: %s", missing);
+    *missing = NULL;
+    for (size_t i = 0; i < values->count; i++) {
+        if (!measure(budget, &runs[i].totals, &values->of[i], why)) {
+            return false;
         }
-        return missing ? VERDICT_UNKNOWN : VERDICT_KEPT;
+        *missing = *missing ? *missing : missing_for(budget, &runs[i].totals);
     }
-    failure_set(why, "%s is %s", statistic_name(budget).text, shown(budget, value).text);
-    if (base_value > 0) {
+    return true;
+}
+
+static void explain_breach(const struct budget *budget, const struct estimate *estimate,
+                           double limit, struct failure *why)
+{
+    double change = estimate->now - estimate->base;
+    failure_set(why, "%s is %s", statistic_name(budget).text, shown(budget, estimate->now).text);
+    if (estimate->base > 0) {
         failure_set(why, "%s (%s%% on the base's %s)", why->text,
-                    number_signed(100 * (value - base_value) / base_value, 1).text,
-                    shown(budget, base_value).text);
+                    number_signed(100 * change / estimate->base, 1).text,
+                    shown(budget, estimate->base).text);
     }
     failure_set(why, "%s, and the limit is %s", why->text, shown(budget, limit).text);
-    return VERDICT_BROKEN;
+    if (estimate->base > 0 && estimate->margin >= 0) {
+        failure_set(why, "%s; the 95%% interval is %s%% to %s%%%s", why->text,
+                    number_signed(100 * (change - estimate->margin) / estimate->base, 1).text,
+                    number_signed(100 * (change + estimate->margin) / estimate->base, 1).text,
+                    estimate->now - estimate->margin < limit && estimate->margin > 0
+                        ? ", so more runs could tell otherwise"
+                        : "");
+    }
+}
+
+enum budget_result gate_judge(const struct budget *budget, const struct diff_runs *runs,
+                              struct failure *why)
+{
+    struct run_values now = {.count = runs->now_count};
+    struct run_values base = {.count = budget->kind == LIMIT_ABSOLUTE ? 0 : runs->base_count};
+    const char *missing_now;
+    const char *missing_in_base;
+    if (!measure_runs(budget, runs->now, &now, &missing_now, why)) {
+        return BUDGET_UNKNOWN;
+    }
+    if (!measure_runs(budget, runs->base, &base, &missing_in_base, why)) {
+        failure_set(why, "in the base, %s", why->text);
+        return BUDGET_UNKNOWN;
+    }
+    /* A part of the base proves nothing either way. */
+    if (missing_in_base) {
+        failure_set(why, "the base is incomplete: %s", missing_in_base);
+        return BUDGET_UNKNOWN;
+    }
+    struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);
+    double limit =
+        estimate.base +
+        (budget->kind == LIMIT_PERCENT ? estimate.base * budget->limit / 100 : budget->limit);
+    if (!(estimate.now < limit || (budget->inclusive && estimate.now == limit))) {
+        explain_breach(budget, &estimate, limit, why);
+        return BUDGET_BROKEN;
+    }
+    if (missing_now) {
+        failure_set(why, "the data is incomplete: %s", missing_now);
+    }
+    return missing_now ? BUDGET_UNKNOWN : BUDGET_KEPT;
 }

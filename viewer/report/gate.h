@@ -1,21 +1,21 @@
-/* Holds a run against a budget. */
+/* Holds the runs against a budget. */
 #ifndef VIEWER_REPORT_GATE_H
 #define VIEWER_REPORT_GATE_H
 
-#include "protocol/answer.h"
+#include "server/export/diff_run.h"
 #include "viewer/report/budget.h"
 
-enum verdict {
-    VERDICT_KEPT,
-    VERDICT_BROKEN,
-    VERDICT_UNKNOWN, /* the run has no such figure */
+enum budget_result {
+    BUDGET_KEPT,
+    BUDGET_BROKEN,
+    BUDGET_UNKNOWN, /* the run has no such figure */
 };
 
 /*
- * The answers come from diff_ask_totals; only a relative budget needs `base`. For any verdict but
- * the first, `why` gives the value and the limit, or the cause.
+ * Only a relative budget needs runs of the base. For any result but the first, `why` gives the
+ * value and the limit, or the cause.
  */
-enum verdict gate_judge(const struct budget *budget, const struct answer *now,
-                        const struct answer *base, struct failure *why);
+enum budget_result gate_judge(const struct budget *budget, const struct diff_runs *runs,
+                              struct failure *why);
 
 #endif

@@ -6,15 +6,20 @@
 #include "viewer/report/gate.h"
 #include "viewer/report/loading.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 struct report {
     const struct options *options;
     struct asker asker;
     struct query query;
     struct arena arena;
-    struct answer base_totals, base_frames;
+    const struct budget *budgets;
+    struct diff_runs runs;
+    struct diff_run base[MAX_RUNS], now[MAX_RUNS];
+    bool was_interrupted;
 };
 
 static enum exit_status failed(const struct failure *failure)
@@ -30,31 +35,44 @@ static void tell_warnings(const struct source *source)
     }
 }
 
-/* Before a command is launched: a bad base then wastes no run, and --record can replace it. */
-static bool read_base(struct report *report, struct failure *failure)
+static bool take_base(struct report *report, struct asker asker, struct failure *failure)
 {
-    struct source_options file = {.files = &report->options->diff_path, .file_count = 1};
-    struct source *source = load_source(file, failure);
-    if (!source) {
-        return false;
-    }
-    tell_warnings(source);
     /* A name means the same in both runs, but a pid does not. */
-    struct query query = report->query;
+    struct query query = report->options->query;
     const char *process = query.selection.process;
     if (!process || process[strspn(process, "0123456789")] == '\0') {
         query.selection.process = "all";
     }
-    struct asker asker = source_asker(source);
-    bool read = diff_ask_totals(asker, &query, &report->arena, &report->base_totals, failure) &&
-                diff_ask(asker, &query, &report->arena, &report->base_frames, failure);
-    source_close(source, NULL);
-    return read || FAIL(failure, "in the base %s: %s", file.files[0], failure->text);
+    bool taken = diff_run_ask(asker, &query, &report->arena, &report->base[report->runs.base_count],
+                              failure);
+    report->runs.base_count += taken;
+    return taken;
+}
+
+/* Before a command is launched: a bad base then wastes no run, and --record can replace it. */
+static bool read_bases(struct report *report, struct failure *failure)
+{
+    for (size_t i = 0; i < report->options->diff_count; i++) {
+        struct source_options file = {.files = &report->options->diff_paths[i], .file_count = 1};
+        struct source *source = load_source(file, failure);
+        if (!source) {
+            return false;
+        }
+        tell_warnings(source);
+        bool read = take_base(report, source_asker(source), failure);
+        source_close(source, NULL);
+        if (!read) {
+            return FAIL(failure, "in the base %s: %s", file.files[0], failure->text);
+        }
+    }
+    return true;
 }
 
 /* So that the report and its budgets are of one session, also when a newer one connects. */
-static bool pin_session(struct report *report, struct failure *failure)
+static bool pin_session(struct report *report, const struct source_options *source,
+                        struct failure *failure)
 {
+    report->query = report->options->query;
     struct query query = {.selection = report->query.selection};
     struct answer answer;
     if (export_ask(report->asker, &query, 0, &report->arena, &answer, failure)) {
@@ -63,29 +81,20 @@ static bool pin_session(struct report *report, struct failure *failure)
         }
         return true;
     }
-    if (answer.status == ANSWER_NO_SESSION && report->options->source.command) {
+    if (answer.status == ANSWER_NO_SESSION && source->command) {
         failure_set(failure,
                     "nothing connected from %s: link it with libiprof, let it enter a zone, and "
                     "do not build or run it with IPROF_ENABLE=0",
-                    report->options->source.command[0]);
+                    source->command[0]);
     }
     return false;
 }
 
 static bool write_diff(struct report *report, struct failure *failure)
 {
-    const struct query *query = &report->query;
-    bool base_has_frames = diff_has_frames(&report->base_totals);
-    struct answer now;
-    if (!(base_has_frames ? diff_ask : diff_ask_totals)(report->asker, query, &report->arena, &now,
-                                                        failure)) {
-        return false;
-    }
-    const struct answer *base = diff_has_frames(&now) ? &report->base_frames : &report->base_totals;
     struct diff diff;
-    struct diff_report shown = {report->options->format, query, &base->summary, &now.summary,
-                                &diff};
-    return diff_compare(base, &now, query->quantity, &report->arena, &diff, failure) &&
+    struct diff_report shown = {report->options->format, &report->query, &report->runs, &diff};
+    return diff_compare(&report->runs, report->query.quantity, &report->arena, &diff, failure) &&
            destination_write(report->options, diff_report_write, &shown, failure);
 }
 
@@ -111,9 +120,6 @@ static void explain_empty_trace(struct report *report)
 
 static bool write_report(struct report *report, struct failure *failure)
 {
-    if (report->options->diff_path) {
-        return write_diff(report, failure);
-    }
     if (!destination_write(report->options, write_export, report, failure)) {
         return false;
     }
@@ -123,21 +129,17 @@ static bool write_report(struct report *report, struct failure *failure)
     return true;
 }
 
-static enum exit_status judge_budgets(struct report *report, const struct budget *budgets)
+static enum exit_status judge_budgets(const struct report *report)
 {
     struct failure why;
-    struct answer now;
-    if (!diff_ask_totals(report->asker, &report->query, &report->arena, &now, &why)) {
-        return failed(&why);
-    }
     enum exit_status status = STATUS_OK;
     for (size_t i = 0; i < report->options->budget_count; i++) {
         const char *text = report->options->budgets[i];
-        enum verdict verdict = gate_judge(&budgets[i], &now, &report->base_totals, &why);
-        if (verdict == VERDICT_BROKEN) {
+        enum budget_result result = gate_judge(&report->budgets[i], &report->runs, &why);
+        if (result == BUDGET_BROKEN) {
             viewer_complain(VIEWER_REPORT, "budget '%.200s' is broken: %s", text, why.text);
             status = status == STATUS_OK ? STATUS_OVER_BUDGET : status;
-        } else if (verdict == VERDICT_UNKNOWN) {
+        } else if (result == BUDGET_UNKNOWN) {
             viewer_complain(VIEWER_REPORT, "cannot check budget '%.200s': %s", text, why.text);
             status = STATUS_FAILED;
         }
@@ -156,47 +158,144 @@ static enum exit_status tell_command_status(const char *command, int status)
     return STATUS_FAILED;
 }
 
-static enum exit_status report_on_source(struct report *report, const struct budget *budgets)
+/* What is done with a source while it is open. */
+typedef bool source_use(struct report *report, struct failure *failure);
+
+static bool use_as_base(struct report *report, struct failure *failure)
 {
-    const struct options *options = report->options;
+    return take_base(report, report->asker, failure);
+}
+
+static bool use_as_now(struct report *report, struct failure *failure)
+{
+    bool taken = diff_run_ask(report->asker, &report->query, &report->arena,
+                              &report->now[report->runs.now_count], failure);
+    report->runs.now_count += taken;
+    return taken;
+}
+
+static bool use_alone(struct report *report, struct failure *failure)
+{
+    if (!write_report(report, failure)) {
+        return false;
+    }
+    report->runs.now_count =
+        report->options->budget_count > 0 &&
+        diff_run_ask_totals(report->asker, &report->query, &report->arena, report->now, failure);
+    return report->options->budget_count == 0 || report->runs.now_count > 0;
+}
+
+/* A command that fails is used all the same. */
+static enum exit_status use_source(struct report *report, const struct source_options *options,
+                                   source_use *use)
+{
     struct failure failure;
-    struct source *source = load_source(options->source, &failure);
+    struct source *source = load_source(*options, &failure);
     if (!source) {
         return failed(&failure);
     }
     int command_status = 0;
-    if (options->source.command) {
+    if (options->command) {
         source_command_ended(source, true, &command_status);
+        report->was_interrupted = source_was_interrupted(source);
     }
     tell_warnings(source);
     report->asker = source_asker(source);
-
-    enum exit_status status = STATUS_OK;
-    if (!pin_session(report, &failure) || !write_report(report, &failure)) {
-        status = failed(&failure);
-    } else if (options->budget_count > 0) {
-        status = judge_budgets(report, budgets);
-    }
+    enum exit_status status = pin_session(report, options, &failure) && use(report, &failure)
+                                  ? STATUS_OK
+                                  : failed(&failure);
     /* What has not connected yet is missing, and nothing in the data shows that. */
-    if (source_was_left_running(source) && status == STATUS_OK) {
+    if (source_was_left_running(source)) {
         status = STATUS_FAILED;
     }
     if (!source_close(source, &failure)) {
         status = failed(&failure);
     }
-    return command_status ? tell_command_status(options->source.command[0], command_status)
-                          : status;
+    return command_status ? tell_command_status(options->command[0], command_status) : status;
+}
+
+/* The same words with another program. NULL out of memory. */
+static char **command_of_base(struct report *report)
+{
+    char *const *words = report->options->source.command;
+    size_t count = 0;
+    while (words[count]) {
+        count++;
+    }
+    char **copy = arena_array(&report->arena, count + 1, sizeof *copy);
+    if (copy) {
+        memcpy(copy, words, count * sizeof *copy);
+        copy[0] = report->options->against;
+    }
+    return copy;
+}
+
+/* Each goes first in every other round, so that neither a drift nor a warm cache favours one. */
+static enum exit_status take_turns(struct report *report)
+{
+    const struct options *options = report->options;
+    struct source_options base = options->source;
+    base.record_path = NULL;
+    if (options->against && !(base.command = command_of_base(report))) {
+        viewer_complain(VIEWER_REPORT, "out of memory");
+        return STATUS_FAILED;
+    }
+    /* Where the input is a file, every run reads all of it. */
+    off_t input_start = options->source.command ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
+    size_t turns = options->against ? 2 * options->runs : options->runs;
+    enum exit_status status = STATUS_OK;
+    for (size_t turn = 0; turn < turns && status == STATUS_OK; turn++) {
+        if (report->was_interrupted) {
+            viewer_complain(VIEWER_REPORT, "interrupted after %zu of %zu runs", turn, turns);
+            return STATUS_FAILED;
+        }
+        if (input_start >= 0) {
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+        }
+        struct source_options now = options->source;
+        now.record_path = report->runs.now_count == 0 ? now.record_path : NULL;
+        bool is_base = options->against && (turn % 4 == 0 || turn % 4 == 3);
+        status =
+            is_base ? use_source(report, &base, use_as_base) : use_source(report, &now, use_as_now);
+    }
+    return status;
+}
+
+static enum exit_status report_and_judge(struct report *report)
+{
+    const struct options *options = report->options;
+    struct failure failure;
+    if ((options->output_path &&
+         !output_check(options->output_path, output_kind_of(options->format->export), &failure)) ||
+        !read_bases(report, &failure)) {
+        return failed(&failure);
+    }
+    bool compares = options->against || options->diff_count > 0;
+    enum exit_status status =
+        compares ? take_turns(report) : use_source(report, &options->source, use_alone);
+    if (report->runs.now_count == 0 || (compares && report->runs.base_count == 0)) {
+        return status;
+    }
+    if (compares && !write_diff(report, &failure)) {
+        return failed(&failure);
+    }
+    enum exit_status judged = judge_budgets(report);
+    return status == STATUS_OK ? judged : status;
 }
 
 enum exit_status report_run(const struct options *options, const struct budget *budgets)
 {
-    struct report report = {.options = options, .query = options->query};
-    struct failure failure;
-    bool ready =
-        (!options->output_path ||
-         output_check(options->output_path, output_kind_of(options->format->export), &failure)) &&
-        (!options->diff_path || read_base(&report, &failure));
-    enum exit_status status = ready ? report_on_source(&report, budgets) : failed(&failure);
-    arena_release(&report.arena);
+    struct report *report = calloc(1, sizeof *report);
+    if (!report) {
+        viewer_complain(VIEWER_REPORT, "out of memory");
+        return STATUS_FAILED;
+    }
+    report->options = options;
+    report->budgets = budgets;
+    report->runs = (struct diff_runs){
+        .base = report->base, .now = report->now, .in_turns = options->against != NULL};
+    enum exit_status status = report_and_judge(report);
+    arena_release(&report->arena);
+    free(report);
     return status;
 }

@@ -124,6 +124,11 @@ bool source_was_left_running(const struct source *source)
     return source->launch.command.phase == COMMAND_IS_LEFT;
 }
 
+bool source_was_interrupted(const struct source *source)
+{
+    return source->launch.command.was_interrupted;
+}
+
 const char *source_notice(const struct source *source)
 {
     return source->launch.notice.text;

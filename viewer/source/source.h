@@ -47,6 +47,9 @@ bool source_command_ended(struct source *source, bool wait, int *status);
 /* Whether a signal ended that wait while some still ran. Those may not even have connected. */
 bool source_was_left_running(const struct source *source);
 
+/* Whether such a signal came while the command ran, however it then ended. */
+bool source_was_interrupted(const struct source *source);
+
 /* What it is waiting for, where the command has ended and its descendants have not. Else "". */
 const char *source_notice(const struct source *source);
 

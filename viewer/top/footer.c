@@ -48,7 +48,7 @@ static void put_hints(struct pen *pen, const char *hints)
 static bool in_bar(const struct app *app, const struct action *action)
 {
     uint32_t out_of_season = app->moment.paused ? WHEN_LIVE : WHEN_PAUSED;
-    out_of_season |= app->base.source == NULL ? WITH_BASE : 0;
+    out_of_season |= app->base.count == 0 ? WITH_BASE : 0;
     return action->bar != NULL && action_applies(app, action) && !(action->flags & out_of_season) &&
            (app_has_figures(app) || action->flags & NO_FIGURES);
 }

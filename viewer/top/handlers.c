@@ -157,7 +157,7 @@ void do_toggle_pane(struct app *app, int argument)
 
 void do_toggle_changes(struct app *app, int argument)
 {
-    if (app->base.source == NULL) {
+    if (app->base.count == 0) {
         app_complain(app, "There is no run to compare with: start iprof-top with --diff BASE");
         return;
     }

@@ -29,13 +29,13 @@ static bool show_progress(void *context, uint64_t done_bytes, uint64_t total_byt
 static bool open_sources(struct app *app, struct failure *failure)
 {
     struct loading loading = {.app = app, .started_ms = clock_now_ms()};
-    if (app->options->diff_path != NULL) {
-        struct source_options base = {.files = &app->options->diff_path,
+    for (; app->base.count < app->options->diff_count; app->base.count++) {
+        struct source_options base = {.files = &app->options->diff_paths[app->base.count],
                                       .file_count = 1,
                                       .on_progress = show_progress,
                                       .progress_context = &loading};
-        app->base.source = source_open(&base, failure);
-        if (app->base.source == NULL) {
+        app->base.sources[app->base.count] = source_open(&base, failure);
+        if (app->base.sources[app->base.count] == NULL) {
             return false;
         }
     }
@@ -59,7 +59,9 @@ static bool run(struct app *app, struct failure *failure)
     }
     succeeded |= app->terminal.closing;
     terminal_close(&app->terminal);
-    source_close(app->base.source, NULL);
+    while (app->base.count > 0) {
+        source_close(app->base.sources[--app->base.count], NULL);
+    }
     if (app->source != NULL) {
         succeeded = source_close(app->source, failure);
     }

@@ -66,15 +66,17 @@ static void export_as(const struct format *format, export_function *export, stru
     sheet_close(&sheet, format, written);
 }
 
-static void compare(const struct answer *base, const struct answer *now, const struct query *query,
-                    struct arena *arena)
+static void compare(const struct diff_runs *runs, const struct query *query, struct arena *arena)
 {
     struct diff diff;
     struct failure failure;
-    REQUIRE(diff_compare(base, now, query->quantity, arena, &diff, &failure), failure.text);
+    if (!diff_compare(runs, query->quantity, arena, &diff, &failure)) {
+        REQUIRE(strstr(failure.text, "not measured"), failure.text);
+        return;
+    }
     for (const struct format *format = formats; format < formats + format_count; format++) {
         if (format->traits & FORMAT_DIFF) {
-            struct diff_report report = {format, query, &base->summary, &now->summary, &diff};
+            struct diff_report report = {format, query, runs, &diff};
             struct sheet sheet;
             sheet_open(&sheet);
             sheet_close(&sheet, format, diff_report_write(&report, sheet.out, &failure));
@@ -82,14 +84,14 @@ static void compare(const struct answer *base, const struct answer *now, const s
     }
 }
 
-static void judge(const struct answer *base, const struct answer *now)
+static void judge(const struct diff_runs *runs)
 {
     static const char *const BUDGETS[] = {"physics:p99<2ms", "(frame):mean<+10%", "f:calls<+1"};
     for (size_t i = 0; i < COUNT(BUDGETS); i++) {
         struct budget budget;
         struct failure why;
         REQUIRE(budget_parse(BUDGETS[i], &budget, &why), why.text);
-        gate_judge(&budget, now, base, &why);
+        gate_judge(&budget, runs, &why);
     }
 }
 
@@ -97,13 +99,14 @@ static void compare_first_two(struct bytes replies, const struct query *query)
 {
     struct arena arena = {0};
     struct failure failure;
-    struct answer base, now;
+    struct diff_run base, now;
     struct bytes again = replies;
-    if (diff_ask((struct asker){take_reply, &again}, query, &arena, &base, &failure) &&
-        diff_ask_totals((struct asker){take_reply, again.size ? &again : &replies}, query, &arena,
-                        &now, &failure)) {
-        compare(&base, &now, query, &arena);
-        judge(&base, &now);
+    if (diff_run_ask((struct asker){take_reply, &again}, query, &arena, &base, &failure) &&
+        diff_run_ask_totals((struct asker){take_reply, again.size ? &again : &replies}, query,
+                            &arena, &now, &failure)) {
+        struct diff_runs runs = {&base, &now, 1, 1, false};
+        compare(&runs, query, &arena);
+        judge(&runs);
     }
     arena_release(&arena);
 }

@@ -92,6 +92,13 @@ static struct zone_row physics = {
     .call_max_ns = 10,
 };
 
+static enum budget_result judge(const struct budget *budget, const struct answer *now,
+                                const struct answer *base, struct failure *why)
+{
+    struct diff_run runs[] = {{.totals = *now}, {.totals = base ? *base : *now}};
+    return gate_judge(budget, &(struct diff_runs){&runs[1], &runs[0], base != NULL, 1, false}, why);
+}
+
 TEST(each_statistic_is_its_own_figure)
 {
     struct answer answer = {.zones = {&physics, 1}};
@@ -104,9 +111,9 @@ TEST(each_statistic_is_its_own_figure)
         snprintf(text, sizeof text, "physics:%s", budgets[i]);
         struct budget budget = parsed(text);
         struct failure why;
-        assert_int_equal(gate_judge(&budget, &answer, NULL, &why), VERDICT_BROKEN);
+        assert_int_equal(judge(&budget, &answer, NULL, &why), BUDGET_BROKEN);
         budget.inclusive = true;
-        assert_int_equal(gate_judge(&budget, &answer, NULL, &why), VERDICT_KEPT);
+        assert_int_equal(judge(&budget, &answer, NULL, &why), BUDGET_KEPT);
     }
 }
 
@@ -116,23 +123,23 @@ TEST(a_missing_figure_is_never_a_pass)
     struct answer now = {.zones = {&physics, 1}}, base = {.zones = {&load, 1}};
     struct failure why;
     struct budget budget = parsed("Physics:max<1s");
-    assert_int_equal(gate_judge(&budget, &now, NULL, &why), VERDICT_UNKNOWN);
+    assert_int_equal(judge(&budget, &now, NULL, &why), BUDGET_UNKNOWN);
     assert_string_equal(why.text, "the zone 'Physics' never ran; did you mean 'physics'?");
 
     budget = parsed("physics:max<+5%");
-    assert_int_equal(gate_judge(&budget, &now, &base, &why), VERDICT_UNKNOWN);
+    assert_int_equal(judge(&budget, &now, &base, &why), BUDGET_UNKNOWN);
     assert_string_equal(why.text, "in the base, the zone 'physics' never ran");
 
     budget = parsed("physics:faults<1");
-    assert_int_equal(gate_judge(&budget, &now, NULL, &why), VERDICT_UNKNOWN);
+    assert_int_equal(judge(&budget, &now, NULL, &why), BUDGET_UNKNOWN);
     assert_string_equal(why.text, "faults was not measured in this run");
 
     budget = parsed("load:p99<1s");
-    assert_int_equal(gate_judge(&budget, &base, NULL, &why), VERDICT_UNKNOWN);
+    assert_int_equal(judge(&budget, &base, NULL, &why), BUDGET_UNKNOWN);
     assert_contains(why.text, "use total");
 
     budget = parsed("(frame):max<1s");
-    assert_int_equal(gate_judge(&budget, &now, NULL, &why), VERDICT_UNKNOWN);
+    assert_int_equal(judge(&budget, &now, NULL, &why), BUDGET_UNKNOWN);
 }
 
 int main(void)

@@ -14,17 +14,30 @@
 static bool ask_sides(struct app *app, bool finished_here, struct failure *failure)
 {
     struct diff_base *base = &app->base;
-    struct query query = {.selection = {.process = "all", .channel = app->focus.channel}};
-    struct asker asker = source_asker(base->source);
-    bool with_startup =
-        app->answer.summary.automatic_frames || (app->asked.scope == SCOPE_RUN && !finished_here);
-    if (!(with_startup ? diff_ask_totals : diff_ask)(asker, &query, &base->arena, &base->answer,
-                                                     failure)) {
-        return false;
+    struct diff_run *runs = arena_array(&base->arena, base->count + 1, sizeof *runs);
+    if (runs == NULL) {
+        return FAIL(failure, "out of memory");
     }
-    query = (struct query){.selection = app_selection(app), .quantity = app->quantity};
-    return !finished_here || !diff_has_frames(&base->answer) ||
-           diff_ask(source_asker(app->source), &query, &base->arena, &base->finished_run, failure);
+    struct query query = {.selection = {.process = "all", .channel = app->focus.channel},
+                          .quantity = app->quantity};
+    for (size_t i = 0; i < base->count; i++) {
+        if (!diff_run_ask(source_asker(base->sources[i]), &query, &base->arena, &runs[i],
+                          failure)) {
+            return FAIL(failure, "Cannot compare with %s: %s", app->options->diff_paths[i],
+                        failure->text);
+        }
+        if (app->asked.scope == SCOPE_RUN && !finished_here) {
+            runs[i].steady = runs[i].totals;
+        }
+    }
+    query.selection = app_selection(app);
+    if (finished_here && !diff_run_ask(source_asker(app->source), &query, &base->arena,
+                                       &runs[base->count], failure)) {
+        return FAIL(failure, "Cannot compare: %s", failure->text);
+    }
+    base->runs = runs;
+    base->finished_run = finished_here ? &runs[base->count] : NULL;
+    return true;
 }
 
 void comparison_prepare(struct app *app)
@@ -38,16 +51,14 @@ void comparison_prepare(struct app *app)
                                 app->answer.summary.processes.count};
     uint64_t subject = text_hash(text_hash(0, (const char *)&app->focus, sizeof app->focus),
                                  (const char *)circumstances, sizeof circumstances);
-    if (base->source == NULL || subject == base->subject) {
+    if (base->count == 0 || subject == base->subject) {
         return;
     }
     base->subject = subject;
-    base->finished_run = (struct answer){0};
+    base->runs = base->finished_run = NULL;
     arena_reset(&base->arena);
     struct failure failure;
     if (!ask_sides(app, finished_here, &failure)) {
-        base->answer = base->finished_run = (struct answer){0};
-        failure_set(&failure, "Cannot compare with %s: %s", app->options->diff_path, failure.text);
         app_complain(app, failure.text);
     }
     app->stale_screen = true;
@@ -56,16 +67,17 @@ void comparison_prepare(struct app *app)
 bool comparison_make(struct app *app, struct diff *diff)
 {
     const struct diff_base *base = &app->base;
-    bool finished = base->finished_run.summary.processes.count > 0;
-    return base->answer.summary.processes.count > 0 && app->asked.parts & PART_PERCENTILES &&
-           diff_compare(&base->answer, finished ? &base->finished_run : &app->answer,
-                        app->asked.quantity, &app->scratch, diff, NULL);
+    struct diff_run shown = {.totals = app->answer, .steady = app->answer};
+    struct diff_runs runs = {base->runs, base->finished_run ? base->finished_run : &shown,
+                             base->count, 1, false};
+    return base->runs != NULL && app->asked.parts & PART_PERCENTILES &&
+           diff_compare(&runs, app->asked.quantity, &app->scratch, diff, NULL);
 }
 
 void comparison_put(const struct table *table, struct pen line, int first_column,
                     const struct diff *diff, const struct diff_row *row)
 {
-    if (row == NULL) {
+    if (row == NULL || !row->measured) {
         return;
     }
     uint32_t quantity = diff->quantity;

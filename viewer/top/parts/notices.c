@@ -55,10 +55,10 @@ static void note_source(struct gathering *gathering)
     if (app->source != NULL && *source_notice(app->source) != '\0') {
         note(gathering, COLOR_QUIET, "%s", source_notice(app->source));
     }
-    const struct source *sources[] = {app->source, app->base.source};
-    for (size_t i = 0; i < 2 && sources[i] != NULL; i++) {
+    for (size_t i = 0; app->source != NULL && i <= app->base.count; i++) {
+        const struct source *source = i == 0 ? app->source : app->base.sources[i - 1];
         const char *warning;
-        for (size_t index = 0; (warning = source_warning(sources[i], index)) != NULL; index++) {
+        for (size_t index = 0; (warning = source_warning(source, index)) != NULL; index++) {
             note(gathering, COLOR_WARNING, "%s", warning);
         }
     }

@@ -108,11 +108,12 @@ struct capture {
 
 /* The run that --diff names. */
 struct diff_base {
-    struct source *source;
+    struct source *sources[MAX_RUNS]; /* one for each --diff */
+    size_t count;
     struct arena arena;
-    struct answer answer;
-    struct answer finished_run; /* ours without its start-up, once it has ended; else empty */
-    uint64_t subject;           /* a hash of what those two were asked for */
+    struct diff_run *runs;         /* of each source, or NULL */
+    struct diff_run *finished_run; /* ours, once it has ended; else NULL */
+    uint64_t subject;              /* a hash of what those two were asked for */
 };
 
 struct app {

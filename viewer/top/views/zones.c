@@ -42,9 +42,10 @@ static int list_height(const struct app *app)
 static struct table lay_out(const struct app *app, int width, struct quantity_columns *columns)
 {
     uint32_t quantity = app->asked.quantity;
-    bool compares = app->base.source != NULL;
+    bool compares = app->base.count > 0;
     bool base_is_per_frame = app->answer.summary.scope_frames > 1 &&
-                             diff_has_frames(&app->answer) && diff_has_frames(&app->base.answer);
+                             diff_has_frames(&app->answer) && app->base.runs &&
+                             diff_has_frames(&app->base.runs->totals);
     int name_width = *app->filter != '\0' ? text_width(app->filter) + 15 : 0;
     bool recurses = false;
     for (size_t i = 0; i < app->answer.zones.count; i++) {

@@ -1,0 +1,173 @@
+#include "server/export/estimate.h"
+
+#include <assert.h>
+#include <math.h>
+
+/* Student's t for a two-sided 95% interval. Fractions of a degree of freedom round down. */
+static double t_95(double freedom)
+{
+    static const double FEW[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262};
+    freedom = freedom >= 1 ? floor(freedom + 1e-9) : 1;
+    if (freedom < 10) {
+        return FEW[(size_t)freedom - 1];
+    }
+    /* The first terms of its series around the normal distribution. */
+    return 1.96 + (2.3723 + (2.8226 + 2.556 / freedom) / freedom) / freedom;
+}
+
+static double square_deviations(const double *values, size_t count)
+{
+    double mean = 0;
+    for (size_t i = 0; i < count; i++) {
+        mean += (values[i] - values[0]) / (double)count;
+    }
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        double deviation = values[i] - values[0] - mean;
+        sum += deviation * deviation;
+    }
+    return sum;
+}
+
+/* The middle of some values. A run that a neighbour disturbed is far out, and drops from it. */
+struct middle {
+    uint64_t members;
+    double count, all; /* of its members, and of the values */
+    double variance;   /* of its mean, after Yuen: from the values with those outside drawn in */
+};
+
+static struct middle middle_of(const struct run_values *values)
+{
+    size_t count = values->count;
+    assert(count <= MAX_RUNS);
+    size_t order[MAX_RUNS];
+    for (size_t i = 0; i < count; i++) {
+        size_t at = i;
+        for (; at > 0 && values->of[order[at - 1]] > values->of[i]; at--) {
+            order[at] = order[at - 1];
+        }
+        order[at] = i;
+    }
+    size_t first = count / 5;
+    size_t end = count - first;
+    struct middle middle = {.count = (double)(end - first), .all = (double)count};
+    double drawn_in[MAX_RUNS];
+    for (size_t rank = 0; rank < count; rank++) {
+        size_t inner = rank < first ? first : rank >= end ? end - 1 : rank;
+        drawn_in[rank] = values->of[order[inner]];
+        middle.members |= UINT64_C(1) << order[inner];
+    }
+    if (middle.count > 1) {
+        middle.variance = square_deviations(drawn_in, count) / (middle.count * (middle.count - 1));
+    }
+    return middle;
+}
+
+/* Exact where all are equal, so that an unchanged count is no change. */
+static double mean_of(const struct run_values *values, struct middle middle)
+{
+    double origin = middle.members ? values->of[__builtin_ctzll(middle.members)] : 0;
+    double offset = 0;
+    for (size_t i = 0; i < values->count; i++) {
+        offset += middle.members >> i & 1 ? (values->of[i] - origin) / middle.count : 0;
+    }
+    return origin + offset;
+}
+
+static double margin_of_sides(struct middle one, struct middle other)
+{
+    if (one.count > 1 && other.count > 1) {
+        /* Welch's degrees of freedom, as the two need not vary alike. */
+        double variance = one.variance + other.variance;
+        double weights = one.variance * one.variance / (one.count - 1) +
+                         other.variance * other.variance / (other.count - 1);
+        return weights > 0 ? t_95(variance * variance / weights) * sqrt(variance) : 0;
+    }
+    /* A single run is taken to stray as far as one of the other side's. */
+    struct middle several = one.count > 1 ? one : other;
+    if (several.count <= 1 || one.count == 0 || other.count == 0) {
+        return -1;
+    }
+    return t_95(several.count - 1) * sqrt(several.variance * (several.all + 1));
+}
+
+struct estimate estimate_of_runs(const struct run_values *base, const struct run_values *now,
+                                 bool in_turns)
+{
+    struct middle of_base = middle_of(base);
+    struct middle of_now = middle_of(now);
+    double margin = margin_of_sides(of_base, of_now);
+    if (in_turns && base->count == now->count && now->count > 1) {
+        struct run_values changes = {.count = now->count};
+        for (size_t i = 0; i < changes.count; i++) {
+            changes.of[i] = now->of[i] - base->of[i];
+        }
+        of_base = of_now = middle_of(&changes);
+        margin = t_95(of_now.count - 1) * sqrt(of_now.variance);
+    }
+    return (struct estimate){mean_of(base, of_base), mean_of(now, of_now), of_base.members,
+                             of_now.members, margin};
+}
+
+/* Joins them into `count` blocks, each as its mean per frame. Fails where one has no frame. */
+static bool block_means(const struct block_sums *blocks, size_t count, double *means)
+{
+    size_t joined = FRAME_BLOCKS / count;
+    for (size_t i = 0; i < count; i++) {
+        double frames = 0;
+        double sum = 0;
+        for (size_t k = i * joined; k < (i + 1) * joined; k++) {
+            frames += blocks->frames[k];
+            sum += blocks->sums[k];
+        }
+        if (!(frames > 0)) {
+            return false;
+        }
+        means[i] = sum / frames;
+    }
+    return true;
+}
+
+/*
+ * What is left of the pairs' differences once the change is taken out, as an amount or as a factor.
+ * A factor explains a change along a trend. It would also fit any one spike, and so is tried only
+ * where the figure is spread over half of the blocks.
+ */
+static double unexplained(const double *base, const double *now, size_t count)
+{
+    double base_sum = 0, base_squares = 0, now_sum = 0;
+    double rest[FRAME_BLOCKS];
+    for (size_t i = 0; i < count; i++) {
+        base_sum += base[i];
+        base_squares += base[i] * base[i];
+        now_sum += now[i];
+        rest[i] = now[i] - base[i];
+    }
+    double by_amount = square_deviations(rest, count);
+    if (count < FRAME_BLOCKS || !(base_sum * base_sum > base_squares * (double)count / 2)) {
+        return by_amount;
+    }
+    for (size_t i = 0; i < count; i++) {
+        rest[i] = now[i] - base[i] * now_sum / base_sum;
+    }
+    return fmin(by_amount, square_deviations(rest, count));
+}
+
+double margin_of_blocks(const struct block_sums *base, const struct block_sums *now, bool is_moment)
+{
+    double base_means[FRAME_BLOCKS];
+    double now_means[FRAME_BLOCKS];
+    bool now_has_blocks = block_means(now, 1, now_means);
+    for (size_t count = FRAME_BLOCKS; count > 1; count /= 2) {
+        if (!block_means(base, count, base_means) ||
+            (now_has_blocks && !block_means(now, count, now_means))) {
+            continue;
+        }
+        double blocks = (double)count;
+        double squares = now_has_blocks
+                             ? unexplained(base_means, now_means, count)
+                             : square_deviations(base_means, count) * (is_moment ? blocks + 1 : 2);
+        return t_95(blocks - 1) * sqrt(squares / (blocks * (blocks - 1)));
+    }
+    return -1;
+}

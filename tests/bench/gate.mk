@@ -1,0 +1,1 @@
+gated_game_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a

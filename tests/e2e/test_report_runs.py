@@ -1,0 +1,128 @@
+"""What a comparison calls noise, and comparing several runs."""
+
+import random
+
+import pytest
+
+from support.peer import Peer
+from support.programs import REPORT, report_json, run
+from support.top import Viewer, in_order
+
+# Logs its name and what it reads, and sends the next of its recordings.
+PROGRAM = """#!/bin/bash
+echo "${0##*/} $1 $(cat)" >>log
+turn=$(grep -c "^${0##*/}" log)
+[ -e "$0$turn.iprof" ] || exit 7
+[ "$1" = interrupt ] && [ "$turn" = 2 ] && trap : INT && kill -INT $PPID
+exec /usr/bin/python3 -S -c '
+import os, socket, sys
+token = os.environ["IPROF_TOKEN"].encode()
+host, port = os.environ["IPROF_ADDR"].rsplit(":", 1)
+with socket.create_connection((host, int(port))) as link:
+    link.sendall(open(sys.argv[1], "rb").read().replace(b"?" * len(token), token))
+    while link.recv(99):
+        pass
+' "$0$turn.iprof"
+"""
+
+
+def recorded(path, times_ms, token=""):
+    peer = Peer(token=token)
+    for ms in times_ms:
+        peer.frame(ms + 1, {"main;physics": ms})
+    peer.goodbye()
+    path.write_bytes(peer.data)
+    return path
+
+
+def uneven(seed, factor):
+    dice = random.Random(seed)
+    return [factor * dice.uniform(1, 5) for _ in range(400)]
+
+
+RAMP = [0.05 * frame for frame in range(1, 200)]
+DRIFT = [4] * 100 + [6] * 100
+
+
+@pytest.mark.parametrize(
+    "base, now, change, is_noise",
+    [
+        (RAMP, [0.7 * ms for ms in RAMP], -30, False),
+        (RAMP, [1.02 * ms for ms in RAMP], 2, False),
+        (uneven(1, 1), uneven(2, 1.25), 25, False),
+        (uneven(1, 1), uneven(2, 1), 0, True),
+        # Taken one by one, these 200 frames would prove a change of 5%.
+        (DRIFT, [1.05 * ms for ms in reversed(DRIFT)], 5, True),
+    ],
+    ids=["ramp", "slight ramp", "uneven", "uneven and unchanged", "drift"],
+)
+def test_the_interval_of_two_runs_holds_the_change(tmp_path, base, now, change, is_noise):
+    files = recorded(tmp_path / "base.iprof", base), recorded(tmp_path / "now.iprof", now)
+    (zone,) = report_json("--diff", *files)["zones"]
+    low, high = zone["interval_percent"]
+    assert low <= change <= high and zone["within_noise"] == is_noise == (low <= 0 <= high)
+
+
+def test_with_several_runs_their_spread_decides(tmp_path):
+    bases = [f"--diff={recorded(tmp_path / f'{ms}.iprof', [ms] * 20)}" for ms in (9, 10, 11)]
+    near, far = (recorded(tmp_path / f"{ms}.iprof", [ms] * 20) for ms in (12, 16))
+    assert not report_json(bases[1], near)["zones"][0]["within_noise"]
+    report = report_json(*bases, near)
+    assert report["base"]["runs"] == 3 and report["zones"][0]["change_percent"] == 20
+    assert report["zones"][0]["interval_percent"] == [-29.69, 69.69]
+    assert not report_json(*bases, far)["zones"][0]["within_noise"]
+    with Viewer(*bases, near, size=(160, 30)) as top:
+        top.wait_for(in_order("physics", "10.000", "+2.000", "+20"))
+
+
+@pytest.fixture
+def builds(tmp_path):
+    """The machine gets slower with each round, and the last run of the base is disturbed."""
+    for name, times_ms in [("old", (10, 12, 14, 16, 90)), ("new", (11, 13, 15, 17, 19))]:
+        (tmp_path / name).write_text(PROGRAM)
+        (tmp_path / name).chmod(0o755)
+        for turn, ms in enumerate(times_ms, 1):
+            recorded(tmp_path / f"{name}{turn}.iprof", [ms] * 4, token="?" * 32)
+    (tmp_path / "input").write_text("all")
+
+    def against(*arguments, status):
+        command = ("sh", "-c", '"$@" <input', "sh", REPORT, "--against", "./old", *arguments)
+        return run(*command, cwd=tmp_path, status=status)
+
+    return against
+
+
+def test_two_builds_take_turns_and_are_compared_round_by_round(builds, tmp_path):
+    options = ("--runs", 5, "--record", "kept.iprof", "--budget", "physics:mean<+5%")
+    done = builds(*options, "--", "./new", "fast", status=3)
+    order = "old new new old old new new old old new".split()
+    assert (tmp_path / "log").read_text().splitlines() == [f"{name} fast all" for name in order]
+    assert "5 runs against 5" in done.stdout
+    assert "+8.3% on the base's 12.000 ms" in done.stderr and "+8.3% to +8.3%" in done.stderr
+    assert report_json(tmp_path / "kept.iprof")["zones"][0]["self_ms"] == 44
+
+
+def test_a_run_that_fails_ends_the_series_and_no_budget_passes(builds, tmp_path):
+    (tmp_path / "old3.iprof").unlink()
+    done = builds("--budget", "physics:mean<+50%", "--", "./new", status=1)
+    assert "./old exited with status 7" in done.stderr and "2 runs against 2" in done.stdout
+
+
+def test_an_interrupt_ends_the_series_also_where_the_command_shrugs_it_off(builds, tmp_path):
+    builds("--", "./new", "interrupt", status=1)
+    assert len((tmp_path / "log").read_text().splitlines()) == 3
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ("--against old a.iprof", "needs a command"),
+        ("--runs 3 -- true", "needs a base"),
+        ("--against old --runs 0 -- true", "from 1 to 64"),
+        ("--against old --diff a.iprof -- true", "does not go with --diff"),
+        ("--against old --frame 3 -- true", "does not go with --frame"),
+        ("--against old --format folded -- true", "does not go with the format"),
+    ],
+)
+def test_wrong_usage(arguments, cause):
+    assert cause in run(REPORT, *arguments.split(), status=2).stderr
