@@ -1,6 +1,6 @@
 SOVERSION := 0
 CLIENT_OBJECTS := $(call objects,$(addprefix client/,os base fold send host runtime record gl))
-CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address arena buffer decode encode \
+CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address arena buffer control decode encode \
 	failure greeting stream text wire)
 # The collector and the viewers connect, and check their peers, as the client does.
 $(PROTOCOL): $(BUILD)/obj/client/os/dial.o $(BUILD)/obj/client/os/peer.o

@@ -26,6 +26,7 @@ enum {
 
     MAX_TIMELINE_SPANS = 1 << 17,
     MAX_TIMELINE_CROSSINGS = 2048,
+    MAX_WORST_FRAMES = 32, /* that a session keeps, with their timelines, however long it runs */
 };
 
 /* About 146 years: far past any run, and two of them still add up in a signed 64-bit number. */

@@ -44,6 +44,7 @@ static void add_slice(struct fold *fold, struct slice head, unsigned parts)
     if (parts & WITH_SPANS) {
         head.span_count = (uint32_t)COUNT(struct kept_span, extras->spans);
         head.spans_cut = extras->spans_cut;
+        head.open_depth = fold->pauses ? 0 : (uint32_t)fold_depth(fold);
     }
     if (parts & WITH_VALUES) {
         head.counter_count = (uint32_t)COUNT(struct counter_tally, extras->counters);
@@ -96,10 +97,13 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark)
     struct mark mark = marks_get(fold->marks, fold->cuts, fold->now);
     bool follows_marks = !fold->owner.own_frames;
     stack_advance(fold, mark.ticks < last_tick ? mark.ticks : last_tick);
-    if (!mark.keep_spans) {
-        fold->extras.shortest_span = KEEP_NO_SPANS;
-    }
+    extras_keep_spans(&fold->extras, mark.spans);
+    /* In the next frame a call's span still starts where the call did, and the sender clips it. */
+    uint64_t span_start = fold->span_start;
     stack_break_spans(fold);
+    if (mark.kind != MARK_DISCARD && mark.kind != MARK_RESUME) {
+        fold->span_start = span_start;
+    }
     if (mark.kind == MARK_LAST) {
         measure_open_calls(fold);
         cut_own_rest(fold);
@@ -109,7 +113,7 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark)
         add_slice(fold,
                   (struct slice){
                       .mark = fold->cuts, .start = fold->frame_start, .is_own_mark = is_own_mark},
-                  (has_tallies ? WITH_TALLIES : 0) | (mark.keep_spans ? WITH_SPANS : 0) |
+                  (has_tallies ? WITH_TALLIES : 0) | (mark.spans != KEEP_NONE ? WITH_SPANS : 0) |
                       WITH_VALUES);
     } else if (follows_marks || mark.kind == MARK_RESUME) {
         drop_frame(fold);
@@ -133,7 +137,7 @@ static void cut_own(struct fold *fold, enum slice_kind kind, uint64_t mark)
     }
     add_slice(fold,
               (struct slice){.mark = mark, .kind = kind, .start = fold->owner.own_frame_start},
-              WITH_TALLIES);
+              kind == SLICE_LATE_FRAME ? WITH_TALLIES | WITH_SPANS : WITH_TALLIES);
     fold->owner.own_frame_start = fold->now;
     fold->stalls.gap_count = 0;
 }
@@ -142,6 +146,7 @@ void cut_own_frame(struct fold *fold, uint64_t mark)
 {
     if (fold->owner.flags & CHANNEL_LATE) {
         cut_own(fold, SLICE_LATE_FRAME, mark);
+        extras_clear(&fold->extras);
     } else {
         cut_own(fold, SLICE_OWN_FRAME, fold->cuts);
     }

@@ -1,6 +1,7 @@
 #include "client/fold/extras.h"
 
 #include "client/base/array.h"
+#include "client/base/order.h"
 #include "client/base/problems.h"
 #include "client/fold/event.h"
 #include "client/os/memory.h"
@@ -28,15 +29,15 @@ void extras_clear(struct extras *extras)
 {
     extras->spans.size = extras->counters.size = extras->texts.size = 0;
     extras->shortest_span = 0;
-    extras->spans_cut = false;
+    extras->spans_cut = extras->keeps_longest = false;
     extras->message_count = 0;
 }
 
-static void drop_shortest_spans(struct extras *extras)
+static void drop_shortest_spans(struct extras *extras, size_t limit)
 {
     struct kept_span *spans = ITEMS(struct kept_span, extras->spans);
     size_t count = COUNT(struct kept_span, extras->spans);
-    while (count > extras->span_limit / 2) {
+    while (count > limit / 2) {
         extras->shortest_span =
             extras->shortest_span ? 2 * extras->shortest_span : FIRST_SHORTEST_SPAN;
         size_t kept = 0;
@@ -53,16 +54,17 @@ static void drop_shortest_spans(struct extras *extras)
 
 bool extras_make_room_for_span(struct extras *extras, uint32_t depth)
 {
-    if (COUNT(struct kept_span, extras->spans) >= extras->span_limit) {
-        drop_shortest_spans(extras);
+    size_t limit = extras->keeps_longest ? smaller(extras->span_limit, 2 * (size_t)LONGEST_SPANS)
+                                         : extras->span_limit;
+    if (COUNT(struct kept_span, extras->spans) >= limit) {
+        drop_shortest_spans(extras, limit);
     }
     if (depth >= PATH_DEPTH_LIMIT || !buffer_reserve(&extras->spans, sizeof(struct kept_span))) {
         extras->spans_cut = true;
         return false;
     }
     size_t fitting = extras->spans.capacity / sizeof(struct kept_span);
-    extras->span_room =
-        (fitting < extras->span_limit ? fitting : extras->span_limit) * sizeof(struct kept_span);
+    extras->span_room = smaller(fitting, limit) * sizeof(struct kept_span);
     return true;
 }
 

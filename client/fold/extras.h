@@ -2,16 +2,20 @@
 #ifndef CLIENT_FOLD_EXTRAS_H
 #define CLIENT_FOLD_EXTRAS_H
 
+#include "client/fold/marks.h"
 #include "client/fold/paths.h"
 #include "protocol/bounds.h"
 
 #define KEEP_NO_SPANS UINT64_MAX
+
+enum { LONGEST_SPANS = 4096 };
 
 struct extras {
     struct buffer spans;
     size_t span_limit;
     size_t span_room;       /* while `spans` is smaller than this, one more fits it and the limit */
     uint64_t shortest_span; /* that is still kept; it rises as the frame fills the limit */
+    bool keeps_longest;     /* so the limit is at most twice LONGEST_SPANS */
     bool spans_cut;
     struct buffer counters;
     size_t next_counter; /* where the search starts, as counters tend to come in one order */
@@ -22,6 +26,17 @@ struct extras {
 void extras_init(struct extras *extras);
 void extras_release(struct extras *extras);
 void extras_clear(struct extras *extras);
+
+/* For the rest of the frame. */
+static inline void extras_keep_spans(struct extras *extras, enum span_keeping spans)
+{
+    if (spans == KEEP_NONE) {
+        extras->shortest_span = KEEP_NO_SPANS;
+    } else if (spans == KEEP_LONGEST && !extras->keeps_longest) {
+        extras->keeps_longest = true;
+        extras->span_room = 0;
+    }
+}
 
 /* At the limit the shortest spans go, so that what made the frame slow stays. */
 bool extras_make_room_for_span(struct extras *extras, uint32_t depth);

@@ -206,11 +206,13 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
 /* Keeping spans is wasted on a frame that has already ended and was not slow. */
 static void decide_on_spans(struct fold *fold, struct fold_bounds bounds)
 {
-    if (fold->cuts < bounds.mark_count
-            ? !marks_get(fold->marks, fold->cuts, fold->now).keep_spans
-            : atomic_load_explicit(&fold->marks->timelines_off, memory_order_relaxed)) {
-        fold->extras.shortest_span = KEEP_NO_SPANS;
+    enum span_keeping spans = KEEP_ALL;
+    if (fold->cuts < bounds.mark_count) {
+        spans = marks_get(fold->marks, fold->cuts, fold->now).spans;
+    } else if (atomic_load_explicit(&fold->marks->timelines_off, memory_order_relaxed)) {
+        spans = KEEP_NONE;
     }
+    extras_keep_spans(&fold->extras, spans);
 }
 
 static void count_unsent(struct fold *fold, size_t size_before)
@@ -238,7 +240,6 @@ void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds
             /* Its stamps are on another clock, which the program's marks say nothing about. */
             bounds.horizon = UINT64_MAX;
             bounds.mark_count = 0;
-            fold->extras.shortest_span = KEEP_NO_SPANS;
         }
         decide_on_spans(fold, bounds);
         uint64_t side_by_side = ring_slots_from(ring, fold->tail);

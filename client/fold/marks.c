@@ -3,11 +3,11 @@
 #include "client/base/order.h"
 #include "client/base/problems.h"
 
-/* A slot: the low 58 bits of the time, then the lap, the flags and the kind. */
+/* A slot: the low 58 bits of the time, then the lap, the spans to keep and the kind. */
 enum {
     KIND_MASK = 7,
-    KEEP_SPANS_BIT = 1 << 3,
-    CAPTURED_BIT = 1 << 4,
+    SPANS_SHIFT = 3,
+    SPANS_MASK = 3,
     LAP_BIT = 1 << 5,
     TICKS_SHIFT = 6,
     KEPT_FOR_THE_CLIENT = 64,
@@ -83,13 +83,49 @@ static bool take_flag(_Atomic bool *flag)
            atomic_exchange_explicit(flag, false, memory_order_relaxed);
 }
 
+void marks_capture_frames(struct marks *marks, uint32_t count)
+{
+    uint32_t left = atomic_load_explicit(&marks->frames_to_capture, memory_order_relaxed);
+    while (left < count &&
+           !atomic_compare_exchange_weak_explicit(&marks->frames_to_capture, &left, count,
+                                                  memory_order_relaxed, memory_order_relaxed)) {
+    }
+    atomic_store_explicit(&marks->frames_asked_for, (uint32_t)larger(left, count),
+                          memory_order_relaxed);
+}
+
+static bool take_capture(struct marks *marks, enum mark_kind kind)
+{
+    uint32_t left = kind == MARK_FRAME || kind == MARK_AUTOMATIC
+                        ? atomic_load_explicit(&marks->frames_to_capture, memory_order_relaxed)
+                        : 0;
+    while (left > 0 &&
+           !atomic_compare_exchange_weak_explicit(&marks->frames_to_capture, &left, left - 1,
+                                                  memory_order_relaxed, memory_order_relaxed)) {
+    }
+    return take_flag(&marks->capture) || left > 0;
+}
+
+static enum span_keeping spans_for_length(struct marks *marks, uint64_t ticks)
+{
+    if (ticks >= atomic_load_explicit(&marks->keep_all_over_ticks, memory_order_relaxed)) {
+        return KEEP_ALL;
+    }
+    return ticks >= atomic_load_explicit(&marks->keep_longest_over_ticks, memory_order_relaxed)
+               ? KEEP_LONGEST
+               : KEEP_NONE;
+}
+
 uint64_t marks_add(struct marks *marks, enum mark_kind kind, uint64_t ticks)
 {
     bool marked = atomic_load_explicit(&marks->program_marks, memory_order_seq_cst);
     if (kind < MARK_AUTOMATIC && !marked) {
         atomic_store_explicit(&marks->program_marks, true, memory_order_seq_cst);
+        /* The automatic frames of a slow start must not use up what was meant for the program's. */
+        marks_capture_frames(marks,
+                             atomic_load_explicit(&marks->frames_asked_for, memory_order_relaxed));
     }
-    uint64_t flags = 0;
+    bool captured = false;
     for (;;) {
         struct free_slot slot = find_free_slot(marks, ticks);
         if (kind == MARK_AUTOMATIC &&
@@ -106,18 +142,13 @@ uint64_t marks_add(struct marks *marks, enum mark_kind kind, uint64_t ticks)
         uint64_t start =
             slot.index ? marks_get(marks, slot.index - 1, ticks).ticks : marks->origin_ticks;
         uint64_t end = larger(larger(ticks, slot.horizon), start);
-        if (take_flag(&marks->capture)) {
-            flags |= CAPTURED_BIT | KEEP_SPANS_BIT;
-        }
-        if (end - start >=
-            atomic_load_explicit(&marks->keep_spans_over_ticks, memory_order_relaxed)) {
-            flags |= KEEP_SPANS_BIT;
-        }
+        captured = captured || take_capture(marks, kind);
+        uint64_t spans = captured ? KEEP_CAPTURED : spans_for_length(marks, end - start);
         if (kind < MARK_AUTOMATIC && take_flag(&marks->merging)) {
             count_merged(marks, kind);
             kind = MARK_MERGED;
         }
-        if (replace(marks, slot, end, flags | kind)) {
+        if (replace(marks, slot, end, spans << SPANS_SHIFT | kind)) {
             uint64_t count = slot.index + 1;
             atomic_compare_exchange_strong_explicit(&marks->count, &slot.index, count,
                                                     memory_order_seq_cst, memory_order_seq_cst);
@@ -140,5 +171,5 @@ struct mark marks_get(struct marks *marks, uint64_t index, uint64_t near_ticks)
     uint64_t slot =
         atomic_load_explicit(&marks->slots[index % MARK_CAPACITY], memory_order_seq_cst);
     return (struct mark){slot_ticks(slot, near_ticks), (enum mark_kind)(slot & KIND_MASK),
-                         slot & KEEP_SPANS_BIT, slot & CAPTURED_BIT};
+                         (enum span_keeping)(slot >> SPANS_SHIFT & SPANS_MASK)};
 }

@@ -23,11 +23,18 @@ enum mark_kind {
     MARK_RESUME, /* drops the time for which profiling was stopped */
 };
 
+/* Which spans the folds keep of a frame. */
+enum span_keeping {
+    KEEP_NONE,
+    KEEP_LONGEST, /* it is no hitch, but may be among the worst of the run */
+    KEEP_ALL,
+    KEEP_CAPTURED,
+};
+
 struct mark {
     uint64_t ticks;
     enum mark_kind kind;
-    bool keep_spans; /* its timeline may be wanted */
-    bool captured;
+    enum span_keeping spans;
 };
 
 enum { MARK_CAPACITY = 1 << 17 };
@@ -38,8 +45,10 @@ struct marks {
     _Atomic uint64_t count;
     _Atomic uint64_t sealed; /* every channel is past this many; released, and acquired to reuse */
     _Atomic uint64_t merged; /* frames whose marks were dropped, for the worker to take */
-    _Atomic uint64_t keep_spans_over_ticks;
-    _Atomic double ticks_per_ns; /* for readings of CPU time, and 0 where none are taken */
+    _Atomic uint64_t keep_all_over_ticks, keep_longest_over_ticks;
+    _Atomic uint32_t frames_to_capture;
+    _Atomic uint32_t frames_asked_for; /* which start again at the program's first mark */
+    _Atomic double ticks_per_ns;       /* for readings of CPU time, and 0 where none are taken */
     _Atomic bool merging;
     _Atomic bool program_marks; /* sequentially consistent, to order it with the slots */
     _Atomic bool capture;
@@ -48,8 +57,18 @@ struct marks {
     _Atomic uint64_t slots[MARK_CAPACITY];
 };
 
+/* A late channel counts ns. A fold's time starts at the origin, and earlier stamps would be lost.
+ */
+static inline uint64_t late_stamp(const struct marks *marks, uint64_t monotonic_ns)
+{
+    return marks->origin_ticks + monotonic_ns;
+}
+
 /* Returns how many marks there are with it, or 0 where it was not added. */
 uint64_t marks_add(struct marks *marks, enum mark_kind kind, uint64_t ticks);
+
+/* Has the next `count` frames captured, starting with the one that is running. */
+void marks_capture_frames(struct marks *marks, uint32_t count);
 
 /* Promises that no later mark is before `ticks`, and returns how many marks there are. */
 uint64_t marks_pass(struct marks *marks, uint64_t ticks);

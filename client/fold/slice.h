@@ -87,6 +87,7 @@ struct slice {
     uint32_t kind;
     uint32_t root;
     uint32_t tally_count, further_count, span_count, counter_count, text_bytes;
+    uint32_t open_depth; /* how many calls are open at its end, where it has spans */
     bool spans_cut;
     bool is_own_mark; /* the channel's thread ended the frame */
 };

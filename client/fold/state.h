@@ -52,7 +52,7 @@ struct fold {
     uint64_t now;  /* time is accounted for up to here, and never goes back */
     uint64_t cuts; /* how many of the marks it has passed */
     uint64_t frame_start;
-    uint64_t span_start; /* spans are clipped to the last cut or pause */
+    uint64_t span_start; /* spans are clipped to the last pause or discarded frame */
 
     struct buffer stack;    /* the root, which is NO_PATH without an owner, then the open calls */
     uint64_t unstacked;     /* open calls that the stack had no room for */

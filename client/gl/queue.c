@@ -1,6 +1,8 @@
 #include "client/gl/queue.h"
 
+#include "client/base/order.h"
 #include "client/base/problems.h"
+#include "client/os/time.h"
 #include "client/runtime/begin.h"
 #include "client/runtime/edge.h"
 
@@ -41,7 +43,9 @@ iprof_token queue_begin(struct queue *queue, struct name *zone)
         problem_add(PROBLEM_GPU_DROP, 1);
         return 0;
     }
-    issue(queue, (struct gpu_edge){.zone = zone, .mark = marks_so_far()});
+    issue(queue, (struct gpu_edge){.zone = zone,
+                                   .mark = marks_so_far(),
+                                   .issued_ns = queue->depth == 0 ? os_monotonic_ns() : 0});
     return queue->tokens[queue->depth++] = queue->head;
 }
 
@@ -70,7 +74,7 @@ void queue_leave(struct queue *queue, iprof_token token)
 
 static void put(struct queue *queue, uint64_t body)
 {
-    edge_put(&queue->channel->ring, queue->now_ns, body);
+    edge_put(&queue->channel->ring, queue->now_stamp, body);
 }
 
 static void end_frame(struct queue *queue)
@@ -81,6 +85,20 @@ static void end_frame(struct queue *queue)
     }
 }
 
+/*
+ * Asking the driver what its clock reads would make us wait for it. But a zone began after it was
+ * issued and before now, and the GPU's gap to the one before it is known. That is taken a little
+ * short, so that a GPU clock which runs fast does not carry the zones ever later.
+ */
+static uint64_t place_outermost(const struct queue *queue, const struct gpu_edge *edge,
+                                uint64_t gap_ns)
+{
+    bool is_gap_known = queue->now_ns + NS_PER_S > edge->issued_ns;
+    uint64_t by_gap_ns =
+        is_gap_known ? smaller(queue->now_ns + gap_ns - gap_ns / 256, os_monotonic_ns()) : 0;
+    return larger(larger(by_gap_ns, edge->issued_ns), queue->now_ns);
+}
+
 /* Only a begin starts another frame, so a zone that ends just after the mark stays whole. */
 static void put_edge(struct queue *queue, const struct gpu_edge *edge, uint64_t elapsed_ns)
 {
@@ -88,11 +106,9 @@ static void put_edge(struct queue *queue, const struct gpu_edge *edge, uint64_t 
         end_frame(queue);
         queue->mark = edge->mark;
     }
-    /* A fold's time starts at the session's origin, and earlier stamps would count for nothing. */
-    if (queue->now_ns < runtime.marks->origin_ticks) {
-        queue->now_ns = runtime.marks->origin_ticks;
-    }
-    queue->now_ns += queue->finished_depth > 0 ? elapsed_ns : 0;
+    queue->now_ns = queue->finished_depth > 0 ? queue->now_ns + elapsed_ns
+                                              : place_outermost(queue, edge, elapsed_ns);
+    queue->now_stamp = late_stamp(runtime.marks, queue->now_ns);
     put(queue, event_about(edge->zone ? EVENT_BEGIN : EVENT_END, edge->zone));
     queue->finished_depth = edge->zone ? queue->finished_depth + 1 : queue->finished_depth - 1;
     queue->in_frame = true;

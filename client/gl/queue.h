@@ -8,8 +8,9 @@
 enum { QUEUED_EDGES = 1 << 15, GPU_DEPTH_LIMIT = 128 };
 
 struct gpu_edge {
-    struct name *zone; /* NULL for an end */
-    uint64_t mark;     /* of a begin: the index of the mark that ends its frame */
+    struct name *zone;  /* NULL for an end */
+    uint64_t mark;      /* of a begin: the index of the mark that ends its frame */
+    uint64_t issued_ns; /* of an outermost begin, on the monotonic clock */
     unsigned query;
 };
 
@@ -30,8 +31,9 @@ struct queue {
     uint32_t finished_depth;
     bool in_frame;
     uint64_t mark;
-    uint64_t stamp;  /* the latest, on the GPU's counter */
-    uint64_t now_ns; /* the channel's time: it runs only inside zones, and never wraps */
+    uint64_t stamp;     /* the latest, on the GPU's counter */
+    uint64_t now_ns;    /* the channel's time, on the monotonic clock as well as is known */
+    uint64_t now_stamp; /* the same, as its events carry it */
 
     int spare_count;
     unsigned spare_queries[QUEUED_EDGES];

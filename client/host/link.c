@@ -189,6 +189,17 @@ static void start_connecting(struct link *link)
     }
 }
 
+/* Nothing may follow a goodbye. A reply that finds no memory is left to the collector's deadline.
+ */
+static void serve_request(struct link *link, struct bytes message)
+{
+    struct request request;
+    if (!link->said_goodbye && wire_decode(message, &request_schema, &request, NULL, NULL)) {
+        struct reply reply = {request.id, link->serve(&request)};
+        wire_encode(&link->out, MESSAGE_REPLY, &reply_schema, &reply);
+    }
+}
+
 static bool read_reply(struct link *link, struct bytes message, struct failure *failure)
 {
     uint32_t type = wire_type(message);
@@ -199,6 +210,9 @@ static bool read_reply(struct link *link, struct bytes message, struct failure *
         }
         come_up(link, welcome.last_sequence);
         return true;
+    }
+    if (type == MESSAGE_REQUEST) {
+        serve_request(link, message);
     }
     struct sync sync;
     if (type == MESSAGE_SYNC && wire_decode(message, &sync_schema, &sync, NULL, NULL) &&

@@ -6,6 +6,7 @@
 #include "client/host/output_file.h"
 #include "client/os/dial.h"
 #include "client/send/cursor.h"
+#include "protocol/control.h"
 
 enum link_state {
     LINK_DOWN,
@@ -17,6 +18,7 @@ enum link_state {
 struct link {
     const struct settings *settings;
     const struct identity *identity;
+    enum reply_status (*serve)(const struct request *request); /* the worker sets it */
     struct output_file file;
 
     enum link_state state;

@@ -48,3 +48,10 @@ void iprof_capture(void)
         atomic_store_explicit(&runtime.marks->capture, true, memory_order_relaxed);
     }
 }
+
+void iprof_capture_frames(int count)
+{
+    if (count > 0 && thread_channel(NULL)) {
+        marks_capture_frames(runtime.marks, (uint32_t)count);
+    }
+}

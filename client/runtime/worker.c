@@ -10,6 +10,7 @@
 #include "client/os/time.h"
 #include "client/runtime/heartbeat.h"
 #include "client/runtime/pass_period.h"
+#include "client/runtime/requests.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/tap.h"
 #include "client/runtime/upkeep.h"
@@ -330,6 +331,7 @@ static struct worker *take_up_work(int fd)
     os_lock(&runtime.session_lock);
     identity_look_up(&runtime.identity);
     os_unlock(&runtime.session_lock);
+    worker->link->serve = requests_serve;
     link_open(worker->link, &runtime.settings, &runtime.identity, fd);
     return worker;
 }

@@ -192,7 +192,13 @@ static void make_single(struct session *session, const struct intake *intake, st
 {
     begin_frame(session, &frame);
     add_tallies(session, intake, slice, &frame);
-    backlog_commit(&session->backlog, frame.sequence, parts_write(&session->parts, false));
+    bool written = parts_write(&session->parts, false);
+    const struct ended_frame *ended = &session->ended[slice->mark % REMEMBERED_FRAMES];
+    if (written && (frame.flags & (FRAME_LATE | FRAME_UNFINISHED)) == FRAME_LATE &&
+        ended->has_timeline) {
+        timeline_write_late(session, &frame, intake, slice, ended->start_ticks);
+    }
+    backlog_commit(&session->backlog, frame.sequence, written);
 }
 
 static void make_own(struct session *session, const struct intake *intake, struct slice *slice)
@@ -242,7 +248,8 @@ void frames_make_own(struct session *session, uint64_t mark_count)
     }
 }
 
-static void make_programs(struct session *session, struct frame frame, struct mark mark,
+/* Returns whether it sent a timeline. */
+static bool make_programs(struct session *session, struct frame frame, struct mark mark,
                           uint64_t mark_index)
 {
     struct intake *intakes = ITEMS(struct intake, session->intakes);
@@ -268,9 +275,11 @@ static void make_programs(struct session *session, struct frame frame, struct ma
     frame.messages.items = session->remarks;
     frame.messages.count = message_count;
     bool written = parts_write(&session->parts, false);
-    if (hitches_want_timeline(&session->hitches, &frame, mark) && written) {
-        hitches_spend(&session->hitches, &frame,
-                      timeline_write(session, &frame, mark_index, mark.captured));
+    size_t most_spans = hitches_allow_spans(&session->hitches, &frame, mark);
+    if (most_spans > 0 && written) {
+        hitches_spend(
+            &session->hitches, &frame,
+            timeline_write(session, &frame, mark_index, most_spans, mark.spans == KEEP_CAPTURED));
     }
     backlog_commit(&session->backlog, frame.sequence, written);
     for (size_t i = 0; i < intake_count; i++) {
@@ -278,6 +287,7 @@ static void make_programs(struct session *session, struct frame frame, struct ma
             intake_pop(&intakes[i], session->marks);
         }
     }
+    return most_spans > 0;
 }
 
 /* A leap of the counter is in the first frame that is long enough to hold it. */
@@ -310,16 +320,18 @@ void frames_make(struct session *session, uint64_t mark_index)
         .length_ns = frame_length_ns(session, mark.ticks - session->cut_ticks),
     };
     bool dropped = mark.kind == MARK_DISCARD || mark.kind == MARK_RESUME;
+    bool has_timeline = false;
     if (!dropped) {
-        make_programs(session, frame, mark, mark_index);
+        has_timeline = make_programs(session, frame, mark, mark_index);
         uint64_t merged =
             whole ? 0 : atomic_exchange_explicit(&session->marks->merged, 0, memory_order_relaxed);
         session->merged_frames |= merged > 0;
         series->frames += whole + merged;
         series->duration_ns += frame.length_ns;
     }
-    session->ended[mark_index % REMEMBERED_FRAMES] = (struct ended_frame){
-        mark_index + 1, frame.number, frame.start_ns, frame.length_ns, frame.flags, dropped};
+    session->ended[mark_index % REMEMBERED_FRAMES] =
+        (struct ended_frame){mark_index + 1, frame.number, frame.start_ns, frame.length_ns,
+                             frame.flags,    dropped,      has_timeline,   session->cut_ticks};
     session->cut_ticks = mark.ticks;
     session->cut_ns += frame.length_ns;
     session->marked_ns = programs ? session->cut_ns : session->marked_ns;

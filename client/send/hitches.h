@@ -1,8 +1,9 @@
-/* Decides which frames send their timeline. */
+/* Decides which frames send their timeline, and with how many spans. */
 #ifndef CLIENT_SEND_HITCHES_H
 #define CLIENT_SEND_HITCHES_H
 
 #include "client/fold/marks.h"
+#include "protocol/bounds.h"
 #include "protocol/stream.h"
 
 enum timeline_mode { TIMELINE_AUTO, TIMELINE_OVER, TIMELINE_ALL, TIMELINE_OFF };
@@ -19,15 +20,21 @@ struct hitches {
     uint64_t recent_ns[RECENT_FRAMES];
     uint64_t sorted_ns[RECENT_FRAMES]; /* the same, shortest first */
     uint64_t seen;
-    double owed_bytes; /* timelines sent, less what the rate has paid off since */
-    uint64_t worst_ns; /* of those */
+    double total_ns; /* of those seen */
+    uint64_t
+        worst_ns[MAX_WORST_FRAMES]; /* of the run, as the collector ranks them; shortest first */
+
+    /* Timelines sent, less what the rate has paid off since: of slow frames, and of other worst. */
+    double owed_bytes, owed_for_worst_bytes;
+    uint64_t longest_owed_ns; /* of the slow ones */
+    bool is_for_worst;        /* the last timeline that was wanted */
 };
 
 /* Tells the folds which frames may be wanted, so that they keep no spans of the others. */
 void hitches_publish(const struct hitches *hitches, struct marks *marks, double ns_per_tick);
 
-/* Call it for each of the program's frames, in order. */
-bool hitches_want_timeline(struct hitches *hitches, const struct frame *frame, struct mark mark);
+/* Call it for each of the program's frames, in order. Returns the most spans to send, or 0. */
+size_t hitches_allow_spans(struct hitches *hitches, const struct frame *frame, struct mark mark);
 void hitches_spend(struct hitches *hitches, const struct frame *frame, size_t bytes);
 
 #endif

@@ -22,6 +22,8 @@ struct ended_frame {
     uint64_t start_ns, length_ns;
     uint32_t flags;
     bool dropped;
+    bool has_timeline;
+    uint64_t start_ticks;
 };
 
 /* What collecting has found. */

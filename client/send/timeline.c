@@ -1,16 +1,23 @@
 #include "client/send/timeline.h"
 
-enum { SPANS_IN_A_PART = 512, STALLS_IN_A_PART = 128, MAX_NOTES = 4096 };
+#include "client/base/order.h"
+
+enum { SPANS_IN_A_PART = 512, FEW_IN_A_PART = 64, MAX_NOTES = 4096, LENGTH_CLASSES = 64 * 4 };
 
 struct writer {
     struct session *session;
     const struct frame *frame;
     struct timeline part;
-    uint64_t shortest_ticks;
-    size_t note_count;
+    unsigned shortest_class; /* of the spans that are sent, */
+    size_t left_out;         /* but for this many of that class */
+    size_t start_bytes;      /* of the backlog */
+    size_t note_count, crossing_count, reading_count;
+    uint64_t late_start; /* of the frame, on a late channel's clock */
     bool failed;
     struct span spans[SPANS_IN_A_PART];
-    struct stall stalls[STALLS_IN_A_PART];
+    struct stall stalls[FEW_IN_A_PART];
+    struct crossing crossings[FEW_IN_A_PART];
+    struct counter_reading readings[FEW_IN_A_PART];
 };
 
 static void write_part(struct writer *writer, uint32_t more)
@@ -20,33 +27,58 @@ static void write_part(struct writer *writer, uint32_t more)
     writer->failed |=
         !wire_encode(&writer->session->backlog.bytes, MESSAGE_TIMELINE, &timeline_schema, &part);
     writer->part.spans.count = writer->part.stalls.count = writer->part.notes.count = 0;
+    writer->part.crossings.count = writer->part.readings.count = 0;
+}
+
+/* Four to each doubling. */
+static unsigned length_class(uint64_t ticks)
+{
+    unsigned shift = 61 - (unsigned)__builtin_clzll(ticks | 4);
+    return 4 * shift + (unsigned)(ticks >> shift);
 }
 
 /* Finds the shortest span with which all channels together stay within the limit. */
-static void choose_spans(struct writer *writer, uint64_t mark_index)
+static void choose_spans(struct writer *writer, uint64_t mark_index, size_t limit)
 {
-    size_t by_bits[65] = {0};
+    uint32_t by_class[LENGTH_CLASSES] = {0};
     const struct buffer *intakes = &writer->session->intakes;
     for (size_t i = 0; i < COUNT(struct intake, *intakes); i++) {
         struct slice *slice = intake_slice(ITEMS(struct intake, *intakes) + i, mark_index);
         for (uint32_t j = 0; slice && j < slice->span_count; j++) {
-            by_bits[64 - __builtin_clzll(slice_spans(slice)[j].length | 1)]++;
+            by_class[length_class(slice_spans(slice)[j].length)]++;
         }
         writer->part.flags |= slice && slice->spans_cut ? TIMELINE_CUT : 0U;
     }
     size_t count = 0;
-    for (unsigned bits = 63; bits > 0 && writer->shortest_ticks == 0; bits--) {
-        count += by_bits[bits];
-        if (count > MAX_TIMELINE_SPANS) {
-            writer->shortest_ticks = UINT64_C(1) << bits;
-            writer->part.flags |= TIMELINE_CUT;
-        }
+    for (unsigned class = LENGTH_CLASSES; class -- > 0 && count <= limit;) {
+        count += by_class[class];
+        writer->shortest_class = class;
     }
+    if (count > limit) {
+        writer->left_out = count - limit;
+        writer->part.flags |= TIMELINE_CUT;
+    }
+}
+
+/* Spans come in the order of their ends, so leaving out the first never orphans one that is sent.
+ */
+static bool takes_span(struct writer *writer, uint64_t ticks)
+{
+    unsigned class = length_class(ticks);
+    if (class == writer->shortest_class && writer->left_out > 0) {
+        writer->left_out--;
+        return false;
+    }
+    return class >= writer->shortest_class;
 }
 
 static uint64_t offset_ns(const struct writer *writer, uint64_t ticks)
 {
     const struct session *session = writer->session;
+    if (writer->part.flags & TIMELINE_LATE) {
+        return ticks > writer->late_start ? smaller(ticks - writer->late_start, MAX_TIME_NS - 1)
+                                          : 0;
+    }
     uint64_t ns =
         ticks > session->cut_ticks ? session_span_ns(session, ticks - session->cut_ticks) : 0;
     return ns < writer->frame->length_ns ? ns : writer->frame->length_ns;
@@ -60,17 +92,32 @@ static uint32_t channel_of(const struct catalog *catalog, const struct catalog_n
     return node->zone;
 }
 
+/* For the span that comes next in the part. */
+static void add_crossing(struct writer *writer, const struct slice *slice,
+                         const struct kept_span *span)
+{
+    bool began_before = span->start < slice->start;
+    bool goes_on = span->start + span->length == slice->end && span->depth < slice->open_depth;
+    if ((began_before || goes_on) && slice->kind == SLICE_FRAME &&
+        writer->crossing_count++ < MAX_TIMELINE_CROSSINGS) {
+        uint64_t before_ticks = began_before ? slice->start - span->start : 0;
+        writer->crossings[writer->part.crossings.count++] = (struct crossing){
+            writer->part.spans.count, session_span_ns(writer->session, before_ticks), goes_on};
+    }
+}
+
 static void add_spans(struct writer *writer, const struct intake *intake, struct slice *slice)
 {
     const struct catalog *catalog = &writer->session->catalog;
     for (uint32_t i = 0; i < slice->span_count; i++) {
         const struct kept_span *span = slice_spans(slice) + i;
-        if (span->length < writer->shortest_ticks ||
+        if (!takes_span(writer, span->length) ||
             (intake_flags(intake, span->path) & PATH_IS_LEFT_OUT)) {
             continue;
         }
         if (writer->part.spans.count == SPANS_IN_A_PART ||
-            writer->part.stalls.count == STALLS_IN_A_PART) {
+            writer->part.stalls.count == FEW_IN_A_PART ||
+            writer->part.crossings.count == FEW_IN_A_PART) {
             write_part(writer, STREAM_MORE);
         }
         uint64_t start_ns = offset_ns(writer, span->start);
@@ -78,6 +125,7 @@ static void add_spans(struct writer *writer, const struct intake *intake, struct
         if (span->path != NO_PATH) {
             const struct catalog_node *node =
                 catalog_node(catalog, intake_node(intake, span->path));
+            add_crossing(writer, slice, span);
             writer->spans[writer->part.spans.count++] = (struct span){
                 channel_of(catalog, node), node->zone, span->depth, start_ns, length_ns};
         } else if (measure_is_sparse(span->depth) && slice->root != NO_PATH) {
@@ -107,28 +155,72 @@ static void add_notes(struct writer *writer, const struct intake *intake, struct
     }
 }
 
+static void add_readings(struct writer *writer, struct slice *slice)
+{
+    for (uint32_t i = 0; i < slice->counter_count && writer->reading_count++ < MAX_NOTES; i++) {
+        const struct counter_tally *tally = slice_counters(slice) + i;
+        uint32_t id = catalog_counter_id(&writer->session->catalog, tally->name);
+        if (writer->part.readings.count == FEW_IN_A_PART) {
+            write_part(writer, STREAM_MORE);
+        }
+        if (id != 0) {
+            writer->readings[writer->part.readings.count++] =
+                (struct counter_reading){id, offset_ns(writer, tally->set_at), tally->last};
+        }
+    }
+}
+
+static void begin(struct writer *writer, uint32_t flags)
+{
+    writer->start_bytes = writer->session->backlog.bytes.size;
+    writer->part = (struct timeline){.flags = flags,
+                                     .number = writer->frame->number,
+                                     .spans = {writer->spans, 0},
+                                     .notes = {writer->session->remarks, 0},
+                                     .stalls = {writer->stalls, 0},
+                                     .crossings = {writer->crossings, 0},
+                                     .readings = {writer->readings, 0}};
+}
+
+/* Returns its bytes. Without memory for all of it, none is sent. */
+static size_t finish(struct writer *writer)
+{
+    struct buffer *bytes = &writer->session->backlog.bytes;
+    write_part(writer, 0);
+    if (writer->failed) {
+        bytes->size = writer->start_bytes;
+    }
+    return bytes->size - writer->start_bytes;
+}
+
 size_t timeline_write(struct session *session, const struct frame *frame, uint64_t mark_index,
-                      bool captured)
+                      size_t most_spans, bool captured)
 {
     struct writer writer = {.session = session, .frame = frame};
-    writer.part = (struct timeline){.flags = captured ? TIMELINE_CAPTURED : 0,
-                                    .number = frame->number,
-                                    .spans = {writer.spans, 0},
-                                    .notes = {session->remarks, 0},
-                                    .stalls = {writer.stalls, 0}};
-    size_t start = session->backlog.bytes.size;
-    choose_spans(&writer, mark_index);
+    begin(&writer, captured ? TIMELINE_CAPTURED : 0);
+    choose_spans(&writer, mark_index, most_spans);
     for (size_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
         const struct intake *intake = ITEMS(struct intake, session->intakes) + i;
         struct slice *slice = intake_slice(intake, mark_index);
         if (slice) {
             add_spans(&writer, intake, slice);
             add_notes(&writer, intake, slice);
+            add_readings(&writer, slice);
         }
     }
-    write_part(&writer, 0);
-    if (writer.failed) {
-        session->backlog.bytes.size = start;
+    return finish(&writer);
+}
+
+void timeline_write_late(struct session *session, const struct frame *frame,
+                         const struct intake *intake, struct slice *slice, uint64_t start_ticks)
+{
+    struct clock_reading known = session->calibration.last;
+    uint64_t start_ns = known.ns + session_span_ns(session, start_ticks - known.ticks);
+    struct writer writer = {
+        .session = session, .frame = frame, .late_start = late_stamp(session->marks, start_ns)};
+    if (slice->span_count > 0) {
+        begin(&writer, slice->spans_cut ? TIMELINE_LATE | TIMELINE_CUT : TIMELINE_LATE);
+        add_spans(&writer, intake, slice);
+        finish(&writer);
     }
-    return session->backlog.bytes.size - start;
 }

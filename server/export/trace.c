@@ -30,7 +30,8 @@ struct track {
     uint32_t pid, id;
     struct track *next;
     struct open_span *open_spans;
-    uint64_t written_until_ns;
+    uint64_t end_ns,
+        written_until_ns;   /* of its spans so far, and of the timelines before this one */
     uint64_t last_timeline; /* for the first of its namesakes: how many that timeline has used */
     uint32_t namesakes_used;
 };
@@ -263,7 +264,11 @@ static bool write_call(struct json *json, const struct placement *place, size_t 
         if (!take_over(track, &span, zone->name, began_ns)) {
             span.start_ns = MIN(MAX(began_ns, track->written_until_ns), span.start_ns);
         }
+    } else if (span.start_ns < track->written_until_ns) {
+        /* The GPU's zones are placed frame by frame, and so can overlap by a hair. */
+        span.start_ns = MIN(track->written_until_ns + 1, span.end_ns);
     }
+    track->end_ns = MAX(track->end_ns, span.end_ns);
     if (crossing && crossing->goes_on) {
         return keep_open(track, &span, zone->name);
     }
@@ -357,7 +362,7 @@ static bool write_timeline(struct trace *trace, const struct answer *answer,
         }
         for (size_t i = 0; i < timeline->lanes.count; i++) {
             close_old_spans(trace->json, place.tracks[i]);
-            place.tracks[i]->written_until_ns = place.start_ns + timeline->frame.length_ns;
+            place.tracks[i]->written_until_ns = place.tracks[i]->end_ns;
         }
         for (size_t i = 0; placed && i < timeline->stalls.count; i++) {
             placed = write_stall(trace, &place, &timeline->stalls.items[i]);

@@ -323,12 +323,12 @@ def trace(recorded):
 def test_a_hitch_has_every_span_of_every_channel_and_its_notes(each_api, tmp_path):
     events, frames = trace(Recorded(tmp_path, each_api, "hitch"))
     assert frames[6]["captured"] and not frames[12]["captured"] and not frames[12]["cut_short"]
-    assert all(frame["length_ms"] > 3 for n, frame in frames.items() if n != 6) and len(frames) < 12
+    assert set(frames) == set(range(1, 16))  # as they are the worst so far
     start = next(e["ts"] for e in events if e["name"] == "frame 12")
     end = start + 1000 * frames[12]["length_ms"]
     lanes = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
     inside = [e for e in events if e.get("tid") in lanes and start <= e.get("ts", -1) < end]
-    inside = [e for e in inside if e["name"] != "(iprof)"]
+    inside = [e for e in inside if e["name"] != "(iprof)" and e["cat"] != "stall"]
     assert sorted((lanes[e["tid"]], e["cat"], e["name"]) for e in inside) == [
         ("loader", "message", "loading"),
         ("loader", "note", "bricks.png"),

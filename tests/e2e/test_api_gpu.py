@@ -1,5 +1,6 @@
 """<iprof/gl.h>, on Mesa's llvmpipe and on a scripted driver."""
 
+import json
 import re
 
 import pytest
@@ -48,6 +49,22 @@ def test_real_draws_are_timed_in_the_frame_that_issued_them(gl, tmp_path, contex
         "perf.gpu info: logged twice: CPU T, GPU T",
         "perf.gpu info: scope: CPU T, GPU T",
     ]
+
+
+def test_timelines_have_the_gpus_zones_after_they_were_issued(gl, tmp_path):
+    recorded = Recorded(tmp_path, gl, "core", IPROF_TIMELINE="all", **SOFTWARE)
+    events = json.loads(recorded.text("trace"))["traceEvents"]
+    cpu, gpu, heavy = (
+        sorted((e["ts"], e.get("dur", 0)) for e in events if e["name"] == name)
+        for name in ("render", "render (GPU)", "heavy")
+    )
+    assert len(cpu) == len(gpu) == 8
+    total_ms = sum(length for _, length in gpu) / 1000
+    assert total_ms == pytest.approx(recorded.zones["render (GPU)"]["hier_ms"], abs=0.001)
+    assert all(drawn[0] > issued[0] - 100 for issued, drawn in zip(cpu, gpu))
+    assert gpu[5][0] <= heavy[0][0] and sum(heavy[0]) <= sum(gpu[5]) + 0.001
+    last_frame = max((e for e in events if e.get("cat") == "frame"), key=lambda e: e["ts"])
+    assert gpu[0][0] < last_frame["ts"]
 
 
 def test_the_stopwatches_work_with_profiling_off(gl):

@@ -1,11 +1,15 @@
 """Timelines across frame marks, with stalls, counters and the GPU."""
 
 import json
+import socket
+import subprocess
 
+import msgpack
 import pytest
 
-from support.peer import GPU, LATE, TIMELINE, Peer, ns
-from support.programs import REPORT, run
+from support.peer import GPU, LATE, MAGIC, REPLY, REQUEST, TIMELINE, WELCOME, Peer, message, ns
+from support.programs import DEADLINE_S, REPORT, compile_program, environment, run, wait_for
+from support.recorded import PROGRAMS, Recorded
 from support.top import Viewer, in_order, without
 
 BLOCKED, PREEMPTED = 4, 5
@@ -93,7 +97,77 @@ def test_top_shows_them_and_zooms_out_across_the_marks(recording):
         top.wait_for(in_order("entities", "●102"), without("●101"))
         top.press("j", "10.0 ms here, begun 15.0 ms before, and goes on")
         top.press("-", in_order("▏1─", "▏2─", "▏3─"), in_order("●101", "●102", "●103"))
-        top.wait_for("read 11.0 ms", "30.0 ms here, begun 5.00 ms before")
+        top.wait_for("read 11.0 ms", "blocked 10.0 ms", "30.0 ms here, begun 5.00 ms before")
         top.press("-")
         top.press("-", "The frames beyond these have no timeline")
         top.press("0", without("●101"), "●102")
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return compile_program(PROGRAMS / "timelines.c", tmp_path_factory.mktemp("c") / "timelines")
+
+
+def frames_in(trace):
+    events = json.loads(trace)["traceEvents"]
+    return {int(e["name"].split()[1]): e for e in events if e.get("cat") == "frame"}
+
+
+def test_a_program_captures_frames_and_its_calls_run_across_them(program, tmp_path):
+    recorded = Recorded(tmp_path, program, "captures", IPROF_TIMELINE=100_000)
+    frames = frames_in(recorded.text("trace"))
+    assert list(frames) == [3, 5, 6, 10, 11]
+    spans, counters = events_of(recorded.path)
+    ((_, _, start, length),) = [span for span in spans if span[1] == "level"]
+    ((_, at, value),) = counters
+    frame_2_ms = recorded.frames("level")[2][0]
+    assert start == pytest.approx(frames[3]["ts"] / 1000 - frame_2_ms, abs=0.003)
+    end_ms = frames[6]["ts"] / 1000 + frames[6]["args"]["length_ms"]
+    assert start + length == pytest.approx(end_ms, abs=0.003)
+    assert value == 7 and frames[5]["ts"] <= at * 1000 + 0.001 <= frames[6]["ts"] + 0.002
+
+
+def test_the_worst_frames_have_their_timelines(program, tmp_path):
+    recorded = Recorded(tmp_path, program, "uneven")
+    rows = [line.split(",") for line in recorded.text("frames").splitlines()[1:]]
+    lengths = {int(row[0]): float(row[1]) for row in rows if row[0] != "0"}
+    frames = frames_in(recorded.text("trace"))
+    assert set(sorted(lengths, key=lengths.get)[-32:]) <= set(frames) < set(lengths)
+    spans, _ = events_of(recorded.path)
+    assert ("main (off the processor)", "blocked") in {span[:2] for span in spans}
+
+
+@pytest.mark.threaded
+def test_a_key_in_top_captures_frames_of_a_running_program(program, collector):
+    def captured():
+        return frames_in(collector.report("--format", "trace").stdout)
+
+    env = environment(**collector.env, IPROF_TIMELINE=100_000)
+    with subprocess.Popen([program, "steady"], env=env, stdin=subprocess.PIPE):
+        with Viewer("--connect", collector.address) as top:
+            top.wait_for("update")
+            top.press("6", "No timeline yet")
+            top.press("c", "Capturing the timelines of 120 frames", "captured")
+        wait_for(lambda: len(captured()) >= 120)
+    frames = captured()
+    assert len(frames) == 120 == max(frames) - min(frames) + 1
+
+
+@pytest.mark.parametrize("setting,status", [("auto", 0), ("off", 3)])
+def test_a_program_checks_what_it_is_asked(program, setting, status):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(DEADLINE_S)
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        env = environment(IPROF_ADDR=address, IPROF_TIMELINE=setting)
+        with subprocess.Popen([program, "steady"], env=env, stdin=subprocess.PIPE):
+            with listener.accept()[0] as near, near.makefile("rb") as stream:
+                asked = [(1, "text"), (99, 1), (1, 0), (1, 1 << 40), (1, 5)]
+                requests = [message(REQUEST, n, 0, *fields) for n, fields in enumerate(asked)]
+                near.sendall(MAGIC + message(WELCOME, 1, 0) + b"".join(requests))
+                stream.read(len(MAGIC))
+                replies = []
+                while len(replies) < 4:
+                    fields = msgpack.unpackb(stream.read(int.from_bytes(stream.read(4), "big")))
+                    replies += [fields[1:]] if fields[0] == REPLY else []
+            listener.close()
+    assert replies == [[1, 1], [2, 2], [3, 2], [4, status]]

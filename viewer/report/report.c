@@ -113,8 +113,9 @@ static void explain_empty_trace(struct report *report)
     struct answer answer;
     if (export_ask(report->asker, &report->query, PART_TIMELINES, &report->arena, &answer, NULL) &&
         answer.timelines.count == 0 && answer.next_cursor == 0) {
-        viewer_complain(VIEWER_REPORT, "the trace is empty: timelines are kept for hitches, after "
-                                       "iprof_capture(), or with IPROF_TIMELINE=all");
+        viewer_complain(VIEWER_REPORT,
+                        "the trace is empty: timelines are kept for slow frames, after "
+                        "iprof_capture(), or with IPROF_TIMELINE=all");
     }
 }
 

@@ -168,6 +168,8 @@ IPROF_API void iprof_frame(void);
 IPROF_API void iprof_frame_discard(void);
 /* Keeps the timeline of the frame that is running. */
 IPROF_API void iprof_capture(void);
+/* Keeps the timelines of the next `count` frames to end. */
+IPROF_API void iprof_capture_frames(int count);
 
 IPROF_API void iprof_thread_name(const char *name);
 IPROF_API void iprof_message(const char *text);
@@ -301,6 +303,7 @@ IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
 #define iprof_frame() ((void)0)
 #define iprof_frame_discard() ((void)0)
 #define iprof_capture() ((void)0)
+#define iprof_capture_frames(count) IPROF_UNUSED_(count)
 #define iprof_thread_name(name) IPROF_UNUSED_(name)
 #define iprof_message(text) IPROF_UNUSED_(text)
 #define iprof_counter(name, value) (IPROF_UNUSED_(name), IPROF_UNUSED_(value))

@@ -16,8 +16,8 @@ struct drawing {
     uint64_t frame_offset_ns; /* of the frame that is being added */
     VECTOR(struct span) spans;
     VECTOR(struct crossing) crossings;
-    uint32_t earlier_crossings; /* those of the frames before it */
     VECTOR(struct stall) stalls;
+    uint32_t earlier_crossings, earlier_stalls; /* those of the frames before it */
     VECTOR(struct reading_row) readings;
     struct remarks {
         struct remark *items;
@@ -100,6 +100,21 @@ static bool add_messages(struct drawing *drawing, const struct kept_frame *frame
     return added;
 }
 
+/* A frame mark cuts a stall in two. */
+static bool continue_stall(struct drawing *drawing, const struct stall *stall)
+{
+    bool is_at_mark = stall->offset_ns == drawing->frame_offset_ns;
+    for (uint32_t i = drawing->earlier_stalls; is_at_mark && i-- > 0;) {
+        struct stall *start = &drawing->stalls.items[i];
+        if (start->channel == stall->channel && start->measure == stall->measure &&
+            start->offset_ns + start->length_ns == stall->offset_ns) {
+            start->length_ns = lesser(start->length_ns + stall->length_ns, MAX_TIME_NS);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool add_stalls(struct drawing *drawing, const struct timeline *part)
 {
     for (size_t i = 0; i < part->stalls.count; i++) {
@@ -107,6 +122,7 @@ static bool add_stalls(struct drawing *drawing, const struct timeline *part)
         stall.offset_ns = in_row(drawing, stall.offset_ns);
         if (!claim_lane(drawing, stall.channel) ||
             (stall.measure != MEASURE_BLOCKED && stall.measure != MEASURE_PREEMPTED) ||
+            continue_stall(drawing, &stall) ||
             !in_window(drawing, stall.offset_ns, stall.length_ns)) {
             continue;
         }
@@ -223,6 +239,7 @@ static bool add_frame(struct drawing *drawing, const struct kept_frame *frame)
         drawing->row->flags |= items[i].flags & (TIMELINE_CUT | TIMELINE_CAPTURED);
     }
     drawing->earlier_crossings = drawing->crossings.count;
+    drawing->earlier_stalls = drawing->stalls.count;
     bool added = make_room_for_spans(drawing, span_count);
     for (const struct timeline *part = items; added && part < items + parts.count; part++) {
         added = add_spans(drawing, part) && add_stalls(drawing, part) &&

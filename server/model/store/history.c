@@ -204,7 +204,7 @@ void series_rank_frame(struct series *series, struct kept_frame *frame, struct k
     }
     /* Automatic frames differ only by the timer's jitter, so large ones are worth little memory. */
     size_t affordable = series->session->model->health.limit_bytes / 32 / kept_frame_cost(frame);
-    if (count == WORST_FRAMES || (!series->marked && count > affordable)) {
+    if (count == MAX_WORST_FRAMES || (!series->marked && count > affordable)) {
         if (frame->length_ns <= series->worst[count - 1].frame->length_ns) {
             return;
         }

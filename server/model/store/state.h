@@ -60,7 +60,7 @@ struct message_parts {
     bool bare;
 };
 
-enum { WORST_FRAMES = 32, RECENT_FRAMES = 31 };
+enum { RECENT_FRAMES = 31 };
 
 /* Leaves a cursor room for a session's position beside it. */
 #define MAX_FRAME_NUMBER (UINT64_C(1) << 44)
@@ -120,7 +120,7 @@ struct series {
     uint64_t sequence, late_sequence, late_number; /* of the newest frames that came */
     uint64_t history_end;                          /* one past the newest number that came */
     struct recent_frames refilled;                 /* for frames that the statistics already hold */
-    struct worst_frame worst[WORST_FRAMES];        /* longest first */
+    struct worst_frame worst[MAX_WORST_FRAMES];    /* longest first */
     uint32_t worst_count;
     struct subtotal *subtotal; /* the newest, or NULL */
     uint64_t samples_since_subtotal;

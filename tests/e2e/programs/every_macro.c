@@ -62,6 +62,7 @@ static void calls(void)
     iprof_channel_close(COUNTED(channel));
     IPROF_SCOPED_CHANNEL(scoped, COUNTED("scoped"), COUNTED(1));
     iprof_capture();
+    iprof_capture_frames(2);
     iprof_frame();
     iprof_frame_discard();
 }

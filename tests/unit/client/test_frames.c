@@ -268,24 +268,24 @@ TEST(frames_that_leave_the_backlog_are_a_gap_and_stay_in_the_totals)
     assert_int_equal(run.summary.frame_ns.count + run.summary.lost_frames, FRAMES - 1);
 }
 
-TEST(only_a_slow_frame_sends_its_timeline)
+TEST(only_slow_frames_and_the_worst_so_far_send_their_timelines)
 {
-    run_frames(0, 10);
+    run_frames(0, 100);
     collect();
     begin("a");
-    at(102);
+    at(1002);
     begin("b");
-    at(130);
+    at(1030);
     end();
-    at(140);
+    at(1040);
     mark(MARK_FRAME);
     end();
-    at(150);
+    at(1050);
     mark(MARK_FRAME);
     struct answer all = ask((struct query){.parts = PART_TIMELINES});
-    assert_int_equal(all.timelines.count, 1);
-    const struct timeline_row *timeline = all.timelines.items;
-    assert_int_equal(timeline->frame.number, 10);
+    assert_int_equal(all.timelines.count, MAX_WORST_FRAMES + 1);
+    const struct timeline_row *timeline = all.timelines.items + MAX_WORST_FRAMES;
+    assert_int_equal(timeline->frame.number, 100);
     assert_int_equal(timeline->spans.count, 2);
     assert_int_equal(timeline->spans.items[0].length_ns, 40000000);
     assert_int_equal(timeline->spans.items[1].depth, 1);
@@ -297,12 +297,12 @@ TEST(a_worse_hitch_gets_through_when_the_rate_is_used_up)
 {
     struct hitches hitches = {.policy = {TIMELINE_OVER, 1000}};
     struct frame frame = {.number = 1, .length_ns = 5000};
-    struct mark slow = {.keep_spans = true};
-    assert_true(hitches_want_timeline(&hitches, &frame, slow));
+    struct mark slow = {.spans = KEEP_ALL};
+    assert_true(hitches_allow_spans(&hitches, &frame, slow));
     hitches_spend(&hitches, &frame, 100 << 20);
-    assert_false(hitches_want_timeline(&hitches, &frame, slow));
+    assert_false(hitches_allow_spans(&hitches, &frame, slow));
     frame.length_ns++;
-    assert_true(hitches_want_timeline(&hitches, &frame, slow));
+    assert_true(hitches_allow_spans(&hitches, &frame, slow));
 }
 
 int main(void)
@@ -321,7 +321,7 @@ int main(void)
         RIG_TEST(a_channel_with_its_own_frames_is_a_series),
         RIG_TEST(reconnecting_counts_nothing_twice),
         RIG_TEST(frames_that_leave_the_backlog_are_a_gap_and_stay_in_the_totals),
-        RIG_TEST(only_a_slow_frame_sends_its_timeline),
+        RIG_TEST(only_slow_frames_and_the_worst_so_far_send_their_timelines),
         RIG_TEST(a_worse_hitch_gets_through_when_the_rate_is_used_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
