@@ -87,7 +87,10 @@ static uint64_t ticks_off(const struct fold *fold, const struct reading *reading
     return elapsed - smaller(elapsed, ticks_in(fold, reading->cpu_ns - last->cpu_ns));
 }
 
-/* With switches of both kinds, each preemption is taken to be as long as this thread's tend to. */
+/*
+ * With switches of both kinds, the split is an estimate. Each preemption is taken to be as long as
+ * this thread's tend to be, and all of them no longer than it ran, as on a core that two share.
+ */
 static struct stall_amounts amounts_since_last(struct fold *fold, const struct reading *reading)
 {
     struct stalls *stalls = &fold->stalls;
@@ -96,8 +99,9 @@ static struct stall_amounts amounts_since_last(struct fold *fold, const struct r
     uint64_t preemptions = risen(stalls->last.counts.preemptions, reading->counts.preemptions);
     uint64_t preempted = off;
     if (blocks > 0) {
-        preempted = smaller(preemptions * stalls->usual_preemption,
-                            off - share_of(off, blocks, blocks + 4 * preemptions));
+        uint64_t stretch = reading->at - stalls->last.at;
+        preempted = smaller(smaller(preemptions * stalls->usual_preemption, off / 2),
+                            stretch - smaller(stretch, off));
     } else if (preemptions > 0) {
         stalls->usual_preemption = (3 * stalls->usual_preemption + off / preemptions) / 4;
     } else if (off * 100 < (reading->cpu_at - stalls->last.cpu_at) * DRIFT_PERCENT) {
