@@ -54,9 +54,8 @@ static inline void stack_measure(struct fold *fold, const struct open_call *call
 {
     assert(call->started + fold->paused_ticks <= now);
     uint64_t length = now - fold->paused_ticks - call->started;
-    if (length > tally->longest && call->level == 1) {
-        tally->longest = length;
-    }
+    /* Without a branch, which the first calls of every path in every frame would get wrong. */
+    tally->longest = larger(tally->longest, length & -(uint64_t)(call->level == 1));
     if (length >= fold->extras.shortest_span && !fold->pauses) {
         extras_add_span(&fold->extras, stack_span(fold, call, now));
     }
