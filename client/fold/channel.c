@@ -166,7 +166,7 @@ void channel_cut_through(struct channel *channel, uint64_t head, uint64_t throug
                          uint64_t patience_ticks)
 {
     struct fold *fold = &channel->fold;
-    struct reading reading;
+    struct cpu_reading reading;
     bool is_blocked;
     channel_drain_to(channel, head, through, patience_ticks);
     uint64_t now = fold->cuts < through && clock_is_running() ? clock_exact() : 0;

@@ -25,7 +25,7 @@ struct channel {
     /* From the parent process, and not yet restarted. Clearing it releases all that the restart
      * did. */
     _Atomic bool inherited;
-    struct reading reading; /* the latest of the thread that is bound to it */
+    struct cpu_reading reading; /* the latest of the thread that is bound to it */
     struct {
         uint32_t depth;
         uint32_t dropped_depth;
@@ -51,7 +51,7 @@ struct channel {
 /* For the writer: its next edge takes a first reading. */
 static inline void channel_forget_reading(struct channel *channel)
 {
-    channel->reading = (struct reading){0};
+    channel->reading = (struct cpu_reading){0};
     ring_set_deadline(&channel->ring, 0);
 }
 

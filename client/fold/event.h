@@ -38,7 +38,8 @@ enum event_kind {
     EVENT_OWNER = ESCAPED(5),     /* stamp: a thread's id; payload: enum channel_flag */
     EVENT_RELEASE = ESCAPED(6),   /* the thread has ended, or the channel is closed */
     EVENT_TEXT = ESCAPED(7),      /* payload: enum text_use; data: the text */
-    EVENT_READING = ESCAPED(8),   /* payload: 1 for the channel's first; data: a struct reading */
+    EVENT_CPU_READING =
+        ESCAPED(8), /* payload: 1 for the channel's first; data: a struct cpu_reading */
 };
 
 enum { MAX_EVENT_DATA_BYTES = MAX_NAME_BYTES };
@@ -103,7 +104,8 @@ static inline struct name *event_name(uint64_t body)
 static inline bool event_is_timed(uint64_t body)
 {
     enum event_kind kind = event_kind_of(body);
-    return kind != EVENT_NONE && kind != EVENT_DATA && kind != EVENT_OWNER && kind != EVENT_READING;
+    return kind != EVENT_NONE && kind != EVENT_DATA && kind != EVENT_OWNER &&
+           kind != EVENT_CPU_READING;
 }
 
 /* How many slots an event with so much data takes. */

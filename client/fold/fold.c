@@ -67,7 +67,7 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
 {
     uint64_t payload = event_payload(body);
     double value;
-    struct reading reading;
+    struct cpu_reading reading;
     switch (event_kind_of(body)) {
     case EVENT_BEGIN:
         stack_begin(fold, (uintptr_t)event_name(body), ring_token(fold->tail));
@@ -114,7 +114,7 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
     case EVENT_OWNER:
         owner_arrive(fold, (uint32_t)stamp, (uint32_t)payload);
         break;
-    case EVENT_READING:
+    case EVENT_CPU_READING:
         memcpy(&reading, fold->data, sizeof reading);
         stalls_take_reading(fold, reading, payload);
         owner_declare(fold, STALL_MEASURES);

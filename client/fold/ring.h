@@ -45,7 +45,7 @@ struct ring {
     /* The writer's line. It has a copy of `events`, which the fold would keep taking away. */
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t cursor; /* relaxed */
     char *writers_events;
-    _Atomic uint64_t deadline; /* relaxed. An edge with a later stamp is slow: see reading.h */
+    _Atomic uint64_t deadline; /* relaxed. An edge with a later stamp is slow: see cpu_reading.h */
     /*
      * The position at which the ring is full, one slot short of a lap past the fold. The fold
      * releases it as it frees slots, and the writer acquires it to open them.

@@ -77,9 +77,9 @@ void stalls_pass(struct fold *fold, struct gap gap)
     give(fold, gap, share);
 }
 
-static uint64_t ticks_off(const struct fold *fold, const struct reading *reading)
+static uint64_t ticks_off(const struct fold *fold, const struct cpu_reading *reading)
 {
-    const struct reading *last = &fold->stalls.last;
+    const struct cpu_reading *last = &fold->stalls.last;
     if (reading->cpu_at <= last->cpu_at || reading->cpu_ns < last->cpu_ns) {
         return 0;
     }
@@ -91,7 +91,7 @@ static uint64_t ticks_off(const struct fold *fold, const struct reading *reading
  * With switches of both kinds, the split is an estimate. Each preemption is taken to be as long as
  * this thread's tend to be, and all of them no longer than it ran, as on a core that two share.
  */
-static struct stall_amounts amounts_since_last(struct fold *fold, const struct reading *reading)
+static struct stall_amounts amounts_since_last(struct fold *fold, const struct cpu_reading *reading)
 {
     struct stalls *stalls = &fold->stalls;
     uint64_t off = ticks_off(fold, reading);
@@ -163,7 +163,7 @@ static void deal(struct fold *fold, struct stall_amounts left, uint64_t until)
     }
 }
 
-void stalls_take_reading(struct fold *fold, struct reading reading, bool is_first)
+void stalls_take_reading(struct fold *fold, struct cpu_reading reading, bool is_first)
 {
     struct stalls *stalls = &fold->stalls;
     if (is_first || reading.thread != stalls->last.thread) {
@@ -196,7 +196,7 @@ void stalls_take_reading(struct fold *fold, struct reading reading, bool is_firs
 }
 
 bool stalls_read_from_outside(const struct fold *fold, uint64_t mark_ticks, uint64_t now,
-                              struct reading *reading, bool *is_blocked)
+                              struct cpu_reading *reading, bool *is_blocked)
 {
     const struct stalls *stalls = &fold->stalls;
     *reading = stalls->last;
@@ -222,7 +222,7 @@ bool stalls_read_from_outside(const struct fold *fold, uint64_t mark_ticks, uint
     return true;
 }
 
-void stalls_take_outside_reading(struct fold *fold, struct reading reading, bool is_blocked)
+void stalls_take_outside_reading(struct fold *fold, struct cpu_reading reading, bool is_blocked)
 {
     stalls_take_reading(fold, reading, false);
     /* The rest of a block that has not ended must show as one at the next reading too. */

@@ -34,14 +34,14 @@ static inline bool stalls_are_ahead(const struct fold *fold)
 void stalls_pass(struct fold *fold, struct gap gap);
 
 /* A first reading, or one from another channel of the thread, is only something to count from. */
-void stalls_take_reading(struct fold *fold, struct reading reading, bool is_first);
+void stalls_take_reading(struct fold *fold, struct cpu_reading reading, bool is_first);
 
 /*
  * For a thread that has had no edge since well before the mark at `mark_ticks`, and so took no
  * reading: takes one for it, at `now`. Returns false where none is needed or to be had.
  */
 bool stalls_read_from_outside(const struct fold *fold, uint64_t mark_ticks, uint64_t now,
-                              struct reading *reading, bool *is_blocked);
-void stalls_take_outside_reading(struct fold *fold, struct reading reading, bool is_blocked);
+                              struct cpu_reading *reading, bool *is_blocked);
+void stalls_take_outside_reading(struct fold *fold, struct cpu_reading reading, bool is_blocked);
 
 #endif

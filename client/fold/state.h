@@ -2,11 +2,11 @@
 #ifndef CLIENT_FOLD_STATE_H
 #define CLIENT_FOLD_STATE_H
 
+#include "client/fold/cpu_reading.h"
 #include "client/fold/event.h"
 #include "client/fold/extras.h"
 #include "client/fold/marks.h"
 #include "client/fold/paths.h"
-#include "client/fold/reading.h"
 
 enum {
     STACK_LIMIT = (1 << 20) + 4096,
@@ -37,7 +37,7 @@ struct stall_amounts {
 
 struct stalls {
     uint64_t shortest_gap; /* that is noted; UINT64_MAX on a channel without readings */
-    struct reading last;
+    struct cpu_reading last;
     struct stall_amounts ahead; /* what lies between the fold's time and that reading's */
     uint64_t usual_preemption;
     uint32_t waiting_path; /* where the thread last was blocked and nothing else */

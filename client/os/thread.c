@@ -192,8 +192,7 @@ static void *run_own_thread(void *argument)
     replace_own_id(0, os_thread_id());
     thread->run();
     replace_own_id(os_thread_id(), 0);
-    atomic_fetch_add_explicit(&ended_cpu_ns, os_cpu_ns_of_thread(os_thread_id()),
-                              memory_order_relaxed);
+    atomic_fetch_add_explicit(&ended_cpu_ns, os_own_cpu_ns(), memory_order_relaxed);
     atomic_fetch_sub_explicit(&own_threads, 1, memory_order_relaxed);
     sanitizer_look_back();
     os_wake(&thread->returns);

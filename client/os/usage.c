@@ -29,6 +29,11 @@ static uint64_t read_cpu_clock(clockid_t clock)
     return ns;
 }
 
+uint64_t os_own_cpu_ns(void)
+{
+    return read_cpu_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 /* As pthread_getcpuclockid numbers it, which would need a pthread_t that is still valid. */
 uint64_t os_cpu_ns_of_thread(uint32_t id)
 {

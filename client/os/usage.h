@@ -14,6 +14,7 @@ struct thread_counts {
 
 /* One system call each, and safe in a signal handler. False or 0 where the system refuses. */
 bool os_own_counts(struct thread_counts *counts);
+uint64_t os_own_cpu_ns(void);
 uint64_t os_cpu_ns_of_thread(uint32_t id);
 uint64_t os_cpu_ns_of_process(void);
 

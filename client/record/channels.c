@@ -2,8 +2,8 @@
 #include "client/base/problems.h"
 #include "client/os/memory.h"
 #include "client/runtime/begin.h"
+#include "client/runtime/cpu_readings.h"
 #include "client/runtime/edge.h"
-#include "client/runtime/readings.h"
 
 /* A handle is a number: one that outlives its channel is then found out, and points at nothing. */
 static iprof_channel *handle_of(struct channel *channel)
@@ -84,7 +84,7 @@ iprof_channel *iprof_channel_bind(iprof_channel *handle)
     this_thread.bound = to;
     this_thread.ring = to ? to->entry : &closed_ring;
     if (to) {
-        readings_hand_over(from, to);
+        cpu_readings_hand_over(from, to);
     }
     tell_bound(to, EVENT_RESUME, in_realtime);
     if (handle) {

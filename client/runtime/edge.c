@@ -1,7 +1,7 @@
 #include "client/runtime/edge.h"
 
+#include "client/runtime/cpu_readings.h"
 #include "client/runtime/put.h"
-#include "client/runtime/readings.h"
 #include "client/runtime/realtime.h"
 
 uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body)
@@ -49,7 +49,7 @@ static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, str
                          : realtime_put(channel, stamp, body);
     }
     if (event_is_timed(body)) {
-        readings_put_if_due(channel, stamp);
+        cpu_readings_put_if_due(channel, stamp);
     }
     uint64_t position = put_with_data(channel, stamp, body, data);
     if (own_threads_are_due()) {

@@ -3,7 +3,7 @@
 #include "client/base/problems.h"
 #include "client/fold/ring.h"
 #include "client/os/thread.h"
-#include "client/runtime/readings.h"
+#include "client/runtime/cpu_readings.h"
 #include "client/runtime/ticker.h"
 
 /* Times the steps of real edges on a ring that nobody reads. The best round had no interruption. */
@@ -40,7 +40,7 @@ bool heartbeat_write(const struct session *session, struct buffer *out)
                        COUNT(struct open_zone, session->open_zones)},
     };
     heartbeat.own_cpu_ns =
-        os_own_threads_cpu_ns() + session_span_ns(session, readings_cost_ticks());
+        os_own_threads_cpu_ns() + session_span_ns(session, cpu_readings_cost_ticks());
     uint64_t cpu_ns = os_cpu_ns_of_process();
     heartbeat.process_cpu_ns = cpu_ns - smaller(cpu_ns, session->first_cpu_ns);
     heartbeat.cycles_per_second =

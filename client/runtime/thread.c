@@ -5,8 +5,8 @@
 #include "client/os/process.h"
 #include "client/os/thread.h"
 #include "client/runtime/begin.h"
+#include "client/runtime/cpu_readings.h"
 #include "client/runtime/put.h"
-#include "client/runtime/readings.h"
 #include "client/runtime/upkeep.h"
 
 void thread_hold(struct channel *custom)
@@ -29,7 +29,7 @@ static void on_thread_exit(void *unused)
     (void)unused;
     struct guard guard = guard_enter();
     if (this_thread.bound && runtime_begin()) {
-        readings_put_if_due(this_thread.bound, clock_now());
+        cpu_readings_put_if_due(this_thread.bound, clock_now());
         if (this_thread.bound != this_thread.own) {
             put_on_entry(this_thread.bound, clock_now(), event_body(EVENT_PAUSE, PAUSE_UNBOUND));
             thread_let_go(this_thread.bound);
@@ -92,7 +92,7 @@ static void attach(struct name *name)
         put_on_ring(channel, clock_now(), event_body(EVENT_PAUSE, PAUSE_UNBOUND));
     } else {
         this_thread.bound = channel;
-        readings_put_if_due(channel, clock_now());
+        cpu_readings_put_if_due(channel, clock_now());
     }
     bool told_of_exit = os_watch_thread_exit(false);
     atomic_store_explicit(&channel->thread_ending, this_thread.ending || !told_of_exit,

@@ -8,15 +8,16 @@ from pathlib import Path
 from bench.harness import PROGRAMS, Table, interleave, ratios
 from bench.zone_cost import FLAT_FRAMES, IPROF_FLAGS, IPROF_INCLUDE, PACED_FRAMES
 from bench.zone_cost import Result, build, column, measure, seconds
+from support import cpu_time
 from support.collector import Collector, ReservedPort
-from support.programs import BUILD, CC, ROOT, run
+from support.programs import BUILD, CC, ROOT, compile_program, report_json, run
 
 ZONE_COST, CLIENT_COST = PROGRAMS / "zone_cost", PROGRAMS / "client_cost"
 PATTERNS = {"mixed": "eight zones, mixed", "one": "one zone, repeated"}
 THREAD_TARGETS = {"mixed": 1.12, "one": 1.06}
 ALL_CPU_TARGET = 1.5
 # One run of bursts differs from the next by more than the variants do.
-PACED_ROUNDS, FLAT_ROUNDS = 9, 5
+PACED_ROUNDS, FLAT_ROUNDS = 7, 5
 
 
 def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
@@ -42,6 +43,9 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
             costs = column(results[f"{pattern} {linking}"], "zone")
             what = f"{title}: on the thread, paced, {linking}"
             table.row(what, costs, at_most=THREAD_TARGETS[pattern])
+        if pattern == "mixed":
+            whole = column(results["mixed static"], "zone_in_order")
+            table.row("  static, with the cost of their order on both sides", whole)
         table.row("  on the thread, flat out", column(results[pattern], "zone"))
         all_cpu = column(results[pattern], "all")
         table.row("  all CPU with the collector, flat out", all_cpu, at_most=ALL_CPU_TARGET)
@@ -61,6 +65,36 @@ def physics_rows(table: Table, collector: Collector) -> None:
     table.row("Chipmunk: zones in its callbacks, in a step", column(results, "zones"), "")
     table.row("  a zone, on the thread", column(results, "zone"))
     table.row("  a step, to one without zones", column(results, "slowdown"))
+
+
+def cpu_time_rows(table: Table, folder: Path) -> None:
+    """Where a zone both blocks and is preempted, the counts of switches give only the sum."""
+    program = compile_program(cpu_time.SOURCE, folder / "cpu_time", "-D_GNU_SOURCE")
+    for mode in cpu_time.MODES:
+        zones = cpu_time.measure(folder, program, mode, 100, 1000)
+        points = [cpu_time.points_off(pair, "blocked", "preempted") for pair in zones.values()]
+        del zones["compute and sleep"]
+        for part in ("blocked", "preempted"):
+            points += [cpu_time.points_off(pair, part) for pair in zones.values()]
+        what = f"CPU, blocked, preempted: the worst share, {mode}"
+        table.row(what, [max(points)], "points", at_most=5)
+
+
+def reported_cost(folder: Path, zones: int, sleepers: int) -> float:
+    """The cost that iprof reports, to the CPU time that it really adds."""
+    command, path = (PROGRAMS / "known_cost", zones, sleepers), folder / "cost.iprof"
+    plain_ns = float(run(*command, env={"IPROF_ENABLE": 0}).stdout)
+    profiled_ns = float(run(*command, env={"IPROF_FILE": path}).stdout)
+    share: float = report_json(path)["cost"]["share"]
+    path.unlink()
+    return share / (1 - plain_ns / profiled_ns)
+
+
+def honest_cost_rows(table: Table, folder: Path) -> None:
+    for zones, sleepers in ((50_000, 0), (50_000, 32), (5000, 0), (50, 32)):
+        factors = [reported_cost(folder, zones, sleepers) for _ in range(3)]
+        what = f"reported cost to real: {zones:,} zones, {sleepers} idle threads"
+        table.row(what, factors, at_most=1.5, at_least=1 / 1.5)
 
 
 def figure(what: str, collector: Collector) -> float:
@@ -95,6 +129,8 @@ def main() -> None:
             folder = Path(name)
             zone_rows(table, collector, folder)
             physics_rows(table, collector)
+            cpu_time_rows(table, folder)
+            honest_cost_rows(table, folder)
             marks = [figure("marks", collector) for _ in range(3)]
             table.row("iprof_frame() with 60,000 zones, to a zone", marks, at_most=5)
             wire = [bytes_for_a_node(folder)]

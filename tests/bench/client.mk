@@ -1,5 +1,6 @@
 zone_cost_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
 client_cost_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
+known_cost_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
 physics_cost_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
 physics_cost_BENCH_LIBS := -lchipmunk
 TEST_PACKAGES += libchipmunk-dev

@@ -49,6 +49,8 @@ def measure(
         on_result()
     assert process.returncode == 0
     result["zone"] = result["zone_ns"] / result["floor_ns"]
+    order_ns = result["order_ns"]
+    result["zone_in_order"] = (result["zone_ns"] + order_ns) / (result["floor_ns"] + order_ns)
     result["all"] = (result["cpu_ns"] + received_ns) / result["zones"] / result["floor_ns"]
     return result
 

@@ -145,19 +145,19 @@ static void sleep_a_frame(void)
 
 struct result {
     bool marks;
-    double floor_ns, zone_ns;
+    double floor_ns, order_ns, zone_ns;
     double own_cpu_ns; /* this thread's, for all but its zones and marks */
 };
 
 static void run_paced(struct result *result)
 {
-    static double floors[MOST_FRAMES], costs[MOST_FRAMES];
+    static double floors[MOST_FRAMES], orders[MOST_FRAMES], costs[MOST_FRAMES];
     double start_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
     double profiled_ns = 0;
     for (long i = 0; i < frames; i++) {
         floors[i] = time_floor(BURST);
-        double order_ns = time_order(i, floors[i]);
-        costs[i] = time_zones(i) - order_ns;
+        orders[i] = time_order(i, floors[i]);
+        costs[i] = time_zones(i) - orders[i];
         double mark_start_ns = now_ns(CLOCK_MONOTONIC);
         END_FRAME();
         profiled_ns += costs[i] * BURST + now_ns(CLOCK_MONOTONIC) - mark_start_ns;
@@ -165,6 +165,7 @@ static void run_paced(struct result *result)
     }
     result->own_cpu_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns - profiled_ns;
     result->floor_ns = median(floors, (size_t)frames);
+    result->order_ns = median(orders, (size_t)frames);
     result->zone_ns = median(costs, (size_t)frames);
 }
 
@@ -178,9 +179,9 @@ static void run_flat(struct result *result)
         orders[i] = time_order(i, floors[i]);
     }
     result->floor_ns = median(floors, FLOOR_BURSTS);
-    double order_ns = median(orders, FLOOR_BURSTS);
+    result->order_ns = median(orders, FLOOR_BURSTS);
     double count = (double)(frames * BURST);
-    result->own_cpu_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns + order_ns * count;
+    result->own_cpu_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns + result->order_ns * count;
     start_ns = now_ns(CLOCK_MONOTONIC);
     for (long i = 0; i < frames; i++) {
         time_zones(i);
@@ -188,7 +189,7 @@ static void run_flat(struct result *result)
             END_FRAME();
         }
     }
-    result->zone_ns = (now_ns(CLOCK_MONOTONIC) - start_ns) / count - order_ns;
+    result->zone_ns = (now_ns(CLOCK_MONOTONIC) - start_ns) / count - result->order_ns;
 }
 
 static void *run(void *result)
@@ -220,8 +221,8 @@ int main(int count, char **words)
     puts("warm");
     fflush(stdout);
 
-    struct result first = {true, 0, 0, 0};
-    struct result second = {false, 0, 0, 0};
+    struct result first = {true, 0, 0, 0, 0};
+    struct result second = {false, 0, 0, 0, 0};
     double start_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
     pthread_t other;
     if (two_threads && pthread_create(&other, NULL, run, &second) != 0) {
@@ -233,9 +234,9 @@ int main(int count, char **words)
     }
     double cpu_ns =
         now_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns - first.own_cpu_ns - second.own_cpu_ns;
-    printf(
-        "{\"floor_ns\": %f, \"zone_ns\": %f, \"cpu_ns\": %f, \"zones\": %ld, \"peak_kib\": %ld}\n",
-        first.floor_ns, first.zone_ns > second.zone_ns ? first.zone_ns : second.zone_ns, cpu_ns,
-        frames * BURST * (two_threads ? 2 : 1), peak_resident_kib());
+    printf("{\"floor_ns\": %f, \"zone_ns\": %f, \"order_ns\": %f, \"cpu_ns\": %f, "
+           "\"zones\": %ld, \"peak_kib\": %ld}\n",
+           first.floor_ns, first.zone_ns > second.zone_ns ? first.zone_ns : second.zone_ns,
+           first.order_ns, cpu_ns, frames * BURST * (two_threads ? 2 : 1), peak_resident_kib());
     return fflush(stdout);
 }

@@ -1,5 +1,5 @@
 /*
- * cpu_time alone|crowded|beside|fibers ROUNDS [LONGEST_SLEEP_MS]
+ * cpu_time alone|crowded|beside|fibers|realtime ROUNDS [LONGEST_SLEEP_MS]
  *
  * Runs zones that compute, sleep, fault and wait on a mutex. It also reads the thread's CPU clock
  * and counts at every edge, and prints what that gives for each zone as JSON.
@@ -7,6 +7,7 @@
  *   crowded  a busy process shares its core
  *   beside   another thread marks the frames, so that marks fall inside the zones
  *   fibers   each zone is on a channel of its own, which the thread binds in turn
+ *   realtime the same, with real-time channels
  */
 #include <iprof/iprof.h>
 #include <pthread.h>
@@ -102,6 +103,14 @@ static void *hold_when_asked(void *unused)
     return unused;
 }
 
+static void *wait_for_ever(void *unused)
+{
+    IPROF_ZONE("wait for ever");
+    sem_post(&held);
+    pause();
+    return unused;
+}
+
 static void wait_on_mutex(double ms)
 {
     (void)ms;
@@ -179,16 +188,21 @@ int main(int count, char **words)
 {
     rounds = strtol(words[2], NULL, 10);
     zones[ZONES - 1].ms = count > 3 ? strtod(words[3], NULL) : zones[ZONES - 1].ms;
-    has_fibers = strcmp(words[1], "fibers") == 0;
+    unsigned flags = strcmp(words[1], "realtime") == 0 ? IPROF_REALTIME : 0;
+    has_fibers = flags || strcmp(words[1], "fibers") == 0;
     marks_itself = strcmp(words[1], "beside") != 0;
     pid_t neighbour = strcmp(words[1], "crowded") == 0 ? share_core() : 0;
     prctl(PR_SET_TIMERSLACK, 1);
     sem_init(&wanted, 0, 0);
     sem_init(&held, 0, 0);
     pthread_t thread;
+    pthread_create(&thread, NULL, wait_for_ever, NULL);
+    pthread_detach(thread);
+    sem_wait(&held);
     pthread_create(&thread, NULL, hold_when_asked, NULL);
+    pthread_detach(thread);
     for (int i = 0; has_fibers && i < ZONES; i++) {
-        zones[i].fiber = iprof_channel_open(zones[i].name, 0);
+        zones[i].fiber = iprof_channel_open(zones[i].name, flags);
     }
     pthread_create(&thread, NULL, run_rounds, NULL);
     while (!marks_itself && !done) {

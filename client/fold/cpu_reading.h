@@ -11,8 +11,8 @@
  * the cost. It also keeps the scheduler from preempting right there, at the edge of a zone, which
  * it does when a reading of the clock shows it that the thread's slice is used up.
  */
-#ifndef CLIENT_FOLD_READING_H
-#define CLIENT_FOLD_READING_H
+#ifndef CLIENT_FOLD_CPU_READING_H
+#define CLIENT_FOLD_CPU_READING_H
 
 #include "client/os/usage.h"
 
@@ -23,8 +23,8 @@ enum {
     CPU_CLOCK_PERIOD_NS = 10 * 1000 * 1000,
 };
 
-/* The data of an EVENT_READING. All zero is none. */
-struct reading {
+/* The data of an EVENT_CPU_READING. All zero is none. */
+struct cpu_reading {
     uint64_t at;     /* in ticks */
     uint64_t cpu_at; /* when the CPU clock was last read, */
     uint64_t cpu_ns; /* and what it said */
@@ -36,6 +36,7 @@ struct reading {
  * Updates the calling thread's last reading if an edge at `stamp` is to take one, having passed
  * `deadline`. Returns whether it did. Safe in a signal handler.
  */
-bool reading_renew(struct reading *last, uint64_t stamp, uint64_t deadline, double ticks_per_ns);
+bool cpu_reading_renew(struct cpu_reading *last, uint64_t stamp, uint64_t deadline,
+                       double ticks_per_ns);
 
 #endif

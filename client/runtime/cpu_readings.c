@@ -1,4 +1,4 @@
-#include "client/runtime/readings.h"
+#include "client/runtime/cpu_readings.h"
 
 #include "client/base/clock.h"
 #include "client/host/guard.h"
@@ -12,12 +12,12 @@ enum { LONGEST_READING_NS = 20 * 1000 };
 
 static void put_reading(struct channel *channel, bool is_first)
 {
-    struct reading reading = channel->reading;
-    put_with_data(channel, reading.at, event_body(EVENT_READING, is_first),
+    struct cpu_reading reading = channel->reading;
+    put_with_data(channel, reading.at, event_body(EVENT_CPU_READING, is_first),
                   (struct bytes){(const char *)&reading, sizeof reading});
 }
 
-void readings_put_if_due(struct channel *channel, uint64_t stamp)
+void cpu_readings_put_if_due(struct channel *channel, uint64_t stamp)
 {
     struct ring *ring = &channel->ring;
     uint64_t deadline = ring_deadline(ring);
@@ -33,7 +33,7 @@ void readings_put_if_due(struct channel *channel, uint64_t stamp)
     }
     ring_set_deadline(ring, stamp + (uint64_t)(CHECK_NS * ticks_per_ns));
     bool is_first = channel->reading.thread == 0;
-    if (reading_renew(&channel->reading, stamp, deadline, ticks_per_ns)) {
+    if (cpu_reading_renew(&channel->reading, stamp, deadline, ticks_per_ns)) {
         uint64_t cost =
             smaller(clock_exact() - stamp, (uint64_t)(LONGEST_READING_NS * ticks_per_ns));
         atomic_fetch_add_explicit(&channel->reading_ticks, cost, memory_order_relaxed);
@@ -41,7 +41,7 @@ void readings_put_if_due(struct channel *channel, uint64_t stamp)
     }
 }
 
-void readings_hand_over(const struct channel *from, struct channel *to)
+void cpu_readings_hand_over(const struct channel *from, struct channel *to)
 {
     if (!from || from->reading.thread == 0 || to->entry != &to->ring ||
         from->entry != &from->ring) {
@@ -56,7 +56,7 @@ void readings_hand_over(const struct channel *from, struct channel *to)
     }
 }
 
-uint64_t readings_cost_ticks(void)
+uint64_t cpu_readings_cost_ticks(void)
 {
     uint64_t ticks = 0;
     for (uint32_t i = 0; i < channels_count(); i++) {
