@@ -49,7 +49,8 @@ class Table:
             met = (at_most is None or median <= at_most) and (
                 at_least is None or median >= at_least
             )
-            target = f"<= {at_most:g}" if at_most is not None else f">= {at_least:g}"
+            bounds = (">=", at_least), ("<=", at_most)
+            target = ", ".join(f"{sign} {bound:.3g}" for sign, bound in bounds if bound is not None)
             verdict = f"target {target}: {'met' if met else 'MISSED'}"
             self.missed |= not met
         print(f"  {what:<58} {median:>9.3f} {unit:<5} {spread:<22} {verdict}".rstrip(), flush=True)

@@ -75,6 +75,31 @@ TEST(a_full_ring_refuses_events_and_overwrites_none)
     assert_int_equal(ring_room(&trial.ring), CAPACITY - 1);
 }
 
+TEST(a_long_event_is_written_whole_or_not_at_all_also_around_the_end)
+{
+    const struct bytes data = {"nine byte", 9};
+    const uint64_t body = event_body(EVENT_TEXT, TEXT_NOTE);
+    assert_int_equal(event_kind_of(body), EVENT_TEXT);
+    assert_int_equal(event_payload(body), TEXT_NOTE);
+    for (uint64_t offset = 0; offset < CAPACITY; offset++) {
+        start(offset);
+        assert_true(write_event(EVENT_END));
+        assert_false(ring_put_long(&trial.ring, 5, body, data));
+        assert_int_equal(ring_room(&trial.ring), CAPACITY - 2);
+        read_events();
+        assert_true(ring_put_long(&trial.ring, 5, body, data));
+        assert_false(write_event(EVENT_END));
+        uint64_t parts[2];
+        for (uint64_t i = 0; i < 2; i++) {
+            const struct event *slot = ring_slot(&trial.ring, trial.tail + 1 + i);
+            assert_int_equal(event_read_body(slot), EVENT_DATA);
+            parts[i] = event_read_stamp(slot);
+        }
+        assert_int_equal(event_read_body(ring_slot(&trial.ring, trial.tail)), body);
+        assert_string_equal((const char *)parts, data.data);
+    }
+}
+
 TEST(void_claims_leave_no_gap)
 {
     start(0);
@@ -170,7 +195,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(positions_rise_over_the_laps),
         cmocka_unit_test(a_full_ring_refuses_events_and_overwrites_none),
+        cmocka_unit_test(a_long_event_is_written_whole_or_not_at_all_also_around_the_end),
         cmocka_unit_test(void_claims_leave_no_gap),
-        cmocka_unit_test(a_restart_leaves_no_event_and_repeats_no_index), STEPPING_TESTS};
+        cmocka_unit_test(a_restart_leaves_no_event_and_repeats_no_index),
+        STEPPING_TESTS};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

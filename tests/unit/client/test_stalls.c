@@ -28,6 +28,8 @@ static int set_up(void **state)
     rig_set_up(state);
     rig.session->splits_time = true;
     session_calibrate(rig.session);
+    rig.session->hitches.policy.mode = TIMELINE_ALL;
+    hitches_publish(&rig.session->hitches, rig.marks, 1);
     /* The counts are about to wrap around. */
     reading = (struct cpu_reading){
         .cpu_ns = 1, .counts = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, .thread = 100};
@@ -104,8 +106,6 @@ TEST(a_wait_across_marks_gives_each_frame_its_share)
 {
     begin("waits");
     mark_from_another_thread(10);
-    atomic_store(&rig.marks->keep_all_over_ticks, 0);
-    rig.session->hitches.policy.mode = TIMELINE_ALL;
     mark_from_another_thread(30);
     read_at(40, 4, (struct thread_counts){.blocks = 1});
     end();
@@ -156,7 +156,7 @@ TEST(a_fiber_is_blocked_until_a_thread_runs_it)
     end();
     put(EVENT_PAUSE, PAUSE_UNBOUND);
     mark_from_another_thread(20);
-    struct answer answer = ask((struct query){.parts = PART_ZONES, .channel = "fiber"});
+    struct answer answer = ask_all(SCOPE_RUN, 0);
     assert_split(answer, "job", 3, 0, 0);
     assert_split(answer, "(outside)", 0, 17, 0);
 }
