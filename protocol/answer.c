@@ -83,6 +83,11 @@ INNER_SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info),
 INNER_SCHEMA(counter_row, FIELD(counter_row, name), FIELD(counter_row, last),
              FIELD(counter_row, min), FIELD(counter_row, max), REALS_FIELD(counter_row, history));
 
+INNER_SCHEMA(thread_row, FIELD(thread_row, name), FIELD(thread_row, thread),
+             FIELD(thread_row, session), STRUCT_FIELD(thread_row, figures, figures),
+             FIELD(thread_row, working_ns), REALS_FIELD(thread_row, working),
+             REALS_FIELD(thread_row, blocked), REALS_FIELD(thread_row, preempted));
+
 INNER_SCHEMA(message_row, FIELD(message_row, frame), FIELD(message_row, unix_ns),
              FIELD(message_row, channel), FIELD(message_row, text), FIELD(message_row, session));
 
@@ -104,4 +109,5 @@ SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        LIST_FIELD(answer, frame_zones, zone_info, 0), LIST_FIELD(answer, counters, counter_row, 0),
        LIST_FIELD(answer, messages, message_row, 0), STRUCT_FIELD(answer, message_window, window),
        LIST_FIELD(answer, open_zones, open_zone_row, 0), BYTES_FIELD(answer, recording),
-       FIELD(answer, next_cursor), PACKED_FIELD(answer, opened_paths, 1, 0));
+       FIELD(answer, next_cursor), PACKED_FIELD(answer, opened_paths, 1, 0),
+       LIST_FIELD(answer, threads, thread_row, 0));

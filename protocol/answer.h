@@ -237,6 +237,18 @@ struct counter_row {
     LIST(double) history;  /* for each column, its value at the column's frame */
 };
 
+/* One channel. The newest session's come first; in each, main, and then by name in natural order.
+ */
+struct thread_row {
+    const char *name;
+    uint32_t thread; /* 0 for a channel that is no thread's own */
+    uint64_t session;
+    struct figures figures; /* self time is all of its time; it has no hier forms */
+    double working_ns;      /* in zones that do not wait */
+    /* For each column, shares of its time in that frame. `working` is -1 where it had none. */
+    LIST(double) working, blocked, preempted;
+};
+
 struct message_row {
     uint64_t frame;
     uint64_t unix_ns;
@@ -293,6 +305,8 @@ struct answer {
 
     /* What TREE_HOTTEST or TREE_TO_ZONE opened, outermost first, and then the path they led to. */
     LIST(uint64_t) opened_paths;
+
+    LIST(struct thread_row) threads;
 };
 
 extern const struct schema answer_schema;

@@ -17,4 +17,5 @@ SCHEMA(query, FIELD(query, id), FIELD(query, parts), STRUCT_FIELD(query, selecti
        PACKED_FIELD(query, open_paths, 1, 0), FIELD(query, min_share),
        STRUCT_FIELD(query, axis, axis), FIELD(query, row_columns), FIELD(query, window_offset_ns),
        FIELD(query, window_length_ns), FIELD(query, resolution_ns), FIELD(query, cursor),
-       FIELD(query, whole_run), PACKED_FIELD(query, quantities, 1, 0), FIELD(query, neighbours));
+       FIELD(query, whole_run), PACKED_FIELD(query, quantities, 1, 0), FIELD(query, neighbours),
+       FIELD(query, waits_last));

@@ -21,6 +21,7 @@ enum query_part {
     PART_MESSAGES = 1 << 11,   /* messages */
     PART_OPEN_ZONES = 1 << 12, /* open_zones */
     PART_RECORDING = 1 << 13,  /* recording, next_cursor */
+    PART_THREADS = 1 << 14,    /* threads: all of them, with shares for those in the window */
 };
 
 /* Which time the figures cover. */
@@ -51,7 +52,7 @@ enum query_tree {
 struct selection {
     const char *process; /* a name, a pid or "all"; empty for the newest session */
     uint64_t session;    /* one session by its id; overrides `process` */
-    const char *channel; /* empty for all */
+    const char *channel; /* a name or a glob; empty for all */
     uint32_t thread;     /* one live thread by its id; overrides `channel` */
 };
 
@@ -113,6 +114,8 @@ struct query {
 
     /* A frame's timeline also takes in up to this many on either side, as far as they have one. */
     uint32_t neighbours;
+
+    bool waits_last; /* wait zones come after all others, whatever they measure */
 };
 
 enum { MAX_NEIGHBOURS = 16 };

@@ -22,6 +22,7 @@ enum zone_flag {
     ZONE_WAIT = 1 << 0,
     ZONE_GPU = 1 << 1,      /* never the same zone as one without this flag */
     ZONE_COMPILED = 1 << 2, /* put there by -finstrument-functions */
+    ZONE_COLORED = 1 << 16, /* only in answers: the program chose its colour */
 };
 
 struct zone_definition {

@@ -1,6 +1,7 @@
 #include "server/local/canvas.h"
 
 #include "protocol/text.h"
+#include "server/export/short_name.h"
 #include "server/local/public.h"
 
 #include <math.h>
@@ -124,13 +125,16 @@ static const char *shortened(char *out, const char *text, size_t bytes)
 }
 
 static void put_fitted(const iprof_overlay *overlay, struct box box, const char *text, float size,
-                       unsigned color)
+                       unsigned color, bool is_name)
 {
     char whole[SHOWN_NAME_BYTES];
-    text_printable(whole, sizeof whole, text);
-    if (measure(overlay, whole, size) <= box.width) {
-        put_text(overlay, box, whole, size, color);
-        return;
+    for (enum name_form form = NAME_WHOLE; form <= (is_name ? NAME_ALONE : NAME_WHOLE); form++) {
+        text_printable(whole, sizeof whole,
+                       form == NAME_WHOLE ? text : short_name(text, form).text);
+        if (measure(overlay, whole, size) <= box.width) {
+            put_text(overlay, box, whole, size, color);
+            return;
+        }
     }
     char cut[sizeof whole + sizeof ELLIPSIS];
     size_t fits = 0;
@@ -149,7 +153,7 @@ static void put_fitted(const iprof_overlay *overlay, struct box box, const char 
 
 void canvas_name(const iprof_overlay *overlay, struct box box, const char *text, unsigned color)
 {
-    put_fitted(overlay, box, text, overlay->options.font_size, color);
+    put_fitted(overlay, box, text, overlay->options.font_size, color, true);
 }
 
 void canvas_figure(const iprof_overlay *overlay, struct box box, const char *text, unsigned color)
@@ -180,7 +184,7 @@ bool canvas_panel(const iprof_overlay *overlay, struct box *box, const char *tit
         canvas_figure(overlay, line, note, options->dim_color);
         line.width -= note_width;
     }
-    put_fitted(overlay, line, title, options->title_font_size, options->text_color);
+    put_fitted(overlay, line, title, options->title_font_size, options->text_color, false);
     box->y += height;
     box->height -= height;
     return true;

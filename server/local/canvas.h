@@ -62,7 +62,7 @@ void canvas_rule(const iprof_overlay *overlay, struct box box, unsigned color, f
 bool canvas_panel(const iprof_overlay *overlay, struct box *box, const char *title,
                   const char *note);
 
-/* Any text, made printable and cut to fit, at the left of `box`. */
+/* Any text, made printable and shortened to fit, at the left of `box`. */
 void canvas_name(const iprof_overlay *overlay, struct box box, const char *text, unsigned color);
 
 /* Text of our own at the right of `box`, or nothing where it does not fit. */

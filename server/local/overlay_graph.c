@@ -1,18 +1,20 @@
 /* Draws the history of the selected zone, or of the frame time, as a bar for each frame. */
 #include "protocol/text.h"
+#include "server/export/emphasis.h"
+#include "server/export/short_name.h"
 #include "server/local/canvas.h"
-
 #include "server/local/public.h"
 #include "server/local/report.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #define EASING_S 0.4 /* to cover 90% of a change of scale */
 #define HEADROOM 1.1
 #define FINEST_STEP 0.0001 /* of the grid, in ms */
 
-enum { FINEST_DECIMALS = 4, TITLE_NAME_BYTES = 200 };
+enum { FINEST_DECIMALS = 4, TITLE_NAME_BYTES = 200, LONG_NAME_BYTES = 40, SCALE_SAMPLES = 256 };
 
 struct graph {
     const iprof_overlay *overlay;
@@ -22,6 +24,7 @@ struct graph {
     const struct zone_info *zone; /* NULL for the frame time */
     bool of_calls;
     struct box plot;
+    double budget_ns;
 };
 
 static bool is_empty(const struct column *column)
@@ -39,12 +42,17 @@ static double value_of(const struct graph *graph, const struct column *column)
 /* Start-up would flatten every other frame, so it sets the scale only while it is alone. */
 static double wanted_scale(const struct graph *graph)
 {
-    double largest = 0;
+    double values[SCALE_SAMPLES];
+    size_t count = 0;
+    /* Of a longer history, each sample is the largest of several frames. */
+    size_t run = (graph->count + SCALE_SAMPLES - 1) / SCALE_SAMPLES;
     for (size_t i = 0; i < graph->count; i++) {
-        double value = value_of(graph, &graph->columns[i]);
         bool counts = !(graph->columns[i].frame.marks & MARK_STARTUP) || i + 1 == graph->count;
-        largest = counts && value > largest ? value : largest;
+        double value = counts ? value_of(graph, &graph->columns[i]) : 0;
+        count += i % run == 0;
+        values[count - 1] = i % run == 0 || value > values[count - 1] ? value : values[count - 1];
     }
+    double largest = emphasis_ceiling(values, count);
     return HEADROOM * fmax(largest, graph->of_calls ? 1 : 0.001);
 }
 
@@ -103,7 +111,7 @@ static void draw_column(const struct graph *graph, size_t index, bool hovered)
     const struct column *column = &graph->columns[index];
     struct box box = column_box(graph, index);
     bool held = (long long)column->frame.number == graph->report->frame;
-    bool hitch = column->frame.marks & MARK_HITCH;
+    bool hitch = emphasis_is_red(&column->frame, graph->budget_ns);
     if (held || hovered) {
         canvas_rule(overlay, (struct box){box.x + box.width / 2, box.y, 0, box.height},
                     held ? options->accent_color : options->text_color, 0.8F);
@@ -157,7 +165,10 @@ static void write_title(const struct graph *graph, char *out, size_t size)
                                                                     : "hier";
     if (graph->zone) {
         char name[TITLE_NAME_BYTES];
-        snprintf(out, size, "%s, %s", text_printable(name, sizeof name, graph->zone->name),
+        enum name_form form =
+            strlen(graph->zone->name) > LONG_NAME_BYTES ? NAME_IN_CLASS : NAME_WHOLE;
+        snprintf(out, size, "%s, %s",
+                 text_printable(name, sizeof name, short_name(graph->zone->name, form).text),
                  quantity);
     } else {
         snprintf(out, size, "Frame time");
@@ -185,6 +196,8 @@ long long iprof_overlay_draw_graph(iprof_overlay *overlay, const iprof_report *r
         .columns = answer->columns.items,
         .count = answer->columns.count,
         .zone = zone,
+        .budget_ns = overlay->options.frame_budget_ms > 0 ? overlay->options.frame_budget_ms * 1e6
+                                                          : emphasis_budget_ns(&answer->summary),
         .of_calls = zone && report->mode == IPROF_MODE_CALLS,
         .plot = {x + left, y + top, width - left - overlay->padding, height - top - margin},
     };

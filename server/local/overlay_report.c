@@ -1,4 +1,5 @@
 /* Draws a report's rows as a table. */
+#include "server/export/emphasis.h"
 #include "server/local/canvas.h"
 #include "server/local/public.h"
 #include "server/local/report.h"
@@ -16,6 +17,7 @@ struct table {
         float x, width; /* a width of 0 where it is left out */
     } columns[COLUMNS];
     double largest; /* in the sorted column: what the bars are shares of */
+    uint32_t color_above;
 };
 
 static double row_value(const iprof_report_row *row, enum table_column column)
@@ -67,7 +69,7 @@ static void draw_headers(const struct table *table, struct box line)
 
 /* The zone's colour, then its name over a bar. A call graph steps in from callers to callees. */
 static void draw_name(const struct table *table, struct box box, const iprof_report_row *row,
-                      unsigned color)
+                      unsigned color, unsigned zone_color)
 {
     const iprof_overlay *overlay = table->overlay;
     float size = overlay->options.font_size;
@@ -84,25 +86,26 @@ static void draw_name(const struct table *table, struct box box, const iprof_rep
     box.width -= steps * size;
     if (row->role != IPROF_ROLE_CHANNEL) {
         canvas_fill(overlay, (struct box){box.x, box.y + (box.height - swatch) / 2, swatch, swatch},
-                    row->color, 1);
+                    zone_color, 1);
     }
     box.x += size;
     box.width -= size;
     canvas_fill(overlay,
                 (struct box){box.x - size / 7, box.y + size / 7, box.width * share,
                              box.height - size * 2 / 7},
-                row->color, row->flags & IPROF_WAIT ? 0.14F : 0.3F);
+                zone_color, row->flags & IPROF_WAIT ? 0.14F : 0.3F);
     canvas_name(overlay, box, row->name, color);
 }
 
-static void draw_heat(const iprof_overlay *overlay, struct box box, double heat)
+static void draw_heat(const iprof_overlay *overlay, struct box box, double heat, bool matters)
 {
     float height = overlay->options.font_size * 2 / 7;
     box.y += (box.height - height) / 2;
     box.height = height;
     canvas_fill(overlay, box, overlay->options.dim_color, 0.2F);
     box.width *= (float)heat;
-    canvas_fill(overlay, box, overlay->options.hot_color, 0.4F + 0.6F * (float)heat);
+    canvas_fill(overlay, box, matters ? overlay->options.hot_color : overlay->options.dim_color,
+                0.4F + 0.6F * (float)heat);
 }
 
 /* A smoothed count is not whole, and that of a rare zone must not show as 0. */
@@ -114,7 +117,19 @@ static int decimals_of_calls(double calls)
     return calls < 100 && fabs(calls - (int)(calls + 0.5)) >= 0.05 ? 1 : 0;
 }
 
-static void draw_row(const struct table *table, struct box line, size_t index, bool hovered)
+/* The selected zone keeps its own, which its graph has. */
+static unsigned color_of_row(struct table *table, size_t index)
+{
+    const struct answer *answer = &report_of(table->report)->answer;
+    const iprof_report_row *row = table->report->rows[index];
+    bool may_change = table->report->mode != IPROF_MODE_CALL_GRAPH && !row->selected &&
+                      !(answer->zones.items[index].zone.flags & ZONE_COLORED);
+    table->color_above =
+        may_change ? emphasis_color_apart(row->color, &table->color_above, 1) : row->color;
+    return table->color_above;
+}
+
+static void draw_row(struct table *table, struct box line, size_t index, bool hovered)
 {
     const iprof_overlay *overlay = table->overlay;
     const iprof_overlay_options *options = &overlay->options;
@@ -129,15 +144,22 @@ static void draw_row(const struct table *table, struct box line, size_t index, b
     }
     bool dimmed = (row->flags & IPROF_WAIT) || row->role == IPROF_ROLE_CHANNEL;
     unsigned color = dimmed ? options->dim_color : options->text_color;
-    draw_name(table, cell(table, line, NAME), row, row->selected ? options->accent_color : color);
-    for (enum table_column column = SELF; column <= CALLS; column++) {
+    draw_name(table, cell(table, line, NAME), row, row->selected ? options->accent_color : color,
+              color_of_row(table, index));
+    /* Beside a caller's name, the selected zone's self time would read as the caller's own. */
+    bool is_caller = row->role == IPROF_ROLE_CALLER || row->role == IPROF_ROLE_CHANNEL;
+    for (enum table_column column = is_caller ? HIER : SELF; column <= CALLS; column++) {
         double value = row_value(row, column);
         int decimals = column == CALLS ? decimals_of_calls(value) : 2;
         canvas_figure(overlay, cell(table, line, column), canvas_number(value, decimals).text,
                       color);
     }
     if (row->role != IPROF_ROLE_CHANNEL) {
-        draw_heat(overlay, cell(table, line, HEAT), row->heat);
+        struct zone_row measured = {.zone.flags = row->flags & IPROF_WAIT ? ZONE_WAIT : 0U,
+                                    .figures = {.of = {row->self_ms * 1e6, row->hier_ms * 1e6}}};
+        draw_heat(overlay, cell(table, line, HEAT), row->heat,
+                  emphasis_heat_matters(&report_of(table->report)->answer.summary, &measured,
+                                        table->sorted == HIER));
     }
 }
 

@@ -134,6 +134,7 @@ static bool fill(struct report *report, iprof_view *view, struct failure *failur
         return false;
     }
     struct query query = report_query(view);
+    query.waits_last = report->has_overlay;
     if (!own_model_ask(view_reader(view), &query, &report->arena, &report->answer, failure)) {
         return false;
     }
@@ -171,6 +172,7 @@ static bool can_stand(struct report *report, const iprof_view *view)
         report->was_drawn && view && view->listed && view->newest_report == report &&
         report->view == view &&
         now_ns < report->made_ns + (view->holds_frame ? HELD_REFRESH_NS : OVERLAY_REFRESH_NS);
+    report->has_overlay = report->was_drawn;
     report->was_drawn = false;
     report->made_ns = stands ? report->made_ns : now_ns;
     report->view = view;

@@ -12,7 +12,9 @@ struct report {
     struct answer answer;   /* all zero after a failure */
     const iprof_view *view; /* that it was made of; only ever compared */
     uint64_t made_ns;
-    bool was_drawn; /* by an overlay, since the last update */
+    bool was_drawn;   /* by an overlay, since the last update */
+    bool has_overlay; /* it was drawn before that update, so its rows are in the order for a screen
+                       */
     struct failure title;
 };
 

@@ -123,7 +123,7 @@ static bool answer_parts(struct inquiry *inquiry)
         uint32_t parts;
         bool (*answer)(struct inquiry *inquiry);
     } STEPS[] = {
-        {PART_GRAPH | PART_ROW_HISTORY | PART_COUNTERS, inquiry_axis},
+        {PART_GRAPH | PART_ROW_HISTORY | PART_COUNTERS | PART_THREADS, inquiry_axis},
         {PART_ZONES | PART_DETAIL | PART_CALL_GRAPH, answer_zones},
         {PART_CALL_GRAPH, answer_call_graph},
 
@@ -131,6 +131,7 @@ static bool answer_parts(struct inquiry *inquiry)
         {PART_GRAPH, answer_graph},
         {PART_FRAMES | PART_TIMELINES, answer_frames},
         {PART_COUNTERS, answer_counters},
+        {PART_THREADS, answer_threads},
         {PART_MESSAGES, answer_messages},
         {PART_OPEN_ZONES, answer_open_zones},
 

@@ -26,6 +26,7 @@ SIGN_OF_VIEW = (
     "CHANNEL",
     "Messages",
     "STATE",
+    "THREAD",
 )
 
 
@@ -55,7 +56,9 @@ def every_view(top, *wanted):
 
 def test_it_resizes_live(collector, peer):
     with Viewer("--connect", collector.address, size=(80, 24)) as top:
-        top.wait_for("SELF ms", "HIER ms", "CALLS", "HEAT", "8 Processes", without("P99 ms"))
+        top.wait_for(
+            "SELF ms", "HIER ms", "CALLS", "HEAT", "8 Procs", "9 Threads", without("P99 ms")
+        )
         every_view(top)
         top.resize(300, 100)
         every_view(top)
@@ -65,7 +68,7 @@ def test_it_resizes_live(collector, peer):
         for size in ((40, 10), (20, 2)):
             top.resize(*size)
             top.wait_for("Terminal too small", "{}x{}".format(*size))
-            top.press("2 j 3 j 4 j 5 j 6 j 7 j 8 j ? j 1")
+            top.press("2 j 3 j 4 j 5 j 6 j 7 j 8 j 9 j ? j 1")
         top.resize(60, 18)
         top.wait_for("load texture")
 
@@ -118,10 +121,10 @@ def test_names_stay_text_and_wide_ones_line_up(collector):
         return len(starts) == len(names) and len(set(starts)) == 1
 
     with Viewer("--connect", collector.address) as top:
-        top.wait_for("物理演算", r"a\x1b]2;owned", "%s%n", "bad?", "…", r"x\x1b[2J", lines_up)
+        top.wait_for("物理演算", r"a\x1b]2;owned", "%s%n", r"bad\xff", "…", r"x\x1b[2J", lines_up)
         top.wait_for("幅 4182")
         for key, sign in zip(
-            "234578", ("called by", "CALL PATH", "hier ", "in each", "◆ ", "STATE")
+            "2345798", ("called by", "CALL PATH", "hier ", "in each", "◆ ", "THREAD", "STATE")
         ):
             top.press(key, sign, r"\x1b")
         top.press("s", "Save as: x__2J____y" + "_" * 27 + "-4182.csv")
@@ -233,7 +236,7 @@ def test_viewers_do_not_affect_each_other(collector, peer):
 @pytest.mark.parametrize("size", [(60, 18), (160, 48)])
 def test_keys_and_clicks_in_any_order_break_nothing(collector, peer, size):
     chance = random.Random(size[0])
-    keys = [*"12345678wWnNtThjkl,.<>v+-0gGmaSrideMAL!o? \t\r\r\x7f", "\x1b[5~", "\x1b[6~", "/o\r"]
+    keys = [*"123456789wWnNtThjkl,.<>v+-0gGmaSrideMAL!o? \t\r\r\x7f", "\x1b[5~", "\x1b[6~", "/o\r"]
     with Viewer("--connect", collector.address, size=size) as top:
         top.wait_for(on("collide"))
         for _ in range(2):

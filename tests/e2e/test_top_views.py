@@ -18,7 +18,7 @@ def peer(collector):
 def top(collector, peer):
     with Viewer("--connect", collector.address, "--smoothing", "0") as viewer:
         viewer.wait_for("game 4182", on("collide"))
-        viewer.press("k", on("vsync"))
+        viewer.press("G", on("vsync"))
         yield viewer
 
 
@@ -26,17 +26,17 @@ def test_zones_show_their_figures_and_a_pane(top):
     top.wait_for("live", "exact clock", "max 56", "2 hitches", "budget 16.7 ms", "% cost")
     top.wait_for(row("collide", "4.500", "28.1", "4.500", 150, "0.030"), "(outside)")
     top.wait_for(row("sort", "0.250", "1.6", "0.250", 10, "0.025"), "DEPTH")
-    top.press("j", on("collide"), "sim.c:43", "per call   mean 30.0 µs", "p99 4.5")
+    top.press("g", on("collide"), "sim.c:43", "per call   mean 30.0 µs", "p99 4.5")
     top.press("i", without("per call"))
-    top.press("i G", "per call", on("sort"), "recurses 4 deep")
+    top.press("i G k", "per call", on("sort"), "recurses 4 deep")
     top.press("k", on("load texture"))
-    top.press("g Down Down Up", on("collide"))
-    top.press("NPage", on("sort"))
-    top.press("PPage", on("vsync"))
+    top.press("g Down Down Up", on("job"))
+    top.press("NPage", on("vsync"))
+    top.press("PPage", on("collide"))
 
 
 def test_modes_periods_and_reset(top, peer):
-    top.press("m", "▼HIER ms", in_order("vsync", "collide", "job", "physics", "render"))
+    top.press("m", "▼HIER ms", in_order("HEAT", "collide", "job", "physics", "render", "vsync"))
     top.press("m", "▼CALLS", in_order("CALLS", "collide", "sort", "job"))
     top.press("m S", "▼SELF ms", "smoothed over 0.8 s")
     top.press("S", "smoothed over 2.5 s")
@@ -81,7 +81,7 @@ def test_a_range_shows_its_totals(top):
 
 def test_zooming_out_keeps_the_hitch_and_the_budget_can_be_set(top):
     top.press("+", without(" at 1:"))
-    top.press("- - -", "at 1:8", "frame 60.0 ms", "▲", "△")
+    top.press("- - -", "at 1:8", "↑", "▲", "△")
     top.press("0", "at 1:2")
     top.answer("b", "30 fps", "budget 33.3 ms")
     top.press("b 8 9 0 0 0 u s Home DC Enter", "budget 9.00 ms")
@@ -163,7 +163,7 @@ def test_a_message_leads_to_the_frame_of_its_own_process(collector, peer):
 
 def test_call_graph_walks(top):
     callers = (row("job", "1.500", "33.3"), row("physics", "3.000", "66.7"))
-    top.press("j Enter", "called by", *callers, on("collide"), "calls no other zone")
+    top.press("g Enter", "called by", *callers, on("collide"), "calls no other zone")
     top.press("k Enter", on("physics"), "main (channel)", row("collide", "3.000", "75.0"))
     top.press("BSpace", "main is a channel")
     top.press("Escape", on("collide"))
@@ -196,7 +196,7 @@ def test_flame_zooms(top):
 def test_heat_has_its_hottest_cell_under_the_hitch(collector, peer):
     def is_under_the_hitch(screen):
         axis, cells = (re.search(f".*{text}.*|$", screen)[0] for text in ("└", "load texture"))
-        return cells.count("█") == 1 and cells.index("█") == axis.find("▲")
+        return cells.count("▇") == 1 and cells.index("▇") == axis.find("▲")
 
     def marks_only_the_axis(_):
         reversed_glyphs = re.findall(r"[\[;]7m(?:\x1b\[[34]9m)*(.)", top.screen(colors=True))
@@ -204,7 +204,7 @@ def test_heat_has_its_hottest_cell_under_the_hitch(collector, peer):
 
     with Viewer("--connect", collector.address, variables=["NO_COLOR=1"]) as top:
         top.wait_for(on("collide"))
-        top.press("5", "self in each frame", "40.5 ms", is_under_the_hitch)
+        top.press("5", "self in each frame", is_under_the_hitch)
         top.press("w", "Frame 70", on("load texture"), marks_only_the_axis)
         top.press("j Enter", "called by")
 
@@ -276,7 +276,7 @@ def test_help_lists_the_keys_and_tab_cycles(top):
     top.press("G", "a message; lost frames", without("↓ more"))
     top.press("Escape", "HISTORY")
     top.press("Tab", "called by")
-    top.press("BTab BTab", "PROCESS, CHANNEL")
+    top.press("BTab BTab BTab", "PROCESS, CHANNEL")
     top.press("1 C-l o", "No command was launched")
     top.press("q")
     assert top.exit_status() == 0
@@ -334,10 +334,10 @@ def test_doubts_about_the_figures_are_told(top, peer):
 
 def test_rows_hold_still_for_two_seconds_after_a_key(top, peer):
     pressed = time.monotonic()
-    top.press("j", on("collide"))
+    top.press("g", on("collide"))
     play(peer, 1, changes={"main;render;sort": (9.5, 10)})
     peer.send()
-    top.wait_for(row("sort", "9.500"), in_order("HISTORY", "sort", "vsync"), on("collide"))
+    top.wait_for(row("sort", "9.500"), in_order("HISTORY", "sort", "job"), on("collide"))
     assert time.monotonic() - pressed > 1.9
 
 

@@ -53,6 +53,8 @@ struct query script_query(struct dice *dice, const struct answer *seen, struct a
     static const char *const CHANNELS[] = {"", "", "", "main", "audio"};
     struct query query = {.parts = (uint32_t)roll(dice, PART_RECORDING)};
     query.parts |= (uint32_t)roll(dice, PART_RECORDING);
+    query.parts |= one_in(dice, 2) ? PART_THREADS : 0U;
+    query.waits_last = one_in(dice, 2);
     query.parts = one_in(dice, 12) ? PART_RECORDING : query.parts;
     query.selection.process = PICK(dice, PROCESSES);
     query.selection.channel = PICK(dice, CHANNELS);

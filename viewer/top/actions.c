@@ -15,6 +15,7 @@ enum {
     TIMELINE = 1 << VIEW_TIMELINE,
     COUNTERS = 1 << VIEW_COUNTERS,
     PROCESSES = 1 << VIEW_PROCESSES,
+    THREADS = 1 << VIEW_THREADS,
     SIDEWAYS = TREE | FLAME | TIMELINE, /* views with a use of their own for left and right */
     MOVES = ADDS_UP | ON_PAGES,
     ALWAYS = ON_PAGES | NO_FIGURES,
@@ -48,7 +49,7 @@ const struct action actions[] = {
     {"b", "set the frame budget", {'b'}, ask_for_budget, 0, ALL, 0, NULL, 0},
 
     HEADING("Move"),
-    {"1-8", "show a view", {'1'}, do_show_view, VIEW_ZONES, ALL, ON_PAGES, NULL, 0},
+    {"1-9", "show a view", {'1'}, do_show_view, VIEW_ZONES, ALL, ON_PAGES, NULL, 0},
     {"2", NULL, {'2'}, do_show_view, VIEW_CALL_GRAPH, ALL, ON_PAGES, NULL, 0},
     {"3", NULL, {'3'}, do_show_view, VIEW_TREE, ALL, ON_PAGES, NULL, 0},
     {"4", NULL, {'4'}, do_show_view, VIEW_FLAME, ALL, ON_PAGES, NULL, 0},
@@ -56,6 +57,7 @@ const struct action actions[] = {
     {"6", NULL, {'6'}, do_show_view, VIEW_TIMELINE, ALL, ON_PAGES, NULL, 0},
     {"7", NULL, {'7'}, do_show_view, VIEW_COUNTERS, ALL, ON_PAGES, NULL, 0},
     {"8", NULL, {'8'}, do_show_view, VIEW_PROCESSES, ALL, ON_PAGES, NULL, 0},
+    {"9", NULL, {'9'}, do_show_view, VIEW_THREADS, ALL, ON_PAGES, NULL, 0},
     {"Tab", "the next view; with Shift, the previous one", {PRESS_TAB}, do_cycle_view, 1, ALL, 0, NULL, 0},
     {"Shift-Tab", NULL, {PRESS_BACK_TAB}, do_cycle_view, -1, ALL, 0, NULL, 0},
     {"Up Down", "a row up, down (also k, j)", {PRESS_UP, 'k'}, do_gesture, GESTURE_UP, ALL, MOVES, NULL, 0},
@@ -65,7 +67,7 @@ const struct action actions[] = {
     {"Home End", "the first row, the last (also g, G)", {PRESS_HOME, 'g'}, do_gesture, GESTURE_FIRST, ALL, ON_PAGES, NULL, 0},
     {"End", NULL, {PRESS_END, 'G'}, do_gesture, GESTURE_LAST, ALL, ON_PAGES, NULL, 0},
     {"/", "find by name; / and Enter finds the next", {'/'}, ask_for_search, 0, ALL, 0, "/ find", 6},
-    {"f", "filter the zones by name", {'f'}, ask_for_filter, 0, ~(uint32_t)(COUNTERS | PROCESSES), 0, "f filter", 9},
+    {"f", "filter the zones by name", {'f'}, ask_for_filter, 0, ~(uint32_t)(COUNTERS | PROCESSES | THREADS), 0, "f filter", 9},
     {"Esc", "go back, or undo a zoom, range, filter or pause", {PRESS_ESCAPE}, do_back, 0, ALL, ON_PAGES, NULL, 0},
 
     HEADING("Figures"),
@@ -86,6 +88,7 @@ const struct action actions[] = {
     {"Left Right", "Tree: fold, unfold; Flame, Timeline: sideways", {PRESS_LEFT, 'h'}, do_gesture, GESTURE_LEFT, SIDEWAYS, 0, NULL, 0},
     {"→", NULL, {PRESS_RIGHT, 'l'}, do_gesture, GESTURE_RIGHT, SIDEWAYS, 0, NULL, 0},
     {"Enter", "Flame, Timeline: zoom to the selection", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, FLAME | TIMELINE, 0, "Enter zoom", 2},
+    {"i", "Flame: show or leave out the time in wait zones", {'i'}, do_gesture, GESTURE_WAITS, FLAME, 0, NULL, 0},
     {"+ - 0", "Timeline: zoom in, out past the frame, to it", {'+', '='}, do_gesture, GESTURE_ZOOM_IN, TIMELINE, 0, "+/- zoom", 2},
     {"-", NULL, {'-'}, do_gesture, GESTURE_ZOOM_OUT, TIMELINE, 0, NULL, 0},
     {"0", NULL, {'0'}, do_gesture, GESTURE_BACK, TIMELINE, 0, NULL, 0},
@@ -98,6 +101,7 @@ const struct action actions[] = {
     {"M", "Processes: merge all of this name", {'M'}, do_gesture, GESTURE_MERGE, PROCESSES, NO_FIGURES, "M merge name", 1},
     {"A", "Processes: merge them all", {'A'}, do_gesture, GESTURE_MERGE_ALL, PROCESSES, NO_FIGURES, "A merge all", 1},
     {"L", "Processes: follow the latest to start", {'L'}, do_gesture, GESTURE_NEWEST, PROCESSES, NO_FIGURES, "L latest", 1},
+    {"Enter", "Threads: the zones of this thread", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, THREADS, 0, "Enter its zones", 2},
 
     HEADING("Session"),
     {"s", "save the session CSV, or a format by its extension", {'s'}, ask_for_file_name, SAVE_CSV, ALL, 0, "s save", 3},

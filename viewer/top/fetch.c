@@ -3,6 +3,7 @@
 #include "protocol/text.h"
 #include "viewer/top/capture.h"
 #include "viewer/top/request.h"
+#include "viewer/top/state/moment.h"
 #include "viewer/top/views/views.h"
 
 enum { IDLE_REFRESH_MS = 500, MAX_FOLLOW_UPS = 4 };
@@ -75,6 +76,8 @@ static void show_answer(struct app *app, struct answer *answer)
     app->answer = *answer;
     app->asked = fetcher->sent;
     app->answered_view = fetcher->sent_view;
+    palette_apply(&app->palette, &app->answer, &app->scratch);
+    moment_widen_columns(app);
 }
 
 static void take_answer(struct app *app, struct answer *answer)

@@ -52,7 +52,8 @@ static void write_help(struct sheet *sheet)
 {
     static const char *const legend[][2] = {
         {"self, hier", "time in the zone alone; with all that it calls"},
-        {"░ ▒ ▓ ▇", "heat: how uneven a zone is from frame to frame"},
+        {"▁ ▃ ▅ ▇", "heat: how uneven a zone is; grey if it is too small to matter"},
+        {"↑", "a bar that is taller than its graph"},
         {"▲ △", "a frame with a timeline; a hitch without one"},
         {"◆ × ╌", "a message; lost frames; the frame budget"},
         {"○ ~", "a zone that waits; one too short to measure well"},

@@ -36,6 +36,7 @@ struct query request_make(struct app *app)
     if (app->search.wanted) {
         query.parts = PART_ZONES;
         query.filter = app->search.text;
+        query.waits_last = true;
         query.offset = app->search.match;
         query.limit = 1;
         return query;

@@ -268,7 +268,7 @@ struct zone_info catalog_info(struct inquiry *inquiry, uint32_t entry)
     struct zone_info info = identity_info(known->zone);
     info.name = inquiry_text(inquiry, known->name);
     info.file = inquiry_text(inquiry, info.file);
-    info.flags = known->flags;
+    info.flags = known->flags | (known->zone->definition.color ? ZONE_COLORED : 0U);
     return info;
 }
 

@@ -1,6 +1,7 @@
 /* Finds the sessions, channels and series that a query's selection means. */
 #include "server/model/query/steps.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -80,6 +81,16 @@ static void choose_series(struct choice *choice, bool narrowed)
     }
 }
 
+/* A name that a channel has, such as "pool[0]", is no pattern. */
+static bool is_pattern(const struct session *session, const char *wanted)
+{
+    bool may_be = strpbrk(wanted, "*?[") != NULL;
+    for (uint32_t i = 0; may_be && i < session->channels.count; i++) {
+        may_be = strcmp(wanted, session->channels.items[i].definition.name) != 0;
+    }
+    return may_be;
+}
+
 static bool choose_channels(struct inquiry *inquiry, struct choice *choice)
 {
     const struct selection *selection = &inquiry->query->selection;
@@ -90,12 +101,13 @@ static bool choose_channels(struct inquiry *inquiry, struct choice *choice)
         return false;
     }
     uint32_t thread = selection->thread ? find_thread(session, selection->thread) : NOWHERE;
+    bool by_pattern = is_pattern(session, selection->channel);
     for (uint32_t i = 0; i < session->channels.count; i++) {
         const struct channel_definition *channel = &session->channels.items[i].definition;
         choice->channels[i] =
-            selection->thread
-                ? i == thread
-                : !*selection->channel || strcmp(selection->channel, channel->name) == 0;
+            selection->thread ? i == thread
+            : by_pattern      ? fnmatch(selection->channel, channel->name, 0) == 0
+                         : !*selection->channel || strcmp(selection->channel, channel->name) == 0;
         if (i == thread && (channel->flags & CHANNEL_REUSED)) {
             choice->reused = true;
             choice->since_ns = channel->since_ns;

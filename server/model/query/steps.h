@@ -23,6 +23,7 @@ bool answer_tree(struct inquiry *inquiry);
 bool answer_graph(struct inquiry *inquiry);
 bool answer_frames(struct inquiry *inquiry);
 bool answer_counters(struct inquiry *inquiry);
+bool answer_threads(struct inquiry *inquiry);
 bool answer_messages(struct inquiry *inquiry);
 bool answer_open_zones(struct inquiry *inquiry);
 

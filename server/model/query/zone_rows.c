@@ -32,6 +32,18 @@ static bool hold_order(struct inquiry *inquiry, struct ranked *ranks, size_t cou
     return true;
 }
 
+/* `ranks` has as many spare places after it. */
+static void put_waits_last(const struct inquiry *inquiry, struct ranked *ranks, size_t count)
+{
+    size_t working = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool waits = inquiry->entries.items[ranks[i].item].flags & ZONE_WAIT;
+        ranks[waits ? count + i - working : working] = ranks[i];
+        working += !waits;
+    }
+    memcpy(ranks + working, ranks + count, (count - working) * sizeof *ranks);
+}
+
 /* Returns the entries in the window. */
 static const struct ranked *rank_zones(struct inquiry *inquiry, size_t *shown)
 {
@@ -48,6 +60,9 @@ static const struct ranked *rank_zones(struct inquiry *inquiry, size_t *shown)
         }
     }
     ranking_sort(ranks, ranks + count, count);
+    if (inquiry->query->waits_last) {
+        put_waits_last(inquiry, ranks, count);
+    }
     if (inquiry->query->held_order.count && !hold_order(inquiry, ranks, count)) {
         return NULL;
     }

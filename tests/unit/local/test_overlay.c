@@ -154,11 +154,11 @@ static float bar_after_frame(double ms)
 
 TEST(the_scale_eases)
 {
-    assert_near(bar_after_frame(10), 100);
+    assert_near(bar_after_frame(2), 100);
     float height = 0;
     for (int i = 0; i < 9; i++) {
         height = bar_after_frame(1);
-        assert_near(height, 10);
+        assert_near(height, 50);
     }
     for (int i = 0; i < 90; i++) {
         float next = bar_after_frame(1);

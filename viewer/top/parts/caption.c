@@ -10,7 +10,7 @@ static const uint64_t day_ns = UINT64_C(86400000000000);
 
 static void put_frame(const struct app *app, struct pen *pen, const struct frame_info *frame)
 {
-    bool hitch = frame->marks & MARK_HITCH;
+    bool hitch = emphasis_is_red(frame, app_budget_ns(app));
     putf(pen, STRONG, " Frame %" PRIu64, frame->number);
     if (app_newest_process(app)->duration_ns >= day_ns) {
         putf(pen, PLAIN, " on %s", readout_date(frame->start_unix_ns).text);
@@ -76,7 +76,10 @@ static void caption_present(const struct app *app, struct pen pen)
         put_right(&pen, PLAIN, " shows the worst ");
         put_right(&pen, BOLD_INK(COLOR_ACCENT), "w");
         put_right(&pen, PLAIN, ": ");
-        put_right(&pen, BOLD_INK(COLOR_BAD), text);
+        put_right(&pen,
+                  emphasis_is_late(summary->frame_ns.max, app_budget_ns(app)) ? BOLD_INK(COLOR_BAD)
+                                                                              : PLAIN,
+                  text);
     }
     if (app->asked.scope == SCOPE_RUN) {
         put(&pen, STRONG, summary->was_reset ? " Since the reset" : " Whole run");

@@ -83,7 +83,7 @@ void comparison_put(const struct table *table, struct pen line, int first_column
     uint32_t quantity = diff->quantity;
     struct style style = row->within_noise ? QUIET : INK(row->change > 0 ? COLOR_BAD : COLOR_GOOD);
     char percent[64];
-    snprintf(percent, sizeof percent, "%s%s%%", row->within_noise ? "~" : "",
+    snprintf(percent, sizeof percent, "%s%%",
              readout_signed(readout_short(rint(row->relative * 100)), row->relative).text);
     if (row->presence != DIFF_NEW) {
         table_put(table, line, first_column, PLAIN,
@@ -94,5 +94,6 @@ void comparison_put(const struct table *table, struct pen line, int first_column
     table_put(table, line, first_column + 2, style,
               row->presence == DIFF_NEW        ? "new"
               : row->presence == DIFF_VANISHED ? "gone"
+              : row->within_noise              ? "noise"
                                                : percent);
 }

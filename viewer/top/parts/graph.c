@@ -6,45 +6,36 @@
 
 #include <math.h>
 
-/* The next round number that is at least `value`. */
-static double round_up(double value)
+/* Whether a column only widens the bar to its left. */
+static bool repeats(const struct answer *answer, size_t index)
 {
-    static const double steps[] = {1, 1.5, 2, 3, 4, 5, 6, 8, 10};
-    if (value <= 0) {
-        return 0;
-    }
-    double magnitude = pow(10, floor(log10(value)));
-    size_t step = 0;
-    while (steps[step] < 10 && steps[step] * magnitude < value) {
-        step++;
-    }
-    return steps[step] * magnitude;
+    const struct column *columns = answer->columns.items;
+    return index > 0 && columns[index].frame.number == columns[index - 1].frame.number &&
+           !(columns[index - 1].frame.marks & MARK_EMPTY);
 }
 
-/* Unless the user names one: the period of 60 or 30 frames a second, or near the median frame. */
-static double frame_budget_ns(const struct app *app)
+/* Start-up sets the scale only while it is alone. */
+static double ceiling_of(struct app *app, bool of_zone)
 {
-    const struct summary *summary = &app->answer.summary;
-    double median_ns = summary->frame_ns.p50;
-    if (app->frame_budget_ns > 0 || summary->automatic_frames) {
-        return app->frame_budget_ns;
+    const struct answer *answer = &app->answer;
+    double *values = arena_array(&app->scratch, answer->columns.count, sizeof *values);
+    size_t count = 0;
+    for (size_t i = 0; values != NULL && i < answer->columns.count; i++) {
+        const struct column *column = &answer->columns.items[i];
+        if (!repeats(answer, i) &&
+            (!(column->frame.marks & MARK_STARTUP) || answer->summary.frames <= 1)) {
+            values[count++] = of_zone ? column->zone_value : (double)column->frame.length_ns;
+        }
     }
-    if (median_ns < 3e6 || median_ns > 35e6) {
-        return round_up(median_ns * 1.05);
-    }
-    return median_ns < 17.5e6 ? 1e9 / 60 : 1e9 / 30;
+    return emphasis_ceiling(values, count);
 }
 
 void graph_ease(struct app *app)
 {
-    double frame_ns = frame_budget_ns(app) * 1.15;
-    double zone_value = 0;
-    for (size_t i = 0; i < app->answer.columns.count; i++) {
-        const struct column *column = &app->answer.columns.items[i];
-        if (!(column->frame.marks & MARK_STARTUP) || app->answer.summary.frames <= 1) {
-            frame_ns = fmax(frame_ns, (double)column->frame.length_ns);
-            zone_value = fmax(zone_value, column->zone_value);
-        }
+    double frame_ns = ceiling_of(app, false);
+    /* A budget far above all frames would flatten them as an outlier does. */
+    if (app_budget_ns(app) < 4 * frame_ns) {
+        frame_ns = fmax(frame_ns, app_budget_ns(app) * 1.15);
     }
     /* Another zone or quantity is another graph, not a new range of the same one. */
     uint64_t subject = app->answer.selected.zone.key + app->asked.quantity;
@@ -52,8 +43,8 @@ void graph_ease(struct app *app)
         app->zone_scale_subject = subject;
         app->zone_scale = (struct eased_scale){0};
     }
-    easing_step(&app->frame_scale, round_up(frame_ns), clock_now_ms());
-    easing_step(&app->zone_scale, round_up(zone_value), clock_now_ms());
+    easing_step(&app->frame_scale, emphasis_round_up(frame_ns), clock_now_ms());
+    easing_step(&app->zone_scale, emphasis_round_up(ceiling_of(app, true)), clock_now_ms());
 }
 
 bool graph_is_easing(const struct app *app)
@@ -85,8 +76,11 @@ struct pen graph_gutter(const struct app *app, struct pen *line, const char *edg
 static bool is_marked(const struct app *app, size_t index)
 {
     const struct answer *answer = &app->answer;
+    const struct column *hovered = graph_hovered_column(app);
     return index < answer->columns.count &&
-           (&answer->columns.items[index] == graph_hovered_column(app) ||
+           ((hovered != NULL &&
+             hovered->frame.number == answer->columns.items[index].frame.number &&
+             !(answer->columns.items[index].frame.marks & MARK_EMPTY)) ||
             moment_covers(app, &answer->columns.items[index]));
 }
 
@@ -95,6 +89,7 @@ void graph_put_cell(const struct app *app, struct pen *pen, size_t column, struc
 {
     bool marked = is_marked(app, column);
     if (marked && pen->theme->colors > 0) {
+        style.foreground = style.background ? style.background : style.foreground;
         style.background = COLOR_SELECTION;
         if (style.foreground == COLOR_ACCENT || style.foreground == COLOR_QUIET) {
             style.foreground = COLOR_ON_DARK;
@@ -114,6 +109,13 @@ static void draw_scale(struct pen label, struct style style, const char *text)
     put_right(&label, style, text);
 }
 
+/* For a mark that must not make its bar look shorter. */
+static struct style on_bar(const struct theme *theme, uint32_t color)
+{
+    return theme->colors > 0 && color != COLOR_QUIET ? (struct style){COLOR_ON_BRIGHT, color, 0}
+                                                     : INK(color);
+}
+
 static void draw_frame_line(struct app *app, int line, int budget_line, double budget_ns)
 {
     struct rect area = app->layout.graph;
@@ -127,24 +129,33 @@ static void draw_frame_line(struct app *app, int line, int budget_line, double b
         snprintf(text, sizeof text, "frame %s", readout_duration(app->frame_scale.shown).text);
         draw_scale(label, PLAIN, text);
     }
+    if (line == 1 && budget_line < 0 && budget_ns > 0) {
+        snprintf(text, sizeof text, "budget %s ↑", readout_duration(budget_ns).text);
+        draw_scale(label, QUIET, text);
+    }
     for (size_t i = 0; i < app->answer.columns.count; i++) {
         const struct frame_info *frame = &app->answer.columns.items[i].frame;
         double length_ns = (double)frame->length_ns;
         const char *glyph =
             bar_glyph(share_of(length_ns, app->frame_scale.shown), line, area.height);
-        uint32_t color = frame->marks & MARK_STARTUP                    ? COLOR_QUIET
-                         : frame->marks & MARK_HITCH                    ? COLOR_BAD
-                         : budget_ns > 0 && length_ns > budget_ns * 1.1 ? COLOR_WARNING
-                                                                        : COLOR_ACCENT;
-        if (line == 0 && frame->marks & MARK_MESSAGE) {
+        uint32_t color = frame->marks & MARK_STARTUP                               ? COLOR_QUIET
+                         : emphasis_is_red(frame, budget_ns)                       ? COLOR_BAD
+                         : budget_ns > 0 && emphasis_is_late(length_ns, budget_ns) ? COLOR_WARNING
+                                                                                   : COLOR_ACCENT;
+        bool is_cut = length_ns > app->frame_scale.shown;
+        struct style style = INK(color);
+        if (line == 0 && is_cut) {
+            glyph = "↑";
+            style = on_bar(pen.theme, color);
+        } else if (line == is_cut && frame->marks & MARK_MESSAGE && !repeats(&app->answer, i)) {
             glyph = "◆";
-            color = frame->marks & MARK_HITCH ? COLOR_BAD : COLOR_GOOD;
+            style = is_cut ? on_bar(pen.theme, color) : INK(COLOR_GOOD);
         } else if (line == budget_line && *glyph == ' ') {
             glyph = fmod(share_of(budget_ns, app->frame_scale.shown) * area.height, 1) < 0.25 ? "_"
                                                                                               : "╌";
-            color = COLOR_QUIET;
+            style = QUIET;
         }
-        graph_put_cell(app, &pen, i, INK(color), glyph);
+        graph_put_cell(app, &pen, i, style, glyph);
     }
 }
 
@@ -158,7 +169,9 @@ static void draw_zone_line(struct app *app, int line)
         return;
     }
     if (line == height - 1) {
-        pen_split(&label, MAX(pen_room(&label) - text_width(zone->name) - 3, 1));
+        pen_split(&label, MAX(pen_room(&label) -
+                                  text_width(zone_name_in(zone, pen_room(&label) - 4).text) - 3,
+                              1));
         put_zone(&label, zone);
     } else {
         char text[96];
@@ -170,7 +183,9 @@ static void draw_zone_line(struct app *app, int line)
         double share = share_of(app->answer.columns.items[i].zone_value, app->zone_scale.shown);
         /* A little short, so that it does not touch the frames above it. */
         graph_put_cell(app, &pen, i, INK(zone_color(zone)),
-                       bar_glyph(fmin(share, 1) * (1 - 0.25 / height), line, height));
+                       line == 0 && share > 1
+                           ? "↑"
+                           : bar_glyph(fmin(share, 1) * (1 - 0.25 / height), line, height));
     }
 }
 
@@ -200,15 +215,16 @@ static void draw_axis(struct app *app)
     }
     draw_scale(graph_gutter(app, &pen, "└"), QUIET, text);
     for (size_t i = 0; i < app->answer.columns.count; i++) {
-        uint32_t marks = app->answer.columns.items[i].frame.marks;
+        const struct frame_info *frame = &app->answer.columns.items[i].frame;
+        uint32_t marks = repeats(&app->answer, i) ? 0 : frame->marks;
         const char *glyph = marks & MARK_TIMELINE ? "▲"
                             : marks & MARK_HITCH  ? "△"
                             : marks & MARK_GAP    ? "×"
                                                   : "─";
-        uint32_t color = marks & MARK_HITCH      ? COLOR_BAD
-                         : marks & MARK_TIMELINE ? COLOR_ACCENT
-                         : marks & MARK_GAP      ? COLOR_WARNING
-                                                 : COLOR_QUIET;
+        uint32_t color = marks && emphasis_is_red(frame, app_budget_ns(app)) ? COLOR_BAD
+                         : marks & (MARK_TIMELINE | MARK_HITCH)              ? COLOR_ACCENT
+                         : marks & MARK_GAP                                  ? COLOR_WARNING
+                                                                             : COLOR_QUIET;
         graph_put_cell(app, &pen, i, INK(color), glyph);
     }
 }
@@ -216,9 +232,9 @@ static void draw_axis(struct app *app)
 void graph_draw(struct app *app)
 {
     int height = app->layout.graph.height;
-    double budget_ns = frame_budget_ns(app);
+    double budget_ns = app_budget_ns(app);
     int budget_line = -1;
-    if (budget_ns > 0) {
+    if (budget_ns > 0 && budget_ns <= fmax(app->frame_scale.shown, app->frame_scale.target)) {
         double lines_below = floor(share_of(budget_ns, app->frame_scale.shown) * height);
         budget_line = height - 1 - (int)fmin(lines_below, height - 1);
     }

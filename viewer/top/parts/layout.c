@@ -18,7 +18,7 @@ void layout_update(struct app *app)
 {
     struct rect rest = layout_screen(app);
     int height = rest.height;
-    struct layout layout = {.gutter = MIN(MAX(rest.width / 5, 20), 32)};
+    struct layout layout = {.gutter = MIN(MAX(rest.width / (rest.width >= 132 ? 4 : 5), 20), 44)};
     layout.columns = MIN(MAX(rest.width - layout.gutter - 1, 8), MAX_AXIS_COLUMNS);
     layout.header = rect_take_top(&rest, 1);
     layout.tabs = rect_take_top(&rest, 1);

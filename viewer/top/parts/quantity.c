@@ -66,10 +66,14 @@ void quantity_columns_add(struct quantity_columns *columns, const struct app *ap
 }
 
 void quantity_columns_put(const struct quantity_columns *columns, const struct table *table,
-                          struct pen line, struct style style, const struct figures *figures)
+                          struct pen line, struct style style, const struct figures *figures,
+                          bool with_self)
 {
     for (size_t i = 0; i < columns->shown.count; i++) {
         uint32_t quantity = columns->shown.items[i];
+        if (!with_self && quantity_exists(quantity | 1) && !quantity_is_hier(quantity)) {
+            continue;
+        }
         bool measured = figures_have(figures, quantity);
         table_put(table, line, columns->first + (int)i, measured ? style : QUIET,
                   measured ? quantity_cell(quantity, figures->of[quantity]).text : "-");

@@ -32,6 +32,7 @@ struct quantity_label quantity_heading(uint32_t quantity); /* "CPU ms" */
 void quantity_columns_add(struct quantity_columns *columns, const struct app *app,
                           struct table *table, int first, uint32_t own_figures, int optional);
 void quantity_columns_put(const struct quantity_columns *columns, const struct table *table,
-                          struct pen line, struct style style, const struct figures *figures);
+                          struct pen line, struct style style, const struct figures *figures,
+                          bool with_self);
 
 #endif

@@ -18,11 +18,38 @@ struct style zone_text_style(const struct zone_info *zone)
     return is_muted(zone) ? QUIET : zone->kind == ZONE_OVERFLOW ? INK(COLOR_WARNING) : PLAIN;
 }
 
+struct short_name zone_name_in(const struct zone_info *zone, int width)
+{
+    enum { LEAST_OF_CLASS = 4 };
+    struct short_name name;
+    for (enum name_form form = NAME_WHOLE; form <= NAME_IN_CLASS; form++) {
+        name = short_name(zone->name, form);
+        if (text_width(name.text) <= width) {
+            return name;
+        }
+    }
+    /* The method says more than the class, so the class is cut first. Both are ASCII. */
+    struct short_name alone = short_name(zone->name, NAME_ALONE);
+    int spare = width - text_width(alone.text) - text_width("…::");
+    if (spare < LEAST_OF_CLASS) {
+        return alone;
+    }
+    snprintf(name.text + spare, sizeof name.text - (size_t)spare, "…::%.*s", MAX_NAME_BYTES / 2,
+             alone.text);
+    return name;
+}
+
+int zone_name_width(const struct zone_info *zone)
+{
+    enum { AMPLE = 44 };
+    return text_width(zone_name_in(zone, AMPLE).text);
+}
+
 void put_zone(struct pen *pen, const struct zone_info *zone)
 {
     const char *dot = zone->flags & ZONE_WAIT ? "○ " : is_muted(zone) ? "  " : "● ";
     put(pen, INK(zone_color(zone)), dot);
-    put(pen, zone_text_style(zone), zone->name);
+    put(pen, zone_text_style(zone), zone_name_in(zone, pen_room(pen)).text);
 }
 
 void put_zone_source(struct pen *pen, struct style style, const struct zone_info *zone)
@@ -52,6 +79,20 @@ void put_box(struct pen pen, struct style style, bool selected, const char *labe
     /* The edge parts neighbours of one colour, and boxes that have no colour at all. */
     put(&pen, style, selected ? "▶" : "▏");
     put(&pen, style, pen_room(&pen) > 2 ? label : "");
+}
+
+void put_share(const struct table *table, struct pen line, int column, const struct zone_info *zone,
+               struct style style, double share)
+{
+    struct pen bar = table_cell(table, line, column + 1);
+    if (is_muted(zone) && share > 1.005) {
+        struct pen both = table_cell(table, line, column);
+        both.end = bar.end;
+        put_whole(&both, QUIET, "%.*f threads", share < 9.95, share);
+        return;
+    }
+    table_put(table, line, column, style, readout_percent(share).text);
+    put_bar(&bar, INK(zone_color(zone)), share);
 }
 
 const struct zone_info *zone_of_path(const struct app *app, const struct tree_row *row)

@@ -23,6 +23,7 @@ void zone_list_ask(const struct app *app, struct query *query, int height)
     const struct zones_state *state = &app->views.zones;
     query->parts |= PART_ZONES | PART_ROW_HISTORY;
     query->filter = app->filter;
+    query->waits_last = true;
     query->offset = app->zone_chosen ? state->cursor.offset : 0;
     query->limit = (uint32_t)MAX(height, 1);
     query->reveal = app->zone_chosen && app->zone != 0;
@@ -32,22 +33,12 @@ void zone_list_ask(const struct app *app, struct query *query, int height)
     }
 }
 
-static uint64_t first_working_zone(const struct answer *answer)
-{
-    for (size_t i = 0; i < answer->zones.count; i++) {
-        if (!(answer->zones.items[i].zone.flags & ZONE_WAIT)) {
-            return answer->zones.items[i].zone.key;
-        }
-    }
-    return 0;
-}
-
 void zone_list_adopt(struct app *app, int height)
 {
     struct zones_state *state = &app->views.zones;
     state->cursor.key = app->zone;
     if (!app->zone_chosen) {
-        state->cursor = (struct cursor){.key = first_working_zone(&app->answer)};
+        state->cursor = (struct cursor){0};
     }
     if (!order_is_held(app)) {
         state->held_until_ms = 0;

@@ -1,9 +1,11 @@
 #include "viewer/top/screen/chart.h"
 
+#include "server/export/emphasis.h"
+
 #include <math.h>
 #include <sys/param.h>
 
-enum { EIGHTHS = 8 };
+enum { EIGHTHS = 8, MAX_SPARKS = 1000 };
 
 static const char *const standing[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 static const char *const lying[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
@@ -43,10 +45,15 @@ void put_bar(struct pen *pen, struct style style, double share)
 void put_sparkline(struct pen *pen, struct style style, const double *values, size_t count)
 {
     size_t first = count - MIN(count, (size_t)pen_room(pen));
-    double top = count > 0 ? largest(values + first, count - first) : 0;
+    double copy[MAX_SPARKS];
+    first = MAX(first, count - MIN(count, MAX_SPARKS));
+    for (size_t i = first; i < count; i++) {
+        copy[i - first] = values[i];
+    }
+    double top = emphasis_ceiling(copy, count - first);
     pen_split(pen, pen_room(pen) - (int)(count - first));
     /* Short of the full height, so that the lines of neighbouring rows do not touch. */
     for (size_t i = first; i < count; i++) {
-        put(pen, style, bar_glyph(share_of(values[i], top) * 0.75, 0, 1));
+        put(pen, style, bar_glyph(fmin(share_of(values[i], top), 1) * 0.75, 0, 1));
     }
 }

@@ -114,6 +114,12 @@ bool app_program_runs(const struct app *app)
     return false;
 }
 
+double app_budget_ns(const struct app *app)
+{
+    return app->frame_budget_ns > 0 ? app->frame_budget_ns
+                                    : emphasis_budget_ns(&app->answer.summary);
+}
+
 const struct session_row *app_newest_process(const struct app *app)
 {
     size_t count = app->answer.summary.processes.count;

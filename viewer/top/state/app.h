@@ -7,6 +7,7 @@
 
 #include "protocol/bounds.h"
 #include "server/export/diff.h"
+#include "server/export/emphasis.h"
 #include "viewer/common/options.h"
 #include "viewer/source/clock.h"
 #include "viewer/source/source.h"
@@ -16,6 +17,7 @@
 #include "viewer/top/state/command_output.h"
 #include "viewer/top/state/easing.h"
 #include "viewer/top/state/fetcher.h"
+#include "viewer/top/state/palette.h"
 #include "viewer/top/state/view_states.h"
 
 #include <string.h>
@@ -151,6 +153,7 @@ struct app {
     struct message message;
     struct mouse mouse;
     struct layout layout;
+    struct palette palette;
     struct eased_scale frame_scale, zone_scale;
     uint64_t zone_scale_subject;
     bool stale_screen;
@@ -177,6 +180,9 @@ bool app_filter_passes(const struct app *app, const struct zone_info *zone);
 bool app_has_figures(const struct app *app);
 bool app_has_frames(const struct app *app);
 bool app_program_runs(const struct app *app);
+
+/* The user's, or else one that suits the program. 0 for a program without frames. */
+double app_budget_ns(const struct app *app);
 
 /* The chosen process whose frames the graph shows, or NULL. */
 const struct session_row *app_newest_process(const struct app *app);

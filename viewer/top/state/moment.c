@@ -12,7 +12,12 @@ static uint32_t fitting_zoom(const struct app *app)
 {
     const struct summary *summary = &app->answer.summary;
     double frames = (double)(summary->last_kept_frame - summary->first_kept_frame) + 1;
-    if (app_program_runs(app) && summary->frame_ns.p50 > 0) {
+    if (!app_program_runs(app)) {
+        return (uint32_t)fmin(ceil(frames / MAX(app->layout.columns - 1, 1)),
+                              MAX_FRAMES_PER_COLUMN);
+    }
+    /* A growing history changes the zoom only when it has doubled. */
+    if (summary->frame_ns.p50 > 0) {
         frames = fmin(frames, live_span_ns / summary->frame_ns.p50);
     }
     uint32_t zoom = 1;
@@ -33,6 +38,44 @@ struct axis moment_axis(const struct app *app)
             moment->paused ? MAX(app->asked.axis.frames_per_column, 1) : fitting_zoom(app);
     }
     return axis;
+}
+
+/* Each place takes its item from itself or from further right, so this needs no copy. */
+static void widen(void *items, size_t count, size_t item_size, size_t blank)
+{
+    for (size_t x = 0; x < count; x++) {
+        size_t from = blank + x * (count - blank) / count;
+        memmove((char *)items + x * item_size, (char *)items + from * item_size, item_size);
+    }
+}
+
+void moment_widen_columns(struct app *app)
+{
+    struct answer *answer = &app->answer;
+    size_t count = answer->columns.count;
+    size_t blank = 0;
+    while (blank < count && answer->columns.items[blank].frame.marks & MARK_EMPTY) {
+        blank++;
+    }
+    if (blank == count || app_program_runs(app) ||
+        app->asked.axis.frames_per_column > fitting_zoom(app)) {
+        return;
+    }
+    widen(answer->columns.items, count, sizeof(struct column), blank);
+#define WIDEN(list)                                                                                \
+    ((list).count == count ? widen((list).items, count, sizeof(double), blank) : (void)0)
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        WIDEN(answer->zones.items[i].history);
+    }
+    for (size_t i = 0; i < answer->counters.count; i++) {
+        WIDEN(answer->counters.items[i].history);
+    }
+    for (size_t i = 0; i < answer->threads.count; i++) {
+        WIDEN(answer->threads.items[i].working);
+        WIDEN(answer->threads.items[i].blocked);
+        WIDEN(answer->threads.items[i].preempted);
+    }
+#undef WIDEN
 }
 
 /* The graph holds still until the frame would leave it. */

@@ -29,4 +29,7 @@ bool moment_holds_frame(const struct app *app, uint64_t frame);
 /* Whether a column of the graph on screen holds the paused frame, or part of the range. */
 bool moment_covers(const struct app *app, const struct column *column);
 
+/* Stretches the frames of a new answer over the whole axis, where no more will come to fill it. */
+void moment_widen_columns(struct app *app);
+
 #endif

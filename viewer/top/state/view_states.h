@@ -14,6 +14,7 @@ enum view_id {
     VIEW_TIMELINE,
     VIEW_COUNTERS,
     VIEW_PROCESSES,
+    VIEW_THREADS,
     VIEW_COUNT,
 };
 
@@ -46,6 +47,8 @@ struct view_states {
     } tree;
     struct flame_state {
         uint64_t root, path;
+        bool shows_waits;
+        int finer; /* how often the least share worth asking for is halved, as waits take no room */
     } flame;
     struct timeline_state {
         uint64_t frame;                   /* that the rest is about */
@@ -57,8 +60,9 @@ struct view_states {
     struct counters_state {
         struct cursor counter, message;
         bool in_messages;
+        bool searching; /* all messages are yet to come, to be searched */
     } counters;
-    struct cursor processes;
+    struct cursor processes, threads;
 };
 
 #endif

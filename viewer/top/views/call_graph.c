@@ -60,6 +60,7 @@ static void ask(const struct app *app, struct query *query)
     if (app->zone == 0 && app->zone_name == NULL) {
         query->parts |= PART_ZONES;
         query->limit = 1;
+        query->waits_last = true;
     }
 }
 
@@ -146,16 +147,20 @@ static void draw_entry(const struct app *app, const struct table *table,
     cell = table_cell(table, line, BAR);
     put_bar(&cell, INK(zone_color(&edge->zone)), edge->share);
     put_excess(app, table, line, EXCESS, QUANTITY_HIER, &edge->over_median);
-    table_put(table, line, SELF, PLAIN, readout_ms(edge->figures.self_ns).text);
     table_put(table, line, CALLS, PLAIN, readout_count(edge->figures.calls).text);
-    quantity_columns_put(columns, table, line, PLAIN, &edge->figures);
+    /* Beside a caller's name, the selected zone's self time would read as the caller's own. */
+    if (entry->role != CALLER) {
+        table_put(table, line, SELF, PLAIN, readout_ms(edge->figures.self_ns).text);
+    }
+    quantity_columns_put(columns, table, line, PLAIN, &edge->figures, entry->role != CALLER);
     cell = table_cell(table, line, SOURCE);
     put_zone_source(&cell, QUIET, &edge->zone);
 }
 
 static void draw(struct app *app, struct rect area)
 {
-    static const char *const headings[] = {[CALLER] = " called by", [CALLEE] = "     calls"};
+    static const char *const headings[] = {
+        [CALLER] = " called by (with its time and calls from each)", [CALLEE] = "     calls"};
     const struct cursor *cursor = &app->views.call_graph.cursor;
     struct rows rows = list_entries(app);
     const struct entry *entries = rows.items;
@@ -165,7 +170,7 @@ static void draw(struct app *app, struct rect area)
     }
     int name_width = 26;
     for (size_t i = shown.first; i < shown.end; i++) {
-        name_width = MAX(name_width, text_width(entries[i].edge.zone.name) + 8);
+        name_width = MAX(name_width, zone_name_width(&entries[i].edge.zone) + 8);
     }
     struct table table = {{
         [NAME] = {"   ZONE", name_width, 0, 8, false},

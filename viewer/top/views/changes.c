@@ -89,7 +89,7 @@ static void draw(struct app *app, struct rect area)
     struct row_range shown = cursor_shown(&app->views.changes.cursor, rows);
     int name_width = 0;
     for (size_t i = shown.first; i < shown.end; i++) {
-        name_width = MAX(name_width, text_width(diff.rows.items[i].zone.name) + 3);
+        name_width = MAX(name_width, zone_name_width(&diff.rows.items[i].zone) + 3);
     }
     struct quantity_label heading = quantity_heading(diff.quantity);
     struct table table = {{

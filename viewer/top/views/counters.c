@@ -45,17 +45,10 @@ static struct rows message_rows(const struct app *app)
 static void ask(const struct app *app, struct query *query)
 {
     query->parts |= PART_COUNTERS | PART_MESSAGES;
-    query->offset = app->views.counters.message.offset;
-    query->limit = (uint32_t)MAX(app->layout.body.height, 1);
-}
-
-static void adopt(struct app *app)
-{
-    struct counters_state *state = &app->views.counters;
-    cursor_go_to(&state->counter, counter_rows(app), state->counter.index);
-    cursor_go_to(&state->message, message_rows(app), state->message.index);
-    state->in_messages = app->answer.message_window.total > 0 &&
-                         (state->in_messages || app->answer.counters.count == 0);
+    if (!app->views.counters.searching) {
+        query->offset = app->views.counters.message.offset;
+        query->limit = (uint32_t)MAX(app->layout.body.height, 1);
+    }
 }
 
 static void go_to_message(struct app *app)
@@ -97,7 +90,7 @@ static bool act(struct app *app, enum gesture gesture)
     return gesture != GESTURE_BACK;
 }
 
-static uint32_t find(struct app *app, const char *text, uint32_t match)
+static uint32_t go_to_match(struct app *app, const char *text, uint32_t match)
 {
     const struct answer *answer = &app->answer;
     size_t counters = answer->counters.count;
@@ -110,6 +103,25 @@ static uint32_t find(struct app *app, const char *text, uint32_t match)
         }
     }
     return count;
+}
+
+static uint32_t find(struct app *app, const char *text, uint32_t match)
+{
+    app->views.counters.searching = app->answer.messages.count < app->answer.message_window.total;
+    return app->views.counters.searching ? app->search.match_count : go_to_match(app, text, match);
+}
+
+static void adopt(struct app *app)
+{
+    struct counters_state *state = &app->views.counters;
+    cursor_go_to(&state->counter, counter_rows(app), state->counter.index);
+    cursor_go_to(&state->message, message_rows(app), state->message.index);
+    state->in_messages = app->answer.message_window.total > 0 &&
+                         (state->in_messages || app->answer.counters.count == 0);
+    if (state->searching && app->asked.limit == 0) {
+        state->searching = false;
+        app->search.match_count = go_to_match(app, app->search.text, app->search.match);
+    }
 }
 
 static void click_row(struct app *app, uint64_t index)
@@ -179,9 +191,13 @@ static void draw_messages(struct app *app, struct rect area)
     put_title(&pen, STRONG, "Messages");
     putf(&pen, QUIET, "%u, newest first ", answer->message_window.total);
     put_rule(&pen);
-    for (int line = 0; line < area.height && (size_t)line < answer->messages.count; line++) {
-        const struct message_row *message = &answer->messages.items[line];
-        uint64_t index = answer->counters.count + answer->message_window.offset + (uint64_t)line;
+    struct rows rows = message_rows(app);
+    rows.count = answer->messages.count;
+    struct row_range shown = cursor_shown(&app->views.counters.message, rows);
+    for (size_t i = shown.first; i < shown.end; i++) {
+        int line = (int)(i - shown.first);
+        const struct message_row *message = &answer->messages.items[i];
+        uint64_t index = answer->counters.count + answer->message_window.offset + i;
         pen = hotspot_row(app, app_pen(app, area, line), position(app) == (int64_t)index, click_row,
                           index);
         pen_split(&pen, 1);

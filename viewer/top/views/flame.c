@@ -5,9 +5,12 @@
 
 #include <math.h>
 
+enum { MAX_BOX_LINES = 6, MAX_FINER = 10 };
+
 struct box {
     const struct tree_row *row;
     int level;
+    double time_ns;
     double start, width; /* as shares of the screen */
 };
 
@@ -15,6 +18,7 @@ struct boxes {
     struct box *items;
     size_t count;
     int levels;
+    double shown_ns, hidden_ns; /* the whole width, and the waits that are left out of it */
 };
 
 /* A channel is as wide as its time in zones, so that idle threads leave room for busy ones. */
@@ -28,6 +32,25 @@ static int column_of(const struct app *app, double share)
     return scaled(share, app->layout.body.width - 2);
 }
 
+/* For each row, the time of the wait zones at and below it, unless waits are shown. */
+static double *hidden_times(struct app *app)
+{
+    const struct tree_row *rows = app->answer.tree.items;
+    double *hidden_ns = arena_array(&app->scratch, app->answer.tree.count, sizeof *hidden_ns);
+    double below_ns[MAX_NODE_DEPTH + 2] = {0};
+    size_t i = hidden_ns != NULL && !app->views.flame.shows_waits ? app->answer.tree.count : 0;
+    while (i-- > 0) {
+        uint32_t level = rows[i].depth - rows[0].depth;
+        if (level <= MAX_NODE_DEPTH) {
+            bool waits = zone_of_path(app, &rows[i])->flags & ZONE_WAIT;
+            hidden_ns[i] = below_ns[level + 1] + (waits ? rows[i].figures.self_ns : 0);
+            below_ns[level + 1] = 0;
+            below_ns[level] += hidden_ns[i];
+        }
+    }
+    return hidden_ns;
+}
+
 /* Only the boxes that are at least one column wide. */
 static struct boxes lay_out(struct app *app)
 {
@@ -35,17 +58,22 @@ static struct boxes lay_out(struct app *app)
     size_t count = app->answer.tree.count;
     struct boxes boxes = {.items = arena_array(&app->scratch, count, sizeof(struct box))};
     double next_start[MAX_NODE_DEPTH + 2] = {0};
-    double total_ns = 0;
+    const double *hidden_ns = hidden_times(app);
+    count = boxes.items != NULL && hidden_ns != NULL ? count : 0;
     for (size_t i = 0; i < count; i++) {
-        total_ns += rows[i].depth == rows[0].depth ? time_of(&rows[i]) : 0;
+        if (rows[i].depth == rows[0].depth) {
+            boxes.shown_ns += fmax(time_of(&rows[i]) - hidden_ns[i], 0);
+            boxes.hidden_ns += hidden_ns[i];
+        }
     }
-    for (size_t i = 0; i < count && boxes.items != NULL; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint32_t level = rows[i].depth - rows[0].depth;
         if (level > MAX_NODE_DEPTH) {
             continue;
         }
-        struct box box = {&rows[i], (int)level, next_start[level],
-                          share_of(time_of(&rows[i]), total_ns)};
+        double time_ns = fmax(time_of(&rows[i]) - hidden_ns[i], 0);
+        struct box box = {&rows[i], (int)level, time_ns, next_start[level],
+                          share_of(time_ns, boxes.shown_ns)};
         next_start[level + 1] = box.start;
         next_start[level] += box.width;
         if (column_of(app, box.start + box.width) > column_of(app, box.start)) {
@@ -79,12 +107,15 @@ static void ask(const struct app *app, struct query *query)
     query->parts |= PART_TREE;
     query->tree = TREE_ALL;
     query->root_path = app->views.flame.root;
-    query->min_share = 0.25 / MAX(app->layout.body.width, 1);
+    query->min_share = ldexp(0.25, -app->views.flame.finer) / MAX(app->layout.body.width, 1);
 }
 
 static void adopt(struct app *app)
 {
+    struct flame_state *state = &app->views.flame;
+    state->shows_waits |= app->follow_zone && app->answer.selected.zone.flags & ZONE_WAIT;
     struct boxes boxes = lay_out(app);
+    state->finer = (int)fmin(log2(1 + share_of(boxes.hidden_ns, boxes.shown_ns)), MAX_FINER);
     if (boxes.count == 0) {
         app->views.flame.root = 0;
         return;
@@ -139,6 +170,11 @@ static bool act(struct app *app, enum gesture gesture)
     struct flame_state *state = &app->views.flame;
     struct boxes boxes = lay_out(app);
     const struct box *box = box_of(boxes, state->path);
+    if (gesture == GESTURE_WAITS) {
+        state->shows_waits = !state->shows_waits;
+        adopt(app);
+        return true;
+    }
     if (gesture == GESTURE_BACK || box == NULL) {
         bool zoomed = state->root != 0;
         state->root = 0;
@@ -177,12 +213,29 @@ static void describe(const struct app *app, struct pen pen, const struct tree_ro
              readout_duration(figures->self_ns).text);
         return;
     }
-    put_zone(&pen, zone_of_path(app, row));
+    struct pen name = pen_split(
+        &pen, MIN(text_width(zone_of_path(app, row)->name) + 2, MAX(pen_room(&pen) - 50, 24)));
+    put_zone(&name, zone_of_path(app, row));
+    pen.x = name.x;
     putf(&pen, PLAIN, "  hier %s, %s%%", readout_duration(figures->hier_ns).text,
          readout_percent(share_of(figures->hier_ns, app->answer.summary.scope_ns)).text);
     put_whole(&pen, PLAIN, "  self %s", readout_duration(figures->self_ns).text);
     put_whole(&pen, PLAIN, "  calls %s", readout_count(figures->calls).text);
     put_zone_source(&pen, QUIET, zone_of_path(app, row));
+}
+
+/* A tall box has its class and its method on a line each. Returns how many lines that takes. */
+static int wrap_name(const struct zone_info *zone, int width, int lines, struct short_name *out)
+{
+    out[0] = short_name(zone->name, NAME_IN_CLASS);
+    out[1] = short_name(zone->name, NAME_ALONE);
+    size_t method = strlen(out[0].text) - strlen(out[1].text);
+    if (lines > 2 && method > 0 && text_width(out[0].text) > width) {
+        out[0].text[method] = '\0';
+        return 2;
+    }
+    out[0] = zone_name_in(zone, width);
+    return 1;
 }
 
 /* A box of several lines has its time, and in one frame its excess, under its name. */
@@ -194,24 +247,29 @@ static void draw_box(struct app *app, struct rect area, const struct box *box, i
     area.x += 1 + x;
     area.width = column_of(app, box->start + box->width) - x;
     char figures[96];
-    int size = snprintf(figures, sizeof figures, "%s", readout_duration(time_of(row)).text);
+    int size = snprintf(figures, sizeof figures, "%s", readout_duration(box->time_ns).text);
     double excess_ns = row->over_median.hier_ns;
     if (app->asked.scope == SCOPE_FRAME && row->depth > 0) {
         snprintf(figures + size, sizeof figures - (size_t)size, " (%s)",
                  readout_signed(readout_duration(excess_ns), excess_ns).text);
     }
-    char label[MAX_NAME_BYTES + sizeof figures];
-    const char *name = zone_of_path(app, row)->name;
-    bool in_one_line = lines == 1 && text_width(name) + text_width(figures) + 2 <= area.width;
-    snprintf(label, sizeof label, "%s %s", name, figures);
+    if (text_width(figures) >= area.width) {
+        figures[size < area.width ? size : 0] = '\0';
+    }
+    struct short_name names[2];
+    int name_lines = wrap_name(zone_of_path(app, row), area.width - 1, lines, names);
     for (int i = 0; i < lines; i++) {
         struct pen pen = app_pen(app, area, line + i);
         struct style style = zone_box_style(app, zone_of_path(app, row), selected);
         style.attributes |= hotspot_add(app, &pen, click_box, row->path) ? UNDERLINED : 0;
-        if (text_width(figures) >= area.width) {
-            figures[size < area.width ? size : 0] = '\0';
+        put_box(pen, style, selected && i == 0,
+                i < name_lines    ? names[i].text
+                : i == name_lines ? figures
+                                  : "");
+        if (lines == 1) {
+            pen_split(&pen, 1 + text_width(names[0].text));
+            put_whole(&pen, style, " %s", figures);
         }
-        put_box(pen, style, selected && i == 0, i > 0 ? figures : in_one_line ? label : name);
     }
 }
 
@@ -220,15 +278,20 @@ static void draw(struct app *app, struct rect area)
     struct boxes boxes = lay_out(app);
     struct pen heading = app_pen(app, rect_take_top(&area, 1), 0);
     const struct box *selected = box_of(boxes, app->views.flame.path);
+    put_right(&heading, QUIET, boxes.hidden_ns > 0 ? " without waits: i " : "");
     if (boxes.count == 0) {
-        put(&heading, QUIET, "   No zone ran at this time.");
+        put(&heading, QUIET,
+            boxes.hidden_ns > 0 ? "   All zones waited." : "   No zone ran at this time.");
         return;
     }
-    int lines = boxes.levels * 2 <= area.height ? 2 : 1;
+    /* The lines that do not divide evenly go to the upper levels. */
+    int lines = MIN(MAX(area.height / boxes.levels, 1), MAX_BOX_LINES);
+    int taller = lines < MAX_BOX_LINES ? MAX(area.height - lines * boxes.levels, 0) : 0;
     int hidden = selected != NULL ? selected->level + 2 - area.height : 0;
     hidden = MAX(MIN(hidden, boxes.levels - area.height), 0);
     for (const struct box *box = boxes.items; box < boxes.items + boxes.count; box++) {
-        draw_box(app, area, box, (box->level - hidden) * lines, lines);
+        draw_box(app, area, box, (box->level - hidden) * lines + MIN(box->level, taller),
+                 lines + (box->level < taller));
     }
     const struct box *hovered =
         app->mouse.on_click == click_box ? box_of(boxes, app->mouse.value) : NULL;

@@ -1,4 +1,4 @@
-/* Heat: zones down, frames across. A hitch is a stripe, and its cause a bright cell. */
+/* Heat: zones down, frames across, each against its own usual. A hitch's cause is a red cell. */
 #include "viewer/top/parts/graph.h"
 #include "viewer/top/parts/hotspot.h"
 #include "viewer/top/parts/quantity.h"
@@ -6,10 +6,6 @@
 #include "viewer/top/parts/zone_list.h"
 #include "viewer/top/state/moment.h"
 #include "viewer/top/views/view.h"
-
-#include <math.h>
-
-enum { LEVELS = 8 };
 
 static int list_height(const struct app *app)
 {
@@ -31,94 +27,107 @@ static bool act(struct app *app, enum gesture gesture)
     return zone_list_act(app, gesture, list_height(app));
 }
 
-struct shade {
-    uint32_t color;
-    const char *glyph;
+/* A cell's height says how many times its usual the zone took. */
+static const struct {
+    double ratio;
+    const char *glyph, *label;
+} heights[] = {
+    {0, "▁", "usual"},
+    {1.3, "▃", "1.3×"},
+    {2, "▅", "2×"},
+    {4, "▇", "4×"},
 };
 
-/* Low levels let the background through, dark or light. With few colours, all levels do. */
-static struct shade shade_of(const struct theme *theme, int level, bool top_line)
+/* Its colour says what that added, as a share of the frame's budget. */
+static const struct {
+    double share;
+    uint32_t color;
+    const char *label;
+} colors[] = {
+    {0, COLOR_QUIET, ""},
+    {0.01, COLOR_ACCENT, "1%"},
+    {0.05, COLOR_WARNING, "5%"},
+    {0.25, COLOR_BAD, "25%"},
+};
+
+enum { HEIGHTS = sizeof heights / sizeof *heights, COLORS = sizeof colors / sizeof *colors };
+
+static void draw_legend(const struct app *app, struct pen pen)
 {
-    static const uint32_t ramp[LEVELS + 1] = {0,        0x5f5fd7, 0x5f5fd7, 0x875fd7, 0xaf00af,
-                                              0xd7005f, 0xff0000, 0xff8700, 0xffd700};
-    static const char *const shades[] = {" ", "░", "▒", "▓", "█"};
-    static const uint32_t basic[] = {COLOR_DEFAULT, COLOR_ACCENT, COLOR_ACCENT, COLOR_WARNING,
-                                     COLOR_BAD};
-    bool rich = theme->colors >= 256 && theme->unicode;
-    int shade = (level + 1) / 2;
-    return (struct shade){rich && level > 0 ? COLOR_RGB | ramp[level] : basic[shade],
-                          !rich       ? shades[shade]
-                          : level < 3 ? shades[level]
-                          : top_line  ? "▇"
-                                      : "█"};
+    zone_list_put_heading(app, pen_split(&pen, app->layout.gutter));
+    putf(&pen, QUIET, "%s in each frame:", quantity_title(app->asked.quantity, "").text);
+    for (size_t i = 0; i < HEIGHTS; i++) {
+        put_whole(&pen, QUIET, " %s %s", heights[i].glyph, heights[i].label);
+    }
+    if (quantity_is_time(app->asked.quantity) && pen_room(&pen) >= 40) {
+        put(&pen, QUIET, ", adding");
+        for (size_t i = 1; i < COLORS; i++) {
+            putf(&pen, INK(colors[i].color), " ▇ %s", colors[i].label);
+        }
+        put(&pen, QUIET, " of a frame");
+    }
 }
 
-/* One scale for all rows. Waiting and start-up would flatten the rest, and so do not set it. */
-static double hottest_value(const struct answer *answer)
+/* The median of the frames in sight. */
+static double usual_of(struct app *app, const struct zone_row *row, size_t columns)
 {
-    double working = 0;
-    double any = 0;
-    for (size_t i = 0; i < answer->zones.count; i++) {
-        const struct zone_row *row = &answer->zones.items[i];
-        for (size_t x = 0; x < MIN(row->history.count, answer->columns.count); x++) {
-            any = fmax(any, row->history.items[x]);
-            if (!(row->zone.flags & ZONE_WAIT) &&
-                !(answer->columns.items[x].frame.marks & MARK_STARTUP)) {
-                working = fmax(working, row->history.items[x]);
-            }
+    double *values = arena_array(&app->scratch, columns, sizeof *values);
+    size_t count = 0;
+    for (size_t x = 0; values != NULL && x < columns; x++) {
+        if (!(app->answer.columns.items[x].frame.marks & MARK_EMPTY)) {
+            values[count++] = row->history.items[x];
         }
     }
-    return working > 0 ? working : any;
+    return emphasis_quantile(values, count, 0.5);
 }
 
-static void draw_legend(const struct app *app, struct pen pen, double top)
+static uint32_t color_of(const struct app *app, const struct frame_info *frame, double excess)
 {
-    zone_list_put_heading(app, pen_split(&pen, app->layout.gutter + 8));
-    putf(&pen, QUIET, "%s in each frame: 0 ", quantity_title(app->asked.quantity, "").text);
-    for (int level = 1; level <= LEVELS; level++) {
-        struct shade shade = shade_of(pen.theme, level, true);
-        put(&pen, INK(shade.color), shade.glyph);
+    if (!quantity_is_time(app->asked.quantity)) {
+        return COLOR_ACCENT;
     }
-    putf(&pen, QUIET, " %s", quantity_text(app->asked.quantity, top).text);
+    double budget_ns = app_budget_ns(app);
+    double share = share_of(excess, budget_ns > 0 ? budget_ns : (double)frame->length_ns);
+    bool may_be_red = emphasis_is_late((double)frame->length_ns, budget_ns);
+    size_t level = may_be_red ? COLORS - 1 : COLORS - 2;
+    while (level > 0 && share < colors[level].share) {
+        level--;
+    }
+    return colors[level].color;
 }
 
-static void draw_cells(struct app *app, struct pen pen, const struct zone_row *row, double top,
-                       bool top_line)
+static void draw_cells(struct app *app, struct pen pen, const struct zone_row *row)
 {
-    for (size_t x = 0; x < MIN(row->history.count, app->answer.columns.count); x++) {
-        double share = share_of(row->history.items[x], top);
-        struct pen cell = pen_split(&pen, 1);
+    size_t columns = MIN(row->history.count, app->answer.columns.count);
+    double usual = usual_of(app, row, columns);
+    for (size_t x = 0; x < columns; x++) {
         const struct frame_info *frame = &app->answer.columns.items[x].frame;
+        double value = row->history.items[x];
+        struct pen cell = pen_split(&pen, 1);
         if (!(frame->marks & MARK_EMPTY)) {
             hotspot_add(app, &cell, moment_show_frame, frame->number);
         }
-        int level = share > 0 ? MAX(scaled(pow(share, 0.7), LEVELS), 1) : 0;
-        struct shade shade = shade_of(pen.theme, level, top_line);
-        if (row->zone.flags & ZONE_WAIT) {
-            shade = (struct shade){COLOR_QUIET, share > 0.5 ? "▒" : share > 0 ? "░" : " "};
+        size_t level = HEIGHTS - 1;
+        while (level > 0 && value < usual * heights[level].ratio) {
+            level--;
         }
-        graph_put_cell(app, &cell, x, INK(shade.color), shade.glyph);
+        bool is_calm = level == 0 || row->zone.flags & ZONE_WAIT || frame->marks & MARK_STARTUP;
+        graph_put_cell(app, &cell, x, is_calm ? QUIET : INK(color_of(app, frame, value - usual)),
+                       value > 0 ? heights[level].glyph : " ");
     }
 }
 
 static void draw(struct app *app, struct rect area)
 {
     const struct answer *answer = &app->answer;
-    double top = hottest_value(answer);
-    draw_legend(app, app_pen(app, rect_take_top(&area, 1), 0), top);
-    int lines_each = answer->zones.count * 2 <= (size_t)area.height ? 2 : 1;
-    for (int line = 0; line < area.height && (size_t)(line / lines_each) < answer->zones.count;
-         line++) {
-        const struct zone_row *row = &answer->zones.items[line / lines_each];
-        bool top_line = line % lines_each == 0;
+    draw_legend(app, app_pen(app, rect_take_top(&area, 1), 0));
+    for (int line = 0; line < area.height && (size_t)line < answer->zones.count; line++) {
+        const struct zone_row *row = &answer->zones.items[line];
         struct pen pen = app_pen(app, area, line);
-        struct pen label = graph_gutter(app, &pen, "│");
-        if (top_line) {
-            label = zone_list_row(app, label, row);
-            pen_split(&label, 1);
-            put_zone(&label, &row->zone);
-        }
-        draw_cells(app, pen, row, top, top_line);
+        struct pen label = zone_list_row(app, graph_gutter(app, &pen, "│"), row);
+        pen_split(&label, 1);
+        put_zone(&label, &row->zone);
+        draw_cells(app, pen, row);
     }
     if (answer->zones.count == 0) {
         zone_list_explain_empty(app, app_pen(app, area, 0));

@@ -1,78 +1,12 @@
 /* Timeline: every span of a frame, or of a run of frames, with the channels as lanes. */
-#include "viewer/top/views/timeline.h"
-
 #include "viewer/top/state/moment.h"
+#include "viewer/top/views/timeline_draw.h"
+#include "viewer/top/views/timeline_window.h"
 #include "viewer/top/views/view.h"
 
 #include <math.h>
 
 static const double shortest_window_ns = 100;
-
-const struct timeline_row *timeline_shown(const struct app *app)
-{
-    return app->answer.timelines.count > 0 ? app->answer.timelines.items : NULL;
-}
-
-static uint64_t whole_length_ns(const struct timeline_row *timeline)
-{
-    return MAX(timeline->length_ns, timeline->frame.length_ns);
-}
-
-struct time_window timeline_window(const struct app *app, const struct timeline_row *timeline)
-{
-    const struct timeline_state *state = &app->views.timeline;
-    if (state->length_ns == 0 || state->frame != timeline->frame.number) {
-        return (struct time_window){0, (double)MAX(whole_length_ns(timeline), 1)};
-    }
-    return (struct time_window){(double)state->offset_ns, (double)state->length_ns};
-}
-
-const struct zone_info *timeline_zone(const struct app *app, const struct span *span)
-{
-    return &app->answer.frame_zones.items[span->zone];
-}
-
-static uint64_t distance_ns(const struct span *span, uint64_t instant_ns)
-{
-    uint64_t end_ns = span->offset_ns + MAX(span->length_ns, 1) - 1;
-    return instant_ns < span->offset_ns ? span->offset_ns - instant_ns
-           : instant_ns > end_ns        ? instant_ns - end_ns
-                                        : 0;
-}
-
-/* Orders the lines of the screen. */
-static int64_t line_rank(uint64_t lane, uint64_t depth)
-{
-    return (int64_t)(MIN(lane, INT32_MAX) << 31 | MIN(depth, INT32_MAX));
-}
-
-/* The span nearest to the selected instant, on the nearest line that lies in `direction`. */
-static const struct span *nearest_span(const struct app *app, const struct timeline_row *timeline,
-                                       int direction)
-{
-    const struct timeline_state *state = &app->views.timeline;
-    const struct span *best = NULL;
-    int64_t best_lines = 0;
-    for (size_t i = 0; i < timeline->spans.count; i++) {
-        const struct span *span = &timeline->spans.items[i];
-        int64_t lines =
-            line_rank(span->channel, span->depth) - line_rank(state->lane, state->depth);
-        lines = direction != 0 ? lines * direction : MAX(lines, -lines);
-        if ((direction == 0 || lines > 0) &&
-            (best == NULL || lines < best_lines ||
-             (lines == best_lines &&
-              distance_ns(span, state->instant_ns) < distance_ns(best, state->instant_ns)))) {
-            best = span;
-            best_lines = lines;
-        }
-    }
-    return best;
-}
-
-const struct span *timeline_selected(const struct app *app, const struct timeline_row *timeline)
-{
-    return nearest_span(app, timeline, 0);
-}
 
 static void select_span(struct app *app, const struct span *span)
 {
@@ -80,7 +14,7 @@ static void select_span(struct app *app, const struct span *span)
     if (span != NULL) {
         state->lane = span->channel;
         state->depth = span->depth;
-        if (distance_ns(span, state->instant_ns) > 0) {
+        if (timeline_distance_ns(span, state->instant_ns) > 0) {
             state->instant_ns = span->offset_ns + span->length_ns / 2;
         }
         app->zone = timeline_zone(app, span)->key;
@@ -162,7 +96,7 @@ static void set_window(struct app *app, const struct timeline_row *timeline, dou
                        double length_ns)
 {
     struct timeline_state *state = &app->views.timeline;
-    double whole_ns = (double)whole_length_ns(timeline);
+    double whole_ns = (double)timeline_whole_length_ns(timeline);
     length_ns = fmin(fmax(length_ns, shortest_window_ns), whole_ns);
     state->offset_ns = (uint64_t)fmax(fmin(offset_ns, whole_ns - length_ns), 0);
     state->length_ns = length_ns < whole_ns ? (uint64_t)length_ns : 0;
@@ -230,7 +164,7 @@ static bool act(struct app *app, enum gesture gesture)
     const struct span *span = timeline_selected(app, timeline);
     int64_t lines = gesture_distance(gesture, app->layout.body.height);
     for (int64_t left = MIN(MAX(lines, -lines), 256); left > 0; left--) {
-        select_span(app, nearest_span(app, timeline, lines > 0 ? 1 : -1));
+        select_span(app, timeline_nearest_span(app, timeline, lines > 0 ? 1 : -1));
     }
     if (gesture == GESTURE_ZOOM_IN || gesture == GESTURE_ZOOM_OUT) {
         zoom(app, timeline, gesture == GESTURE_ZOOM_IN ? 0.5 : 2);
@@ -246,7 +180,7 @@ static bool act(struct app *app, enum gesture gesture)
     return true;
 }
 
-void timeline_click_span(struct app *app, uint64_t index)
+static void click_span(struct app *app, uint64_t index)
 {
     const struct timeline_row *timeline = timeline_shown(app);
     const struct span *span = &timeline->spans.items[index];
@@ -258,4 +192,9 @@ void timeline_click_span(struct app *app, uint64_t index)
     app->zone_chosen = true;
 }
 
-const struct view timeline_view = {"Timeline", 500, ask, adopt, timeline_draw, act, NULL};
+static void draw(struct app *app, struct rect area)
+{
+    timeline_draw(app, area, click_span);
+}
+
+const struct view timeline_view = {"Timeline", 500, ask, adopt, draw, act, NULL};

@@ -1,7 +1,9 @@
+#include "viewer/top/views/timeline_draw.h"
+
 #include "viewer/top/parts/graph.h"
 #include "viewer/top/parts/hotspot.h"
 #include "viewer/top/parts/zone_label.h"
-#include "viewer/top/views/timeline.h"
+#include "viewer/top/views/timeline_window.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,6 +16,7 @@ struct canvas {
     struct time_window window;
     struct rect area; /* of the lanes */
     const struct span *selected;
+    click_handler *click_span;
 };
 
 /* The lines of a lane: one for each depth, one for its stalls and one for its messages. */
@@ -95,7 +98,8 @@ static void draw_run(const struct canvas *canvas, struct run run, int line)
              run.count > 1            ? " "
              : crossing.before_ns > 0 ? "← "
                                       : "",
-             zone->name, note ? ": " : "", note ? note : "");
+             zone_name_in(zone, pen_room(&pen) - 1 - (run.count > 1)).text, note ? ": " : "",
+             note ? note : "");
     size_t size = strlen(label);
     if (run.count > 1) {
         snprintf(label + size, sizeof label - size, ", many calls");
@@ -106,7 +110,7 @@ static void draw_run(const struct canvas *canvas, struct run run, int line)
     bool selected = span == canvas->selected;
     struct style style = zone_box_style(app, zone, selected);
     uint64_t index = (uint64_t)(span - canvas->timeline->spans.items);
-    style.attributes |= hotspot_add(app, &pen, timeline_click_span, index) ? UNDERLINED : 0;
+    style.attributes |= hotspot_add(app, &pen, canvas->click_span, index) ? UNDERLINED : 0;
     if (crossing.goes_on && pen_room(&pen) > 1) {
         put_right(&pen, style, "→");
     }
@@ -417,7 +421,7 @@ static void explain_absence(const struct app *app, struct rect area)
     }
 }
 
-void timeline_draw(struct app *app, struct rect area)
+void timeline_draw(struct app *app, struct rect area, click_handler *click_span)
 {
     const struct timeline_row *timeline = timeline_shown(app);
     if (timeline == NULL) {
@@ -429,8 +433,9 @@ void timeline_draw(struct app *app, struct rect area)
     bool has_marks = timeline->length_ns > timeline->frame.length_ns;
     struct rect marks = rect_take_top(&area, has_marks);
     struct rect counters = rect_take_bottom(&area, MIN(count_counters(timeline), area.height / 4));
-    struct canvas canvas = {app, timeline, timeline_window(app, timeline), area,
-                            timeline_selected(app, timeline)};
+    struct canvas canvas = {
+        app,       timeline, timeline_window(app, timeline), area, timeline_selected(app, timeline),
+        click_span};
     struct lane_place *places = arena_array(&app->scratch, timeline->lanes.count, sizeof *places);
     if (places == NULL || timeline->lanes.count > MAX_CHANNELS) {
         return;
@@ -443,6 +448,6 @@ void timeline_draw(struct app *app, struct rect area)
     draw_messages(&canvas, places);
     draw_frame_marks(canvas, marks);
     draw_counters(canvas, counters);
-    bool hovered = app->mouse.on_click == timeline_click_span;
+    bool hovered = app->mouse.on_click == click_span;
     describe(&canvas, detail, hovered ? &timeline->spans.items[app->mouse.value] : canvas.selected);
 }

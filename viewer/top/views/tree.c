@@ -153,12 +153,10 @@ static void draw_row(const struct app *app, const struct table *table,
         put(&cell, STRONG, zone->name);
     }
     table_put(table, line, HIER, style, readout_ms(row->figures.hier_ns).text);
-    table_put(table, line, SHARE, style, readout_percent(share).text);
-    cell = table_cell(table, line, BAR);
-    put_bar(&cell, INK(zone_color(zone)), share);
+    put_share(table, line, SHARE, zone, style, share);
     table_put(table, line, SELF, row->depth > 0 ? style : QUIET,
               readout_ms(row->figures.self_ns).text);
-    quantity_columns_put(columns, table, line, style, &row->figures);
+    quantity_columns_put(columns, table, line, style, &row->figures, true);
     cell = table_cell(table, line, SOURCE);
     put_zone_source(&cell, QUIET, zone);
 }
@@ -179,12 +177,12 @@ static void draw(struct app *app, struct rect area)
     for (size_t i = 0; i < answer->tree.count && i < (size_t)area.height; i++) {
         const struct tree_row *row = &answer->tree.items[i];
         name_width =
-            MAX(name_width, indent_of(app, row) + text_width(zone_of_path(app, row)->name) + 5);
+            MAX(name_width, indent_of(app, row) + zone_name_width(zone_of_path(app, row)) + 5);
     }
     struct table table = {{
         [NAME] = {"   CALL PATH", name_width, 0, 12, false},
         [HIER] = {"HIER ms", 9, 0, 0, true},
-        [SHARE] = {"%", 6, 1, 0, false},
+        [SHARE] = {"HIER%", 6, 1, 0, false},
         [BAR] = {"", 7, 4, 24, false},
         [EXCESS] = {"±MEDIAN", excess_width(app), 1, 0, false},
         [SELF] = {"SELF ms", 9, 2, 0, false},

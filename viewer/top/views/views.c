@@ -1,8 +1,8 @@
 #include "viewer/top/views/views.h"
 
 const struct view *const views[VIEW_COUNT] = {
-    &zones_view, &call_graph_view, &tree_view,     &flame_view,
-    &heat_view,  &timeline_view,   &counters_view, &processes_view,
+    &zones_view,    &call_graph_view, &tree_view,      &flame_view,   &heat_view,
+    &timeline_view, &counters_view,   &processes_view, &threads_view,
 };
 
 const struct view *view_of(const struct app *app)

@@ -50,13 +50,17 @@ static struct table lay_out(const struct app *app, int width, struct quantity_co
     bool recurses = false;
     for (size_t i = 0; i < app->answer.zones.count; i++) {
         const struct zone_row *row = &app->answer.zones.items[i];
-        name_width = MAX(name_width, text_width(row->zone.name) + NAME_MARGIN);
+        name_width =
+            MAX(name_width, zone_name_width(&row->zone) + 2 * row->distorted + NAME_MARGIN);
         recurses |= row->recursion > 0;
     }
     struct table table = {{
         [NAME] = {"", name_width, 0, 8, false},
         [SELF] = {"SELF ms", 9, quantity == QUANTITY_SELF ? 0 : 2, 0, quantity == QUANTITY_SELF},
-        [SHARE] = {quantity == QUANTITY_HIER ? "HIER%" : "%", 6, 4, 0, false},
+        [SHARE] = {quantity == QUANTITY_SELF || !quantity_is_time(quantity) ? "SELF%"
+                   : quantity == QUANTITY_HIER                              ? "HIER%"
+                                                                            : "▼%",
+                   6, 4, 0, false},
         [BAR] = {"", 6, 7, 14, false},
         [EXCESS] = {"±MEDIAN", excess_width(app), 1, 0, false},
         [BASE] = {base_is_per_frame ? "BASE/FR" : "BASE", compares ? 9 : 0, 1, 0, false},
@@ -64,8 +68,8 @@ static struct table lay_out(const struct app *app, int width, struct quantity_co
         [CHANGE_PERCENT] = {"±%", compares ? 8 : 0, 1, 0, false},
         [HIER] = {"HIER ms", 9, quantity == QUANTITY_HIER ? 0 : 2, 0, quantity == QUANTITY_HIER},
         [CALLS] = {"CALLS", 9, quantity == QUANTITY_CALLS ? 0 : 3, 0, quantity == QUANTITY_CALLS},
-        [LONGEST] = {"MAX ms", 9, 9, 0, false},
-        [P99] = {"P99 ms", 9, 10, 0, false},
+        [LONGEST] = {"CALL MAX ms", 12, 9, 0, false},
+        [P99] = {"FRAME P99 ms", 13, 10, 0, false},
         [DEPTH] = {"DEPTH", recurses ? 7 : 0, 11, 0, false},
         [HEAT] = {"HEAT", 5, 5, 0, false},
         [HISTORY] = {"HISTORY", 9, 6, INT_MAX, false},
@@ -100,16 +104,17 @@ static bool act(struct app *app, enum gesture gesture)
     return zone_list_act(app, gesture, list_height(app));
 }
 
-static void put_heat(struct pen cell, double heat)
+static void put_heat(struct pen cell, double heat, bool matters)
 {
-    static const char *const glyphs[] = {"", "░░", "▒▒", "▓▓", "▇▇"};
+    static const char *const glyphs[] = {"", "▁▁", "▃▃", "▅▅", "▇▇"};
     static const uint32_t colors[] = {COLOR_DEFAULT, COLOR_QUIET, COLOR_WARNING, COLOR_WARNING,
                                       COLOR_BAD};
     int level = scaled(heat - 0.06, 4);
+    uint32_t color = matters ? colors[level] : COLOR_QUIET;
     /* Also on the selected row, which otherwise shows only zones' own colours. */
-    cell.base.foreground = cell.base.background != COLOR_DEFAULT ? colors[level] : 0;
+    cell.base.foreground = cell.base.background != COLOR_DEFAULT ? color : 0;
     put_right(&cell, PLAIN, " ");
-    put_right(&cell, INK(colors[level]), glyphs[level]);
+    put_right(&cell, INK(color), glyphs[level]);
 }
 
 /* Its last columns; but while paused, those around the frame. */
@@ -136,16 +141,17 @@ static void draw_row(const struct app *app, const struct table *table,
                             app->answer.summary.scope_ns);
     struct pen cell = table_cell(table, line, NAME);
     pen_split(&cell, 1);
-    put_zone(&cell, &row->zone);
+    struct pen name = cell;
+    name.end -= row->distorted ? 2 : 0;
+    put_zone(&name, &row->zone);
+    cell.x = name.x;
     put(&cell, BOLD_INK(COLOR_WARNING), row->distorted ? " ~" : "");
     table_put(table, line, SELF, style, readout_ms(figures->self_ns).text);
-    table_put(table, line, SHARE, style, readout_percent(share).text);
-    quantity_columns_put(columns, table, line, style, figures);
+    put_share(table, line, SHARE, &row->zone, style, share);
+    quantity_columns_put(columns, table, line, style, figures, true);
     if (row->zone.kind == ZONE_OUTSIDE || row->zone.kind == ZONE_OWN_COST) {
         return;
     }
-    cell = table_cell(table, line, BAR);
-    put_bar(&cell, INK(zone_color(&row->zone)), share);
     put_excess(app, table, line, EXCESS, quantity, &row->over_median);
     table_put(table, line, HIER, style, readout_ms(figures->hier_ns).text);
     table_put(table, line, CALLS, style, readout_count(figures->calls).text);
@@ -156,7 +162,8 @@ static void draw_row(const struct app *app, const struct table *table,
     if (row->recursion > 0) {
         table_put(table, line, DEPTH, style, readout_short(row->recursion).text);
     }
-    put_heat(table_cell(table, line, HEAT), row->heat);
+    put_heat(table_cell(table, line, HEAT), row->heat,
+             emphasis_heat_matters(&app->answer.summary, row, quantity_is_hier(quantity)));
     put_history(app, table_cell(table, line, HISTORY), row);
 }
 

@@ -48,7 +48,8 @@ typedef struct iprof_overlay_options {
     unsigned text_color;
     unsigned dim_color;    /* headers, wait zones and the grid */
     unsigned accent_color; /* the cursor, the sorted column and the frame that is shown */
-    unsigned hot_color;    /* heat and hitches */
+    unsigned hot_color;    /* heat, and hitches that miss the budget */
+    float frame_budget_ms; /* 60 or 30 frames a second, or near the median frame */
 } iprof_overlay_options;
 
 #if IPROF_ENABLE

@@ -1,0 +1,101 @@
+#include "server/export/short_name.h"
+
+#include "protocol/text.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$~"
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Past the bracket that closes the one at `at`, or at the end of a name that was cut. */
+static const char *past_brackets(const char *at)
+{
+    int depth = 0;
+    do {
+        bool arrow = *at == '>' && at[-1] == '-';
+        depth += (strchr("<([{", *at) != NULL) - (!arrow && strchr(">)]}", *at) != NULL);
+    } while (*++at != '\0' && depth > 0);
+    return at;
+}
+
+/* The length of the name that starts one level of scope, without its brackets. */
+static size_t word_length(const char *at)
+{
+    size_t length = strspn(at, WORD);
+    if (length != strlen("operator") || !starts_with(at, "operator")) {
+        return length;
+    }
+    const char *sign = at + length;
+    if (starts_with(sign, "()") || starts_with(sign, "[]")) {
+        return length + 2;
+    }
+    /* "operator new" or "operator<<". The demangler puts a space before template arguments. */
+    return length + (*sign == ' ' ? strcspn(sign, "<(") : strspn(sign, "+-*/%^&|~!=<>,"));
+}
+
+struct scopes {
+    size_t size;            /* of the bare name */
+    size_t outer, function; /* where its last two levels start */
+};
+
+static void add_level(char *out, struct scopes *scopes, const char *word, size_t length)
+{
+    size_t start = scopes->size + (scopes->size > 0 ? 2 : 0);
+    if (length > 0 && start + length <= MAX_NAME_BYTES) {
+        memset(out + scopes->size, ':', start - scopes->size);
+        memcpy(out + start, word, length);
+        *scopes = (struct scopes){start + length, scopes->function, start};
+    }
+}
+
+/* Returns false where `at` is no C++ name. */
+static bool strip(const char *at, char *out, struct scopes *scopes)
+{
+    for (;; at += 2) {
+        size_t length = word_length(at);
+        if (length > 0) {
+            add_level(out, scopes, at, length);
+        } else if (*at == '\0' || strchr("<({", *at) == NULL) {
+            return false;
+        } else if (starts_with(at + 1, "lambda") || starts_with(at + 1, "anonymous class")) {
+            add_level(out, scopes, "lambda", strlen("lambda"));
+        }
+        bool is_operator = starts_with(at, "operator");
+        at += length + (is_operator && starts_with(at + length, " <"));
+        bool had_brackets = false;
+        for (; *at != '\0' && strchr("<([{", *at) != NULL; had_brackets = true) {
+            at = past_brackets(at);
+        }
+        at += starts_with(at, " const::") ? strlen(" const") : 0;
+        if (!starts_with(at, "::")) {
+            /* What follows a signature is its qualifiers, template arguments or file. */
+            return *at == '\0' || (*at == ' ' && had_brackets) ||
+                   (scopes->function > 0 && starts_with(at, " ("));
+        }
+    }
+}
+
+struct short_name short_name(const char *name, enum name_form form)
+{
+    struct short_name result;
+    struct scopes scopes = {0};
+    const char *start = name;
+    size_t length = text_cut_length(name, MAX_NAME_BYTES);
+    /* Brackets alone, as in "pool[0]", are likelier a part of a name that the program made. */
+    if (form != NAME_WHOLE && strpbrk(name, ":<") && strip(name, result.text, &scopes) &&
+        scopes.size > 0) {
+        size_t skipped = form == NAME_BARE       ? 0
+                         : form == NAME_IN_CLASS ? scopes.outer
+                                                 : scopes.function;
+        start = result.text + skipped;
+        length = scopes.size - skipped;
+    }
+    memmove(result.text, start, length);
+    result.text[length] = '\0';
+    return result;
+}

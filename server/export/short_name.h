@@ -1,0 +1,22 @@
+/* Shorter forms of a C++ name, for where the whole does not fit. */
+#ifndef SERVER_EXPORT_SHORT_NAME_H
+#define SERVER_EXPORT_SHORT_NAME_H
+
+#include "protocol/bounds.h"
+
+/* Each is no longer than the one before. The examples are of "ns::Grid<int>::at(int) const". */
+enum name_form {
+    NAME_WHOLE,
+    NAME_BARE,     /* "ns::Grid::at" */
+    NAME_IN_CLASS, /* "Grid::at" */
+    NAME_ALONE,    /* "at" */
+};
+
+struct short_name {
+    char text[MAX_NAME_BYTES + 1];
+};
+
+/* What is no C++ name, such as "load <rock.png>", has only its whole form. */
+struct short_name short_name(const char *name, enum name_form form);
+
+#endif
