@@ -102,6 +102,25 @@ def test_two_builds_take_turns_and_are_compared_round_by_round(builds, tmp_path)
     assert report_json(tmp_path / "kept.iprof")["zones"][0]["self_ms"] == 44
 
 
+def test_best_takes_each_frame_from_its_least_disturbed_run(builds, tmp_path):
+    for name, ms in [("old", 10), ("new", 10.5)]:
+        for turn, disturbed in [(1, (9, 0, 30)), (2, (0, 2 * ms, 0))]:
+            times_ms = [ms + extra for extra in disturbed]
+            recorded(tmp_path / f"{name}{turn}.iprof", times_ms, token="?" * 32)
+    budgets = ("--budget", "physics:best<+2.5%", "--budget", "(frame):Best Total<34ms")
+    first, second = builds("--runs", 2, *budgets, "--", "./new", status=3).stderr.splitlines()
+    assert "best_total is 31.500 ms (+5.0% on the base's 30.000 ms)" in first
+    assert "is 34.500 ms" in second
+
+
+def test_best_is_not_checked_on_runs_that_are_not_alike(builds, tmp_path):
+    recorded(tmp_path / "new2.iprof", [1] * 5, token="?" * 32)
+    budget = ("--budget", "physics:best<+50%")
+    assert "differ from run to run" in builds("--runs", 2, *budget, "--", "./new", status=1).stderr
+    bases = [f"--diff={tmp_path}/old{turn}.iprof" for turn in (1, 2)]
+    assert "as many runs" in run(REPORT, *bases, *budget, tmp_path / "new1.iprof", status=1).stderr
+
+
 def test_a_run_that_fails_ends_the_series_and_no_budget_passes(builds, tmp_path):
     (tmp_path / "old3.iprof").unlink()
     done = builds("--budget", "physics:mean<+50%", "--", "./new", status=1)

@@ -59,12 +59,14 @@ static void write_report_notes(FILE *out)
         fprintf(out, "  %-11s%-15s%s\n", formats[i].name, formats[i].extensions[0],
                 formats[i].description);
     }
-    fputs("\nBudgets, quoted for the shell:\n"
-          "  'physics:p99<2ms'  '(frame):max<33ms'  'physics:mean<+10%' (with a base)\n"
-          "  per frame: mean, p50, p95, p99, max\n"
-          "  whole run: total, call_mean, call_max, or a measure; cpu and the like hold callees\n"
-          "\nExit status: 0, 1 for a failure, 2 for wrong usage, 3 for a broken budget.\n",
-          out);
+    fputs(
+        "\nBudgets, quoted for the shell:\n"
+        "  'physics:p99<2ms'  '(frame):max<33ms'  'physics:mean<+10%' (with a base)\n"
+        "  per frame: mean, p50, p95, p99, max\n"
+        "  whole run: total, call_mean, call_max, or a measure; cpu and the like hold callees\n"
+        "  best, best_cpu and so on: that total, with each frame from the run where it was least\n"
+        "\nExit status: 0, 1 for a failure, 2 for wrong usage, 3 for a broken budget.\n",
+        out);
 }
 
 void viewer_write_help(enum viewer viewer, FILE *out)

@@ -16,7 +16,8 @@ struct quantity_label statistic_name(const struct budget *budget)
     bool leaves_out_callees = budget->quantity >= BASIC_QUANTITIES && row->has_hier &&
                               !quantity_is_hier(budget->quantity);
     struct quantity_label name;
-    snprintf(name.text, sizeof name.text, "%s%s", leaves_out_callees ? "self_" : "",
+    snprintf(name.text, sizeof name.text, "%s%s%s", budget->best ? "best_" : "",
+             leaves_out_callees ? "self_" : "",
              budget->quantity == QUANTITY_HIER ? statistic_names[budget->statistic] : row->name);
     return name;
 }
@@ -38,6 +39,22 @@ static bool read_zone(const char *start, const char *end, struct budget *budget,
     return true;
 }
 
+/* Takes "best" off the front. Alone, it is of hier time. */
+static bool read_best(const char *start, size_t size, struct budget *budget)
+{
+    for (size_t length = 0; length <= size; length++) {
+        const char *rest = start + length;
+        if (spells(start, length, "best")) {
+            budget->best = spells(rest, size - length, "") ||
+                           spells(rest, size - length, "total") ||
+                           (quantity_parse(rest, size - length, true, &budget->quantity) &&
+                            quantity_is_summed(budget->quantity));
+            break;
+        }
+    }
+    return budget->best;
+}
+
 static bool read_statistic(const char *start, const char *end, struct budget *budget,
                            struct failure *failure)
 {
@@ -49,10 +66,10 @@ static bool read_statistic(const char *start, const char *end, struct budget *bu
         }
     }
     budget->statistic = STATISTIC_TOTAL;
-    return quantity_parse(start, size, true, &budget->quantity) ||
+    return read_best(start, size, budget) || quantity_parse(start, size, true, &budget->quantity) ||
            FAIL(failure,
                 "'%.*s' is not a statistic: use mean, p50, p95, p99, max, call_mean, call_max, "
-                "total, %s",
+                "best, total, %s",
                 size < 80 ? (int)size : 80, start, measure_names().text);
 }
 

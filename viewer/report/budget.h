@@ -29,6 +29,7 @@ struct budget {
     char zone[2 * MAX_NAME_BYTES + 1]; /* a name and what qualifies it */
     enum statistic statistic;
     uint32_t quantity; /* hier time, unless a measure is named */
+    bool best;         /* a total, with each frame from the run in which it was least */
     bool inclusive;    /* written with <= */
     enum limit_kind kind;
     double limit; /* in the quantity's unit, or in percent; only a relative one can be negative */

@@ -155,8 +155,42 @@ static void explain_breach(const struct budget *budget, const struct estimate *e
     }
 }
 
+/* Where the zone is not there, gate_judge says so. */
+bool gate_gather(const struct budget *budget, struct asker asker, const struct query *query,
+                 const struct answer *totals, struct best_frames *best, struct arena *arena,
+                 struct failure *failure)
+{
+    struct zone_row row = frame_as_zone(totals);
+    struct failure why;
+    return !budget->best ||
+           (strcasecmp(budget->zone, "(frame)") != 0 &&
+            !find_zone(totals, budget->zone, &row, &why)) ||
+           best_frames_add(best, asker, query, &totals->summary, &row, budget->quantity, arena,
+                           failure);
+}
+
+static bool estimate_best(const struct budget *budget, const struct best_sides *best,
+                          struct estimate *estimate, struct failure *why)
+{
+    bool relative = budget->kind != LIMIT_ABSOLUTE;
+    if (best->now.differ || (relative && best->base.differ)) {
+        return FAIL(why, "its calls or frames differ from run to run, so no frame can stand in for "
+                         "another; leave out 'best'");
+    }
+    /* The least of more runs is less. */
+    if (relative && best->base.runs != best->now.runs) {
+        return FAIL(why,
+                    "'best' needs as many runs of the base as of now, and there are %zu and %zu",
+                    best->base.runs, best->now.runs);
+    }
+    *estimate = (struct estimate){.base = relative ? best_frames_total(&best->base) : 0,
+                                  .now = best_frames_total(&best->now),
+                                  .margin = -1};
+    return true;
+}
+
 enum budget_result gate_judge(const struct budget *budget, const struct diff_runs *runs,
-                              struct failure *why)
+                              const struct best_sides *best, struct failure *why)
 {
     struct run_values now = {.count = runs->now_count};
     struct run_values base = {.count = budget->kind == LIMIT_ABSOLUTE ? 0 : runs->base_count};
@@ -175,6 +209,9 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
         return BUDGET_UNKNOWN;
     }
     struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);
+    if (budget->best && !estimate_best(budget, best, &estimate, why)) {
+        return BUDGET_UNKNOWN;
+    }
     double limit =
         estimate.base +
         (budget->kind == LIMIT_PERCENT ? estimate.base * budget->limit / 100 : budget->limit);

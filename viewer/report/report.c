@@ -19,6 +19,7 @@ struct report {
     const struct budget *budgets;
     struct diff_runs runs;
     struct diff_run base[MAX_RUNS], now[MAX_RUNS];
+    struct best_sides best[MAX_BUDGETS];
     bool was_interrupted;
 };
 
@@ -35,6 +36,25 @@ static void tell_warnings(const struct source *source)
     }
 }
 
+/* Keeps what the comparison and the budgets need of a run, whose source can then be closed. */
+static bool take_run(struct report *report, struct asker asker, const struct query *query,
+                     bool is_base, struct failure *failure)
+{
+    const struct options *options = report->options;
+    size_t *count = is_base ? &report->runs.base_count : &report->runs.now_count;
+    struct diff_run *run = (is_base ? report->base : report->now) + *count;
+    bool compares = options->against || options->diff_count > 0;
+    bool taken =
+        (compares ? diff_run_ask : diff_run_ask_totals)(asker, query, &report->arena, run, failure);
+    for (size_t i = 0; taken && i < options->budget_count; i++) {
+        struct best_frames *best = is_base ? &report->best[i].base : &report->best[i].now;
+        taken = gate_gather(&report->budgets[i], asker, query, &run->totals, best, &report->arena,
+                            failure);
+    }
+    *count += taken;
+    return taken;
+}
+
 static bool take_base(struct report *report, struct asker asker, struct failure *failure)
 {
     /* A name means the same in both runs, but a pid does not. */
@@ -43,10 +63,7 @@ static bool take_base(struct report *report, struct asker asker, struct failure 
     if (!process || process[strspn(process, "0123456789")] == '\0') {
         query.selection.process = "all";
     }
-    bool taken = diff_run_ask(asker, &query, &report->arena, &report->base[report->runs.base_count],
-                              failure);
-    report->runs.base_count += taken;
-    return taken;
+    return take_run(report, asker, &query, true, failure);
 }
 
 /* Before a command is launched: a bad base then wastes no run, and --record can replace it. */
@@ -136,7 +153,8 @@ static enum exit_status judge_budgets(const struct report *report)
     enum exit_status status = STATUS_OK;
     for (size_t i = 0; i < report->options->budget_count; i++) {
         const char *text = report->options->budgets[i];
-        enum budget_result result = gate_judge(&report->budgets[i], &report->runs, &why);
+        enum budget_result result =
+            gate_judge(&report->budgets[i], &report->runs, &report->best[i], &why);
         if (result == BUDGET_BROKEN) {
             viewer_complain(VIEWER_REPORT, "budget '%.200s' is broken: %s", text, why.text);
             status = status == STATUS_OK ? STATUS_OVER_BUDGET : status;
@@ -169,21 +187,13 @@ static bool use_as_base(struct report *report, struct failure *failure)
 
 static bool use_as_now(struct report *report, struct failure *failure)
 {
-    bool taken = diff_run_ask(report->asker, &report->query, &report->arena,
-                              &report->now[report->runs.now_count], failure);
-    report->runs.now_count += taken;
-    return taken;
+    return take_run(report, report->asker, &report->query, false, failure);
 }
 
 static bool use_alone(struct report *report, struct failure *failure)
 {
-    if (!write_report(report, failure)) {
-        return false;
-    }
-    report->runs.now_count =
-        report->options->budget_count > 0 &&
-        diff_run_ask_totals(report->asker, &report->query, &report->arena, report->now, failure);
-    return report->options->budget_count == 0 || report->runs.now_count > 0;
+    return write_report(report, failure) &&
+           (report->options->budget_count == 0 || use_as_now(report, failure));
 }
 
 /* A command that fails is used all the same. */

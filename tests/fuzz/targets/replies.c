@@ -91,7 +91,7 @@ static void judge(const struct diff_runs *runs)
         struct budget budget;
         struct failure why;
         REQUIRE(budget_parse(BUDGETS[i], &budget, &why), why.text);
-        gate_judge(&budget, runs, &why);
+        gate_judge(&budget, runs, NULL, &why);
     }
 }
 

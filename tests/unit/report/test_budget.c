@@ -96,7 +96,8 @@ static enum budget_result judge(const struct budget *budget, const struct answer
                                 const struct answer *base, struct failure *why)
 {
     struct diff_run runs[] = {{.totals = *now}, {.totals = base ? *base : *now}};
-    return gate_judge(budget, &(struct diff_runs){&runs[1], &runs[0], base != NULL, 1, false}, why);
+    return gate_judge(budget, &(struct diff_runs){&runs[1], &runs[0], base != NULL, 1, false}, NULL,
+                      why);
 }
 
 TEST(each_statistic_is_its_own_figure)

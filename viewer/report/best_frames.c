@@ -1,0 +1,92 @@
+#include "viewer/report/best_frames.h"
+
+#include "protocol/text.h"
+#include "server/export/ask.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FRAMES_IN_A_PAGE = 4096, MOST_FRAMES = 1 << 22 };
+
+/* `*count` becomes 0 where a frame is not kept. */
+static bool read_frames(struct asker asker, struct query query, double *values, size_t *count,
+                        struct failure *failure)
+{
+    struct arena arena = {0};
+    bool asked = true;
+    for (size_t first = 0; asked && first < *count; first += FRAMES_IN_A_PAGE) {
+        size_t width = *count - first < FRAMES_IN_A_PAGE ? *count - first : FRAMES_IN_A_PAGE;
+        query.axis = (struct axis){.columns = (uint32_t)width, .end = first + width};
+        struct answer answer;
+        arena_reset(&arena);
+        asked = export_ask(asker, &query, PART_GRAPH, &arena, &answer, failure);
+        for (size_t i = 0; asked && i < width; i++) {
+            if (answer.columns.count != width ||
+                (answer.columns.items[i].frame.marks & MARK_EMPTY)) {
+                *count = 0;
+                break;
+            }
+            const struct column *column = &answer.columns.items[i];
+            values[first + i] = query.zone ? column->zone_value : (double)column->frame.length_ns;
+        }
+    }
+    arena_release(&arena);
+    return asked;
+}
+
+static bool keep_least(struct best_frames *best, const double *values, size_t count,
+                       uint64_t calls_hash, struct arena *arena)
+{
+    if (best->runs == 0) {
+        best->calls_hash = calls_hash;
+        best->least.count = count;
+        best->least.items = arena_array(arena, count, sizeof *values);
+    }
+    best->differ |= count != best->least.count || calls_hash != best->calls_hash;
+    for (size_t i = 0; best->least.items && !best->differ && i < count; i++) {
+        best->least.items[i] = best->runs ? fmin(best->least.items[i], values[i]) : values[i];
+    }
+    best->runs++;
+    return best->least.items != NULL;
+}
+
+bool best_frames_add(struct best_frames *best, struct asker asker, const struct query *query,
+                     const struct summary *summary, const struct zone_row *row, uint32_t quantity,
+                     struct arena *arena, struct failure *failure)
+{
+    bool by_frame = !summary->automatic_frames && summary->processes.count == 1 &&
+                    summary->frames <= MOST_FRAMES && (row->zone.key || quantity <= QUANTITY_HIER);
+    size_t count = by_frame ? (size_t)summary->frames : 0;
+    double *values = calloc(count + 1, sizeof *values);
+    if (!values) {
+        return FAIL(failure, "out of memory");
+    }
+    struct query frames = {
+        .selection = query->selection, .zone = row->zone.key, .quantity = QUANTITY_CALLS};
+    frames.selection.session = by_frame ? summary->processes.items[0].id : 0;
+    bool added = !frames.zone || read_frames(asker, frames, values, &count, failure);
+    uint64_t calls_hash = text_hash(0, (const char *)values, count * sizeof *values);
+    frames.quantity = quantity;
+    if (added && read_frames(asker, frames, values, &count, failure)) {
+        double rest = row->figures.of[quantity];
+        for (size_t i = 0; i < count; i++) {
+            rest -= values[i];
+        }
+        values[count] = fmax(rest, 0);
+        added = keep_least(best, values, count + 1, calls_hash, arena) ||
+                FAIL(failure, "out of memory");
+    } else {
+        added = false;
+    }
+    free(values);
+    return added;
+}
+
+double best_frames_total(const struct best_frames *best)
+{
+    double total = 0;
+    for (size_t i = 0; i < best->least.count; i++) {
+        total += best->least.items[i];
+    }
+    return total;
+}
