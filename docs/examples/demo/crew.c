@@ -39,7 +39,7 @@ bool crew_start(struct crew *crew, struct galaxy *galaxy, const struct tree *tre
 
 void crew_pull_stars(struct crew *crew)
 {
-    /* A slow frame is blamed on a wait zone only when no working zone explains it. */
+    /* When a wait zone is slow, the verdict looks at the threads that it waited for. */
     IPROF_ZONE_WAIT("wait for workers");
     pthread_barrier_wait(&crew->barrier);
     pthread_barrier_wait(&crew->barrier);

@@ -4,11 +4,17 @@
 #include <math.h>
 #include <stdbool.h>
 
-enum { FIRST_STARS = 1200, BURST_STARS = 100, CANDIDATES = 250, GLOW_PASSES = 3 };
+enum {
+    FIRST_STARS = 1200,
+    BURST_STARS = 100,
+    CANDIDATES = 250,
+    GLOW_PASSES = 3,
+    SUPERNOVA_PASSES = 120
+};
 
 #define CENTRE_MASS 1e-5f
 #define CORE_RADIUS_SQUARED 0.01f
-#define BURN_OUT_CHANCE 0.0005f
+#define BURN_OUT_CHANCE 0.0002f
 
 /* From 0 to 1. */
 static float next_random(struct galaxy *galaxy)
@@ -42,7 +48,7 @@ void galaxy_create(struct galaxy *galaxy)
     }
 }
 
-/* This is the hitch: it measures every candidate against every star, with no help from the tree. */
+/* This is a hitch: it measures every candidate against every star, with no help from the tree. */
 static struct star find_empty_space(struct galaxy *galaxy)
 {
     IPROF_ZONE("find empty space");
@@ -103,7 +109,7 @@ static void blur(float image[IMAGE_SIZE][IMAGE_SIZE])
     }
 }
 
-void galaxy_render(struct galaxy *galaxy)
+void galaxy_render(struct galaxy *galaxy, bool has_supernova)
 {
     IPROF_ZONE("render");
     /* A faint sky keeps the blur away from denormal numbers, which are slow. */
@@ -117,7 +123,7 @@ void galaxy_render(struct galaxy *galaxy)
         int y = (int)((galaxy->stars[i].y + 2) / 4 * (IMAGE_SIZE - 1));
         galaxy->image[y][x] += 1;
     }
-    for (int pass = 0; pass < GLOW_PASSES; pass++) {
+    for (int pass = 0; pass < (has_supernova ? SUPERNOVA_PASSES : GLOW_PASSES); pass++) {
         blur(galaxy->image);
     }
 }

@@ -2,6 +2,7 @@
 #ifndef DEMO_GALAXY_H
 #define DEMO_GALAXY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { MAX_STARS = 2000, IMAGE_SIZE = 192 };
@@ -26,7 +27,7 @@ void galaxy_spawn(struct galaxy *galaxy);
 /* Moves the stars by one frame, and lets a few burn out. */
 void galaxy_move(struct galaxy *galaxy);
 
-/* Draws the stars, with a glow, into `image`. */
-void galaxy_render(struct galaxy *galaxy);
+/* Draws the stars, with a glow, into `image`. A supernova takes far more passes. */
+void galaxy_render(struct galaxy *galaxy, bool has_supernova);
 
 #endif

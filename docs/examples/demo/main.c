@@ -1,8 +1,10 @@
 /*
- * A galaxy simulated at 60 frames a second, which hitches every few seconds.
+ * A galaxy simulated at 60 frames a second, which hitches every few seconds, each time
+ * for another reason.
  * Run it as `iprof-top -- iprof-demo`, and find out why.
  */
 #include "crew.h"
+#include "mishaps.h"
 
 #include <getopt.h>
 #include <iprof/iprof.h>
@@ -10,7 +12,17 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { NS_PER_S = 1000000000, FRAME_NS = NS_PER_S / 60, FIRST_BURST = 90, BURST_PERIOD = 200 };
+enum { NS_PER_S = 1000000000, FRAME_NS = NS_PER_S / 60 };
+
+/* A hitch of each reason, at these frames of every round. */
+enum {
+    COMPUTING = 90,
+    BLOCKED = 180,
+    MORE_CALLS = 270,
+    FAULTS = 360,
+    PREEMPTED = 450,
+    ROUND = 500
+};
 
 static const char usage[] = "Usage: iprof-demo [--frames N]\n"
                             "Simulates a galaxy at 60 frames a second, for N frames or for ever.\n"
@@ -37,8 +49,14 @@ static int64_t wait_for_vsync(int64_t frame_start_ns)
 static void simulate(struct galaxy *galaxy, struct tree *tree, struct crew *crew, long long frame)
 {
     IPROF_ZONE("simulate");
-    if (frame % BURST_PERIOD == FIRST_BURST) {
+    if (frame % ROUND == COMPUTING) {
         galaxy_spawn(galaxy);
+    } else if (frame % ROUND == BLOCKED) {
+        mishap_save_game();
+    } else if (frame % ROUND == FAULTS) {
+        mishap_take_photo(galaxy);
+    } else if (frame % ROUND == PREEMPTED) {
+        mishap_share_processor();
     }
     tree_build(tree, galaxy);
     crew_pull_stars(crew);
@@ -60,7 +78,7 @@ static int run(long long frames)
     int64_t frame_start_ns = now_ns();
     for (long long frame = 0; frames == 0 || frame < frames; frame++) {
         simulate(&galaxy, &tree, &crew, frame);
-        galaxy_render(&galaxy);
+        galaxy_render(&galaxy, frame % ROUND == MORE_CALLS);
         frame_start_ns = wait_for_vsync(frame_start_ns);
         iprof_frame();
     }

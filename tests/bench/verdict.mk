@@ -1,0 +1,1 @@
+hitch_corpus_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
