@@ -20,6 +20,9 @@ INNER_SCHEMA(session_row, FIELD(session_row, id), FIELD(session_row, parent),
 INNER_SCHEMA(frame_info, FIELD(frame_info, number), FIELD(frame_info, start_unix_ns),
              FIELD(frame_info, length_ns), FIELD(frame_info, marks));
 
+INNER_SCHEMA(verdict, FIELD(verdict, sentence), FIELD(verdict, usual_ns), FIELD(verdict, zone),
+             FIELD(verdict, channel), FIELD(verdict, reason), FIELD(verdict, excess_ns));
+
 INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              FIELD(summary, other_sessions), LIST_FIELD(summary, channels, channel_row, 0),
              FIELD(summary, clock), FIELD(summary, cycles_per_second),
@@ -32,7 +35,8 @@ INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              FIELD(summary, culprit), FIELD(summary, was_reset), FIELD(summary, kept_frames_only),
              FIELD(summary, stalled_ns), FIELD(summary, zone_cost_ns), FIELD(summary, cost_share),
              LIST_FIELD(summary, problems, problem, 0), FIELD(summary, missing_from_totals),
-             FIELD(summary, missing_from_frames), FIELD(summary, measured));
+             FIELD(summary, missing_from_frames), FIELD(summary, measured),
+             STRUCT_FIELD(summary, verdict, verdict));
 
 INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zone_info, file),
              FIELD(zone_info, line), FIELD(zone_info, color), FIELD(zone_info, kind),

@@ -35,7 +35,8 @@ struct channel_row {
     uint32_t flags;  /* enum channel_flag */
     uint32_t live;   /* how many of its stacks are live */
     bool own_frames;
-    double busy_share; /* of its time that was in a zone */
+    double
+        busy_share; /* of its time on a processor, or failing that in a zone, but never waiting */
 };
 
 struct session_row {
@@ -70,6 +71,26 @@ struct frame_info {
     uint32_t marks;
 };
 
+/* The largest part of a culprit's excess. */
+enum reason {
+    REASON_UNKNOWN, /* there is no culprit, or its CPU time was not measured */
+    REASON_COMPUTING,
+    REASON_MORE_CALLS,
+    REASON_BLOCKED,
+    REASON_PREEMPTED,
+    REASON_FAULTS,
+    REASON_COUNT,
+};
+
+/* Why a frame took as long as it did. */
+struct verdict {
+    const char *sentence;
+    double usual_ns;            /* the median length of the frames just before */
+    const char *zone, *channel; /* the culprit's names; either can be empty */
+    uint32_t reason;
+    double excess_ns; /* the culprit's, over its usual */
+};
+
 struct summary {
     LIST(struct session_row) processes; /* the chosen ones, oldest first */
     uint32_t other_sessions;
@@ -91,18 +112,20 @@ struct summary {
     double scope_ns;         /* the time that the figures cover: what shares are taken of */
     uint64_t scope_frames;   /* the frames that they add up; 1 where they are per frame */
     struct frame_info frame; /* for SCOPE_FRAME, that frame; else the newest */
-    uint64_t culprit;        /* for SCOPE_FRAME, the zone that best explains its excess, or 0 */
+    uint64_t culprit;        /* the key of the verdict's zone if it is one of the program's, or 0 */
     bool was_reset;
     bool kept_frames_only; /* percentiles, or a thread's totals, cover only the kept frames */
 
     uint64_t stalled_ns; /* since a live program's last mark, once that is unusually long; else 0 */
     double zone_cost_ns;
-    double cost_share; /* the profiler's estimated share of the program's time, from 0 to 1 */
+    double cost_share; /* the profiler's share of the program's CPU time so far, from 0 to 1 */
     LIST(struct problem) problems;
 
     /* Each is a clause that says what is missing, or empty. The second is of figures per frame. */
     const char *missing_from_totals, *missing_from_frames;
     uint64_t measured; /* the further measures that are known of any chosen channel */
+
+    struct verdict verdict; /* for SCOPE_FRAME */
 };
 
 /* Why the data cannot prove a figure, or NULL. */
@@ -142,7 +165,7 @@ struct zone_row {
     uint32_t recursion; /* the deepest; 0 for a zone that never called itself */
     bool distorted;     /* its calls are so short that measuring them is much of their time */
     struct distribution per_frame_ns; /* of its hier time, over the frames in which it ran */
-    struct figures over_median;       /* for SCOPE_FRAME; negative where it is under */
+    struct figures over_median;       /* for SCOPE_FRAME, over its usual; negative if under */
     LIST(double) history;             /* for each column, its quantity in the column's frame */
 };
 
@@ -156,7 +179,7 @@ struct edge_row {
     struct zone_info zone;
     struct figures figures;     /* of the calls along this edge */
     double share;               /* of the selected zone's hier time */
-    struct figures over_median; /* the zone's, as in its zone row */
+    struct figures over_median; /* over this edge's usual */
 };
 
 enum tree_mark {
@@ -178,7 +201,7 @@ struct tree_row {
     uint32_t marks;
     struct figures figures;
     double child_calls;         /* the calls that it made, recursive ones too */
-    struct figures over_median; /* the zone's over all its paths, as in its zone row */
+    struct figures over_median; /* over this path's usual */
 };
 
 /* One column of the frame axis. It shows its longest frame, and has the marks of all of them. */

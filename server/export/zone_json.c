@@ -17,6 +17,21 @@ static const char *scope_name(uint32_t scope)
     }
 }
 
+static const char *const REASONS[REASON_COUNT] = {
+    [REASON_COMPUTING] = "computing", [REASON_MORE_CALLS] = "more_calls",
+    [REASON_BLOCKED] = "blocked",     [REASON_PREEMPTED] = "preempted",
+    [REASON_FAULTS] = "faults",
+};
+
+static void write_name_or_null(struct json *json, const char *key, const char *name)
+{
+    if (name && *name) {
+        json_text(json, key, name);
+    } else {
+        json_null(json, key);
+    }
+}
+
 static void write_frame(struct json *json, const struct answer *answer)
 {
     const struct frame_info *frame = &answer->summary.frame;
@@ -26,12 +41,17 @@ static void write_frame(struct json *json, const struct answer *answer)
     json_ms(json, "length_ms", (double)frame->length_ns);
     json_bool(json, "hitch", frame->marks & MARK_HITCH);
     json_bool(json, "timeline", frame->marks & MARK_TIMELINE);
-    const struct zone_row *culprit = answer_zone(answer, answer->summary.culprit);
-    if (culprit) {
-        json_text(json, "culprit", culprit->zone.name);
-    } else {
-        json_null(json, "culprit");
+    const struct verdict *verdict = &answer->summary.verdict;
+    json_ms(json, "usual_ms", verdict->usual_ns);
+    write_name_or_null(json, "culprit", verdict->zone);
+    write_name_or_null(json, "culprit_channel", verdict->channel);
+    if (verdict->reason != REASON_UNKNOWN && verdict->reason < REASON_COUNT) {
+        json_text(json, "reason", REASONS[verdict->reason]);
     }
+    if (verdict->excess_ns > 0) {
+        json_ms(json, "excess_ms", verdict->excess_ns);
+    }
+    json_text(json, "verdict", verdict->sentence);
     json_end_object(json);
 }
 

@@ -46,8 +46,8 @@ static bool fill_zone(void *context, size_t index, struct table_cell *cells)
 static void write_zones(struct report *report, FILE *out)
 {
     const struct query *query = report->query;
-    char excess[sizeof(struct quantity_label) + sizeof " vs median"];
-    snprintf(excess, sizeof excess, "%s vs median", quantity_title(query->quantity, "").text);
+    char excess[sizeof(struct quantity_label) + sizeof " vs usual"];
+    snprintf(excess, sizeof excess, "%s vs usual", quantity_title(query->quantity, "").text);
     bool has_median = query->scope == SCOPE_FRAME && quantity_is_summed(query->quantity);
     struct table table = {
         .columns = {{"zone", true},
@@ -62,26 +62,6 @@ static void write_zones(struct report *report, FILE *out)
     };
     table_add_quantities(&table, query, &report->answer->summary, TABLE_COLUMNS(1, 4));
     table_write(&table, out);
-}
-
-static void write_culprit(const struct answer *answer, FILE *out)
-{
-    const struct summary *summary = &answer->summary;
-    if (summary->frame.marks & MARK_STARTUP) {
-        fputs("This frame holds start-up, and is in no percentile.\n", out);
-    } else if (summary->frame_ns.count > 0) {
-        fprintf(out, "This frame%s: %s ms against the median frame.\n",
-                summary->frame.marks & MARK_HITCH ? " is a hitch" : "",
-                number_signed(((double)summary->frame.length_ns - summary->frame_ns.p50) / 1e6, 3)
-                    .text);
-    }
-    const struct zone_row *culprit = answer_zone(answer, summary->culprit);
-    if (culprit) {
-        fputs("Culprit: ", out);
-        write_printable(culprit->zone.name, out);
-        fprintf(out, ", with %s ms of self time against its median.\n",
-                over_median(culprit, QUANTITY_SELF).text);
-    }
 }
 
 static void write_frame_times(const struct summary *summary, FILE *out)
@@ -105,7 +85,7 @@ static void write_cost(const struct answer *answer, FILE *out)
 {
     if (answer->summary.zone_cost_ns > 0) {
         double percent = 100 * answer->summary.cost_share;
-        fprintf(out, "Profiler cost: %s %s%% of the time, at %s a zone.\n",
+        fprintf(out, "Profiler cost: %s %s%% of the CPU time, at %s a zone.\n",
                 percent < 0.01 ? "under" : "about",
                 number_fixed(percent < 0.01 ? 0.01 : percent, 2).text,
                 number_duration(answer->summary.zone_cost_ns).text);
@@ -220,7 +200,8 @@ static bool write_report(void *out, const struct query *query, const struct answ
     write_zones(&report, out);
     fputc('\n', out);
     if (query->scope == SCOPE_FRAME) {
-        write_culprit(answer, out);
+        write_printable(answer->summary.verdict.sentence, out);
+        fputc('\n', out);
     }
     write_frame_times(&answer->summary, out);
     write_cost(answer, out);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_NAME_BYTES = 256 };
+enum { SHOWN_NAME_BYTES = 256, MOST_PARAGRAPH_ROWS = 4 };
 
 static const char ELLIPSIS[] = "...";
 
@@ -154,6 +154,33 @@ static void put_fitted(const iprof_overlay *overlay, struct box box, const char 
 void canvas_name(const iprof_overlay *overlay, struct box box, const char *text, unsigned color)
 {
     put_fitted(overlay, box, text, overlay->options.font_size, color, true);
+}
+
+void canvas_paragraph(const iprof_overlay *overlay, struct box *box, const char *text,
+                      unsigned color)
+{
+    float height = overlay->row_height;
+    for (int rows = (int)fminf(box->height / 2 / height, MOST_PARAGRAPH_ROWS); rows > 0 && *text;
+         rows--) {
+        struct box row = {box->x + overlay->padding, box->y, box->width - 2 * overlay->padding,
+                          height};
+        char line[SHOWN_NAME_BYTES];
+        size_t length = text_cut_length(text, sizeof line - 1);
+        memcpy(line, text, length);
+        line[length] = '\0';
+        char printable[sizeof line];
+        for (char *space;
+             rows > 1 &&
+             canvas_width(overlay, text_printable(printable, sizeof printable, line)) > row.width &&
+             (space = strrchr(line, ' '));) {
+            *space = '\0';
+        }
+        canvas_name(overlay, row, line, color);
+        text += strlen(line);
+        text += *text == ' ';
+        box->y += height;
+        box->height -= height;
+    }
 }
 
 void canvas_figure(const iprof_overlay *overlay, struct box box, const char *text, unsigned color)

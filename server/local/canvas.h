@@ -73,4 +73,8 @@ float canvas_width(const iprof_overlay *overlay, const char *text);
 /* With up to `decimals` decimals, fewer as it grows, and a suffix past a million: 7 characters. */
 struct number canvas_number(double value, int decimals);
 
+/* Wraps the text in rows off the top of `box`, of which it takes at most half. */
+void canvas_paragraph(const iprof_overlay *overlay, struct box *box, const char *text,
+                      unsigned color);
+
 #endif

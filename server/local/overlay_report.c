@@ -223,6 +223,7 @@ long long iprof_overlay_draw_report(iprof_overlay *overlay, const iprof_report *
                           .sorted = report->mode == IPROF_MODE_SELF    ? SELF
                                     : report->mode == IPROF_MODE_CALLS ? CALLS
                                                                        : HIER};
+    canvas_paragraph(overlay, &box, report->verdict, overlay->options.text_color);
     lay_out(&table, box);
     draw_headers(&table, (struct box){box.x, box.y, box.width, overlay->row_height});
     box.y += overlay->row_height;

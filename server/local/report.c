@@ -157,6 +157,7 @@ static bool fill(struct report *report, iprof_view *view, struct failure *failur
     }
     report->shown.frames = (long long)summary->frames;
     report->shown.time_ms = summary->scope_ns / 1e6;
+    report->shown.verdict = summary->verdict.sentence;
     write_title(report);
     return true;
 }
@@ -196,7 +197,8 @@ int iprof_report_update(iprof_report *report, iprof_view *view)
                              .header_count = sizeof HEADERS / sizeof *HEADERS,
                              .mode = view ? view->options.mode : IPROF_MODE_SELF,
                              .smoothing = view ? view->options.smoothing : IPROF_SMOOTHING_TOTALS,
-                             .frame = IPROF_FRAME_LIVE};
+                             .frame = IPROF_FRAME_LIVE,
+                             .verdict = ""};
     if (fill(own, view, &own->title)) {
         return 0;
     }

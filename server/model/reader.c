@@ -15,7 +15,9 @@ enum {
     NODE_BYTES = sizeof(struct node_in_scope) + sizeof(struct node_totals),
     ZONE_BYTES = 256 + sizeof(struct entry),
     PATH_BYTES = 192,
-    SPARE_SCRATCH_BYTES = 24 << 20, /* medians and the largest timeline, whatever the limit */
+    USUAL_NODE_BYTES = 64,
+    USUAL_ROW_BYTES = 6 * sizeof(struct figures),
+    SPARE_SCRATCH_BYTES = 24 << 20, /* the usual and the largest timeline, whatever the limit */
 };
 
 struct reader {
@@ -105,6 +107,10 @@ static void make_room_to_work(struct inquiry *inquiry)
         needed +=
             (size_t)session->nodes.count * NODE_BYTES + (size_t)session->zones.count * ZONE_BYTES;
         nodes += session->nodes.count;
+        if (inquiry->query->scope == SCOPE_FRAME) {
+            needed += (size_t)session->nodes.count * USUAL_NODE_BYTES +
+                      (size_t)session->channel_zones.count * USUAL_ROW_BYTES;
+        }
     }
     size_t wanted = needed + (inquiry->query->parts & PART_TREE ? nodes * PATH_BYTES : 0);
     model_shed_frames(model, excess(wanted, model->scratch.held_bytes));
@@ -141,7 +147,7 @@ static bool answer_parts(struct inquiry *inquiry)
     }
     make_room_to_work(inquiry);
     if (!inquiry_catalog(inquiry) || !inquiry_seek(inquiry) || !inquiry_figures(inquiry) ||
-        !inquiry_summary(inquiry) || !inquiry_medians(inquiry)) {
+        !inquiry_summary(inquiry) || !inquiry_verdict(inquiry)) {
         return false;
     }
     for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
@@ -211,10 +217,12 @@ void reader_answer(struct reader *reader, const struct query *query, struct aren
                               .scratch = pool_of_arena(&model->scratch),
 
                               .selected = NOWHERE};
-    *answer = (struct answer){
-        .error = "",
-        .summary = {.clock = "", .missing_from_totals = "", .missing_from_frames = ""},
-        .selected.zone = {.name = "", .file = ""}};
+    *answer = (struct answer){.error = "",
+                              .summary = {.clock = "",
+                                          .missing_from_totals = "",
+                                          .missing_from_frames = "",
+                                          .verdict = {.sentence = "", .zone = "", .channel = ""}},
+                              .selected.zone = {.name = "", .file = ""}};
     const struct answer empty = *answer;
 
     model->scratch.limit_bytes = 0;

@@ -104,9 +104,12 @@ def test_the_worst_frame_comes_with_its_time_of_day_and_culprit(game):
     assert "frame 8 at 2026-12-25 10:30:00.212 CET, 40.000 ms" in text
     load = cells(text)[2]
     assert load[:2] == ["load", "24.500"] and float(load[-1]) == pytest.approx(24, abs=0.02)
-    assert "Culprit: load" in text and "ready" not in text
+    verdict = "Frame 8 took 40.0 ms, 24.0 more than usual. load on main took 24.0 ms longer."
+    assert verdict in text.splitlines() and "ready" not in text
     frame = report_json(game, "--frame", "worst")["frame"]
     assert (frame["number"], frame["culprit"]) == (8, "load")
+    assert (frame["culprit_channel"], frame["verdict"]) == ("main", verdict)
+    assert (frame["usual_ms"], frame["excess_ms"], "reason" in frame) == (16, 24, False)
     assert frame["started"] == "2026-12-25T09:30:00.212Z"
 
 

@@ -49,8 +49,9 @@ def test_modes_periods_and_reset(top, peer):
 
 
 def test_the_hitch_and_its_cause_take_one_key(top):
-    top.press("w", "paused", "Frame 70 at 09:30:01.120: 56.0 ms", "cause: ● load texture +40.")
-    top.wait_for(on("load texture"), "±MEDIAN")
+    top.press("w", "paused", "Frame 70 at 09:30:01.120: 56.0 ms", "● load texture +40.")
+    top.wait_for("Frame 70 took 56.0 ms, 40.0 more than usual. load texture on main took 40.0 ms")
+    top.wait_for(on("load texture"), "±USUAL")
     top.press("w", "Frame 100", on("physics"), "worst #2")
     top.press("W", "Frame 70")
     top.press("n", "Frame 100")
@@ -126,7 +127,7 @@ def test_the_filter_goes_to_every_view_of_zones(top):
         top.press("f Escape", without('filter "'))
     top.press("1", "HISTORY")
     top.answer("f", "coll", without("physics"))
-    top.press("w", "The filter is off", "cause: ● load texture", on("load texture"))
+    top.press("w", "The filter is off", "load texture on main", on("load texture"))
 
 
 def test_idle_channels_neither_lead_nor_hide_boxes(collector):
@@ -168,7 +169,7 @@ def test_call_graph_walks(top):
     top.press("BSpace", "main is a channel")
     top.press("Escape", on("collide"))
     top.press("BSpace", on("physics"))
-    top.press("w", on("load texture"), "±MEDIAN", in_order("called by", "render"))
+    top.press("w", on("load texture"), "±USUAL", in_order("called by", "render"))
     for wanted in (on("collide"), "HISTORY"):
         top.press("Escape", wanted)
 
@@ -181,7 +182,7 @@ def test_tree_folds_and_opens_the_hottest_path(top):
     top.press("BSpace h", on("main"), without("render"))
     top.press("G e", on("collide"), "▾ ● job")
     top.answer("/", "sort", on("sort"), "▾ ● render")
-    top.press("w", on("load texture"), "±MEDIAN", "+40.")
+    top.press("w", on("load texture"), "±USUAL", "+40.")
 
 
 def test_flame_zooms(top):

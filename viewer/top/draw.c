@@ -34,6 +34,7 @@ static void draw_middle(struct app *app)
         if (layout_has_graph(app)) {
             graph_draw(app);
             caption_draw(app, app_pen(app, layout->caption, 0));
+            caption_draw_verdict(app, layout->verdict);
         }
         if (has_view) {
             view_of(app)->draw(app, layout->body);

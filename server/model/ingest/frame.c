@@ -227,7 +227,7 @@ static void keep_frame(const struct arrival *arrival, const struct sample_sum *s
         marks = kept->marks |= marks;
         kept->lost_before = lost;
         if (arrival->in_statistics) {
-            series_rank_frame(series, kept, series_frame_until(series, frame->number - 1));
+            series_rank_frame(series, kept, false);
         }
         series_keep(series, kept);
         subtotal_add_frame(kept, arrival->parts);
@@ -271,7 +271,6 @@ static void apply(const struct arrival *arrival, bool is_new)
     uint64_t lost = arrival->in_statistics && !late ? count_frame(arrival->series, frame) : 0;
 
     struct sample_sum sum = sample_sum_begin(session);
-    sum.adds_to_channels = arrival->in_totals;
     for (const struct frame *part = frame; part < frame + arrival->parts->count; part++) {
         if (arrival->in_totals && arrival->in_statistics) {
             add_samples(arrival, true, true, &part->measures, &sum);

@@ -50,9 +50,6 @@ static void replace_series_totals(struct session *session, const struct snapshot
 static void replace_node_totals(struct session *session, const struct node_totals *totals,
                                 bool tells)
 {
-    for (uint32_t i = 0; i < session->channels.count; i++) {
-        session->channels.items[i].total_ns = session->channels.items[i].outside_ns = 0;
-    }
     struct sample_sum growth = sample_sum_begin(session);
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         struct node_totals old = session_node_totals(session, i);
@@ -63,11 +60,6 @@ static void replace_node_totals(struct session *session, const struct node_total
             sample_sum_add_sparse(&growth, i, k - NODE_FIRST_SPARSE, excess(sums[k], old.sums[k]));
         }
         session_set_node_totals(session, i, &totals[i]);
-
-        const struct channel_zone *channel_zone = session_channel_zone_of(session, i);
-        struct known_channel *channel = &session->channels.items[channel_zone->channel];
-        add_capped(&channel->total_ns, sums[NODE_SELF]);
-        add_capped(&channel->outside_ns, channel_zone->zone == OUTSIDE_ZONE ? sums[NODE_SELF] : 0);
     }
     sample_sum_close(&growth);
     if (tells) {

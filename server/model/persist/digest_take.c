@@ -340,8 +340,7 @@ bool digest_take_frame(struct session *session, const struct message_parts *part
     kept->marks |= first->marks & (MARK_HITCH | MARK_GAP);
     kept->lost_before = first->lost_before;
     session->unkept += spans.size && !kept_frame_set_timeline(kept, pool, &timeline);
-    series_rank_frame(series, kept, series->digested);
-    kept_frame_release(series->digested, pool);
-    series->digested = kept;
+    series_rank_frame(series, kept, true);
+    kept_frame_release(kept, pool);
     return true;
 }

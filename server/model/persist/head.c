@@ -3,6 +3,9 @@
 #include "server/model/persist/digest.h"
 #include "server/model/store/node_totals.h"
 
+/* Every piece of a rotated recording has a head, so it takes a rough usual for each hitch. */
+enum { HEAD_EARLIER_FRAMES = 3 };
+
 static bool write_names(const struct session *session, struct buffer *out)
 {
     bool written = true;
@@ -136,8 +139,8 @@ bool head_write_worst_frames(const struct session *session, struct buffer *out)
 {
     for (uint32_t i = 0; i < session->series.count; i++) {
         const struct series *series = session->series.items[i];
-        for (const struct kept_frame *frame = series_worst_near(series, 0, true); frame;
-             frame = series_worst_near(series, frame->number + 1, true)) {
+        for (const struct kept_frame *frame = series_worst_to_save(series, 0, HEAD_EARLIER_FRAMES);
+             frame; frame = series_worst_to_save(series, frame->number + 1, HEAD_EARLIER_FRAMES)) {
             if (!digest_write_frame(frame, out)) {
                 return false;
             }

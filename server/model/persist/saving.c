@@ -89,8 +89,9 @@ static bool write_next_frame(struct saving *saving, struct model *model, struct 
                                       ? series->first_number
                                       : lesser(frames_memory_start(series), oldest));
     }
-    const struct kept_frame *frame = of_worst ? series_worst_near(series, saving->number, true)
-                                              : frames_from(series, saving->number);
+    const struct kept_frame *frame =
+        of_worst ? series_worst_to_save(series, saving->number, RECENT_FRAMES)
+                 : frames_from(series, saving->number);
     if (!frame || frame->sequence > saving->sequence) {
         saving->run++;
         saving->number = 0;

@@ -1,5 +1,6 @@
 /* The selected zone's callers and callees. */
 #include "server/model/query/steps.h"
+#include "server/model/query/usual.h"
 
 struct edge {
     uint32_t entry;
@@ -12,6 +13,7 @@ struct edge_list {
     bool of_callers;
     struct key_index of_key;
     VECTOR(struct edge) edges;
+    struct node_row *nodes; /* for SCOPE_FRAME, else NULL */
 };
 
 static struct edge *find_edge(struct inquiry *inquiry, struct edge_list *list,
@@ -75,13 +77,19 @@ static bool add_edges(struct inquiry *inquiry, struct edge_list *list, const str
             continue;
         }
         nearest_call[i] = i;
-        if (figures->hier_ns > 0 || figures->sums[NODE_CALLS] > 0) {
+        /* An edge's usual also has the nodes that did not run in this frame. */
+        if (list->nodes ? choice->channels[session_channel_zone_of(session, i)->channel]
+                        : figures->hier_ns > 0 || figures->sums[NODE_CALLS] > 0) {
             struct edge *edge = find_edge(inquiry, list, choice, list->of_callers ? parent : i);
             if (!edge) {
                 return false;
             }
-            choice_add_node(choice, i, !is_nested(session, nearest_call, i), edge->figures,
-                            &edge->lacking);
+            bool with_hier = !is_nested(session, nearest_call, i);
+            if (list->nodes) {
+                list->nodes[i] =
+                    (struct node_row){(uint32_t)(edge - list->edges.items) + 1, with_hier};
+            }
+            choice_add_node(choice, i, with_hier, edge->figures, &edge->lacking);
             edge->figures[QUANTITY_CALLS] -= recursive;
         }
     }
@@ -90,7 +98,9 @@ static bool add_edges(struct inquiry *inquiry, struct edge_list *list, const str
 
 static struct edge_row *list_edges(struct inquiry *inquiry, bool of_callers, size_t *count)
 {
-    struct edge_list list = {.of_callers = of_callers};
+    struct edge_list list = {.of_callers = of_callers,
+                             .nodes =
+                                 inquiry->query->scope == SCOPE_FRAME ? usual_open(inquiry) : NULL};
     for (size_t i = 0; i < inquiry->choices.count; i++) {
         if (!add_edges(inquiry, &list, &inquiry->choices.items[i])) {
             return NULL;
@@ -110,6 +120,11 @@ static struct edge_row *list_edges(struct inquiry *inquiry, bool of_callers, siz
         }
     }
     ranking_sort(ranks, ranks + *count, *count);
+    const struct usual_row *usual =
+        list.nodes ? usual_rows(inquiry, list.nodes, list.edges.count) : NULL;
+    if (list.nodes && !usual) {
+        return NULL;
+    }
     double whole_ns = inquiry->entries.items[inquiry->selected].figures[QUANTITY_HIER];
     for (size_t i = 0; i < *count; i++) {
         const struct edge *edge = &list.edges.items[ranks[i].item];
@@ -117,7 +132,8 @@ static struct edge_row *list_edges(struct inquiry *inquiry, bool of_callers, siz
                                                   : catalog_info(inquiry, edge->entry),
                                     inquiry_figures_of(inquiry, edge->figures, edge->lacking),
                                     whole_ns > 0 ? edge->figures[QUANTITY_HIER] / whole_ns : 0,
-                                    entry_over_median(inquiry, edge->entry)};
+                                    usual ? usual_excess(&usual[ranks[i].item])
+                                          : (struct figures){.measured = 0}};
     }
     return rows;
 }

@@ -61,23 +61,22 @@ static uint64_t stall_ns(const struct session *session, const struct heartbeat *
     return stalled ? since_ns : 0;
 }
 
-/* Against the time in zones where that is more than the wall time, as with busy threads. */
-static double cost_share(const struct inquiry *inquiry)
+/* Of the whole run and of all channels, as that is what the program's CPU time is known of. */
+static double cost_ns(const struct session *session, const struct heartbeat *heartbeat)
 {
-    const struct summary *summary = &inquiry->answer->summary;
-    double cost_ns = 0;
-    double busy_ns = 0;
-    for (size_t i = OUTSIDE_ENTRY + 1; i < inquiry->entries.count; i++) {
-        const struct entry *entry = &inquiry->entries.items[i];
-        if (!(entry->flags & ZONE_GPU)) {
-            busy_ns += entry->flags & ZONE_WAIT ? 0 : entry->figures[QUANTITY_SELF];
-            cost_ns += entry->kind == ZONE_OWN_COST
-                           ? entry->figures[QUANTITY_SELF]
-                           : entry->figures[QUANTITY_CALLS] * summary->zone_cost_ns;
+    double sum_ns = (double)heartbeat->own_cpu_ns;
+    for (uint32_t i = 0; i < session->nodes.count; i++) {
+        const uint64_t *sums = session->nodes.items[i].totals.sums;
+        const struct zone_definition *zone =
+            &session->zones.items[session_channel_zone_of(session, i)->zone].definition;
+        if (zone->kind == ZONE_OWN_COST) {
+            struct node_totals totals = session_node_totals(session, i);
+            sum_ns += as_real(node_totals_cpu_ns(&totals));
+        } else if (!(zone->flags & ZONE_GPU)) {
+            sum_ns += as_real(sums[NODE_CALLS]) * heartbeat->zone_cost_ns;
         }
     }
-    double time_ns = fmax(busy_ns, summary->scope_ns);
-    return time_ns > 0 ? fmin(1, cost_ns / time_ns) : 0;
+    return sum_ns;
 }
 
 bool summary_heartbeats(struct inquiry *inquiry)
@@ -85,6 +84,8 @@ bool summary_heartbeats(struct inquiry *inquiry)
     struct summary *summary = &inquiry->answer->summary;
     struct problem_list list = {0};
     summary->clock = "exact";
+    double profiler_ns = 0;
+    double program_ns = 0;
     for (size_t i = 0; i < inquiry->choices.count; i++) {
         const struct session *session = inquiry->choices.items[i].session;
         struct heartbeat heartbeat;
@@ -101,6 +102,9 @@ bool summary_heartbeats(struct inquiry *inquiry)
             summary->cycles_estimated = heartbeat.cycles_estimated;
             summary->zone_cost_ns = heartbeat.zone_cost_ns;
         }
+        profiler_ns += cost_ns(session, &heartbeat);
+        program_ns += (double)(heartbeat.process_cpu_ns ? heartbeat.process_cpu_ns
+                                                        : session->series.items[0]->duration_ns);
         raise_to(&summary->stalled_ns, stall_ns(session, &heartbeat));
     }
     const struct selection *selection = &inquiry->query->selection;
@@ -113,7 +117,7 @@ bool summary_heartbeats(struct inquiry *inquiry)
     }
     summary->problems.items = list.problems.items;
     summary->problems.count = list.problems.count;
-    summary->cost_share = cost_share(inquiry);
+    summary->cost_share = program_ns > 0 ? fmin(1, profiler_ns / program_ns) : 0;
     summary_completeness(inquiry);
     return true;
 }

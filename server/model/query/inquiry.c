@@ -100,17 +100,3 @@ struct figures inquiry_figures_of(const struct inquiry *inquiry, const double *q
     }
     return figures;
 }
-
-struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry)
-{
-    struct figures over = {0};
-    if (inquiry->medians) {
-        const struct entry *zone = &inquiry->entries.items[entry];
-        over.measured = inquiry->answer->summary.measured & ~zone->lacking;
-        for (uint32_t i = 0; i < QUANTITY_COUNT; i++) {
-            bool has_median = quantity_is_summed(i) && figures_have(&over, i);
-            over.of[i] = has_median ? zone->figures[i] - inquiry->medians[entry][i] : 0;
-        }
-    }
-    return over;
-}

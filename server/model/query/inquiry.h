@@ -67,11 +67,16 @@ struct inquiry {
     uint64_t first, last; /* the frame or the range, for those scopes */
     LIST(struct entry) entries;
     struct key_index entry_of_key;
-    double (*medians)[QUANTITY_COUNT]; /* by entry, for SCOPE_FRAME; else NULL */
-    uint32_t selected;                 /* an entry, or NOWHERE */
+
+    uint32_t selected; /* an entry, or NOWHERE */
     VECTOR(struct zone_info) frame_zones;
     LIST(struct column) columns;
     size_t valued_columns; /* this many of the last have their zone_value already */
+
+    /* usual.c's, from its first call on. */
+    LIST(uint64_t) usual_frames;
+    double usual_length_ns;
+    uint64_t (*usual_values)[2]; /* by node: one measure, and its hier form */
 };
 
 /* The first entry, as every session's first zone. */
@@ -133,9 +138,6 @@ void choice_add_node(const struct choice *choice, uint32_t node, bool with_hier,
 /* For the answer, from quantities that were added up so. */
 struct figures inquiry_figures_of(const struct inquiry *inquiry, const double *quantities,
                                   uint64_t lacking);
-
-/* All zero outside SCOPE_FRAME. */
-struct figures entry_over_median(const struct inquiry *inquiry, uint32_t entry);
 
 /* Of the frames in scope or, where those are averaged, of the run. */
 static inline struct node_totals choice_totals(const struct choice *choice, uint32_t node)

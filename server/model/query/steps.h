@@ -10,7 +10,7 @@ bool inquiry_catalog(struct inquiry *inquiry);
 
 bool inquiry_seek(struct inquiry *inquiry);
 bool inquiry_figures(struct inquiry *inquiry);
-bool inquiry_medians(struct inquiry *inquiry);
+bool inquiry_verdict(struct inquiry *inquiry);
 bool inquiry_summary(struct inquiry *inquiry);
 bool inquiry_axis(struct inquiry *inquiry);
 

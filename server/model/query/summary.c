@@ -2,15 +2,20 @@
 #include "server/model/query/frames.h"
 #include "server/model/query/steps.h"
 
+struct channel_time {
+    double total_ns, busy_ns;
+};
+
 struct merged_channel {
     struct channel_row row;
-    double total_ns, outside_ns;
+    struct channel_time time;
     uint32_t live_threads, next_row;
 };
 
 struct channel_merge {
     struct key_index of_key;
     VECTOR(struct merged_channel) channels;
+    const struct channel_time *times; /* by channel, of the session that was added last */
 };
 
 static bool is_live_thread(const struct session *session, const struct known_channel *channel)
@@ -19,8 +24,27 @@ static bool is_live_thread(const struct session *session, const struct known_cha
            channel->definition.thread && session_state(session) == SESSION_LIVE;
 }
 
+/* Busy is on a processor or, where that is not measured, in a zone; but never in a wait zone. */
+static const struct channel_time *time_channels(struct inquiry *inquiry,
+                                                const struct session *session)
+{
+    struct channel_time *times = inquiry_scratch(inquiry, session->channels.count, sizeof *times);
+    for (uint32_t i = 0; times && i < session->nodes.count; i++) {
+        const struct channel_zone *place = session_channel_zone_of(session, i);
+        struct node_totals totals = session_node_totals(session, i);
+        uint64_t known =
+            measures_known(session->channels.items[place->channel].definition.measured);
+        bool can_be_busy = (known & MEASURE_BIT(MEASURE_CPU)) || place->zone != OUTSIDE_ZONE;
+        bool waits = session->zones.items[place->zone].definition.flags & ZONE_WAIT;
+        times[place->channel].total_ns += as_real(totals.sums[NODE_SELF]);
+        times[place->channel].busy_ns +=
+            can_be_busy && !waits ? as_real(node_totals_cpu_ns(&totals)) : 0;
+    }
+    return times;
+}
+
 static void add_channel(struct merged_channel *merged, const struct session *session,
-                        const struct known_channel *channel)
+                        const struct known_channel *channel, struct channel_time time)
 {
     uint32_t flags = channel->definition.flags;
     if (session_state(session) != SESSION_LIVE) {
@@ -29,9 +53,10 @@ static void add_channel(struct merged_channel *merged, const struct session *ses
     merged->row.flags |= flags;
     merged->row.live += flags & CHANNEL_LIVE ? 1 : 0;
     merged->row.own_frames = merged->row.own_frames || channel->series;
-    merged->total_ns += as_real(channel->total_ns);
-    merged->outside_ns += as_real(channel->outside_ns);
-    merged->row.busy_share = merged->total_ns > 0 ? 1 - merged->outside_ns / merged->total_ns : 0;
+    merged->time.total_ns += time.total_ns;
+    merged->time.busy_ns += time.busy_ns;
+    merged->row.busy_share =
+        merged->time.total_ns > 0 ? merged->time.busy_ns / merged->time.total_ns : 0;
     merged->live_threads += is_live_thread(session, channel);
 }
 
@@ -39,7 +64,9 @@ static void add_channel(struct merged_channel *merged, const struct session *ses
 static bool merge_channels(struct inquiry *inquiry, struct channel_merge *merge,
                            const struct session *session, const bool *chosen)
 {
-    if (!key_index_reserve(&merge->of_key, &inquiry->scratch, session->channels.count)) {
+    merge->times = time_channels(inquiry, session);
+    if (!merge->times ||
+        !key_index_reserve(&merge->of_key, &inquiry->scratch, session->channels.count)) {
         return false;
     }
     for (uint32_t i = session->full ? 0 : 1; i < session->channels.count; i++) {
@@ -55,7 +82,7 @@ static bool merge_channels(struct inquiry *inquiry, struct channel_merge *merge,
             merge->channels.items[merge->channels.count++] = (struct merged_channel){
                 .row.name = inquiry_text(inquiry, channel->definition.name)};
         }
-        add_channel(&merge->channels.items[at], session, channel);
+        add_channel(&merge->channels.items[at], session, channel, merge->times[i]);
     }
     return true;
 }
@@ -125,7 +152,7 @@ static bool list_channels(struct inquiry *inquiry, struct channel_merge *merge,
                 &merge->channels.items[key_index_find(&merge->of_key, channel->key)];
             struct merged_channel thread = {
                 .row = {.name = merged->row.name, .thread = channel->definition.thread}};
-            add_channel(&thread, session, channel);
+            add_channel(&thread, session, channel, merge->times[i]);
             rows[merged->next_row++] = thread.row;
         }
     }

@@ -1,5 +1,6 @@
 /* Call paths, merged over channels of one name and over sessions, and listed depth first. */
 #include "server/model/query/steps.h"
+#include "server/model/query/usual.h"
 
 struct path {
     uint64_t key;
@@ -282,6 +283,36 @@ static void add_figures(const struct forest *forest, struct tree_row *rows, size
     }
 }
 
+/* By key, as a path's usual also has the nodes that did not run in this frame. */
+static bool add_excesses(struct inquiry *inquiry, struct tree_row *rows, size_t count)
+{
+    const struct choice *choice = inquiry->newest;
+    const struct session *session = choice->session;
+    struct node_row *nodes = usual_open(inquiry);
+    uint64_t *keys = inquiry_scratch(inquiry, session->nodes.count, sizeof *keys);
+    struct key_index row_of_key = {0};
+    if (!nodes || !keys || !key_index_reserve(&row_of_key, &inquiry->scratch, count)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        key_index_intern(&row_of_key, rows[i].path, i);
+    }
+    for (uint32_t i = 0; i < session->nodes.count; i++) {
+        const struct channel_zone *place = session_channel_zone_of(session, i);
+        uint32_t parent = session->nodes.items[i].parent;
+        keys[i] = parent == NOWHERE ? session->channels.items[place->channel].key
+                                    : key_join(keys[parent], session->zones.items[place->zone].key);
+        uint32_t row =
+            choice->channels[place->channel] ? key_index_find(&row_of_key, keys[i]) : NOWHERE;
+        nodes[i] = (struct node_row){row == NOWHERE ? 0 : row + 1, true};
+    }
+    const struct usual_row *usual = usual_rows(inquiry, nodes, count);
+    for (size_t i = 0; usual && i < count; i++) {
+        rows[i].over_median = usual_excess(&usual[i]);
+    }
+    return usual != NULL;
+}
+
 static bool write_rows(const struct forest *forest, const uint32_t *order, size_t count)
 {
     struct inquiry *inquiry = forest->inquiry;
@@ -307,7 +338,7 @@ static bool write_rows(const struct forest *forest, const uint32_t *order, size_
                                     path->marks,
                                     {.measured = 0},
                                     path->child_calls,
-                                    entry_over_median(inquiry, path->entry)};
+                                    (struct figures){.measured = 0}};
     }
     add_figures(forest, rows, count);
     struct answer *answer = inquiry->answer;
@@ -315,7 +346,7 @@ static bool write_rows(const struct forest *forest, const uint32_t *order, size_
     answer->tree.count = count;
     answer->tree_zones.items = zones.items;
     answer->tree_zones.count = zones.count;
-    return true;
+    return inquiry->query->scope != SCOPE_FRAME || add_excesses(inquiry, rows, count);
 }
 
 bool answer_tree(struct inquiry *inquiry)

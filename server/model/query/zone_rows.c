@@ -1,5 +1,6 @@
 /* The table of zones: which are in the window, and in what order. */
 #include "server/model/query/steps.h"
+#include "server/model/query/usual.h"
 
 /* A call is distorted when it is shorter than this many times what measuring it costs. */
 enum { DISTORTION_RATIO = 5, MOST_EXTRA_ROWS = 3 };
@@ -90,7 +91,28 @@ static void add_row(struct inquiry *inquiry, struct zone_row *rows, size_t *coun
             row->zone.kind <= ZONE_FUNCTION && !(entry->flags & ZONE_GPU) &&
             row->call_mean_ns < DISTORTION_RATIO * inquiry->answer->summary.zone_cost_ns;
     }
-    row->over_median = entry_over_median(inquiry, position);
+}
+
+static bool add_excesses(struct inquiry *inquiry, struct zone_row *rows, size_t count)
+{
+    const struct choice *choice = inquiry->newest;
+    struct node_row *nodes = usual_open(inquiry);
+    for (uint32_t i = 0; nodes && i < choice->session->nodes.count; i++) {
+        uint32_t row = inquiry->entries.items[choice_entry(choice, i)].row;
+        if (row != NOWHERE &&
+            choice->channels[session_channel_zone_of(choice->session, i)->channel]) {
+            nodes[i] = (struct node_row){row + 1, choice->session->nodes.items[i].outermost};
+        }
+    }
+    const struct usual_row *usual = nodes ? usual_rows(inquiry, nodes, count) : NULL;
+    for (size_t i = 0; usual && i < count; i++) {
+        struct figures *over = &rows[i].over_median;
+        *over = usual_excess(&usual[i]);
+        for (size_t k = 0; rows[i].zone.kind == ZONE_OUTSIDE && k < MEASURE_COUNT; k++) {
+            over->of[HIER_QUANTITY_OF(k)] = over->of[QUANTITY_OF(k)];
+        }
+    }
+    return usual != NULL;
 }
 
 /* The rows in the window, then our own rows, then the selected zone's if it is not among them. */
@@ -124,6 +146,7 @@ bool answer_zones(struct inquiry *inquiry)
         add_row(inquiry, rows, &count, inquiry->selected);
     }
     if (!zone_rows_add_statistics(inquiry, rows, count) ||
+        (inquiry->query->scope == SCOPE_FRAME && !add_excesses(inquiry, rows, count)) ||
         ((parts & PART_ROW_HISTORY) && !zone_rows_add_history(inquiry, rows, count))) {
         return false;
     }

@@ -5,6 +5,8 @@
 
 #include <utlist.h>
 
+static const size_t EARLIER_BYTES = RECENT_FRAMES * sizeof(struct kept_frame *);
+
 uint32_t series_position(const struct series *series, uint64_t number)
 {
     uint32_t low = 0;
@@ -42,7 +44,8 @@ static struct kept_frame *nearer(struct kept_frame *best, struct kept_frame *oth
                                                                                             : best;
 }
 
-struct kept_frame *series_worst_near(const struct series *series, uint64_t number, bool forward)
+static struct kept_frame *series_worst_near(const struct series *series, uint64_t number,
+                                            bool forward)
 {
     struct kept_frame *best = NULL;
     for (uint32_t i = 0; i < series->worst_count; i++) {
@@ -51,6 +54,30 @@ struct kept_frame *series_worst_near(const struct series *series, uint64_t numbe
         best = nearer(best, series->worst[i].after, number, forward);
     }
     return best;
+}
+
+const struct kept_frame *series_worst_to_save(const struct series *series, uint64_t number,
+                                              size_t earlier)
+{
+    struct kept_frame *best = series_worst_near(series, number, true);
+    for (const struct worst_frame *worst = series->worst;
+         worst < series->worst + series->worst_count; worst++) {
+        for (size_t i = 0; worst->earlier && i < earlier; i++) {
+            best = nearer(best, worst->earlier[i], number, true);
+        }
+    }
+    return best;
+}
+
+const struct kept_frame *series_before_worst(const struct series *series, uint64_t worst,
+                                             uint64_t number)
+{
+    for (uint32_t i = 0; worst - 1 - number < RECENT_FRAMES && i < series->worst_count; i++) {
+        if (series->worst[i].frame->number == worst && series->worst[i].earlier) {
+            return series->worst[i].earlier[worst - 1 - number];
+        }
+    }
+    return NULL;
 }
 
 static struct kept_frame *frame_near(const struct series *series, uint64_t number, bool forward)
@@ -183,13 +210,38 @@ void series_drop_least_worst(struct series *series)
     kept_frame_release(least->frame, pool);
     kept_frame_release(least->before, pool);
     kept_frame_release(least->after, pool);
+    for (size_t i = 0; least->earlier && i < RECENT_FRAMES; i++) {
+        kept_frame_release(least->earlier[i], pool);
+    }
+    pool_free(pool, least->earlier, EARLIER_BYTES);
 }
 
-void series_rank_frame(struct series *series, struct kept_frame *frame, struct kept_frame *previous)
+static struct kept_frame *earlier_frame(const struct series *series, uint64_t number)
 {
-    if (previous && previous->number + 1 != frame->number) {
-        previous = NULL;
+    struct kept_frame *frame = series->digested[number % RECENT_FRAMES];
+    frame = frame && frame->number == number ? frame : series_frame_until(series, number);
+    return frame && frame->number == number ? frame : NULL;
+}
+
+/* As many as all the worst frames together can have in a sixteenth of the memory. */
+static struct kept_frame **hold_earlier(const struct series *series, const struct kept_frame *frame)
+{
+    struct model *model = series->session->model;
+    struct kept_frame **earlier =
+        frame->marks & MARK_HITCH ? pool_take_zeroed(&model->frame_pool, EARLIER_BYTES) : NULL;
+    size_t room = model->health.limit_bytes / 16 / MAX_WORST_FRAMES;
+    for (size_t i = 0; earlier && i < lesser(RECENT_FRAMES, frame->number); i++) {
+        struct kept_frame *before = earlier_frame(series, frame->number - 1 - i);
+        size_t cost = before ? kept_frame_cost(before) : 0;
+        earlier[i] = cost <= room ? kept_frame_hold(before) : NULL;
+        room = excess(room, cost);
     }
+    return earlier;
+}
+
+static void rank_frame(struct series *series, struct kept_frame *frame)
+{
+    struct kept_frame *previous = frame->number ? earlier_frame(series, frame->number - 1) : NULL;
     /* Only a frame that is long enough to be ranked can be waiting for its neighbour. */
     uint32_t count = series->worst_count;
     if (previous && count && previous->length_ns >= series->worst[count - 1].frame->length_ns) {
@@ -210,12 +262,23 @@ void series_rank_frame(struct series *series, struct kept_frame *frame, struct k
         }
         series_drop_least_worst(series);
     }
+    struct kept_frame **earlier = hold_earlier(series, frame);
     uint32_t rank = series->worst_count++;
     for (; rank && series->worst[rank - 1].frame->length_ns < frame->length_ns; rank--) {
         series->worst[rank] = series->worst[rank - 1];
     }
     series->worst[rank] =
-        (struct worst_frame){kept_frame_hold(frame), kept_frame_hold(previous), NULL};
+        (struct worst_frame){kept_frame_hold(frame), kept_frame_hold(previous), NULL, earlier};
+}
+
+void series_rank_frame(struct series *series, struct kept_frame *frame, bool of_digest)
+{
+    rank_frame(series, frame);
+    if (of_digest) {
+        struct kept_frame **slot = &series->digested[frame->number % RECENT_FRAMES];
+        kept_frame_release(*slot, &series->session->model->frame_pool);
+        *slot = kept_frame_hold(frame);
+    }
 }
 
 void series_forget_worst(struct series *series)
@@ -223,8 +286,10 @@ void series_forget_worst(struct series *series)
     while (series->worst_count) {
         series_drop_least_worst(series);
     }
-    kept_frame_release(series->digested, &series->session->model->frame_pool);
-    series->digested = NULL;
+    for (size_t i = 0; i < RECENT_FRAMES; i++) {
+        kept_frame_release(series->digested[i], &series->session->model->frame_pool);
+        series->digested[i] = NULL;
+    }
 }
 
 void series_forget_history(struct series *series)

@@ -30,12 +30,15 @@ struct kept_frame *series_frame_until(const struct series *series, uint64_t numb
 void series_keep(struct series *series, struct kept_frame *frame);
 void series_evict_oldest(struct series *series);
 
-/* Frames come by rising number. `previous` is the one that came before, or NULL. */
-void series_rank_frame(struct series *series, struct kept_frame *frame,
-                       struct kept_frame *previous);
+/* Frames come by rising number. Those of a digest are in no history, and this holds the last. */
+void series_rank_frame(struct series *series, struct kept_frame *frame, bool of_digest);
 
-/* The nearest of the worst frames and their neighbours in that direction. */
-struct kept_frame *series_worst_near(const struct series *series, uint64_t number, bool forward);
+/* The frame `number`, if it is kept for the usual of the worst frame `worst`. */
+const struct kept_frame *series_before_worst(const struct series *series, uint64_t worst,
+                                             uint64_t number);
+/* The next to save of the worst frames, the one after each, and up to `earlier` before each. */
+const struct kept_frame *series_worst_to_save(const struct series *series, uint64_t number,
+                                              size_t earlier);
 
 void series_drop_least_worst(struct series *series);
 void series_forget_worst(struct series *series);

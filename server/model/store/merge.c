@@ -95,8 +95,6 @@ static void merge_channels(const struct merge *merge)
             into->full |= !session_define_channel(into, &definition, NULL);
         }
         merge->channels[i] = session_channel(into, at);
-        add_capped(&into->channels.items[merge->channels[i]].total_ns, channel->total_ns);
-        add_capped(&into->channels.items[merge->channels[i]].outside_ns, channel->outside_ns);
     }
 }
 
@@ -210,6 +208,8 @@ static bool merge_heartbeats(const struct merge *merge, uint64_t unplaced_nodes)
     struct problem problems[MOST_MERGED_PROBLEMS];
     struct heartbeat sum = merge->from->heartbeat.size ? added : old;
     sum.clock = *old.clock && strcmp(old.clock, "exact") != 0 ? old.clock : sum.clock;
+    sum.process_cpu_ns = old.process_cpu_ns + added.process_cpu_ns;
+    sum.own_cpu_ns = old.own_cpu_ns + added.own_cpu_ns;
     sum.problems.items = problems;
     sum.problems.count = sum.open_zones.count = 0;
     for (size_t i = 0; i < old.problems.count; i++) {

@@ -8,14 +8,6 @@ static bool needs_upper_cell(const struct channel_zone *channel_zone)
            UINT32_MAX;
 }
 
-static void add_to_channel(struct session *session, const struct channel_zone *root,
-                           uint64_t hier_ns)
-{
-    struct known_channel *channel = &session->channels.items[root->channel];
-    add_capped(&channel->total_ns, hier_ns);
-    add_capped(&channel->outside_ns, root->zone == OUTSIDE_ZONE ? root->in_sum[QUANTITY_SELF] : 0);
-}
-
 void sample_sum_add_sparse(struct sample_sum *sum, uint32_t position, size_t sparse, uint64_t value)
 {
     struct session *session = sum->session;
@@ -88,8 +80,6 @@ void sample_sum_close(struct sample_sum *sum)
         node->listed = false;
         if (node->parent != NOWHERE) {
             add_capped(&nodes[node->parent].hier_in_sum_ns, hier_ns);
-        } else if (sum->adds_to_channels) {
-            add_to_channel(sum->session, channel_zone, hier_ns);
         }
         all_bits |= channel_zone->in_sum[QUANTITY_SELF] | channel_zone->in_sum[QUANTITY_CALLS];
         if (!channel_zone->listed) {

@@ -15,7 +15,6 @@ struct sample_sum {
     uint32_t first_channel_zone;
     uint32_t cell_count, sparse_cell_count;
     bool has_sparse;
-    bool adds_to_channels; /* their totals, when it is closed */
 };
 
 static inline struct sample_sum sample_sum_begin(struct session *session)

@@ -84,6 +84,8 @@ struct recent_frames {
 
 struct worst_frame {
     struct kept_frame *frame, *before, *after;
+    /* For a hitch, the frames that give its usual, nearest first, with NULL for one not kept. */
+    struct kept_frame **earlier; /* NULL, or RECENT_FRAMES of them */
 };
 
 /* The longest frame of a stretch of numbers, with the marks of all; else MARK_EMPTY. */
@@ -124,7 +126,7 @@ struct series {
     uint32_t worst_count;
     struct subtotal *subtotal; /* the newest, or NULL */
     uint64_t samples_since_subtotal;
-    struct kept_frame *digested; /* the last one of a digest, which the next may be beside */
+    struct kept_frame *digested[RECENT_FRAMES]; /* the last of a digest, by number, in a ring */
 
     /* With an archive: what it holds, in at most a fixed number of equal stretches. */
     uint64_t first_number;
@@ -164,7 +166,6 @@ struct known_channel {
     uint64_t key; /* of its name, and so of its path */
     uint32_t root;
     struct series *series; /* its own, or NULL */
-    uint64_t total_ns, outside_ns;
 };
 
 /* A zone in one channel. The history sums by these, which serves any choice of channels. */
@@ -193,6 +194,17 @@ struct node_totals {
     uint64_t longest_ns, deepest;
     uint64_t sums[NODE_SUMS]; /* a sparse measure's is by its rule, and so can be a maximum */
 };
+
+/* All of its self time where time off the processor is not measured. */
+static inline uint64_t node_totals_cpu_ns(const struct node_totals *totals)
+{
+    uint64_t cpu_ns = totals->sums[NODE_SELF];
+    for (size_t i = 0; i < SPARSE_MEASURES; i++) {
+        bool is_off_cpu = MEASURES[FIRST_SPARSE_MEASURE + i].rule == BY_SUM_OFF_CPU;
+        cpu_ns = excess(cpu_ns, is_off_cpu ? totals->sums[NODE_FIRST_SPARSE + i] : 0);
+    }
+    return cpu_ns;
+}
 
 struct call_node {
     uint32_t parent; /* NOWHERE for a root */

@@ -231,6 +231,23 @@ TEST(only_a_report_that_is_drawn_may_stand)
     }
 }
 
+TEST(a_held_frame_has_its_verdict_above_the_rows)
+{
+    play_frame(30);
+    assert_int_equal(iprof_view_move_frame(view, 0), 0);
+    draw(iprof_overlay_draw_report, 400, 200);
+    char wrapped[256];
+    snprintf(wrapped, sizeof wrapped, "%s|zone|", report->verdict);
+    assert_non_null(strstr(wrapped, " solve on main took 25."));
+    for (char *bar = screen.text; (bar = strchr(bar, '|')) < strstr(screen.text, "|zone|");) {
+        *bar = ' ';
+    }
+    assert_non_null(strstr(screen.text, wrapped));
+    iprof_view_set_frame(view, IPROF_FRAME_LIVE);
+    iprof_report_update(report, view);
+    assert_string_equal(report->verdict, "");
+}
+
 TEST(a_missing_callback_is_named)
 {
     iprof_overlay_options options[] = {REQUIRED, REQUIRED, REQUIRED};
@@ -275,6 +292,7 @@ int main(void)
         OVERLAY_TEST(drawing_stays_inside_any_rectangle),
         OVERLAY_TEST(optional_members_replace_the_defaults),
         OVERLAY_TEST(only_a_report_that_is_drawn_may_stand),
+        OVERLAY_TEST(a_held_frame_has_its_verdict_above_the_rows),
         OVERLAY_TEST(a_missing_callback_is_named),
         cmocka_unit_test(numbers_stay_short),
     };

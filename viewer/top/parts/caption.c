@@ -5,6 +5,7 @@
 #include "viewer/top/parts/zone_label.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const uint64_t day_ns = UINT64_C(86400000000000);
 
@@ -38,14 +39,14 @@ static void caption_frame(const struct app *app, struct pen pen)
     put_frame(app, &pen, &summary->frame);
     if (selected->zone.key != 0) {
         double excess = selected->over_median.of[app->asked.quantity];
-        bool blamed = selected->zone.key == summary->culprit && summary->frame.marks & MARK_HITCH;
+
         struct readout amount = readout_signed(quantity_text(app->asked.quantity, excess), excess);
-        put(&pen, blamed ? BOLD_INK(COLOR_BAD) : PLAIN, blamed ? "  cause: " : "  ");
+        put(&pen, PLAIN, "  ");
         struct pen name = pen_split(&pen, MIN(text_width(selected->zone.name) + 2,
                                               pen_room(&pen) - text_width(amount.text) - 1));
         put_zone(&name, &selected->zone);
         putf(&pen, STRONG, " %s", excess != 0 ? amount.text : "is");
-        put_whole(&pen, PLAIN, " %s its median", excess > 0 ? "over" : excess < 0 ? "under" : "at");
+        put_whole(&pen, PLAIN, " %s its usual", excess > 0 ? "over" : excess < 0 ? "under" : "at");
     }
     if (app->moment.worst_rank > 0) {
         put_whole(&pen, QUIET, "  worst #%" PRId64 ", w for the next", app->moment.worst_rank);
@@ -104,5 +105,27 @@ void caption_draw(struct app *app, struct pen pen)
         put_whole(&pen, QUIET, "  move to extend it, v ends it");
     } else {
         caption_present(app, pen);
+    }
+}
+
+void caption_draw_verdict(const struct app *app, struct rect area)
+{
+    const struct summary *summary = &app->answer.summary;
+    struct style style = summary->frame.marks & MARK_HITCH ? STRONG : QUIET;
+    const char *rest = summary->verdict.sentence ? summary->verdict.sentence : "";
+    for (int line = 0; line < area.height && *rest; line++) {
+        struct pen pen = app_pen(app, area, line);
+        bool is_last = line + 1 == area.height;
+        for (bool is_first = true; *rest; is_first = false) {
+            int length = (int)strcspn(rest, " ");
+            if (!put_whole(&pen, style, " %.*s", length, rest)) {
+                if (is_last || is_first) {
+                    putf(&pen, style, " %s", rest);
+                    return;
+                }
+                break;
+            }
+            rest += length + (rest[length] == ' ');
+        }
     }
 }

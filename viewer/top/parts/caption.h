@@ -6,4 +6,7 @@
 
 void caption_draw(struct app *app, struct pen pen);
 
+/* The verdict on a frame has lines of its own, below the caption. */
+void caption_draw_verdict(const struct app *app, struct rect area);
+
 #endif

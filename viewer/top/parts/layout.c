@@ -28,7 +28,11 @@ void layout_update(struct app *app)
         layout.graph = rect_take_top(&rest, MIN(MAX(height / 8, 3), 10));
         layout.zone_graph = rect_take_top(&rest, height >= 40 ? 2 : 1);
         layout.axis = rect_take_top(&rest, 1);
-        layout.caption = rect_take_top(&rest, height >= 40 ? 2 : 1);
+        /* Its height does not follow the sentence, so that rows stay put from frame to frame. */
+        int verdict =
+            app->asked.scope == SCOPE_FRAME ? MIN(rest.width >= 150 ? 1 : 2, rest.height / 5) : 0;
+        layout.caption = rect_take_top(&rest, 1);
+        layout.verdict = rect_take_top(&rest, verdict + (height >= 40));
     }
     if (app->page.id == PAGE_NONE) {
         layout.stall = rect_take_bottom(&rest, MIN(stall_pane_height(app), rest.height / 2));

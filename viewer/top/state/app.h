@@ -53,7 +53,8 @@ struct moment {
 enum period { PERIOD_AUTOMATIC, PERIOD_FRAME, PERIOD_RUN };
 
 struct layout {
-    struct rect header, tabs, graph, zone_graph, axis, caption, body, stall, output, status, keys;
+    struct rect header, tabs, graph, zone_graph, axis, caption, verdict, body, stall, output,
+        status, keys;
     int gutter;  /* the labels to the left of whatever is drawn on the frame axis */
     int columns; /* of that axis */
 };

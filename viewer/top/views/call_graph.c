@@ -177,7 +177,7 @@ static void draw(struct app *app, struct rect area)
         [HIER] = {"HIER ms", 9, 0, 0, false},
         [SHARE] = {"SHARE%", 7, 0, 0, false},
         [BAR] = {"", 7, 3, 24, false},
-        [EXCESS] = {"±MEDIAN", excess_width(app), 1, 0, false},
+        [EXCESS] = {"±USUAL", excess_width(app), 1, 0, false},
         [SELF] = {"SELF ms", 9, 2, 0, false},
         [CALLS] = {"CALLS", 9, 1, 0, false},
         [SOURCE] = {" SOURCE", 20, 4, 60, false},

@@ -184,7 +184,7 @@ static void draw(struct app *app, struct rect area)
         [HIER] = {"HIER ms", 9, 0, 0, true},
         [SHARE] = {"HIER%", 6, 1, 0, false},
         [BAR] = {"", 7, 4, 24, false},
-        [EXCESS] = {"±MEDIAN", excess_width(app), 1, 0, false},
+        [EXCESS] = {"±USUAL", excess_width(app), 1, 0, false},
         [SELF] = {"SELF ms", 9, 2, 0, false},
         [CALLS] = {"CALLS", 9, 3, 0, false},
         [SOURCE] = {" SOURCE", 20, 5, 60, false},

@@ -62,7 +62,7 @@ static struct table lay_out(const struct app *app, int width, struct quantity_co
                                                                             : "▼%",
                    6, 4, 0, false},
         [BAR] = {"", 6, 7, 14, false},
-        [EXCESS] = {"±MEDIAN", excess_width(app), 1, 0, false},
+        [EXCESS] = {"±USUAL", excess_width(app), 1, 0, false},
         [BASE] = {base_is_per_frame ? "BASE/FR" : "BASE", compares ? 9 : 0, 1, 0, false},
         [CHANGE] = {"CHANGE", compares ? 10 : 0, 1, 0, false},
         [CHANGE_PERCENT] = {"±%", compares ? 8 : 0, 1, 0, false},

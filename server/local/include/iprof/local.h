@@ -81,9 +81,10 @@ typedef struct iprof_report {
     size_t cursor; /* a row's index, or 0 where there is none */
     iprof_mode mode;
     iprof_smoothing smoothing;
-    long long frame;  /* the frame that the view is set to, or IPROF_FRAME_LIVE */
-    long long frames; /* how many have ended, in the run or since the reset */
-    double time_ms;   /* that the figures cover: the run, or one frame */
+    long long frame;     /* the frame that the view is set to, or IPROF_FRAME_LIVE */
+    long long frames;    /* how many have ended, in the run or since the reset */
+    double time_ms;      /* that the figures cover: the run, or one frame */
+    const char *verdict; /* why the frame that the view is set to was slow; else empty */
 } iprof_report;
 
 typedef struct iprof_report_node {

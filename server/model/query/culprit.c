@@ -1,0 +1,451 @@
+#include "server/model/query/culprit.h"
+
+#include "server/model/query/frames.h"
+#include "server/model/query/ranking.h"
+#include "server/model/query/usual.h"
+
+#include <math.h>
+
+enum {
+    FAULT_NS = 3000,      /* on the dear side for one that reads no disk, as in a virtual machine */
+    HANDOVER_NS = 500000, /* how long a zone may stay open after it has released a waiter */
+    MOST_AWAITED = 64,    /* the suspects whose spans are looked at */
+};
+
+struct search {
+    struct inquiry *inquiry;
+    const struct session *session;
+    double third_ns; /* of the frame's excess: what a culprit must explain */
+    double stretch;  /* the frame's length over its usual */
+    LIST(struct suspect) suspects;
+    double *preempted_ns;    /* by channel, over the usual */
+    double unaccounted_ns;   /* of the frame's excess, in none of the marking channel's zones */
+    LIST(struct span) spans; /* with positions for ids; empty without a timeline */
+    LIST(struct stall) stalls;
+};
+
+static bool waits(const struct suspect *suspect)
+{
+    return suspect->entry->flags & ZONE_WAIT;
+}
+
+static uint32_t flags_of(const struct search *search, uint32_t channel)
+{
+    return search->session->channels.items[channel].definition.flags;
+}
+
+/* Where the stream does not say, it is the main thread or else the first. */
+static uint32_t find_marker(const struct search *search, uint32_t said)
+{
+    const struct session *session = search->session;
+    said = search->inquiry->newest->axis->id ? search->inquiry->newest->axis->id : said;
+    if (session_channel(session, said)) {
+        return said;
+    }
+    uint32_t first = NOWHERE;
+    for (uint32_t i = 1; i < session->channels.count; i++) {
+        const struct known_channel *channel = &session->channels.items[i];
+        if (!channel->series && !(channel->definition.flags & (CHANNEL_CUSTOM | CHANNEL_LATE)) &&
+            (first == NOWHERE || channel->definition.thread == session->hello.pid)) {
+            first = i;
+        }
+    }
+    return first;
+}
+
+static bool read_timeline(struct search *search, struct bytes encoded)
+{
+    struct message_parts parts;
+    if (!frames_decode(search->inquiry->model, encoded, &timeline_schema, &parts)) {
+        return false;
+    }
+    const struct timeline *items = parts.items;
+    size_t spans = 0;
+    size_t stalls = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        spans += items[i].spans.count;
+        stalls += items[i].stalls.count;
+    }
+    search->spans.items = inquiry_scratch(search->inquiry, spans, sizeof(struct span));
+    search->stalls.items = inquiry_scratch(search->inquiry, stalls, sizeof(struct stall));
+    for (size_t i = 0; search->spans.items && search->stalls.items && i < parts.count; i++) {
+        for (size_t k = 0; k < items[i].spans.count; k++) {
+            struct span span = items[i].spans.items[k];
+            span.zone = session_zone(search->session, span.zone);
+            search->spans.items[search->spans.count++] = span;
+        }
+        for (size_t k = 0; k < items[i].stalls.count; k++) {
+            search->stalls.items[search->stalls.count++] = items[i].stalls.items[k];
+        }
+    }
+    return !search->inquiry->out_of_memory;
+}
+
+static bool read_frame(struct search *search, struct finding *finding)
+{
+    const struct kept_frame *frame =
+        frames_exactly(search->inquiry->newest->axis, search->inquiry->first);
+    struct message_parts parts;
+    if (!frame || !frames_decode(search->inquiry->model, frame->messages, &frame_schema, &parts)) {
+        return false;
+    }
+    uint64_t said = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        raise_to(&said, ((const struct frame *)parts.items)[i].channel);
+    }
+    finding->marker = find_marker(search, (uint32_t)said);
+    return !frame->timeline.size || read_timeline(search, frame->timeline);
+}
+
+/* Rows for the zones of each channel, or for the zones whatever their channel. */
+static const struct usual_row *take_usual(const struct search *search, bool by_channel)
+{
+    const struct session *session = search->session;
+    struct node_row *nodes = usual_open(search->inquiry);
+    for (uint32_t i = 0; nodes && i < session->nodes.count; i++) {
+        nodes[i].row = 1 + (by_channel ? session->nodes.items[i].channel_zone
+                                       : session_channel_zone_of(session, i)->zone);
+    }
+    return nodes ? usual_rows(search->inquiry, nodes,
+                              by_channel ? session->channel_zones.count : session->zones.count)
+                 : NULL;
+}
+
+static double working_excess_ns(const struct usual_row *row)
+{
+    struct figures over = usual_excess(row);
+    return over.self_ns - fmax(0, over.of[QUANTITY_OF(MEASURE_PREEMPTED)]);
+}
+
+static bool list_suspects(struct search *search, uint32_t marker)
+{
+    struct inquiry *inquiry = search->inquiry;
+    const struct session *session = search->session;
+    const struct usual_row *rows = take_usual(search, true);
+    bool has_threads = session->channels.count > 2;
+    const struct usual_row *zones = has_threads ? take_usual(search, false) : NULL;
+    search->suspects.items =
+        inquiry_scratch(inquiry, session->channel_zones.count, sizeof(struct suspect));
+    search->preempted_ns = inquiry_scratch(inquiry, session->channels.count, sizeof(double));
+    if (!rows || (has_threads && !zones) || inquiry->out_of_memory) {
+        return false;
+    }
+    for (uint32_t i = 0; i < session->channel_zones.count; i++) {
+        const struct channel_zone *place = &session->channel_zones.items[i];
+        struct suspect suspect = {
+            place, &inquiry->entries.items[inquiry->newest->entry_of_zone[place->zone]],
+            working_excess_ns(&rows[i]), usual_excess(&rows[i]).of[QUANTITY_OF(MEASURE_PREEMPTED)],
+            &rows[i]};
+        bool is_work = !waits(&suspect) && place->zone != OUTSIDE_ZONE;
+        /* A job that only moved to this thread is not over its usual. */
+        if (zones && is_work && zones[place->zone].usual.calls > rows[i].usual.calls &&
+            rows[i].usual.calls == 0) {
+            suspect.excess_ns = fmin(suspect.excess_ns, working_excess_ns(&zones[place->zone]));
+        }
+        search->preempted_ns[place->channel] += suspect.preempted_ns;
+        if (place->channel == marker) {
+            search->unaccounted_ns -= rows[i].now.self_ns - rows[i].usual.self_ns;
+        }
+        if (suspect.excess_ns > 0 || suspect.preempted_ns > 0) {
+            search->suspects.items[search->suspects.count++] = suspect;
+        }
+    }
+    return true;
+}
+
+void culprit_blame(struct finding *finding, const struct suspect *suspect)
+{
+    const struct figures *now = &suspect->figures->now;
+    const struct figures *usual = &suspect->figures->usual;
+    double growth = usual->calls > 0 ? fmax(1, now->calls / usual->calls) : 1;
+    double parts[REASON_COUNT] = {0};
+    parts[REASON_MORE_CALLS] = (growth - 1) * fmin(usual->self_ns, now->self_ns / growth);
+    double rest_ns = suspect->excess_ns - parts[REASON_MORE_CALLS];
+    if (figures_have(now, QUANTITY_OF(MEASURE_CPU))) {
+        const uint32_t blocked = QUANTITY_OF(MEASURE_BLOCKED), faults = QUANTITY_OF(MEASURE_FAULTS);
+        parts[REASON_BLOCKED] = fmax(0, now->of[blocked] - growth * usual->of[blocked]);
+        rest_ns -= parts[REASON_BLOCKED];
+        parts[REASON_FAULTS] =
+            fmin(rest_ns, FAULT_NS * fmax(0, now->of[faults] - growth * usual->of[faults]));
+        parts[REASON_COMPUTING] = rest_ns - parts[REASON_FAULTS];
+    } else {
+        parts[waits(suspect) ? REASON_BLOCKED : REASON_UNKNOWN] = rest_ns;
+    }
+    finding->reason = REASON_UNKNOWN;
+    for (enum reason reason = REASON_UNKNOWN; reason < REASON_COUNT; reason++) {
+        finding->reason = parts[reason] > parts[finding->reason] ? reason : finding->reason;
+    }
+    finding->channel = suspect->place->channel;
+    finding->culprit = *suspect;
+    finding->excess_ns = suspect->excess_ns;
+    finding->reason_ns = fmin(parts[finding->reason], suspect->excess_ns);
+}
+
+static const struct suspect *most_preempted(const struct search *search, uint32_t channel)
+{
+    const struct suspect *most = NULL;
+    for (size_t i = 0; i < search->suspects.count; i++) {
+        const struct suspect *suspect = &search->suspects.items[i];
+        if (suspect->place->channel == channel &&
+            (!most || suspect->preempted_ns > most->preempted_ns)) {
+            most = suspect;
+        }
+    }
+    return most;
+}
+
+static void blame_machine(const struct search *search, struct finding *finding, uint32_t channel)
+{
+    const struct suspect *most = most_preempted(search, channel);
+    finding->channel = channel;
+    finding->reason = REASON_PREEMPTED;
+    finding->reason_ns = finding->excess_ns = search->preempted_ns[channel];
+    finding->culprit =
+        most && most->preempted_ns >= finding->excess_ns / 3 ? *most : (struct suspect){0};
+}
+
+static uint64_t end_of(const struct span *span)
+{
+    return span->offset_ns + span->length_ns;
+}
+
+static bool is_span_of(const struct span *span, const struct channel_zone *place)
+{
+    return span->channel == place->channel && span->zone == place->zone;
+}
+
+static double overlap_ns(uint64_t from_ns, uint64_t length_ns, uint64_t first_ns, uint64_t last_ns)
+{
+    return as_real(
+        excess(lesser(from_ns + length_ns, last_ns), from_ns > first_ns ? from_ns : first_ns));
+}
+
+/* For how long the channel was ready but had no processor, between two times. */
+static double preempted_between(const struct search *search, uint64_t channel, uint64_t first_ns,
+                                uint64_t last_ns)
+{
+    double sum_ns = 0;
+    for (size_t i = 0; i < search->stalls.count; i++) {
+        const struct stall *stall = &search->stalls.items[i];
+        bool counts = stall->channel == channel && stall->measure == MEASURE_PREEMPTED;
+        sum_ns += counts ? overlap_ns(stall->offset_ns, stall->length_ns, first_ns, last_ns) : 0;
+    }
+    return sum_ns;
+}
+
+/* The end of the longest call of a wait zone, and of those long ones that follow it. */
+static bool find_wait(const struct search *search, const struct suspect *wait, uint64_t *end_ns)
+{
+    uint64_t longest_ns = 0;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        raise_to(&longest_ns, is_span_of(&search->spans.items[i], wait->place)
+                                  ? search->spans.items[i].length_ns
+                                  : 0);
+    }
+    *end_ns = 0;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        raise_to(end_ns, is_span_of(span, wait->place) && span->length_ns >= longest_ns / 2
+                             ? end_of(span)
+                             : 0);
+    }
+    return longest_ns > 0;
+}
+
+/*
+ * How much of a wait the suspect's `excess_ns` can explain. A thread that was waited for stops just
+ * before the wait does: one that works on, or had long stopped, was only busy at the time.
+ */
+static double explains_ns(const struct search *search, const struct suspect *wait,
+                          const struct suspect *suspect, double excess_ns)
+{
+    const struct usual_row *row = suspect->figures;
+    uint32_t channel = suspect->place->channel;
+    bool runs_freely =
+        row->usual.calls > 0 &&
+        fabs(row->now.calls / row->usual.calls / search->stretch - 1) < 0.25 &&
+        row->now.calls > row->usual.calls &&
+        row->now.self_ns / row->now.calls < 1.5 * row->usual.self_ns / row->usual.calls;
+    if (row->now.calls == 0 && suspect->place->zone != OUTSIDE_ZONE &&
+        row->usual.self_ns >= 0.9 * usual_length_ns(search->inquiry)) {
+        return 0;
+    }
+    uint64_t wait_end_ns;
+    if (runs_freely || (flags_of(search, channel) & CHANNEL_LATE) ||
+        !find_wait(search, wait, &wait_end_ns)) {
+        return runs_freely ? 0 : fmin(excess_ns, wait->excess_ns);
+    }
+    uint64_t stopped_ns = 0;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        if (span->channel != channel) {
+            continue;
+        }
+        bool is_suspects = span->zone == suspect->place->zone;
+        if (span->offset_ns >= wait_end_ns) {
+            excess_ns -= is_suspects ? as_real(span->length_ns) : 0;
+        } else if (search->session->zones.items[span->zone].definition.flags & ZONE_WAIT) {
+            raise_to(&stopped_ns, span->offset_ns);
+        } else if (end_of(span) <= wait_end_ns) {
+            raise_to(&stopped_ns, end_of(span));
+        } else if (as_real(end_of(span) - wait_end_ns) -
+                           (is_suspects
+                                ? preempted_between(search, channel, wait_end_ns, end_of(span))
+                                : 0) <=
+                       HANDOVER_NS &&
+                   end_of(span) < search->inquiry->answer->summary.frame.length_ns) {
+            stopped_ns = wait_end_ns;
+        } else if (is_suspects) {
+            return 0;
+        }
+    }
+    double idle_ns = as_real(wait_end_ns - stopped_ns) - fmax(0, wait->preempted_ns);
+    return fmin(excess_ns, wait->excess_ns) - 2 * fmax(0, idle_ns - wait->figures->usual.self_ns) -
+           idle_ns / 100;
+}
+
+/* What a suspect on another thread has to show. Idle time grows with any long frame. */
+static double awaited_excess_ns(const struct suspect *suspect)
+{
+    if (suspect->place->zone != OUTSIDE_ZONE) {
+        return waits(suspect) ? 0 : suspect->excess_ns;
+    }
+    return usual_excess(suspect->figures).of[QUANTITY_OF(MEASURE_CPU)];
+}
+
+/* Blames the thread that `wait` was waiting for, if there is one. */
+static bool follow_wait(const struct search *search, const struct suspect *wait,
+                        struct finding *finding)
+{
+    size_t count = 0;
+    struct ranked *ranks = inquiry_ranks(search->inquiry, search->suspects.count);
+    for (uint32_t i = 0; ranks && i < search->suspects.count; i++) {
+        const struct suspect *suspect = &search->suspects.items[i];
+        double shown_ns =
+            fmax(awaited_excess_ns(suspect), waits(suspect) ? 0 : suspect->preempted_ns);
+        if (suspect->place->channel != wait->place->channel && shown_ns >= wait->excess_ns / 6) {
+            ranks[count++] = ranking_item(shown_ns, NULL, i);
+        }
+    }
+    if (count) {
+        ranking_sort(ranks, ranks + count, count);
+    }
+    double best_ns = wait->excess_ns / 3;
+    for (size_t i = 0; i < lesser(count, MOST_AWAITED); i++) {
+        const struct suspect *suspect = &search->suspects.items[ranks[i].item];
+        uint32_t channel = suspect->place->channel;
+        bool is_machine = search->preempted_ns[channel] > awaited_excess_ns(suspect);
+        double score_ns = explains_ns(search, wait, suspect,
+                                      is_machine ? search->preempted_ns[channel]
+                                                 : fmax(awaited_excess_ns(suspect), 0) +
+                                                       fmax(0, suspect->preempted_ns));
+        if (score_ns > best_ns) {
+            best_ns = score_ns;
+            finding->was_awaited = true;
+            if (is_machine) {
+                blame_machine(search, finding, channel);
+            } else {
+                culprit_blame(finding, suspect);
+            }
+        }
+    }
+    return finding->was_awaited;
+}
+
+static void find_gap(const struct search *search, struct finding *finding)
+{
+    size_t count = 0;
+    struct ranked *ranks = inquiry_ranks(search->inquiry, search->spans.count);
+    for (uint32_t i = 0; ranks && i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        if (span->channel == finding->channel && span->depth == 0) {
+            ranks[count++] = ranking_item(-as_real(span->offset_ns), NULL, i);
+        }
+    }
+    if (!count) {
+        return;
+    }
+    ranking_sort(ranks, ranks + count, count);
+    const uint32_t *entry_of_zone = search->inquiry->newest->entry_of_zone;
+    double longest_ns = finding->excess_ns / 2;
+    for (size_t i = 0; i <= count; i++) {
+        const struct span *before = i ? &search->spans.items[ranks[i - 1].item] : NULL;
+        const struct span *after = i < count ? &search->spans.items[ranks[i].item] : NULL;
+        double gap_ns = as_real(
+            excess(after ? after->offset_ns : search->inquiry->answer->summary.frame.length_ns,
+                   before ? end_of(before) : 0));
+        if (gap_ns > longest_ns) {
+            longest_ns = gap_ns;
+            finding->has_gap = true;
+            finding->before_gap = before ? entry_of_zone[before->zone] : NOWHERE;
+            finding->after_gap = after ? entry_of_zone[after->zone] : NOWHERE;
+        }
+    }
+}
+
+static void add_leader(struct suspect *leaders, struct suspect suspect)
+{
+    for (size_t i = 0; i < NAMED_SUSPECTS; i++) {
+        if (suspect.excess_ns > leaders[i].excess_ns) {
+            struct suspect displaced = leaders[i];
+            leaders[i] = suspect;
+            suspect = displaced;
+        }
+    }
+}
+
+static void judge(const struct search *search, struct finding *finding)
+{
+    /* The marking thread's time that is in none of its own zones went to fibers. */
+    bool has_fibers = search->unaccounted_ns >= search->third_ns || finding->marker == NOWHERE;
+    struct suspect work = {0};
+    struct suspect wait = {0};
+    double waited_ns = 0;
+    for (size_t i = 0; i < search->suspects.count; i++) {
+        const struct suspect *suspect = &search->suspects.items[i];
+        uint32_t channel = suspect->place->channel;
+        bool is_fiber =
+            has_fibers &&
+            (flags_of(search, channel) & (CHANNEL_CUSTOM | CHANNEL_LATE)) == CHANNEL_CUSTOM &&
+            suspect->place->zone != OUTSIDE_ZONE;
+        if (channel == finding->marker || is_fiber) {
+            struct suspect *best = waits(suspect) ? &wait : &work;
+            *best = suspect->excess_ns > best->excess_ns ? *suspect : *best;
+            waited_ns += waits(suspect) ? fmax(0, suspect->excess_ns) : 0;
+            add_leader(finding->leaders, *suspect);
+        }
+    }
+    double preempted_ns = finding->marker == NOWHERE ? 0 : search->preempted_ns[finding->marker];
+    double own_ns = fmax(work.excess_ns, preempted_ns);
+    if (wait.place && waited_ns > own_ns && waited_ns >= search->third_ns &&
+        follow_wait(search, &wait, finding)) {
+        return;
+    }
+    /* A wait that no thread explains may be for the next vsync, which late work has missed. */
+    if (own_ns >= search->third_ns && preempted_ns > work.excess_ns) {
+        blame_machine(search, finding, finding->marker);
+    } else if (work.place && work.excess_ns >= search->third_ns) {
+        culprit_blame(finding, &work);
+    } else if (wait.place && wait.excess_ns >= search->third_ns) {
+        culprit_blame(finding, &wait);
+    }
+}
+
+bool culprit_find(struct inquiry *inquiry, double frame_excess_ns, struct finding *finding)
+{
+    assert(frame_excess_ns > 0);
+    *finding = (struct finding){.channel = NOWHERE};
+    struct search search = {.inquiry = inquiry,
+                            .session = inquiry->newest->session,
+                            .third_ns = frame_excess_ns / 3,
+                            .stretch = 1 + frame_excess_ns / fmax(1, usual_length_ns(inquiry)),
+                            .unaccounted_ns = frame_excess_ns};
+    if (!read_frame(&search, finding) || !list_suspects(&search, finding->marker)) {
+        return false;
+    }
+    judge(&search, finding);
+    if (finding->culprit.place && finding->culprit.place->zone == OUTSIDE_ZONE) {
+        find_gap(&search, finding);
+    }
+    return !inquiry->out_of_memory;
+}

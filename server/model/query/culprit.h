@@ -1,0 +1,38 @@
+/* Finds what made the frame in scope slow, and why. docs/numbers.md has the rules. */
+#ifndef SERVER_MODEL_QUERY_CULPRIT_H
+#define SERVER_MODEL_QUERY_CULPRIT_H
+
+#include "server/model/query/usual.h"
+
+enum { NAMED_SUSPECTS = 3 };
+
+/* A zone in a channel, and how far it is over its usual. */
+struct suspect {
+    const struct channel_zone *place; /* NULL for none */
+    const struct entry *entry;
+    double excess_ns;    /* less what it was preempted for */
+    double preempted_ns; /* over the usual */
+    const struct usual_row *figures;
+};
+
+struct finding {
+    uint32_t marker;        /* the channel that ended the frame, or NOWHERE */
+    uint32_t channel;       /* the one to blame, or NOWHERE where the excess is spread */
+    struct suspect culprit; /* none also where a thread was preempted all over */
+    enum reason reason;
+    double excess_ns;                       /* the culprit's, or for preemption the thread's */
+    double reason_ns;                       /* the part of it that the reason is */
+    bool was_awaited;                       /* by the thread that ended the frame */
+    struct suspect leaders[NAMED_SUSPECTS]; /* on that thread, the furthest over first */
+
+    /* For (outside): the entries on either side of its longest stretch; NOWHERE is a frame mark. */
+    bool has_gap;
+    uint32_t before_gap, after_gap;
+};
+
+bool culprit_find(struct inquiry *inquiry, double frame_excess_ns, struct finding *finding);
+
+/* Makes the suspect the culprit, with the largest part of its excess as the reason. */
+void culprit_blame(struct finding *finding, const struct suspect *suspect);
+
+#endif

@@ -1,0 +1,170 @@
+/* Says in one sentence why the frame in scope was slow. Every front end shows these very words. */
+#include "protocol/text.h"
+#include "server/model/query/culprit.h"
+#include "server/model/query/steps.h"
+#include "server/model/query/usual.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* A frame that is no hitch, and within this share of its usual, has nothing to explain. */
+static const double USUAL_SHARE = 0.1;
+
+enum { SHOWN_NAME_BYTES = 80 };
+
+struct sentence {
+    char text[8 * SHOWN_NAME_BYTES];
+    size_t length;
+};
+
+struct phrase {
+    char text[SHOWN_NAME_BYTES + 4];
+};
+
+__attribute__((format(printf, 2, 3))) static void say(struct sentence *sentence, const char *format,
+                                                      ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence->text + sentence->length, sizeof sentence->text - sentence->length, format,
+              arguments);
+    va_end(arguments);
+    sentence->length += strlen(sentence->text + sentence->length);
+}
+
+/* In ms, to about three digits. Whole numbers print the same in every locale. */
+static struct phrase ms(double ns)
+{
+    struct phrase phrase;
+    int decimals = ns >= 99.95e6 ? 0 : ns >= 0.995e6 ? 1 : ns >= 0.0995e6 ? 2 : 3;
+    long long one = llround(pow(10, decimals));
+    long long digits = llround(fmin(ns, 1e18) / 1e6 * (double)one);
+    snprintf(phrase.text, sizeof phrase.text, "%lld%s%.*lld", digits / one, decimals ? "." : "",
+             decimals, digits % one);
+    return phrase;
+}
+
+static struct phrase name(const char *text)
+{
+    struct phrase phrase;
+    int length = (int)text_cut_length(text, SHOWN_NAME_BYTES);
+    snprintf(phrase.text, sizeof phrase.text, "%.*s%s", length, text, text[length] ? "..." : "");
+    return phrase;
+}
+
+static const char *channel_name(const struct inquiry *inquiry, uint32_t channel)
+{
+    return inquiry->newest->session->channels.items[channel].definition.name;
+}
+
+static void say_spread(struct sentence *sentence, const struct finding *finding)
+{
+    say(sentence, " That is spread over many zones");
+    for (size_t i = 0; i < NAMED_SUSPECTS && finding->leaders[i].place; i++) {
+        say(sentence, "%s %s +%s ms", i ? "," : ", led by",
+            name(finding->leaders[i].entry->name).text, ms(finding->leaders[i].excess_ns).text);
+    }
+}
+
+static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry,
+                        const struct finding *finding, const char *channel)
+{
+    if (finding->reason == REASON_PREEMPTED) {
+        say(sentence, " The machine was busy: %s was preempted for %s ms", name(channel).text,
+            ms(finding->excess_ns).text);
+        return;
+    }
+    const struct suspect *culprit = &finding->culprit;
+    const struct figures *now = &culprit->figures->now;
+    const struct figures *usual = &culprit->figures->usual;
+    say(sentence, " %s on %s",
+        culprit->place->zone == OUTSIDE_ZONE ? "Code in no zone" : name(culprit->entry->name).text,
+        name(channel).text);
+    if (finding->has_gap) {
+        const struct entry *entries = inquiry->entries.items;
+        say(sentence, ", between %s and %s,",
+            finding->before_gap == NOWHERE ? "the start of the frame"
+                                           : name(entries[finding->before_gap].name).text,
+            finding->after_gap == NOWHERE ? "the end of the frame"
+                                          : name(entries[finding->after_gap].name).text);
+    }
+    /* "Longer" only where there is a usual to speak of. */
+    const char *longer = usual->self_ns > finding->excess_ns / 100 ? " longer" : "";
+    switch (finding->reason) {
+    case REASON_COMPUTING:
+        say(sentence, " computed for %s ms%s", ms(finding->reason_ns).text, longer);
+        break;
+    case REASON_BLOCKED:
+        say(sentence, " was blocked for %s ms%s", ms(finding->reason_ns).text,
+            (culprit->entry->flags & ZONE_WAIT) ||
+                    usual->of[QUANTITY_OF(MEASURE_BLOCKED)] > finding->excess_ns / 100
+                ? longer
+                : "");
+        break;
+    case REASON_MORE_CALLS:
+        say(sentence, " took %s ms longer, with %.0f calls instead of %.0f",
+            ms(finding->excess_ns).text, now->calls, usual->calls);
+        break;
+    case REASON_FAULTS:
+        say(sentence, " took %s ms%s, with %.0f page faults", ms(finding->excess_ns).text, longer,
+            now->of[QUANTITY_OF(MEASURE_FAULTS)]);
+        break;
+    default:
+        say(sentence, " took %s ms%s", ms(finding->excess_ns).text, longer);
+    }
+}
+
+static bool explain(struct inquiry *inquiry, struct sentence *sentence, double excess_ns)
+{
+    struct summary *summary = &inquiry->answer->summary;
+    struct finding finding;
+    if (!culprit_find(inquiry, excess_ns, &finding)) {
+        return false;
+    }
+    if (finding.channel == NOWHERE) {
+        say_spread(sentence, &finding);
+        return true;
+    }
+    say_culprit(sentence, inquiry, &finding, channel_name(inquiry, finding.channel));
+    if (finding.was_awaited && finding.marker != NOWHERE) {
+        say(sentence, ", while %s waited", name(channel_name(inquiry, finding.marker)).text);
+    }
+    const struct entry *entry = finding.culprit.entry;
+    summary->culprit = entry && !entry_is_own_row(entry) ? entry->zone->key : 0;
+    summary->verdict.zone = entry ? inquiry_text(inquiry, entry->name) : "";
+    summary->verdict.channel = inquiry_text(inquiry, channel_name(inquiry, finding.channel));
+    summary->verdict.reason = finding.reason;
+    summary->verdict.excess_ns = finding.excess_ns;
+    return true;
+}
+
+bool inquiry_verdict(struct inquiry *inquiry)
+{
+    struct summary *summary = &inquiry->answer->summary;
+    if (inquiry->query->scope != SCOPE_FRAME) {
+        return true;
+    }
+    struct sentence sentence = {0};
+    double length_ns = as_real(summary->frame.length_ns);
+    double usual_ns = summary->verdict.usual_ns = usual_length_ns(inquiry);
+    say(&sentence, "Frame %" PRIu64 " took %s ms", summary->frame.number, ms(length_ns).text);
+    if (summary->frame.marks & MARK_STARTUP) {
+        say(&sentence, ", and holds start-up");
+    } else if (!inquiry->usual_frames.count) {
+        say(&sentence, ", and no frame near it is kept to compare it with");
+    } else if (length_ns < usual_ns * (1 - USUAL_SHARE)) {
+        say(&sentence, ", %s less than usual", ms(usual_ns - length_ns).text);
+    } else if (length_ns <= usual_ns * (1 + USUAL_SHARE)) {
+        say(&sentence, ", about as usual");
+    } else {
+        say(&sentence, ", %s more than usual.", ms(length_ns - usual_ns).text);
+        if (!explain(inquiry, &sentence, length_ns - usual_ns)) {
+            return false;
+        }
+    }
+    say(&sentence, ".");
+    summary->verdict.sentence = inquiry_text(inquiry, sentence.text);
+    return true;
+}

@@ -1,0 +1,268 @@
+/* The verdict on a frame, and the usual that it is measured against. */
+#include "tests/unit/model/rig.h"
+
+enum { HITCH = 100, MAIN = 2, WORKER = 3, MAIN_ROOT = 2, WORKER_ROOT = 3 };
+
+/* What one node did in a frame, in ms. */
+struct work {
+    uint32_t node;
+    double self, calls, blocked, preempted, faults;
+};
+
+#define WORKS(...) (struct work[]){__VA_ARGS__}, COUNT_OF(struct work, __VA_ARGS__)
+#define PLAY(frames, ms, ...) play(frames, ms, WORKS(__VA_ARGS__))
+#define SPAN(channel, node, from, to)                                                              \
+    {                                                                                              \
+        channel, zone_of[node], 0, (uint64_t)((from)*MS), (uint64_t)(((to) - (from)) * MS)         \
+    }
+#define TIMELINE(...)                                                                              \
+    send_message(                                                                                  \
+        game, MESSAGE_TIMELINE, &timeline_schema,                                                  \
+        &(struct timeline){.number = game->number - 1, .spans = ITEMS(struct span, __VA_ARGS__)})
+
+static struct rig *rig;
+static struct program *game;
+static uint32_t draw, load, join, job, zone_of[64];
+
+static uint32_t add_node(uint32_t parent, const char *name, uint32_t flags)
+{
+    uint32_t zone = define_zone(game, (struct zone_definition){.name = name, .flags = flags});
+    uint32_t node = define_node(game, parent, zone);
+    zone_of[node] = zone;
+    return node;
+}
+
+/* The thread that marks the frames is not the first. */
+static void start(void **state, size_t memory_bytes)
+{
+    rig = rig_with_memory(state, memory_bytes);
+    game = program_start(rig, "game", 1);
+    define_channel(game, (struct channel_definition){.name = "game", .measured = ALL_MEASURES});
+    define_channel(game, (struct channel_definition){.name = "worker", .measured = ALL_MEASURES});
+    draw = add_node(MAIN_ROOT, "draw", 0);
+    load = add_node(MAIN_ROOT, "load", 0);
+    join = add_node(MAIN_ROOT, "join", ZONE_WAIT);
+    job = add_node(WORKER_ROOT, "job", 0);
+}
+
+static void play(int frames, double ms, const struct work *works, size_t count)
+{
+    while (frames--) {
+        struct sample samples[16];
+        struct further_value further[48];
+        struct frame frame = next_frame(game, (uint64_t)(ms * MS));
+        frame.channel = MAIN;
+        frame.measures = (struct measures){.samples = {samples, count}, .further.items = further};
+        for (size_t i = 0; i < count; i++) {
+            const struct work *work = &works[i];
+            samples[i] = (struct sample){(int64_t)work->node - (i ? works[i - 1].node : 0),
+                                         (uint64_t)(work->self * MS), (uint64_t)work->calls, 0};
+            uint64_t values[MEASURE_COUNT] = {[MEASURE_BLOCKED] = (uint64_t)(work->blocked * MS),
+                                              [MEASURE_PREEMPTED] =
+                                                  (uint64_t)(work->preempted * MS),
+                                              [MEASURE_FAULTS] = (uint64_t)work->faults};
+            measures_add_further(&frame.measures, work->node, values);
+        }
+        send_message(game, MESSAGE_FRAME, &frame_schema, &frame);
+    }
+}
+
+#define W(...)                                                                                     \
+    {                                                                                              \
+        .node = __VA_ARGS__                                                                        \
+    }
+
+static void play_usual(int frames)
+{
+    PLAY(frames, 10, W(draw, .self = 4, .calls = 1), W(load, .self = 2, .calls = 20),
+         W(join, .self = 4, .calls = 1, .blocked = 4), W(job, .self = 4, .calls = 1),
+         W(WORKER_ROOT, .self = 6, .blocked = 6));
+}
+
+static const struct verdict *assert_verdict(const char *zone, const char *channel,
+                                            enum reason reason, const char *ending)
+{
+    const struct verdict *verdict =
+        &ASK(rig, .scope = SCOPE_FRAME, .frame = game->number - 1)->summary.verdict;
+    assert_non_null(strstr(verdict->sentence, "usual. "));
+    assert_string_equal(strstr(verdict->sentence, "usual. ") + strlen("usual. "), ending);
+    assert_string_equal(verdict->zone, zone);
+    assert_string_equal(verdict->channel, channel);
+    assert_int_equal(verdict->reason, reason);
+    return verdict;
+}
+
+static void play_slow_load(struct work slow)
+{
+    play_usual(20);
+    PLAY(1, 38, W(draw, .self = 4, .calls = 1), slow, W(join, .self = 4, .calls = 1, .blocked = 4));
+}
+
+static void the_reason_is_the_largest_part_of_the_excess(void **state)
+{
+    start(state, 64 * MIB);
+    play_slow_load((struct work)W(load, .self = 30, .calls = 21, .faults = 100, .blocked = 1));
+    assert_holds(assert_verdict("load", "game", REASON_COMPUTING,
+                                "load on game computed for 26.6 ms longer.")
+                     ->sentence,
+                 "Frame 20 took 38.0 ms, 28.0 more than usual.");
+    play_slow_load((struct work)W(load, .self = 30, .calls = 300));
+    assert_verdict("load", "game", REASON_MORE_CALLS,
+                   "load on game took 28.0 ms longer, with 300 calls instead of 20.");
+    play_slow_load((struct work)W(load, .self = 30, .calls = 20, .blocked = 27));
+    assert_verdict("load", "game", REASON_BLOCKED, "load on game was blocked for 27.0 ms.");
+    play_slow_load((struct work)W(load, .self = 30, .calls = 20, .faults = 20000));
+    assert_verdict("load", "game", REASON_FAULTS,
+                   "load on game took 28.0 ms longer, with 20000 page faults.");
+    play_slow_load((struct work)W(load, .self = 30, .calls = 20, .preempted = 27));
+    assert_verdict("load", "game", REASON_PREEMPTED,
+                   "The machine was busy: game was preempted for 27.0 ms.");
+}
+
+static void the_usual_is_that_of_the_frames_just_before(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(70, 1, W(draw, .self = 1, .calls = 1));
+    PLAY(30, 16, W(draw, .self = 16, .calls = 1));
+    PLAY(1, 27, W(draw, .self = 16, .calls = 1), W(load, .self = 11, .calls = 1));
+    assert_exactly(
+        assert_verdict("load", "game", REASON_COMPUTING, "load on game computed for 11.0 ms.")
+            ->usual_ns,
+        16 * MS);
+    assert_string_equal(ASK(rig, .scope = SCOPE_FRAME, .frame = 99)->summary.verdict.sentence,
+                        "Frame 99 took 16.0 ms, about as usual.");
+}
+
+static void play_long_wait(double job_ms)
+{
+    play_usual(20);
+    PLAY(1, 36, W(draw, .self = 4, .calls = 1), W(load, .self = 2, .calls = 20),
+         W(join, .self = 30, .calls = 1, .blocked = 30), W(job, .self = job_ms, .calls = 1),
+         W(WORKER_ROOT, .self = 36 - job_ms, .blocked = 36 - job_ms));
+}
+
+static void only_a_thread_that_was_waited_for_is_blamed(void **state)
+{
+    start(state, 64 * MIB);
+    play_usual(20);
+    PLAY(1, 20, W(draw, .self = 14, .calls = 1), W(load, .self = 2, .calls = 20),
+         W(join, .self = 4, .calls = 1, .blocked = 4), W(job, .self = 20, .calls = 1));
+    assert_verdict("draw", "game", REASON_COMPUTING, "draw on game computed for 10.0 ms longer.");
+
+    play_long_wait(30);
+    const char *awaited = "job on worker computed for 26.0 ms longer, while game waited.";
+    assert_verdict("job", "worker", REASON_COMPUTING, awaited);
+    TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(WORKER, job, 2, 32));
+    assert_verdict("job", "worker", REASON_COMPUTING, awaited);
+    assert_holds(ASK(rig, .scope = SCOPE_FRAME, .seek = SEEK_LATEST, .selection.channel = "main")
+                     ->summary.verdict.sentence,
+                 awaited);
+
+    const char *unexplained = "join on game was blocked for 26.0 ms longer.";
+    play_long_wait(34);
+    TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(WORKER, job, 2, 36));
+    assert_verdict("join", "game", REASON_BLOCKED, unexplained);
+    play_long_wait(20);
+    TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(WORKER, job, 0, 20));
+    assert_verdict("join", "game", REASON_BLOCKED, unexplained);
+}
+
+static void time_in_no_zone_is_placed_between_zones(void **state)
+{
+    start(state, 64 * MIB);
+    play_usual(20);
+    PLAY(1, 30, W(MAIN_ROOT, .self = 20), W(draw, .self = 4, .calls = 1),
+         W(load, .self = 2, .calls = 20), W(join, .self = 4, .calls = 1, .blocked = 4));
+    assert_verdict("(outside)", "game", REASON_COMPUTING,
+                   "Code in no zone on game computed for 20.0 ms.");
+    TIMELINE(SPAN(MAIN, draw, 26, 30), SPAN(MAIN, load, 0, 2), SPAN(MAIN, join, 2, 6));
+    assert_verdict("(outside)", "game", REASON_COMPUTING,
+                   "Code in no zone on game, between join and draw, computed for 20.0 ms.");
+}
+
+static void what_nothing_explains_a_third_of_is_spread(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t sound = add_node(MAIN_ROOT, "sound", 0);
+    play_usual(20);
+    PLAY(1, 22, W(MAIN_ROOT, .self = 2), W(draw, .self = 7.5, .calls = 1),
+         W(load, .self = 5.25, .calls = 20), W(join, .self = 4.25, .calls = 1, .blocked = 4),
+         W(sound, .self = 3, .calls = 1));
+    assert_verdict(
+        "", "", REASON_UNKNOWN,
+        "That is spread over many zones, led by draw +3.5 ms, load +3.3 ms, sound +3.0 ms.");
+}
+
+static void a_path_and_an_edge_have_their_own_usual(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t from_draw = add_node(draw, "sort", 0);
+    uint32_t from_load = add_node(load, "sort", 0);
+    PLAY(9, 5, W(draw, .calls = 1), W(load, .calls = 1), W(from_draw, .self = 4, .calls = 1),
+         W(from_load, .self = 1, .calls = 1));
+    PLAY(1, 25, W(draw, .calls = 1), W(load, .calls = 1), W(from_draw, .self = 4, .calls = 1),
+         W(from_load, .self = 21, .calls = 3));
+    const struct answer *answer = ASK(rig, .parts = PART_ZONES | PART_TREE | PART_CALL_GRAPH,
+                                      .scope = SCOPE_FRAME, .frame = 9, .zone_name = "sort");
+    assert_figures(row_named(answer, "sort")->over_median, 20 * MS, 20 * MS, 2);
+    assert_figures(answer->callers.items[0].over_median, 20 * MS, 20 * MS, 2);
+    assert_figures(answer->callers.items[1].over_median, 0, 0, 0);
+    assert_int_equal(answer->tree.count, 5);
+    assert_figures(answer->tree.items[1].over_median, 0, 20 * MS, 0);
+    assert_figures(answer->tree.items[2].over_median, 20 * MS, 20 * MS, 2);
+    assert_figures(answer->tree.items[4].over_median, 0, 0, 0);
+}
+
+static void a_hitch_keeps_its_verdict_when_it_has_aged_out_and_when_it_is_saved(void **state)
+{
+    start(state, 8 * MIB);
+    for (int i = 0; i < HITCH; i++) {
+        PLAY(1, 2 + i / 10.0, W(draw, .self = 2 + i / 10.0, .calls = 1));
+    }
+    PLAY(1, 50, W(draw, .self = 50, .calls = 1));
+    struct query worst = {.scope = SCOPE_FRAME, .seek = SEEK_WORST};
+    const char *sentence =
+        "Frame 100 took 50.0 ms, 39.6 more than usual. draw on game computed for 39.6 ms longer.";
+    assert_string_equal(ask(rig, worst, ANSWER_OK)->summary.verdict.sentence, sentence);
+    PLAY(40000, 20, W(draw, .self = 20, .calls = 1));
+    assert_string_equal(ask(rig, worst, ANSWER_OK)->summary.verdict.sentence, sentence);
+    assert_true(rig->answer.summary.first_kept_frame > HITCH);
+
+    struct buffer saved = {0};
+    struct rig loaded;
+    rig_save(rig, "all", &saved, NULL, NULL);
+    rig_open(&loaded, 8 * MIB);
+    rig_load(&loaded, buffer_bytes(&saved));
+    assert_string_equal(ask(&loaded, worst, ANSWER_OK)->summary.verdict.sentence, sentence);
+    rig_close(&loaded);
+    buffer_release(&saved);
+}
+
+static void busy_and_cost_go_by_cpu_time(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(1, 100, W(draw, .self = 40, .calls = 100000, .blocked = 10), W(join, .self = 40),
+         W(MAIN_ROOT, .self = 20, .preempted = 10), W(job, .self = 100, .blocked = 100));
+    struct heartbeat heartbeat = {
+        .clock = "exact", .zone_cost_ns = 100, .process_cpu_ns = 80 * MS, .own_cpu_ns = 10 * MS};
+    send_message(game, MESSAGE_HEARTBEAT, &heartbeat_schema, &heartbeat);
+    const struct summary *summary = &ASK(rig, .parts = 0)->summary;
+    assert_exactly(summary->cost_share, 0.25);
+    assert_exactly(summary->channels.items[MAIN - 1].busy_share, 0.4);
+    assert_exactly(summary->channels.items[WORKER - 1].busy_share, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(the_reason_is_the_largest_part_of_the_excess),
+        RIG_TEST(the_usual_is_that_of_the_frames_just_before),
+        RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
+        RIG_TEST(time_in_no_zone_is_placed_between_zones),
+        RIG_TEST(what_nothing_explains_a_third_of_is_spread),
+        RIG_TEST(a_path_and_an_edge_have_their_own_usual),
+        RIG_TEST(a_hitch_keeps_its_verdict_when_it_has_aged_out_and_when_it_is_saved),
+        RIG_TEST(busy_and_cost_go_by_cpu_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
