@@ -9,6 +9,8 @@ enum {
     BYTES_A_SECOND = 128 << 10,
     BURST_BYTES = 2 << 20,
     FEWEST_SPANS = 48,
+    FEW_SPANS = 128,
+    FRAMES_IN_DETAIL = 10,
     SPAN_BYTES = 12
 };
 
@@ -103,9 +105,10 @@ static size_t spans_for_worst(const struct hitches *hitches, uint64_t length_ns)
                             : smaller(recent_median_ns(hitches),
                                       (uint64_t)(hitches->total_ns / (double)hitches->seen));
     double spans = (BURST_BYTES - hitches->owed_for_worst_bytes) / MAX_WORST_FRAMES / SPAN_BYTES;
-    return length_ns < usual_ns + usual_ns / 50 || spans < FEWEST_SPANS
+    bool is_near_top = length_ns >= hitches->worst_ns[MAX_WORST_FRAMES - FRAMES_IN_DETAIL];
+    return length_ns < usual_ns + larger(usual_ns / 20, MIN_EXCESS_NS / 2) || spans < FEWEST_SPANS
                ? FEWEST_SPANS
-               : smaller((size_t)spans, LONGEST_SPANS);
+               : smaller((size_t)spans, is_near_top ? (size_t)LONGEST_SPANS : FEW_SPANS);
 }
 
 static void pay_off(double *owed_bytes, uint64_t elapsed_ns)

@@ -74,7 +74,8 @@ static void test_the_worst_frames_get_timelines_at_a_bounded_rate(void **state)
         qsort(sorted_ns, FRAMES, sizeof *sorted_ns, compare_lengths);
         size_t bytes = play(lengths_ns, spans, FRAMES);
         for (size_t i = 0; i < FRAMES; i++) {
-            if (lengths_ns[i] >= sorted_ns[FRAMES - MAX_WORST_FRAMES]) {
+            assert_true(spans[i] > 0 || lengths_ns[i] < sorted_ns[FRAMES - MAX_WORST_FRAMES]);
+            if (lengths_ns[i] >= sorted_ns[FRAMES - 10]) {
                 assert_true(spans[i] >= (shape == UNEVEN ? 1000 : shape == RAMP ? 200 : 48));
             }
         }
