@@ -1,7 +1,7 @@
 SOVERSION := 0
 CLIENT_OBJECTS := $(call objects,$(addprefix client/,os base fold send host runtime record gl))
-CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address arena buffer control decode encode \
-	failure greeting stream text wire)
+CLIENT_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address arena buffer calls control decode \
+	encode failure greeting stream text wire)
 # The collector and the viewers connect, and check their peers, as the client does.
 $(PROTOCOL): $(BUILD)/obj/client/os/dial.o $(BUILD)/obj/client/os/peer.o
 PRODUCTS += $(BUILD)/lib/libiprof.a $(BUILD)/lib/libiprof.so
@@ -20,7 +20,8 @@ $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_fu
 	SIZE_FLAGS += -fno-tree-vectorize
 
 # What runs seldom is built for size.
-$(filter-out %/runtime/edge.o,$(call objects,$(addprefix client/,os host runtime gl))): \
+$(filter-out %/runtime/edge.o,$(call objects,$(addprefix client/,os host runtime gl))) \
+		$(patsubst %,$(BUILD)/obj/client/%.o,fold/call_log send/calls send/slow_calls send/cursor): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 
 $(BUILD)/obj/asserting/%.o: %.c

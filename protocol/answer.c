@@ -45,15 +45,19 @@ INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zon
 INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls),
              FIELD(figures, measured), REAL_ARRAY_FIELD(figures, further));
 
+INNER_SCHEMA(call_percentiles, FIELD(call_percentiles, count),
+             REAL_ARRAY_FIELD(call_percentiles, at));
+
 INNER_SCHEMA(zone_row, STRUCT_FIELD(zone_row, zone, zone_info),
              STRUCT_FIELD(zone_row, figures, figures), FIELD(zone_row, heat),
              FIELD(zone_row, call_mean_ns), FIELD(zone_row, call_max_ns),
              FIELD(zone_row, recursion), FIELD(zone_row, distorted),
              STRUCT_FIELD(zone_row, per_frame_ns, distribution),
-             STRUCT_FIELD(zone_row, over_median, figures), REALS_FIELD(zone_row, history));
+             STRUCT_FIELD(zone_row, over_median, figures), REALS_FIELD(zone_row, history),
+             STRUCT_FIELD(zone_row, per_call_ns, call_percentiles));
 
 INNER_SCHEMA(histogram_bin, FIELD(histogram_bin, from_ns), FIELD(histogram_bin, to_ns),
-             FIELD(histogram_bin, frames));
+             FIELD(histogram_bin, count));
 
 INNER_SCHEMA(edge_row, STRUCT_FIELD(edge_row, zone, zone_info),
              STRUCT_FIELD(edge_row, figures, figures), FIELD(edge_row, share),
@@ -114,4 +118,5 @@ SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        LIST_FIELD(answer, messages, message_row, 0), STRUCT_FIELD(answer, message_window, window),
        LIST_FIELD(answer, open_zones, open_zone_row, 0), BYTES_FIELD(answer, recording),
        FIELD(answer, next_cursor), PACKED_FIELD(answer, opened_paths, 1, 0),
-       LIST_FIELD(answer, threads, thread_row, 0));
+       LIST_FIELD(answer, threads, thread_row, 0),
+       LIST_FIELD(answer, call_histogram, histogram_bin, 0));

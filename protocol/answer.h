@@ -7,7 +7,7 @@
 #ifndef PROTOCOL_ANSWER_H
 #define PROTOCOL_ANSWER_H
 
-#include "protocol/stream.h"
+#include "protocol/calls.h"
 
 enum answer_status {
     ANSWER_OK = 0,
@@ -27,6 +27,21 @@ enum session_state {
 struct distribution {
     uint64_t count;
     double mean, deviation, p50, p95, p99, max;
+};
+
+enum { CALL_P50, CALL_P95, CALL_P99, CALL_P999, CALL_PERCENTILES };
+
+static const struct call_percentile_row {
+    const char *name;  /* in budgets, after "call_", and in JSON */
+    const char *title; /* to read */
+    double share;
+} CALL_PERCENTILE_ROWS[CALL_PERCENTILES] = {
+    {"p50", "p50", 0.5}, {"p95", "p95", 0.95}, {"p99", "p99", 0.99}, {"p999", "p99.9", 0.999}};
+
+/* Of a zone's outermost calls in the run. With a count of 0 they are absent. */
+struct call_percentiles {
+    uint64_t count;
+    double at[CALL_PERCENTILES];
 };
 
 struct channel_row {
@@ -167,11 +182,12 @@ struct zone_row {
     struct distribution per_frame_ns; /* of its hier time, over the frames in which it ran */
     struct figures over_median;       /* for SCOPE_FRAME, over its usual; negative if under */
     LIST(double) history;             /* for each column, its quantity in the column's frame */
+    struct call_percentiles per_call_ns;
 };
 
 struct histogram_bin {
     double from_ns, to_ns;
-    uint64_t frames;
+    uint64_t count;
 };
 
 /* A caller or a callee of the selected zone. A channel, as a caller, has the kind ZONE_OUTSIDE. */
@@ -330,6 +346,7 @@ struct answer {
     LIST(uint64_t) opened_paths;
 
     LIST(struct thread_row) threads;
+    LIST(struct histogram_bin) call_histogram; /* of the selected zone's calls */
 };
 
 extern const struct schema answer_schema;

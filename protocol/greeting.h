@@ -31,6 +31,9 @@ enum message_type {
     MESSAGE_DIGEST_NODES = 22,
     MESSAGE_DIGEST_MESSAGE = 23,
     MESSAGE_DIGEST_FRAME = 24,
+    /* protocol/calls.h */
+    MESSAGE_CALL_LENGTHS = 25,
+    MESSAGE_SLOW_CALL = 26,
     /* protocol/query.h and protocol/answer.h */
     MESSAGE_QUERY = 32,
     MESSAGE_ANSWER = 33,

@@ -10,7 +10,7 @@ enum query_part {
     PART_ZONES = 1 << 0,       /* zones, own_rows */
     PART_PERCENTILES = 1 << 1, /* per_frame_ns and the differences from the median, in zone rows */
     PART_ROW_HISTORY = 1 << 2, /* history, in zone rows: sparklines and the heat map */
-    PART_DETAIL = 1 << 3,      /* selected, histogram */
+    PART_DETAIL = 1 << 3,      /* selected, histogram, call_histogram */
     PART_CALL_GRAPH = 1 << 4,  /* selected, callers, callees */
     PART_TREE = 1 << 5,        /* tree, tree_zones */
     PART_GRAPH = 1 << 6,       /* columns */
@@ -22,6 +22,8 @@ enum query_part {
     PART_OPEN_ZONES = 1 << 12, /* open_zones */
     PART_RECORDING = 1 << 13,  /* recording, next_cursor */
     PART_THREADS = 1 << 14,    /* threads: all of them, with shares for those in the window */
+
+    PART_CALL_PERCENTILES = 1 << 20, /* per_call_ns, in zone rows */
 };
 
 /* Which time the figures cover. */
@@ -115,7 +117,8 @@ struct query {
     /* A frame's timeline also takes in up to this many on either side, as far as they have one. */
     uint32_t neighbours;
 
-    bool waits_last; /* wait zones come after all others, whatever they measure */
+    bool waits_last;       /* wait zones come after all others, whatever they measure */
+    uint32_t call_columns; /* a bit for each per-call percentile that is to be shown */
 };
 
 enum { MAX_NEIGHBOURS = 16 };

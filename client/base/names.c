@@ -123,7 +123,10 @@ static struct name *find(struct name *first, const struct key *wanted)
 
 static struct name *copy(const struct key *wanted, bool may_map)
 {
-    struct name result = {NULL, wanted->hash, wanted->length, wanted->space, *wanted->definition};
+    struct name result = {.hash = wanted->hash,
+                          .length = wanted->length,
+                          .space = wanted->space,
+                          .definition = *wanted->definition};
     const char **texts[] = {&result.definition.name, &result.definition.signature,
                             &result.definition.file};
     size_t lengths[] = {wanted->length, cut_length(*texts[1]), cut_length(*texts[2])};
@@ -214,13 +217,24 @@ void names_prefault(void)
     }
 }
 
+static void forget_session(struct name *name)
+{
+    name->definition.id = 0;
+    for (size_t i = 0; i < SLOWEST_CALLS; i++) {
+        atomic_store_explicit(&name->slowest[i], 0, memory_order_relaxed);
+    }
+    atomic_store_explicit(&name->slow_zone, 0, memory_order_relaxed);
+}
+
 void names_forget_ids(void)
 {
-    own_cost_name.definition.id = overflow_name.definition.id = unnamed_name.definition.id = 0;
+    forget_session(&own_cost_name);
+    forget_session(&overflow_name);
+    forget_session(&unnamed_name);
     for (size_t i = 0; i < BUCKETS; i++) {
         struct name *name = atomic_load_explicit(&buckets[i], memory_order_acquire);
         for (; name; name = name->next) {
-            name->definition.id = 0;
+            forget_session(name);
         }
     }
 }

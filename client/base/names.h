@@ -7,7 +7,9 @@
 #ifndef CLIENT_BASE_NAMES_H
 #define CLIENT_BASE_NAMES_H
 
-#include "protocol/stream.h"
+#include "protocol/calls.h"
+
+#include <stdatomic.h>
 
 enum name_use {
     NAME_DYNAMIC_ZONE,
@@ -26,6 +28,9 @@ struct name {
     uint32_t space;
     /* Channels and counters use only its name. The id is the session's, and 0 before it is sent. */
     struct zone_definition definition;
+    /* Of a zone's slowest calls. Both are hints for the folds, and relaxed. */
+    _Atomic uint64_t slowest[SLOWEST_CALLS]; /* fold/call_counts.c */
+    _Atomic uint32_t slow_zone; /* its number among those whose calls are kept, from 1, or 0 */
 };
 
 /* Events and call paths hold a name as its address. */

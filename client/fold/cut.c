@@ -1,6 +1,7 @@
 #include "client/fold/cut.h"
 
 #include "client/base/problems.h"
+#include "client/fold/call_counts.h"
 #include "client/fold/stack.h"
 
 #include <string.h>
@@ -50,6 +51,7 @@ static void add_slice(struct fold *fold, struct slice head, unsigned parts)
         head.counter_count = (uint32_t)COUNT(struct counter_tally, extras->counters);
         head.text_bytes = (uint32_t)extras->texts.size;
     }
+    call_counts_end_frame(fold, true);
     if (head.kind == SLICE_FRAME && slice_size(&head) == sizeof head) {
         return;
     }
@@ -75,6 +77,7 @@ static void drop_frame(struct fold *fold)
     uint64_t now = fold->now - fold->paused_ticks;
     uint64_t dropped = now - (fold->frame_start - fold->paused_before);
     paths_take_tallies(&fold->paths, NULL);
+    call_counts_end_frame(fold, false);
     for (size_t i = 1; i <= fold_depth(fold); i++) {
         struct open_call *call = &fold_stack(fold)[i];
         call->started = now - call->started < dropped ? now : call->started + dropped;

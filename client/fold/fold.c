@@ -2,6 +2,7 @@
 
 #include "client/base/order.h"
 #include "client/base/problems.h"
+#include "client/fold/call_counts.h"
 #include "client/fold/cut.h"
 #include "client/fold/functions.h"
 #include "client/fold/owner.h"
@@ -21,6 +22,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
     fold->now = fold->frame_start = fold->span_start = marks->origin_ticks;
     fold->stalls.shortest_gap = UINT64_MAX;
     extras_init(&fold->extras);
+    call_log_init(&fold->calls);
     struct open_call root = {.closing = event_body(EVENT_NONE, 1)};
     if (!paths_init(&fold->paths) || !buffer_append(&fold->stack, &root, sizeof root)) {
         fold_release(fold);
@@ -33,6 +35,7 @@ void fold_release(struct fold *fold)
 {
     paths_release(&fold->paths);
     extras_release(&fold->extras);
+    call_log_release(&fold->calls);
     buffer_release(&fold->stack);
     buffer_release(&fold->slices);
 }
@@ -52,6 +55,7 @@ bool fold_restart(struct fold *fold, struct marks *marks, uint32_t thread)
         fold_stack(fold)[i].started = fold->now;
     }
     fold->unstacked = old.unstacked;
+    fold->calls.has_zones = old.calls.has_zones;
     fold->pauses = old.pauses & PAUSE_UNBOUND;
     owner_arrive(fold, thread, old.owner.flags);
     fold->owner.names = old.owner.names;
@@ -100,6 +104,10 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         owner_leave(fold);
         break;
     case EVENT_TEXT:
+        if (payload == TEXT_NOTE && fold_depth(fold) > 0) {
+            call_log_add_note(&fold->calls, fold->now - fold->paused_ticks,
+                              fold_innermost(fold)->path, fold->data);
+        }
         extras_add_text(&fold->extras,
                         &(struct kept_text){.at = fold->now,
                                             .use = (uint32_t)payload,
@@ -197,6 +205,7 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
         }
     }
     apply(fold, body, stamp);
+    call_counts_update(fold);
     for (; slots > 0; slots--) {
         event_clear(ring_slot(ring, fold->tail++));
     }
@@ -230,6 +239,7 @@ static void fold_quickly(struct fold *fold, struct ring *ring, uint64_t end, uin
     if (functions_source() && fold->tail < end) {
         fold_quick_functions(fold, ring_slot(ring, fold->tail), end - fold->tail, latest);
     }
+    call_counts_update(fold);
 }
 
 void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds)

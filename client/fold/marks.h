@@ -7,6 +7,8 @@
 #ifndef CLIENT_FOLD_MARKS_H
 #define CLIENT_FOLD_MARKS_H
 
+#include "client/base/clock.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -42,6 +44,10 @@ enum { MARK_CAPACITY = 1 << 17 };
 /* Slots and `count` are sequentially consistent. The rest are hints, and relaxed, unless noted. */
 struct marks {
     uint64_t origin_ticks;
+    struct calibration first_calibration;
+    _Atomic double ns_per_tick;           /* 0 until the worker has measured the clock */
+    _Atomic uint64_t keep_calls_over_ns;  /* where there are no frames; or 0 */
+    _Atomic uint64_t new_slow_zone_ticks; /* what a zone needs for its slowest calls to be kept */
     _Atomic uint64_t count;
     _Atomic uint64_t sealed; /* every channel is past this many; released, and acquired to reuse */
     _Atomic uint64_t merged; /* frames whose marks were dropped, for the worker to take */

@@ -191,6 +191,7 @@ ALWAYS_INLINE bool take_one(struct fold *fold, struct walk *walk, uint64_t lates
     if (!is_exit_of(walk->top, body)) {
         return false;
     }
+    call_log_add(&fold->calls, stack_log_entry(fold, walk->top, ticks));
     if (walk->top->started != ticks - fold->paused_ticks) {
         stack_measure(fold, walk->top, &path->tally, ticks);
     }

@@ -23,6 +23,10 @@ __attribute__((noinline)) static uint32_t recurse(struct fold *fold, const struc
 
 void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint64_t latest)
 {
+    if (!fold->calls.has_zones ||
+        !buffer_reserve(&fold->calls.entries, count * sizeof(struct log_entry))) {
+        return;
+    }
     /* All in locals, as the compiler must assume that any store changes what `fold` holds. */
     const struct event *const first = event, *const end = event + count;
     const struct paths table = fold->paths;
@@ -32,6 +36,7 @@ void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint
     /* With a slot's address added, it is the event that would end a zone begun in that slot. */
     const uint64_t closing = event_leave(ring_token(fold->tail)) - (uintptr_t)first;
     uint64_t now = fold->now;
+    struct log_entry *logged = (void *)(fold->calls.entries.data + fold->calls.entries.size);
 
     for (; event < end; event_clear(event++)) {
         uint64_t body = event_read_body(event);
@@ -63,6 +68,7 @@ void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint
             running->tally.calls++;
         } else if (ends(fold, top, body) && LIKELY(top->site == NO_SITE)) {
             stack_earn(fold, running, (struct gap){now, ticks - now, top->path});
+            *logged++ = stack_log_entry(fold, top, ticks);
             stack_measure(fold, top, &running->tally, ticks);
             top--;
             running = paths_activate_at(&fold->paths, paths_at(&table, top->path), top->path);
@@ -73,5 +79,6 @@ void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint
     }
     fold->tail += (size_t)(event - first);
     fold->now = now;
+    fold->calls.entries.size = (size_t)((char *)logged - fold->calls.entries.data);
     fold->stack.size = (size_t)(top + 1 - fold_stack(fold)) * sizeof *top;
 }

@@ -1,6 +1,7 @@
 #include "client/fold/stack.h"
 
 #include "client/base/problems.h"
+#include "client/fold/functions.h"
 #include "client/fold/ring.h"
 #include "client/fold/stalls.h"
 
@@ -13,6 +14,8 @@ void stack_advance(struct fold *fold, uint64_t ticks)
     uint32_t root = fold_stack(fold)->path;
     uint32_t earner = fold_innermost(fold)->path;
     if (fold->pauses) {
+        call_log_add(&fold->calls, (struct log_entry){fold->now - fold->paused_ticks, elapsed,
+                                                      earner, LOG_PAUSE});
         fold->paused_ticks += elapsed;
         earner = NO_PATH;
     }
@@ -31,6 +34,7 @@ void stack_begin(struct fold *fold, uint64_t key, uint64_t token)
         problem_add(PROBLEM_BAD_NAME, 1);
         key = (uintptr_t)&unnamed_name;
     }
+    fold->calls.has_zones |= !key_is_function(key);
     struct open_call caller = *fold_innermost(fold);
     uint32_t root = fold_stack(fold)->path;
     struct open_call call = {
@@ -59,6 +63,7 @@ void stack_close_to(struct fold *fold, size_t depth)
     while (fold_depth(fold) > depth) {
         const struct open_call *call = fold_innermost(fold);
         stack_measure(fold, call, &paths_activate(&fold->paths, call->path)->tally, fold->now);
+        call_log_add(&fold->calls, stack_log_entry(fold, call, fold->now));
         fold->stack.size -= sizeof *call;
     }
 }
@@ -95,6 +100,10 @@ void stack_remove(struct fold *fold, size_t depth)
 {
     size_t top = fold_depth(fold);
     assert(depth > 0 && depth <= top);
+    /* Those that go on have not ended, and so stay out of the log. */
+    size_t logged = fold->calls.entries.size;
+    stack_close_to(fold, depth);
+    fold->calls.entries.size = logged;
     stack_close_to(fold, depth - 1);
     /* Closing leaves the calls in memory, and each moves down by one. */
     for (size_t i = depth + 1; i <= top; i++) {

@@ -61,6 +61,13 @@ static inline void stack_measure(struct fold *fold, const struct open_call *call
     }
 }
 
+static inline struct log_entry stack_log_entry(const struct fold *fold,
+                                               const struct open_call *call, uint64_t now)
+{
+    return (struct log_entry){call->started, now - fold->paused_ticks - call->started, call->path,
+                              call->level};
+}
+
 /* How far the stack can fill during `count` events without growing or passing its limit. */
 static inline struct open_call *stack_last_with_room(const struct fold *fold, size_t count)
 {

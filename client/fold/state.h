@@ -2,6 +2,7 @@
 #ifndef CLIENT_FOLD_STATE_H
 #define CLIENT_FOLD_STATE_H
 
+#include "client/fold/call_log.h"
 #include "client/fold/cpu_reading.h"
 #include "client/fold/event.h"
 #include "client/fold/extras.h"
@@ -73,6 +74,7 @@ struct fold {
 
     struct paths paths;
     struct extras extras;
+    struct call_log calls;
     struct buffer slices;
     struct stalls stalls;
     char data[MAX_EVENT_DATA_BYTES + 1]; /* of the event that is being taken, and then a NUL */

@@ -40,7 +40,7 @@ static void fold_pending(struct session *session, bool with_heartbeat)
     }
     uint64_t wanted = marks_pass(session->marks, clock_exact());
     for (bool more = true; more;) {
-        more = session_collect(session, with_heartbeat ? COLLECT_OPEN_ZONES : 0) &&
+        more = session_collect(session, with_heartbeat ? COLLECT_OPEN_ZONES | COLLECT_CALLS : 0) &&
                atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
         tap_feed(!more && with_heartbeat);
     }

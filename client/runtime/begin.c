@@ -75,6 +75,11 @@ bool runtime_begin(void)
         /* The worker has not started, and until it has measured a tick every frame may be slow. */
         runtime.session->hitches.policy = runtime.settings.timeline;
         hitches_publish(&runtime.session->hitches, runtime.marks, 1);
+        if (runtime.settings.timeline.mode == TIMELINE_OVER) {
+            atomic_store_explicit(&runtime.marks->keep_calls_over_ns,
+                                  larger(runtime.settings.timeline.over_ns, 1),
+                                  memory_order_relaxed);
+        }
         runtime.session->splits_time = runtime.settings.cpu_time && !runtime.settings.sampled_clock;
         session_calibrate(runtime.session);
         runtime.forked = false;

@@ -339,8 +339,8 @@ static struct worker *take_up_work(int fd)
 static void flush(struct worker *worker, bool last)
 {
     uint32_t flushes = atomic_load_explicit(&runtime.flushes_wanted, memory_order_acquire);
-    unsigned flags = last ? COLLECT_OPEN_ZONES | COLLECT_IMPATIENT : COLLECT_OPEN_ZONES;
     worker->running_frame_owed = false;
+    unsigned flags = COLLECT_OPEN_ZONES | COLLECT_CALLS | (last ? COLLECT_IMPATIENT : 0U);
     upkeep_notice_names(true);
     /* Want of memory only puts frames off, unless there is no later pass. */
     for (int tries = 1; !collect(worker, flags) && last && tries < 3; tries++) {

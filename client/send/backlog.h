@@ -8,6 +8,9 @@
 
 enum { BACKLOG_BYTES = 4 << 20 };
 
+/* The sequence of an entry with messages of another kind, which a receiver can be given twice. */
+enum { NO_FRAME = 0 };
+
 /* A position counts every byte that has ever been in the backlog. */
 struct backlog {
     struct buffer bytes; /* a frame's messages are appended here, between begin and commit */

@@ -3,6 +3,7 @@
 #include "client/fold/functions.h"
 #include "client/os/lock.h"
 #include "client/os/time.h"
+#include "client/send/calls.h"
 #include "client/send/frames.h"
 
 enum { FRAMES_IN_A_BATCH = 256, HANDLER_PATIENCE_MS = 500 };
@@ -75,6 +76,7 @@ static bool apply_changes(struct intake *intake, struct session *session)
     }
     array_clear(&intake->changes);
     list_open_zones(intake, session);
+    calls_take(session, intake);
     return true;
 }
 
@@ -145,5 +147,6 @@ bool session_collect(struct session *session, unsigned flags)
         hitches_publish(&session->hitches, marks, session->calibration.ns_per_tick);
     }
     session->collected_ns = session_time_ns(session, clock_exact());
+    calls_send(session, flags & COLLECT_CALLS);
     return through < count;
 }

@@ -7,6 +7,8 @@
 enum collect_flag {
     COLLECT_OPEN_ZONES = 1 << 0,
     COLLECT_IMPATIENT = 1 << 1, /* the run ends: do not wait for edges that are half written */
+    COLLECT_CALLS =
+        1 << 2, /* the calls' lengths and the slowest go out now, and not within a second */
 };
 
 /* Folds what is pending, and makes a batch of frames. Returns true if there are more to make. */

@@ -80,13 +80,17 @@ static bool write_snapshot(struct cursor *cursor, struct session *session, struc
     }
     cursor->has_snapshot = true;
     cursor->totals_sequence = session->sequence;
-    return parts_write(parts, false);
+    return parts_write(parts, false) && length_totals_write_all(&session->lengths, out) &&
+           slow_calls_write_all(&session->slow, out);
 }
 
 static bool write_frame(struct cursor *cursor, struct session *session, struct buffer *out)
 {
     struct backlog_frame frame = backlog_at(&session->backlog, cursor->position);
     cursor->position = frame.next;
+    if (frame.sequence == NO_FRAME) {
+        return buffer_append(out, frame.messages.data, frame.messages.size);
+    }
     if (frame.sequence <= cursor->history_sequence) {
         return true;
     }
@@ -106,7 +110,8 @@ bool cursor_catch_up(struct cursor *cursor, struct session *session, struct buff
     const struct backlog *backlog = &session->backlog;
     bool ok = write_names(cursor, &session->catalog, out) &&
               write_nodes(cursor, &session->catalog, out) &&
-              (cursor->has_snapshot || write_snapshot(cursor, session, out));
+              ((cursor->has_snapshot && cursor->position >= backlog->first) ||
+               write_snapshot(cursor, session, out));
     cursor->position = cursor->position < backlog->first ? backlog->first : cursor->position;
     while (ok && cursor->position < backlog->end && out->size < enough_bytes) {
         ok = write_frame(cursor, session, out);

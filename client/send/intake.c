@@ -1,5 +1,6 @@
 #include "client/send/intake.h"
 
+#include "client/fold/call_counts.h"
 #include "client/fold/functions.h"
 #include "client/os/memory.h"
 
@@ -8,7 +9,9 @@ void intake_init(struct intake *intake)
     *intake = (struct intake){.changes = MAPPED_BUFFER,
                               .slices = MAPPED_BUFFER,
                               .nodes = MAPPED_BUFFER,
-                              .open_calls = MAPPED_BUFFER};
+                              .open_calls = MAPPED_BUFFER,
+                              .call_lengths = MAPPED_BUFFER,
+                              .captured_calls = MAPPED_BUFFER};
 }
 
 void intake_release(struct intake *intake)
@@ -17,6 +20,8 @@ void intake_release(struct intake *intake)
     buffer_release(&intake->slices);
     buffer_release(&intake->nodes);
     buffer_release(&intake->open_calls);
+    buffer_release(&intake->call_lengths);
+    buffer_release(&intake->captured_calls);
 }
 
 static bool move_bytes(struct buffer *to, struct buffer *from)
@@ -57,7 +62,8 @@ bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls)
         take_open_calls(intake, fold);
     }
     return move_bytes(&intake->changes, &fold->paths.changes) &&
-           move_bytes(&intake->slices, &fold->slices);
+           move_bytes(&intake->slices, &fold->slices) &&
+           call_counts_hand_over(fold, &intake->call_lengths, &intake->captured_calls);
 }
 
 bool intake_add_node(struct intake *intake, struct catalog *catalog,

@@ -11,6 +11,7 @@ struct intake {
     size_t next_slice;   /* an offset into slices */
     struct buffer nodes; /* for each path from 1 on, its node's id */
     struct buffer open_calls;
+    struct buffer call_lengths, captured_calls; /* fold/call_log.h */
     uint64_t seen_tail;
 };
 

@@ -1,12 +1,16 @@
 #include "client/send/session.h"
 
 #include "client/os/memory.h"
+#include "client/os/time.h"
 
 void session_init(struct session *session, struct marks *marks, struct calibration calibration)
 {
     session->marks = marks;
     session->calibration = calibration;
     catalog_init(&session->catalog);
+    marks->first_calibration = calibration;
+    length_totals_init(&session->lengths);
+    slow_calls_init(&session->slow);
     session->backlog.bytes = session->intakes = session->open_zones = MAPPED_BUFFER;
     session->preview_slice = session->preview = MAPPED_BUFFER;
     session->first_cpu_ns = os_cpu_ns_of_process();
@@ -17,6 +21,11 @@ void session_init(struct session *session, struct marks *marks, struct calibrati
 void session_calibrate(struct session *session)
 {
     calibration_update(&session->calibration);
+    /* Over less time it is too rough for the lengths of calls. */
+    if (session->calibration.last.ns - session->calibration.first.ns > NS_PER_MS) {
+        atomic_store_explicit(&session->marks->ns_per_tick, session->calibration.ns_per_tick,
+                              memory_order_relaxed);
+    }
     atomic_store_explicit(&session->marks->ticks_per_ns,
                           session->splits_time ? 1 / session->calibration.ns_per_tick : 0,
                           memory_order_relaxed);
@@ -28,6 +37,8 @@ void session_release(struct session *session)
         intake_release(ITEMS(struct intake, session->intakes) + i);
     }
     catalog_release(&session->catalog);
+    length_totals_release(&session->lengths);
+    slow_calls_release(&session->slow);
     buffer_release(&session->backlog.bytes);
     buffer_release(&session->intakes);
     buffer_release(&session->open_zones);

@@ -8,9 +8,11 @@
 #include "client/base/clock.h"
 #include "client/fold/marks.h"
 #include "client/send/backlog.h"
+#include "client/send/call_lengths.h"
 #include "client/send/hitches.h"
 #include "client/send/intake.h"
 #include "client/send/parts.h"
+#include "client/send/slow_calls.h"
 #include "protocol/bounds.h"
 
 enum { AUTOMATIC_FRAME_MS = 100, REMEMBERED_FRAMES = 256 };
@@ -55,9 +57,18 @@ struct session {
     struct buffer open_zones; /* as of the last collection that looked */
     struct load load;         /* since the worker last cleared it */
 
+    struct slow_calls slow;
+    uint64_t calls_sent_ns;
+    struct length_totals lengths;
+
     /* Scratch. */
     bool is_previewing; /* the frame that is being written is not for the totals */
     struct buffer preview_slice, preview;
+    struct {
+        struct inner_zone zones[MAX_INNER_ZONES];
+        struct span spans[MAX_CALL_SPANS];
+        struct stall stalls[MAX_CALL_SPANS];
+    } call;
     struct parts parts;
     struct remark remarks[MAX_TEXTS_PER_MESSAGE];
     struct counter_sample counters[MAX_COUNTERS];

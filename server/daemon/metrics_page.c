@@ -35,8 +35,8 @@ static void write_label(const char *key, const char *value, FILE *out)
 }
 
 /* `key` is NULL where the process is the only label. */
-static void write_sample(const char *name, const struct process_sums *process, const char *key,
-                         const char *label, double value, FILE *out)
+static void begin_sample(const char *name, const struct process_sums *process, const char *key,
+                         const char *label, FILE *out)
 {
     fprintf(out, "%s{", name);
     write_label("process", process->name, out);
@@ -44,6 +44,12 @@ static void write_sample(const char *name, const struct process_sums *process, c
         fputc(',', out);
         write_label(key, label, out);
     }
+}
+
+static void write_sample(const char *name, const struct process_sums *process, const char *key,
+                         const char *label, double value, FILE *out)
+{
+    begin_sample(name, process, key, label, out);
     fprintf(out, "} %s\n", number_exact(value).text);
 }
 
@@ -70,21 +76,45 @@ static void write_zones(const struct sums *sums, uint32_t quantity, FILE *out)
     }
 }
 
-static void write_frames(const struct sums *sums, FILE *out)
+/* `zone` is NULL for the process's frames. */
+static void write_buckets(const char *family, const struct process_sums *process, const char *zone,
+                          const struct time_buckets *buckets, FILE *out)
+{
+    const uint64_t *limits_us = zone ? call_bucket_limits_us : frame_bucket_limits_us;
+    size_t limit_count = zone ? CALL_BUCKET_COUNT : FRAME_BUCKET_COUNT;
+    const char *key = zone ? "zone" : NULL;
+    char name[64];
+    double count = 0;
+    snprintf(name, sizeof name, "%s_bucket", family);
+    for (size_t i = 0; i <= limit_count; i++) {
+        count += (double)buckets->counts[i];
+        begin_sample(name, process, key, zone, out);
+        fprintf(out, ",le=\"%s\"} %s\n",
+                i < limit_count ? number_exact((double)limits_us[i] / 1e6).text : "+Inf",
+                number_exact(count).text);
+    }
+    snprintf(name, sizeof name, "%s_sum", family);
+    write_sample(name, process, key, zone, buckets->sum_ns / 1e9, out);
+    snprintf(name, sizeof name, "%s_count", family);
+    write_sample(name, process, key, zone, count, out);
+}
+
+static void write_histograms(const struct sums *sums, FILE *out)
 {
     write_family("iprof_frame_seconds", "histogram", "The length of frames.", out);
     for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
-        double frames = 0;
-        for (size_t i = 0; i <= FRAME_BUCKET_COUNT; i++) {
-            char limit[32] = "+Inf";
-            if (i < FRAME_BUCKET_COUNT) {
-                snprintf(limit, sizeof limit, "%g", (double)frame_bucket_limits_us[i] / 1e6);
-            }
-            frames += (double)each->frame_buckets[i];
-            write_sample("iprof_frame_seconds_bucket", each, "le", limit, frames, out);
+        /* Without a frame, its quantiles would be NaN. */
+        if (each->frames.sum_ns > 0) {
+            write_buckets("iprof_frame_seconds", each, NULL, &each->frames, out);
         }
-        write_sample("iprof_frame_seconds_sum", each, NULL, NULL, each->frame_ns / 1e9, out);
-        write_sample("iprof_frame_seconds_count", each, NULL, NULL, frames, out);
+    }
+    write_family("iprof_zone_call_seconds", "histogram", "The length of the zone's calls.", out);
+    for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
+        for (const struct named_sum *zone = each->zones; zone; zone = zone->hh.next) {
+            if (zone->calls) {
+                write_buckets("iprof_zone_call_seconds", each, zone->name, zone->calls, out);
+            }
+        }
     }
 }
 
@@ -126,6 +156,7 @@ static void write_health(const struct hub *hub, const struct sums *sums, FILE *o
         {"recorded_bytes_total", "Bytes written to recordings.", recorder.written_bytes},
         {"recording_gaps_total", "Times that a recording fell behind.", recorder.interruptions},
         {"hidden_values_total", "Programs' counters past the cap.", sums->hidden_counters},
+        {"hidden_histograms_total", "Zones whose calls are past the cap.", sums->hidden_histograms},
     };
     for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++) {
         char name[64];
@@ -142,7 +173,7 @@ void metrics_page_write(const struct hub *hub, const struct sums *sums, FILE *ou
             write_zones(sums, quantity, out);
         }
     }
-    write_frames(sums, out);
+    write_histograms(sums, out);
     write_counters(sums, out);
     write_health(hub, sums, out);
 }

@@ -20,14 +20,27 @@ const uint64_t frame_bucket_limits_us[FRAME_BUCKET_COUNT] = {
     25000, 35000, 50000, 100000, 250000, 500000, 1000000,
 };
 
+/* The same for every zone and collector, so that their series can be added up. */
+const uint64_t call_bucket_limits_us[CALL_BUCKET_COUNT] = {
+    1,      2,      5,       10,      20,      50,       100,      200,
+    500,    1000,   2000,    5000,    10000,   20000,    50000,    100000,
+    200000, 500000, 1000000, 2000000, 5000000, 10000000, 30000000,
+};
+
 struct sums sums_within(size_t page_bytes)
 {
     return (struct sums){.page_bytes_left = page_bytes};
 }
 
+static void release_zone(struct named_sum *zone)
+{
+    free(zone->calls);
+    free(zone);
+}
+
 static void release_process(struct process_sums *process)
 {
-    HASH_RELEASE(process->zones, free);
+    HASH_RELEASE(process->zones, release_zone);
     HASH_RELEASE(process->counters, free);
     free(process);
 }
@@ -126,6 +139,16 @@ static double *counter_named(struct sums *sums, struct process_sums *process, co
     return sum ? &sum->last : &sums->hidden_last;
 }
 
+static struct named_sum *sum_of_zone(struct sums *sums, const char *process_name,
+                                     const struct zone_info *zone)
+{
+    struct process_sums *process = process_named(sums, process_name);
+    /* A hybrid zone has one name on both processors, whose times must not add up. */
+    char name[MAX_NAME_BYTES + sizeof " (GPU)"];
+    snprintf(name, sizeof name, "%s%s", zone->name, zone->flags & ZONE_GPU ? " (GPU)" : "");
+    return process ? zone_named(sums, process, name) : NULL;
+}
+
 static void on_zone(void *context, void **slot, const char *process_name,
                     const struct zone_info *zone, const struct figures *added)
 {
@@ -133,11 +156,7 @@ static void on_zone(void *context, void **slot, const char *process_name,
         return;
     }
     if (!*slot) {
-        struct process_sums *process = process_named(context, process_name);
-        /* A hybrid zone has one name on both processors, whose times must not add up. */
-        char name[MAX_NAME_BYTES + sizeof " (GPU)"];
-        snprintf(name, sizeof name, "%s%s", zone->name, zone->flags & ZONE_GPU ? " (GPU)" : "");
-        *slot = process ? zone_named(context, process, name) : NULL;
+        *slot = sum_of_zone(context, process_name, zone);
     }
     struct named_sum *sum = *slot;
     if (sum) {
@@ -148,6 +167,41 @@ static void on_zone(void *context, void **slot, const char *process_name,
     }
 }
 
+static void add_to_buckets(struct time_buckets *buckets, const uint64_t *limits_us,
+                           size_t limit_count, double length_ns, uint64_t count)
+{
+    size_t bucket = 0;
+    while (bucket < limit_count && length_ns > (double)limits_us[bucket] * 1000) {
+        bucket++;
+    }
+    buckets->counts[bucket] += count;
+    buckets->sum_ns += length_ns * (double)count;
+}
+
+/* Past the cap they are not shown, as the quantiles of unrelated zones would mean nothing. */
+static struct time_buckets *calls_of_zone(struct sums *sums, const char *process_name,
+                                          const struct zone_info *zone)
+{
+    struct named_sum *sum = sum_of_zone(sums, process_name, zone);
+    if (sum && !sum->calls && strcmp(sum->name, SUMS_REST) != 0 &&
+        sums->call_histogram_count < MAX_CALL_HISTOGRAMS &&
+        take_page_room(sums, CALL_BUCKET_COUNT + 3, strlen(process_name) + strlen(sum->name))) {
+        sums->call_histogram_count++;
+        sum->calls = calloc(1, sizeof *sum->calls);
+    }
+    sums->hidden_histograms += !sum || !sum->calls;
+    return sum && sum->calls ? sum->calls : &sums->hidden_calls;
+}
+
+static void on_calls(void *context, void **slot, const char *process_name,
+                     const struct zone_info *zone, double length_ns, uint64_t count)
+{
+    if (!*slot) {
+        *slot = calls_of_zone(context, process_name, zone);
+    }
+    add_to_buckets(*slot, call_bucket_limits_us, CALL_BUCKET_COUNT, length_ns, count);
+}
+
 static void on_frame(void *context, void **slot, const char *process_name, uint64_t length_ns)
 {
     if (!*slot) {
@@ -155,12 +209,8 @@ static void on_frame(void *context, void **slot, const char *process_name, uint6
     }
     struct process_sums *process = *slot;
     if (process) {
-        size_t bucket = 0;
-        while (bucket < FRAME_BUCKET_COUNT && length_ns > frame_bucket_limits_us[bucket] * 1000) {
-            bucket++;
-        }
-        process->frame_buckets[bucket]++;
-        process->frame_ns += (double)length_ns;
+        add_to_buckets(&process->frames, frame_bucket_limits_us, FRAME_BUCKET_COUNT,
+                       (double)length_ns, 1);
     }
 }
 
@@ -178,7 +228,7 @@ static void on_counter(void *context, void **slot, const char *process_name, con
 
 struct observer sums_observer(struct sums *sums)
 {
-    return (struct observer){on_zone, on_frame, on_counter, sums};
+    return (struct observer){on_zone, on_frame, on_counter, sums, on_calls};
 }
 
 bool sums_have_metric(uint32_t quantity)

@@ -13,32 +13,44 @@ enum {
     MAX_SUMMED_ZONES = 4096,
     MAX_SUMMED_COUNTERS = 1024,
     FRAME_BUCKET_COUNT = 14,
+    /* Each takes as many series as three other zones. */
+    MAX_CALL_HISTOGRAMS = 512,
+    CALL_BUCKET_COUNT = 23,
 };
 
-extern const uint64_t frame_bucket_limits_us[FRAME_BUCKET_COUNT];
+extern const uint64_t frame_bucket_limits_us[FRAME_BUCKET_COUNT],
+    call_bucket_limits_us[CALL_BUCKET_COUNT];
+
+struct time_buckets {
+    uint64_t
+        counts[CALL_BUCKET_COUNT + 1]; /* not cumulative; the one after the last limit has none */
+    double sum_ns;
+};
 
 struct named_sum {
     UT_hash_handle hh;
     struct figures figures; /* of a zone */
     double published[QUANTITY_COUNT];
-    double last; /* of a counter */
+    struct time_buckets *calls; /* or NULL */
+    double last;                /* of a counter */
     char name[];
 };
 
 struct process_sums {
     UT_hash_handle hh;
     struct named_sum *zones, *counters;
-    uint64_t frame_buckets[FRAME_BUCKET_COUNT + 1]; /* not cumulative; the last has no limit */
-    double frame_ns;
+    struct time_buckets frames;
     char name[];
 };
 
 struct sums {
     struct process_sums *processes;
-    size_t zone_count, counter_count;
+    size_t zone_count, counter_count, call_histogram_count;
     size_t page_bytes_left;
     uint64_t hidden_counters;
     double hidden_last;
+    uint64_t hidden_histograms;
+    struct time_buckets hidden_calls;
 };
 
 /* Long names reach the caps sooner: the page that shows them stays near `page_bytes`. */

@@ -31,7 +31,8 @@ bool diff_run_ask_totals(struct asker asker, const struct query *query, struct a
     every_zone.filter = every_zone.zone_name = NULL;
     *run = (struct diff_run){0};
     bool asked =
-        export_ask(asker, &every_zone, PART_ZONES | PART_PERCENTILES, arena, &run->totals, failure);
+        export_ask(asker, &every_zone, PART_ZONES | PART_PERCENTILES | PART_CALL_PERCENTILES, arena,
+                   &run->totals, failure);
     run->steady = run->totals;
     return asked;
 }

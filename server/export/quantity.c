@@ -52,8 +52,9 @@ struct quantity_list quantities_listed(const struct query *query)
     for (size_t i = 0; i < query->quantities.count; i++) {
         add_once(&list, query->quantities.items[i]);
     }
-    return list.count ? list
-                      : (struct quantity_list){3, {QUANTITY_SELF, QUANTITY_HIER, QUANTITY_CALLS}};
+    return list.count || query->call_columns
+               ? list
+               : (struct quantity_list){3, {QUANTITY_SELF, QUANTITY_HIER, QUANTITY_CALLS}};
 }
 
 struct quantity_list quantities_added(const struct query *query, const struct summary *summary)

@@ -5,10 +5,15 @@
 
 #include <inttypes.h>
 
-static void write_titles(const struct quantity_list *columns, FILE *out)
+static void write_titles(const struct query *query, const struct quantity_list *columns, FILE *out)
 {
     for (size_t i = 0; i < columns->count; i++) {
         fprintf(out, ",%s", quantity_title(columns->items[i], " (ms)").text);
+    }
+    for (size_t i = 0; i < CALL_PERCENTILES; i++) {
+        if (query->call_columns >> i & 1) {
+            fprintf(out, ",call %s (ms)", CALL_PERCENTILE_ROWS[i].title);
+        }
     }
     fputs(CSV_END, out);
 }
@@ -22,12 +27,18 @@ static bool write_zones(void *context, const struct query *query, const struct a
     struct quantity_list columns = quantities_listed(query);
     csv_write_text(csv, summary->processes.count > 0 ? summary->processes.items[0].command : "");
     fputs(CSV_END "name", csv->out);
-    write_titles(&columns, csv->out);
+    write_titles(query, &columns, csv->out);
     for (size_t i = 0; i < answer->zones.count; i++) {
         const struct zone_row *row = &answer->zones.items[i];
         csv_write_text(csv, row->zone.name);
         for (size_t k = 0; k < columns.count; k++) {
             csv_write_quantity(csv, &row->figures, columns.items[k]);
+        }
+        for (size_t k = 0; k < CALL_PERCENTILES; k++) {
+            if (query->call_columns >> k & 1) {
+                fprintf(csv->out, ",%s",
+                        row->per_call_ns.count ? number_ms(row->per_call_ns.at[k]).text : "");
+            }
         }
         fputs(CSV_END, csv->out);
     }
@@ -37,7 +48,8 @@ static bool write_zones(void *context, const struct query *query, const struct a
 bool export_csv(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
 {
     struct csv csv = csv_open(out);
-    return export_pages(asker, query, PART_ZONES, write_zones, &csv, out, failure);
+    uint32_t parts = PART_ZONES | (query->call_columns ? PART_CALL_PERCENTILES : 0U);
+    return export_pages(asker, query, parts, write_zones, &csv, out, failure);
 }
 
 /* A collector that does not know `quantities` sends no values, and those are then absent. */
@@ -67,7 +79,7 @@ static bool write_frames(void *context, const struct query *query, const struct 
     struct quantity_list columns = quantities_listed(query);
     if (query->cursor == 0) {
         fputs("frame,frame (ms),name", csv->out);
-        write_titles(&columns, csv->out);
+        write_titles(query, &columns, csv->out);
     }
     for (size_t at = 0; at < answer->frames.count; at++) {
         const struct frame_row *row = &answer->frames.items[at];

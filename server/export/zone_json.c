@@ -68,6 +68,9 @@ static void write_zone(struct json *json, const struct query *query, const struc
     json_distribution(json, "per_frame_ms", &row->per_frame_ns);
     json_begin_object(json, "per_call_ms");
     json_ms(json, "mean", row->call_mean_ns);
+    for (size_t i = 0; row->per_call_ns.count && i < CALL_PERCENTILES; i++) {
+        json_ms(json, CALL_PERCENTILE_ROWS[i].name, row->per_call_ns.at[i]);
+    }
     json_ms(json, "max", row->call_max_ns);
     json_end_object(json);
     if (query->scope == SCOPE_FRAME) {
@@ -195,7 +198,8 @@ static bool write_report(void *out, const struct query *query, const struct answ
 bool export_json(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
 {
     struct query whole = *query;
-    whole.parts = PART_ZONES | PART_PERCENTILES | PART_COUNTERS | PART_MESSAGES;
+    whole.parts =
+        PART_ZONES | PART_PERCENTILES | PART_CALL_PERCENTILES | PART_COUNTERS | PART_MESSAGES;
     whole.parts |= query->zone_name && *query->zone_name ? PART_CALL_GRAPH : 0;
     return export_pages(asker, &whole, whole.parts, write_report, out, out, failure);
 }

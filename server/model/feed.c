@@ -3,10 +3,12 @@
 #include "server/model/model.h"
 #include "server/model/persist/digest.h"
 #include "server/model/persist/head.h"
+#include "server/model/store/call_lengths.h"
 #include "server/model/store/capped.h"
 #include "server/model/store/checks.h"
 #include "server/model/store/definitions.h"
 #include "server/model/store/reclaim.h"
+#include "server/model/store/slow_calls.h"
 
 #include <string.h>
 
@@ -256,6 +258,10 @@ static bool take_single(struct session *session, uint32_t type, struct bytes mes
             session->heartbeat_ns = value.heartbeat.now_ns;
         }
         return true;
+    case MESSAGE_CALL_LENGTHS:
+        return call_lengths_take(session, message, failure);
+    case MESSAGE_SLOW_CALL:
+        return slow_calls_take(session, message, failure);
     case MESSAGE_PIECE_END:
         session->is_continued = true;
         return true;

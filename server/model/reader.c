@@ -4,6 +4,7 @@
 #include "server/model/query/range_sums.h"
 #include "server/model/query/statistics_cache.h"
 #include "server/model/query/steps.h"
+#include "server/model/store/call_lengths.h"
 #include "server/model/store/reclaim.h"
 
 #include <math.h>
@@ -44,6 +45,7 @@ void reader_close(struct reader *reader)
     }
     for (struct session *session = reader->model->sessions; session; session = session->next) {
         baselines_forget(session, reader);
+        call_lengths_unhide(session, reader);
     }
     saving_end(&reader->saving, reader->model);
 

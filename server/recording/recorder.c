@@ -199,7 +199,7 @@ static uint64_t piece_bytes(const struct recorder *recorder)
     return recorder->max_bytes / OPEN_PIECES_DIVISOR / recorder->tape_count;
 }
 
-/* The worst frames end a head. With their timelines they can be far larger than a piece. */
+/* The slowest calls and the worst frames end a head. They can be far larger than a piece. */
 static struct bytes fit_head(const struct recorder *recorder, struct bytes head)
 {
     if (recorder->max_bytes == 0 || head.size <= piece_bytes(recorder) / 2) {
@@ -209,7 +209,8 @@ static struct bytes fit_head(const struct recorder *recorder, struct bytes head)
     struct bytes message;
     size_t size = 0;
     while (wire_take_message(&rest, MAX_MESSAGE_BYTES, &message, NULL) == WIRE_READY &&
-           wire_type(message) != MESSAGE_DIGEST_FRAME) {
+           wire_type(message) != MESSAGE_DIGEST_FRAME &&
+           (wire_type(message) != MESSAGE_SLOW_CALL || size <= piece_bytes(recorder) / 2)) {
         size = head.size - rest.size;
     }
     return (struct bytes){head.data, size};

@@ -45,3 +45,17 @@ struct measure_names measure_names(void)
     }
     return names;
 }
+
+size_t call_percentile_parse(const char *typed, size_t size)
+{
+    size_t which = 0;
+    for (; which < CALL_PERCENTILES; which++) {
+        char name[16], title[16];
+        snprintf(name, sizeof name, "call_%s", CALL_PERCENTILE_ROWS[which].name);
+        snprintf(title, sizeof title, "call_%s", CALL_PERCENTILE_ROWS[which].title);
+        if (spells(typed, size, name) || spells(typed, size, title)) {
+            break;
+        }
+    }
+    return which;
+}

@@ -19,4 +19,7 @@ struct measure_names {
 /* For a message: "self, hier, calls, ... or faults". */
 struct measure_names measure_names(void);
 
+/* "call_p99", or "call_p99.9". Gives CALL_PERCENTILES for any other word. */
+size_t call_percentile_parse(const char *typed, size_t size);
+
 #endif

@@ -32,6 +32,10 @@ static bool read_columns(const char *text, struct options *options, struct failu
         if (spells(text, size, "") || spells(text, size, "name") || spells(text, size, "zone")) {
             continue;
         }
+        if (call_percentile_parse(text, size) < CALL_PERCENTILES) {
+            query->call_columns |= 1U << call_percentile_parse(text, size);
+            continue;
+        }
         if (!read_quantity(text, size, &quantity, failure)) {
             return false;
         }
@@ -41,7 +45,8 @@ static bool read_columns(const char *text, struct options *options, struct failu
         listed |= UINT64_C(1) << quantity;
         options->columns[query->quantities.count++] = quantity;
     }
-    return listed || FAIL(failure, "it lists no measure: use %s", measure_names().text);
+    return listed || query->call_columns ||
+           FAIL(failure, "it lists no measure: use %s", measure_names().text);
 }
 
 static bool read_smoothing(const char *text, struct query *query, struct failure *failure)
@@ -273,7 +278,14 @@ bool option_values_apply(enum viewer viewer, const struct option_values *values,
         }
     }
     take_texts(values, options);
-    return settle_source(values, options, failure) &&
-           refuse_pair(values, OPTION_SMOOTHING, OPTION_FRAME, failure) &&
-           (viewer != VIEWER_REPORT || settle_report(values, options, failure));
+    if (!settle_source(values, options, failure) ||
+        !refuse_pair(values, OPTION_SMOOTHING, OPTION_FRAME, failure) ||
+        (viewer == VIEWER_REPORT && !settle_report(values, options, failure))) {
+        return false;
+    }
+    export_function *export = viewer == VIEWER_REPORT ? options->format->export : NULL;
+    return !options->query.call_columns || export == export_csv ||
+           (export == export_text && !options->query.zone_name) ||
+           FAIL(failure, "--columns: only the text and CSV tables of iprof-report have call_p50 "
+                         "and the like");
 }

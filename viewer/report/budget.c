@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const char *const statistic_names[STATISTIC_COUNT] = {
-    "mean", "p50", "p95", "p99", "max", "call_mean", "call_max", "total",
+    "mean",     "p50",      "p95",      "p99",      "max",       "call_mean",
+    "call_max", "call_p50", "call_p95", "call_p99", "call_p999", "total",
 };
 
 struct quantity_label statistic_name(const struct budget *budget)
@@ -65,11 +66,15 @@ static bool read_statistic(const char *start, const char *end, struct budget *bu
             return true;
         }
     }
+    budget->statistic = STATISTIC_CALL_P50 + call_percentile_parse(start, size);
+    if (budget->statistic <= STATISTIC_CALL_P999) {
+        return true;
+    }
     budget->statistic = STATISTIC_TOTAL;
     return read_best(start, size, budget) || quantity_parse(start, size, true, &budget->quantity) ||
            FAIL(failure,
-                "'%.*s' is not a statistic: use mean, p50, p95, p99, max, call_mean, call_max, "
-                "best, total, %s",
+                "'%.*s' is not a statistic: use mean, p50, p95, p99, max, call_mean, call_p50, "
+                "call_p95, call_p99, call_p999, call_max, best, total, %s",
                 size < 80 ? (int)size : 80, start, measure_names().text);
 }
 

@@ -15,6 +15,10 @@ enum statistic {
     /* Those above are per frame, those below of the whole run. */
     STATISTIC_CALL_MEAN,
     STATISTIC_CALL_MAX,
+    STATISTIC_CALL_P50, /* and the others of CALL_PERCENTILE_ROWS */
+    STATISTIC_CALL_P95,
+    STATISTIC_CALL_P99,
+    STATISTIC_CALL_P999,
     STATISTIC_TOTAL, /* of the budget's quantity; the word alone means hier time */
     STATISTIC_COUNT,
 };

@@ -67,6 +67,10 @@ static double statistic_of(const struct zone_row *row, const struct budget *budg
         [STATISTIC_MAX] = row->per_frame_ns.max,
         [STATISTIC_CALL_MEAN] = row->call_mean_ns,
         [STATISTIC_CALL_MAX] = row->call_max_ns,
+        [STATISTIC_CALL_P50] = row->per_call_ns.at[CALL_P50],
+        [STATISTIC_CALL_P95] = row->per_call_ns.at[CALL_P95],
+        [STATISTIC_CALL_P99] = row->per_call_ns.at[CALL_P99],
+        [STATISTIC_CALL_P999] = row->per_call_ns.at[CALL_P999],
         [STATISTIC_TOTAL] = row->figures.of[budget->quantity],
     };
     return values[budget->statistic];
@@ -102,9 +106,18 @@ static bool measure(const struct budget *budget, const struct answer *answer, do
                         ? "on all of its channels; pick one with --channel"
                         : "in this run");
     }
+    if (budget->statistic >= STATISTIC_CALL_P50 && budget->statistic <= STATISTIC_CALL_P999 &&
+        row.per_call_ns.count == 0) {
+        return FAIL(why, "it has no %s: %s", statistic_name(budget).text,
+                    is_frame ? "for frames, use p50, p95 or p99"
+                             : "that takes a manual zone on the exact clock, a call that has "
+                               "ended, all of its channels, and a client of 0.2 or later");
+    }
     bool needs_frames = is_of_frames(budget);
     if (needs_frames && answer->summary.automatic_frames) {
-        return FAIL(why, "the program marks no frames, so there is no %s per frame; use total",
+        return FAIL(why,
+                    "the program marks no frames, so there is no %s per frame; use total, or "
+                    "call_p99 and the like",
                     statistic_name(budget).text);
     }
     if (needs_frames && row.per_frame_ns.count == 0) {

@@ -1,7 +1,9 @@
 #include "server/model/persist/head.h"
 
 #include "server/model/persist/digest.h"
+#include "server/model/store/call_lengths.h"
 #include "server/model/store/node_totals.h"
+#include "server/model/store/slow_calls.h"
 
 /* Every piece of a rotated recording has a head, so it takes a rough usual for each hitch. */
 enum { HEAD_EARLIER_FRAMES = 3 };
@@ -131,8 +133,9 @@ bool head_write(const struct session *session, struct buffer *out)
     return greeting_write_hello(out, &hello) && write_names(session, out) &&
            write_nodes(session, out) && digest_write(session, out) &&
            write_series_totals(session, out) && write_node_totals(session, out) &&
-           write_counter_totals(session, out) &&
-           (!session->heartbeat.size || wire_append(out, session->heartbeat));
+           write_counter_totals(session, out) && call_lengths_write(session, out) &&
+           (!session->heartbeat.size || wire_append(out, session->heartbeat)) &&
+           slow_calls_write(session, out);
 }
 
 bool head_write_worst_frames(const struct session *session, struct buffer *out)

@@ -1,5 +1,6 @@
 /* Finds the sessions, channels and series that a query's selection means. */
 #include "server/model/query/steps.h"
+#include "server/model/store/call_lengths.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -133,7 +134,8 @@ bool inquiry_choose(struct inquiry *inquiry)
         if (!choice.series.count) {
             continue;
         }
-        if (query->reset && !baseline_take(choice.session, inquiry->reader)) {
+        if (query->reset && !(baseline_take(choice.session, inquiry->reader) &&
+                              call_lengths_hide(choice.session, inquiry->reader))) {
             return inquiry_fail(inquiry, ANSWER_REFUSED, "no memory to reset the totals");
         }
         choice.baseline = query->whole_run ? NULL : baseline_find(choice.session, inquiry->reader);

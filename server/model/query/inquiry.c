@@ -100,3 +100,18 @@ struct figures inquiry_figures_of(const struct inquiry *inquiry, const double *q
     }
     return figures;
 }
+
+struct histogram_bin *inquiry_bins(struct inquiry *inquiry, const struct histogram *histogram,
+                                   size_t *count)
+{
+    struct histogram_bin *bins =
+        inquiry_items(inquiry, (size_t)histogram->page_count * PAGE_BINS, sizeof *bins);
+    *count = 0;
+    for (uint32_t bin = histogram_next_bin(histogram, 0); bins && bin < HISTOGRAM_BINS;
+         bin = histogram_next_bin(histogram, bin + 1)) {
+        bins[(*count)++] =
+            (struct histogram_bin){histogram_bin_start(bin), histogram_bin_start(bin + 1),
+                                   histogram_bin_count(histogram, bin)};
+    }
+    return bins;
+}

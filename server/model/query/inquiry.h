@@ -89,6 +89,10 @@ void *inquiry_scratch(struct inquiry *inquiry, size_t count, size_t item_size);
 /* A copy in the answer. Out of memory it is "", and that is noted. */
 const char *inquiry_text(struct inquiry *inquiry, const char *text);
 
+/* The bins that hold anything, in the answer. Running out of memory is noted. */
+struct histogram_bin *inquiry_bins(struct inquiry *inquiry, const struct histogram *histogram,
+                                   size_t *count);
+
 /* Sets the answer's status and error, and returns false. */
 __attribute__((format(printf, 3, 4))) bool
 inquiry_fail(struct inquiry *inquiry, enum answer_status status, const char *format, ...);

@@ -44,6 +44,22 @@ void summary_completeness(struct inquiry *inquiry);
 /* zone_statistics.c: heat, percentiles and the histogram, for the entries that have a row. */
 bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, size_t count);
 
+/* call_percentiles.c: for the entries that have a row. */
+bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *rows);
+
+/* Where the lengths of each entry's calls are. */
+struct length_sources {
+    struct length_source **of_entry;
+    bool *is_partial; /* they are not those of exactly the chosen calls */
+    struct histogram sum;
+};
+
+bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources);
+
+/* It lasts until the next call. Running out of memory is noted. */
+const struct histogram *length_sources_add_up(struct inquiry *inquiry,
+                                              struct length_sources *sources, uint32_t entry);
+
 /* graph.c */
 bool zone_rows_add_history(struct inquiry *inquiry, struct zone_row *rows, size_t count);
 

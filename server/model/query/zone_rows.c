@@ -147,6 +147,7 @@ bool answer_zones(struct inquiry *inquiry)
     }
     if (!zone_rows_add_statistics(inquiry, rows, count) ||
         (inquiry->query->scope == SCOPE_FRAME && !add_excesses(inquiry, rows, count)) ||
+        !zone_rows_add_call_percentiles(inquiry, rows) ||
         ((parts & PART_ROW_HISTORY) && !zone_rows_add_history(inquiry, rows, count))) {
         return false;
     }

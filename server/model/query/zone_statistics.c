@@ -204,23 +204,6 @@ static double heat_of(const struct pooled *pooled)
                                        : 0;
 }
 
-static bool list_bins(struct inquiry *inquiry, const struct histogram *histogram)
-{
-    VECTOR(struct histogram_bin) bins = {0};
-    for (uint32_t bin = histogram_next_bin(histogram, 0); bin < HISTOGRAM_BINS;
-         bin = histogram_next_bin(histogram, bin + 1)) {
-        if (!VECTOR_MAKE_ROOM(&inquiry->out, bins)) {
-            return false;
-        }
-        bins.items[bins.count++] =
-            (struct histogram_bin){histogram_bin_start(bin), histogram_bin_start(bin + 1),
-                                   histogram_bin_count(histogram, bin)};
-    }
-    inquiry->answer->histogram.items = bins.items;
-    inquiry->answer->histogram.count = bins.count;
-    return true;
-}
-
 bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, size_t count)
 {
     const struct query *query = inquiry->query;
@@ -253,5 +236,9 @@ bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, si
             rows[i].per_frame_ns = histogram_distribution(pooling.rows[i].hier_ns);
         }
     }
-    return detailed == NOWHERE || list_bins(inquiry, pooling.rows[detailed].hier_ns);
+    if (detailed != NOWHERE) {
+        inquiry->answer->histogram.items = inquiry_bins(inquiry, pooling.rows[detailed].hier_ns,
+                                                        &inquiry->answer->histogram.count);
+    }
+    return !inquiry->out_of_memory;
 }

@@ -62,11 +62,27 @@ double histogram_bin_start(uint32_t bin)
     return ldexp(PAGE_BINS + bin % PAGE_BINS, (int)(bin / PAGE_BINS) - 1);
 }
 
-/* The middle of the bin's integers, kept inside what was seen: a steady value comes out exact. */
+double histogram_bin_middle(uint32_t bin)
+{
+    return (histogram_bin_start(bin) + histogram_bin_start(bin + 1) - 1) / 2;
+}
+
+uint32_t histogram_bin_at_rank(const struct histogram *histogram, double rank)
+{
+    double below = 0;
+    uint32_t bin = histogram_next_bin(histogram, 0);
+    while (bin < HISTOGRAM_BINS && below + as_real(histogram_bin_count(histogram, bin)) < rank) {
+        below += as_real(histogram_bin_count(histogram, bin));
+        bin = histogram_next_bin(histogram, bin + 1);
+    }
+    return bin;
+}
+
+/* Kept inside what was seen: a steady value comes out exact. */
 static double bin_value(const struct histogram *histogram, uint32_t bin)
 {
-    double middle = (histogram_bin_start(bin) + histogram_bin_start(bin + 1) - 1) / 2;
-    return fmin(fmax(middle, (double)~histogram->inverse_min), (double)histogram->max);
+    return fmin(fmax(histogram_bin_middle(bin), (double)~histogram->inverse_min),
+                (double)histogram->max);
 }
 
 struct distribution histogram_distribution(const struct histogram *histogram)
@@ -82,17 +98,21 @@ struct distribution histogram_distribution(const struct histogram *histogram)
     }
     const double percents[] = {50, 95, 99};
     double *const values[] = {&result.p50, &result.p95, &result.p99};
-    double below = 0;
-    uint32_t bin = histogram_next_bin(histogram, 0);
     for (size_t i = 0; i < 3; i++) {
         double rank = ceil(count * percents[i] / 100);
-        while (bin < HISTOGRAM_BINS && below + (double)histogram_bin_count(histogram, bin) < rank) {
-            below += (double)histogram_bin_count(histogram, bin);
-            bin = histogram_next_bin(histogram, bin + 1);
-        }
+        uint32_t bin = histogram_bin_at_rank(histogram, rank);
         *values[i] = bin < HISTOGRAM_BINS && rank < count ? bin_value(histogram, bin) : result.max;
     }
     return result;
+}
+
+void histogram_clear(struct histogram *histogram)
+{
+    histogram->count = histogram->max = histogram->inverse_min = 0;
+    histogram->sum = histogram->square_sum = 0;
+    if (histogram->pages) {
+        memset(histogram->pages, 0, histogram->page_count * sizeof *histogram->pages);
+    }
 }
 
 void histogram_free(struct histogram *histogram, const struct pool *pool)

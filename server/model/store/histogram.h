@@ -1,16 +1,9 @@
-/* A sparse histogram of times: 32 bins to each power of two, so a bin's middle is within 1.6%. */
+/* A sparse histogram of times, in the bins of protocol/calls.h. */
 #ifndef SERVER_MODEL_STORE_HISTOGRAM_H
 #define SERVER_MODEL_STORE_HISTOGRAM_H
 
 #include "protocol/answer.h"
 #include "server/model/store/pool.h"
-
-enum {
-    PAGE_BITS = 5,
-    PAGE_BINS = 1 << PAGE_BITS,
-    HISTOGRAM_PAGES = 64 - PAGE_BITS + 1,
-    HISTOGRAM_BINS = HISTOGRAM_PAGES * PAGE_BINS,
-};
 
 /* All zero is an empty histogram. */
 struct histogram {
@@ -41,8 +34,7 @@ static inline bool histogram_add(struct histogram *histogram, const struct pool 
     histogram->sum += real;
     histogram->square_sum += real * real;
 
-    uint32_t shift = (uint32_t)(63 - PAGE_BITS - __builtin_clzll(value | PAGE_BINS));
-    uint32_t bin = shift * PAGE_BINS + (uint32_t)(value >> shift);
+    uint32_t bin = histogram_bin_of(value);
     uint8_t page = histogram->page_of[bin / PAGE_BINS];
     if (!page || !histogram->pages) {
         return histogram_add_to_bin(histogram, pool, bin, 1);
@@ -58,8 +50,15 @@ uint32_t histogram_next_bin(const struct histogram *histogram, uint32_t bin);
 
 /* The smallest value of a bin; `bin` may be HISTOGRAM_BINS. */
 double histogram_bin_start(uint32_t bin);
+double histogram_bin_middle(uint32_t bin);
+
+/* The bin of the value that is so many from the smallest, counted from 1, or HISTOGRAM_BINS. */
+uint32_t histogram_bin_at_rank(const struct histogram *histogram, double rank);
 
 struct distribution histogram_distribution(const struct histogram *histogram);
+
+/* Empties it, and keeps its memory. */
+void histogram_clear(struct histogram *histogram);
 void histogram_free(struct histogram *histogram, const struct pool *pool);
 
 #endif

@@ -1,11 +1,13 @@
 #include "server/model/store/merge.h"
 
 #include "server/model/store/baseline.h"
+#include "server/model/store/call_lengths.h"
 #include "server/model/store/definitions.h"
 #include "server/model/store/identity.h"
 #include "server/model/store/message_log.h"
 #include "server/model/store/sample_sum.h"
 #include "server/model/store/session.h"
+#include "server/model/store/slow_calls.h"
 
 #include <math.h>
 
@@ -260,6 +262,8 @@ bool merge_session(const struct session *ended)
     }
     merge_counters(merge.into, ended);
     merge_messages(&merge);
+    merge.into->unkept += !call_lengths_merge(merge.into, ended, merge.zone_ids);
+    merge.into->unkept += !slow_calls_merge(merge.into, ended, merge.zone_ids, merge.channels);
     merge.into->unkept += !baselines_merge(merge.into, ended, merge.nodes);
     add_capped(&merge.into->unkept, ended->unkept);
     merge.into->merged_count += !ended->was_merged;

@@ -9,7 +9,7 @@
 
 enum {
     ALWAYS_KEPT_ARENA_BYTES = 256 << 10,
-    LOGGED_EVICTION_BYTES = 64, /* with its place in the index */
+    LOGGED_EVICTION_BYTES = 80, /* with its place in the index */
     /* Ended sessions are merged past the most, and past the fewest once they take much memory. */
     FEWEST_UNMERGED = 256,
     MOST_UNMERGED = 4096,
@@ -49,6 +49,7 @@ static void log_eviction(const struct session *session)
         evicted.session = session->hello.session;
         raise_to(&evicted.totals_sequence, session->totals_sequence);
         raise_to(&evicted.statistics_sequence, session->statistics_sequence);
+        raise_to(&evicted.lengths_sequence, session->lengths_sequence);
         uint32_t at = key_index_intern(&log->of_id, evicted.session, log->sessions.count);
         log->sessions.count += at == log->sessions.count;
         log->sessions.items[at] = evicted;

@@ -2,10 +2,12 @@
 
 #include "server/model/store/account.h"
 #include "server/model/store/baseline.h"
+#include "server/model/store/call_lengths.h"
 #include "server/model/store/capped.h"
 #include "server/model/store/definitions.h"
 #include "server/model/store/identity.h"
 #include "server/model/store/message_log.h"
+#include "server/model/store/slow_calls.h"
 
 #include <utlist.h>
 
@@ -22,6 +24,8 @@ struct session *session_find(const struct model *model, uint64_t id)
 static void free_contents(struct session *session)
 {
     baselines_forget(session, NULL);
+    call_lengths_forget(session);
+    slow_calls_forget(session);
     for (uint32_t i = 0; i < session->series.count; i++) {
         series_destroy(session->series.items[i]);
     }

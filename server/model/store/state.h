@@ -137,7 +137,7 @@ struct series {
 /* How far a session had got when it was evicted or merged, in case it connects again. */
 struct evicted_session {
     uint64_t session;
-    uint64_t totals_sequence, statistics_sequence;
+    uint64_t totals_sequence, statistics_sequence, lengths_sequence;
 };
 
 /* The latest of them, oldest first. */
@@ -159,6 +159,7 @@ struct known_zone {
     uint32_t first; /* the position of the first zone with this key, which stands for them all */
     uint32_t color;
     void *observer_slot;
+    struct counted_zone *counted; /* call_lengths.h; NULL while it has none */
 };
 
 struct known_channel {
@@ -286,6 +287,13 @@ struct session {
     uint32_t oldest_message;
     struct bytes heartbeat;
     uint64_t heartbeat_ns;
+
+    uint64_t lengths_sequence; /* the newest stretch of call lengths that came */
+    struct {
+        VECTOR(struct slow_zone) zones; /* slow_calls.h */
+        uint32_t over_limit_count;
+        uint64_t newest_ns; /* the latest end of a call */
+    } slow;
 
     struct baseline *baselines;
     void *observer_slot;

@@ -70,6 +70,9 @@ struct observer {
     void (*frame)(void *context, void **slot, const char *process, uint64_t length_ns);
     void (*counter)(void *context, void **slot, const char *process, const char *name, double last);
     void *context;
+    /* So many more calls of the zone have had about this length. */
+    void (*calls)(void *context, void **slot, const char *process, const struct zone_info *zone,
+                  double length_ns, uint64_t count);
 };
 
 void model_set_observer(struct model *model, struct observer observer);

@@ -74,7 +74,7 @@ void mark(enum mark_kind kind)
 void collect(void)
 {
     session_cut_automatically(rig.session);
-    while (session_collect(rig.session, 0)) {
+    while (session_collect(rig.session, rig.collect_flags)) {
     }
     backlog_trim(&rig.session->backlog, 0);
 }

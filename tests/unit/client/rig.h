@@ -15,6 +15,7 @@ struct rig {
     struct session *session;
     struct channel *channel; /* where events go; "main" at first */
     struct cursor cursor;
+    unsigned collect_flags;
     size_t sent_bytes;
     struct model *model;
     struct feed *feed;

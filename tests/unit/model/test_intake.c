@@ -277,7 +277,8 @@ static void the_observer_hears_each_addition_once(void **state)
 {
     struct rig *rig = *state;
     struct heard heard = {0};
-    model_set_observer(rig->model, (struct observer){hear_zone, hear_frame, hear_counter, &heard});
+    model_set_observer(rig->model,
+                       (struct observer){hear_zone, hear_frame, hear_counter, &heard, NULL});
     struct program *game = program_start(rig, "game", 1);
     uint32_t work = node_named(game, ROOT, "work");
     uint32_t inner = node_named(game, work, "inner");
@@ -301,7 +302,8 @@ static void a_session_that_was_evicted_is_not_heard_twice(void **state)
 {
     struct rig *rig = rig_with_memory(state, 4 * MIB);
     struct heard heard = {0};
-    model_set_observer(rig->model, (struct observer){hear_zone, hear_frame, hear_counter, &heard});
+    model_set_observer(rig->model,
+                       (struct observer){hear_zone, hear_frame, hear_counter, &heard, NULL});
     for (uint64_t sent = 3; sent <= 9; sent += 3) {
         /* Each connection has a snapshot, its whole backlog, and then one new frame. */
         struct program *game = program_start(rig, "game", 1);

@@ -116,7 +116,7 @@ static void percentiles_are_within_two_percent_and_skip_start_up(void **state)
         assert_int_equal(answer->summary.kept_frames_only, narrowed);
         uint64_t frames = 0;
         for (size_t i = 0; i < answer->histogram.count; i++) {
-            frames += answer->histogram.items[i].frames;
+            frames += answer->histogram.items[i].count;
             assert_int_equal(frames, fmin(1000, ceil(answer->histogram.items[i].to_ns / 3001) - 1));
         }
         assert_int_equal(frames, 1000);

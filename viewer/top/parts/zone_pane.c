@@ -29,7 +29,7 @@ static void draw_histogram(const struct app *app, struct rect area)
         int end = scaled(share_of(bins[i].to_ns, span_ns), (int)width);
         first = MIN(first, (int)width - 1);
         for (int x = first; x < MAX(end, first + 1); x++) {
-            heights[x] += (double)bins[i].frames;
+            heights[x] += (double)bins[i].count;
         }
     }
     double top = log1p(largest(heights, width));

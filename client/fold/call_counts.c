@@ -1,0 +1,358 @@
+#include "client/fold/call_counts.h"
+
+#include "client/fold/call_capture.h"
+#include "client/fold/functions.h"
+
+#include <string.h>
+
+enum {
+    FIRST_INDEX_BITS = 10,
+    /* A collision costs a wrong branch, so the index is kept sparse while that is cheap. */
+    SPARSE_INDEX_SLOTS = 1 << 15,
+    MINUTE_SHIFT = 48,
+    MAX_CAPTURED_BYTES = 1 << 20, /* in one frame */
+    MAX_OVER_LIMIT_CALLS = 256,   /* likewise */
+};
+
+#define LONGEST_RANKED ((UINT64_C(1) << MINUTE_SHIFT) - 1)
+
+static struct length_count *unfinished_lengths(const struct call_log *log)
+{
+    return ITEMS(struct length_count, log->lengths) +
+           log->finished_lengths / sizeof(struct length_count);
+}
+
+static size_t unfinished_count(const struct call_log *log)
+{
+    return (log->lengths.size - log->finished_lengths) / sizeof(struct length_count);
+}
+
+static inline size_t home_slot(unsigned shift, uint64_t key)
+{
+    return (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> shift;
+}
+
+/* The first slot from the key's own on that holds `number`, or for 0 that holds the key or nothing.
+ */
+static uint32_t *slot_of(const struct call_log *log, uint64_t key, uint32_t number)
+{
+    uint32_t *slots = ITEMS(uint32_t, log->index);
+    size_t at = home_slot(log->index_shift, key);
+    while (slots[at] != number && (number || unfinished_lengths(log)[slots[at] - 1].key != key)) {
+        at = (at + 1) & (COUNT(uint32_t, log->index) - 1);
+    }
+    return slots + at;
+}
+
+static bool make_room_for_length(struct call_log *log)
+{
+    size_t count = unfinished_count(log);
+    size_t slots = COUNT(uint32_t, log->index);
+    if (!buffer_reserve(&log->lengths, sizeof(struct length_count))) {
+        return false;
+    }
+    if (count < slots / (slots < SPARSE_INDEX_SLOTS ? 8 : 2)) {
+        return true;
+    }
+    if (!array_extend(&log->index,
+                      slots ? log->index.size : sizeof(uint32_t) << FIRST_INDEX_BITS)) {
+        return false;
+    }
+    log->index_shift = slots ? log->index_shift - 1 : 64 - FIRST_INDEX_BITS;
+    memset(log->index.data, 0, log->index.size);
+    for (size_t i = 0; i < count; i++) {
+        *slot_of(log, unfinished_lengths(log)[i].key, 0) = (uint32_t)i + 1;
+    }
+    return true;
+}
+
+__attribute__((noinline)) static void count_slowly(struct call_log *log, uint64_t key)
+{
+    if (!make_room_for_length(log)) {
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+        return;
+    }
+    uint32_t *slot = slot_of(log, key, 0);
+    if (!*slot) {
+        unfinished_lengths(log)[unfinished_count(log)] = (struct length_count){key, 0};
+        log->lengths.size += sizeof(struct length_count);
+        *slot = (uint32_t)unfinished_count(log);
+    }
+    unfinished_lengths(log)[*slot - 1].calls++;
+}
+
+static uint64_t zone_of_path(const struct fold *fold, uint32_t index)
+{
+    const struct path *path = paths_at(&fold->paths, index);
+    uint64_t key = path->key;
+    if (index == NO_PATH || key_is_function(key) || name_at(key)->definition.kind > ZONE_FUNCTION) {
+        return UNCOUNTED;
+    }
+    assert(key >> LENGTH_KEY_SHIFT == 0);
+    while (path->parent != NO_PATH) {
+        path = paths_at(&fold->paths, path->parent);
+        if (path->key == key) {
+            return UNCOUNTED;
+        }
+    }
+    return key;
+}
+
+/*
+ * A name holds the lengths of its zone's slowest calls of this minute, each below the minute's
+ * number. Every fold reads and writes them without a lock. A race loses a length, which only lets
+ * one more call be captured; the worker ranks them exactly.
+ */
+static uint64_t ranked_word(uint64_t minute, uint64_t length)
+{
+    return minute << MINUTE_SHIFT | smaller(length + 1, LONGEST_RANKED);
+}
+
+/* The place that a call would take, and how long it must be. One channel can be a minute ahead. */
+static _Atomic uint64_t *weakest_place(struct name *zone, uint64_t minute, uint64_t *needed)
+{
+    _Atomic uint64_t *weakest = NULL;
+    *needed = UINT64_MAX;
+    for (size_t i = 0; i < SLOWEST_CALLS; i++) {
+        uint64_t word = atomic_load_explicit(&zone->slowest[i], memory_order_relaxed);
+        uint16_t ahead = (uint16_t)((word >> MINUTE_SHIFT) - minute);
+        uint64_t length = ahead <= 1 ? word & LONGEST_RANKED : 0;
+        if (length < *needed) {
+            *needed = length;
+            weakest = ahead == 1 ? NULL : &zone->slowest[i];
+        }
+    }
+    return weakest;
+}
+
+static uint64_t shortest_slow(const struct fold *fold, struct name *zone, uint64_t minute)
+{
+    uint64_t needed;
+    weakest_place(zone, minute, &needed);
+    if (!(zone->definition.flags & ZONE_WAIT) &&
+        !atomic_load_explicit(&zone->slow_zone, memory_order_relaxed)) {
+        needed = larger(
+            needed, atomic_load_explicit(&fold->marks->new_slow_zone_ticks, memory_order_relaxed));
+    }
+    return larger(needed, fold->calls.shortest_captured);
+}
+
+static uint64_t minute_at(const struct fold *fold, uint64_t ticks)
+{
+    return (uint64_t)((double)(int64_t)(ticks - smaller(ticks, fold->marks->origin_ticks)) *
+                      fold->calls.ns_per_tick) /
+           MINUTE_NS;
+}
+
+static void forget_thresholds(struct call_log *log)
+{
+    for (size_t i = 0; i < COUNT(struct logged_path, log->paths); i++) {
+        struct logged_path *path = ITEMS(struct logged_path, log->paths) + i;
+        if (path->slow_from) {
+            path->slow_from = 0;
+        }
+    }
+}
+
+/* First go those that slower ones have outdone since, and then the shortest. */
+static void thin_captured(struct fold *fold)
+{
+    struct call_log *log = &fold->calls;
+    for (bool is_first = true; log->captured.size - log->finished_captured > MAX_CAPTURED_BYTES / 2;
+         is_first = false) {
+        log->shortest_captured += is_first ? 0 : log->shortest_captured / 2 + 1;
+        size_t end = log->captured.size;
+        log->captured.size = log->finished_captured;
+        for (size_t at = log->finished_captured, size; at < end; at += size) {
+            struct captured_call *call = (void *)(log->captured.data + at);
+            size = call->size;
+            if (call->length + 1 >= ((call->flags & CALL_OVER_LIMIT)
+                                         ? log->shortest_captured
+                                         : shortest_slow(fold, call->zone, call->minute))) {
+                memmove(log->captured.data + log->captured.size, call, size);
+                log->captured.size += size;
+            }
+        }
+    }
+}
+
+__attribute__((noinline)) static void consider(struct fold *fold, size_t index)
+{
+    struct call_log *log = &fold->calls;
+    const struct log_entry *entry = ITEMS(struct log_entry, log->entries) + index;
+    struct logged_path *path = ITEMS(struct logged_path, log->paths) + entry->path;
+    if (fold->owner.flags & CHANNEL_LATE) {
+        /* Its clock does not tell the time of day. */
+        path->slow_from = UINT64_MAX;
+        return;
+    }
+    struct captured_call head = {.start = entry->start + fold->paused_ticks,
+                                 .length = entry->length,
+                                 .zone = name_at(path->zone),
+                                 .path = entry->path,
+                                 .thread = fold->owner.thread,
+                                 .measured = fold->owner.measured};
+    head.minute = minute_at(fold, head.start + head.length);
+    uint64_t limit_ns =
+        atomic_load_explicit(&fold->marks->keep_calls_over_ns, memory_order_relaxed);
+    uint64_t limit =
+        limit_ns && !(head.zone->definition.flags & ZONE_WAIT) &&
+                !atomic_load_explicit(&fold->marks->program_marks, memory_order_relaxed)
+            ? (uint64_t)((double)limit_ns / log->ns_per_tick) + 1
+            : UINT64_MAX;
+    if (head.length >= limit && log->over_limit_count++ < MAX_OVER_LIMIT_CALLS) {
+        head.flags = CALL_OVER_LIMIT;
+    }
+    bool is_slow = head.length >= shortest_slow(fold, head.zone, head.minute);
+    uint64_t needed;
+    _Atomic uint64_t *place = is_slow ? weakest_place(head.zone, head.minute, &needed) : NULL;
+    if (place) {
+        atomic_store_explicit(place, ranked_word(head.minute, head.length), memory_order_relaxed);
+    }
+    if (is_slow || head.flags) {
+        /* On the sampled clock, functions that saw no tick are not logged. */
+        head.flags |= functions_source() && !clock_is_running() ? CALL_ZONES_CUT : 0U;
+        call_capture(fold, index, head);
+    }
+    if (log->captured.size - log->finished_captured > MAX_CAPTURED_BYTES) {
+        thin_captured(fold);
+    }
+    if (head.minute == log->minute) {
+        path->slow_from = smaller(shortest_slow(fold, head.zone, head.minute), limit);
+    }
+}
+
+static void count_entries(struct fold *fold, float ns_per_tick)
+{
+    struct call_log *log = &fold->calls;
+    const struct log_entry *const entries = ITEMS(struct log_entry, log->entries);
+    const struct log_entry *const end = entries + COUNT(struct log_entry, log->entries);
+    struct logged_path *const paths = ITEMS(struct logged_path, log->paths);
+    const uint32_t *slots = ITEMS(uint32_t, log->index);
+    struct length_count *lengths = unfinished_lengths(log);
+    unsigned shift = log->index_shift;
+    for (const struct log_entry *entry = entries + log->counted; entry < end; entry++) {
+        struct logged_path *path = paths + entry->path;
+        if (UNLIKELY(entry->level != 1 || path->zone <= UNCOUNTED)) {
+            path->zone = path->zone ? path->zone : zone_of_path(fold, entry->path);
+            if (entry->level != 1 || path->zone == UNCOUNTED) {
+                continue;
+            }
+        }
+        float ns = (float)(int64_t)entry->length * ns_per_tick;
+        uint32_t bits;
+        memcpy(&bits, &ns, sizeof bits);
+        uint64_t key = path->zone | (uint64_t)(bits >> LENGTH_DROPPED_BITS) << LENGTH_KEY_SHIFT;
+        size_t number = slots[home_slot(shift, key)];
+        if (LIKELY(number && lengths[number - 1].key == key)) {
+            lengths[number - 1].calls++;
+        } else {
+            count_slowly(log, key);
+            slots = ITEMS(uint32_t, log->index);
+            lengths = unfinished_lengths(log);
+            shift = log->index_shift;
+        }
+        if (UNLIKELY(entry->length >= path->slow_from)) {
+            consider(fold, (size_t)(entry - entries));
+        }
+    }
+}
+
+/* A thread of the program's can fold before the worker has first measured the clock. */
+static double ns_per_tick_of(struct marks *marks)
+{
+    double ns_per_tick = atomic_load_explicit(&marks->ns_per_tick, memory_order_relaxed);
+    if (ns_per_tick > 0) {
+        return ns_per_tick;
+    }
+    struct calibration calibration = marks->first_calibration;
+    calibration_update(&calibration);
+    return calibration.ns_per_tick;
+}
+
+static bool is_ready(struct fold *fold)
+{
+    struct call_log *log = &fold->calls;
+    /* Fresh memory is all zero. */
+    size_t missing = COUNT(struct path, fold->paths.items) - COUNT(struct logged_path, log->paths);
+    return (!missing || array_extend(&log->paths, missing * sizeof(struct logged_path))) &&
+           (log->index.size || make_room_for_length(log));
+}
+
+void call_counts_take_new(struct fold *fold)
+{
+    struct call_log *log = &fold->calls;
+    bool is_whole = is_ready(fold);
+    if (is_whole) {
+        log->ns_per_tick = fold->owner.flags & CHANNEL_LATE ? 1 : ns_per_tick_of(fold->marks);
+        uint64_t minute = minute_at(fold, fold->now);
+        if (minute != log->minute) {
+            log->minute = minute;
+            forget_thresholds(log);
+        }
+        count_entries(fold, (float)log->ns_per_tick);
+    } else {
+        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
+    }
+    log->counted = COUNT(struct log_entry, log->entries);
+    if (!is_whole || fold_depth(fold) == 0) {
+        log->entries.size = log->notes.size = log->sums.size = log->counted = log->summed = 0;
+    } else if (log->entries.size + log->notes.size > log->limit_bytes) {
+        call_capture_compact(fold);
+    }
+}
+
+/* They must not keep later calls out. */
+static void withdraw_captured(struct call_log *log)
+{
+    for (size_t at = log->finished_captured; at < log->captured.size;) {
+        const struct captured_call *call = (void *)(log->captured.data + at);
+        for (size_t i = 0; i < SLOWEST_CALLS; i++) {
+            uint64_t word = ranked_word(call->minute, call->length);
+            atomic_compare_exchange_strong_explicit(&call->zone->slowest[i], &word, 0,
+                                                    memory_order_relaxed, memory_order_relaxed);
+        }
+        at += call->size;
+    }
+    log->captured.size = log->finished_captured;
+}
+
+void call_counts_end_frame(struct fold *fold, bool is_kept)
+{
+    struct call_log *log = &fold->calls;
+    call_counts_update(fold);
+    for (size_t i = 0; i < unfinished_count(log); i++) {
+        *slot_of(log, unfinished_lengths(log)[i].key, (uint32_t)i + 1) = 0;
+    }
+    if (!is_kept) {
+        log->lengths.size = log->finished_lengths;
+        withdraw_captured(log);
+        /* The calls that stay open have lost that time, and what ran in it. */
+        log->entries.size = log->notes.size = log->sums.size = log->counted = log->summed = 0;
+    }
+    if (!is_kept || log->shortest_captured) {
+        forget_thresholds(log);
+    }
+    log->finished_lengths = log->lengths.size;
+    log->finished_captured = log->captured.size;
+    log->shortest_captured = log->over_limit_count = 0;
+}
+
+static bool hand_over(struct buffer *from, size_t *finished, struct buffer *to)
+{
+    if (*finished > 0) {
+        if (!buffer_append(to, from->data, *finished)) {
+            return false;
+        }
+        buffer_drop_front(from, *finished);
+        *finished = 0;
+    }
+    return true;
+}
+
+bool call_counts_hand_over(struct fold *fold, struct buffer *lengths, struct buffer *captured)
+{
+    struct call_log *log = &fold->calls;
+    return hand_over(&log->lengths, &log->finished_lengths, lengths) &&
+           hand_over(&log->captured, &log->finished_captured, captured);
+}

@@ -1,0 +1,37 @@
+#include "protocol/calls.h"
+
+#include "protocol/bounds.h"
+
+/* The order of the fields is the wire format: add only at the end. */
+
+INNER_SCHEMA(zone_lengths, FIELD(zone_lengths, zone),
+             PACKED_FIELD(zone_lengths, bins, 2, HISTOGRAM_BINS));
+
+SCHEMA(call_lengths, FIELD(call_lengths, flags), FIELD(call_lengths, sequence),
+       FIELD(call_lengths, start_ns), FIELD(call_lengths, end_ns),
+       LIST_FIELD(call_lengths, zones, zone_lengths, MAX_SAMPLES_PER_MESSAGE));
+
+SCHEMA(slow_call, FIELD(slow_call, flags), FIELD(slow_call, zone), FIELD(slow_call, channel),
+       FIELD(slow_call, thread), FIELD(slow_call, pid), FIELD(slow_call, measured),
+       FIELD(slow_call, start_ns), FIELD(slow_call, length_ns),
+       TEXT_FIELD(slow_call, note, MAX_NAME_BYTES),
+       PACKED_FIELD(slow_call, zones, 7, MAX_INNER_ZONES),
+       PACKED_FIELD(slow_call, spans, 5, MAX_CALL_SPANS),
+       PACKED_FIELD(slow_call, stalls, 4, MAX_CALL_SPANS),
+       LIST_FIELD(slow_call, notes, remark, MAX_CALL_NOTES));
+
+bool call_sieve_keeps(struct call_sieve *sieve, uint64_t end_ns)
+{
+    bool is_of_run = sieve->offered++ < SLOWEST_CALLS;
+    uint64_t age = call_age_minutes(end_ns, sieve->now_ns);
+    if (age >= RECENT_MINUTES) {
+        return is_of_run;
+    }
+    /* These are longer, and stay recent for at least as long. */
+    uint32_t ahead = 0;
+    for (uint64_t younger = 0; younger <= age; younger++) {
+        ahead += sieve->of_age[younger];
+    }
+    sieve->of_age[age]++;
+    return ahead < SLOWEST_CALLS;
+}

@@ -1,0 +1,117 @@
+/* The percentiles of a zone's calls, from the histograms of all the chosen sessions. */
+#include "server/model/query/steps.h"
+#include "server/model/store/call_lengths.h"
+
+#include <math.h>
+
+/* One session's share of an entry's calls. */
+struct length_source {
+    const struct known_zone *zone;
+    const struct reader *reader; /* whose reset counts, or NULL */
+    struct length_source *next;
+};
+
+/* Lengths are kept over all channels, and a client of the first release sent none. */
+static void mark_partial(const struct choice *choice, struct length_sources *sources)
+{
+    const struct session *session = choice->session;
+    bool sent_none = session->said_goodbye && !session->lengths_sequence;
+    for (uint32_t i = 0; i < session->nodes.count; i++) {
+        if ((sent_none || !choice->channels[session_channel_zone_of(session, i)->channel]) &&
+            session->nodes.items[i].totals.sums[NODE_CALLS]) {
+            sources->is_partial[choice_entry(choice, i)] = true;
+        }
+    }
+}
+
+bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources)
+{
+    *sources = (struct length_sources){
+        .of_entry = inquiry_scratch(inquiry, inquiry->entries.count, sizeof(void *)),
+        .is_partial = inquiry_scratch(inquiry, inquiry->entries.count, sizeof(bool))};
+    for (size_t i = 0; !inquiry->out_of_memory && i < inquiry->choices.count; i++) {
+        const struct choice *choice = &inquiry->choices.items[i];
+        const struct session *session = choice->session;
+        for (uint32_t at = 0; at < session->zones.count; at++) {
+            const struct known_zone *zone = &session->zones.items[at];
+            struct length_source **first = &sources->of_entry[choice->entry_of_zone[zone->first]];
+            struct length_source *source =
+                zone->counted ? inquiry_scratch(inquiry, 1, sizeof *source) : NULL;
+            if (source) {
+                *source =
+                    (struct length_source){zone, choice->baseline ? inquiry->reader : NULL, *first};
+                *first = source;
+            }
+        }
+        if (inquiry->narrowed || !session->lengths_sequence) {
+            mark_partial(choice, sources);
+        }
+    }
+    return !inquiry->out_of_memory;
+}
+
+const struct histogram *length_sources_add_up(struct inquiry *inquiry,
+                                              struct length_sources *sources, uint32_t entry)
+{
+    histogram_clear(&sources->sum);
+    for (const struct length_source *source = sources->of_entry[entry]; source;
+         source = source->next) {
+        inquiry->out_of_memory |=
+            !call_lengths_add_up(source->zone, source->reader, &sources->sum, &inquiry->scratch);
+    }
+    return &sources->sum;
+}
+
+static bool bin_holds(uint32_t bin, double ns)
+{
+    return ns >= histogram_bin_start(bin) && ns < histogram_bin_start(bin + 1);
+}
+
+/* The row's mean and maximum are exact, and stand in for a bin's middle where they are nearer. */
+static double percentile(const struct histogram *lengths, double share, const struct zone_row *row)
+{
+    double rank = ceil(as_real(lengths->count) * share);
+    uint32_t bin = histogram_bin_at_rank(lengths, rank);
+    double middle = histogram_bin_middle(bin);
+    if (bin_holds(bin, row->call_max_ns) && rank == as_real(lengths->count)) {
+        return row->call_max_ns;
+    }
+    if (bin_holds(bin, row->call_mean_ns) && histogram_bin_count(lengths, bin) == lengths->count &&
+        row->call_max_ns - row->call_mean_ns < (middle - histogram_bin_start(bin)) / 4) {
+        return row->call_mean_ns;
+    }
+    return bin_holds(bin, row->call_max_ns) ? fmin(middle, row->call_max_ns) : middle;
+}
+
+bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *rows)
+{
+    const struct query *query = inquiry->query;
+    struct answer *answer = inquiry->answer;
+    struct length_sources sources;
+    /* On the sampled clock a call is a whole number of ticks long, and mostly none. */
+    if (!(query->parts & (PART_CALL_PERCENTILES | PART_DETAIL)) || query->scope > SCOPE_SMOOTHED ||
+        strcmp(answer->summary.clock, "sampled") == 0) {
+        return true;
+    }
+    if (!length_sources_open(inquiry, &sources)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < inquiry->entries.count; i++) {
+        bool is_detailed = (query->parts & PART_DETAIL) && i == inquiry->selected;
+        if (inquiry->entries.items[i].row == NOWHERE || sources.is_partial[i] ||
+            !(is_detailed || (query->parts & PART_CALL_PERCENTILES))) {
+            continue;
+        }
+        struct zone_row *row = &rows[inquiry->entries.items[i].row];
+        const struct histogram *lengths = length_sources_add_up(inquiry, &sources, i);
+        row->per_call_ns.count = lengths->count;
+        for (size_t k = 0; lengths->count && k < CALL_PERCENTILES; k++) {
+            row->per_call_ns.at[k] = percentile(lengths, CALL_PERCENTILE_ROWS[k].share, row);
+        }
+        if (is_detailed) {
+            answer->call_histogram.items =
+                inquiry_bins(inquiry, lengths, &answer->call_histogram.count);
+        }
+    }
+    return !inquiry->out_of_memory;
+}
