@@ -78,7 +78,8 @@ static uint64_t next_random(struct workload *load)
 
 static void define_all(struct workload *load)
 {
-    struct channel_definition channel = {.id = 1, .flags = CHANNEL_LIVE, .name = "main"};
+    struct channel_definition channel = {
+        .id = 1, .flags = CHANNEL_LIVE, .name = "main", .measured = ALL_MEASURES};
     write_message(load, MESSAGE_CHANNEL, &channel_definition_schema, &channel);
     for (uint32_t id = 1; id <= load->zones; id++) {
         char name[32];
@@ -95,24 +96,31 @@ static void define_all(struct workload *load)
     feed_stream(load);
 }
 
-/* Each node has its own usual time, from 0.1 to 200 us, and strays up to a quarter from it. */
+/* Each node has its own usual time, from 0.1 to 200 us, and strays up to a quarter from it. One in
+ * 20 is off the processor or faults. */
 static void write_frame(struct workload *load, uint64_t number)
 {
     static struct sample samples[MAX_SAMPLES_PER_MESSAGE];
+    static struct further_value further[MAX_SAMPLES_PER_MESSAGE];
     struct frame frame = {.sequence = number + 1,
                           .number = number,
                           .start_ns = number * FRAME_NS,
                           .length_ns = FRAME_NS + next_random(load) % 500000,
-                          .measures.samples.items = samples};
+                          .measures.samples.items = samples,
+                          .measures.further.items = further};
     for (uint32_t id = 1; id <= load->active; id++) {
         size_t at = frame.measures.samples.count++;
         uint64_t usual_ns = UINT64_C(100) << id % 12;
         uint64_t self_ns = usual_ns + next_random(load) % (usual_ns / 4);
         samples[at] = (struct sample){at ? 1 : id, self_ns, 1 + id % 7, self_ns / (1 + id % 7)};
+        if (next_random(load) % 20 == 0) {
+            further[frame.measures.further.count++] =
+                (struct further_value){id, MEASURE_BLOCKED + id % 3, self_ns / 2};
+        }
         if (at + 1 == MAX_SAMPLES_PER_MESSAGE || id == load->active) {
             frame.flags = id == load->active ? 0 : STREAM_MORE;
             write_message(load, MESSAGE_FRAME, &frame_schema, &frame);
-            frame.measures.samples.count = 0;
+            frame.measures.samples.count = frame.measures.further.count = 0;
         }
     }
 }
