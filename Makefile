@@ -76,7 +76,7 @@ TEST_PRODUCTS :=
 deps: deps-packages
 
 include protocol/build.mk
--include $(wildcard client/build.mk client/*/build.mk server/*/build.mk viewer/*/build.mk)
+-include $(wildcard client/build.mk client/addon.mk client/*/build.mk server/*/build.mk viewer/*/build.mk)
 -include $(wildcard docs/build.mk docs/examples/build.mk docs/examples/*/build.mk)
 -include $(wildcard tests/build.mk tests/lint.mk)
 -include $(wildcard tests/*/build.mk)
@@ -178,6 +178,7 @@ define put_everything
 $(put_client)
 $(call put_library,iprof-auto,client/auto)
 $(call put_library,iprof-local,server/local)
+$(foreach name,$(ADDONS),$(call put_library,iprof-$(name),client/$(name))$(newline))
 $(call put_all,program,$(COMMANDS:%=$(BUILD)/bin/%) $(DEMO),$(bindir))
 $(call put_all,data,$(wildcard docs/man/*.1),$(mandir)/man1)
 $(foreach command,$(COMMANDS),$(call put,data,docs/completion/iprof.bash,$(COMPLETIONS)/$(command)))

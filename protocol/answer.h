@@ -234,8 +234,10 @@ struct frame_cell {
 struct frame_row {
     struct frame_info frame;
     LIST(struct frame_cell) cells; /* sorted and cut off as zone rows are */
-    LIST(int64_t) values; /* for each cell, the query's `quantities`; -1 for one that is absent */
+    LIST(int64_t) values;          /* for each cell, the query's `quantities` */
 };
+
+#define ABSENT_VALUE INT64_MIN
 
 struct lane {
     const char *name;

@@ -17,6 +17,8 @@ enum measure_rule {
     BY_MAXIMUM,
     BY_SUM_OFF_CPU, /* a sum that is a part of self time, and no part of another such */
     BY_REST,        /* self time less those parts: it is neither sent nor kept. Only for cpu */
+    BY_RISE,        /* a sum of what a level rose by. Its figure is that less the next row's */
+    BY_FALL,        /* a sum of what that level fell by, which is sent and kept but never shown */
 };
 
 /*
@@ -31,7 +33,11 @@ enum measure_rule {
     ROW(CPU,       "cpu",       IN_NS,     BY_REST,        true,  "cpu_seconds",       "Time on a processor") \
     ROW(BLOCKED,   "blocked",   IN_NS,     BY_SUM_OFF_CPU, true,  "blocked_seconds",   "Time asleep or waiting") \
     ROW(PREEMPTED, "preempted", IN_NS,     BY_SUM_OFF_CPU, true,  "preempted_seconds", "Time ready but without a processor") \
-    ROW(FAULTS,    "faults",    IN_NUMBER, BY_SUM,         true,  "faults",            "Page faults")
+    ROW(FAULTS,    "faults",    IN_NUMBER, BY_SUM,         true,  "faults",            "Page faults") \
+    ROW(ALLOCS,    "allocs",    IN_NUMBER, BY_SUM,         true,  "allocations",       "Allocations") \
+    ROW(ALLOC_BYTES, "alloc_bytes", IN_BYTES, BY_SUM,      true,  "allocated_bytes",   "Bytes allocated") \
+    ROW(LIVE_BYTES, "live_bytes", IN_BYTES, BY_RISE,       true,  "",                  "Bytes allocated less those since freed") \
+    ROW(LIVE_BYTES_FALL, "",    IN_BYTES,  BY_FALL,        true,  "",                  "")
 /* clang-format on */
 
 #define MEASURE_ID(id, ...) MEASURE_##id,
@@ -50,7 +56,7 @@ struct measure_row {
     enum measure_unit unit;
     enum measure_rule rule;
     bool has_hier;
-    const char *metric; /* iprof_zone_METRIC_total; a maximum has none */
+    const char *metric; /* iprof_zone_METRIC_total; a maximum or a level has none */
     const char *meaning;
 };
 
@@ -62,6 +68,9 @@ static const struct measure_row MEASURES[MEASURE_COUNT] = {MEASURE_TABLE(MEASURE
 #define MEASURE_BIT(measure) (UINT64_C(1) << (measure))
 #define ALL_MEASURES (MEASURE_BIT(MEASURE_COUNT) - 1)
 #define SAMPLE_MEASURES (MEASURE_BIT(FIRST_FURTHER_MEASURE) - 1)
+#define ALLOCATION_MEASURES                                                                        \
+    (MEASURE_BIT(MEASURE_ALLOCS) | MEASURE_BIT(MEASURE_ALLOC_BYTES) |                              \
+     MEASURE_BIT(MEASURE_LIVE_BYTES))
 _Static_assert(MEASURE_COUNT < 32, "a set of quantities has two bits for each measure");
 
 /* Whether values of it are read from a stream. A reader skips those of any other number. */
@@ -106,6 +115,7 @@ enum {
     QUANTITY_CALLS = QUANTITY_OF(MEASURE_CALLS),
     BASIC_QUANTITIES, /* those three, which are kept for every zone and frame */
     QUANTITY_LONGEST = QUANTITY_OF(MEASURE_LONGEST),
+    QUANTITY_LIVE_BYTES = QUANTITY_OF(MEASURE_LIVE_BYTES),
     QUANTITY_COUNT = QUANTITY_OF(MEASURE_COUNT),
 };
 
@@ -122,12 +132,19 @@ static inline bool quantity_is_hier(uint32_t quantity)
 /* Only these have a value in each frame, and so a history, a median and heat. */
 static inline bool quantity_is_summed(uint32_t quantity)
 {
-    return MEASURES[quantity_measure(quantity)].rule != BY_MAXIMUM;
+    enum measure_rule rule = MEASURES[quantity_measure(quantity)].rule;
+    return rule != BY_MAXIMUM && rule != BY_FALL;
+}
+
+/* Over a stretch of time it is how a level changed, and so can be below 0. */
+static inline bool quantity_is_level(uint32_t quantity)
+{
+    return MEASURES[quantity_measure(quantity)].rule == BY_RISE;
 }
 
 static inline bool quantity_exists(uint32_t quantity)
 {
-    return quantity < QUANTITY_COUNT &&
+    return quantity < QUANTITY_COUNT && MEASURES[quantity_measure(quantity)].rule != BY_FALL &&
            (!quantity_is_hier(quantity) || MEASURES[quantity_measure(quantity)].has_hier);
 }
 
@@ -149,7 +166,7 @@ static inline bool figures_have(const struct figures *figures, uint32_t quantity
     return (figures->measured | SAMPLE_MEASURES) & MEASURE_BIT(quantity_measure(quantity));
 }
 
-/* Works CPU time out from the other figures, and sets to 0 all that is absent or does not exist. */
+/* Works CPU time and levels out, and sets to 0 all that is absent or does not exist. */
 static inline void figures_complete(struct figures *figures)
 {
     double *cpu = &figures->of[QUANTITY_OF(MEASURE_CPU)];
@@ -159,6 +176,9 @@ static inline void figures_complete(struct figures *figures)
         if (MEASURES[measure].rule == BY_SUM_OFF_CPU) {
             cpu[0] -= figures->of[QUANTITY_OF(measure)];
             cpu[1] -= figures->of[HIER_QUANTITY_OF(measure)];
+        } else if (MEASURES[measure].rule == BY_FALL) {
+            figures->of[QUANTITY_OF(measure - 1)] -= figures->of[QUANTITY_OF(measure)];
+            figures->of[HIER_QUANTITY_OF(measure - 1)] -= figures->of[HIER_QUANTITY_OF(measure)];
         }
     }
     for (uint32_t quantity = BASIC_QUANTITIES; quantity < QUANTITY_COUNT; quantity++) {

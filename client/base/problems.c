@@ -42,6 +42,11 @@ static const struct {
          "too many instrumented functions: the time of the rest went to their callers"},
     [PROBLEM_SAMPLING_PAUSED] =
         {"sampling_paused", "the sampled clock could not keep time, so the exact clock took over"},
+    [PROBLEM_BLOCK_LIMIT] = {"block_limit",
+                             "too many blocks of memory to follow: live bytes are not exact"},
+    [PROBLEM_MALLOC_NOT_WRAPPED] =
+        {"malloc_not_wrapped",
+         "another malloc comes before libiprof-alloc's, so its calls are not counted"},
 };
 
 static _Atomic uint64_t counts[PROBLEM_KINDS]; /* relaxed: they guard no other data */

@@ -28,6 +28,7 @@ enum event_kind {
     EVENT_EXIT,    /* with its tag and frame */
     EVENT_NAME,    /* about the channel's name */
     EVENT_COUNTER, /* about the counter's name; data: a double */
+    EVENT_BLOCK,   /* stamp: an address; payload: enum block_action */
     EVENT_ESCAPE = KIND_MASK - 1,
     EVENT_LEAVE, /* payload: the index of the zone's begin */
 
@@ -39,7 +40,8 @@ enum event_kind {
     EVENT_RELEASE = ESCAPED(6),   /* the thread has ended, or the channel is closed */
     EVENT_TEXT = ESCAPED(7),      /* payload: enum text_use; data: the text */
     EVENT_CPU_READING =
-        ESCAPED(8), /* payload: 1 for the channel's first; data: a struct cpu_reading */
+        ESCAPED(8),          /* payload: 1 for the channel's first; data: a struct cpu_reading */
+    EVENT_TURN = ESCAPED(9), /* payload: how many frames have ended; data: its number (turns.h) */
 };
 
 enum { MAX_EVENT_DATA_BYTES = MAX_NAME_BYTES };
@@ -105,7 +107,7 @@ static inline bool event_is_timed(uint64_t body)
 {
     enum event_kind kind = event_kind_of(body);
     return kind != EVENT_NONE && kind != EVENT_DATA && kind != EVENT_OWNER &&
-           kind != EVENT_CPU_READING;
+           kind != EVENT_CPU_READING && kind != EVENT_BLOCK;
 }
 
 /* How many slots an event with so much data takes. */

@@ -2,6 +2,7 @@
 
 #include "client/base/order.h"
 #include "client/base/problems.h"
+#include "client/fold/allocations.h"
 #include "client/fold/call_counts.h"
 #include "client/fold/cut.h"
 #include "client/fold/functions.h"
@@ -21,6 +22,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
     fold->cuts = atomic_load_explicit(&marks->sealed, memory_order_acquire);
     fold->now = fold->frame_start = fold->span_start = marks->origin_ticks;
     fold->stalls.shortest_gap = UINT64_MAX;
+    fold->blocks.records = MAPPED_BUFFER;
     extras_init(&fold->extras);
     call_log_init(&fold->calls);
     struct open_call root = {.closing = event_body(EVENT_NONE, 1)};
@@ -36,6 +38,7 @@ void fold_release(struct fold *fold)
     paths_release(&fold->paths);
     extras_release(&fold->extras);
     call_log_release(&fold->calls);
+    allocations_release(fold);
     buffer_release(&fold->stack);
     buffer_release(&fold->slices);
 }
@@ -72,6 +75,7 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
     uint64_t payload = event_payload(body);
     double value;
     struct cpu_reading reading;
+    uint64_t turn;
     switch (event_kind_of(body)) {
     case EVENT_BEGIN:
         stack_begin(fold, (uintptr_t)event_name(body), ring_token(fold->tail));
@@ -127,6 +131,11 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         stalls_take_reading(fold, reading, payload);
         owner_declare(fold, STALL_MEASURES);
         break;
+    case EVENT_TURN:
+        memcpy(&turn, fold->data, sizeof turn);
+        allocations_begin_turn(fold, turn, payload);
+        break;
+    case EVENT_BLOCK: /* allocations_fold takes these */
     case EVENT_MARK:
     case EVENT_NONE:
     case EVENT_DATA: /* of an event that was given up */
@@ -180,6 +189,11 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
     uint64_t body = event_read_body(event);
     uint64_t stamp = event_read_stamp(event);
     enum event_kind kind = event_kind_of(body);
+    if (kind == EVENT_BLOCK) {
+        allocations_fold(fold, event,
+                         smaller(ring_slots_from(ring, fold->tail), bounds.head - fold->tail));
+        return true;
+    }
     uint64_t slots = kind == EVENT_NONE ? 1 : read_data(fold, ring);
     if (kind == EVENT_NONE) {
         if (!is_abandoned(fold, ring, bounds)) {
@@ -190,7 +204,8 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
         stamp = stamp < bounds.horizon ? stamp : bounds.horizon;
         uint64_t payload = event_payload(body);
         bool marked_here = kind == EVENT_MARK && fold->cuts < payload % MARK_IS_SAMPLED;
-        if (fold->cuts < bounds.mark_count && (marked_here || stamp > next_cut(fold, bounds))) {
+        bool saw_mark = marked_here || (kind == EVENT_TURN && fold->cuts < payload);
+        if (fold->cuts < bounds.mark_count && (saw_mark || stamp > next_cut(fold, bounds))) {
             if (fold->cuts >= bounds.last_cut) {
                 return false;
             }

@@ -8,6 +8,7 @@
 #define CLIENT_FOLD_MARKS_H
 
 #include "client/base/clock.h"
+#include "client/fold/turns.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -60,6 +61,7 @@ struct marks {
     _Atomic bool capture;
     _Atomic bool timelines_off;
     _Atomic int64_t unsent_bytes; /* what folds have cut and the worker has not yet taken */
+    struct turns turns;
     _Atomic uint64_t slots[MARK_CAPACITY];
 };
 

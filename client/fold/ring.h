@@ -46,6 +46,11 @@ struct ring {
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t cursor; /* relaxed */
     char *writers_events;
     _Atomic uint64_t deadline; /* relaxed. An edge with a later stamp is slow: see cpu_reading.h */
+    struct {
+        struct marks *marks; /* NULL until the first */
+        uint64_t mark_count;
+        uint16_t holder;
+    } turn; /* the latest: see turns.h */
     /*
      * The position at which the ring is full, one slot short of a lap past the fold. The fold
      * releases it as it frees slots, and the writer acquires it to open them.

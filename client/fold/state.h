@@ -2,6 +2,7 @@
 #ifndef CLIENT_FOLD_STATE_H
 #define CLIENT_FOLD_STATE_H
 
+#include "client/fold/block_log.h"
 #include "client/fold/call_log.h"
 #include "client/fold/cpu_reading.h"
 #include "client/fold/event.h"
@@ -77,6 +78,7 @@ struct fold {
     struct call_log calls;
     struct buffer slices;
     struct stalls stalls;
+    struct block_log blocks;
     char data[MAX_EVENT_DATA_BYTES + 1]; /* of the event that is being taken, and then a NUL */
 };
 

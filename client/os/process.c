@@ -57,6 +57,11 @@ bool os_knows_process(void)
     return getpid() == process_id;
 }
 
+bool os_is_unknown_child(void)
+{
+    return process_id != 0 && !os_knows_process();
+}
+
 uint32_t os_process_id(void)
 {
     return (uint32_t)getpid();

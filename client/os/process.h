@@ -12,6 +12,8 @@ void os_process_on_fork(void);
 void os_set_fork_handlers(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 /* False before the load, and in a child that ran no fork handlers: after vfork, _Fork or clone. */
 bool os_knows_process(void);
+/* Whether it is such a child. */
+bool os_is_unknown_child(void);
 
 /* Keeps dlclose from unloading the library that holds `address`. */
 void os_pin_library(const void *address);

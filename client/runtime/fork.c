@@ -90,6 +90,7 @@ void fork_after_in_child(void)
         if (channel) {
             atomic_store_explicit(&channel->inherited, true, memory_order_relaxed);
             channel->entry = &channel->gate;
+            channel->ring.turn.marks = NULL;
             ring_close(&channel->ring);
         }
     }

@@ -28,6 +28,23 @@ static uint64_t put(struct ring *ring, uint64_t stamp, uint64_t body, struct byt
     return data.size ? ring_put_long(ring, stamp, body, data) : ring_put(ring, stamp, body);
 }
 
+/* Only the worker can apply the block logs, so threads that allocate must not outrun it. */
+static void let_worker_catch_up(struct turns *turns)
+{
+    enum { NAP_NS = 500 * 1000, MOST_NAPS = 4000 };
+    _Atomic uint32_t never = 0;
+    for (int naps = 0;
+         atomic_load_explicit(&turns->unsettled_records, memory_order_relaxed) > PATIENT_RECORDS &&
+         !atomic_load_explicit(&turns->worker_is_stuck, memory_order_relaxed);
+         naps++) {
+        if (naps == MOST_NAPS) {
+            atomic_store_explicit(&turns->worker_is_stuck, true, memory_order_relaxed);
+        }
+        os_wake(&runtime.worker_wake);
+        os_wait(&never, 0, NAP_NS);
+    }
+}
+
 /* The ring is full, so its writer folds it unless the worker does. In strict mode it always is. */
 static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t body,
                              struct bytes data)
@@ -38,6 +55,9 @@ static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t b
     uint64_t unmatched = problem_count(PROBLEM_UNMATCHED_END);
     bool strict = channel->strict;
     uint64_t slots = event_slots(data.size);
+    if (ring->turn.marks) {
+        let_worker_catch_up(&ring->turn.marks->turns);
+    }
     bool folds = channel_lock_unless_room(channel, strict ? UINT64_MAX : slots + OWN_COST_EVENTS);
     if (folds) {
         if (ring_capacity(ring) >= MAX_RING_EVENTS &&

@@ -1,5 +1,6 @@
 #include "client/send/collect.h"
 
+#include "client/base/order.h"
 #include "client/fold/functions.h"
 #include "client/os/lock.h"
 #include "client/os/time.h"
@@ -93,6 +94,10 @@ static bool collect_channel(struct session *session, struct intake *intake, stru
                         flags & COLLECT_IMPATIENT ? 0 : ticks_in(session, HANDLER_PATIENCE_MS));
     bool taken = intake_take(intake, &channel->fold, flags & COLLECT_OPEN_ZONES);
     uint64_t tail = channel->fold.tail;
+    if (tail < head && !event_read_body(ring_slot(&channel->ring, tail))) {
+        /* That slot may be for a block which a later turn has freed. */
+        session->live.last_turn = smaller(session->live.last_turn, channel->fold.blocks.turn);
+    }
     bool is_realtime = channel->fold.owner.flags & CHANNEL_REALTIME;
     os_unlock(&channel->lock);
 
@@ -135,13 +140,20 @@ bool session_collect(struct session *session, unsigned flags)
     uint64_t count = marks_pass(marks, clock_exact());
     uint64_t through = count - sealed > FRAMES_IN_A_BATCH ? sealed + FRAMES_IN_A_BATCH : count;
     session->load.marks += through - sealed;
+    session->live.last_turn = atomic_load(&marks->turns.latest);
     if (!collect_channels(session, through, flags)) {
         return false;
     }
+    live_bytes_declare(&session->live, &session->catalog);
     for (uint64_t index = sealed; index < through; index++) {
+        live_bytes_settle(&session->live, &session->intakes, &marks->turns, index);
         frames_make(session, index);
     }
     frames_make_own(session, through);
+    /* Where no fold has stopped at a mark, the running frame's blocks need not pile up. */
+    if (atomic_load(&marks->count) == through) {
+        live_bytes_settle(&session->live, &session->intakes, &marks->turns, through);
+    }
     atomic_store_explicit(&marks->sealed, through, memory_order_release);
     if (through > sealed) {
         hitches_publish(&session->hitches, marks, session->calibration.ns_per_tick);

@@ -269,6 +269,7 @@ static bool make_programs(struct session *session, struct frame frame, struct ma
             message_count = add_messages(session, &intakes[i], slice, &frame, message_count);
         }
     }
+    live_bytes_send(&session->live, &session->catalog, &session->parts);
     if (has_counters) {
         list_counters(session, &frame.measures);
     }

@@ -1,5 +1,6 @@
 #include "client/send/intake.h"
 
+#include "client/fold/allocations.h"
 #include "client/fold/call_counts.h"
 #include "client/fold/functions.h"
 #include "client/os/memory.h"
@@ -11,7 +12,8 @@ void intake_init(struct intake *intake)
                               .nodes = MAPPED_BUFFER,
                               .open_calls = MAPPED_BUFFER,
                               .call_lengths = MAPPED_BUFFER,
-                              .captured_calls = MAPPED_BUFFER};
+                              .captured_calls = MAPPED_BUFFER,
+                              .blocks.records = MAPPED_BUFFER};
 }
 
 void intake_release(struct intake *intake)
@@ -22,6 +24,7 @@ void intake_release(struct intake *intake)
     buffer_release(&intake->open_calls);
     buffer_release(&intake->call_lengths);
     buffer_release(&intake->captured_calls);
+    buffer_release(&intake->blocks.records);
 }
 
 static bool move_bytes(struct buffer *to, struct buffer *from)
@@ -51,6 +54,23 @@ static void take_open_calls(struct intake *intake, const struct fold *fold)
     }
 }
 
+static bool take_blocks(struct block_intake *blocks, struct fold *fold)
+{
+    if (blocks->next == COUNT(struct block, blocks->records)) {
+        array_clear(&blocks->records);
+        blocks->next = 0;
+    } else if (blocks->next >= COUNT(struct block, blocks->records) / 2) {
+        buffer_drop_front(&blocks->records, blocks->next * sizeof(struct block));
+        blocks->next = 0;
+    }
+    allocations_flush(fold);
+    if (!move_bytes(&blocks->records, &fold->blocks.records)) {
+        return false;
+    }
+    fold->blocks.counted_records = 0;
+    return true;
+}
+
 bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls)
 {
     if (intake->next_slice >= intake->slices.size / 2) {
@@ -63,7 +83,8 @@ bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls)
     }
     return move_bytes(&intake->changes, &fold->paths.changes) &&
            move_bytes(&intake->slices, &fold->slices) &&
-           call_counts_hand_over(fold, &intake->call_lengths, &intake->captured_calls);
+           call_counts_hand_over(fold, &intake->call_lengths, &intake->captured_calls) &&
+           take_blocks(&intake->blocks, fold);
 }
 
 bool intake_add_node(struct intake *intake, struct catalog *catalog,

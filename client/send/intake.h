@@ -5,6 +5,13 @@
 #include "client/fold/channel.h"
 #include "client/send/catalog.h"
 
+struct block_intake {
+    struct buffer records;
+    size_t next;
+    uint64_t turn, mark_count; /* of the next record */
+    struct block moving;       /* what the latest realloc took */
+};
+
 struct intake {
     struct buffer changes;
     struct buffer slices;
@@ -12,6 +19,7 @@ struct intake {
     struct buffer nodes; /* for each path from 1 on, its node's id */
     struct buffer open_calls;
     struct buffer call_lengths, captured_calls; /* fold/call_log.h */
+    struct block_intake blocks;
     uint64_t seen_tail;
 };
 

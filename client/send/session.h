@@ -11,6 +11,7 @@
 #include "client/send/call_lengths.h"
 #include "client/send/hitches.h"
 #include "client/send/intake.h"
+#include "client/send/live_bytes.h"
 #include "client/send/parts.h"
 #include "client/send/slow_calls.h"
 #include "protocol/bounds.h"
@@ -43,6 +44,7 @@ struct session {
     struct backlog backlog;
     struct hitches hitches;
     struct buffer intakes; /* one for each channel */
+    struct live_bytes live;
 
     uint64_t sequence;
     struct series_total frames;

@@ -45,7 +45,7 @@ _iprof() {
     word=${word#=}
 
     local options='--help --version'
-    local viewer='--connect --record --process --channel --sort --columns --min-self --min-hier
+    local viewer='--connect --record --allocs --process --channel --sort --columns --min-self --min-hier
         --smoothing --frame --callgraph --diff'
     case $program in
     iprof-server) options+=' --listen --memory --record --record-max --metrics' ;;

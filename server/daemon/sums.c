@@ -234,7 +234,8 @@ struct observer sums_observer(struct sums *sums)
 bool sums_have_metric(uint32_t quantity)
 {
     return quantity == QUANTITY_HIER ||
-           (!quantity_is_hier(quantity) && quantity_is_summed(quantity));
+           (!quantity_is_hier(quantity) && quantity_is_summed(quantity) &&
+            *MEASURES[quantity_measure(quantity)].metric);
 }
 
 double sums_publish(struct named_sum *zone, uint32_t quantity)

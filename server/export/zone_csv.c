@@ -63,7 +63,7 @@ static struct figures figures_of_cell(const struct query *query, const struct fr
     for (size_t i = 0; row->values.count == row->cells.count * width && i < width; i++) {
         uint64_t quantity = query->quantities.items[i];
         int64_t value = row->values.items[index * width + i];
-        if (quantity < QUANTITY_COUNT && value >= 0) {
+        if (quantity < QUANTITY_COUNT && value != ABSENT_VALUE) {
             figures.of[quantity] = (double)value;
             figures.measured |= MEASURE_BIT(quantity_measure((uint32_t)quantity));
         }

@@ -17,7 +17,7 @@ from pathlib import Path
 ORDER = """
 protocol
 client/os
-client/os/auto
+client/os/auto client/os/addon
 client/base
 client/symbols
 client/fold
@@ -25,7 +25,7 @@ client/send
 client/host
 client/runtime
 client/record
-client/gl client/auto
+client/gl client/auto client/alloc
 server/model/store
 server/model/ingest server/model/query server/model/persist
 server/model

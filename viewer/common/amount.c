@@ -17,12 +17,15 @@ enum { MAX_NUMBER_BYTES = 40 };
 static const struct unit {
     const char *word;
     enum amount_unit unit;
-    int exponent;
+    int exponent; /* of 10, or for bytes of 1,024 */
 } units[] = {
     {"", UNIT_NONE, 0},        {"ns", UNIT_TIME, 0},      {"us", UNIT_TIME, 3},
     {"\u00b5s", UNIT_TIME, 3}, {"\u03bcs", UNIT_TIME, 3}, {"ms", UNIT_TIME, 6},
     {"s", UNIT_TIME, 9},       {"%", UNIT_PERCENT, 0},    {"fps", UNIT_RATE, 0},
-    {"hz", UNIT_RATE, 0},
+    {"hz", UNIT_RATE, 0},      {"b", UNIT_BYTES, 0},      {"bytes", UNIT_BYTES, 0},
+    {"k", UNIT_BYTES, 1},      {"kb", UNIT_BYTES, 1},     {"kib", UNIT_BYTES, 1},
+    {"m", UNIT_BYTES, 2},      {"mb", UNIT_BYTES, 2},     {"mib", UNIT_BYTES, 2},
+    {"g", UNIT_BYTES, 3},      {"gb", UNIT_BYTES, 3},     {"gib", UNIT_BYTES, 3},
 };
 
 static bool is_filler(char byte)
@@ -95,13 +98,18 @@ bool amount_parse(const char *text, struct amount *amount, struct failure *failu
     rest += strspn(rest, TEXT_BLANKS);
     const struct unit *unit = unit_named(rest);
     if (!unit) {
-        return FAIL(failure, "'%.80s' is not a unit: a time is in ns, us, ms or s", rest);
+        return FAIL(
+            failure,
+            "'%.80s' is not a unit: a time is in ns, us, ms or s, and a size in B, K, M or G",
+            rest);
     }
 
     /* Scaling in decimal keeps 1.1 ms at exactly 1100000 ns, which multiplying does not. */
     char scaled[MAX_NUMBER_BYTES + 32];
-    snprintf(scaled, sizeof scaled, "%.*se%ld", (int)length, number, exponent + unit->exponent);
-    amount->value = strtod(scaled, NULL);
+    bool is_binary = unit->unit == UNIT_BYTES;
+    snprintf(scaled, sizeof scaled, "%.*se%ld", (int)length, number,
+             exponent + (is_binary ? 0 : unit->exponent));
+    amount->value = ldexp(strtod(scaled, NULL), is_binary ? 10 * unit->exponent : 0);
     amount->unit = unit->unit;
     return isfinite(amount->value) || FAIL(failure, "'%.80s' is too large", text);
 }

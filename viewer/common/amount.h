@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum amount_unit { UNIT_NONE, UNIT_TIME, UNIT_PERCENT, UNIT_RATE };
+enum amount_unit { UNIT_NONE, UNIT_TIME, UNIT_PERCENT, UNIT_RATE, UNIT_BYTES };
 
 struct amount {
     double value; /* never negative; for UNIT_TIME in ns, for UNIT_RATE per second */
@@ -15,7 +15,7 @@ struct amount {
     int sign; /* 1 or -1 where one was typed, else 0 */
 };
 
-/* Reads "2.5 ms", "+10%", "60fps" or "1e6", in any letter case. */
+/* Reads "2.5 ms", "+10%", "60fps", "64 KiB" or "1e6", in any letter case. */
 bool amount_parse(const char *text, struct amount *amount, struct failure *failure);
 
 bool amount_parse_whole(const char *text, uint64_t *whole);

@@ -38,10 +38,14 @@ bool quantity_parse(const char *text, size_t size, bool with_callees, uint32_t *
 struct measure_names measure_names(void)
 {
     struct measure_names names = {"self, hier"};
-    for (size_t measure = MEASURE_CALLS; measure < MEASURE_COUNT; measure++) {
+    uint32_t last = MEASURE_COUNT - 1 - !quantity_exists(QUANTITY_OF(MEASURE_COUNT - 1));
+    for (uint32_t measure = MEASURE_CALLS; measure <= last; measure++) {
+        if (!quantity_exists(QUANTITY_OF(measure))) {
+            continue;
+        }
         size_t length = strlen(names.text);
         snprintf(names.text + length, sizeof names.text - length, "%s%s",
-                 measure + 1 < MEASURE_COUNT ? ", " : " or ", MEASURES[measure].name);
+                 measure < last ? ", " : " or ", MEASURES[measure].name);
     }
     return names;
 }

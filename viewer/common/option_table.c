@@ -9,6 +9,7 @@ enum { BOTH = VIEWER_TOP | VIEWER_REPORT, HELP_COLUMN = 28 };
 const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_CONNECT] = {"connect", 0, "ADDR", BOTH, "the collector, in place of IPROF_ADDR"},
     [OPTION_RECORD] = {"record", 0, "FILE", BOTH, "with a command: also keep its recording"},
+    [OPTION_ALLOCS] = {"allocs", 0, NULL, BOTH, "with a command: count its allocations"},
     [OPTION_PROCESS] = {"process", 0, "NAME|PID|all", BOTH, "only these processes, merged"},
     [OPTION_CHANNEL] = {"channel", 0, "NAME", BOTH, "only the threads or channels of this name"},
     [OPTION_SORT] = {"sort", 0, "MEASURE", BOTH, "the order of the zones (default: self)"},
@@ -47,8 +48,11 @@ static void write_measures(FILE *out)
     fputs("\nMeasures, of the zone itself and with its callees:\n", out);
     for (uint32_t measure = 0; measure < MEASURE_COUNT; measure++) {
         const struct measure_row *row = &MEASURES[measure];
-        fprintf(out, "  %-11s %-17s%s\n", row->name,
-                row->has_hier ? quantity_name(HIER_QUANTITY_OF(measure)).text : "", row->meaning);
+        if (quantity_exists(QUANTITY_OF(measure))) {
+            fprintf(out, "  %-11s %-17s%s\n", row->name,
+                    row->has_hier ? quantity_name(HIER_QUANTITY_OF(measure)).text : "",
+                    row->meaning);
+        }
     }
 }
 

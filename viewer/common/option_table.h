@@ -9,6 +9,7 @@
 enum option_id {
     OPTION_CONNECT,
     OPTION_RECORD,
+    OPTION_ALLOCS,
     OPTION_PROCESS,
     OPTION_CHANNEL,
     OPTION_SORT,

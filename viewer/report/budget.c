@@ -94,6 +94,10 @@ static bool read_limit(const char *text, struct budget *budget, struct failure *
                FAIL(failure, "a percentage is a change from the base, and needs a sign: +10%%");
     }
     budget->kind = amount.sign != 0 ? LIMIT_OFFSET : LIMIT_ABSOLUTE;
+    if (MEASURES[quantity_measure(budget->quantity)].unit == IN_BYTES) {
+        return amount.unit == UNIT_NONE || amount.unit == UNIT_BYTES ||
+               FAIL(failure, "the limit is a size, in B, K, M or G");
+    }
     if (!quantity_is_time(budget->quantity)) {
         return amount.unit == UNIT_NONE ||
                FAIL(failure, "%s are a count, which has no unit", statistic_name(budget).text);

@@ -91,12 +91,28 @@ static const char *missing_for(const struct budget *budget, const struct answer 
                            is_of_frames(budget) && budget->quantity != QUANTITY_CALLS);
 }
 
+/* Pools may be counted all the same, and would pass for the whole. */
+static bool sees_allocator(const struct budget *budget, const struct summary *summary,
+                           struct failure *why)
+{
+    bool is_of_allocations = MEASURE_BIT(quantity_measure(budget->quantity)) & ALLOCATION_MEASURES;
+    for (size_t i = 0; is_of_allocations && i < summary->problems.count; i++) {
+        if (strcmp(summary->problems.items[i].kind, "malloc_not_wrapped") == 0) {
+            return FAIL(why, "%s", summary->problems.items[i].explanation);
+        }
+    }
+    return true;
+}
+
 static bool measure(const struct budget *budget, const struct answer *answer, double *value,
                     struct failure *why)
 {
     bool is_frame = strcasecmp(budget->zone, "(frame)") == 0;
     struct zone_row row = frame_as_zone(answer);
     if (!is_frame && !find_zone(answer, budget->zone, &row, why)) {
+        return false;
+    }
+    if (!sees_allocator(budget, &answer->summary, why)) {
         return false;
     }
     if (!figures_have(&row.figures, budget->quantity)) {

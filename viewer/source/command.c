@@ -44,34 +44,34 @@ static sigset_t awaited_signals(void)
     return signals;
 }
 
-static bool is_ours_to_set(const char *variable)
+static bool is_replaced(const char *variable, char *const *ours, size_t count)
 {
-    const char *const names[] = {"IPROF_ADDR=", "IPROF_TOKEN=", "IPROF_FILE="};
-    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
-        if (strncmp(variable, names[i], strlen(names[i])) == 0) {
-            return true;
-        }
+    bool replaced = strncmp(variable, "IPROF_FILE=", strlen("IPROF_FILE=")) == 0;
+    for (size_t i = 0; i < count; i++) {
+        replaced |= strncmp(variable, ours[i], strcspn(ours[i], "=") + 1) == 0;
     }
-    return false;
+    return replaced;
 }
 
 /* The caller frees the list alone. */
-static char **environment_with(char *address_variable, char *token_variable)
+static char **environment_with(char *address_variable, char *token_variable,
+                               const struct preload *preload)
 {
     size_t count = 0;
     while (environ[count]) {
         count++;
     }
-    char **variables = calloc(count + 3, sizeof *variables);
+    size_t ours = 2 + preload->count;
+    char **variables = calloc(ours + count + 1, sizeof *variables);
     if (!variables) {
         return NULL;
     }
-    char **next = variables;
-    *next++ = address_variable;
-    *next++ = token_variable;
-    for (size_t i = 0; i < count; i++) {
-        if (!is_ours_to_set(environ[i])) {
-            *next++ = environ[i];
+    variables[0] = address_variable;
+    variables[1] = token_variable;
+    memcpy(variables + 2, preload->variables, preload->count * sizeof *variables);
+    for (size_t i = 0, next = ours; i < count; i++) {
+        if (!is_replaced(environ[i], variables, ours)) {
+            variables[next++] = environ[i];
         }
     }
     return variables;
@@ -157,7 +157,8 @@ static size_t find_stranger(const struct command *command, pid_t pid)
 }
 
 bool command_start(struct command *command, char *const *words, const struct address *collector,
-                   const char *token, bool capture_output, struct failure *failure)
+                   const char *token, const struct preload *preload, bool capture_output,
+                   struct failure *failure)
 {
     *command = (struct command){
         .name = words[0], .output_fd = -1, .terminal_fd = -1, .leave_at_ms = INT64_MAX};
@@ -181,7 +182,7 @@ bool command_start(struct command *command, char *const *words, const struct add
     snprintf(address_variable, sizeof address_variable, "IPROF_ADDR=%s",
              address_format(collector).text);
     snprintf(token_variable, sizeof token_variable, "IPROF_TOKEN=%s", token);
-    char **variables = environment_with(address_variable, token_variable);
+    char **variables = environment_with(address_variable, token_variable, preload);
     int error = variables ? spawn(command, words, variables) : ENOMEM;
     free(variables);
     if (error) {

@@ -6,6 +6,7 @@
 #define VIEWER_SOURCE_COMMAND_H
 
 #include "protocol/address.h"
+#include "viewer/source/preload.h"
 
 #include <signal.h>
 #include <sys/types.h>
@@ -40,7 +41,8 @@ struct command {
  * terminal, and until it ends, signals that would end this process go to it instead.
  */
 bool command_start(struct command *command, char *const *words, const struct address *collector,
-                   const char *token, bool capture_output, struct failure *failure);
+                   const char *token, const struct preload *preload, bool capture_output,
+                   struct failure *failure);
 
 /* Reaps what has ended. With `wait` it blocks until the phase changes, unless it is a last one. */
 enum command_phase command_advance(struct command *command, bool wait);

@@ -72,8 +72,11 @@ bool launch_start(struct launch *launch, const struct source_options *options,
         return false;
     }
     collector_raise_descriptor_limit(false);
-    bool started = command_start(&launch->command, options->command, &launch->address,
-                                 launch->token, options->capture_output, failure);
+    struct preload preload;
+    bool started = preload_prepare(&preload, options->addons, failure) &&
+                   command_start(&launch->command, options->command, &launch->address,
+                                 launch->token, &preload, options->capture_output, failure);
+    preload_release(&preload);
     collector_raise_descriptor_limit(true);
     if (!started) {
         close_collector(launch, NULL);

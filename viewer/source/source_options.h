@@ -3,6 +3,7 @@
 #define VIEWER_SOURCE_SOURCE_OPTIONS_H
 
 #include "protocol/address.h"
+#include "viewer/source/preload.h"
 
 #include <stddef.h>
 
@@ -13,6 +14,7 @@ struct source_options {
     size_t file_count;
     char *const *command;    /* ends with NULL */
     const char *record_path; /* with a command: also keep its recording here */
+    unsigned addons;         /* with a command: preload these, as in preload.h */
     bool capture_output;     /* the command writes to source_output_fd, not to our terminal */
     void (*tell)(const char *line); /* hears each source_notice while source_command_ended waits */
     /* Called now and then while recordings load. Returning false gives up. */

@@ -116,6 +116,12 @@ typedef struct iprof_timer {
 #ifndef IPROF_EDGE_
 #define IPROF_EDGE_
 #endif
+/* Without this, gcc warns where the first argument points to memory that is not initialised. */
+#if __GNUC__ >= 11 && !defined(__clang__)
+#define IPROF_UNREAD_ __attribute__((access(none, 1)))
+#else
+#define IPROF_UNREAD_
+#endif
 /* Never emitted, and not static, as a C99 inline function may not call a static one. */
 #define IPROF_INLINE_                                                                              \
     extern inline __attribute__((gnu_inline, always_inline, no_instrument_function))
@@ -175,6 +181,13 @@ IPROF_API void iprof_thread_name(const char *name);
 IPROF_API void iprof_message(const char *text);
 IPROF_API void iprof_counter(const char *name, double value);
 IPROF_API void iprof_zone_text(const char *text);
+
+/*
+ * For a pool or an arena of the program's: counts a block for the innermost zone, whose live bytes
+ * hold it until any thread frees it. The address is only a key, and NULL is ignored.
+ */
+IPROF_API void iprof_alloc(const void *block, size_t size) IPROF_UNREAD_;
+IPROF_API void iprof_free(const void *block) IPROF_UNREAD_;
 
 /* The texts are copied, and the handle lasts as long as the process. */
 IPROF_API iprof_zone *iprof_zone_register(const char *name, const char *file, int line,
@@ -308,6 +321,8 @@ IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
 #define iprof_message(text) IPROF_UNUSED_(text)
 #define iprof_counter(name, value) (IPROF_UNUSED_(name), IPROF_UNUSED_(value))
 #define iprof_zone_text(text) IPROF_UNUSED_(text)
+#define iprof_alloc(block, size) (IPROF_UNUSED_(block), IPROF_UNUSED_(size))
+#define iprof_free(block) IPROF_UNUSED_(block)
 #define iprof_zone_register(name, file, line, color, flags)                                        \
     (IPROF_UNUSED_(name), IPROF_UNUSED_(file), IPROF_UNUSED_(line), IPROF_UNUSED_(color),          \
      IPROF_UNUSED_(flags), iprof_no_zone_())

@@ -5,12 +5,23 @@
 
 #include <math.h>
 
+static void set_sums(const struct choice *choice, uint32_t node, const double sums[NODE_SUMS])
+{
+    struct sparse_in_scope *sparse = choice_sparse_node(choice, node);
+    memcpy(choice->nodes[node].sums, sums, sizeof choice->nodes->sums);
+    if (sparse) {
+        memcpy(sparse->self, sums + NODE_FIRST_SPARSE, sizeof sparse->self);
+    }
+}
+
 static void take_totals(const struct choice *choice, const struct node_totals *totals)
 {
     for (uint32_t i = 0; i < choice->session->nodes.count; i++) {
+        double sums[NODE_SUMS];
         for (size_t k = 0; k < NODE_SUMS; k++) {
-            choice->nodes[i].sums[k] = as_real(totals[i].sums[k]);
+            sums[k] = as_real(totals[i].sums[k]);
         }
+        set_sums(choice, i, sums);
     }
 }
 
@@ -27,9 +38,11 @@ static void take_run(struct summary *summary, const struct choice *choice)
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         struct node_totals totals = session_node_totals(session, i);
         const struct node_baseline *old = baseline_of_node(choice, i);
+        double sums[NODE_SUMS];
         for (size_t k = 0; k < NODE_SUMS; k++) {
-            choice->nodes[i].sums[k] = as_real(excess(totals.sums[k], old->sums[k]));
+            sums[k] = as_real(excess(totals.sums[k], old->sums[k]));
         }
+        set_sums(choice, i, sums);
     }
     for (size_t i = 0; i < choice->series.count; i++) {
         const struct series *series = choice->series.items[i];
@@ -42,12 +55,13 @@ static void take_run(struct summary *summary, const struct choice *choice)
 static inline void take_average(const struct choice *choice, uint32_t position,
                                 const struct decay *decay, struct fading fading, size_t speed)
 {
-    double *sums = choice->nodes[position].sums;
+    double sums[NODE_SUMS];
     session_node_averages(choice->session, position, decay, speed, sums);
     for (size_t k = 0; k < NODE_SUMS; k++) {
         sums[k] *= fading.gain;
     }
     if (!choice->baseline) {
+        set_sums(choice, position, sums);
         return;
     }
     const struct node_baseline *old = baseline_of_node(choice, position);
@@ -57,6 +71,7 @@ static inline void take_average(const struct choice *choice, uint32_t position,
         /* What has not run since the reset is 0, and not what rounding leaves of it. */
         sums[k] = sums[k] > 0 && totals.sums[k] != old->sums[k] ? sums[k] : 0;
     }
+    set_sums(choice, position, sums);
 }
 
 static bool take_smoothed(struct inquiry *inquiry, const struct choice *choice, size_t speed)
@@ -156,18 +171,23 @@ static void sum_by_zone(struct inquiry *inquiry, const struct choice *choice)
         struct node_in_scope *figures = &choice->nodes[i];
         figures->hier_ns += figures->sums[NODE_SELF];
         double activity = figures->hier_ns + figures->sums[NODE_CALLS];
-        for (size_t k = 0; k < SPARSE_MEASURES; k++) {
-            figures->sparse_hier[k] += figures->sums[NODE_FIRST_SPARSE + k];
-            activity += figures->sparse_hier[k];
+        struct sparse_in_scope *sparse = choice_sparse_node(choice, i);
+        for (size_t k = 0; sparse && k < SPARSE_MEASURES; k++) {
+            sparse->hier[k] += sparse->self[k];
+            activity += sparse->hier[k];
         }
         if (!choice->channels[channel_zone->channel] || activity == 0) {
             *figures = (struct node_in_scope){0};
+            if (sparse) {
+                *sparse = (struct sparse_in_scope){0};
+            }
             continue;
         }
         if (node->parent != NOWHERE) {
             choice->nodes[node->parent].hier_ns += figures->hier_ns;
-            for (size_t k = 0; k < SPARSE_MEASURES; k++) {
-                choice->nodes[node->parent].sparse_hier[k] += figures->sparse_hier[k];
+            struct sparse_in_scope *caller = choice_sparse_node(choice, node->parent);
+            for (size_t k = 0; sparse && caller && k < SPARSE_MEASURES; k++) {
+                caller->hier[k] += sparse->hier[k];
             }
         }
         struct entry *entry = &inquiry->entries.items[choice->entry_of_zone[channel_zone->zone]];
@@ -197,7 +217,9 @@ bool inquiry_figures(struct inquiry *inquiry)
         struct choice *choice = &inquiry->choices.items[i];
         choice->nodes =
             inquiry_scratch(inquiry, choice->session->nodes.count, sizeof *choice->nodes);
-        if (!choice->nodes || !list_known_measures(inquiry, choice) ||
+        choice->sparse_nodes = inquiry_scratch(inquiry, choice->session->sparse_nodes.count,
+                                               sizeof *choice->sparse_nodes);
+        if (!choice->nodes || !choice->sparse_nodes || !list_known_measures(inquiry, choice) ||
             !take_nodes(inquiry, choice)) {
             return false;
         }

@@ -21,11 +21,13 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
     for (size_t i = 0; i < sums->ran.count; i++) {
         uint32_t entry = sums->ran.items[i];
         const uint64_t *sum = sums->rows[entry];
-        const double figures[] = {as_real(sum[0]), as_real(sum[1]), as_real(sum[2])};
+        const double figures[QUANTITY_COUNT] = {
+            as_real(sum[0]), as_real(sum[1]), as_real(sum[2]),
+            [QUANTITY_LIVE_BYTES] = (double)frame_sums_value(sum, QUANTITY_LIVE_BYTES)};
         const char *name = inquiry->entries.items[entry].name;
         if (inquiry_shows(inquiry, name, figures)) {
-            page->ranks[count++] =
-                ranking_item(as_real(sum[inquiry_frame_quantity(inquiry)]), name, entry);
+            page->ranks[count++] = ranking_item(
+                (double)frame_sums_value(sum, inquiry_frame_quantity(inquiry)), name, entry);
         }
     }
     ranking_sort(page->ranks, page->ranks + count, count);
@@ -43,8 +45,9 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
             uint32_t quantity = (uint32_t)inquiry->query->quantities.items[k];
             bool lacks =
                 sums->lacking[page->ranks[i].item] & MEASURE_BIT(quantity_measure(quantity));
-            values[i * width + k] =
-                lacks || !quantity_is_summed(quantity) ? -1 : (int64_t)sum[quantity];
+            values[i * width + k] = lacks || !quantity_is_summed(quantity)
+                                        ? ABSENT_VALUE
+                                        : frame_sums_value(sum, quantity);
         }
     }
     page->frames.items[page->frames.count++] =
@@ -75,9 +78,12 @@ static bool add_session(struct page *page, size_t position, uint64_t number)
     struct inquiry *inquiry = page->inquiry;
     const struct choice *choice = &inquiry->choices.items[position];
     uint32_t parts = inquiry->query->parts;
-    struct frame_sums sums;
+    struct frame_sums sums = {0};
     if ((parts & PART_FRAMES) && !frame_sums_open(inquiry, choice, inquiry->entries.count, &sums)) {
         return false;
+    }
+    for (size_t i = 0; i < inquiry->query->quantities.count; i++) {
+        sums.with_idle_levels |= quantity_is_level((uint32_t)inquiry->query->quantities.items[i]);
     }
     for (raise_to(&number, inquiry->first); number <= inquiry->last;) {
         if (!(parts & PART_FRAMES) && number) {

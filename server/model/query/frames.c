@@ -124,8 +124,15 @@ static void add_further(struct frame_sums *sums, const struct kept_frame *frame)
         const struct sparse_cell *cell = &frame->sparse_cells[i];
         uint32_t row = sums->row_of_channel_zone[cell->channel_zone];
         uint64_t *sum = row == NOWHERE ? NULL : sums->rows[row];
-        if (sum && (sum[0] | sum[1] | sum[2]) &&
-            !(sums->lacking[row] & MEASURE_BIT(cell->measure))) {
+        uint32_t shown_as = cell->measure - (MEASURES[cell->measure].rule == BY_FALL);
+        bool counts = sum && (sum[0] | sum[1] | sum[2]);
+        if (sum && !counts && sums->with_idle_levels && quantity_is_level(QUANTITY_OF(shown_as))) {
+            if (memcmp(sum, (uint64_t[QUANTITY_COUNT]){0}, sizeof *sums->rows) == 0) {
+                sums->ran.items[sums->ran.count++] = row;
+            }
+            counts = true;
+        }
+        if (counts && !(sums->lacking[row] & MEASURE_BIT(shown_as))) {
             add_capped(&sum[QUANTITY_OF(cell->measure)], cell->self);
             add_capped(&sum[HIER_QUANTITY_OF(cell->measure)],
                        MEASURES[cell->measure].has_hier ? cell->hier : 0);

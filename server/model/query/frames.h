@@ -34,10 +34,18 @@ struct frame_sums {
      * can be set before the first frame is taken.
      */
     bool with_further;
+    bool with_idle_levels; /* then also a zone that did not run, but whose level changed */
     uint64_t (*rows)[QUANTITY_COUNT];
     uint32_t *lacking;  /* with_further: by row, the measures that are absent in this frame */
     LIST(uint32_t) ran; /* the rows that are not all zero */
 };
+
+/* A row has a level's rise and its fall apart. */
+static inline int64_t frame_sums_value(const uint64_t *row, uint32_t quantity)
+{
+    return (int64_t)row[quantity] -
+           (quantity_is_level(quantity) ? (int64_t)row[quantity + QUANTITY_OF(1)] : 0);
+}
 
 bool frame_sums_open(struct inquiry *inquiry, const struct choice *choice, size_t row_count,
                      struct frame_sums *sums);

@@ -77,13 +77,14 @@ void choice_add_node(const struct choice *choice, uint32_t node, bool with_hier,
     quantities[QUANTITY_HIER] += with_hier ? in_scope->hier_ns : 0;
     quantities[QUANTITY_CALLS] += in_scope->sums[NODE_CALLS];
     raise_real_to(&quantities[QUANTITY_LONGEST], totals.longest_ns);
-    for (size_t i = 0; i < SPARSE_MEASURES; i++) {
+    const struct sparse_in_scope *sparse = choice_sparse_node(choice, node);
+    for (size_t i = 0; sparse && i < SPARSE_MEASURES; i++) {
         double *forms = &quantities[QUANTITY_OF(FIRST_SPARSE_MEASURE + i)];
         if (MEASURES[FIRST_SPARSE_MEASURE + i].rule == BY_MAXIMUM) {
             raise_real_to(forms, totals.sums[NODE_FIRST_SPARSE + i]);
         } else {
-            forms[0] += in_scope->sums[NODE_FIRST_SPARSE + i];
-            forms[1] += with_hier ? in_scope->sparse_hier[i] : 0;
+            forms[0] += sparse->self[i];
+            forms[1] += with_hier ? sparse->hier[i] : 0;
         }
     }
 }

@@ -9,9 +9,13 @@
 
 /* A node's figures in the query's scope. */
 struct node_in_scope {
-    double sums[NODE_SUMS];
+    double sums[NODE_FIRST_SPARSE];
     double hier_ns;
-    double sparse_hier[SPARSE_MEASURES];
+};
+
+/* The rest of them, for a node that has a sparse node. */
+struct sparse_in_scope {
+    double self[SPARSE_MEASURES], hier[SPARSE_MEASURES];
 };
 
 /* A stream can claim more of them than there were calls. */
@@ -33,8 +37,16 @@ struct choice {
     uint64_t *known; /* by channel, the set of measures */
     uint32_t *entry_of_zone;
     struct node_in_scope *nodes;
+    struct sparse_in_scope *sparse_nodes;
     const struct node_totals *range_totals; /* of the frames in scope; NULL for those of the run */
 };
+
+/* NULL where the node has none. If it has one, so have its callers. */
+static inline struct sparse_in_scope *choice_sparse_node(const struct choice *choice, uint32_t node)
+{
+    uint32_t place = choice->session->nodes.items[node].sparse;
+    return place ? &choice->sparse_nodes[place - 1] : NULL;
+}
 
 /* A zone of any of the chosen sessions. */
 struct entry {
@@ -115,7 +127,10 @@ static inline bool inquiry_shows(const struct inquiry *inquiry, const char *name
                                  const double *figures)
 {
     const struct query *query = inquiry->query;
-    return quantities_ran(figures) && figures[QUANTITY_SELF] >= query->min_self_ns &&
+    /* Another zone can free what it allocated. */
+    bool has_figures = quantities_ran(figures) || figures[QUANTITY_LIVE_BYTES] <= -1 ||
+                       figures[QUANTITY_LIVE_BYTES] >= 1;
+    return has_figures && figures[QUANTITY_SELF] >= query->min_self_ns &&
            figures[QUANTITY_HIER] >= query->min_hier_ns &&
            (!*query->filter || strcasestr(name, query->filter));
 }

@@ -15,7 +15,7 @@ static const double USUAL_SHARE = 0.1;
 enum { SHOWN_NAME_BYTES = 80 };
 
 struct sentence {
-    char text[8 * SHOWN_NAME_BYTES];
+    char text[9 * SHOWN_NAME_BYTES];
     size_t length;
 };
 
@@ -116,6 +116,36 @@ static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry
     }
 }
 
+static struct phrase size(double bytes)
+{
+    static const char *const UNITS[] = {"bytes", "KiB", "MiB", "GiB"};
+    size_t unit = 0;
+    for (; unit < 3 && bytes >= 10000; unit++) {
+        bytes /= 1024;
+    }
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.0f %s", bytes, UNITS[unit]);
+    return phrase;
+}
+
+/* Only where the culprit allocated far more than usual: some times as much, and much in itself. */
+static void say_allocations(struct sentence *sentence, const struct suspect *culprit)
+{
+    enum { TIMES_USUAL = 4, FEWEST_MORE_CALLS = 100, FEWEST_MORE_BYTES = 1 << 20 };
+    const struct figures *now = &culprit->figures->now;
+    const struct figures *usual = &culprit->figures->usual;
+    double calls = now->of[QUANTITY_OF(MEASURE_ALLOCS)];
+    double bytes = now->of[QUANTITY_OF(MEASURE_ALLOC_BYTES)];
+    double usual_calls = usual->of[QUANTITY_OF(MEASURE_ALLOCS)];
+    double usual_bytes = usual->of[QUANTITY_OF(MEASURE_ALLOC_BYTES)];
+    if (calls >= fmax(TIMES_USUAL * usual_calls, usual_calls + FEWEST_MORE_CALLS)) {
+        say(sentence, ". It allocated %.0f times instead of %.0f, for %s", calls, usual_calls,
+            size(bytes).text);
+    } else if (bytes >= fmax(TIMES_USUAL * usual_bytes, usual_bytes + FEWEST_MORE_BYTES)) {
+        say(sentence, ". It allocated %s instead of %s", size(bytes).text, size(usual_bytes).text);
+    }
+}
+
 static bool explain(struct inquiry *inquiry, struct sentence *sentence, double excess_ns)
 {
     struct summary *summary = &inquiry->answer->summary;
@@ -130,6 +160,9 @@ static bool explain(struct inquiry *inquiry, struct sentence *sentence, double e
     say_culprit(sentence, inquiry, &finding, channel_name(inquiry, finding.channel));
     if (finding.was_awaited && finding.marker != NOWHERE) {
         say(sentence, ", while %s waited", name(channel_name(inquiry, finding.marker)).text);
+    }
+    if (finding.reason != REASON_PREEMPTED) {
+        say_allocations(sentence, &finding.culprit);
     }
     const struct entry *entry = finding.culprit.entry;
     summary->culprit = entry && !entry_is_own_row(entry) ? entry->zone->key : 0;

@@ -1,0 +1,66 @@
+/* What the wrappers share: the allocator behind them, and the way to the client. */
+#ifndef CLIENT_ALLOC_COUNTING_H
+#define CLIENT_ALLOC_COUNTING_H
+
+#include "client/os/thread.h"
+#include "client/record/blocks.h"
+
+/* All of this is set before the program can have a second thread, as starting one allocates. */
+struct counting {
+    /* At first these find the real ones, and then call them. */
+    void *(*malloc)(size_t size);
+    void (*free)(void *block);
+    void *(*calloc)(size_t count, size_t size);
+    void *(*realloc)(void *block, size_t size);
+    int (*posix_memalign)(void **block, size_t alignment, size_t size);
+    void *(*aligned_alloc)(size_t alignment, size_t size);
+    void *(*memalign)(size_t alignment, size_t size);
+    void *(*valloc)(size_t size);
+    void *(*pvalloc)(size_t size);
+
+    /* From counting_thread to the client's pointer to the thread's ring. 0 without a client. */
+    uintptr_t ring_distance;
+    void *(*put_slowly)(void *block, uint64_t action);
+};
+
+struct counting_thread {
+    struct ring *no_ring; /* stands in for the client's, and takes no event */
+    void *latest;         /* the block that was counted last */
+};
+
+extern struct counting counting __attribute__((visibility("hidden")));
+extern OS_THREAD_LOCAL struct counting_thread counting_thread __attribute__((visibility("hidden")));
+
+/* Finds the allocator, if no call has done so. */
+void counting_prepare(void);
+/* Nothing is counted until the result is put back. Only while there is no other thread. */
+struct counting counting_suspend(void);
+
+/* Returns the block, so that it can be the last thing that a wrapper does. */
+ALWAYS_INLINE void *counting_put(void *block, uint64_t action)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    struct ring *ring = *(struct ring **)((uintptr_t)&counting_thread + counting.ring_distance);
+    return UNLIKELY(!block) || LIKELY(blocks_put_in_line(ring, (uintptr_t)block, action))
+               ? block
+               : counting.put_slowly(block, action);
+}
+
+ALWAYS_INLINE void *counting_add(void *block, size_t size)
+{
+    counting_thread.latest = block;
+    return counting_put(block, BLOCK_ALLOCATED + size);
+}
+
+/* Around a call that may itself call a wrapper, which has then counted the block. */
+ALWAYS_INLINE void counting_begin_outer(void)
+{
+    counting_thread.latest = NULL;
+}
+
+ALWAYS_INLINE void *counting_add_outer(void *block, size_t size)
+{
+    return block == counting_thread.latest ? block : counting_add(block, size);
+}
+
+#endif

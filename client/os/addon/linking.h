@@ -1,0 +1,29 @@
+/* How an add-on finds the functions that it wraps, and the client. It is not part of libiprof. */
+#ifndef CLIENT_OS_ADDON_LINKING_H
+#define CLIENT_OS_ADDON_LINKING_H
+
+#include <stdbool.h>
+
+/* Weak, so that a program's own definition wins, and so does a sanitizer's. */
+#define OS_WRAPPER __attribute__((weak, visibility("default")))
+/* NULL where nothing defines it. */
+#define OS_IF_LINKED __attribute__((weak, visibility("default")))
+
+/* None of these changes errno. */
+
+/* The definition that the add-on hides, or NULL. Only a search that fails calls malloc. */
+void *os_next_function(const char *name);
+/* A function of that library, if it is loaded, even for a plug-in alone. Else NULL. */
+void *os_library_function(const char *library, const char *name);
+bool os_is_same_library(const void *one, const void *other);
+
+/* Whether the C library has started. Only a sanitizer or the loader runs before that. */
+bool os_has_started(void);
+
+/*
+ * The struct addon_api of the client that the program's zones go to: that in the program itself,
+ * or else in the first library that has one. NULL where that is of another release.
+ */
+const void *os_find_client(void);
+
+#endif
