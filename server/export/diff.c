@@ -140,17 +140,17 @@ static struct figures mean_figures(const struct figures *runs, size_t count, uin
 }
 
 /* `figures` are those of each run. `block_margin` stands in where the runs are too few. */
-static void measure_change(const struct diff_runs *runs, const struct figures *figures,
+static void measure_change(const struct comparison *comparison, const struct figures *figures,
                            uint32_t quantity, double block_margin, struct diff_row *row)
 {
+    const struct diff_runs *runs = comparison->runs;
+    assert(runs->now_count < comparison->run_count &&
+           runs->base_count == comparison->run_count - runs->now_count);
     const struct figures *base_figures = figures + runs->now_count;
     struct run_values base = {.count = runs->base_count};
     struct run_values now = {.count = runs->now_count};
-    for (size_t i = 0; i < now.count; i++) {
-        now.of[i] = figures[i].of[quantity];
-    }
-    for (size_t i = 0; i < base.count; i++) {
-        base.of[i] = base_figures[i].of[quantity];
+    for (size_t run = 0; run < comparison->run_count; run++) {
+        *(run < now.count ? &now.of[run] : &base.of[run - now.count]) = figures[run].of[quantity];
     }
     struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);
     row->base = mean_figures(base_figures, base.count, estimate.base_counted);
@@ -216,7 +216,7 @@ static void add_row(const struct comparison *comparison, const struct match *mat
                         ? block_margin(comparison, blocks_of(comparison, 1, match->rows[1]),
                                        blocks_of(comparison, 0, match->rows[0]))
                         : -1;
-    measure_change(comparison->runs, figures, diff->quantity, margin, row);
+    measure_change(comparison, figures, diff->quantity, margin, row);
 }
 
 static void compare_frames(const struct comparison *comparison)
@@ -234,7 +234,7 @@ static void compare_frames(const struct comparison *comparison)
     double margin = diff->per_frame ? block_margin(comparison, run_at(comparison, 1)->lengths,
                                                    run_at(comparison, 0)->lengths)
                                     : -1;
-    measure_change(comparison->runs, lengths, QUANTITY_HIER, margin, &diff->frame);
+    measure_change(comparison, lengths, QUANTITY_HIER, margin, &diff->frame);
 }
 
 static int by_change(const void *left, const void *right)

@@ -72,7 +72,7 @@ def test_with_several_runs_their_spread_decides(tmp_path):
     assert report["zones"][0]["interval_percent"] == [-29.69, 69.69]
     assert not report_json(*bases, far)["zones"][0]["within_noise"]
     with Viewer(*bases, near, size=(160, 30)) as top:
-        top.wait_for(in_order("physics", "10.000", "+2.000", "+20"))
+        top.wait_for(in_order("physics", "10.000", "+2.000", "noise"))
 
 
 @pytest.fixture

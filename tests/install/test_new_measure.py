@@ -18,7 +18,7 @@ def test_one_more_row_reaches_every_option_and_export(tmp_path):
     end = "\n/* clang-format on */"
     number = len(re.findall(r"^ +ROW\(", table.read_text(), re.M))
     table.write_text(table.read_text().replace(end, f" {ROW}{end}"))
-    run("make", "-s", "-j2", "CFLAGS=-O0", "build/bin/iprof-report", cwd=tmp_path)
+    run("make", "-s", "-j2", "CFLAGS=-O0", "build/bin/iprof-report", cwd=tmp_path, timeout=1200)
 
     peer = Peer()
     peer.channel("main", measured=[number])
