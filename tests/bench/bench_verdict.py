@@ -16,6 +16,9 @@ def judge(seed: int, recording: Path, outcomes: Counter[str]) -> None:
     played = run(REPORT, *options, "--", PROGRAMS / "hitch_corpus", seed, HITCHES)
     for line in played.stdout.splitlines():
         number, *planted = line.split(",")
+        if planted == ["spoiled"]:
+            outcomes["spoiled"] += 1
+            continue
         frame = report_json(recording, "--frame", number)["frame"]
         found = [frame.get(key) for key in ("culprit", "culprit_channel", "reason")]
         outcome = "right" if found == planted else "wrong" if any(found) else "spread"
@@ -26,11 +29,13 @@ def judge(seed: int, recording: Path, outcomes: Counter[str]) -> None:
 
 def main() -> None:
     outcomes: Counter[str] = Counter()
-    with Table(f"The verdict on {len(SEEDS) * HITCHES} planted hitches") as table:
+    with Table("The verdict on planted hitches") as table:
         with tempfile.TemporaryDirectory(dir=BUILD) as folder:
             for seed in SEEDS:
                 judge(seed, Path(folder) / f"{seed}.iprof", outcomes)
-        assert outcomes.total() == len(SEEDS) * HITCHES
+        spoiled = outcomes.pop("spoiled", 0)
+        table.row("hitches whose cause is known", [outcomes.total()], "", at_least=200)
+        table.row("others, which delays that were not planted spoiled", [spoiled], "")
         percent = {name: [100 * outcomes[name] / outcomes.total()] for name in OUTCOMES}
         table.row("right in culprit, thread and reason", percent["right"], "%", at_least=95)
         table.row("wrong in any of them", percent["wrong"], "%", at_most=1)

@@ -138,8 +138,7 @@ static bool list_suspects(struct search *search, uint32_t marker)
             &rows[i]};
         bool is_work = !waits(&suspect) && place->zone != OUTSIDE_ZONE;
         /* A job that only moved to this thread is not over its usual. */
-        if (zones && is_work && zones[place->zone].usual.calls > rows[i].usual.calls &&
-            rows[i].usual.calls == 0) {
+        if (zones && is_work && rows[i].usual.calls == 0 && zones[place->zone].usual.calls > 0) {
             suspect.excess_ns = fmin(suspect.excess_ns, working_excess_ns(&zones[place->zone]));
         }
         search->preempted_ns[place->channel] += suspect.preempted_ns;
@@ -252,6 +251,30 @@ static bool find_wait(const struct search *search, const struct suspect *wait, u
     return longest_ns > 0;
 }
 
+/* Whether a span ends right after a wait, but for the time that the waiter took its processor. */
+static bool hands_over(const struct search *search, const struct span *span, uint64_t wait_end_ns,
+                       bool is_suspects)
+{
+    double after_ns = as_real(end_of(span) - wait_end_ns);
+    after_ns -=
+        is_suspects ? preempted_between(search, span->channel, wait_end_ns, end_of(span)) : 0;
+    return after_ns <= HANDOVER_NS &&
+           end_of(span) < search->inquiry->answer->summary.frame.length_ns;
+}
+
+/* Whether a zone is over its usual only because the frame is: it fills any frame, or keeps pace. */
+static bool runs_freely(const struct search *search, const struct usual_row *row)
+{
+    bool fills_frames = row->usual.self_ns >= 0.8 * usual_length_ns(search->inquiry);
+    if (row->now.calls <= row->usual.calls || row->usual.calls == 0) {
+        return fills_frames && row->usual.calls == 0;
+    }
+    double growth = row->now.calls / row->usual.calls;
+    bool calls_are_usual = row->now.self_ns < 1.5 * growth * row->usual.self_ns;
+    return (fills_frames && (calls_are_usual || growth >= 2)) ||
+           (calls_are_usual && fabs(growth / search->stretch - 1) < 0.25);
+}
+
 /*
  * How much of a wait the suspect's `excess_ns` can explain. A thread that was waited for stops just
  * before the wait does: one that works on, or had long stopped, was only busy at the time.
@@ -259,21 +282,13 @@ static bool find_wait(const struct search *search, const struct suspect *wait, u
 static double explains_ns(const struct search *search, const struct suspect *wait,
                           const struct suspect *suspect, double excess_ns)
 {
-    const struct usual_row *row = suspect->figures;
     uint32_t channel = suspect->place->channel;
-    bool runs_freely =
-        row->usual.calls > 0 &&
-        fabs(row->now.calls / row->usual.calls / search->stretch - 1) < 0.25 &&
-        row->now.calls > row->usual.calls &&
-        row->now.self_ns / row->now.calls < 1.5 * row->usual.self_ns / row->usual.calls;
-    if (row->now.calls == 0 && suspect->place->zone != OUTSIDE_ZONE &&
-        row->usual.self_ns >= 0.9 * usual_length_ns(search->inquiry)) {
+    uint64_t wait_end_ns;
+    if (suspect->place->zone != OUTSIDE_ZONE && runs_freely(search, suspect->figures)) {
         return 0;
     }
-    uint64_t wait_end_ns;
-    if (runs_freely || (flags_of(search, channel) & CHANNEL_LATE) ||
-        !find_wait(search, wait, &wait_end_ns)) {
-        return runs_freely ? 0 : fmin(excess_ns, wait->excess_ns);
+    if ((flags_of(search, channel) & CHANNEL_LATE) || !find_wait(search, wait, &wait_end_ns)) {
+        return fmin(excess_ns, wait->excess_ns);
     }
     uint64_t stopped_ns = 0;
     for (size_t i = 0; i < search->spans.count; i++) {
@@ -288,12 +303,7 @@ static double explains_ns(const struct search *search, const struct suspect *wai
             raise_to(&stopped_ns, span->offset_ns);
         } else if (end_of(span) <= wait_end_ns) {
             raise_to(&stopped_ns, end_of(span));
-        } else if (as_real(end_of(span) - wait_end_ns) -
-                           (is_suspects
-                                ? preempted_between(search, channel, wait_end_ns, end_of(span))
-                                : 0) <=
-                       HANDOVER_NS &&
-                   end_of(span) < search->inquiry->answer->summary.frame.length_ns) {
+        } else if (hands_over(search, span, wait_end_ns, is_suspects)) {
             stopped_ns = wait_end_ns;
         } else if (is_suspects) {
             return 0;

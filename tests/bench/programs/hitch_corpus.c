@@ -5,7 +5,10 @@
  *     hitch_corpus SEED HITCHES
  *
  * Work is so much CPU time, and not so much elapsed time, so losing the processor lengthens it.
+ * Where the scheduler's own figures show that delays which were not planted came to over half of
+ * what was, the cause is not known. That hitch is printed as "FRAME,spoiled", and another planted.
  */
+#include <fcntl.h>
 #include <iprof/iprof.h>
 #include <pthread.h>
 #include <sched.h>
@@ -13,13 +16,20 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { WORKERS = 2, FRAMES_APART = 24, MAIN_ZONES = 4, JOBS = 4, PAGES_A_STEP = 256 };
+enum {
+    WORKERS = 2,
+    FRAMES_APART = 24,
+    MAIN_ZONES = 4,
+    JOBS = 4,
+    PAGES_A_STEP = 256,
+    MOST_TRIES = 3
+};
 enum reason { COMPUTING, MORE_CALLS, BLOCKED, FAULTS, PREEMPTED, REASONS };
 
 static const char *const REASON_NAMES[] = {"computing", "more_calls", "blocked", "faults",
@@ -48,6 +58,33 @@ struct order {
 static sem_t job_ready[WORKERS], job_done, bystander_due;
 static _Atomic double bystander_ms;
 static int to_neighbour;
+static _Atomic bool *neighbour_is_busy;
+static _Atomic int schedstats[1 + WORKERS]; /* descriptors: the main thread's, then the workers' */
+static double planted_delay_ms;
+
+static int open_schedstat(void)
+{
+    int descriptor = open("/proc/thread-self/schedstat", O_RDONLY);
+    if (descriptor < 0) {
+        perror("/proc/thread-self/schedstat");
+        exit(1);
+    }
+    return descriptor;
+}
+
+/* For how long the game's threads have been ready without a processor, all together. */
+static double delay_ms(void)
+{
+    double sum_ms = 0;
+    for (int i = 0; i <= WORKERS; i++) {
+        char text[128] = "";
+        if (pread(schedstats[i], text, sizeof text - 1, 0) <= 0) {
+            abort();
+        }
+        sum_ms += strtod(strchr(text, ' '), NULL) / 1e6;
+    }
+    return sum_ms;
+}
 
 static double cpu_ms(void)
 {
@@ -101,8 +138,13 @@ static void lose_processor(double ms)
     sched_getaffinity(0, sizeof all, &all);
     int cpu = sched_getcpu();
     keep_to(cpu);
+    planted_delay_ms = ms;
+    *neighbour_is_busy = true;
     tell_neighbour((struct order){.ms = ms, .cpu = cpu});
-    burn(1);
+    /* A thread that yields stays ready to run. */
+    while (*neighbour_is_busy) {
+        sched_yield();
+    }
     sched_setaffinity(0, sizeof all, &all);
 }
 
@@ -134,6 +176,7 @@ static void *work(void *ready)
 {
     ptrdiff_t worker = (sem_t *)ready - job_ready;
     iprof_thread_name(WORKER_NAMES[worker]);
+    schedstats[1 + worker] = open_schedstat();
     for (;;) {
         /* One worker says that it waits, and the other does not. */
         if (worker) {
@@ -189,6 +232,7 @@ static void be_neighbour(int orders)
         } else if (order.ms > 0) {
             keep_to(order.cpu);
             burn(order.ms);
+            *neighbour_is_busy = false;
             sched_setaffinity(0, sizeof all, &all);
         } else {
             loads = order.loads;
@@ -229,7 +273,8 @@ static void play_frame(bool has_vsync)
     iprof_frame();
 }
 
-static void play_up_to_hitch(long *frame)
+/* Returns whether the cause is known. */
+static bool play_up_to_hitch(long *frame)
 {
     bool is_new_level = *frame == 0 || drand48() < 0.3;
     for (int place = 0; is_new_level && place < OUTSIDE; place++) {
@@ -251,9 +296,18 @@ static void play_up_to_hitch(long *frame)
         bystander_ms = plan.excess_ms * (0.5 + 1.5 * drand48());
         sem_post(&bystander_due);
     }
+    planted_delay_ms = 0;
+    double before_ms = delay_ms();
     play_frame(has_vsync);
-    printf("%ld,%s,%s,%s\n", (*frame)++, PLACES[plan.place], plan.channel,
-           REASON_NAMES[plan.reason]);
+    bool is_known = delay_ms() - before_ms - planted_delay_ms <= plan.excess_ms / 2;
+    if (is_known) {
+        printf("%ld,%s,%s,%s\n", *frame, PLACES[plan.place], plan.channel,
+               REASON_NAMES[plan.reason]);
+    } else {
+        printf("%ld,spoiled\n", *frame);
+    }
+    ++*frame;
+    return is_known;
 }
 
 int main(int argc, char **argv)
@@ -262,14 +316,16 @@ int main(int argc, char **argv)
     if (argc != 3 || pipe(orders) != 0) {
         return 2;
     }
+    neighbour_is_busy = mmap(NULL, sizeof *neighbour_is_busy, PROT_READ | PROT_WRITE,
+                             MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
     if (fork() == 0) {
         close(orders[1]);
         be_neighbour(orders[0]);
         return 0;
     }
     to_neighbour = orders[1];
-    /* So that the neighbour, when it wants a processor, gets nearly all of it. */
-    setpriority(PRIO_PROCESS, 0, 19);
+
     srand48(strtol(argv[1], NULL, 10));
     pthread_t thread;
     sem_init(&job_done, 0, 0);
@@ -281,8 +337,10 @@ int main(int argc, char **argv)
     pthread_create(&thread, NULL, stand_by, NULL);
     pthread_create(&thread, NULL, poll_network, NULL);
     long frame = 0;
-    for (long left = strtol(argv[2], NULL, 10); left > 0; left--) {
-        play_up_to_hitch(&frame);
+    schedstats[0] = open_schedstat();
+    long wanted = strtol(argv[2], NULL, 10);
+    for (long tries = MOST_TRIES * wanted; wanted > 0 && tries > 0; tries--) {
+        wanted -= play_up_to_hitch(&frame);
     }
     close(to_neighbour);
     wait(NULL);

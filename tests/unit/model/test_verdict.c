@@ -167,6 +167,14 @@ static void only_a_thread_that_was_waited_for_is_blamed(void **state)
     assert_verdict("join", "game", REASON_BLOCKED, unexplained);
 }
 
+static void a_thread_that_fills_every_frame_is_not_what_was_waited_for(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(20, 10, W(join, .self = 10, .calls = 1, .blocked = 10), W(job, .self = 10, .calls = 4));
+    PLAY(1, 40, W(join, .self = 40, .calls = 1, .blocked = 40), W(job, .self = 40, .calls = 30));
+    assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 30.0 ms longer.");
+}
+
 static void time_in_no_zone_is_placed_between_zones(void **state)
 {
     start(state, 64 * MIB);
@@ -258,6 +266,7 @@ int main(void)
         RIG_TEST(the_reason_is_the_largest_part_of_the_excess),
         RIG_TEST(the_usual_is_that_of_the_frames_just_before),
         RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
+        RIG_TEST(a_thread_that_fills_every_frame_is_not_what_was_waited_for),
         RIG_TEST(time_in_no_zone_is_placed_between_zones),
         RIG_TEST(what_nothing_explains_a_third_of_is_spread),
         RIG_TEST(a_path_and_an_edge_have_their_own_usual),
