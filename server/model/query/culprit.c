@@ -19,6 +19,7 @@ struct search {
     double stretch;  /* the frame's length over its usual */
     LIST(struct suspect) suspects;
     double *preempted_ns;    /* by channel, over the usual */
+    bool *usually_works;     /* by channel: it ran a zone that most frames have */
     double unaccounted_ns;   /* of the frame's excess, in none of the marking channel's zones */
     LIST(struct span) spans; /* with positions for ids; empty without a timeline */
     LIST(struct stall) stalls;
@@ -127,6 +128,7 @@ static bool list_suspects(struct search *search, uint32_t marker)
     search->suspects.items =
         inquiry_scratch(inquiry, session->channel_zones.count, sizeof(struct suspect));
     search->preempted_ns = inquiry_scratch(inquiry, session->channels.count, sizeof(double));
+    search->usually_works = inquiry_scratch(inquiry, session->channels.count, sizeof(bool));
     if (!rows || (has_threads && !zones) || inquiry->out_of_memory) {
         return false;
     }
@@ -137,10 +139,13 @@ static bool list_suspects(struct search *search, uint32_t marker)
             working_excess_ns(&rows[i]), usual_excess(&rows[i]).of[QUANTITY_OF(MEASURE_PREEMPTED)],
             &rows[i]};
         bool is_work = !waits(&suspect) && place->zone != OUTSIDE_ZONE;
-        /* A job that only moved to this thread is not over its usual. */
+        /* A job that usually runs on another thread is held against its usual there. */
         if (zones && is_work && rows[i].usual.calls == 0 && zones[place->zone].usual.calls > 0) {
-            suspect.excess_ns = fmin(suspect.excess_ns, working_excess_ns(&zones[place->zone]));
+            suspect.figures = &zones[place->zone];
+            suspect.excess_ns = fmin(suspect.excess_ns, working_excess_ns(suspect.figures));
         }
+        search->usually_works[place->channel] |=
+            is_work && rows[i].now.calls > 0 && suspect.figures->usual.calls > 0;
         search->preempted_ns[place->channel] += suspect.preempted_ns;
         if (place->channel == marker) {
             search->unaccounted_ns -= rows[i].now.self_ns - rows[i].usual.self_ns;
@@ -349,6 +354,8 @@ static bool follow_wait(const struct search *search, const struct suspect *wait,
                                       is_machine ? search->preempted_ns[channel]
                                                  : fmax(awaited_excess_ns(suspect), 0) +
                                                        fmax(0, suspect->preempted_ns));
+        /* Of two that fit, a thread that takes part in every frame is the likelier. */
+        score_ns *= search->usually_works[channel] ? 1 : 0.75;
         if (score_ns > best_ns) {
             best_ns = score_ns;
             finding->was_awaited = true;

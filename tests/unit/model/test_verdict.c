@@ -175,6 +175,17 @@ static void a_thread_that_fills_every_frame_is_not_what_was_waited_for(void **st
     assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 30.0 ms longer.");
 }
 
+static void a_job_that_moves_between_threads_keeps_its_usual(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t own_job = add_node(MAIN_ROOT, "job", 0);
+    play_usual(20);
+    PLAY(1, 38, W(draw, .self = 4, .calls = 1), W(load, .self = 2, .calls = 20),
+         W(own_job, .self = 32, .calls = 8));
+    assert_verdict("job", "game", REASON_MORE_CALLS,
+                   "job on game took 28.0 ms longer, with 8 calls instead of 1.");
+}
+
 static void time_in_no_zone_is_placed_between_zones(void **state)
 {
     start(state, 64 * MIB);
@@ -267,6 +278,7 @@ int main(void)
         RIG_TEST(the_usual_is_that_of_the_frames_just_before),
         RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
         RIG_TEST(a_thread_that_fills_every_frame_is_not_what_was_waited_for),
+        RIG_TEST(a_job_that_moves_between_threads_keeps_its_usual),
         RIG_TEST(time_in_no_zone_is_placed_between_zones),
         RIG_TEST(what_nothing_explains_a_third_of_is_spread),
         RIG_TEST(a_path_and_an_edge_have_their_own_usual),
