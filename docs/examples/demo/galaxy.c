@@ -9,7 +9,7 @@ enum {
     BURST_STARS = 100,
     CANDIDATES = 250,
     GLOW_PASSES = 3,
-    SUPERNOVA_PASSES = 120
+    SUPERNOVA_PASSES = 240
 };
 
 #define CENTRE_MASS 1e-5f

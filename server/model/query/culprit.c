@@ -18,9 +18,9 @@ struct search {
     double third_ns; /* of the frame's excess: what a culprit must explain */
     double stretch;  /* the frame's length over its usual */
     LIST(struct suspect) suspects;
-    double *preempted_ns;    /* by channel, over the usual */
-    bool *usually_works;     /* by channel: it ran a zone that most frames have */
-    double unaccounted_ns;   /* of the frame's excess, in none of the marking channel's zones */
+    double *preempted_ns; /* by channel, over the usual */
+    bool *usually_works;  /* by channel: it ran a zone that most frames have */
+
     LIST(struct span) spans; /* with positions for ids; empty without a timeline */
     LIST(struct stall) stalls;
 };
@@ -118,7 +118,7 @@ static double working_excess_ns(const struct usual_row *row)
     return over.self_ns - fmax(0, over.of[QUANTITY_OF(MEASURE_PREEMPTED)]);
 }
 
-static bool list_suspects(struct search *search, uint32_t marker)
+static bool list_suspects(struct search *search)
 {
     struct inquiry *inquiry = search->inquiry;
     const struct session *session = search->session;
@@ -147,9 +147,7 @@ static bool list_suspects(struct search *search, uint32_t marker)
         search->usually_works[place->channel] |=
             is_work && rows[i].now.calls > 0 && suspect.figures->usual.calls > 0;
         search->preempted_ns[place->channel] += suspect.preempted_ns;
-        if (place->channel == marker) {
-            search->unaccounted_ns -= rows[i].now.self_ns - rows[i].usual.self_ns;
-        }
+
         if (suspect.excess_ns > 0 || suspect.preempted_ns > 0) {
             search->suspects.items[search->suspects.count++] = suspect;
         }
@@ -411,28 +409,61 @@ static void add_leader(struct suspect *leaders, struct suspect suspect)
     }
 }
 
+/* While a thread runs a fiber, its own channel is in no zone and off the processor. */
+static double lent_ns(const struct search *search, uint32_t marker)
+{
+    for (size_t i = 0; i < search->suspects.count; i++) {
+        const struct suspect *suspect = &search->suspects.items[i];
+        if (suspect->place->channel == marker && suspect->place->zone == OUTSIDE_ZONE) {
+            return suspect->excess_ns - usual_excess(suspect->figures).of[QUANTITY_OF(MEASURE_CPU)];
+        }
+    }
+    return 0;
+}
+
+static bool is_on_fiber(const struct search *search, const struct suspect *suspect, uint32_t marker)
+{
+    const uint64_t *known = search->inquiry->newest->known;
+    uint32_t channel = suspect->place->channel;
+    /* A custom channel that is never bound has no CPU time, where threads do. */
+    return channel != marker && suspect->place->zone != OUTSIDE_ZONE &&
+           (flags_of(search, channel) & (CHANNEL_CUSTOM | CHANNEL_LATE | CHANNEL_REALTIME)) ==
+               CHANNEL_CUSTOM &&
+           (marker == NOWHERE || !(known[marker] & ~known[channel] & MEASURE_BIT(MEASURE_CPU))) &&
+           !runs_freely(search, suspect->figures);
+}
+
 static void judge(const struct search *search, struct finding *finding)
 {
-    /* The marking thread's time that is in none of its own zones went to fibers. */
-    bool has_fibers = search->unaccounted_ns >= search->third_ns || finding->marker == NOWHERE;
+    uint32_t marker = finding->marker;
+    bool has_fibers = marker == NOWHERE || lent_ns(search, marker) >= search->third_ns;
+    uint32_t preempted = marker;
+    double fibers_ns = 0;
+    for (size_t i = 0; has_fibers && i < search->suspects.count; i++) {
+        const struct suspect *suspect = &search->suspects.items[i];
+        uint32_t channel = suspect->place->channel;
+        if (is_on_fiber(search, suspect, marker)) {
+            fibers_ns += suspect->excess_ns + suspect->preempted_ns;
+            bool is_more = preempted == NOWHERE ||
+                           search->preempted_ns[channel] > search->preempted_ns[preempted];
+            preempted = is_more ? channel : preempted;
+        }
+    }
     struct suspect work = {0};
     struct suspect wait = {0};
     double waited_ns = 0;
     for (size_t i = 0; i < search->suspects.count; i++) {
-        const struct suspect *suspect = &search->suspects.items[i];
-        uint32_t channel = suspect->place->channel;
-        bool is_fiber =
-            has_fibers &&
-            (flags_of(search, channel) & (CHANNEL_CUSTOM | CHANNEL_LATE)) == CHANNEL_CUSTOM &&
-            suspect->place->zone != OUTSIDE_ZONE;
-        if (channel == finding->marker || is_fiber) {
-            struct suspect *best = waits(suspect) ? &wait : &work;
-            *best = suspect->excess_ns > best->excess_ns ? *suspect : *best;
-            waited_ns += waits(suspect) ? fmax(0, suspect->excess_ns) : 0;
-            add_leader(finding->leaders, *suspect);
+        struct suspect suspect = search->suspects.items[i];
+        if (suspect.place->channel == marker ||
+            (has_fibers && is_on_fiber(search, &suspect, marker))) {
+            suspect.excess_ns -= suspect.place->zone == OUTSIDE_ZONE ? fibers_ns : 0;
+            struct suspect *best = waits(&suspect) ? &wait : &work;
+            *best = suspect.excess_ns > best->excess_ns ? suspect : *best;
+            waited_ns += waits(&suspect) ? fmax(0, suspect.excess_ns) : 0;
+            add_leader(finding->leaders, suspect);
         }
     }
-    double preempted_ns = finding->marker == NOWHERE ? 0 : search->preempted_ns[finding->marker];
+    double preempted_ns = preempted == NOWHERE ? 0 : search->preempted_ns[preempted];
     double own_ns = fmax(work.excess_ns, preempted_ns);
     if (wait.place && waited_ns > own_ns && waited_ns >= search->third_ns &&
         follow_wait(search, &wait, finding)) {
@@ -440,7 +471,7 @@ static void judge(const struct search *search, struct finding *finding)
     }
     /* A wait that no thread explains may be for the next vsync, which late work has missed. */
     if (own_ns >= search->third_ns && preempted_ns > work.excess_ns) {
-        blame_machine(search, finding, finding->marker);
+        blame_machine(search, finding, preempted);
     } else if (work.place && work.excess_ns >= search->third_ns) {
         culprit_blame(finding, &work);
     } else if (wait.place && wait.excess_ns >= search->third_ns) {
@@ -455,9 +486,8 @@ bool culprit_find(struct inquiry *inquiry, double frame_excess_ns, struct findin
     struct search search = {.inquiry = inquiry,
                             .session = inquiry->newest->session,
                             .third_ns = frame_excess_ns / 3,
-                            .stretch = 1 + frame_excess_ns / fmax(1, usual_length_ns(inquiry)),
-                            .unaccounted_ns = frame_excess_ns};
-    if (!read_frame(&search, finding) || !list_suspects(&search, finding->marker)) {
+                            .stretch = 1 + frame_excess_ns / fmax(1, usual_length_ns(inquiry))};
+    if (!read_frame(&search, finding) || !list_suspects(&search)) {
         return false;
     }
     judge(&search, finding);

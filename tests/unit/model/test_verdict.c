@@ -186,6 +186,26 @@ static void a_job_that_moves_between_threads_keeps_its_usual(void **state)
                    "job on game took 28.0 ms longer, with 8 calls instead of 1.");
 }
 
+static void a_fiber_is_part_of_the_thread_that_runs_it(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t fiber = define_channel(game, (struct channel_definition){.name = "fiber",
+                                                                      .flags = CHANNEL_CUSTOM,
+                                                                      .measured = ALL_MEASURES});
+    uint32_t script = add_node(fiber, "script", 0);
+    PLAY(20, 2, W(MAIN_ROOT, .self = 2, .blocked = 2), W(script, .self = 2, .calls = 1));
+    PLAY(1, 30, W(MAIN_ROOT, .self = 30, .blocked = 30), W(script, .self = 30, .calls = 1));
+    assert_verdict("script", "fiber", REASON_COMPUTING,
+                   "script on fiber computed for 28.0 ms longer.");
+    PLAY(1, 30, W(MAIN_ROOT, .self = 30, .blocked = 30),
+         W(script, .self = 30, .calls = 1, .preempted = 28));
+    assert_verdict("script", "fiber", REASON_PREEMPTED,
+                   "The machine was busy: fiber was preempted for 28.0 ms.");
+    PLAY(1, 30, W(MAIN_ROOT, .self = 30, .blocked = 2), W(script, .self = 30, .calls = 1));
+    assert_verdict("(outside)", "game", REASON_COMPUTING,
+                   "Code in no zone on game computed for 28.0 ms longer.");
+}
+
 static void time_in_no_zone_is_placed_between_zones(void **state)
 {
     start(state, 64 * MIB);
@@ -279,6 +299,7 @@ int main(void)
         RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
         RIG_TEST(a_thread_that_fills_every_frame_is_not_what_was_waited_for),
         RIG_TEST(a_job_that_moves_between_threads_keeps_its_usual),
+        RIG_TEST(a_fiber_is_part_of_the_thread_that_runs_it),
         RIG_TEST(time_in_no_zone_is_placed_between_zones),
         RIG_TEST(what_nothing_explains_a_third_of_is_spread),
         RIG_TEST(a_path_and_an_edge_have_their_own_usual),
