@@ -137,7 +137,8 @@ endef
 substitution = -e $(call quote,s|@$1@|$(subst |,\|,$(subst &,\&,$(subst \,\\,$2)))|g)
 # pkg-config moves what is under ${prefix} along with it, and splits at spaces that are not escaped.
 pc_path = $(subst $(space),\ ,$(subst ^,,$(subst ^$(prefix)/,$${prefix}/,^$1)))
-SUBSTITUTIONS = $(foreach name,VERSION SOVERSION RPATH,$(call substitution,$(name),$($(name)))) \
+SUBSTITUTIONS = $(foreach name,VERSION SOVERSION RPATH ONDEMAND_GCC ONDEMAND_CLANG ONDEMAND_LINK,\
+		$(call substitution,$(name),$(strip $($(name))))) \
 	$(foreach name,prefix libdir includedir,$(call substitution,$(name),$(call pc_path,$($(name))))) \
 	$(call substitution,libdir_to_includedir,$(shell \
 		realpath -ms --relative-to=$(call quote,$(libdir)) $(call quote,$(includedir))))
@@ -177,6 +178,7 @@ COMPLETIONS = $(datadir)/bash-completion/completions
 define put_everything
 $(put_client)
 $(call put_library,iprof-auto,client/auto)
+$(put_ondemand)
 $(call put_library,iprof-local,server/local)
 $(foreach name,$(ADDONS),$(call put_library,iprof-$(name),client/$(name))$(newline))
 $(call put_all,program,$(COMMANDS:%=$(BUILD)/bin/%) $(DEMO),$(bindir))

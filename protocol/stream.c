@@ -10,7 +10,7 @@ SCHEMA(zone_definition, FIELD(zone_definition, id), FIELD(zone_definition, kind)
        FIELD(zone_definition, flags), TEXT_FIELD(zone_definition, name, MAX_NAME_BYTES),
        TEXT_FIELD(zone_definition, signature, MAX_NAME_BYTES),
        TEXT_FIELD(zone_definition, file, MAX_NAME_BYTES), FIELD(zone_definition, line),
-       FIELD(zone_definition, color));
+       FIELD(zone_definition, color), FIELD(zone_definition, since_ns));
 
 SCHEMA(channel_definition, FIELD(channel_definition, id), FIELD(channel_definition, flags),
        TEXT_FIELD(channel_definition, name, MAX_NAME_BYTES), FIELD(channel_definition, thread),

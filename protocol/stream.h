@@ -20,11 +20,13 @@ enum zone_kind {
 
 enum zone_flag {
     ZONE_WAIT = 1 << 0,
-    ZONE_GPU = 1 << 1,      /* never the same zone as one without this flag */
-    ZONE_COMPILED = 1 << 2, /* put there by -finstrument-functions */
-    ZONE_COLORED = 1 << 16, /* only in answers: the program chose its colour */
+    ZONE_GPU = 1 << 1,          /* never the same zone as one without this flag */
+    ZONE_COMPILED = 1 << 2,     /* put there by the compiler */
+    ZONE_SWITCHED_OFF = 1 << 3, /* a function on demand, whose totals have gone to its callers */
+    ZONE_COLORED = 1 << 16,     /* only in answers: the program chose its colour */
 };
 
+/* Sent again when a function is switched. */
 struct zone_definition {
     uint32_t id;
     uint32_t kind;
@@ -33,7 +35,8 @@ struct zone_definition {
     const char *signature; /* a function's full name where it has one: "void a::f(int)" */
     const char *file;
     uint32_t line;
-    uint32_t color; /* 0x1rrggbb, or 0 to derive one from the name */
+    uint32_t color;    /* 0x1rrggbb, or 0 to derive one from the name */
+    uint64_t since_ns; /* of a function on demand that came on after the start: when, or else 0 */
 };
 
 enum channel_flag {

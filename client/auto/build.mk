@@ -13,7 +13,11 @@ $(BUILD)/obj/client/auto/hooks.o: SIZE_FLAGS += -O2 -foptimize-sibling-calls
 # It takes its own copy of the few calls of the system that it shares with libiprof.
 $(BUILD)/obj/os.a: $(call objects,client/os client/os/auto)
 
-$(BUILD)/obj/libiprof-auto.o: $(call objects,client/auto client/symbols) $(BUILD)/obj/os.a $(PROTOCOL)
-	$(link_as_one_object)
+# libiprof-ondemand has these too.
+FUNCTION_OBJECTS := $(call objects,client/auto client/symbols) $(BUILD)/obj/os.a $(PROTOCOL)
+
+$(BUILD)/obj/libiprof-auto.o: $(call objects,client/auto/exact) $(FUNCTION_OBJECTS)
+	$(link_as_one_object) && $(OBJCOPY) $(foreach hook,enter exit,\
+		--redefine-sym hooks_$(hook)=__cyg_profile_func_$(hook)) $@
 
 auto_UNIT_ARCHIVES := $(BUILD)/obj/client/symbols/demangle.o $(BUILD)/obj/os.a

@@ -17,6 +17,8 @@ _Atomic uint32_t exit_doubts = DOUBT_NOT_RUNNING;
 static _Atomic uint32_t buckets[BUCKETS];
 static _Atomic uint32_t end = FIRST_SITE; /* raised with release order once a site has memory */
 
+static _Atomic uint32_t version; /* how often the cache was cleared */
+
 struct site_origin *sites_origin(uint32_t number)
 {
     return chunks_item(&origins, ORIGIN_SHAPE, number);
@@ -60,6 +62,14 @@ static uint32_t find(uint32_t number, struct site_key key)
     return number;
 }
 
+/* The first function on a fiber's stack may have anything for a return address. */
+static bool is_handler(struct site_key key, uint32_t caller_module)
+{
+    return key.function_return &&
+           (caller_module != NO_MODULE || os_is_readable(key.function_return)) &&
+           cpu_returns_from_signal(key.function_return);
+}
+
 static void fill(uint32_t number, struct site_key key, uint32_t function)
 {
     struct site_origin *origin = sites_origin(number);
@@ -68,21 +78,38 @@ static void fill(uint32_t number, struct site_key key, uint32_t function)
     site->function_return = key.function_return;
     origin->module = modules_find(key.hook_return ? key.hook_return : key.function);
     site->key = (uint32_t)function_key(function);
-    site->entry_to_exit = (uint32_t)(event_body(EVENT_ENTER, number) ^
-                                     event_body(EVENT_EXIT, function_exit_tag(key.function)));
+    uint32_t tag = key.is_at_return ? TAG_AT_RETURN : function_exit_tag(key.function);
+    site->entry_to_exit = (uint32_t)(event_body(EVENT_ENTER, number) ^ event_body(EVENT_EXIT, tag));
     if (key.hook_return) {
         origin->caller_module = modules_find(key.function_return);
         atomic_store_explicit(&modules_at(origin->module)->has_hooks, true, memory_order_relaxed);
-        bool is_handler = key.function_return && cpu_returns_from_signal(key.function_return);
-        atomic_store_explicit(&site->flags, is_handler ? SITE_HANDLER : 0, memory_order_relaxed);
+        atomic_store_explicit(&site->flags,
+                              is_handler(key, origin->caller_module) ? SITE_HANDLER : 0,
+                              memory_order_relaxed);
+    }
+    if (key.is_at_return) {
+        /* Nothing inlined calls these hooks, so all is known without debug information. */
+        atomic_store_explicit(&site->frame_bytes, sizeof(void *), memory_order_relaxed);
+        atomic_store_explicit(&site->scope, function << SCOPE_SHIFT, memory_order_relaxed);
+        atomic_store_explicit(&site->is_placed, true, memory_order_release);
     }
     atomic_store_explicit(&origin->filled, true, memory_order_release);
+}
+
+static _Atomic uint32_t *bucket_of(struct site_key key)
+{
+    return &buckets[(site_hash(key) >> CACHE_BITS) % BUCKETS];
+}
+
+uint32_t sites_find(struct site_key key)
+{
+    return find(atomic_load_explicit(bucket_of(key), memory_order_acquire), key);
 }
 
 /* `function` is NO_SITE where the key is a function's own. */
 static uint32_t find_or_add(struct site_key key, uint32_t function)
 {
-    _Atomic uint32_t *bucket = &buckets[(site_hash(key) >> CACHE_BITS) % BUCKETS];
+    _Atomic uint32_t *bucket = bucket_of(key);
     uint32_t first = atomic_load_explicit(bucket, memory_order_acquire);
     uint32_t found = find(first, key);
     if (found != NO_SITE) {
@@ -105,13 +132,31 @@ static uint32_t find_or_add(struct site_key key, uint32_t function)
 uint32_t sites_number(struct site_key key, const struct hook_services *services)
 {
     int saved_errno = errno;
-    uint32_t function = find_or_add((struct site_key){.function = key.function}, NO_SITE);
+    uint32_t function =
+        find_or_add((struct site_key){key.function, .is_at_return = key.is_at_return}, NO_SITE);
     if (function == NO_SITE) {
         services->add_problem(PROBLEM_SITE_LIMIT, 1);
     }
     uint32_t site = function && key.hook_return ? find_or_add(key, function) : NO_SITE;
     errno = saved_errno;
     return site != NO_SITE ? site : function;
+}
+
+/* Sequentially consistent: either the hook sees the new version, or the clearing sees its word. */
+uint32_t sites_version(void)
+{
+    return atomic_load(&version);
+}
+
+void sites_remember(uint64_t hash, uint64_t value, uint32_t seen_version)
+{
+    _Atomic uint64_t *word = site_cache_word(hash);
+    if (atomic_load_explicit(word, memory_order_relaxed) != (hash ^ value)) {
+        atomic_store(word, hash ^ value);
+        if (sites_version() != seen_version) {
+            atomic_store_explicit(word, 0, memory_order_relaxed);
+        }
+    }
 }
 
 void sites_forget(struct site_key key)
@@ -121,8 +166,9 @@ void sites_forget(struct site_key key)
 
 void sites_clear_cache(void)
 {
+    atomic_fetch_add(&version, 1);
     for (size_t i = 0; i < sizeof site_cache / sizeof *site_cache; i++) {
-        if (atomic_load_explicit(&site_cache[i], memory_order_relaxed)) {
+        if (atomic_load(&site_cache[i])) {
             atomic_store_explicit(&site_cache[i], 0, memory_order_relaxed);
         }
     }

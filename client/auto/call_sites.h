@@ -7,11 +7,18 @@
 
 #include "client/record/hooks.h"
 
-/* All but `function` are NULL for the function itself. */
+/* Both returns are NULL for the function itself, and the second is for a call of the exit hook. */
 struct site_key {
     const void *function;
     const void *hook_return;
     const void *function_return;
+    bool is_at_return; /* its hooks are called where the return address is on top of the stack */
+};
+
+enum function_state {
+    FUNCTION_OFF,
+    FUNCTION_WATCHED, /* it is folded, but counts as its caller */
+    FUNCTION_SHOWN,
 };
 
 struct site_origin {
@@ -22,8 +29,13 @@ struct site_origin {
     _Atomic bool has_huge_frame; /* relaxed, as is the next */
     _Atomic bool has_fixed_frame; /* whose size the unwind tables have given */
     /* The resolver's. */
-    bool is_resolved;
-    struct name *name; /* of a function, or NULL if it is left out */
+    bool is_met, is_resolved;
+    bool is_learnt; /* patches.c has given the call to its function */
+    /* Of a function. */
+    enum function_state state;
+    bool was_shown;
+    struct name *name;
+    struct choice *choice; /* libiprof-ondemand's */
 };
 
 extern __attribute__((visibility("hidden"))) struct chunks sites;
@@ -38,6 +50,14 @@ struct site_origin *sites_origin(uint32_t number);
 
 /* Finds or adds it. Past the limit a site is its function, and a function is NO_SITE. */
 uint32_t sites_number(struct site_key key, const struct hook_services *services);
+
+/* NO_SITE if it has not been added. */
+uint32_t sites_find(struct site_key key);
+
+static inline bool sites_is_left_out(uint32_t number)
+{
+    return SITE_HINT(sites_at(site_function(sites_at(number))), flags) & SITE_LEFT_OUT;
+}
 
 /* No site has this number or a higher one yet. */
 uint32_t sites_end(void);
@@ -61,20 +81,16 @@ enum {
 /* Stored with release order and loaded with acquire, which publishes the site to other threads. */
 extern __attribute__((visibility("hidden"))) _Atomic uint64_t site_cache[1 << CACHE_BITS];
 
+#define HOOK_RETURN_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+enum { FUNCTION_RETURN_FACTOR = 0x6659fd93 };
+
 /* Three products that need not wait for each other. Code's addresses vary most in their low bits.
  */
 static inline uint64_t site_hash(struct site_key key)
 {
-    return (uintptr_t)key.hook_return * UINT64_C(0x9e3779b97f4a7c15) +
-           (uintptr_t)key.function_return * 0x6659fd93 + (uintptr_t)key.function * 0x7feb352d;
-}
-
-/* For an exit. A product's top bits are its best, so they go down to where they pick the word. */
-static inline uint64_t function_hash(const void *function)
-{
-    uint64_t product = (uintptr_t)function * UINT64_C(0xd6e8feb86659fd93);
-    enum { MOVED_BITS = CACHE_BITS + 2 };
-    return product << MOVED_BITS | product >> (64 - MOVED_BITS);
+    return (uintptr_t)key.hook_return * HOOK_RETURN_FACTOR +
+           (uintptr_t)key.function_return * FUNCTION_RETURN_FACTOR +
+           (uintptr_t)key.function * 0x7feb352d;
 }
 
 static inline _Atomic uint64_t *site_cache_word(uint64_t hash)
@@ -85,6 +101,10 @@ static inline _Atomic uint64_t *site_cache_word(uint64_t hash)
 /* Why the exit hook has to look its function up, which it otherwise need not. Relaxed. */
 enum exit_doubt { DOUBT_NOT_RUNNING = 1 << 0, DOUBT_LEFT_OUT = 1 << 1 };
 extern __attribute__((visibility("hidden"))) _Atomic uint32_t exit_doubts;
+
+/* A hook gets the version before it looks a site up, so that no stale answer stays in the cache. */
+uint32_t sites_version(void);
+void sites_remember(uint64_t hash, uint64_t value, uint32_t seen_version);
 
 /* Each sends hooks the slow way once more: that of one site, or all. */
 void sites_forget(struct site_key key);

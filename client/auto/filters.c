@@ -8,14 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void read_globs(struct buffer *globs, const char *variable,
-                       const struct hook_services *services)
+bool globs_add(struct buffer *globs, const char *list)
 {
-    const char *list = os_variable(variable);
-    *globs = MAPPED_BUFFER;
     if (list && !buffer_reserve(globs, strlen(list) + 1)) {
-        services->complain(variable, list, "there is no memory for the list");
-        return;
+        return false;
     }
     while (list && *(list += strspn(list, "," TEXT_BLANKS))) {
         size_t length = strcspn(list, ",");
@@ -24,8 +20,20 @@ static void read_globs(struct buffer *globs, const char *variable,
             kept--;
         }
         memcpy(globs->data + globs->size, list, kept);
+        globs->data[globs->size + kept] = '\0';
         globs->size += kept + 1;
         list += length;
+    }
+    return true;
+}
+
+static void read_globs(struct buffer *globs, const char *variable,
+                       const struct hook_services *services)
+{
+    const char *list = os_variable(variable);
+    *globs = MAPPED_BUFFER;
+    if (!globs_add(globs, list)) {
+        services->complain(variable, list, "there is no memory for the list");
     }
 }
 
@@ -45,11 +53,15 @@ void filters_read(struct filters *filters, const struct hook_services *services)
 }
 
 /* A name such as "operator[]" is no glob for itself, so it is also compared as it is. */
+bool glob_matches(const char *glob, const char *text)
+{
+    return *text && (strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0);
+}
+
 static bool matches(const struct buffer *globs, const char *text)
 {
-    for (size_t at = 0; at < globs->size && *text; at += strlen(globs->data + at) + 1) {
-        const char *glob = globs->data + at;
-        if (strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0) {
+    for (size_t at = 0; at < globs->size; at += strlen(globs->data + at) + 1) {
+        if (glob_matches(globs->data + at, text)) {
             return true;
         }
     }

@@ -9,6 +9,10 @@ struct filters {
     struct buffer modules, excluded; /* globs, each of which ends in a NUL */
 };
 
+/* Adds the globs of a list with commas, each with a NUL. False when memory runs out. */
+bool globs_add(struct buffer *globs, const char *list);
+bool glob_matches(const char *glob, const char *text);
+
 /* `filters` is zeroed. A bad value is logged and ignored. It calls no malloc. */
 void filters_read(struct filters *filters, const struct hook_services *services);
 

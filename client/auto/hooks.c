@@ -1,18 +1,11 @@
-/* What -finstrument-functions calls around every function. */
-#include "client/auto/call_sites.h"
+#include "client/auto/hooks.h"
+
 #include "client/auto/resolver.h"
 #include "client/os/auto/loader.h"
 #include "client/runtime/edge.h"
-#include "client/symbols/modules.h"
 
 /* These read the frame of the function that is entered, between its variables too. */
 #define READS_FRAME __attribute__((no_sanitize("address", "thread")))
-
-/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the compiler chooses these names. */
-IPROF_API void __cyg_profile_func_enter(void *function, void *function_return);
-IPROF_API void __cyg_profile_func_exit(void *function, void *function_return);
-/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
-IPROF_API __attribute__((weak)) int dlclose(void *handle);
 
 enum {
     SLOT_LIMIT = 1 << SLOT_BITS,
@@ -32,8 +25,8 @@ static bool is_doubted(enum exit_doubt doubt)
 }
 
 /* The hooks' usual paths do not ask whether profiling has stopped, so it sends them elsewhere. */
-__attribute__((noinline)) static uint64_t put_slowly(struct ring *ring, uint64_t stamp,
-                                                     uint64_t body)
+__attribute__((noinline)) uint64_t hooks_put_slowly(struct ring *ring, uint64_t stamp,
+                                                    uint64_t body)
 {
     uint64_t position = iprof_internal_put_slowly(ring, stamp, body);
     if (!is_enabled()) {
@@ -47,29 +40,24 @@ ALWAYS_INLINE void record(uint64_t body)
 {
     struct edge_plan plan = {.clock_word = &iprof_internal_clock_word,
                              .now = iprof_internal_now,
-                             .put_slowly = put_slowly};
+                             .put_slowly = hooks_put_slowly};
     edge_now_in_line(plan, iprof_internal_thread.ring, body);
 }
 
-/* NO_SITE for what is not to be recorded. */
-static uint32_t look_up(struct site_key key)
+void hooks_record(uint64_t body)
+{
+    record(body);
+}
+
+uint32_t hooks_look_up(struct site_key key)
 {
     const struct hook_services *services = resolver_attach();
     if (services && is_doubted(DOUBT_NOT_RUNNING)) {
+        services->hook_has_run();
         atomic_fetch_and_explicit(&exit_doubts, ~(uint32_t)DOUBT_NOT_RUNNING, memory_order_relaxed);
     }
     uint32_t site = services ? sites_number(key, services) : NO_SITE;
-    bool is_left_out = site == NO_SITE ||
-                       (SITE_HINT(sites_at(site_function(sites_at(site))), flags) & SITE_LEFT_OUT);
-    return is_left_out ? NO_SITE : site;
-}
-
-static void remember(uint64_t hash, uint64_t value)
-{
-    uint64_t word = hash ^ value;
-    if (atomic_load_explicit(site_cache_word(hash), memory_order_relaxed) != word) {
-        atomic_store_explicit(site_cache_word(hash), word, memory_order_release);
-    }
+    return site == NO_SITE || sites_is_left_out(site) ? NO_SITE : site;
 }
 
 /* Where in the frame the return address is, or SLOT_LIMIT. It may find a stale copy further down.
@@ -123,8 +111,9 @@ enter_slowly(void *function, void *function_return, void *hook_return, void *con
     if (!is_enabled()) {
         return;
     }
-    struct site_key key = {function, hook_return, function_return};
-    uint32_t site = look_up(key);
+    uint32_t version = sites_version();
+    struct site_key key = {function, hook_return, function_return, false};
+    uint32_t site = hooks_look_up(key);
     bool has_frame = site != NO_SITE && site != site_function(sites_at(site));
     if (has_frame && !atomic_load_explicit(&sites_at(site)->is_placed, memory_order_relaxed)) {
         resolver_attach()->grow_ring();
@@ -138,21 +127,26 @@ enter_slowly(void *function, void *function_return, void *hook_return, void *con
         uint64_t slot = measure_frame(site, stack, frame_pointer, function_return);
         value |= slot << CACHE_SLOT_SHIFT | CACHE_CHECKS_FRAME;
     }
-    remember(site_hash(key), value);
+    sites_remember(site_hash(key), value, version);
     if (site != NO_SITE) {
         record(function_event(EVENT_ENTER, stack, site));
     }
 }
 
-__attribute__((noinline)) static void exit_slowly(void *function, uint64_t body)
+/* `hook_return` is NULL where the hook was jumped to, as the jump is nowhere to be seen. */
+__attribute__((noinline)) static void exit_slowly(void *function, void *hook_return, uint64_t body)
 {
     if (!is_enabled()) {
         return;
     }
-    uint32_t site = look_up((struct site_key){.function = function});
-    remember(function_hash(function),
-             site == NO_SITE ? CACHE_LEFT_OUT : (uint64_t)site << KIND_BITS);
-    if (site != NO_SITE) {
+    uint32_t version = sites_version();
+    struct site_key key = {function, .hook_return = hook_return};
+    bool is_left_out = hooks_look_up((struct site_key){.function = function}) == NO_SITE;
+    if (is_left_out) {
+        hooks_look_up(key); /* so that the resolver learns of this call */
+    }
+    sites_remember(site_hash(key), is_left_out ? CACHE_LEFT_OUT : 0, version);
+    if (!is_left_out) {
         record(body);
     }
 }
@@ -163,11 +157,12 @@ static inline uint64_t recall(uint64_t hash)
     return atomic_load_explicit(site_cache_word(hash), memory_order_acquire) ^ hash;
 }
 
-READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
+READS_FRAME void hooks_enter(void *function, void *function_return)
 {
     void *const *stack = __builtin_dwarf_cfa();
     void *hook_return = __builtin_return_address(0);
-    uint64_t known = recall(site_hash((struct site_key){function, hook_return, function_return}));
+    uint64_t known =
+        recall(site_hash((struct site_key){function, hook_return, function_return, false}));
     if (UNLIKELY(known & ~(uint64_t)CACHE_SITE_MASK)) {
         if (known == CACHE_LEFT_OUT) {
             return;
@@ -182,33 +177,23 @@ READS_FRAME void __cyg_profile_func_enter(void *function, void *function_return)
     record(function_event(EVENT_ENTER, stack, NO_SITE) + known);
 }
 
-void __cyg_profile_func_exit(void *function, void *function_return)
+void hooks_exit(void *function, void *function_return)
 {
     /* A stack pointer's lowest bit is EXIT_IS_TAIL_CALL. */
     const char *stack = __builtin_dwarf_cfa();
-    stack += __builtin_return_address(0) == function_return;
+    void *hook_return = __builtin_return_address(0);
+    stack += hook_return == function_return;
     uint64_t body = function_event(EVENT_EXIT, stack, function_exit_tag(function));
     if (UNLIKELY(atomic_load_explicit(&exit_doubts, memory_order_relaxed))) {
-        uint64_t known = recall(function_hash(function));
+        hook_return = hook_return == function_return ? NULL : hook_return;
+        uint64_t known = recall(site_hash((struct site_key){function, .hook_return = hook_return}));
         if (known == CACHE_LEFT_OUT) {
             return;
         }
         if (UNLIKELY(known >> CACHE_VALUE_BITS)) {
-            exit_slowly(function, body);
+            exit_slowly(function, hook_return, body);
             return;
         }
     }
     record(body);
-}
-
-/* Stands in front of the C library's, as the next library may get this one's addresses. */
-int dlclose(void *handle)
-{
-    int (*real_dlclose)(void *);
-    *(void **)&real_dlclose = os_loaded_function(NULL, "dlclose");
-    int result = real_dlclose ? real_dlclose(handle) : -1;
-    if (modules_notice_unloads()) {
-        sites_clear_cache();
-    }
-    return result;
 }

@@ -27,7 +27,8 @@ static const struct hook_services *services;
 static struct filters filters;
 static void *hosts;
 static uint32_t host_count;
-static uint32_t first_unresolved = FIRST_SITE;
+static uint32_t first_unmet = FIRST_SITE, first_unresolved = FIRST_SITE;
+static const struct function_policy *policy;
 
 /* Only instrumented modules are worth the time that their debug information takes to load. */
 static bool find_scope(uint32_t number, uint64_t address, struct scope *scope)
@@ -37,38 +38,73 @@ static bool find_scope(uint32_t number, uint64_t address, struct scope *scope)
            scopes_find(image_scopes(modules_image(number), services->show_life), address, scope);
 }
 
-static struct name *name_function(const struct site_origin *origin)
-{
-    const struct module *module = modules_at(origin->module);
-    const char *path = module->path;
-    if (!filters_keep_module(&filters, path)) {
-        return NULL;
-    }
-    uint64_t address = (uintptr_t)origin->key.function - module->bias;
-    const struct image *image = modules_image(origin->module);
-    const struct symbol *symbol = image ? image_symbol(image, address) : NULL;
+/* What a function's symbol says, which is quick to find. */
+struct symbol_facts {
+    const struct symbol *symbol;
     char place[NAME_MAX + sizeof "+0xffffffffffffffff"];
-    snprintf(place, sizeof place, "%s+0x%" PRIx64, basename(path), address);
     struct function_names texts;
-    struct zone_definition zone = {
-        .kind = ZONE_FUNCTION, .flags = ZONE_COMPILED, .name = place, .signature = ""};
-    if (symbol) {
-        demangle(symbol->name, &texts);
-        zone.name = texts.name;
-        zone.signature = texts.signature;
+    struct zone_definition zone;
+};
+
+static uint64_t address_in_file(const struct site_origin *origin)
+{
+    return (uintptr_t)origin->key.function - modules_at(origin->module)->bias;
+}
+
+static void identify(const struct site_origin *origin, struct symbol_facts *facts)
+{
+    const struct image *image = modules_image(origin->module);
+    facts->symbol = image ? image_symbol(image, address_in_file(origin)) : NULL;
+    snprintf(facts->place, sizeof facts->place, "%s+0x%" PRIx64,
+             basename(modules_at(origin->module)->path), address_in_file(origin));
+    facts->zone = (struct zone_definition){
+        .kind = ZONE_FUNCTION, .flags = ZONE_COMPILED, .name = facts->place, .signature = ""};
+    if (facts->symbol) {
+        demangle(facts->symbol->name, &facts->texts);
+        facts->zone.name = facts->texts.name;
+        facts->zone.signature = facts->texts.signature;
     }
-    if (!filters_keep_function(&filters, &zone, symbol ? symbol->size : 0)) {
-        return NULL;
+}
+
+static void meet_function(uint32_t number)
+{
+    struct site_origin *origin = sites_origin(number);
+    struct symbol_facts facts;
+    if (!filters_keep_module(&filters, modules_at(origin->module)->path)) {
+        return;
     }
+    identify(origin, &facts);
+    if (!filters_keep_function(&filters, &facts.zone, facts.symbol ? facts.symbol->size : 0)) {
+        return;
+    }
+    if (policy) {
+        policy->meet(number, &facts.zone);
+    } else {
+        origin->state = FUNCTION_SHOWN;
+        origin->was_shown = true;
+    }
+}
+
+/* This reads the debug information. */
+struct name *resolver_name(uint32_t function)
+{
+    struct site_origin *origin = sites_origin(function);
+    if (origin->name || !origin->was_shown) {
+        return origin->name;
+    }
+    struct symbol_facts facts;
+    struct zone_definition *zone = &facts.zone;
     struct scope scope;
-    if (find_scope(origin->module, address, &scope)) {
-        zone.file = scope_source(&scope, &zone.line);
+    identify(origin, &facts);
+    if (find_scope(origin->module, address_in_file(origin), &scope)) {
+        zone->file = scope_source(&scope, &zone->line);
     }
-    if (!zone.file) {
+    if (!zone->file) {
         /* Static functions of one name then differ only in where they are. */
-        zone.file = symbol && symbol->binding == STB_LOCAL ? place : path;
+        bool is_static = facts.symbol && facts.symbol->binding == STB_LOCAL;
+        zone->file = is_static ? facts.place : modules_at(origin->module)->path;
     }
-    return services->intern(NAME_STATIC_ZONE, &zone, true);
+    return origin->name = services->intern(NAME_STATIC_ZONE, zone, true);
 }
 
 static int compare_hosts(const void *left, const void *right)
@@ -144,26 +180,6 @@ static void place_site(struct call_site *site, const struct site_origin *origin)
     atomic_store_explicit(&site->caller_scope, caller_scope, memory_order_relaxed);
 }
 
-/* A site's function comes before it. Returns whether it has left a function out. */
-static bool resolve_one(uint32_t number)
-{
-    struct call_site *site = sites_at(number);
-    bool is_function = site_function(site) == number;
-    if (is_function) {
-        sites_origin(number)->name = name_function(sites_origin(number));
-    }
-    if (!sites_origin(site_function(site))->name) {
-        atomic_fetch_or_explicit(&site->flags, SITE_LEFT_OUT, memory_order_relaxed);
-    } else if (!is_function) {
-        place_site(site, sites_origin(number));
-        measure_frame(site, sites_origin(number));
-        atomic_store_explicit(&site->is_placed, true, memory_order_release);
-    }
-    sites_origin(number)->is_resolved = true;
-    services->show_life();
-    return !sites_origin(site_function(site))->name;
-}
-
 static void set_up(void)
 {
     if (!services) {
@@ -172,50 +188,147 @@ static void set_up(void)
     }
 }
 
-static bool is_ready(uint32_t number)
+static const struct site_origin *function_of(uint32_t site)
 {
-    return !sites_origin(number)->is_resolved &&
-           atomic_load_explicit(&sites_origin(number)->filled, memory_order_acquire) &&
-           (site_function(sites_at(number)) == number ||
-            sites_origin(site_function(sites_at(number)))->is_resolved);
+    return sites_origin(site_function(sites_at(site)));
 }
 
-static void resolve_locked(void)
+/* Gives a site its function's state. Returns whether that changes anything for hooks or code. */
+static bool follow_function(uint32_t number)
+{
+    struct call_site *site = sites_at(number);
+    const struct site_origin *origin = sites_origin(number);
+    bool is_off = function_of(number)->state == FUNCTION_OFF;
+    bool changes = is_off != !!(SITE_HINT(site, flags) & SITE_LEFT_OUT);
+    if (changes) {
+        atomic_fetch_xor_explicit(&site->flags, SITE_LEFT_OUT, memory_order_relaxed);
+        atomic_store_explicit(&site->usual_call, 0, memory_order_relaxed);
+    }
+    if (is_off && origin->key.hook_return && !origin->is_learnt) {
+        patches_learn(number);
+    }
+    if (is_off && changes) {
+        atomic_fetch_or_explicit(&exit_doubts, DOUBT_LEFT_OUT, memory_order_relaxed);
+    }
+    return changes;
+}
+
+static enum patch_result publish_changes(void)
+{
+    sites_clear_cache();
+    enum patch_result result = patches_apply();
+    if (policy && result != PATCHED) {
+        services->add_problem(PROBLEM_PATCHING_REFUSED, 1);
+    }
+    return result;
+}
+
+enum patch_result resolver_switch(void)
+{
+    for (uint32_t number = FIRST_SITE; number < sites_end(); number++) {
+        if (sites_origin(number)->is_met) {
+            follow_function(number);
+        }
+    }
+    first_unresolved = FIRST_SITE;
+    return publish_changes();
+}
+
+/* A site's function comes before it. One that is still being filled waits for the next time. */
+static bool can_be_met(uint32_t number)
+{
+    return !sites_origin(number)->is_met &&
+           atomic_load_explicit(&sites_origin(number)->filled, memory_order_acquire) &&
+           (site_function(sites_at(number)) == number || function_of(number)->is_met);
+}
+
+void resolver_meet_new(void)
 {
     set_up();
-    bool any_left_out = false;
-    for (uint32_t number = first_unresolved; number < sites_end(); number++) {
-        /* One that is still being filled waits for the next time. */
-        any_left_out |= is_ready(number) && resolve_one(number);
-        first_unresolved += number == first_unresolved && sites_origin(number)->is_resolved;
+    bool changes = false;
+    for (uint32_t number = first_unmet, end = sites_end(); number < end; number++) {
+        if (can_be_met(number)) {
+            if (site_function(sites_at(number)) == number) {
+                meet_function(number);
+            }
+            sites_origin(number)->is_met = true;
+            changes |= follow_function(number);
+            services->show_life();
+        }
+        first_unmet += number == first_unmet && sites_origin(number)->is_met;
     }
-    if (any_left_out) {
-        atomic_fetch_or_explicit(&exit_doubts, DOUBT_LEFT_OUT, memory_order_relaxed);
-        sites_clear_cache();
+    if (changes) {
+        publish_changes();
+    }
+}
+
+/* Returns whether it had anything to read. */
+static bool resolve_one(uint32_t number)
+{
+    struct call_site *site = sites_at(number);
+    struct site_origin *origin = sites_origin(number);
+    if (origin->is_resolved || function_of(number)->state != FUNCTION_SHOWN) {
+        return false;
+    }
+    if (site_function(site) == number) {
+        resolver_name(number);
+    } else if (!origin->key.is_at_return) {
+        place_site(site, origin);
+        measure_frame(site, origin);
+        atomic_store_explicit(&site->is_placed, true, memory_order_release);
+    }
+    origin->is_resolved = true;
+    services->show_life();
+    return true;
+}
+
+static void poll_policy(void)
+{
+    if (policy) {
+        policy->poll();
     }
 }
 
 static void resolve(void)
 {
     os_lock(&lock);
-    resolve_locked();
+    resolver_meet_new();
+    poll_policy();
+    /* A poll can send it back to the first site, and can meet more. */
+    for (uint32_t end = first_unmet; first_unresolved < end;) {
+        if (resolve_one(first_unresolved++)) {
+            poll_policy();
+        }
+    }
     os_unlock(&lock);
 }
 
 static struct name *name_of(uint32_t function)
 {
     os_lock(&lock);
-    if (!sites_origin(function)->is_resolved) {
-        resolve_locked();
+    if (!sites_origin(function)->is_met) {
+        resolver_meet_new();
     }
-    struct name *name = sites_origin(function)->name;
+    struct name *name =
+        sites_origin(function)->state == FUNCTION_SHOWN ? resolver_name(function) : NULL;
     os_unlock(&lock);
     return name;
 }
 
+void resolver_lock(void)
+{
+    os_lock(&lock);
+}
+
+void resolver_unlock(void)
+{
+    os_unlock(&lock);
+}
+
+static struct function_source source = {&sites, resolve, name_of, &lock, NULL};
+
 const struct hook_services *resolver_attach(void)
 {
-    static const struct function_source source = {&sites, resolve, name_of, &lock};
     static _Atomic(const struct hook_services *) attached; /* released below */
     const struct hook_services *offered = atomic_load_explicit(&attached, memory_order_acquire);
     if (!offered) {
@@ -233,30 +346,36 @@ static void after_fork_in_child(void)
         modules_abandon_images();
         hosts = NULL;
         for (uint32_t number = FIRST_SITE; number < sites_end(); number++) {
-            atomic_store_explicit(&sites_at(number)->scope, 0, memory_order_relaxed);
             atomic_store_explicit(&sites_at(number)->usual_call, 0, memory_order_relaxed);
+            if (!sites_origin(number)->key.is_at_return) {
+                atomic_store_explicit(&sites_at(number)->scope, 0, memory_order_relaxed);
+            }
             sites_origin(number)->is_resolved = false;
         }
         first_unresolved = FIRST_SITE;
     }
     os_reset_lock(&lock);
+    patches_after_fork_in_child();
 }
 
-/* After those of libiprof and libiprof-local, and before the program can change its environment. */
-__attribute__((constructor(103))) static void on_load(void)
+const struct hook_services *resolver_on_load(const struct function_policy *new_policy)
 {
     const struct hook_services *offered = iprof_internal_hook_services(IPROF_RELEASE);
     if (!offered) {
-        static const char line[] =
-            "iprof: libiprof-auto " IPROF_RELEASE " needs libiprof of the same release\n";
+        static const char line[] = "iprof: libiprof-auto and libiprof-ondemand " IPROF_RELEASE
+                                   " need libiprof of the same release\n";
         os_write_stderr(line, sizeof line - 1);
-        return;
+        return NULL;
     }
     os_set_fork_handlers(NULL, NULL, after_fork_in_child);
+    if (new_policy) {
+        policy = new_policy;
+        source.switching = policy->switching;
+    }
     /* Where the worker has the lock, it does this itself. */
     if (os_try_lock(&lock)) {
         set_up();
         os_unlock(&lock);
     }
-    offered->expect();
+    return offered;
 }

@@ -34,9 +34,9 @@ static const struct {
                           "GPU zones were dropped: is iprof_gl_collect called each frame?"},
     [PROBLEM_GPU_DISJOINT] = {"gpu_disjoint",
                               "the GPU's clock was upset, so some zones got no time"},
-    [PROBLEM_NOT_INSTRUMENTED] =
-        {"not_instrumented",
-         "libiprof-auto is linked, but no code that ran was compiled with -finstrument-functions"},
+    [PROBLEM_NOT_INSTRUMENTED] = {"not_instrumented",
+                                  "iprof-auto or iprof-ondemand is linked, but no code that ran "
+                                  "was compiled with its flags"},
     [PROBLEM_SITE_LIMIT] =
         {"site_limit",
          "too many instrumented functions: the time of the rest went to their callers"},
@@ -47,6 +47,9 @@ static const struct {
     [PROBLEM_MALLOC_NOT_WRAPPED] =
         {"malloc_not_wrapped",
          "another malloc comes before libiprof-alloc's, so its calls are not counted"},
+    [PROBLEM_PATCHING_REFUSED] =
+        {"patching_refused",
+         "the system refused to change the code, so functions that are off still cost some time"},
 };
 
 static _Atomic uint64_t counts[PROBLEM_KINDS]; /* relaxed: they guard no other data */

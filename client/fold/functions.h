@@ -10,6 +10,7 @@
 
 #include "client/base/chunks.h"
 #include "client/fold/event.h"
+#include "client/fold/switching.h"
 #include "client/os/lock.h"
 
 #include <stdatomic.h>
@@ -19,6 +20,7 @@ enum {
     SITE_LIMIT = 1 << SITE_BITS,
     FIRST_SITE = 1,
     TAG_OF_A_ZONE = 0, /* such an exit says only where the stack is, as a manual zone begins */
+    TAG_AT_RETURN = 1, /* the entry had the very same stack pointer, so no tag is needed */
     FRAME_SHIFT = 32,
     FRAME_ALIGNMENT = 8,
 };
@@ -35,7 +37,7 @@ enum {
 enum site_flag {
     SITE_INLINED = 1 << 0,  /* the debug information says so */
     SITE_HANDLER = 1 << 1,  /* the kernel calls it, maybe on another stack */
-    SITE_LEFT_OUT = 1 << 2, /* by the user's filters */
+    SITE_LEFT_OUT = 1 << 2, /* by the user's filters, or switched off */
 };
 
 /* The atomics are relaxed: each is a hint that is safe to use alone, and 0 while unknown. */
@@ -49,6 +51,11 @@ struct call_site {
     _Atomic uint32_t flags;
     const void *function_return; /* the same for functions that are inlined into one another */
     _Atomic bool is_placed;      /* by the worker, which releases the hints with it */
+    /* See load.h. */
+    _Atomic bool is_being_opened; /* of a function */
+    _Atomic bool is_called_by_opened;
+    _Atomic uint32_t calls;
+    _Atomic uint64_t ticks;
 };
 
 #define SITE_HINT(site, member) atomic_load_explicit(&(site)->member, memory_order_relaxed)
@@ -68,15 +75,21 @@ struct function_source {
     struct name *(*name)(uint32_t function);
     /* Held by both. It is taken after any channel's. */
     struct os_lock *lock;
+    struct switching *switching; /* NULL where all functions stay as they are */
 };
 
-/* NULL until a hook has run. Stored with release order, for the acquire below. */
+/* NULL without instrumented code. Stored with release order, for the acquire below. */
 extern
     __attribute__((visibility("hidden"))) _Atomic(const struct function_source *) function_source;
 
 static inline const struct function_source *functions_source(void)
 {
     return atomic_load_explicit(&function_source, memory_order_acquire);
+}
+
+static inline const struct switching *functions_switching(void)
+{
+    return functions_source() ? functions_source()->switching : NULL;
 }
 
 /* Has the source look up its new sites, if there is one. */

@@ -1,5 +1,6 @@
 #include "client/fold/quick_functions.h"
 
+#include "client/fold/load.h"
 #include "client/fold/stack.h"
 #include "client/fold/unwind.h"
 
@@ -14,6 +15,7 @@ struct walk {
     struct path *paths;
     uint32_t *guesses;
     size_t guess_mask;
+    bool is_watched;
 };
 
 /* All that decides whether `top` can have made the call that `body` enters, in one word. */
@@ -80,6 +82,7 @@ ALWAYS_INLINE bool is_exit_of(const struct open_call *top, uint64_t body)
     }
     const struct open_call *running = body & EXIT_IS_TAIL_CALL ? top - 1 : top;
     return (uint32_t)body == (uint32_t)top->closing && running->site != NO_SITE &&
+           event_function(body) != TAG_AT_RETURN &&
            unwind_frame(running) - event_frame(body) < FAR_BYTES;
 }
 
@@ -168,6 +171,9 @@ ALWAYS_INLINE bool take_entry(struct fold *fold, struct walk *walk, uint64_t bod
     paths_activate_at(&fold->paths, walk->paths + index, index)->tally.calls++;
     walk->entered = index;
     push(walk, site, body, fold->now - fold->paused_ticks);
+    if (UNLIKELY(walk->is_watched)) {
+        load_note_entry(fold, walk->top);
+    }
     return true;
 }
 
@@ -195,6 +201,9 @@ ALWAYS_INLINE bool take_one(struct fold *fold, struct walk *walk, uint64_t lates
     if (walk->top->started != ticks - fold->paused_ticks) {
         stack_measure(fold, walk->top, &path->tally, ticks);
     }
+    if (UNLIKELY(walk->is_watched) && walk->top->site != NO_SITE) {
+        load_note_exit(fold, walk->top);
+    }
     walk->top--;
     return true;
 }
@@ -219,8 +228,9 @@ void fold_quick_functions(struct fold *fold, struct event *event, size_t count, 
                         .table = &fold->paths,
                         .paths = paths_at(&fold->paths, 0),
                         .guesses = paths_guesses(&fold->paths),
-                        .guess_mask = paths_guess_count(fold->paths.bucket_shift) - 1};
-    for (bool is_timeless = takes_no_time(event, walk.end - 1, fold->now);;
+                        .guess_mask = paths_guess_count(fold->paths.bucket_shift) - 1,
+                        .is_watched = load_is_watched()};
+    for (bool is_timeless = !walk.is_watched && takes_no_time(event, walk.end - 1, fold->now);;
          event_clear(walk.event++)) {
         if (is_timeless) {
             /* A copy, as the original would leave the registers if its address were taken. */
@@ -237,4 +247,5 @@ void fold_quick_functions(struct fold *fold, struct event *event, size_t count, 
     fold->paths.last_entered = (uint32_t)walk.entered;
     fold->stack.size = (size_t)(walk.top + 1 - fold_stack(fold)) * sizeof *walk.top;
     fold->tail += (size_t)(walk.event - event);
+    load_add_events((size_t)(walk.event - event));
 }

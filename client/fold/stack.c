@@ -111,6 +111,27 @@ void stack_remove(struct fold *fold, size_t depth)
     }
 }
 
+void stack_remove_all(struct fold *fold, bool (*is_removed)(const struct open_call *call))
+{
+    size_t top = fold_depth(fold), first = 1;
+    while (first <= top && !is_removed(&fold_stack(fold)[first])) {
+        first++;
+    }
+    if (first <= top) {
+        stack_break_spans(fold);
+        fold->stack.size = first * sizeof(struct open_call);
+        fold->unstacked = 0;
+    }
+    for (size_t i = first + 1; i <= top; i++) {
+        struct open_call call = fold_stack(fold)[i];
+        if (!is_removed(&call)) {
+            reopen(fold, call);
+            fold_innermost(fold)->started =
+                fold->unstacked ? fold_innermost(fold)->started : call.started;
+        }
+    }
+}
+
 void stack_end(struct fold *fold)
 {
     enum { MOST_FUNCTIONS_PASSED = 256 };

@@ -15,6 +15,7 @@ void stack_close_to(struct fold *fold, size_t depth);
 void stack_abandon_to(struct fold *fold, size_t depth);
 /* Ends the call at `depth` alone. Those inside it go on under its caller. */
 void stack_remove(struct fold *fold, size_t depth);
+void stack_remove_all(struct fold *fold, bool (*is_removed)(const struct open_call *call));
 
 void stack_set_pauses(struct fold *fold, uint32_t pauses);
 

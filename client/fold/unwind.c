@@ -1,5 +1,6 @@
 #include "client/fold/unwind.h"
 
+#include "client/fold/load.h"
 #include "client/fold/stack.h"
 
 /* Searches go no further, so that no event's cost follows the depth of the stack. */
@@ -136,6 +137,10 @@ void unwind_enter(struct fold *fold, uint64_t body)
     stack_begin(fold, site->key, 0);
     if (fold_depth(fold) > depth) {
         unwind_fill_call(&fold_stack(fold)[depth + 1], site, body);
+        load_add_events(1);
+        if (load_is_watched()) {
+            load_note_entry(fold, fold_innermost(fold));
+        }
     }
 }
 
@@ -187,6 +192,13 @@ void unwind_exit(struct fold *fold, uint64_t body)
     bool is_just_below = live < depth && event_function(stack[live + 1].closing) == tag;
     size_t call =
         is_just_below && (body & EXIT_IS_TAIL_CALL) ? live + 1 : find_in_frame(stack, live, tag);
+    if (tag == TAG_AT_RETURN && call > 0 && unwind_frame(&stack[call]) != frame) {
+        call = 0; /* of a function that was off as it began */
+    }
+    load_add_events(call > 0);
+    if (call > 0 && load_is_watched()) {
+        load_note_exit(fold, &stack[call]);
+    }
     if (call == 0) {
         drop_to(fold, live);
     } else if (function_within(stack, depth) == call) {
@@ -199,5 +211,29 @@ void unwind_exit(struct fold *fold, uint64_t body)
         }
         drop_to(fold, own);
         stack_remove(fold, call);
+    }
+}
+
+static bool is_left_out(uint32_t site)
+{
+    return SITE_HINT(site_at(site), flags) & SITE_LEFT_OUT;
+}
+
+static bool call_is_left_out(const struct open_call *call)
+{
+    return call->site != NO_SITE && is_left_out(call->site);
+}
+
+void unwind_drop_left_out(struct fold *fold)
+{
+    stack_remove_all(fold, call_is_left_out);
+    struct paths *paths = &fold->paths;
+    for (uint32_t index = paths->first_active; index != NO_PATH;) {
+        struct path *path = paths_at(paths, index);
+        if (key_is_function(path->key) && is_left_out(key_function(path->key))) {
+            path->tally.calls = path->tally.recursive_calls = path->tally.longest = 0;
+            path->tally.deepest = 0;
+        }
+        index = path->next_active;
     }
 }

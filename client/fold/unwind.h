@@ -16,6 +16,9 @@ enum { FAR_BYTES = 64 << 10 };
 void unwind_enter(struct fold *fold, uint64_t body);
 void unwind_exit(struct fold *fold, uint64_t body);
 
+/* After functions were switched off: their exits will not come, and their calls do not count. */
+void unwind_drop_left_out(struct fold *fold);
+
 /* How many of the `depth` open calls still run, given the entry that `body` describes. */
 size_t unwind_live_depth(const struct open_call *stack, size_t depth, uint64_t body);
 

@@ -194,8 +194,9 @@ static void start_connecting(struct link *link)
 static void serve_request(struct link *link, struct bytes message)
 {
     struct request request;
-    if (!link->said_goodbye && wire_decode(message, &request_schema, &request, NULL, NULL)) {
-        struct reply reply = {request.id, link->serve(&request)};
+    struct control_text text;
+    if (!link->said_goodbye && control_decode(message, &request_schema, &request, &text, NULL)) {
+        struct reply reply = link->serve(&request);
         wire_encode(&link->out, MESSAGE_REPLY, &reply_schema, &reply);
     }
 }

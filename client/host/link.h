@@ -18,7 +18,7 @@ enum link_state {
 struct link {
     const struct settings *settings;
     const struct identity *identity;
-    enum reply_status (*serve)(const struct request *request); /* the worker sets it */
+    struct reply (*serve)(const struct request *request); /* the worker sets it */
     struct output_file file;
 
     enum link_state state;
@@ -35,7 +35,7 @@ struct link {
     struct cursor cursor;
     struct buffer out;
     size_t sent_bytes;
-    char in[1024];
+    char in[MAX_REQUEST_TEXT_BYTES + 128];
     size_t in_bytes;
     bool has_magic;
 

@@ -3,6 +3,7 @@
 #include "client/host/log.h"
 #include "client/os/lock.h"
 #include "client/runtime/edge.h"
+#include "client/runtime/heartbeat.h"
 #include "client/runtime/runtime.h"
 
 #include <string.h>
@@ -26,23 +27,33 @@ static void grow_ring(void)
 static bool attach(const struct function_source *source)
 {
     const struct function_source *first = functions_source();
-    clock_start_detour();
-    if (!first && atomic_compare_exchange_strong(&function_source, &first, source)) {
-        problem_forget(PROBLEM_NOT_INSTRUMENTED);
-        return true;
-    }
-    return first == source;
+    return (!first && atomic_compare_exchange_strong(&function_source, &first, source)) ||
+           first == source;
 }
 
-static void expect(void)
+static _Atomic bool any_hook_has_run;
+
+static void hook_has_run(void)
 {
-    if (!functions_source() && problem_count(PROBLEM_NOT_INSTRUMENTED) == 0) {
+    clock_start_detour();
+    atomic_store(&any_hook_has_run, true);
+    problem_forget(PROBLEM_NOT_INSTRUMENTED);
+}
+
+static void expect(bool is_doubtful)
+{
+    if (is_doubtful && problem_count(PROBLEM_NOT_INSTRUMENTED) == 0) {
         problem_add(PROBLEM_NOT_INSTRUMENTED, 1);
     }
-    if (functions_source()) {
+    if (!is_doubtful || atomic_load(&any_hook_has_run)) {
         problem_forget(PROBLEM_NOT_INSTRUMENTED);
     }
     thread_channel(NULL);
+}
+
+static double zone_cost_ns(void)
+{
+    return heartbeat_zone_cost_ns(runtime.session);
 }
 
 static void complain(const char *variable, const char *value, const char *expected)
@@ -59,8 +70,9 @@ static void show_life(void)
 
 const struct hook_services *iprof_internal_hook_services(const char *release)
 {
-    static const struct hook_services services = {attach,      expect,   grow_ring, names_intern,
-                                                  problem_add, complain, show_life};
+    static const struct hook_services services = {
+        attach,      expect,   hook_has_run, grow_ring,   names_intern,
+        problem_add, complain, show_life,    clock_exact, zone_cost_ns};
     return strcmp(release, IPROF_RELEASE) == 0 ? &services : NULL;
 }
 

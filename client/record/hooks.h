@@ -1,6 +1,6 @@
 /*
- * All that libiprof exports for libiprof-auto. It is no public interface: the two must be of one
- * release, and check that they are.
+ * All that libiprof exports for libiprof-auto and libiprof-ondemand. It is no public interface:
+ * they must be of one release, and check that they are.
  */
 #ifndef CLIENT_RECORD_HOOKS_H
 #define CLIENT_RECORD_HOOKS_H
@@ -14,8 +14,9 @@
 struct hook_services {
     /* Returns whether `source` is the process's one source, which the first to ask becomes. */
     bool (*attach)(const struct function_source *source);
-    /* Begins the session, whose report says that nothing is instrumented until a hook has run. */
-    void (*expect)(void);
+    /* Begins the session. Its report can say that nothing is instrumented, until a hook has run. */
+    void (*expect)(bool is_doubtful);
+    void (*hook_has_run)(void);
     /* For a thread that has met a new site: lets its events wait for the worker to look that up. */
     void (*grow_ring)(void);
     struct name *(*intern)(enum name_use use, const struct zone_definition *wanted, bool may_map);
@@ -23,6 +24,9 @@ struct hook_services {
     void (*complain)(const char *variable, const char *value, const char *expected);
     /* Tells an exit that waits for the worker that it is not stuck. */
     void (*show_life)(void);
+    uint64_t (*exact_ticks)(void);
+    /* For the worker. What the two edges of a zone take from a thread. */
+    double (*zone_cost_ns)(void);
 };
 
 /* NULL for another release. */

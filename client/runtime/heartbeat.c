@@ -7,7 +7,7 @@
 #include "client/runtime/ticker.h"
 
 /* Times the steps of real edges on a ring that nobody reads. The best round had no interruption. */
-static double measure_zone_cost_ns(const struct session *session)
+double heartbeat_zone_cost_ns(const struct session *session)
 {
     enum { ROUNDS = 3, EDGES = 32 };
     struct event events[2 * EDGES];
@@ -34,7 +34,7 @@ bool heartbeat_write(const struct session *session, struct buffer *out)
         .now_ns = session->collected_ns,
         .marked_ns = session->marked_ns,
         .clock = ticker_has_kept_time() ? "sampled" : "exact",
-        .zone_cost_ns = measure_zone_cost_ns(session),
+        .zone_cost_ns = heartbeat_zone_cost_ns(session),
         .problems = {problems, problems_list(problems)},
         .open_zones = {ITEMS(struct open_zone, session->open_zones),
                        COUNT(struct open_zone, session->open_zones)},

@@ -7,4 +7,6 @@
 /* It names nodes, so it must follow cursor_catch_up. */
 bool heartbeat_write(const struct session *session, struct buffer *out);
 
+double heartbeat_zone_cost_ns(const struct session *session);
+
 #endif

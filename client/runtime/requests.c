@@ -1,6 +1,8 @@
 #include "client/runtime/requests.h"
 
+#include "client/fold/functions.h"
 #include "client/runtime/runtime.h"
+#include "client/send/regroup.h"
 
 static enum reply_status capture(uint64_t count)
 {
@@ -14,12 +16,34 @@ static enum reply_status capture(uint64_t count)
     return REPLY_DONE;
 }
 
-enum reply_status requests_serve(const struct request *request)
+static void switch_functions(const struct request *request, struct reply *reply)
 {
+    const struct switching *switching = functions_switching();
+    if (!switching) {
+        reply->status = REPLY_NOT_ON_DEMAND;
+        return;
+    }
+    /* One that has only just gone off must not come on again with its old counts. */
+    os_lock(&runtime.session_lock);
+    session_regroup(runtime.session);
+    os_unlock(&runtime.session_lock);
+    switching->serve(request, reply);
+}
+
+struct reply requests_serve(const struct request *request)
+{
+    struct reply reply = {request->id, REPLY_UNKNOWN_KIND, ""};
     switch (request->kind) {
     case REQUEST_CAPTURE:
-        return capture(request->count);
+        reply.status = capture(request->count);
+        break;
+    case REQUEST_FUNCTIONS:
+    case REQUEST_OPEN:
+    case REQUEST_CLOSE:
+        switch_functions(request, &reply);
+        break;
     default:
-        return REPLY_UNKNOWN_KIND;
+        break;
     }
+    return reply;
 }

@@ -5,6 +5,6 @@
 #include "protocol/control.h"
 
 /* The request is a stranger's data: each kind checks its own. */
-enum reply_status requests_serve(const struct request *request);
+struct reply requests_serve(const struct request *request);
 
 #endif

@@ -4,10 +4,12 @@
 #include "client/base/problems.h"
 #include "client/os/memory.h"
 
+#include <string.h>
+
 void catalog_init(struct catalog *catalog)
 {
     *catalog = (struct catalog){MAPPED_BUFFER, MAPPED_BUFFER, MAPPED_BUFFER,
-                                MAPPED_BUFFER, MAPPED_BUFFER, 0};
+                                MAPPED_BUFFER, MAPPED_BUFFER, .switches = MAPPED_BUFFER};
 }
 
 void catalog_release(struct catalog *catalog)
@@ -17,15 +19,37 @@ void catalog_release(struct catalog *catalog)
     buffer_release(&catalog->further);
     buffer_release(&catalog->channels);
     buffer_release(&catalog->counters);
+    buffer_release(&catalog->switches);
 }
 
-static uint32_t zone_id(struct catalog *catalog, struct name *name)
+uint32_t catalog_zone_id(struct catalog *catalog, struct name *name)
 {
     const struct zone_definition *zone = &name->definition;
     if (zone->id == 0 && buffer_append(&catalog->zones, &zone, sizeof(void *))) {
         name->definition.id = (uint32_t)COUNT(void *, catalog->zones);
     }
     return zone->id;
+}
+
+bool catalog_switch_zone(struct catalog *catalog, struct name *name, bool is_off,
+                         uint64_t since_ticks, uint64_t since_ns)
+{
+    uint32_t zone = catalog_zone_id(catalog, name);
+    if (zone == 0) {
+        return false;
+    }
+    struct catalog_switch old = catalog_switch_of(catalog, zone);
+    if (old.is_off == is_off && old.since_ticks == since_ticks) {
+        return true;
+    }
+    while (COUNT(struct catalog_switch, catalog->switches) < zone) {
+        if (!buffer_append(&catalog->switches, &(struct catalog_switch){0}, sizeof old)) {
+            return false;
+        }
+    }
+    ITEMS(struct catalog_switch, catalog->switches)
+    [zone - 1] = (struct catalog_switch){++catalog->version, since_ticks, since_ns, is_off};
+    return true;
 }
 
 static uint32_t add_channel(struct catalog *catalog, const struct name *name)
@@ -36,17 +60,21 @@ static uint32_t add_channel(struct catalog *catalog, const struct name *name)
     return buffer_append(&catalog->channels, &channel, sizeof channel) ? id : 0;
 }
 
+uint32_t catalog_add_child(struct catalog *catalog, uint32_t parent, uint32_t zone)
+{
+    struct catalog_node node = {.parent = parent, .zone = zone};
+    return zone != 0 && buffer_append(&catalog->nodes, &node, sizeof node)
+               ? (uint32_t)COUNT(struct catalog_node, catalog->nodes)
+               : 0;
+}
+
 uint32_t catalog_add_node(struct catalog *catalog, uint32_t parent, struct name *name)
 {
-    struct catalog_node node = {.parent = parent};
-    if (buffer_reserve(&catalog->nodes, sizeof node)) {
-        node.zone = parent ? zone_id(catalog, name) : add_channel(catalog, name);
-    }
-    if (node.zone == 0) {
+    if (!buffer_reserve(&catalog->nodes, sizeof(struct catalog_node))) {
         return 0;
     }
-    buffer_append(&catalog->nodes, &node, sizeof node);
-    return (uint32_t)COUNT(struct catalog_node, catalog->nodes);
+    return catalog_add_child(catalog, parent,
+                             parent ? catalog_zone_id(catalog, name) : add_channel(catalog, name));
 }
 
 uint32_t catalog_counter_id(struct catalog *catalog, struct name *name)
@@ -101,4 +129,17 @@ struct node_values catalog_totals(const struct catalog *catalog, uint32_t id)
                                              : 0;
     }
     return values;
+}
+
+bool catalog_take_totals(struct catalog *catalog, uint32_t id, struct node_values *values)
+{
+    struct catalog_node *node = catalog_node(catalog, id);
+    *values = catalog_totals(catalog, id);
+    if (node->further) {
+        memset(further_totals(catalog, node), 0, MEASURE_COUNT * sizeof(uint64_t));
+    }
+    *node = (struct catalog_node){node->parent, node->zone, .further = node->further};
+    bool had_any = memcmp(values, &(struct node_values){0}, sizeof *values) != 0;
+    catalog->moves += had_any;
+    return had_any;
 }

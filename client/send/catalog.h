@@ -30,6 +30,13 @@ struct catalog_channel {
     struct series_total own_frames;
 };
 
+/* Of a function on demand. */
+struct catalog_switch {
+    uint64_t version; /* the catalog's when it last changed */
+    uint64_t since_ticks, since_ns;
+    bool is_off;
+};
+
 struct catalog_counter {
     const char *name;
     struct counter_sample total;
@@ -43,7 +50,9 @@ struct catalog {
     struct buffer further; /* uint64_t[MEASURE_COUNT] */
     struct buffer channels;
     struct buffer counters;
+    struct buffer switches; /* by zone, as far as any has one */
     uint64_t version;
+    uint64_t moves; /* how often totals have left a node, which only a snapshot can say */
 };
 
 void catalog_init(struct catalog *catalog);
@@ -51,11 +60,26 @@ void catalog_release(struct catalog *catalog);
 
 /* Each returns an id, or 0 when memory has run out. A node with no parent is a new channel. */
 uint32_t catalog_add_node(struct catalog *catalog, uint32_t parent, struct name *name);
+uint32_t catalog_add_child(struct catalog *catalog, uint32_t parent, uint32_t zone);
+uint32_t catalog_zone_id(struct catalog *catalog, struct name *name);
 uint32_t catalog_counter_id(struct catalog *catalog, struct name *name);
 
 /* Where there is no memory for a node's further totals, it clears those values too. */
 void catalog_add_values(struct catalog *catalog, uint32_t id, struct node_values *values);
 struct node_values catalog_totals(const struct catalog *catalog, uint32_t id);
+/* Also clears them. False if they were all 0. */
+bool catalog_take_totals(struct catalog *catalog, uint32_t id, struct node_values *values);
+
+/* False when memory has run out. */
+bool catalog_switch_zone(struct catalog *catalog, struct name *name, bool is_off,
+                         uint64_t since_ticks, uint64_t since_ns);
+
+static inline struct catalog_switch catalog_switch_of(const struct catalog *catalog, uint32_t zone)
+{
+    return zone <= COUNT(struct catalog_switch, catalog->switches)
+               ? ITEMS(struct catalog_switch, catalog->switches)[zone - 1]
+               : (struct catalog_switch){0};
+}
 
 static inline struct catalog_node *catalog_node(const struct catalog *catalog, uint32_t id)
 {

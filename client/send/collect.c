@@ -6,6 +6,7 @@
 #include "client/os/time.h"
 #include "client/send/calls.h"
 #include "client/send/frames.h"
+#include "client/send/regroup.h"
 
 enum { FRAMES_IN_A_BATCH = 256, HANDLER_PATIENCE_MS = 500 };
 
@@ -145,6 +146,7 @@ bool session_collect(struct session *session, unsigned flags)
         return false;
     }
     live_bytes_declare(&session->live, &session->catalog);
+    session_regroup(session);
     for (uint64_t index = sealed; index < through; index++) {
         live_bytes_settle(&session->live, &session->intakes, &marks->turns, index);
         frames_make(session, index);

@@ -4,12 +4,25 @@
 
 enum { NODES_IN_A_MESSAGE = 512, SERIES_IN_A_PART = 128 };
 
+static bool write_zone(const struct catalog *catalog, uint32_t id, struct buffer *out)
+{
+    struct zone_definition zone = *ITEMS(const struct zone_definition *, catalog->zones)[id - 1];
+    zone.flags |= catalog_switch_of(catalog, id).is_off ? ZONE_SWITCHED_OFF : 0U;
+    zone.since_ns = catalog_switch_of(catalog, id).since_ns;
+    return wire_encode(out, MESSAGE_ZONE, &zone_definition_schema, &zone);
+}
+
 static bool write_names(struct cursor *cursor, const struct catalog *catalog, struct buffer *out)
 {
     bool ok = true;
+    for (uint32_t id = 1; ok && cursor->catalog_version < catalog->version && id <= cursor->zones &&
+                          id <= COUNT(struct catalog_switch, catalog->switches);
+         id++) {
+        ok = catalog_switch_of(catalog, id).version <= cursor->catalog_version ||
+             write_zone(catalog, id, out);
+    }
     for (; ok && cursor->zones < COUNT(void *, catalog->zones); cursor->zones++) {
-        ok = wire_encode(out, MESSAGE_ZONE, &zone_definition_schema,
-                         ITEMS(const void *, catalog->zones)[cursor->zones]);
+        ok = write_zone(catalog, (uint32_t)cursor->zones + 1, out);
     }
     for (; ok && cursor->counters < COUNT(struct catalog_counter, catalog->counters);
          cursor->counters++) {
@@ -79,6 +92,7 @@ static bool write_snapshot(struct cursor *cursor, struct session *session, struc
             ITEMS(struct catalog_counter, catalog->counters)[i].total;
     }
     cursor->has_snapshot = true;
+    cursor->catalog_moves = catalog->moves;
     cursor->totals_sequence = session->sequence;
     return parts_write(parts, false) && length_totals_write_all(&session->lengths, out) &&
            slow_calls_write_all(&session->slow, out);
@@ -108,6 +122,7 @@ bool cursor_catch_up(struct cursor *cursor, struct session *session, struct buff
                      size_t enough_bytes)
 {
     const struct backlog *backlog = &session->backlog;
+    cursor->has_snapshot &= cursor->catalog_moves == session->catalog.moves;
     bool ok = write_names(cursor, &session->catalog, out) &&
               write_nodes(cursor, &session->catalog, out) &&
               ((cursor->has_snapshot && cursor->position >= backlog->first) ||

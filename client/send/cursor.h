@@ -7,7 +7,7 @@
 /* All zero is a receiver that has nothing. */
 struct cursor {
     size_t zones, nodes, counters;
-    uint64_t catalog_version;
+    uint64_t catalog_version, catalog_moves;
     bool has_snapshot;
     uint64_t totals_sequence;  /* its totals hold every frame through this one */
     uint64_t history_sequence; /* the newest frame that it has */

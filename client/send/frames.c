@@ -35,14 +35,6 @@ static void add_further(struct node_values *values, const struct further_tally *
     }
 }
 
-static void adjust_to_node(struct node_values *values, uint32_t path_flags)
-{
-    uint64_t calls = path_flags & PATH_RECURSES ? values->of[MEASURE_CALLS] : 0;
-    values->of[MEASURE_CALLS] = values->recursive_calls = calls;
-    values->of[MEASURE_LONGEST] = 0;
-    values->deepest = calls ? larger(values->deepest, 1) + 1 : 0;
-}
-
 /*
  * What is not in a zone is the root's, so that the channel adds up to the frame exactly. Where that
  * is more than the root has earned, the channel had no thread to run it, which counts as blocked.
@@ -110,7 +102,7 @@ static void add_tallies(struct session *session, const struct intake *intake, st
             continue;
         }
         if (intake_flags(intake, tally->path)) {
-            adjust_to_node(&values, intake_flags(intake, tally->path));
+            intake_adjust_values(&values, intake_flags(intake, tally->path));
         }
         inside_ns += self_ns;
         add_values(session, node, &values);

@@ -10,6 +10,7 @@ void intake_init(struct intake *intake)
     *intake = (struct intake){.changes = MAPPED_BUFFER,
                               .slices = MAPPED_BUFFER,
                               .nodes = MAPPED_BUFFER,
+                              .origins = MAPPED_BUFFER,
                               .open_calls = MAPPED_BUFFER,
                               .call_lengths = MAPPED_BUFFER,
                               .captured_calls = MAPPED_BUFFER,
@@ -21,6 +22,7 @@ void intake_release(struct intake *intake)
     buffer_release(&intake->changes);
     buffer_release(&intake->slices);
     buffer_release(&intake->nodes);
+    buffer_release(&intake->origins);
     buffer_release(&intake->open_calls);
     buffer_release(&intake->call_lengths);
     buffer_release(&intake->captured_calls);
@@ -87,15 +89,21 @@ bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls)
            take_blocks(&intake->blocks, fold);
 }
 
+struct name *intake_name(uint64_t key)
+{
+    return key_is_function(key) ? functions_source()->name(key_function(key)) : name_at(key);
+}
+
 bool intake_add_node(struct intake *intake, struct catalog *catalog,
                      const struct path_change *change)
 {
-    if (!buffer_reserve(&intake->nodes, sizeof(uint32_t))) {
+    struct path_origin origin = {(uintptr_t)change->name, change->path};
+    bool may_move = functions_switching();
+    if (!buffer_reserve(&intake->nodes, sizeof(uint32_t)) ||
+        (may_move && !buffer_reserve(&intake->origins, sizeof origin))) {
         return false;
     }
-    uint64_t key = (uintptr_t)change->name;
-    struct name *name =
-        key_is_function(key) ? functions_source()->name(key_function(key)) : change->name;
+    struct name *name = intake_name(origin.key);
     uint32_t parent = intake_node(intake, change->path);
     const struct catalog_node *caller = parent ? catalog_node(catalog, parent) : NULL;
     uint32_t node;
@@ -107,7 +115,16 @@ bool intake_add_node(struct intake *intake, struct catalog *catalog,
     } else {
         node = catalog_add_node(catalog, parent, name);
     }
-    return node != 0 && buffer_append(&intake->nodes, &node, sizeof node);
+    return node != 0 && buffer_append(&intake->nodes, &node, sizeof node) &&
+           (!may_move || buffer_append(&intake->origins, &origin, sizeof origin));
+}
+
+void intake_adjust_values(struct node_values *values, uint32_t path_flags)
+{
+    uint64_t calls = path_flags & PATH_RECURSES ? values->of[MEASURE_CALLS] : 0;
+    values->of[MEASURE_CALLS] = values->recursive_calls = calls;
+    values->of[MEASURE_LONGEST] = 0;
+    values->deepest = calls ? larger(values->deepest, 1) + 1 : 0;
 }
 
 void intake_pop(struct intake *intake, struct marks *marks)

@@ -12,11 +12,17 @@ struct block_intake {
     struct block moving;       /* what the latest realloc took */
 };
 
+struct path_origin {
+    uint64_t key;
+    uint32_t parent;
+};
+
 struct intake {
     struct buffer changes;
     struct buffer slices;
-    size_t next_slice;   /* an offset into slices */
-    struct buffer nodes; /* for each path from 1 on, its node's id */
+    size_t next_slice;     /* an offset into slices */
+    struct buffer nodes;   /* for each path from 1 on, its node's id */
+    struct buffer origins; /* of the last paths: those since functions could be switched */
     struct buffer open_calls;
     struct buffer call_lengths, captured_calls; /* fold/call_log.h */
     struct block_intake blocks;
@@ -30,6 +36,9 @@ void intake_release(struct intake *intake);
 bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls);
 bool intake_add_node(struct intake *intake, struct catalog *catalog,
                      const struct path_change *change);
+
+/* The zone of a path's key. NULL for a function that is left out. */
+struct name *intake_name(uint64_t key);
 
 /* The next slice, or NULL. */
 static inline struct slice *intake_peek(const struct intake *intake)
@@ -52,7 +61,11 @@ void intake_pop(struct intake *intake, struct marks *marks);
 enum {
     PATH_IS_LEFT_OUT = 1 << 30,
     PATH_RECURSES = 1 << 29, /* it is its caller's zone again, through functions left out */
+    PATH_NODE_MASK = PATH_RECURSES - 1,
 };
+
+/* Makes the values of a path with one of those flags fit to be added to its node. */
+void intake_adjust_values(struct node_values *values, uint32_t path_flags);
 
 static inline uint32_t intake_flags(const struct intake *intake, uint32_t path)
 {
@@ -64,7 +77,7 @@ static inline uint32_t intake_flags(const struct intake *intake, uint32_t path)
 /* 0 for NO_PATH. */
 static inline uint32_t intake_node(const struct intake *intake, uint32_t path)
 {
-    return path == NO_PATH ? 0 : ITEMS(uint32_t, intake->nodes)[path - 1] & (PATH_RECURSES - 1);
+    return path == NO_PATH ? 0 : ITEMS(uint32_t, intake->nodes)[path - 1] & PATH_NODE_MASK;
 }
 
 #endif

@@ -46,6 +46,8 @@ struct session {
     struct buffer intakes; /* one for each channel */
     struct live_bytes live;
 
+    uint32_t switching_version; /* that the nodes follow */
+
     uint64_t sequence;
     struct series_total frames;
     bool merged_frames; /* so the collector's count of frames may be short */

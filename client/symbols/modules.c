@@ -16,7 +16,7 @@ struct module *modules_at(uint32_t number)
     return number == NO_MODULE ? &no_module : chunks_item(&modules, SHAPE, number - 1);
 }
 
-static uint32_t last_number(void)
+uint32_t modules_last(void)
 {
     return atomic_load_explicit(&count, memory_order_acquire);
 }
@@ -46,7 +46,7 @@ uint32_t modules_find(const void *address)
     if (!os_find_loaded_file(address, &file)) {
         return NO_MODULE;
     }
-    uint32_t last = last_number();
+    uint32_t last = modules_last();
     for (uint32_t number = 1; number <= last; number++) {
         if (is_loaded(modules_at(number)) && is_module(modules_at(number), &file)) {
             return number;
@@ -74,7 +74,7 @@ uint32_t modules_find(const void *address)
 bool modules_notice_unloads(void)
 {
     bool any = false;
-    for (uint32_t number = 1; number <= last_number(); number++) {
+    for (uint32_t number = 1; number <= modules_last(); number++) {
         struct module *module = modules_at(number);
         struct loaded_file file;
         if (is_loaded(module) &&
@@ -84,6 +84,20 @@ bool modules_notice_unloads(void)
         }
     }
     return any;
+}
+
+uint32_t modules_find_anew(const void *address)
+{
+    struct loaded_file file;
+    modules_notice_unloads();
+    for (uint32_t number = 1; number <= modules_last() && os_find_loaded_file(address, &file);
+         number++) {
+        struct module *module = modules_at(number);
+        if (is_loaded(module) && is_module(module, &file)) {
+            atomic_store_explicit(&module->loaded, false, memory_order_relaxed);
+        }
+    }
+    return modules_find(address);
 }
 
 struct image *modules_image(uint32_t number)
@@ -99,7 +113,7 @@ struct image *modules_image(uint32_t number)
 void modules_abandon_images(void)
 {
     images_abandon();
-    for (uint32_t number = 1; number <= last_number(); number++) {
+    for (uint32_t number = 1; number <= modules_last(); number++) {
         modules_at(number)->tried_image = false;
     }
 }

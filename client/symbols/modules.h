@@ -26,9 +26,13 @@ struct module {
 /* The number of the module that holds `address`, or NO_MODULE. Safe in a signal handler. */
 uint32_t modules_find(const void *address);
 struct module *modules_at(uint32_t number);
+uint32_t modules_last(void);
 
 /* Call it after a dlclose. Returns whether any module has gone. */
 bool modules_notice_unloads(void);
+
+/* For a module that has just been loaded, where an earlier build of it may have been. */
+uint32_t modules_find_anew(const void *address);
 
 /* For one thread at a time: its file, which is read when first asked for. NULL if unreadable. */
 struct image *modules_image(uint32_t number);

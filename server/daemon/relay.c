@@ -4,9 +4,9 @@
 #include <utlist.h>
 
 /* A reply that there is no memory for is left to the viewer's own deadline. */
-static void tell(struct party *viewer, uint64_t id, uint32_t status)
+static void tell(struct party *viewer, struct reply reply)
 {
-    viewer->post(viewer->context, MESSAGE_REPLY, &reply_schema, &(struct reply){id, status});
+    viewer->post(viewer->context, MESSAGE_REPLY, &reply_schema, &reply);
 }
 
 /* The last request takes its place, so callers walk the list backwards. */
@@ -16,9 +16,10 @@ static void forget(struct relay *relay, size_t index)
     relay->waiting[index] = relay->waiting[--relay->waiting_count];
 }
 
-static void finish(struct relay *relay, size_t index, uint32_t status)
+static void finish(struct relay *relay, size_t index, uint32_t status, const char *text)
 {
-    tell(relay->waiting[index].viewer, relay->waiting[index].viewers_id, status);
+    const struct relayed_request *request = &relay->waiting[index];
+    tell(request->viewer, (struct reply){request->viewers_id, status, text});
     forget(relay, index);
 }
 
@@ -35,7 +36,7 @@ void relay_leave(struct relay *relay, struct party *party)
         if (relay->waiting[i].viewer == party) {
             forget(relay, i);
         } else if (relay->waiting[i].program == party) {
-            finish(relay, i, REPLY_NOT_CONNECTED);
+            finish(relay, i, REPLY_NOT_CONNECTED, "");
         }
     }
     if (party->session != 0) {
@@ -48,19 +49,20 @@ bool relay_request(struct relay *relay, struct party *viewer, struct bytes messa
                    struct failure *failure)
 {
     struct request request;
-    if (!wire_decode(message, &request_schema, &request, &(struct arena){0}, failure)) {
+    struct control_text text;
+    if (!control_decode(message, &request_schema, &request, &text, failure)) {
         return false;
     }
     struct party *program;
     DL_SEARCH_SCALAR(relay->programs, program, session, request.session);
     struct relayed_request relayed = {viewer, program, ++relay->last_id, request.id, 0};
-    /* It is encoded anew, so that nothing but these numbers reaches the program. */
+    /* It is encoded anew, so that nothing but these fields reaches the program. */
     request.id = relayed.id;
     if (!program) {
-        tell(viewer, relayed.viewers_id, REPLY_NOT_CONNECTED);
+        tell(viewer, (struct reply){relayed.viewers_id, REPLY_NOT_CONNECTED, ""});
     } else if (relay->waiting_count == MAX_RELAYED_REQUESTS ||
                !program->post(program->context, MESSAGE_REQUEST, &request_schema, &request)) {
-        tell(viewer, relayed.viewers_id, REPLY_BUSY);
+        tell(viewer, (struct reply){relayed.viewers_id, REPLY_BUSY, ""});
     } else {
         relay->waiting[relay->waiting_count++] = relayed;
     }
@@ -71,12 +73,13 @@ bool relay_reply(struct relay *relay, const struct party *program, struct bytes 
                  struct failure *failure)
 {
     struct reply reply;
-    if (!wire_decode(message, &reply_schema, &reply, &(struct arena){0}, failure)) {
+    struct control_text text;
+    if (!control_decode(message, &reply_schema, &reply, &text, failure)) {
         return false;
     }
     for (size_t i = relay->waiting_count; i-- > 0;) {
         if (relay->waiting[i].program == program && relay->waiting[i].id == reply.id) {
-            finish(relay, i, reply.status);
+            finish(relay, i, reply.status, reply.text);
         }
     }
     return true;
@@ -86,7 +89,7 @@ void relay_tick(struct relay *relay)
 {
     for (size_t i = relay->waiting_count; i-- > 0;) {
         if (++relay->waiting[i].waited_ticks > REPLY_DEADLINE_TICKS) {
-            finish(relay, i, REPLY_SILENCE);
+            finish(relay, i, REPLY_SILENCE, "");
         }
     }
 }

@@ -24,9 +24,9 @@ def test_a_request_and_its_reply_reach_only_those_they_are_for(tmp_path):
         viewers = [connect_viewer(collector.address) for _ in range(2)]
         ids = []
         for count, viewer in enumerate(viewers, 1):
-            ask(viewer, target.session, 7, CAPTURE, count, "/etc/passwd")
+            ask(viewer, target.session, 7, CAPTURE, count, "", "/etc/passwd")
             kind, number, *rest = target.connection.receive()
-            assert (kind, rest) == (REQUEST, [target.session, CAPTURE, count])
+            assert (kind, rest) == (REQUEST, [target.session, CAPTURE, count, ""])
             ids.append(number)
         other.add(REPLY, ids[0], UNKNOWN_KIND)
         other.send()
@@ -34,8 +34,8 @@ def test_a_request_and_its_reply_reach_only_those_they_are_for(tmp_path):
         target.add(REPLY, ids[0], DONE)
         target.send()
         assert [viewer.receive() for viewer in viewers] == [
-            [REPLY, 7, DONE],
-            [REPLY, 7, TIMELINES_OFF],
+            [REPLY, 7, DONE, ""],
+            [REPLY, 7, TIMELINES_OFF, ""],
         ]
     assert all(message(REPLY, ids[0], DONE) not in path.read_bytes() for path in tmp_path.iterdir())
 
@@ -52,11 +52,11 @@ def test_every_request_gets_a_reply(collector):
     leaving, silent = (played(1).send(collector.address) for _ in range(2))
     viewer, impatient = (connect_viewer(collector.address) for _ in range(2))
     ask(viewer, 12345, 1)
-    assert viewer.receive() == [REPLY, 1, NOT_CONNECTED]
+    assert viewer.receive() == [REPLY, 1, NOT_CONNECTED, ""]
     ask(viewer, leaving.session, 2)
     leaving.connection.receive()
     leaving.close()
-    assert viewer.receive() == [REPLY, 2, NOT_CONNECTED]
+    assert viewer.receive() == [REPLY, 2, NOT_CONNECTED, ""]
     ask(impatient, silent.session)
     silent.connection.receive()
     impatient.close()

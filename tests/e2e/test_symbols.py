@@ -12,6 +12,7 @@ from support.symbols import defined_symbols
 
 FILES = ["libiprof.a", "libiprof.so", "libiprof-auto.a", "libiprof-local.a", "libiprof-local.so"]
 FILES += ["libiprof-alloc.a", "libiprof-alloc.so"]
+FILES += ["libiprof-ondemand.a", "libiprof-ondemand.so"]
 # The compiler and the C library chose these names.
 FOREIGN = (
     r"__cyg_profile_func_(enter|exit)|dlclose"

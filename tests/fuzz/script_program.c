@@ -33,7 +33,7 @@ static void define_names(struct script *script)
         SEND(script, MESSAGE_ZONE, zone_definition, id, PICK(dice, KINDS),
              one_in(dice, 3) ? (uint32_t)roll(dice, 8) : 0, PICK(dice, NAMES),
              PICK(dice, SIGNATURES), PICK(dice, FILES), (uint32_t)roll(dice, 3),
-             one_in(dice, 2) ? 0 : 0x1dcd214);
+             one_in(dice, 2) ? 0 : 0x1dcd214, 0);
     }
     SEND(script, MESSAGE_CHANNEL, channel_definition, 1, CHANNEL_LIVE, "main", 1, 0, ALL_MEASURES);
     SEND(script, MESSAGE_CHANNEL, channel_definition, 2, (uint32_t)roll(dice, 32), "audio", 2, 0,

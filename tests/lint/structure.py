@@ -26,6 +26,8 @@ client/host
 client/runtime
 client/record
 client/gl client/auto client/alloc
+client/auto/exact client/ondemand
+client/ondemand/stubs
 server/model/store
 server/model/ingest server/model/query server/model/persist
 server/model

@@ -39,7 +39,7 @@ def call_tree(*source, **options):
     lines = run(REPORT, "--format", "tree", *source, **options).stdout.splitlines()
     header = next(i for i, line in enumerate(lines) if line.startswith("source "))
     start, end = lines[header].index("name"), lines[header].index("count") + len("count")
-    rows = (line[start:end] for line in lines[header + 1 :] if re.search(r"\d\.\d$", line))
+    rows = (line[start:end] for line in lines[header + 1 :] if re.search(r"\d\.\d", line[end:]))
     return paths_of(split_row(row) for row in rows)
 
 

@@ -120,7 +120,9 @@ bool link_take_reply(struct link *link, struct reply *reply)
         return false;
     }
     memcpy(reply, link->replies.data, sizeof *reply);
-    buffer_drop_front(&link->replies, sizeof *reply);
+    size_t size = strlen(link->replies.data + sizeof *reply) + 1;
+    reply->text = memcpy(link->taken_text.bytes, link->replies.data + sizeof *reply, size);
+    buffer_drop_front(&link->replies, sizeof *reply + size);
     return true;
 }
 
@@ -128,8 +130,16 @@ static bool keep_reply(struct link *link, struct bytes message, struct failure *
 {
     struct reply reply;
     link->awaited_replies--;
-    return wire_decode(message, &reply_schema, &reply, &(struct arena){0}, cause) &&
-           (buffer_append(&link->replies, &reply, sizeof reply) || FAIL(cause, OUT_OF_MEMORY));
+    struct control_text text;
+    if (!control_decode(message, &reply_schema, &reply, &text, cause)) {
+        return false;
+    }
+    size_t size = strlen(reply.text) + 1;
+    if (!buffer_reserve(&link->replies, sizeof reply + size)) {
+        return FAIL(cause, OUT_OF_MEMORY);
+    }
+    return buffer_append(&link->replies, &reply, sizeof reply) &&
+           buffer_append(&link->replies, reply.text, size);
 }
 
 static enum source_step take_message(struct link *link, struct bytes message, struct arena *arena,

@@ -22,7 +22,8 @@ struct link {
     enum link_phase phase;
     struct dial dial;
     struct buffer output, input;
-    struct buffer replies; /* of struct reply, not yet taken */
+    struct buffer replies; /* each a struct reply and its text, not yet taken */
+    struct control_text taken_text;
     size_t awaited_replies;
     size_t awaited_answers; /* all but the last are dropped */
     int64_t asked_at_ms, heard_at_ms;

@@ -15,7 +15,7 @@ void capture_ask(struct app *app, int frames)
     for (size_t i = 0; i < summary->processes.count; i++) {
         const struct session_row *process = &summary->processes.items[i];
         /* The pid comes back as the id, and says who refused. */
-        struct request request = {process->pid, process->id, REQUEST_CAPTURE, (uint64_t)frames};
+        struct request request = {process->pid, process->id, REQUEST_CAPTURE, (uint64_t)frames, ""};
         if (process->state == SESSION_LIVE && source_request(app->source, &request, &failure)) {
             capture->awaited++;
         }
@@ -54,8 +54,7 @@ void capture_step(struct app *app)
         capture->awaited -= capture->awaited > 0;
         capture->done += reply.status == REPLY_DONE;
         if (reply.status != REPLY_DONE) {
-            failure_set(&capture->objection, "process %u %s", (unsigned)reply.id,
-                        reply_explanation(reply.status));
+            reply_explain(&reply, (uint32_t)reply.id, &capture->objection);
         }
     }
     if (capture->awaited > 0 && clock_now_ms() > capture->deadline_ms) {

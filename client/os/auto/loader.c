@@ -20,7 +20,7 @@ bool os_find_loaded_file(const void *address, struct loaded_file *file)
         return false;
     }
     *file = (struct loaded_file){found.dlfo_map_start, found.dlfo_link_map->l_addr,
-                                 found.dlfo_link_map->l_name};
+                                 found.dlfo_link_map->l_name, found.dlfo_eh_frame};
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The dynamic loader and the files that it has loaded. Only libiprof-auto has these. */
+/* The dynamic loader and the files that it has loaded. libiprof has none of these. */
 #ifndef CLIENT_OS_AUTO_LOADER_H
 #define CLIENT_OS_AUTO_LOADER_H
 
@@ -12,8 +12,9 @@
 
 struct loaded_file {
     void *start;
-    uintptr_t bias;   /* what was added to the addresses in the file */
-    const char *name; /* as it was loaded, and empty for the executable */
+    uintptr_t bias;     /* what was added to the addresses in the file */
+    const char *name;   /* as it was loaded, and empty for the executable */
+    void *unwind_index; /* its .eh_frame_hdr, or NULL */
 };
 
 /* These three take no lock, and are safe in a signal handler. */

@@ -84,6 +84,12 @@ bool session_define_zone(struct session *session, const struct zone_definition *
     if (definition->id > session->defined.zones) {
         session->defined.zones++;
         session->full = session->full || !keep_zone(session, *definition);
+    } else if (definition->id + 1 < session->zones.count) {
+        struct zone_definition *known =
+            &session->zones.items[session_zone(session, definition->id)].definition;
+        known->flags =
+            (known->flags & ~(uint32_t)ZONE_SWITCHED_OFF) | (definition->flags & ZONE_SWITCHED_OFF);
+        known->since_ns = definition->since_ns;
     }
     return true;
 }

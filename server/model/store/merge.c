@@ -75,7 +75,11 @@ static void merge_zones(const struct merge *merge)
                 into->full |= !session_define_zone(into, &definition, NULL);
             }
         } else {
-            into->zones.items[at].definition.flags |= zone->definition.flags;
+            struct zone_definition *known = &into->zones.items[at].definition;
+            known->flags |= zone->definition.flags;
+            if (zone->definition.since_ns > known->since_ns) {
+                known->since_ns = zone->definition.since_ns;
+            }
             merge->zone_ids[i] = at - 1;
         }
     }

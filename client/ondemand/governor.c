@@ -1,0 +1,89 @@
+#include "client/ondemand/governor.h"
+
+#include <stdlib.h>
+
+#define FULL_CREDIT_NS 6e6
+/* Counts that grow older than this would hide what has changed, when something does. */
+#define YOUNG_NS UINT64_C(100000000)
+/* It aims below the limit, so that the next swing of the work does not cost another function. */
+#define AIM 0.7
+/* However dear calls are thought to be, the program's own work is taken to be this much of all. */
+#define LEAST_OWN_WORK 0.25
+
+static void count_from_now(struct governor *governor)
+{
+    governor->is_counting = true;
+    governor->counted_from = governor->last;
+}
+
+void governor_start(struct governor *governor, struct governor_reading now)
+{
+    governor->credit_ns = FULL_CREDIT_NS;
+    governor->last = now;
+    count_from_now(governor);
+}
+
+static double cost_ns(const struct governor *governor, struct governor_reading from)
+{
+    return (double)(governor->last.calls - from.calls) * governor->call_ns;
+}
+
+static double allowed_ns(const struct governor *governor, struct governor_reading from)
+{
+    /* A forked child's clock starts again. */
+    uint64_t cpu_ns = governor->last.cpu_ns;
+    double all_ns = (double)(cpu_ns >= from.cpu_ns ? cpu_ns - from.cpu_ns : cpu_ns);
+    double own_ns = all_ns - cost_ns(governor, from);
+    return governor->share * (own_ns > all_ns * LEAST_OWN_WORK ? own_ns : all_ns * LEAST_OWN_WORK);
+}
+
+enum governor_step governor_advance(struct governor *governor, struct governor_reading now)
+{
+    struct governor_reading before = governor->last;
+    governor->last = now;
+    governor->credit_ns += allowed_ns(governor, before) - cost_ns(governor, before);
+    if (governor->credit_ns >= FULL_CREDIT_NS) {
+        governor->credit_ns = FULL_CREDIT_NS;
+        governor->is_counting &= now.cpu_ns - governor->counted_from.cpu_ns < YOUNG_NS;
+    }
+    if (governor->is_counting) {
+        return governor->credit_ns < 0 ? GOVERNOR_CHOOSES : GOVERNOR_COUNTS;
+    }
+    if (governor->credit_ns >= FULL_CREDIT_NS / 2) {
+        return GOVERNOR_RESTS;
+    }
+    governor->credit_ns = FULL_CREDIT_NS / 2;
+    count_from_now(governor);
+    return GOVERNOR_BEGINS;
+}
+
+/* Its calls over their mean length. A single one, which may not have ended, says nothing. */
+static double wastefulness(const struct function_load *load)
+{
+    double calls = (double)load->calls;
+    return load->calls > 1 ? calls * calls / ((double)load->ticks + calls) : 0;
+}
+
+static int compare_loads(const void *left, const void *right)
+{
+    double a = wastefulness(left), b = wastefulness(right);
+    return (a < b) - (a > b);
+}
+
+size_t governor_choose(struct governor *governor, struct function_load *loads, size_t count)
+{
+    double all_ns = 0, aim_ns = AIM * allowed_ns(governor, governor->counted_from);
+    for (size_t i = 0; i < count; i++) {
+        all_ns += (double)loads[i].calls * governor->call_ns;
+    }
+    if (count > 0) {
+        qsort(loads, count, sizeof *loads, compare_loads);
+    }
+    size_t chosen = 0;
+    for (; chosen < count && all_ns > aim_ns && loads[chosen].calls > 1; chosen++) {
+        all_ns -= (double)loads[chosen].calls * governor->call_ns;
+    }
+    governor->credit_ns = FULL_CREDIT_NS / 2;
+    count_from_now(governor);
+    return chosen;
+}

@@ -1,0 +1,121 @@
+/* What is linked into each module that is built for functions on demand. All of it is hidden. */
+#include "client/ondemand/module.h"
+
+#include <setjmp.h>
+
+#define HIDDEN __attribute__((visibility("hidden")))
+
+HIDDEN struct stub_targets iprof_stub_targets;
+_Static_assert(offsetof(struct stub_targets, exit_at_return) == 24, "the stubs have the offsets");
+
+#define LABEL(name) ".globl " name "\n.hidden " name "\n.type " name ", %function\n" name ":\n"
+#define STUB(name, offset)                                                                         \
+    ".p2align 4\n" LABEL(name) ".cfi_startproc\n" PASS_ON(                                         \
+        "iprof_stub_targets+" #offset) ".cfi_endproc\n.size " name ", .-" name "\n"
+
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the compilers and the linker choose these names. */
+HIDDEN void __cyg_profile_func_enter(void *function, void *function_return);
+HIDDEN void __cyg_profile_func_exit(void *function, void *function_return);
+HIDDEN extern const char iprof_stub_return[];
+
+#if defined(__x86_64__)
+
+/* Before a tail call any register can be in use. */
+#define PASS_ON(target) "cmpq $0, " target "(%rip)\nje iprof_stub_return\njmp *" target "(%rip)\n"
+#define GCC_STUBS STUB("__fentry__", 16) STUB("__return__", 24)
+
+HIDDEN extern const char __fentry__[], __return__[];
+static const struct hook_addresses stubs = {{CODE_OF(__cyg_profile_func_enter), __fentry__},
+                                            {CODE_OF(__cyg_profile_func_exit), __return__},
+                                            .a_return = iprof_stub_return};
+
+/* glibc hides the pointers in a jmp_buf with a secret of the process's. */
+static uintptr_t stack_of(const struct __jmp_buf_tag *place)
+{
+    enum { STACK_WORD = 6, TURN = 17 };
+    uintptr_t hidden = (uintptr_t)place->__jmpbuf[STACK_WORD], secret;
+    __asm__("movq %%fs:0x30, %0" : "=r"(secret));
+    return (hidden >> TURN | hidden << (64 - TURN)) ^ secret;
+}
+
+#else
+
+#define PASS_ON(target)                                                                            \
+    "adrp x16, " target "\nldr x16, [x16, :lo12:" target "]\n"                                     \
+    "cbz x16, iprof_stub_return\nbr x16\n"
+#define GCC_STUBS ""
+
+static const struct hook_addresses stubs = {{CODE_OF(__cyg_profile_func_enter)},
+                                            {CODE_OF(__cyg_profile_func_exit)},
+                                            .a_return = iprof_stub_return};
+
+/* glibc xors the pointers in a jmp_buf with a secret, which one of our own gives away. */
+__attribute__((noinline)) static uintptr_t stack_of(const struct __jmp_buf_tag *place)
+{
+    enum { STACK_WORD = 13 };
+    jmp_buf here;
+    uintptr_t stack;
+    (void)_setjmp(here);
+    __asm__ volatile("mov %0, sp" : "=r"(stack));
+    return place->__jmpbuf[STACK_WORD] ^ here->__jmpbuf[STACK_WORD] ^ stack;
+}
+
+#endif
+
+/* clang-format off */
+__asm__(".pushsection .text\n"
+        STUB("__cyg_profile_func_enter", 0)
+        STUB("__cyg_profile_func_exit", 8)
+        GCC_STUBS
+        LABEL("iprof_stub_return") "ret\n"
+        ".popsection\n");
+/* clang-format on */
+
+/*
+ * The linker's --wrap sends jumps and catches here. The functions that they leave have no exit, and
+ * with most others off, the next event could be long in coming.
+ */
+static void land(const void *stack)
+{
+    if (iprof_stub_targets.land) {
+        iprof_stub_targets.land(stack);
+    }
+}
+
+#define WRAP_JUMP(name)                                                                            \
+    _Noreturn void __real_##name(struct __jmp_buf_tag *place, int value);                          \
+    HIDDEN _Noreturn void __wrap_##name(struct __jmp_buf_tag *place, int value);                   \
+    __attribute__((weak)) void __wrap_##name(struct __jmp_buf_tag *place, int value)               \
+    {                                                                                              \
+        land((const void *)stack_of(place)); /* NOLINT(performance-no-int-to-ptr) */               \
+        __real_##name(place, value);                                                               \
+    }
+
+WRAP_JUMP(longjmp)
+WRAP_JUMP(_longjmp)
+WRAP_JUMP(siglongjmp)
+WRAP_JUMP(__longjmp_chk)
+
+/* Weak, as a C program has none. */
+__attribute__((weak, visibility("default"))) void *__real___cxa_begin_catch(void *exception);
+HIDDEN void *__wrap___cxa_begin_catch(void *exception);
+
+__attribute__((weak)) void *__wrap___cxa_begin_catch(void *exception)
+{
+    land(__builtin_dwarf_cfa());
+    return __real___cxa_begin_catch(exception);
+}
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
+
+static uint32_t module;
+
+/* After those of a static libiprof, and before the module's own. */
+__attribute__((constructor(104))) static void on_load(void)
+{
+    module = iprof_internal_add_module(IPROF_RELEASE, &stubs, &iprof_stub_targets);
+}
+
+__attribute__((destructor(104))) static void on_unload(void)
+{
+    iprof_internal_remove_module(module);
+}

@@ -1,0 +1,130 @@
+"""Functions on demand: the build, IPROF_FUNCTIONS and the governor."""
+
+import pytest
+
+from support import ondemand
+from support.instrumented import PROGRAMS as AUTO_PROGRAMS
+from support.instrumented import call_tree, expected_tree, record
+from support.programs import BUILD, IS_SANITIZED, REPORT, calls_by_name, report_json, run
+from support.reports import problems
+
+# A sanitizer's library goes with one compiler.
+COMPILERS = [None] if IS_SANITIZED else ["gcc", "clang"]
+CASES = ("jumps", "signals", "threads", "forks", "registers", "decoy")
+TREE = """
+main
+  main 1
+    jumps 1
+      middle 3
+        jumper 3
+      after 3
+      tail_caller 3
+    signals 1
+      handler 4
+        leaf 4
+      after 4
+    threads 1
+    forks 1
+      in_child 1
+    registers 1
+      mix 20000
+      turn 20000
+      divide 20000
+    decoy 1
+thread
+  run_thread 1
+    leaf 1
+"""
+THROWS = """
+main
+  main 1
+    middle 100
+      thrower<int> 100
+      guard::~guard 100
+    after 100
+"""
+
+pytestmark = pytest.mark.threaded
+
+
+@pytest.fixture(scope="module", params=COMPILERS)
+def flow(request, tmp_path_factory):
+    output = tmp_path_factory.mktemp("ondemand") / "flow"
+    return ondemand.build("flow.c", output, compiler=request.param)
+
+
+def tree_of(*command, **variables):
+    return call_tree("--", *command, env=variables)
+
+
+def test_jumps_signals_threads_forks_and_tail_calls(flow):
+    tree = tree_of(flow, *CASES, IPROF_FUNCTIONS="*", IPROF_EXCLUDE="add_plainly")
+    # gcc keeps a tail call, whose callee takes the caller's place. clang makes it a plain call.
+    assert tree.pop("main;main;jumps;leaf", 0) + tree.pop("main;main;jumps;tail_caller;leaf", 0) == 3
+    assert tree == expected_tree(TREE)
+
+
+def test_only_the_named_functions_are_on(flow):
+    tree = tree_of(flow, *CASES, IPROF_FUNCTIONS=" jump?r , aft*,")
+    assert tree == {"main;jumper": 3, "main;after": 7}
+
+
+@pytest.mark.parametrize("variables", [{"IPROF_FUNCTIONS": " None"}, {"IPROF_ENABLE": "0"}])
+def test_with_all_off_no_call_is_left(flow, variables):
+    report = run(REPORT, "--format", "json", "--", flow, "off", *CASES, env=variables, status=None)
+    assert "no calls left" in report.stdout + report.stderr
+    assert "leaf" not in report.stdout and "not_instrumented" not in report.stdout
+    assert "no calls left" not in run(flow, "off", env={"IPROF_FILE": "/dev/null"}).stdout
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_exceptions_with_link_time_optimisation(tmp_path, compiler):
+    linker = ["-fuse-ld=lld"] if compiler == "clang" else []
+    program = ondemand.build("throws.cpp", tmp_path / "throws", "-flto", *linker, compiler=compiler)
+    assert tree_of(program) == expected_tree(THROWS)
+
+
+def test_plug_ins_come_and_go(flow, tmp_path):
+    for name in ("one", "two"):
+        flags = ("-O0", "-fPIC", "-shared", f"-DWORK={name}")
+        ondemand.build(AUTO_PROGRAMS / "plugin.c", tmp_path / f"{name}.so", *flags)
+    plugins = [tmp_path / f"{name}.so" for name in ("one", "two", "one")]
+    tree = tree_of(flow, *plugins, IPROF_FUNCTIONS="plug_in,one,two")
+    assert tree == {"main;plug_in": 3, "main;plug_in;one": 2, "main;plug_in;two": 1}
+    assert tree_of(flow, *plugins, IPROF_FUNCTIONS="none") == {}
+
+
+def test_auto_follows_the_work_and_keeps_the_rest_exact(flow, tmp_path):
+    recording = tmp_path / "run.iprof"
+    calls = int(record(recording, flow, "phases", IPROF_EXCLUDE="add_plainly").stdout)
+    path = "main;main;phases"
+    expected = {"main;main": 1, path: 1, f"{path};coarse": calls, f"{path};coarse;rare": calls}
+    assert call_tree(recording) == expected
+    report = report_json(recording)
+    assert report["problems"] == []
+
+
+def test_a_refusal_to_change_code_is_harmless_and_reported(flow):
+    for selection in ("none", "after"):
+        env = {"IPROF_FUNCTIONS": selection}
+        report = report_json("--", flow, "refuse", "again", *CASES, env=env)
+        assert calls_by_name(report) == ({"after": 7} if selection == "after" else {})
+        assert list(problems(report)) == ["patching_refused"]
+
+
+@pytest.mark.parametrize("overhead", ["0.1", "ten", "0%", "-5%"])
+def test_a_bad_overhead_is_named(flow, overhead):
+    done = record("/dev/null", flow, IPROF_OVERHEAD=overhead)
+    assert f"ignoring IPROF_OVERHEAD='{overhead}': expected a percentage" in done.stderr
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_million_flips_under_running_threads(tmp_path, compiler):
+    folders = ("ondemand", "auto", "symbols")
+    sources = [s for f in folders for s in (ondemand.ROOT / "client" / f).glob("*.c")]
+    objects = [BUILD / "obj" / s.relative_to(ondemand.ROOT).with_suffix(".o") for s in sources]
+    inside = [BUILD / "obj/os.a", BUILD / "obj/protocol.a", "-ldw"]
+    libraries = [BUILD / "lib/libiprof-ondemand-stubs.a", *objects, *inside, *ondemand.LINK_SHARED]
+    program = ondemand.build("flips.c", tmp_path / "flips", compiler=compiler, libraries=libraries)
+    calls = calls_by_name(report_json("--", program, env={"IPROF_FUNCTIONS": "none"}))
+    assert len(calls) == 256 and set(calls.values()) == {7}
