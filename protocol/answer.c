@@ -76,7 +76,7 @@ INNER_SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info),
 INNER_SCHEMA(lane, FIELD(lane, name), FIELD(lane, thread));
 
 INNER_SCHEMA(reading_row, FIELD(reading_row, name), FIELD(reading_row, offset_ns),
-             FIELD(reading_row, value));
+             FIELD(reading_row, value), FIELD(reading_row, unit));
 
 INNER_SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info),
              FIELD(timeline_row, process), FIELD(timeline_row, flags),
@@ -89,7 +89,8 @@ INNER_SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info),
              FIELD(timeline_row, length_ns));
 
 INNER_SCHEMA(counter_row, FIELD(counter_row, name), FIELD(counter_row, last),
-             FIELD(counter_row, min), FIELD(counter_row, max), REALS_FIELD(counter_row, history));
+             FIELD(counter_row, min), FIELD(counter_row, max), REALS_FIELD(counter_row, history),
+             FIELD(counter_row, unit));
 
 INNER_SCHEMA(thread_row, FIELD(thread_row, name), FIELD(thread_row, thread),
              FIELD(thread_row, session), STRUCT_FIELD(thread_row, figures, figures),

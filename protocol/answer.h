@@ -248,6 +248,7 @@ struct reading_row {
     const char *name; /* of a counter */
     uint64_t offset_ns;
     double value;
+    uint32_t unit;
 };
 
 /*
@@ -276,6 +277,7 @@ struct counter_row {
     const char *name;
     double last, min, max; /* for SCOPE_FRAME, `last` is its value at that frame */
     LIST(double) history;  /* for each column, its value at the column's frame */
+    uint32_t unit;         /* enum counter_unit */
 };
 
 /* One channel. The newest session's come first; in each, main, and then by name in natural order.

@@ -20,7 +20,7 @@ SCHEMA(node_definitions, FIELD(node_definitions, first_id),
        PACKED_FIELD(node_definitions, nodes, 2, MAX_SAMPLES_PER_MESSAGE));
 
 SCHEMA(counter_definition, FIELD(counter_definition, id),
-       TEXT_FIELD(counter_definition, name, MAX_NAME_BYTES));
+       TEXT_FIELD(counter_definition, name, MAX_NAME_BYTES), FIELD(counter_definition, unit));
 
 INNER_SCHEMA(counter_sample, FIELD(counter_sample, counter), FIELD(counter_sample, last),
              FIELD(counter_sample, min), FIELD(counter_sample, max));

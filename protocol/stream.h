@@ -67,9 +67,22 @@ struct node_definitions {
     LIST(struct node_definition) nodes;
 };
 
+enum counter_unit { COUNTER_PLAIN, COUNTER_IN_BYTES, COUNTER_IN_SECONDS, COUNTER_IN_PERCENT };
+
+/* "" for none, and for one of a later release. */
+static inline const char *counter_unit_name(uint32_t unit)
+{
+    return unit == COUNTER_IN_BYTES     ? "bytes"
+           : unit == COUNTER_IN_SECONDS ? "seconds"
+           : unit == COUNTER_IN_PERCENT ? "percent"
+                                        : "";
+}
+
+/* Sent again when its unit changes. */
 struct counter_definition {
     uint32_t id;
     const char *name;
+    uint32_t unit;
 };
 
 struct sample {

@@ -7,7 +7,8 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 unit_area = $(notdir $(patsubst %/,%,$(dir $1)))
 unit_helpers = $(foreach o,$(call objects,tests/unit/$1),$(if $(filter test_%,$(notdir $o)),,$o))
 
-$(BUILD)/obj/tests/%: WARNINGS := -Wall -Wextra
+# Tests write messages with only their first fields, as an older program sends them.
+$(BUILD)/obj/tests/%: WARNINGS := -Wall -Wextra -Wno-missing-field-initializers
 $(BUILD)/obj/tests/unit/% $(BUILD)/lint/tests/unit/%: PART_CFLAGS += $(CMOCKA_CFLAGS)
 
 .SECONDEXPANSION:

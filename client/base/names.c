@@ -175,6 +175,8 @@ static struct name *insert(enum name_use use, const struct key *wanted,
     return name;
 }
 
+_Atomic uint32_t names_unit_changes;
+
 struct name *names_intern(enum name_use use, const struct zone_definition *wanted, bool may_map)
 {
     size_t length = cut_length(wanted->name);

@@ -31,6 +31,7 @@ struct name {
     /* Of a zone's slowest calls. Both are hints for the folds, and relaxed. */
     _Atomic uint64_t slowest[SLOWEST_CALLS]; /* fold/call_counts.c */
     _Atomic uint32_t slow_zone; /* its number among those whose calls are kept, from 1, or 0 */
+    _Atomic uint32_t unit;      /* of a counter; published by names_unit_changes */
 };
 
 /* Events and call paths hold a name as its address. */
@@ -40,6 +41,9 @@ static inline struct name *name_at(uint64_t address)
 }
 
 extern struct name own_cost_name, overflow_name, unnamed_name;
+
+/* Raised with release order after a unit has changed, for the acquire of whoever sends them. */
+extern _Atomic uint32_t names_unit_changes;
 
 /*
  * The name that `wanted` describes; its id is ignored. Never NULL: past a limit it is

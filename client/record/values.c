@@ -24,6 +24,22 @@ void iprof_counter(const char *name, double value)
     }
 }
 
+_Static_assert((int)IPROF_UNIT_PERCENT == (int)COUNTER_IN_PERCENT,
+               "the wire has the header's numbers");
+
+void iprof_counter_unit(const char *name, iprof_unit unit)
+{
+    if ((unsigned)unit > IPROF_UNIT_PERCENT) {
+        problem_add(PROBLEM_BAD_VALUE, 1);
+        return;
+    }
+    struct name *counter = names_intern(NAME_COUNTER, &(struct zone_definition){.name = name},
+                                        thread_may_call_system());
+    if (atomic_exchange_explicit(&counter->unit, unit, memory_order_relaxed) != unit) {
+        atomic_fetch_add_explicit(&names_unit_changes, 1, memory_order_release);
+    }
+}
+
 static void put_text(const char *text, enum text_use use)
 {
     struct channel *channel = thread_channel(NULL);

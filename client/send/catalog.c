@@ -79,7 +79,7 @@ uint32_t catalog_add_node(struct catalog *catalog, uint32_t parent, struct name 
 
 uint32_t catalog_counter_id(struct catalog *catalog, struct name *name)
 {
-    struct catalog_counter counter = {.name = name->definition.name};
+    struct catalog_counter counter = {.name = name};
     if (name->definition.id == 0 && buffer_append(&catalog->counters, &counter, sizeof counter)) {
         name->definition.id = (uint32_t)COUNT(struct catalog_counter, catalog->counters);
     }

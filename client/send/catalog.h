@@ -38,7 +38,7 @@ struct catalog_switch {
 };
 
 struct catalog_counter {
-    const char *name;
+    const struct name *name;
     struct counter_sample total;
     struct counter_sample frame; /* its `counter` is 0 unless it was set in the running frame */
     uint64_t set_at;

@@ -24,11 +24,16 @@ static bool write_names(struct cursor *cursor, const struct catalog *catalog, st
     for (; ok && cursor->zones < COUNT(void *, catalog->zones); cursor->zones++) {
         ok = write_zone(catalog, (uint32_t)cursor->zones + 1, out);
     }
+    uint32_t unit_changes = atomic_load_explicit(&names_unit_changes, memory_order_acquire);
+    cursor->counters = cursor->unit_changes == unit_changes ? cursor->counters : 0;
+    cursor->unit_changes = unit_changes;
     for (; ok && cursor->counters < COUNT(struct catalog_counter, catalog->counters);
          cursor->counters++) {
+        const struct name *name =
+            ITEMS(struct catalog_counter, catalog->counters)[cursor->counters].name;
         struct counter_definition counter = {
-            (uint32_t)cursor->counters + 1,
-            ITEMS(struct catalog_counter, catalog->counters)[cursor->counters].name};
+            (uint32_t)cursor->counters + 1, name->definition.name,
+            atomic_load_explicit(&name->unit, memory_order_relaxed)};
         ok = wire_encode(out, MESSAGE_COUNTER, &counter_definition_schema, &counter);
     }
     for (size_t i = 0; ok && cursor->catalog_version < catalog->version &&

@@ -7,6 +7,7 @@
 /* All zero is a receiver that has nothing. */
 struct cursor {
     size_t zones, nodes, counters;
+    uint32_t unit_changes;
     uint64_t catalog_version, catalog_moves;
     bool has_snapshot;
     uint64_t totals_sequence;  /* its totals hold every frame through this one */

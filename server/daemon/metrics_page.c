@@ -124,7 +124,13 @@ static void write_counters(const struct sums *sums, FILE *out)
     for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
         for (const struct named_sum *counter = each->counters; counter;
              counter = counter->hh.next) {
-            write_sample("iprof_program_value", each, "name", counter->name, counter->last, out);
+            const char *unit = counter_unit_name(counter->counter.unit);
+            fputs("iprof_program_value{", out);
+            write_label("process", each->name, out);
+            fputc(',', out);
+            write_label("name", counter->name, out);
+            fprintf(out, *unit ? ",unit=\"%s\"}" : "%s}", unit);
+            fprintf(out, " %s\n", number_exact(counter->counter.last).text);
         }
     }
 }

@@ -127,7 +127,8 @@ static struct named_sum *zone_named(struct sums *sums, struct process_sums *proc
 }
 
 /* Past the cap it is one that is not shown, as a sum of unrelated gauges would mean nothing. */
-static double *counter_named(struct sums *sums, struct process_sums *process, const char *name)
+static struct counter_level *counter_named(struct sums *sums, struct process_sums *process,
+                                           const char *name)
 {
     struct named_sum *sum = find_named(process->counters, name);
     if (!sum && sums->counter_count < MAX_SUMMED_COUNTERS &&
@@ -136,7 +137,7 @@ static double *counter_named(struct sums *sums, struct process_sums *process, co
         sum = add_named(&process->counters, name);
     }
     sums->hidden_counters += !sum;
-    return sum ? &sum->last : &sums->hidden_last;
+    return sum ? &sum->counter : &sums->hidden_last;
 }
 
 static struct named_sum *sum_of_zone(struct sums *sums, const char *process_name,
@@ -215,14 +216,14 @@ static void on_frame(void *context, void **slot, const char *process_name, uint6
 }
 
 static void on_counter(void *context, void **slot, const char *process_name, const char *name,
-                       double last)
+                       double last, uint32_t unit)
 {
     if (!*slot) {
         struct process_sums *process = process_named(context, process_name);
         *slot = process ? counter_named(context, process, name) : NULL;
     }
     if (*slot) {
-        *(double *)*slot = last;
+        *(struct counter_level *)*slot = (struct counter_level){last, unit};
     }
 }
 

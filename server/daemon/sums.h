@@ -27,12 +27,17 @@ struct time_buckets {
     double sum_ns;
 };
 
+struct counter_level {
+    double last;
+    uint32_t unit;
+};
+
 struct named_sum {
     UT_hash_handle hh;
     struct figures figures; /* of a zone */
     double published[QUANTITY_COUNT];
     struct time_buckets *calls; /* or NULL */
-    double last;                /* of a counter */
+    struct counter_level counter;
     char name[];
 };
 
@@ -48,9 +53,9 @@ struct sums {
     size_t zone_count, counter_count, call_histogram_count;
     size_t page_bytes_left;
     uint64_t hidden_counters;
-    double hidden_last;
     uint64_t hidden_histograms;
     struct time_buckets hidden_calls;
+    struct counter_level hidden_last;
 };
 
 /* Long names reach the caps sooner: the page that shows them stays near `page_bytes`. */

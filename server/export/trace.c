@@ -299,7 +299,8 @@ static void write_reading(struct json *json, const struct placement *place,
     json_text(json, "cat", "counter");
     json_number(json, "ts", number_exact(microseconds(place->start_ns + reading->offset_ns)));
     json_begin_object(json, "args");
-    json_number(json, "value", number_exact(reading->value));
+    const char *unit = counter_unit_name(reading->unit);
+    json_number(json, *unit ? unit : "value", number_exact(reading->value));
     json_end_object(json);
     json_end_object(json);
 }

@@ -150,6 +150,9 @@ static void write_counters(struct json *json, const struct answer *answer)
         json_number(json, "last", number_exact(counter->last));
         json_number(json, "min", number_exact(counter->min));
         json_number(json, "max", number_exact(counter->max));
+        if (*counter_unit_name(counter->unit)) {
+            json_text(json, "unit", counter_unit_name(counter->unit));
+        }
         json_end_object(json);
     }
     json_end_array(json);

@@ -114,6 +114,7 @@ static bool fill_counter(void *context, size_t index, struct table_cell *cells)
     cells[1].number = number_exact(counter->last);
     cells[2].number = number_exact(counter->min);
     cells[3].number = number_exact(counter->max);
+    cells[4].text = counter_unit_name(counter->unit);
     return true;
 }
 
@@ -125,6 +126,11 @@ static void write_counters(struct report *report, FILE *out)
         .fill = fill_counter,
         .context = report,
     };
+    for (size_t i = 0; i < table.row_count; i++) {
+        if (*counter_unit_name(report->answer->counters.items[i].unit)) {
+            table.columns[4] = (struct table_column){"unit", true};
+        }
+    }
     if (table.row_count > 0) {
         fputc('\n', out);
         table_write(&table, out);

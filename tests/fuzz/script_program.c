@@ -41,7 +41,7 @@ static void define_names(struct script *script)
     SEND(script, MESSAGE_CHANNEL, channel_definition, 3, (uint32_t)roll(dice, 32),
          one_in(dice, 2) ? "main" : PICK(dice, NAMES), 3, 5, roll(dice, 2 * ALL_MEASURES));
     for (uint32_t id = 1; id <= COUNTERS; id++) {
-        SEND(script, MESSAGE_COUNTER, counter_definition, id, PICK(dice, NAMES));
+        SEND(script, MESSAGE_COUNTER, counter_definition, id, PICK(dice, NAMES), id % 5);
     }
 }
 

@@ -80,6 +80,14 @@ enum {
     IPROF_REALTIME = 1 << 1 /* a channel that never locks, allocates or calls the system */
 };
 
+/* Of a counter's values. A percentage runs from 0 to 100. */
+typedef enum iprof_unit {
+    IPROF_UNIT_NONE,
+    IPROF_UNIT_BYTES,
+    IPROF_UNIT_SECONDS,
+    IPROF_UNIT_PERCENT
+} iprof_unit;
+
 typedef enum iprof_log_level { IPROF_LOG_INFO, IPROF_LOG_DEBUG } iprof_log_level;
 
 /* `category` is "perf", "perf.gpu" or, for lines about the client itself, "iprof". */
@@ -180,6 +188,8 @@ IPROF_API void iprof_capture_frames(int count);
 IPROF_API void iprof_thread_name(const char *name);
 IPROF_API void iprof_message(const char *text);
 IPROF_API void iprof_counter(const char *name, double value);
+/* It may come before or after the counter's first value. */
+IPROF_API void iprof_counter_unit(const char *name, iprof_unit unit);
 IPROF_API void iprof_zone_text(const char *text);
 
 /*
@@ -320,6 +330,7 @@ IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
 #define iprof_thread_name(name) IPROF_UNUSED_(name)
 #define iprof_message(text) IPROF_UNUSED_(text)
 #define iprof_counter(name, value) (IPROF_UNUSED_(name), IPROF_UNUSED_(value))
+#define iprof_counter_unit(name, unit) (IPROF_UNUSED_(name), IPROF_UNUSED_(unit))
 #define iprof_zone_text(text) IPROF_UNUSED_(text)
 #define iprof_alloc(block, size) (IPROF_UNUSED_(block), IPROF_UNUSED_(size))
 #define iprof_free(block) IPROF_UNUSED_(block)

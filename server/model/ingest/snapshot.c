@@ -24,7 +24,7 @@ void ingest_counters(struct session *session, const struct measures *measures, b
         counter->max = fresh ? sample->max : fmax(counter->max, sample->max);
         if (observer->counter) {
             observer->counter(observer->context, &counter->observer_slot, session->hello.name,
-                              counter->name, counter->last);
+                              counter->name, counter->last, counter->unit);
         }
     }
 }

@@ -20,7 +20,8 @@ static bool write_names(const struct session *session, struct buffer *out)
                               &session->channels.items[i].definition);
     }
     for (uint32_t i = 0; written && i < session->counters.count; i++) {
-        struct counter_definition counter = {i + 1, session->counters.items[i].name};
+        struct counter_definition counter = {i + 1, session->counters.items[i].name,
+                                             session->counters.items[i].unit};
         written = wire_encode(out, MESSAGE_COUNTER, &counter_definition_schema, &counter);
     }
     return written;

@@ -103,6 +103,7 @@ static uint32_t merge_counter(struct inquiry *inquiry, struct counter_table *tab
             .max = counter->max,
             .history = {inquiry_items(inquiry, columns, sizeof(double)), columns}};
     }
+    row->unit = counter->unit ? counter->unit : row->unit;
     row->last = counter->last;
     row->min = fmin(row->min, counter->min);
     row->max = fmax(row->max, counter->max);

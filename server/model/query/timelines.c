@@ -147,7 +147,8 @@ static bool add_readings(struct drawing *drawing, const struct timeline *part)
         }
         drawing->readings.items[drawing->readings.count++] = (struct reading_row){
             inquiry_text(drawing->inquiry, session->counters.items[reading->counter - 1].name),
-            in_row(drawing, reading->offset_ns), reading->value};
+            in_row(drawing, reading->offset_ns), reading->value,
+            session->counters.items[reading->counter - 1].unit};
     }
     return true;
 }

@@ -275,6 +275,9 @@ bool session_define_counter(struct session *session, const struct counter_defini
         session->defined.counters++;
         session->full = session->full || !keep_counter(session, definition->name);
     }
+    if (definition->id <= session->counters.count) {
+        session->counters.items[definition->id - 1].unit = definition->unit;
+    }
     return true;
 }
 

@@ -159,7 +159,7 @@ static void merge_counters(struct session *into, const struct session *from)
 {
     for (uint32_t i = 0; i < from->counters.count; i++) {
         const struct known_counter *counter = &from->counters.items[i];
-        struct counter_definition next = {into->defined.counters + 1, counter->name};
+        struct counter_definition next = {into->defined.counters + 1, counter->name, counter->unit};
         uint32_t id = counter->has_value && next.id <= MAX_COUNTERS
                           ? position_for(into, identity_of_text(counter->name), next.id)
                           : NOWHERE;
@@ -171,6 +171,7 @@ static void merge_counters(struct session *into, const struct session *from)
             sum->min = sum->has_value ? fmin(sum->min, counter->min) : counter->min;
             sum->max = sum->has_value ? fmax(sum->max, counter->max) : counter->max;
             sum->aged = sum->last = counter->last;
+            sum->unit = counter->unit ? counter->unit : sum->unit;
             sum->has_value = true;
         }
     }

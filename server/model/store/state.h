@@ -235,6 +235,7 @@ struct sparse_node {
 
 struct known_counter {
     const char *name;
+    uint32_t unit;
     bool has_value;
     double last, min, max;
     double aged;        /* its value before the oldest frame of the history */

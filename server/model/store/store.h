@@ -68,7 +68,8 @@ struct observer {
     void (*zone)(void *context, void **slot, const char *process, const struct zone_info *zone,
                  const struct figures *added);
     void (*frame)(void *context, void **slot, const char *process, uint64_t length_ns);
-    void (*counter)(void *context, void **slot, const char *process, const char *name, double last);
+    void (*counter)(void *context, void **slot, const char *process, const char *name, double last,
+                    uint32_t unit);
     void *context;
     /* So many more calls of the zone have had about this length. */
     void (*calls)(void *context, void **slot, const char *process, const struct zone_info *zone,

@@ -47,6 +47,7 @@ static void calls(void)
     iprof_thread_name(COUNTED("thread"));
     iprof_message(COUNTED("message"));
     iprof_counter(COUNTED("counter"), 1);
+    iprof_counter_unit(COUNTED("counter"), COUNTED(IPROF_UNIT_BYTES));
     iprof_zone *zone = iprof_zone_register(COUNTED("handle"), __FILE__, __LINE__, 0, IPROF_WAIT);
     iprof_token token = iprof_zone_begin(COUNTED(zone));
     iprof_zone_begin(zone);

@@ -267,8 +267,9 @@ static void hear_frame(void *context, void **slot, const char *process, uint64_t
 }
 
 static void hear_counter(void *context, void **slot, const char *process, const char *name,
-                         double last)
+                         double last, uint32_t unit)
 {
+    (void)unit;
     (void)slot, (void)process, (void)name;
     ((struct heard *)context)->counter = last;
 }

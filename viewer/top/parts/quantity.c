@@ -1,6 +1,7 @@
 #include "viewer/top/parts/quantity.h"
 
 #include <ctype.h>
+#include <math.h>
 
 struct readout quantity_text(uint32_t quantity, double value)
 {
@@ -10,6 +11,18 @@ struct readout quantity_text(uint32_t quantity, double value)
 struct readout quantity_cell(uint32_t quantity, double value)
 {
     return quantity_is_time(quantity) ? readout_ms(value) : readout_count(value);
+}
+
+struct readout counter_text(double value, uint32_t unit)
+{
+    struct readout text = unit == COUNTER_IN_BYTES ? readout_bytes(value)
+                          : unit == COUNTER_IN_SECONDS && fabs(value) < 1e9
+                              ? readout_duration(value * 1e9)
+                              : readout_short(value);
+    size_t size = strlen(text.text);
+    snprintf(text.text + size, sizeof text.text - size, "%s",
+             unit == COUNTER_IN_PERCENT ? "%" : "");
+    return text;
 }
 
 void put_excess(const struct app *app, const struct table *table, struct pen line, int column,

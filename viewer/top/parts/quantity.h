@@ -9,6 +9,9 @@
 struct readout quantity_text(uint32_t quantity, double value); /* with its unit */
 struct readout quantity_cell(uint32_t quantity, double value); /* for a column */
 
+/* A counter's value to three digits, with its unit. */
+struct readout counter_text(double value, uint32_t unit);
+
 /* A difference from the median, in colour where it is a large part of the frame. */
 void put_excess(const struct app *app, const struct table *table, struct pen line, int column,
                 uint32_t quantity, const struct figures *over_median);

@@ -37,6 +37,17 @@ struct readout readout_short(double value)
     return three_digits(value, prefixes[prefix]);
 }
 
+struct readout readout_bytes(double bytes)
+{
+    static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
+    size_t unit = 0;
+    for (; fabs(bytes) >= 999.5 && unit < 6; unit++) {
+        bytes /= 1024;
+    }
+    return fabs(bytes) >= 999.5 || unit == 0 ? print("%.3g%s", bytes, units[unit])
+                                             : three_digits(bytes, units[unit]);
+}
+
 struct readout readout_ms(double ns)
 {
     double ms = ns / 1e6;

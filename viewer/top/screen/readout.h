@@ -15,6 +15,7 @@ struct readout readout_percent(double share);
 struct readout readout_signed(struct readout readout, double value);
 
 /* For sentences and scales: three digits and a unit, as in "14.3 ms" or "2 h 05 min". */
+struct readout readout_bytes(double bytes); /* "1.50 MiB" */
 struct readout readout_duration(double ns);
 struct readout readout_short(double value);
 

@@ -1,8 +1,8 @@
 /* Counters: a graph for each on the frame axis, and under them the program's messages. */
-#include "protocol/text.h"
 #include "server/export/number.h"
 #include "viewer/top/parts/graph.h"
 #include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/quantity.h"
 #include "viewer/top/state/moment.h"
 #include "viewer/top/views/view.h"
 
@@ -141,7 +141,7 @@ static void draw_graph_line(const struct app *app, struct pen pen,
                             const struct counter_row *counter, int line, int lines)
 {
     static const uint32_t colors[] = {0x5fafaf, 0xaf87d7, 0x87af5f, 0xd7875f, 0x5f87d7, 0xd787af};
-    uint32_t color = COLOR_RGB | colors[text_hash(0, counter->name, strlen(counter->name)) % 6];
+    uint32_t color = COLOR_RGB | colors[(counter - app->answer.counters.items) % 6];
     double low = INFINITY;
     double high = -INFINITY;
     for (size_t x = 0; x < counter->history.count; x++) {
@@ -155,6 +155,19 @@ static void draw_graph_line(const struct app *app, struct pen pen,
             0.01 + share_of(counter->history.items[x] - low, high - low) * (1 - 0.3 / lines);
         graph_put_cell(app, &pen, x, INK(color),
                        has_value(app, counter, x) ? bar_glyph(share, line, lines) : " ");
+    }
+}
+
+/* With all its digits where they fit, and for bytes after the rounded value. */
+static void put_value(struct pen *pen, double value, uint32_t unit)
+{
+    struct number exact = number_exact(value);
+    bool has_unit = *counter_unit_name(unit) != '\0';
+    if (has_unit || !put_whole(pen, PLAIN, " %s", exact.text)) {
+        putf(pen, PLAIN, " %s", counter_text(value, unit).text);
+    }
+    if (unit == COUNTER_IN_BYTES && fabs(value) >= 1000) {
+        put_whole(pen, QUIET, " (%s)", exact.text);
     }
 }
 
@@ -173,13 +186,11 @@ static void draw_counter(struct app *app, struct rect area, size_t index)
             pen_split(&label, 1);
             put(&label, STRONG, counter->name);
         } else if (line == 1) {
-            struct number exact = number_exact(value);
-            bool fits = text_width(exact.text) < pen_room(&label);
-            putf(&label, PLAIN, " %s", fits ? exact.text : readout_short(value).text);
+            put_value(&label, value, counter->unit);
         }
         if (line == MIN(area.height - 1, 2)) {
-            put_whole(&label, QUIET, " %s to %s", readout_short(counter->min).text,
-                      readout_short(counter->max).text);
+            put_whole(&label, QUIET, " %s to %s", counter_text(counter->min, counter->unit).text,
+                      counter_text(counter->max, counter->unit).text);
         }
     }
 }

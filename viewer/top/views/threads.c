@@ -98,7 +98,10 @@ static void draw_cell(const struct app *app, struct pen *pen, const struct threa
     if (row->working.items[x] < 0) {
         graph_put_cell(app, pen, x, PLAIN, " ");
     } else if (ready_here - running_here >= MAX(running_here / 2, 1)) {
-        graph_put_cell(app, pen, x, INK(COLOR_WARNING), "▒");
+        graph_put_cell(app, pen, x, INK(COLOR_WARNING),
+                       ready_here >= 6 || pen->theme->colors == 0
+                           ? "▒"
+                           : bar_glyph((double)ready_here / EIGHTHS, 0, 1));
     } else if (running_here > 0) {
         graph_put_cell(app, pen, x, measured ? INK(COLOR_GOOD) : QUIET,
                        bar_glyph((double)running_here / EIGHTHS, 0, 1));

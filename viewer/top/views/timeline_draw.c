@@ -2,6 +2,7 @@
 
 #include "viewer/top/parts/graph.h"
 #include "viewer/top/parts/hotspot.h"
+#include "viewer/top/parts/quantity.h"
 #include "viewer/top/parts/zone_label.h"
 #include "viewer/top/views/timeline_window.h"
 
@@ -94,12 +95,13 @@ static void draw_run(const struct canvas *canvas, struct run run, int line)
         pen_room(&pen) > 3 && run.count == 1 ? note_of(canvas->timeline, span) : NULL;
     struct crossing crossing = crossing_of(canvas->timeline, span);
     char label[2 * MAX_NAME_BYTES + 64];
-    snprintf(label, sizeof label, "%s%s%s%s",
-             run.count > 1            ? " "
-             : crossing.before_ns > 0 ? "← "
-                                      : "",
-             zone_name_in(zone, pen_room(&pen) - 1 - (run.count > 1)).text, note ? ": " : "",
-             note ? note : "");
+    snprintf(
+        label, sizeof label, "%s%s%s%s",
+        run.count > 1            ? " "
+        : crossing.before_ns > 0 ? "← "
+                                 : "",
+        zone_name_in(zone, MIN(pen_room(&pen) - 1 - (run.count > 1), zone_name_width(zone))).text,
+        note ? ": " : "", note ? note : "");
     size_t size = strlen(label);
     if (run.count > 1) {
         snprintf(label + size, sizeof label - size, ", many calls");
@@ -350,7 +352,7 @@ static void draw_counters(struct canvas canvas, struct rect area)
         struct pen before = pen;
         before.end = pen_room(&pen) > 0 ? pen.x : 0;
         before.x = free_x;
-        struct readout value = readout_short(reading->value);
+        struct readout value = counter_text(reading->value, reading->unit);
         put(&pen, INK(COLOR_ACCENT), "●");
         if (!put_whole(&pen, PLAIN, "%s", value.text) &&
             pen_room(&before) >= text_width(value.text)) {
