@@ -68,7 +68,11 @@ INNER_SCHEMA(tree_row, FIELD(tree_row, path), FIELD(tree_row, parent_path), FIEL
              STRUCT_FIELD(tree_row, figures, figures), FIELD(tree_row, child_calls),
              STRUCT_FIELD(tree_row, over_median, figures));
 
-INNER_SCHEMA(column, STRUCT_FIELD(column, frame, frame_info), FIELD(column, zone_value));
+INNER_SCHEMA(traffic, FIELD(traffic, calls_per_second), FIELD(traffic, mean_ns),
+             FIELD(traffic, longest_ns));
+
+INNER_SCHEMA(column, STRUCT_FIELD(column, frame, frame_info), FIELD(column, zone_value),
+             STRUCT_FIELD(column, traffic, traffic));
 
 INNER_SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info),
              PACKED_FIELD(frame_row, cells, 4, 0), PACKED_FIELD(frame_row, values, 1, 0));
@@ -104,6 +108,16 @@ INNER_SCHEMA(open_zone_row, STRUCT_FIELD(open_zone_row, lane, lane),
              STRUCT_FIELD(open_zone_row, zone, zone_info), FIELD(open_zone_row, depth),
              FIELD(open_zone_row, open_ns));
 
+INNER_SCHEMA(inner_zone_row, STRUCT_FIELD(inner_zone_row, zone, zone_info),
+             STRUCT_FIELD(inner_zone_row, figures, figures), FIELD(inner_zone_row, usual_self_ns));
+
+INNER_SCHEMA(slow_call_row, FIELD(slow_call_row, key), STRUCT_FIELD(slow_call_row, zone, zone_info),
+             FIELD(slow_call_row, flags), FIELD(slow_call_row, start_unix_ns),
+             FIELD(slow_call_row, length_ns), FIELD(slow_call_row, pid),
+             STRUCT_FIELD(slow_call_row, lane, lane), FIELD(slow_call_row, note),
+             STRUCT_FIELD(slow_call_row, verdict, verdict),
+             LIST_FIELD(slow_call_row, zones, inner_zone_row, MAX_INNER_ZONES));
+
 INNER_SCHEMA(window, FIELD(window, offset), FIELD(window, total));
 
 SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
@@ -120,4 +134,6 @@ SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        LIST_FIELD(answer, open_zones, open_zone_row, 0), BYTES_FIELD(answer, recording),
        FIELD(answer, next_cursor), PACKED_FIELD(answer, opened_paths, 1, 0),
        LIST_FIELD(answer, threads, thread_row, 0),
-       LIST_FIELD(answer, call_histogram, histogram_bin, 0));
+       LIST_FIELD(answer, call_histogram, histogram_bin, 0),
+       LIST_FIELD(answer, slow_calls, slow_call_row, 0),
+       STRUCT_FIELD(answer, slow_call_window, window));

@@ -220,10 +220,16 @@ struct tree_row {
     struct figures over_median; /* over this path's usual */
 };
 
+/* Of the selected zone's calls, in a column. */
+struct traffic {
+    double calls_per_second, mean_ns, longest_ns;
+};
+
 /* One column of the frame axis. It shows its longest frame, and has the marks of all of them. */
 struct column {
     struct frame_info frame;
     double zone_value; /* the selected zone's quantity in that frame */
+    struct traffic traffic;
 };
 
 struct frame_cell {
@@ -307,6 +313,25 @@ struct open_zone_row {
     uint64_t open_ns; /* for how long */
 };
 
+struct inner_zone_row {
+    struct zone_info zone;
+    struct figures figures; /* the further ones have no hier form */
+    double usual_self_ns;
+};
+
+/* Its timeline has TIMELINE_OF_CALL, and its key for the number of a frame. */
+struct slow_call_row {
+    uint64_t key;
+    struct zone_info zone;
+    uint32_t flags; /* enum slow_call_flag */
+    uint64_t start_unix_ns, length_ns;
+    uint32_t pid;
+    struct lane lane;
+    const char *note;                  /* or else that of a kept call around it */
+    struct verdict verdict;            /* against its zone's median call; a usual of 0 is none */
+    LIST(struct inner_zone_row) zones; /* by falling self time, its own among them */
+};
+
 /* Which rows of a longer list came. */
 struct window {
     uint32_t offset;
@@ -351,6 +376,8 @@ struct answer {
 
     LIST(struct thread_row) threads;
     LIST(struct histogram_bin) call_histogram; /* of the selected zone's calls */
+    LIST(struct slow_call_row) slow_calls;
+    struct window slow_call_window;
 };
 
 extern const struct schema answer_schema;

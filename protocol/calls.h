@@ -57,6 +57,8 @@ enum slow_call_flag {
     CALL_RECENT = 1 << 9, /* among those of the last ten minutes */
 };
 
+enum { TIMELINE_OF_CALL = 1 << 16 }; /* only in answers */
+
 /* It may come more than once. Offsets count from its start, and its own span has the depth 0. */
 struct slow_call {
     uint32_t flags;

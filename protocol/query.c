@@ -18,4 +18,5 @@ SCHEMA(query, FIELD(query, id), FIELD(query, parts), STRUCT_FIELD(query, selecti
        STRUCT_FIELD(query, axis, axis), FIELD(query, row_columns), FIELD(query, window_offset_ns),
        FIELD(query, window_length_ns), FIELD(query, resolution_ns), FIELD(query, cursor),
        FIELD(query, whole_run), PACKED_FIELD(query, quantities, 1, 0), FIELD(query, neighbours),
-       FIELD(query, waits_last), FIELD(query, call_columns));
+       FIELD(query, waits_last), FIELD(query, call_columns), FIELD(query, calls),
+       FIELD(query, recent_calls), FIELD(query, call));

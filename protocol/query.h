@@ -24,6 +24,9 @@ enum query_part {
     PART_THREADS = 1 << 14,    /* threads: all of them, with shares for those in the window */
 
     PART_CALL_PERCENTILES = 1 << 20, /* per_call_ns, in zone rows */
+    PART_SLOW_CALLS = 1 << 21,       /* slow_calls */
+    PART_CALL_TIMELINES = 1 << 23, /* timelines, frame_zones: those of slow calls, not of frames */
+    PART_TRAFFIC = 1 << 24, /* with PART_GRAPH: traffic, in columns, where there are no frames */
 };
 
 /* Which time the figures cover. */
@@ -49,6 +52,14 @@ enum query_tree {
     TREE_OPENED = 1,  /* channels, and the children of `open_paths` */
     TREE_HOTTEST = 2, /* as TREE_OPENED, with the hottest path below `path` open too */
     TREE_TO_ZONE = 3, /* as TREE_OPENED, with the way to the hottest path of `zone` open too */
+};
+
+/* Which slow calls come. In a list of several zones, a call stands for those inside it. */
+enum query_calls {
+    CALLS_NONE = 0,
+    CALLS_OF_ZONE = 1,    /* the selected zone's, longest first */
+    CALLS_OVER_USUAL = 2, /* those furthest over their zone's usual, but for wait zones */
+    CALLS_OVER_LIMIT = 3, /* those over the limit that IPROF_TIMELINE set */
 };
 
 struct selection {
@@ -119,6 +130,10 @@ struct query {
 
     bool waits_last;       /* wait zones come after all others, whatever they measure */
     uint32_t call_columns; /* a bit for each per-call percentile that is to be shown */
+
+    uint32_t calls;
+    bool recent_calls; /* only those of the last ten minutes */
+    uint64_t call;     /* the key of the one to reveal, whose timeline alone then comes; or 0 */
 };
 
 enum { MAX_NEIGHBOURS = 16 };

@@ -190,6 +190,27 @@ static double block_margin(const struct comparison *comparison, struct block_sum
     return comparison->run_count == 2 ? margin_of_blocks(&base, &now, is_moment) : -1;
 }
 
+static void compare_calls(const struct comparison *comparison, const struct match *match,
+                          struct diff_row *row)
+{
+    const struct diff_runs *runs = comparison->runs;
+    row->has_per_call = true;
+    for (size_t run = 0; run < comparison->run_count; run++) {
+        row->has_per_call &= match->rows[run] && match->rows[run]->per_call_ns.count > 0;
+    }
+    for (size_t which = 0; row->has_per_call && which < CALL_PERCENTILES; which++) {
+        struct run_values base = {0}, now = {0};
+        for (size_t run = 0; run < comparison->run_count; run++) {
+            struct run_values *side = run < runs->now_count ? &now : &base;
+            side->of[side->count++] = match->rows[run]->per_call_ns.at[which];
+        }
+        struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);
+        double noise_ns = fmax(estimate.margin, fmax(estimate.base, estimate.now) / PAGE_BINS);
+        row->per_call[which] = (struct call_change){estimate.base, estimate.now,
+                                                    fabs(estimate.now - estimate.base) <= noise_ns};
+    }
+}
+
 static void add_row(const struct comparison *comparison, const struct match *match)
 {
     struct diff *diff = comparison->diff;
@@ -216,6 +237,7 @@ static void add_row(const struct comparison *comparison, const struct match *mat
                         ? block_margin(comparison, blocks_of(comparison, 1, match->rows[1]),
                                        blocks_of(comparison, 0, match->rows[0]))
                         : -1;
+    compare_calls(comparison, match, row);
     measure_change(comparison, figures, diff->quantity, margin, row);
 }
 

@@ -6,6 +6,12 @@
 
 enum diff_presence { DIFF_IN_BOTH, DIFF_NEW, DIFF_VANISHED };
 
+/* Of one percentile of a zone's calls. */
+struct call_change {
+    double base_ns, now_ns;
+    bool within_noise; /* of the runs, or no more than the step between two bins */
+};
+
 struct diff_row {
     struct zone_info zone; /* as it is now, unless it has vanished */
     enum diff_presence presence;
@@ -16,6 +22,8 @@ struct diff_row {
     double relative;   /* the change over the base: 0.1 is +10%; 0 where the base is 0 */
     double margin;     /* its 95% interval reaches this far to either side; -1 if there is none */
     bool within_noise; /* that interval holds 0 */
+    bool has_per_call; /* every run has percentiles of its calls */
+    struct call_change per_call[CALL_PERCENTILES];
 };
 
 /* It points into the runs, and into the arena that it was made in. */

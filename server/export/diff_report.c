@@ -113,6 +113,51 @@ static void write_section(const struct diff_report *report, bool per_frame, FILE
     table_write(&table, out);
 }
 
+static double percent_of(const struct call_change *change)
+{
+    return change->base_ns > 0 ? 100 * (change->now_ns / change->base_ns - 1) : 0;
+}
+
+/* The percentiles of a single call say nothing that its time does not. */
+static bool has_per_call_row(const struct diff_report *report, const struct diff_row *row)
+{
+    return row->has_per_call && is_shown(report, row) && (row->per_frame || row->now.calls > 1);
+}
+
+static bool fill_per_call(void *context, size_t index, struct table_cell *cells)
+{
+    const struct diff_report *report = ((const struct section *)context)->report;
+    const struct diff_row *row = &report->diff->rows.items[index];
+    cells[0].text = row->zone.name;
+    for (size_t i = 0; i < CALL_PERCENTILES; i++) {
+        const struct call_change *change = &row->per_call[i];
+        cells[1 + 2 * i].number = number_duration(change->now_ns);
+        cells[2 + 2 * i].number = number_signed(percent_of(change), 1);
+        cells[2 + 2 * i].text = change->within_noise ? "~" : NULL;
+    }
+    return has_per_call_row(report, row);
+}
+
+static void write_per_call(const struct diff_report *report, FILE *out)
+{
+    struct table table = {.columns = {{"per call, now", true}},
+                          .row_count = report->diff->rows.count,
+                          .fill = fill_per_call,
+                          .context = &(struct section){report, false}};
+    for (size_t i = 0; i < CALL_PERCENTILES; i++) {
+        table.columns[1 + 2 * i].title = CALL_PERCENTILE_ROWS[i].title;
+        table.columns[2 + 2 * i].title = "%";
+    }
+    bool has_any = false;
+    for (size_t i = 0; i < table.row_count; i++) {
+        has_any |= has_per_call_row(report, &report->diff->rows.items[i]);
+    }
+    if (has_any) {
+        fputc('\n', out);
+        table_write(&table, out);
+    }
+}
+
 static void write_frame_line(const struct diff_row *frame, FILE *out)
 {
     fprintf(out, "\n%s: %s in the base and %s now, %s%%",
@@ -149,6 +194,7 @@ static void write_text(const struct diff_report *report, FILE *out)
         write_section(report, false, out);
     }
     write_frame_line(&diff->frame, out);
+    write_per_call(report, out);
     caption_write_warnings(summary_of(runs->now, runs->now_count), out);
 }
 
@@ -171,6 +217,11 @@ static void write_csv_row(const struct csv *csv, const struct diff_row *row, uin
         csv_write_quantity(csv, &row->base, quantity);
         csv_write_quantity(csv, &row->now, quantity);
     }
+    for (size_t i = 0; i < CALL_PERCENTILES; i++) {
+        fprintf(csv->out, ",%s,%s",
+                row->has_per_call ? number_ms(row->per_call[i].base_ns).text : "",
+                row->has_per_call ? number_ms(row->per_call[i].now_ns).text : "");
+    }
     fputs(CSV_END, csv->out);
 }
 
@@ -185,6 +236,10 @@ static void write_csv(const struct diff_report *report, FILE *out)
     if (quantity >= BASIC_QUANTITIES) {
         struct quantity_label title = quantity_title(quantity, " (ms)");
         fprintf(out, ",base %s,%s", title.text, title.text);
+    }
+    for (size_t i = 0; i < CALL_PERCENTILES; i++) {
+        const char *title = CALL_PERCENTILE_ROWS[i].title;
+        fprintf(out, ",base call %s (ms),call %s (ms)", title, title);
     }
     fputs(CSV_END, out);
     for (size_t i = 0; i < report->diff->rows.count; i++) {
@@ -219,6 +274,20 @@ static void write_json_change(struct json *json, const struct diff_row *row, uin
     json_bool(json, "within_noise", row->within_noise);
 }
 
+static void write_json_per_call(struct json *json, const struct diff_row *row)
+{
+    json_begin_object(json, "per_call");
+    for (size_t i = 0; i < CALL_PERCENTILES; i++) {
+        json_begin_object(json, CALL_PERCENTILE_ROWS[i].name);
+        json_ms(json, "base_ms", row->per_call[i].base_ns);
+        json_ms(json, "now_ms", row->per_call[i].now_ns);
+        json_number(json, "change_percent", number_fixed(percent_of(&row->per_call[i]), 2));
+        json_bool(json, "within_noise", row->per_call[i].within_noise);
+        json_end_object(json);
+    }
+    json_end_object(json);
+}
+
 static void write_json_row(struct json *json, const struct diff_row *row, uint32_t quantity)
 {
     json_begin_object(json, NULL);
@@ -232,6 +301,9 @@ static void write_json_row(struct json *json, const struct diff_row *row, uint32
     json_figures(json, &row->now);
     json_end_object(json);
     write_json_change(json, row, quantity);
+    if (row->has_per_call) {
+        write_json_per_call(json, row);
+    }
     json_end_object(json);
 }
 

@@ -25,8 +25,8 @@ struct asker {
 typedef bool export_function(struct asker asker, const struct query *query, FILE *out,
                              struct failure *failure);
 
-export_function export_text, export_call_graph, export_tree, export_csv, export_frames, export_json,
-    export_folded, export_pprof, export_trace, export_recording;
+export_function export_text, export_call_graph, export_slow_calls, export_tree, export_csv,
+    export_frames, export_json, export_folded, export_pprof, export_trace, export_recording;
 
 /* Exports to `path`. A failure leaves a file that is already there as it was. */
 bool export_to_path(export_function *export, struct asker asker, const struct query *query,

@@ -13,7 +13,7 @@ const struct format formats[] = {
      {".txt"},
      "a table of zones, to read",
      export_text,
-     ANY_SCOPE | ZONE_ROWS | FORMAT_DIFF | FORMAT_CALL_GRAPH | FORMAT_COLUMNS},
+     ANY_SCOPE | ZONE_ROWS | FORMAT_DIFF | FORMAT_CALL_GRAPH | FORMAT_SLOW_CALLS | FORMAT_COLUMNS},
     {"tree",
      {".tree", ".tree.txt"},
      "the call tree, to read",
@@ -33,7 +33,7 @@ const struct format formats[] = {
      {".json"},
      "every figure, for scripts",
      export_json,
-     ANY_SCOPE | ZONE_ROWS | FORMAT_DIFF | FORMAT_CALL_GRAPH},
+     ANY_SCOPE | ZONE_ROWS | FORMAT_DIFF | FORMAT_CALL_GRAPH | FORMAT_SLOW_CALLS},
     {"folded", {".folded"}, "stacks for flamegraph.pl", export_folded, ANY_SCOPE | FORMAT_COLUMNS},
     {"pprof",
      {".pb.gz", ".pprof"},
@@ -44,7 +44,7 @@ const struct format formats[] = {
      {".trace.json", ".trace"},
      "the kept timelines, as a Chrome trace",
      export_trace,
-     FORMAT_CHANNELS | FORMAT_ONE_FRAME},
+     FORMAT_CHANNELS | FORMAT_ONE_FRAME | FORMAT_SLOW_CALLS},
     {"recording", {".iprof"}, "all that is kept, to open again", export_recording, FORMAT_BINARY},
 };
 

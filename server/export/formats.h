@@ -15,6 +15,7 @@ enum format_trait {
     FORMAT_CALL_GRAPH = 1 << 6, /* it has a form for one zone's callers and callees */
     FORMAT_DIFF = 1 << 7,       /* it has a form for a comparison */
     FORMAT_COLUMNS = 1 << 8,    /* it shows the quantities that the query lists */
+    FORMAT_SLOW_CALLS = 1 << 9,
 };
 
 enum { MAX_FORMAT_EXTENSIONS = 3 };

@@ -11,6 +11,7 @@ enum { COLUMN_GAP = 2, WIDEST_COLUMN = 80 };
 struct layout {
     struct table_column columns[MAX_TABLE_COLUMNS];
     size_t column_count;
+    size_t indent;
     size_t widths[MAX_TABLE_COLUMNS];
     locale_t unicode; /* reports are UTF-8, whatever the host's locale; loaded at first need */
 };
@@ -64,7 +65,8 @@ static void measure_row(struct layout *layout, const struct table_cell *cells)
 static void write_row(struct layout *layout, const struct table_cell *cells, FILE *out)
 {
     char storage[MAX_PRINTABLE_BYTES];
-    size_t spaces = 0; /* written only before more text, so that no line ends in them */
+    size_t spaces =
+        layout->indent; /* written only before more text, so that no line ends in them */
     for (size_t i = 0; i < layout->column_count; i++) {
         const char *text = shown_text(&cells[i], storage);
         size_t width = cells[i].indent + text_width(text, &layout->unicode);
@@ -109,7 +111,7 @@ void table_add_quantities(struct table *table, const struct query *query,
 
 void table_write(const struct table *table, FILE *out)
 {
-    struct layout layout = {0};
+    struct layout layout = {.indent = table->indent};
     for (size_t i = 0; table->columns[i].title; i++) {
         if (!(table->hidden >> i & 1)) {
             layout.columns[layout.column_count++] = table->columns[i];

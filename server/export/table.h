@@ -33,6 +33,7 @@ struct table {
     /* Fills the row's cells, which start empty, or returns false to leave the row out. */
     bool (*fill)(void *context, size_t row, struct table_cell *cells);
     void *context;
+    unsigned indent; /* of every line */
 };
 
 /* The columns from `first` to `last`, as bits. */

@@ -44,6 +44,7 @@ struct trace {
     struct track *last_track;
     uint32_t track_count;
     uint64_t timeline_count;
+    bool has_head, is_last;
 };
 
 static int compare_tracks(const void *left, const void *right)
@@ -355,7 +356,9 @@ static bool write_timeline(struct trace *trace, const struct answer *answer,
         placed = place.tracks[i] != NULL;
     }
     if (placed) {
-        write_frame_mark(trace->json, &place);
+        if (!(timeline->flags & TIMELINE_OF_CALL)) {
+            write_frame_mark(trace->json, &place);
+        }
         for (size_t i = 0; placed && i < timeline->spans.count; i++) {
             const struct zone_info *zone =
                 &answer->frame_zones.items[timeline->spans.items[i].zone];
@@ -397,7 +400,9 @@ static bool write_page(void *context, const struct query *query, const struct an
                        struct failure *failure)
 {
     struct trace *trace = context;
-    if (query->cursor == 0) {
+    (void)query;
+    if (!trace->has_head) {
+        trace->has_head = true;
         write_head(trace, &answer->summary);
     }
     for (size_t i = 0; i < answer->timelines.count; i++) {
@@ -405,7 +410,7 @@ static bool write_page(void *context, const struct query *query, const struct an
             return FAIL(failure, "out of memory");
         }
     }
-    if (answer->next_cursor == 0) {
+    if (trace->is_last) {
         for (struct track *track = trace->last_track; track; track = track->next) {
             close_old_spans(trace->json, track);
         }
@@ -434,7 +439,14 @@ bool export_trace(struct asker asker, const struct query *query, FILE *out, stru
     struct query whole = *query;
     whole.window_offset_ns = whole.window_length_ns = whole.resolution_ns = 0;
     whole.neighbours = 0;
-    bool written = export_pages(asker, &whole, PART_TIMELINES, write_page, &trace, out, failure);
+    bool written = query->calls ||
+                   export_pages(asker, &whole, PART_TIMELINES, write_page, &trace, out, failure);
+    /* Last come the calls that were asked for, or else those over the program's limit. */
+    whole.calls = query->calls || query->scope != SCOPE_RUN ? query->calls : CALLS_OVER_LIMIT;
+    whole.reset = false;
+    trace.is_last = true;
+    written = written &&
+              export_pages(asker, &whole, PART_CALL_TIMELINES, write_page, &trace, out, failure);
     json_close(trace.json);
     tdestroy(trace.tracks, release_track);
     arena_release(&trace.arena);

@@ -32,16 +32,8 @@ static void write_name_or_null(struct json *json, const char *key, const char *n
     }
 }
 
-static void write_frame(struct json *json, const struct answer *answer)
+static void write_verdict(struct json *json, const struct verdict *verdict)
 {
-    const struct frame_info *frame = &answer->summary.frame;
-    json_begin_object(json, "frame");
-    json_integer(json, "number", frame->number);
-    json_text(json, "started", number_utc(frame->start_unix_ns, 3).text);
-    json_ms(json, "length_ms", (double)frame->length_ns);
-    json_bool(json, "hitch", frame->marks & MARK_HITCH);
-    json_bool(json, "timeline", frame->marks & MARK_TIMELINE);
-    const struct verdict *verdict = &answer->summary.verdict;
     json_ms(json, "usual_ms", verdict->usual_ns);
     write_name_or_null(json, "culprit", verdict->zone);
     write_name_or_null(json, "culprit_channel", verdict->channel);
@@ -52,6 +44,61 @@ static void write_frame(struct json *json, const struct answer *answer)
         json_ms(json, "excess_ms", verdict->excess_ns);
     }
     json_text(json, "verdict", verdict->sentence);
+}
+
+static void write_inner_zone(struct json *json, const struct inner_zone_row *row)
+{
+    struct figures basic = row->figures;
+    basic.measured = 0;
+    json_begin_object(json, NULL);
+    json_text(json, "name", row->zone.name);
+    json_figures(json, &basic);
+    json_ms(json, "usual_self_ms", row->usual_self_ns);
+    for (uint32_t measure = FIRST_FURTHER_MEASURE; measure < MEASURE_COUNT; measure++) {
+        if (figures_have(&row->figures, QUANTITY_OF(measure))) {
+            json_quantity(json, MEASURES[measure].name, QUANTITY_OF(measure),
+                          row->figures.of[QUANTITY_OF(measure)]);
+        }
+    }
+    json_end_object(json);
+}
+
+static void write_slow_calls(struct json *json, const struct answer *answer)
+{
+    json_begin_array(json, "slowest_calls");
+    for (size_t i = 0; i < answer->slow_calls.count; i++) {
+        const struct slow_call_row *call = &answer->slow_calls.items[i];
+        json_begin_object(json, NULL);
+        json_ms(json, "ms", (double)call->length_ns);
+        json_text(json, "started", number_utc(call->start_unix_ns, 3).text);
+        json_integer(json, "pid", call->pid);
+        json_text(json, "channel", call->lane.name);
+        json_integer(json, "thread", call->lane.thread);
+        write_name_or_null(json, "note", call->note);
+        json_bool(json, "of_run", call->flags & CALL_OF_RUN);
+        json_bool(json, "recent", call->flags & CALL_RECENT);
+        write_verdict(json, &call->verdict);
+        json_bool(json, "zones_cut", call->flags & CALL_ZONES_CUT);
+        json_begin_array(json, "zones");
+        for (size_t k = 0; k < call->zones.count; k++) {
+            write_inner_zone(json, &call->zones.items[k]);
+        }
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_frame(struct json *json, const struct answer *answer)
+{
+    const struct frame_info *frame = &answer->summary.frame;
+    json_begin_object(json, "frame");
+    json_integer(json, "number", frame->number);
+    json_text(json, "started", number_utc(frame->start_unix_ns, 3).text);
+    json_ms(json, "length_ms", (double)frame->length_ns);
+    json_bool(json, "hitch", frame->marks & MARK_HITCH);
+    json_bool(json, "timeline", frame->marks & MARK_TIMELINE);
+    write_verdict(json, &answer->summary.verdict);
     json_end_object(json);
 }
 
@@ -191,6 +238,9 @@ static bool write_report(void *out, const struct query *query, const struct answ
     if (query->parts & PART_CALL_GRAPH) {
         write_call_graph(json, answer);
     }
+    if (query->parts & PART_SLOW_CALLS) {
+        write_slow_calls(json, answer);
+    }
     write_counters(json, answer);
     write_messages(json, answer);
     json_end_object(json);
@@ -203,6 +253,8 @@ bool export_json(struct asker asker, const struct query *query, FILE *out, struc
     struct query whole = *query;
     whole.parts =
         PART_ZONES | PART_PERCENTILES | PART_CALL_PERCENTILES | PART_COUNTERS | PART_MESSAGES;
-    whole.parts |= query->zone_name && *query->zone_name ? PART_CALL_GRAPH : 0;
+    whole.parts |= query->calls                            ? PART_SLOW_CALLS
+                   : query->zone_name && *query->zone_name ? PART_CALL_GRAPH
+                                                           : 0;
     return export_pages(asker, &whole, whole.parts, write_report, out, out, failure);
 }

@@ -67,6 +67,7 @@ static bool check_query(struct inquiry *inquiry)
         {"seek", query->seek, SEEK_TIMELINE},
         {"number of quantities", query->quantities.count, QUANTITY_COUNT},
         {"kind of tree", query->tree, TREE_TO_ZONE},
+        {"list of calls", query->calls, CALLS_OVER_LIMIT},
         {"number of columns", query->axis.columns, MAX_COLUMNS},
         {"number of held zones", query->held_order.count, MAX_QUERY_KEYS},
         {"number of open paths", query->open_paths.count, MAX_QUERY_KEYS},
@@ -137,7 +138,9 @@ static bool answer_parts(struct inquiry *inquiry)
 
         {PART_TREE, answer_tree},
         {PART_GRAPH, answer_graph},
+        {PART_TRAFFIC, answer_traffic},
         {PART_FRAMES | PART_TIMELINES, answer_frames},
+        {PART_SLOW_CALLS | PART_CALL_TIMELINES, answer_slow_calls},
         {PART_COUNTERS, answer_counters},
         {PART_THREADS, answer_threads},
         {PART_MESSAGES, answer_messages},

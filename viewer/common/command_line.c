@@ -29,7 +29,7 @@ static enum option_id id_of_code(int code)
 static bool takes_one_value(enum option_id id)
 {
     return id == OPTION_PROCESS || id == OPTION_CHANNEL || id == OPTION_CALLGRAPH ||
-           id == OPTION_AGAINST || id == OPTION_CONNECT;
+           id == OPTION_SLOWEST || id == OPTION_AGAINST || id == OPTION_CONNECT;
 }
 
 static bool take_option(struct parser *parser, enum option_id id, char *value,

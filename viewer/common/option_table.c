@@ -20,6 +20,7 @@ const struct option_entry option_table[OPTION_COUNT] = {
                           "per frame: the last one, or over 0.8 s or 2.5 s"},
     [OPTION_FRAME] = {"frame", 0, "N|worst", BOTH, "one frame; the first is 0"},
     [OPTION_CALLGRAPH] = {"callgraph", 0, "ZONE", BOTH, "its callers, itself and its callees"},
+    [OPTION_SLOWEST] = {"slowest", 0, "ZONE", BOTH, "its slowest calls, and why each was slow"},
     [OPTION_DIFF] = {"diff", 0, "BASE", BOTH, "compare with the recording BASE; repeatable"},
     [OPTION_AGAINST] = {"against", 0, "PROGRAM", VIEWER_REPORT,
                         "with a command: run this as the base, in turns"},

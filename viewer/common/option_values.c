@@ -128,7 +128,9 @@ static void take_texts(const struct option_values *values, struct options *optio
     const char *process = values->of[OPTION_PROCESS];
     options->query.selection.process = process && is_word(process, "all") ? "all" : process;
     options->query.selection.channel = values->of[OPTION_CHANNEL];
-    options->query.zone_name = values->of[OPTION_CALLGRAPH];
+    const char *slowest = values->of[OPTION_SLOWEST];
+    options->query.zone_name = slowest ? slowest : values->of[OPTION_CALLGRAPH];
+    options->query.calls = slowest ? CALLS_OF_ZONE : CALLS_NONE;
 }
 
 static bool settle_source(const struct option_values *values, struct options *options,
@@ -181,6 +183,7 @@ static bool check_format(const struct option_values *values, const struct format
         {OPTION_SMOOTHING, FORMAT_SMOOTHED},   {OPTION_FRAME, FORMAT_ONE_FRAME},
         {OPTION_CALLGRAPH, FORMAT_CALL_GRAPH}, {OPTION_DIFF, FORMAT_DIFF},
         {OPTION_AGAINST, FORMAT_DIFF},         {OPTION_COLUMNS, FORMAT_COLUMNS},
+        {OPTION_SLOWEST, FORMAT_SLOW_CALLS},
     };
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         if (values->of[needs[i].option] && !(format->traits & needs[i].trait)) {
@@ -251,9 +254,11 @@ static bool settle_report(const struct option_values *values, struct options *op
     options->format = options->format ? options->format : &formats[0];
 
     static const enum option_id clashes[][2] = {
-        {OPTION_DIFF, OPTION_CALLGRAPH}, {OPTION_DIFF, OPTION_SMOOTHING},
-        {OPTION_DIFF, OPTION_FRAME},     {OPTION_BUDGET, OPTION_SMOOTHING},
-        {OPTION_BUDGET, OPTION_FRAME},   {OPTION_DIFF, OPTION_COLUMNS},
+        {OPTION_DIFF, OPTION_SLOWEST},     {OPTION_SMOOTHING, OPTION_SLOWEST},
+        {OPTION_COLUMNS, OPTION_SLOWEST},  {OPTION_DIFF, OPTION_CALLGRAPH},
+        {OPTION_DIFF, OPTION_SMOOTHING},   {OPTION_DIFF, OPTION_FRAME},
+        {OPTION_BUDGET, OPTION_SMOOTHING}, {OPTION_BUDGET, OPTION_FRAME},
+        {OPTION_DIFF, OPTION_COLUMNS},
     };
     for (size_t i = 0; i < sizeof clashes / sizeof *clashes; i++) {
         if (!refuse_pair(values, clashes[i][0], clashes[i][1], failure) ||
@@ -263,10 +268,11 @@ static bool settle_report(const struct option_values *values, struct options *op
         }
     }
     /* JSON has the zones beside the call graph; text has nothing to sort or to cut off. */
+    enum option_id zone = values->of[OPTION_SLOWEST] ? OPTION_SLOWEST : OPTION_CALLGRAPH;
     if (options->format->export == export_text &&
-        !(refuse_pair(values, OPTION_SORT, OPTION_CALLGRAPH, failure) &&
-          refuse_pair(values, OPTION_MIN_SELF, OPTION_CALLGRAPH, failure) &&
-          refuse_pair(values, OPTION_MIN_HIER, OPTION_CALLGRAPH, failure))) {
+        !(refuse_pair(values, OPTION_SORT, zone, failure) &&
+          refuse_pair(values, OPTION_MIN_SELF, zone, failure) &&
+          refuse_pair(values, OPTION_MIN_HIER, zone, failure))) {
         return false;
     }
     return settle_runs(values, options, failure) &&
@@ -284,6 +290,8 @@ bool option_values_apply(enum viewer viewer, const struct option_values *values,
     take_texts(values, options);
     if (!settle_source(values, options, failure) ||
         !refuse_pair(values, OPTION_SMOOTHING, OPTION_FRAME, failure) ||
+        !refuse_pair(values, OPTION_SLOWEST, OPTION_FRAME, failure) ||
+        !refuse_pair(values, OPTION_SLOWEST, OPTION_CALLGRAPH, failure) ||
         (viewer == VIEWER_REPORT && !settle_report(values, options, failure))) {
         return false;
     }

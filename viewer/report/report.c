@@ -120,7 +120,7 @@ static bool write_export(void *context, FILE *out, struct failure *failure)
     const struct report *report = context;
     export_function *export = report->options->format->export;
     if (export == export_text && report->query.zone_name) {
-        export = export_call_graph;
+        export = report->query.calls ? export_slow_calls : export_call_graph;
     }
     return export(report->asker, &report->query, out, failure);
 }
@@ -128,11 +128,16 @@ static bool write_export(void *context, FILE *out, struct failure *failure)
 static void explain_empty_trace(struct report *report)
 {
     struct answer answer;
+    struct query of_calls = report->query;
+    of_calls.calls = of_calls.calls ? of_calls.calls : CALLS_OVER_LIMIT;
     if (export_ask(report->asker, &report->query, PART_TIMELINES, &report->arena, &answer, NULL) &&
-        answer.timelines.count == 0 && answer.next_cursor == 0) {
+        answer.timelines.count == 0 && answer.next_cursor == 0 &&
+        export_ask(report->asker, &of_calls, PART_CALL_TIMELINES, &report->arena, &answer, NULL) &&
+        answer.timelines.count == 0) {
         viewer_complain(VIEWER_REPORT,
                         "the trace is empty: timelines are kept for slow frames, after "
-                        "iprof_capture(), or with IPROF_TIMELINE=all");
+                        "iprof_capture(), or with IPROF_TIMELINE=all; --slowest ZONE gives those "
+                        "of its slowest calls");
     }
 }
 

@@ -144,6 +144,17 @@ static const char *check_timeline(const struct timeline_row *timeline, const str
                                                                 : check_frame(&timeline->frame);
 }
 
+static const char *check_inner_zone(const struct inner_zone_row *row, const struct answer *answer)
+{
+    return check_zone(&row->zone, answer);
+}
+
+static const char *check_slow_call(const struct slow_call_row *row, const struct answer *answer)
+{
+    CHECK_EACH(row->zones, check_inner_zone, answer)
+    return row->verdict.reason >= REASON_COUNT ? "reason" : check_zone(&row->zone, answer);
+}
+
 static bool holds(struct window window, size_t count)
 {
     return count == 0 || (uint64_t)window.offset + count <= window.total;
@@ -155,6 +166,7 @@ static const char *find_wrong(const struct answer *answer)
         return "status";
     }
     if (!holds(answer->zone_window, answer->zones.count) ||
+        !holds(answer->slow_call_window, answer->slow_calls.count) ||
         !holds(answer->tree_window, answer->tree.count) ||
         !holds(answer->message_window, answer->messages.count)) {
         return "window of rows";
@@ -171,6 +183,7 @@ static const char *find_wrong(const struct answer *answer)
     CHECK_EACH(answer->frames, check_frame_row, answer)
     CHECK_EACH(answer->timelines, check_timeline, answer)
     CHECK_EACH(answer->frame_zones, check_zone, answer)
+    CHECK_EACH(answer->slow_calls, check_slow_call, answer)
     CHECK_EACH(answer->open_zones, check_open_zone, answer)
     const char *wrong = check_frame(&answer->summary.frame);
     return wrong ? wrong : check_zone_row(&answer->selected, answer);

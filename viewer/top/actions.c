@@ -26,7 +26,9 @@ enum {
 
 const struct action actions[] = {
     HEADING("Find a slow frame"),
-    {"w W", "the worst frame; again, the next worst; back up", {'w'}, do_worst, 1, ALL, WHEN_LIVE, "w worst frame", 1},
+    {"w W", "the worst frame; again, the next worst; back up", {'w'}, do_worst, 1, ALL, WHEN_LIVE | WITH_FRAMES, "w worst frame", 1},
+    {"w", "without frames: the call furthest over its usual", {'w'}, do_worst, 1, ALL, NO_FRAMES, "w slow call", 1},
+    {"C", "the selected zone's slowest calls; again, all zones'", {'C'}, do_slowest, 0, ALL, NO_FRAMES, "C zone's slowest", 5},
     {"W", NULL, {'W'}, do_worst, -1, ALL, 0, NULL, 0},
     {"Space", "pause while collection goes on; go back to live", {' '}, do_pause, 0, ALL, WHEN_LIVE, "Space pause", 3},
     {"Space", NULL, {' '}, do_pause, 0, ALL, WHEN_PAUSED, "Space live", 1},
@@ -94,8 +96,9 @@ const struct action actions[] = {
     {"0", NULL, {'0'}, do_gesture, GESTURE_BACK, TIMELINE, 0, NULL, 0},
     {"< >", "Timeline: pan", {'<'}, do_gesture, GESTURE_PAN_LEFT, TIMELINE, 0, "</> pan", 3},
     {">", NULL, {'>'}, do_gesture, GESTURE_PAN_RIGHT, TIMELINE, 0, NULL, 0},
-    {"t", NULL, {'t'}, do_timeline, 1, TIMELINE, 0, "t/T timeline", 4},
-    {"c", NULL, {'c'}, capture_ask, 120, TIMELINE, WHEN_LIVE, "c capture", 3},
+    {"i", "Slowest: only the last ten minutes, or all", {'i'}, do_gesture, GESTURE_RECENT, TIMELINE, IN_SLOWEST, "i last 10 min", 2},
+    {"t", NULL, {'t'}, do_timeline, 1, TIMELINE, NOT_IN_SLOWEST, "t/T timeline", 4},
+    {"c", NULL, {'c'}, capture_ask, 120, TIMELINE, WHEN_LIVE | NOT_IN_SLOWEST, "c capture", 3},
     {"Enter", "Counters: go to the message's frame", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, COUNTERS, 0, "Enter go to message", 2},
     {"Enter", "Processes: pick this process, channel or thread", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, PROCESSES, NO_FIGURES, "Enter pick", 1},
     {"M", "Processes: merge all of this name", {'M'}, do_gesture, GESTURE_MERGE, PROCESSES, NO_FIGURES, "M merge name", 1},

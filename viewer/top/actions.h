@@ -11,6 +11,11 @@ enum action_flag {
     WHEN_PAUSED = 1 << 3,
     NO_FIGURES = 1 << 4, /* in the key bar also while there is nothing to show */
     WITH_BASE = 1 << 5,  /* in the key bar only with --diff */
+    /* These too only say when it is in the key bar. */
+    WITH_FRAMES = 1 << 6,
+    NO_FRAMES = 1 << 7,
+    IN_SLOWEST = 1 << 8,
+    NOT_IN_SLOWEST = 1 << 9,
 };
 
 struct action {

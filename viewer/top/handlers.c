@@ -56,7 +56,20 @@ void do_leap(struct app *app, int argument)
 
 void do_worst(struct app *app, int argument)
 {
-    moment_show_worst(app, argument);
+    struct slowest_state *slowest = &app->views.slowest;
+    if (slowest->shown) {
+        slowest->is_inside = false;
+        do_gesture(app, argument > 0 ? GESTURE_DOWN : GESTURE_UP);
+    } else if (app_lacks_frames(app)) {
+        app_show_slowest(app, false);
+    } else {
+        moment_show_worst(app, argument);
+    }
+}
+
+void do_slowest(struct app *app, int argument)
+{
+    app_show_slowest(app, !app->views.slowest.shown || !app->views.slowest.of_zone);
 }
 
 /* From the present, the only way to look is back. */
@@ -67,6 +80,7 @@ void do_hitch(struct app *app, int argument)
 
 void do_timeline(struct app *app, int argument)
 {
+    app->views.slowest.shown = false;
     bool at_frame = app->moment.paused || app->view == VIEW_TIMELINE;
     moment_seek(app, SEEK_TIMELINE, at_frame ? argument : -1);
 }

@@ -41,7 +41,7 @@ struct query request_make(struct app *app)
         query.limit = 1;
         return query;
     }
-    query.parts = PART_GRAPH | PART_DETAIL;
+    query.parts = PART_GRAPH | PART_TRAFFIC | PART_DETAIL;
     if (app->answer.summary.stalled_ns > 0) {
         query.parts |= PART_OPEN_ZONES;
     }

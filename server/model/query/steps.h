@@ -21,6 +21,8 @@ bool answer_call_graph(struct inquiry *inquiry);
 
 bool answer_tree(struct inquiry *inquiry);
 bool answer_graph(struct inquiry *inquiry);
+bool answer_traffic(struct inquiry *inquiry);
+bool answer_slow_calls(struct inquiry *inquiry);
 bool answer_frames(struct inquiry *inquiry);
 bool answer_counters(struct inquiry *inquiry);
 bool answer_threads(struct inquiry *inquiry);
@@ -60,11 +62,18 @@ bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources
 const struct histogram *length_sources_add_up(struct inquiry *inquiry,
                                               struct length_sources *sources, uint32_t entry);
 
+/* verdict.c: words what was found about a slow call. */
+struct finding;
+void verdict_of_call(struct inquiry *inquiry, const struct finding *finding, bool has_usual,
+                     struct slow_call_row *row);
+
 /* graph.c */
 bool zone_rows_add_history(struct inquiry *inquiry, struct zone_row *rows, size_t count);
 
 /* timelines.c */
 bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
                        const struct kept_frame *frame, struct timeline_row *row);
+bool timeline_row_fill_from(struct inquiry *inquiry, const struct choice *choice,
+                            const struct timeline *timeline, struct timeline_row *row);
 
 #endif

@@ -226,28 +226,30 @@ static bool make_room_for_spans(struct drawing *drawing, size_t count)
     return spans != NULL;
 }
 
-static bool add_frame(struct drawing *drawing, const struct kept_frame *frame)
+static bool add_parts(struct drawing *drawing, const struct timeline *items, size_t count)
 {
-    struct message_parts parts;
-    if (!add_messages(drawing, frame) ||
-        !frames_decode(drawing->inquiry->model, frame->timeline, &timeline_schema, &parts)) {
-        return false;
-    }
-    const struct timeline *items = parts.items;
     size_t span_count = 0;
-    for (size_t i = 0; i < parts.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         span_count += items[i].spans.count;
         drawing->row->flags |= items[i].flags & (TIMELINE_CUT | TIMELINE_CAPTURED);
     }
     drawing->earlier_crossings = drawing->crossings.count;
     drawing->earlier_stalls = drawing->stalls.count;
     bool added = make_room_for_spans(drawing, span_count);
-    for (const struct timeline *part = items; added && part < items + parts.count; part++) {
+    for (const struct timeline *part = items; added && part < items + count; part++) {
         added = add_spans(drawing, part) && add_stalls(drawing, part) &&
                 add_readings(drawing, part) &&
                 add_remarks(drawing, part->notes.items, part->notes.count, &drawing->notes);
     }
     return added;
+}
+
+static bool add_frame(struct drawing *drawing, const struct kept_frame *frame)
+{
+    struct message_parts parts;
+    return add_messages(drawing, frame) &&
+           frames_decode(drawing->inquiry->model, frame->timeline, &timeline_schema, &parts) &&
+           add_parts(drawing, parts.items, parts.count);
 }
 
 /* Good until the next call, as frames may be read from a recording again. */
@@ -402,12 +404,12 @@ static void write_remarks_and_stalls(const struct drawing *drawing)
     }
 }
 
-bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
-                       const struct kept_frame *frame, struct timeline_row *row)
+static struct drawing begin_drawing(struct inquiry *inquiry, const struct choice *choice,
+                                    struct timeline_row *row)
 {
     const struct query *query = inquiry->query;
     uint64_t length_ns = query->window_length_ns;
-    struct drawing drawing = {
+    return (struct drawing){
         .inquiry = inquiry,
         .choice = choice,
         .row = row,
@@ -417,9 +419,27 @@ bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
         .lane_of_channel =
             inquiry_scratch(inquiry, choice->session->channels.count, sizeof(uint32_t)),
     };
-    if (!drawing.lane_of_channel || !add_frames(&drawing, frame) || !number_lanes(&drawing)) {
+}
+
+static bool finish_drawing(const struct drawing *drawing)
+{
+    if (!number_lanes(drawing)) {
         return false;
     }
-    write_remarks_and_stalls(&drawing);
-    return write_readings(&drawing) && write_spans(&drawing);
+    write_remarks_and_stalls(drawing);
+    return write_readings(drawing) && write_spans(drawing);
+}
+
+bool timeline_row_fill(struct inquiry *inquiry, const struct choice *choice,
+                       const struct kept_frame *frame, struct timeline_row *row)
+{
+    struct drawing drawing = begin_drawing(inquiry, choice, row);
+    return drawing.lane_of_channel && add_frames(&drawing, frame) && finish_drawing(&drawing);
+}
+
+bool timeline_row_fill_from(struct inquiry *inquiry, const struct choice *choice,
+                            const struct timeline *timeline, struct timeline_row *row)
+{
+    struct drawing drawing = begin_drawing(inquiry, choice, row);
+    return drawing.lane_of_channel && add_parts(&drawing, timeline, 1) && finish_drawing(&drawing);
 }

@@ -201,3 +201,34 @@ bool inquiry_verdict(struct inquiry *inquiry)
     summary->verdict.sentence = inquiry_text(inquiry, sentence.text);
     return true;
 }
+
+void verdict_of_call(struct inquiry *inquiry, const struct finding *finding, bool has_usual,
+                     struct slow_call_row *row)
+{
+    struct verdict *verdict = &row->verdict;
+    struct sentence sentence = {0};
+    double length_ns = as_real(row->length_ns);
+    verdict->zone = verdict->channel = "";
+    say(&sentence, "This call of %s took %s ms", name(row->zone.name).text, ms(length_ns).text);
+    if (has_usual && length_ns <= verdict->usual_ns * (1 + USUAL_SHARE)) {
+        say(&sentence, ", no more than usual");
+    } else {
+        if (has_usual) {
+            say(&sentence, ", %s more than usual.", ms(length_ns - verdict->usual_ns).text);
+        } else {
+            say(&sentence, ", and it has too few calls for a usual.");
+        }
+        if (finding->channel == NOWHERE) {
+            say_spread(&sentence, finding);
+        } else {
+            say_culprit(&sentence, inquiry, finding, row->lane.name);
+            const struct entry *entry = finding->culprit.entry;
+            verdict->zone = entry ? inquiry_text(inquiry, entry->name) : "";
+            verdict->channel = row->lane.name;
+            verdict->reason = finding->reason;
+            verdict->excess_ns = finding->excess_ns;
+        }
+    }
+    say(&sentence, ".");
+    verdict->sentence = inquiry_text(inquiry, sentence.text);
+}

@@ -23,6 +23,15 @@ static void put_frame(const struct app *app, struct pen *pen, const struct frame
 
 static void caption_hovered(const struct app *app, struct pen pen, const struct column *column)
 {
+    if (app_lacks_frames(app) && app->answer.selected.zone.key != 0) {
+        putf(&pen, STRONG, " %s  ", readout_time_of_day(column->frame.start_unix_ns).text);
+        put_zone(&pen, &app->answer.selected.zone);
+        putf(&pen, PLAIN, "  %s calls a second",
+             readout_short(column->traffic.calls_per_second).text);
+        put_whole(&pen, PLAIN, ", mean %s", readout_duration(column->traffic.mean_ns).text);
+        put_whole(&pen, PLAIN, ", longest %s", readout_duration(column->traffic.longest_ns).text);
+        return;
+    }
     put_frame(app, &pen, &column->frame);
     if (app->answer.selected.zone.key != 0) {
         put(&pen, PLAIN, "  ");
@@ -108,11 +117,10 @@ void caption_draw(struct app *app, struct pen pen)
     }
 }
 
-void caption_draw_verdict(const struct app *app, struct rect area)
+void caption_draw_sentence(const struct app *app, struct rect area, struct style style,
+                           const char *sentence)
 {
-    const struct summary *summary = &app->answer.summary;
-    struct style style = summary->frame.marks & MARK_HITCH ? STRONG : QUIET;
-    const char *rest = summary->verdict.sentence ? summary->verdict.sentence : "";
+    const char *rest = sentence ? sentence : "";
     for (int line = 0; line < area.height && *rest; line++) {
         struct pen pen = app_pen(app, area, line);
         bool is_last = line + 1 == area.height;
@@ -128,4 +136,11 @@ void caption_draw_verdict(const struct app *app, struct rect area)
             rest += length + (rest[length] == ' ');
         }
     }
+}
+
+void caption_draw_verdict(const struct app *app, struct rect area)
+{
+    const struct summary *summary = &app->answer.summary;
+    caption_draw_sentence(app, area, summary->frame.marks & MARK_HITCH ? STRONG : QUIET,
+                          summary->verdict.sentence);
 }

@@ -9,4 +9,8 @@ void caption_draw(struct app *app, struct pen pen);
 /* The verdict on a frame has lines of its own, below the caption. */
 void caption_draw_verdict(const struct app *app, struct rect area);
 
+/* Wrapped at spaces. */
+void caption_draw_sentence(const struct app *app, struct rect area, struct style style,
+                           const char *sentence);
+
 #endif

@@ -14,6 +14,16 @@ static bool repeats(const struct answer *answer, size_t index)
            !(columns[index - 1].frame.marks & MARK_EMPTY);
 }
 
+/* Without frames, the upper graph is of the selected zone's longest call, and the lower its rate.
+ */
+static double value_of(const struct app *app, const struct column *column, bool is_lower)
+{
+    if (app_lacks_frames(app)) {
+        return is_lower ? column->traffic.calls_per_second : column->traffic.longest_ns;
+    }
+    return is_lower ? column->zone_value : (double)column->frame.length_ns;
+}
+
 /* Start-up sets the scale only while it is alone. */
 static double ceiling_of(struct app *app, bool of_zone)
 {
@@ -24,7 +34,7 @@ static double ceiling_of(struct app *app, bool of_zone)
         const struct column *column = &answer->columns.items[i];
         if (!repeats(answer, i) &&
             (!(column->frame.marks & MARK_STARTUP) || answer->summary.frames <= 1)) {
-            values[count++] = of_zone ? column->zone_value : (double)column->frame.length_ns;
+            values[count++] = value_of(app, column, of_zone);
         }
     }
     return emphasis_ceiling(values, count);
@@ -42,6 +52,7 @@ void graph_ease(struct app *app)
     if (subject != app->zone_scale_subject) {
         app->zone_scale_subject = subject;
         app->zone_scale = (struct eased_scale){0};
+        app->frame_scale = app_lacks_frames(app) ? app->zone_scale : app->frame_scale;
     }
     easing_step(&app->frame_scale, emphasis_round_up(frame_ns), clock_now_ms());
     easing_step(&app->zone_scale, emphasis_round_up(ceiling_of(app, true)), clock_now_ms());
@@ -116,6 +127,16 @@ static struct style on_bar(const struct theme *theme, uint32_t color)
                                                      : INK(color);
 }
 
+static void put_zone_label(struct pen label, const struct zone_info *zone)
+{
+    if (zone->key != 0) {
+        pen_split(&label, MAX(pen_room(&label) -
+                                  text_width(zone_name_in(zone, pen_room(&label) - 4).text) - 3,
+                              1));
+        put_zone(&label, zone);
+    }
+}
+
 static void draw_frame_line(struct app *app, int line, int budget_line, double budget_ns)
 {
     struct rect area = app->layout.graph;
@@ -126,8 +147,12 @@ static void draw_frame_line(struct app *app, int line, int budget_line, double b
         snprintf(text, sizeof text, "budget %s", readout_duration(budget_ns).text);
         draw_scale(label, QUIET, text);
     } else if (line == 0) {
-        snprintf(text, sizeof text, "frame %s", readout_duration(app->frame_scale.shown).text);
+        snprintf(text, sizeof text, "%s %s", app_lacks_frames(app) ? "latency" : "frame",
+                 readout_duration(app->frame_scale.shown).text);
         draw_scale(label, PLAIN, text);
+    }
+    if (line == area.height - 1 && line != budget_line && app_lacks_frames(app)) {
+        put_zone_label(label, &app->answer.selected.zone);
     }
     if (line == 1 && budget_line < 0 && budget_ns > 0) {
         snprintf(text, sizeof text, "budget %s ↑", readout_duration(budget_ns).text);
@@ -135,7 +160,7 @@ static void draw_frame_line(struct app *app, int line, int budget_line, double b
     }
     for (size_t i = 0; i < app->answer.columns.count; i++) {
         const struct frame_info *frame = &app->answer.columns.items[i].frame;
-        double length_ns = (double)frame->length_ns;
+        double length_ns = value_of(app, &app->answer.columns.items[i], false);
         const char *glyph =
             bar_glyph(share_of(length_ns, app->frame_scale.shown), line, area.height);
         uint32_t color = frame->marks & MARK_STARTUP                               ? COLOR_QUIET
@@ -168,11 +193,12 @@ static void draw_zone_line(struct app *app, int line)
     if (zone->key == 0) {
         return;
     }
-    if (line == height - 1) {
-        pen_split(&label, MAX(pen_room(&label) -
-                                  text_width(zone_name_in(zone, pen_room(&label) - 4).text) - 3,
-                              1));
-        put_zone(&label, zone);
+    if (app_lacks_frames(app)) {
+        char text[64];
+        snprintf(text, sizeof text, "calls/s %s", readout_short(app->zone_scale.shown).text);
+        draw_scale(label, PLAIN, line == 0 ? text : "");
+    } else if (line == height - 1) {
+        put_zone_label(label, zone);
     } else {
         char text[96];
         snprintf(text, sizeof text, "%s %s", quantity_title(app->asked.quantity, "").text,
@@ -180,7 +206,8 @@ static void draw_zone_line(struct app *app, int line)
         draw_scale(label, QUIET, text);
     }
     for (size_t i = 0; i < app->answer.columns.count; i++) {
-        double share = share_of(app->answer.columns.items[i].zone_value, app->zone_scale.shown);
+        double share =
+            share_of(value_of(app, &app->answer.columns.items[i], true), app->zone_scale.shown);
         /* A little short, so that it does not touch the frames above it. */
         graph_put_cell(app, &pen, i, INK(zone_color(zone)),
                        line == 0 && share > 1

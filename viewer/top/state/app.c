@@ -15,7 +15,11 @@ void app_start(struct app *app)
     app->frame_budget_ns = app->options->frame_budget_ns;
     if (query->zone_name != NULL && *query->zone_name != '\0') {
         app->zone_name = query->zone_name;
-        app->view = VIEW_CALL_GRAPH;
+        if (query->calls) {
+            app_show_slowest(app, true);
+        } else {
+            app->view = VIEW_CALL_GRAPH;
+        }
     }
     app->output.fd = source_output_fd(app->source);
     app->stale_screen = true;
@@ -52,7 +56,23 @@ void app_show_view(struct app *app, enum view_id view)
         app->views.call_graph = (struct call_graph_state){.origin = app->view};
     }
     app->view = view;
+    app->views.slowest.shown = false;
     app->page.id = PAGE_NONE;
+}
+
+void app_show_slowest(struct app *app, bool of_zone)
+{
+    struct slowest_state *state = &app->views.slowest;
+    enum view_id origin = state->shown ? state->origin : app->view;
+    app_show_view(app, VIEW_TIMELINE);
+    app->moment.paused = app->moment.ranged = false;
+    *state = (struct slowest_state){
+        .shown = true, .of_zone = of_zone, .only_recent = state->only_recent, .origin = origin};
+}
+
+bool app_lacks_frames(const struct app *app)
+{
+    return app_has_figures(app) && app->answer.summary.automatic_frames;
 }
 
 void app_select_zone(struct app *app, uint64_t zone)

@@ -168,6 +168,8 @@ __attribute__((format(printf, 2, 3))) void app_say(struct app *app, const char *
 void app_complain(struct app *app, const char *text);
 
 void app_show_view(struct app *app, enum view_id view);
+/* From the top of the list: the selected zone's calls, or those of all zones. */
+void app_show_slowest(struct app *app, bool of_zone);
 void app_select_zone(struct app *app, uint64_t zone);
 void app_set_focus(struct app *app, const struct selection *selection);
 struct selection app_selection(const struct app *app);
@@ -180,6 +182,7 @@ bool app_filter_passes(const struct app *app, const struct zone_info *zone);
 
 bool app_has_figures(const struct app *app);
 bool app_has_frames(const struct app *app);
+bool app_lacks_frames(const struct app *app); /* the program marks none, as a server */
 bool app_program_runs(const struct app *app);
 
 /* The user's, or else one that suits the program. 0 for a program without frames. */

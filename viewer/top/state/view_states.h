@@ -57,6 +57,14 @@ struct view_states {
         uint32_t neighbours;              /* frames on either side that are shown too */
         uint64_t frame_offset_ns;         /* where the frame starts among them */
     } timeline;
+    struct slowest_state {
+        struct cursor cursor;
+        bool shown;       /* in place of Timeline */
+        bool of_zone;     /* the selected zone's calls; else those of all, by their excess */
+        bool only_recent; /* of the last ten minutes */
+        bool is_inside;   /* the list is hidden, and the keys are the timeline's */
+        enum view_id origin;
+    } slowest;
     struct counters_state {
         struct cursor counter, message;
         bool in_messages;

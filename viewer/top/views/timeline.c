@@ -17,7 +17,8 @@ static void select_span(struct app *app, const struct span *span)
         if (timeline_distance_ns(span, state->instant_ns) > 0) {
             state->instant_ns = span->offset_ns + span->length_ns / 2;
         }
-        app->zone = timeline_zone(app, span)->key;
+        /* Among the slowest calls, the selected zone is the one that is listed. */
+        app->zone = app->views.slowest.shown ? app->zone : timeline_zone(app, span)->key;
     }
 }
 
@@ -143,12 +144,19 @@ static void take_in_neighbours(struct app *app, const struct timeline_row *timel
 
 static void zoom(struct app *app, const struct timeline_row *timeline, double factor)
 {
-    if (factor > 1 && app->views.timeline.length_ns == 0) {
+    if (factor > 1 && app->views.timeline.length_ns == 0 && !(timeline->flags & TIMELINE_OF_CALL)) {
         take_in_neighbours(app, timeline);
         return;
     }
     double length_ns = timeline_window(app, timeline).length_ns * factor;
     set_window(app, timeline, (double)app->views.timeline.instant_ns - length_ns / 2, length_ns);
+}
+
+static void stay_on(struct app *app, const struct timeline_row *timeline)
+{
+    if (!(timeline->flags & TIMELINE_OF_CALL)) {
+        moment_stay_on_frame(app);
+    }
 }
 
 static bool act(struct app *app, enum gesture gesture)
@@ -160,7 +168,7 @@ static bool act(struct app *app, enum gesture gesture)
         state->length_ns = state->neighbours = 0;
         return zoomed;
     }
-    moment_stay_on_frame(app);
+    stay_on(app, timeline);
     const struct span *span = timeline_selected(app, timeline);
     int64_t lines = gesture_distance(gesture, app->layout.body.height);
     for (int64_t left = MIN(MAX(lines, -lines), 256); left > 0; left--) {
@@ -187,7 +195,7 @@ static void click_span(struct app *app, uint64_t index)
     if (span == timeline_selected(app, timeline)) {
         act(app, GESTURE_ENTER);
     }
-    moment_stay_on_frame(app);
+    stay_on(app, timeline);
     select_span(app, span);
     app->zone_chosen = true;
 }

@@ -7,5 +7,8 @@ const struct view *const views[VIEW_COUNT] = {
 
 const struct view *view_of(const struct app *app)
 {
+    if (app->view == VIEW_TIMELINE && app->views.slowest.shown) {
+        return &slowest_view;
+    }
     return app->view == VIEW_ZONES && app->views.changes.shown ? &changes_view : views[app->view];
 }

@@ -69,7 +69,8 @@ static struct table lay_out(const struct app *app, int width, struct quantity_co
         [HIER] = {"HIER ms", 9, quantity == QUANTITY_HIER ? 0 : 2, 0, quantity == QUANTITY_HIER},
         [CALLS] = {"CALLS", 9, quantity == QUANTITY_CALLS ? 0 : 3, 0, quantity == QUANTITY_CALLS},
         [LONGEST] = {"CALL MAX ms", 12, 9, 0, false},
-        [P99] = {"FRAME P99 ms", 13, 10, 0, false},
+        [P99] = {app_lacks_frames(app) ? "CALL P99 ms" : "FRAME P99 ms", 13,
+                 app_lacks_frames(app) ? 3 : 10, 0, false},
         [DEPTH] = {"DEPTH", recurses ? 7 : 0, 11, 0, false},
         [HEAT] = {"HEAT", 5, 5, 0, false},
         [HISTORY] = {"HISTORY", 9, 6, INT_MAX, false},
@@ -85,7 +86,7 @@ static struct table lay_out(const struct app *app, int width, struct quantity_co
 static void ask(const struct app *app, struct query *query)
 {
     zone_list_ask(app, query, list_height(app));
-    query->parts |= PART_PERCENTILES;
+    query->parts |= PART_PERCENTILES | (app_lacks_frames(app) ? PART_CALL_PERCENTILES : 0U);
     if (!app->moment.paused) {
         struct quantity_columns columns;
         struct table table = lay_out(app, app->layout.body.width, &columns);
@@ -156,8 +157,11 @@ static void draw_row(const struct app *app, const struct table *table,
     table_put(table, line, HIER, style, readout_ms(figures->hier_ns).text);
     table_put(table, line, CALLS, style, readout_count(figures->calls).text);
     table_put(table, line, LONGEST, style, readout_ms(row->call_max_ns).text);
-    if (row->per_frame_ns.count > 0) {
-        table_put(table, line, P99, style, readout_ms(row->per_frame_ns.p99).text);
+    bool per_call = app_lacks_frames(app);
+    if (per_call ? row->per_call_ns.count : row->per_frame_ns.count) {
+        table_put(
+            table, line, P99, style,
+            readout_ms(per_call ? row->per_call_ns.at[CALL_P99] : row->per_frame_ns.p99).text);
     }
     if (row->recursion > 0) {
         table_put(table, line, DEPTH, style, readout_short(row->recursion).text);

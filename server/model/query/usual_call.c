@@ -1,0 +1,206 @@
+#include "server/model/query/usual_call.h"
+
+#include "server/model/query/culprit.h"
+
+#include <math.h>
+
+enum { FEWEST_CALLS = 3 }; /* that have a usual */
+
+struct usual_length {
+    bool is_known;
+    double ns;               /* the median; -1 where there is none */
+    double hier_ns, wait_ns; /* of the run */
+};
+
+/* The measures that a slow call has of the zones inside it. */
+static const enum measure INSIDE[] = {MEASURE_SELF, MEASURE_CALLS, MEASURE_BLOCKED,
+                                      MEASURE_PREEMPTED, MEASURE_FAULTS};
+enum { INSIDE_COUNT = sizeof INSIDE / sizeof *INSIDE };
+
+struct inside_sum {
+    double of[INSIDE_COUNT];
+};
+
+static size_t most_nodes(const struct inquiry *inquiry)
+{
+    uint64_t most = 0;
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        raise_to(&most, inquiry->choices.items[i].session->nodes.count);
+    }
+    return most;
+}
+
+bool usual_calls_open(struct inquiry *inquiry, struct usual_calls *usual)
+{
+    *usual = (struct usual_calls){
+        .inquiry = inquiry,
+        .of_entry = inquiry_scratch(inquiry, inquiry->entries.count, sizeof *usual->of_entry),
+        .summed_entry = NOWHERE,
+        .inside = inquiry_scratch(inquiry, inquiry->entries.count, sizeof *usual->inside),
+        .is_inside = inquiry_scratch(inquiry, most_nodes(inquiry), sizeof(bool))};
+    return length_sources_open(inquiry, &usual->sources);
+}
+
+static double median_ns(struct usual_calls *usual, uint32_t entry)
+{
+    struct usual_length *length = &usual->of_entry[entry];
+    if (!length->is_known) {
+        const struct histogram *all = length_sources_add_up(usual->inquiry, &usual->sources, entry);
+        length->is_known = true;
+        length->ns =
+            all->count < FEWEST_CALLS
+                ? -1
+                : histogram_bin_middle(histogram_bin_at_rank(all, ceil(as_real(all->count) / 2)));
+    }
+    return length->ns;
+}
+
+/* Callees stand after their callers, so one pass from the end does it. */
+static void sum_waits(struct usual_calls *usual)
+{
+    struct inquiry *inquiry = usual->inquiry;
+    size_t count = most_nodes(inquiry);
+    struct {
+        double hier_ns, wait_ns;
+    } *below = inquiry_scratch(inquiry, count, sizeof *below);
+    usual->knows_waits = true;
+    for (size_t i = 0; below && i < inquiry->choices.count; i++) {
+        const struct choice *choice = &inquiry->choices.items[i];
+        memset(below, 0, choice->session->nodes.count * sizeof *below);
+        for (uint32_t at = choice->session->nodes.count; at--;) {
+            const struct call_node *node = &choice->session->nodes.items[at];
+            uint32_t entry = choice_entry(choice, at);
+            double self_ns = as_real(node->totals.sums[NODE_SELF]);
+            below[at].hier_ns += self_ns;
+            below[at].wait_ns += inquiry->entries.items[entry].flags & ZONE_WAIT ? self_ns : 0;
+            if (node->parent != NOWHERE) {
+                below[node->parent].hier_ns += below[at].hier_ns;
+                below[node->parent].wait_ns += below[at].wait_ns;
+            }
+            usual->of_entry[entry].hier_ns += node->outermost ? below[at].hier_ns : 0;
+            usual->of_entry[entry].wait_ns += node->outermost ? below[at].wait_ns : 0;
+        }
+    }
+}
+
+double usual_call_excess_ns(struct usual_calls *usual, uint32_t entry, const struct kept_call *call)
+{
+    double usual_ns = median_ns(usual, entry);
+    if (usual_ns < 0) {
+        return 0;
+    }
+    if (call->wait_ns && !usual->knows_waits) {
+        sum_waits(usual);
+    }
+    /* An event loop's turn is long whenever it is idle. This call's own wait does not make it one.
+     */
+    const struct usual_length *length = &usual->of_entry[entry];
+    double other_wait_ns = length->wait_ns - as_real(call->wait_ns);
+    double other_ns = length->hier_ns - as_real(call->length_ns);
+    if (call->wait_ns && other_wait_ns > other_ns / 2 && other_ns > 0) {
+        return as_real(excess(call->length_ns, call->wait_ns)) -
+               usual_ns * fmax(0, 1 - other_wait_ns / other_ns);
+    }
+    return as_real(call->length_ns) - usual_ns;
+}
+
+static void sum_inside(struct usual_calls *usual, const struct choice *choice, uint32_t entry)
+{
+    const struct session *session = choice->session;
+    for (uint32_t at = 0; at < session->nodes.count; at++) {
+        const struct call_node *node = &session->nodes.items[at];
+        bool is_below = node->parent != NOWHERE && usual->is_inside[node->parent];
+        usual->is_inside[at] = is_below || choice_entry(choice, at) == entry;
+        if (!usual->is_inside[at]) {
+            continue;
+        }
+        struct node_totals totals = session_node_totals(session, at);
+        double *sums = usual->inside[choice_entry(choice, at)].of;
+        for (size_t i = 0; i < INSIDE_COUNT; i++) {
+            sums[i] +=
+                as_real(totals.sums[INSIDE[i] == MEASURE_SELF ? NODE_SELF
+                                    : INSIDE[i] == MEASURE_CALLS
+                                        ? NODE_CALLS
+                                        : NODE_FIRST_SPARSE + INSIDE[i] - FIRST_SPARSE_MEASURE]);
+        }
+        usual->hier_ns += as_real(totals.sums[NODE_SELF]);
+        usual->calls +=
+            is_below ? 0
+                     : as_real(excess(totals.sums[NODE_CALLS], totals.sums[NODE_RECURSIVE_CALLS]));
+    }
+}
+
+/* The mean of the zone's other calls, with its times scaled down to those of the median call. */
+static struct figures usual_inside(const struct usual_calls *usual, uint32_t entry,
+                                   const struct slow_call_row *row, const struct figures *now)
+{
+    struct figures figures = {.measured = now->measured};
+    double others = usual->calls - 1;
+    double mean_ns = (usual->hier_ns - as_real(row->length_ns)) / others;
+    if (row->verdict.usual_ns <= 0 || others < 1 || mean_ns <= 0) {
+        return figures;
+    }
+    for (size_t i = 0; i < INSIDE_COUNT; i++) {
+        uint32_t quantity = QUANTITY_OF(INSIDE[i]);
+        double scale = MEASURES[INSIDE[i]].unit == IN_NS ? row->verdict.usual_ns / mean_ns : 1;
+        figures.of[quantity] =
+            fmax(0, usual->inside[entry].of[i] - now->of[quantity]) / others * fmin(scale, 1);
+    }
+    return figures;
+}
+
+static void add_leader(struct finding *finding, struct suspect suspect)
+{
+    for (size_t i = 0; i < NAMED_SUSPECTS && suspect.excess_ns > 0; i++) {
+        if (!finding->leaders[i].place || suspect.excess_ns > finding->leaders[i].excess_ns) {
+            struct suspect displaced = finding->leaders[i];
+            finding->leaders[i] = suspect;
+            suspect = displaced;
+        }
+    }
+}
+
+bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t *entries,
+                      struct slow_call_row *row)
+{
+    struct inquiry *inquiry = usual->inquiry;
+    struct usual_row *figures = inquiry_scratch(inquiry, row->zones.count, sizeof *figures);
+    if (!figures) {
+        return false;
+    }
+    if (usual->summed_entry != entry) {
+        memset(usual->inside, 0, inquiry->entries.count * sizeof *usual->inside);
+        usual->calls = usual->hier_ns = 0;
+        usual->summed_entry = entry;
+        for (size_t i = 0; i < inquiry->choices.count; i++) {
+            sum_inside(usual, &inquiry->choices.items[i], entry);
+        }
+    }
+    bool has_usual = median_ns(usual, entry) >= 0;
+    row->verdict.usual_ns = fmax(0, median_ns(usual, entry));
+    /* A call is on one channel, and all of its time is in zones. */
+    const struct channel_zone place = {.zone = OVERFLOW_ZONE};
+    struct finding finding = {.marker = NOWHERE, .channel = NOWHERE};
+    double preempted_ns = 0;
+    for (size_t i = 0; i < row->zones.count; i++) {
+        const struct figures *now = &row->zones.items[i].figures;
+        figures[i] = (struct usual_row){*now, usual_inside(usual, entries[i], row, now)};
+        row->zones.items[i].usual_self_ns = figures[i].usual.self_ns;
+        double lost_ns = fmax(0, now->of[QUANTITY_OF(MEASURE_PREEMPTED)] -
+                                     figures[i].usual.of[QUANTITY_OF(MEASURE_PREEMPTED)]);
+        preempted_ns += lost_ns;
+        add_leader(&finding, (struct suspect){&place, &inquiry->entries.items[entries[i]],
+                                              now->self_ns - figures[i].usual.self_ns - lost_ns,
+                                              lost_ns, &figures[i]});
+    }
+    double third_ns = (as_real(row->length_ns) - row->verdict.usual_ns) / 3;
+    if (preempted_ns > finding.leaders[0].excess_ns && preempted_ns >= third_ns) {
+        finding.channel = 0;
+        finding.reason = REASON_PREEMPTED;
+        finding.excess_ns = finding.reason_ns = preempted_ns;
+    } else if (finding.leaders[0].place && finding.leaders[0].excess_ns >= third_ns) {
+        culprit_blame(&finding, &finding.leaders[0]);
+    }
+    verdict_of_call(inquiry, &finding, has_usual, row);
+    return true;
+}

@@ -1,0 +1,32 @@
+/* A zone's usual call, and what a slow one has over it. docs/numbers.md has the rules. */
+#ifndef SERVER_MODEL_QUERY_USUAL_CALL_H
+#define SERVER_MODEL_QUERY_USUAL_CALL_H
+
+#include "server/model/query/steps.h"
+#include "server/model/store/slow_calls.h"
+
+struct usual_calls {
+    struct inquiry *inquiry;
+    struct length_sources sources;
+    struct usual_length *of_entry;
+    bool knows_waits;
+
+    /* What ran in all calls of one entry, by entry. */
+    uint32_t summed_entry;
+    struct inside_sum *inside;
+    double calls, hier_ns;
+    bool *is_inside; /* scratch, by node */
+};
+
+bool usual_calls_open(struct inquiry *inquiry, struct usual_calls *usual);
+
+/* 0 where the zone has no usual. Waiting does not count in a zone that mostly waits. */
+double usual_call_excess_ns(struct usual_calls *usual, uint32_t entry,
+                            const struct kept_call *call);
+
+/* Gives the row its verdict, and its zones their usual. `entries` has the entry of each of those.
+ */
+bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t *entries,
+                      struct slow_call_row *row);
+
+#endif
