@@ -23,6 +23,13 @@ INNER_SCHEMA(frame_info, FIELD(frame_info, number), FIELD(frame_info, start_unix
 INNER_SCHEMA(verdict, FIELD(verdict, sentence), FIELD(verdict, usual_ns), FIELD(verdict, zone),
              FIELD(verdict, channel), FIELD(verdict, reason), FIELD(verdict, excess_ns));
 
+INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zone_info, file),
+             FIELD(zone_info, line), FIELD(zone_info, color), FIELD(zone_info, kind),
+             FIELD(zone_info, flags), FIELD(zone_info, plain_name), FIELD(zone_info, since_ns));
+
+INNER_SCHEMA(partial_functions, LIST_FIELD(partial_functions, listed, zone_info, 0),
+             FIELD(partial_functions, count));
+
 INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              FIELD(summary, other_sessions), LIST_FIELD(summary, channels, channel_row, 0),
              FIELD(summary, clock), FIELD(summary, cycles_per_second),
@@ -36,11 +43,9 @@ INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              FIELD(summary, stalled_ns), FIELD(summary, zone_cost_ns), FIELD(summary, cost_share),
              LIST_FIELD(summary, problems, problem, 0), FIELD(summary, missing_from_totals),
              FIELD(summary, missing_from_frames), FIELD(summary, measured),
-             STRUCT_FIELD(summary, verdict, verdict));
-
-INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zone_info, file),
-             FIELD(zone_info, line), FIELD(zone_info, color), FIELD(zone_info, kind),
-             FIELD(zone_info, flags));
+             STRUCT_FIELD(summary, verdict, verdict),
+             STRUCT_FIELD(summary, functions_off, partial_functions),
+             STRUCT_FIELD(summary, functions_late, partial_functions));
 
 INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls),
              FIELD(figures, measured), REAL_ARRAY_FIELD(figures, further));

@@ -9,6 +9,8 @@
 
 #include "protocol/calls.h"
 
+#include <string.h>
+
 enum answer_status {
     ANSWER_OK = 0,
     ANSWER_NO_SESSION = 1, /* no program has connected yet */
@@ -106,6 +108,35 @@ struct verdict {
     double excess_ns; /* the culprit's, over its usual */
 };
 
+struct zone_info {
+    uint64_t key;
+    const char *name; /* qualified as far as needed to be unique among the chosen sessions */
+    const char *file;
+    uint32_t line;
+    uint32_t color;         /* 0xrrggbb */
+    uint32_t kind;          /* enum zone_kind */
+    uint32_t flags;         /* enum zone_flag */
+    const char *plain_name; /* where `name` is qualified; else empty */
+    uint64_t since_ns;      /* as in its definition; the latest, of several processes */
+};
+
+static inline const char *zone_plain_name(const struct zone_info *zone)
+{
+    return zone->plain_name && *zone->plain_name ? zone->plain_name : zone->name;
+}
+
+/* Whether it is a function on demand that was not on for all of the run. */
+static inline bool zone_is_partial(const struct zone_info *zone)
+{
+    return zone->since_ns > 0 || (zone->flags & ZONE_SWITCHED_OFF);
+}
+
+/* The first of them, as many as fit an answer. */
+struct partial_functions {
+    LIST(struct zone_info) listed;
+    uint32_t count;
+};
+
 struct summary {
     LIST(struct session_row) processes; /* the chosen ones, oldest first */
     uint32_t other_sessions;
@@ -141,6 +172,8 @@ struct summary {
     uint64_t measured; /* the further measures that are known of any chosen channel */
 
     struct verdict verdict; /* for SCOPE_FRAME */
+    /* Functions on demand that have been switched off, and those that came on after the start. */
+    struct partial_functions functions_off, functions_late;
 };
 
 /* Why the data cannot prove a figure, or NULL. */
@@ -149,6 +182,16 @@ static inline const char *summary_missing(const struct summary *summary, bool pe
     const char *totals = summary->missing_from_totals;
     const char *frames = summary->missing_from_frames;
     return totals && *totals ? totals : per_frame && frames && *frames ? frames : NULL;
+}
+
+static inline bool summary_has_off(const struct summary *summary, const char *function)
+{
+    for (size_t i = 0; i < summary->functions_off.listed.count; i++) {
+        if (strcmp(summary->functions_off.listed.items[i].name, function) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* With those that were merged. */
@@ -160,16 +203,6 @@ static inline uint64_t summary_process_count(const struct summary *summary)
     }
     return count;
 }
-
-struct zone_info {
-    uint64_t key;
-    const char *name; /* qualified as far as needed to be unique among the chosen sessions */
-    const char *file;
-    uint32_t line;
-    uint32_t color; /* 0xrrggbb */
-    uint32_t kind;  /* enum zone_kind */
-    uint32_t flags; /* enum zone_flag */
-};
 
 struct zone_row {
     struct zone_info zone;

@@ -45,7 +45,7 @@ _iprof() {
     word=${word#=}
 
     local options='--help --version'
-    local viewer='--connect --record --allocs --process --channel --sort --columns --min-self --min-hier
+    local viewer='--connect --record --allocs --functions --process --channel --sort --columns --min-self --min-hier
         --smoothing --frame --callgraph --diff'
     case $program in
     iprof-server) options+=' --listen --memory --record --record-max --metrics' ;;
@@ -59,6 +59,7 @@ _iprof() {
         ;;
     --smoothing) _iprof_offer -W '0 1 2' -- "$word" ;;
     --frame) _iprof_offer -W worst -- "$word" ;;
+    --functions) _iprof_offer -W 'auto none' -- "$word" ;;
     --process) _iprof_offer -W all -- "$word" ;;
     --format) _iprof_offer -W 'text tree csv frames json folded pprof trace recording' -- "$word" ;;
     --record | --diff | --against | --output | -o)

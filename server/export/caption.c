@@ -1,8 +1,10 @@
 #include "server/export/caption.h"
 
+#include "protocol/text.h"
 #include "server/export/table.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const char *plural(uint64_t count)
 {
@@ -91,8 +93,49 @@ static void write_unclean_ends(const struct summary *summary, FILE *out)
     }
 }
 
+struct failure caption_functions(const struct summary *summary, bool are_off)
+{
+    enum { NAME_BYTES = 60, ROOM_AT_END = NAME_BYTES + 48 };
+    const struct partial_functions *functions =
+        are_off ? &summary->functions_off : &summary->functions_late;
+    struct failure line = {""};
+    if (functions->count == 0) {
+        return line;
+    }
+    failure_set(&line, are_off ? "Functions that are off, and count as their callers:"
+                               : "Functions with only the calls since they came on:");
+    size_t shown = 0;
+    for (; shown < functions->listed.count && strlen(line.text) + ROOM_AT_END < sizeof line.text;
+         shown++) {
+        const struct zone_info *zone = &functions->listed.items[shown];
+        failure_set(&line, "%s%s %.*s", line.text, shown > 0 ? "," : "",
+                    (int)text_cut_length(zone->name, NAME_BYTES), zone->name);
+        if (!are_off) {
+            failure_set(&line, "%s (since %s)", line.text,
+                        number_duration((double)zone->since_ns).text);
+        }
+    }
+    if (functions->count > shown) {
+        failure_set(&line, "%s and %zu more", line.text, functions->count - shown);
+    }
+    return line;
+}
+
+void caption_write_functions(const struct summary *summary, const char *prefix, FILE *out)
+{
+    for (int are_off = 0; are_off < 2; are_off++) {
+        struct failure line = caption_functions(summary, are_off);
+        if (*line.text) {
+            fputs(prefix, out);
+            write_printable(line.text, out);
+            fputs(".\n", out);
+        }
+    }
+}
+
 void caption_write_warnings(const struct summary *summary, FILE *out)
 {
+    caption_write_functions(summary, "", out);
     write_unclean_ends(summary, out);
     if (summary->lost_frames > 0) {
         fprintf(out, "Gaps: %" PRIu64 " frame%s lost on the way, and counted in the totals only.\n",

@@ -16,4 +16,12 @@ void caption_write_warnings(const struct summary *summary, FILE *out);
 /* "s" unless `count` is 1. */
 const char *plural(uint64_t count);
 
+/*
+ * A line on the functions on demand that are off, or on those that came on late. Empty if there
+ * are none. Names are not yet made printable.
+ */
+struct failure caption_functions(const struct summary *summary, bool are_off);
+/* Both lines, each after `prefix`. The warnings have them. */
+void caption_write_functions(const struct summary *summary, const char *prefix, FILE *out);
+
 #endif

@@ -211,6 +211,19 @@ static void compare_calls(const struct comparison *comparison, const struct matc
     }
 }
 
+/* A function that was off for a part of any run has nothing to compare. */
+static bool is_partial(const struct comparison *comparison, const struct match *match)
+{
+    for (size_t run = 0; run < comparison->run_count; run++) {
+        const struct zone_row *row = match->rows[run];
+        if (row ? zone_is_partial(&row->zone)
+                : summary_has_off(&run_at(comparison, run)->totals.summary, match->zone.name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_row(const struct comparison *comparison, const struct match *match)
 {
     struct diff *diff = comparison->diff;
@@ -222,7 +235,8 @@ static void add_row(const struct comparison *comparison, const struct match *mat
                      answer_at(comparison, run)->summary.scope_frames <= 1;
     }
     const struct answer *first = answer_at(comparison, 0);
-    if (!in_now && first->zones.count < first->zone_window.total) {
+    if ((!in_now && first->zones.count < first->zone_window.total) ||
+        is_partial(comparison, match)) {
         return;
     }
     struct diff_row *row = &diff->rows.items[diff->rows.count++];

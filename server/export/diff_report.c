@@ -195,6 +195,7 @@ static void write_text(const struct diff_report *report, FILE *out)
     }
     write_frame_line(&diff->frame, out);
     write_per_call(report, out);
+    caption_write_functions(summary_of(runs->base, runs->base_count), "In the base: ", out);
     caption_write_warnings(summary_of(runs->now, runs->now_count), out);
 }
 

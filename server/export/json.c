@@ -146,6 +146,12 @@ void json_zone(struct json *json, const struct zone_info *zone)
     json_text(json, "file", zone->file);
     json_integer(json, "line", zone->line);
     json_text(json, "color", color);
+    if (zone_is_partial(zone)) {
+        json_bool(json, "partial", true);
+    }
+    if (zone->since_ns > 0) {
+        json_ms(json, "on_since_ms", (double)zone->since_ns);
+    }
 }
 
 void json_distribution(struct json *json, const char *key, const struct distribution *ns)

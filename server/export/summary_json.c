@@ -81,4 +81,9 @@ void json_summary(struct json *json, const struct summary *summary)
     write_processes(json, summary);
     write_channels(json, summary);
     write_problems(json, summary);
+    json_begin_array(json, "functions_off");
+    for (size_t i = 0; i < summary->functions_off.listed.count; i++) {
+        json_text(json, NULL, summary->functions_off.listed.items[i].name);
+    }
+    json_end_array(json);
 }

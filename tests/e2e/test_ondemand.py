@@ -1,11 +1,21 @@
 """Functions on demand: the build, IPROF_FUNCTIONS and the governor."""
 
+import re
+
 import pytest
 
 from support import ondemand
 from support.instrumented import PROGRAMS as AUTO_PROGRAMS
 from support.instrumented import call_tree, expected_tree, record
-from support.programs import BUILD, IS_SANITIZED, REPORT, calls_by_name, report_json, run
+from support.programs import (
+    BUILD,
+    IS_SANITIZED,
+    REPORT,
+    calls_by_name,
+    compile_program,
+    report_json,
+    run,
+)
 from support.reports import problems
 
 # A sanitizer's library goes with one compiler.
@@ -102,6 +112,22 @@ def test_auto_follows_the_work_and_keeps_the_rest_exact(flow, tmp_path):
     assert call_tree(recording) == expected
     report = report_json(recording)
     assert report["problems"] == []
+    assert set(report["functions_off"]) == {"tiny_early", "tiny_late", "between"}
+    assert not any(zone.get("partial") for zone in report["zones"])
+    assert "tiny_late" in run(REPORT, recording).stdout.partition("Functions that are off")[2]
+    assert "tiny_late" in run(REPORT, "--format", "csv", recording).stderr
+    gate = run(REPORT, "--budget", "between:calls<1000000000", recording, status=1)
+    assert "'between' was switched off" in gate.stderr
+
+
+def test_a_generous_overhead_leaves_all_on(flow):
+    report = report_json("--", flow, "busy", env={"IPROF_OVERHEAD": " 100000,5 %"})
+    assert calls_by_name(report)["tiny_early"] == 20 * 20000 and report["functions_off"] == []
+
+
+def test_a_function_that_is_named_stays_on_under_auto(flow):
+    report = report_json("--functions", "AUTO,tiny_early", "--", flow, "busy")
+    assert calls_by_name(report)["tiny_early"] == 20 * 20000
 
 
 def test_a_refusal_to_change_code_is_harmless_and_reported(flow):
@@ -128,3 +154,15 @@ def test_a_million_flips_under_running_threads(tmp_path, compiler):
     program = ondemand.build("flips.c", tmp_path / "flips", compiler=compiler, libraries=libraries)
     calls = calls_by_name(report_json("--", program, env={"IPROF_FUNCTIONS": "none"}))
     assert len(calls) == 256 and set(calls.values()) == {7}
+
+
+def test_instructions_are_as_long_as_objdump_finds_them(tmp_path):
+    decoder = ondemand.ROOT / "client/auto/instructions.c"
+    program = compile_program(ondemand.PROGRAMS / "lengths.c", tmp_path / "lengths", decoder)
+    libc = run("cc", "-print-file-name=libc.so.6").stdout.strip()
+    listing = run("objdump", "-d", "--insn-width=16", "--no-addresses", libc).stdout
+    # objdump joins a wait to the instruction after it, and on aarch64 prints whole words.
+    found = set(re.findall(r"^\t(?!9b )((?:\w\w )*\w\w) +\t", listing, re.M))
+    found |= {"0 0 0 0"} if re.search(r"^\t\w{8} ", listing, re.M) else set()
+    assert len(found) > 10000 or found == {"0 0 0 0"}
+    assert run(program, input="".join(f"{line}\n" for line in found)).stdout == ""

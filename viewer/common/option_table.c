@@ -10,6 +10,8 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_CONNECT] = {"connect", 0, "ADDR", BOTH, "the collector, in place of IPROF_ADDR"},
     [OPTION_RECORD] = {"record", 0, "FILE", BOTH, "with a command: also keep its recording"},
     [OPTION_ALLOCS] = {"allocs", 0, NULL, BOTH, "with a command: count its allocations"},
+    [OPTION_FUNCTIONS] = {"functions", 0, "GLOBS", BOTH,
+                          "on demand: switch these on; or none, or auto"},
     [OPTION_PROCESS] = {"process", 0, "NAME|PID|all", BOTH, "only these processes, merged"},
     [OPTION_CHANNEL] = {"channel", 0, "GLOB", BOTH, "only the threads or channels that match"},
     [OPTION_SORT] = {"sort", 0, "MEASURE", BOTH, "the order of the zones (default: self)"},

@@ -144,6 +144,16 @@ static bool settle_source(const struct option_values *values, struct options *op
     if (source->record_path && !source->command) {
         return FAIL(failure, "--record needs a command to run, after --");
     }
+    const char *functions = values->of[OPTION_FUNCTIONS];
+    if (functions && (source->file_count > 0 || !functions[strspn(functions, ", ")])) {
+        return FAIL(failure, source->file_count > 0
+                                 ? "--functions needs a running program, and a recording has none"
+                                 : "--functions needs names, globs, auto or none");
+    }
+    if (functions && source->command && setenv("IPROF_FUNCTIONS", functions, 1) != 0) {
+        return FAIL(failure, OUT_OF_MEMORY);
+    }
+    options->functions = source->command ? NULL : functions;
     if (values->of[OPTION_ALLOCS] && !source->command) {
         return FAIL(failure, "--allocs needs a command to run, after --");
     }

@@ -19,6 +19,7 @@ struct options {
     uint64_t columns[QUANTITY_COUNT]; /* what the query's `quantities` points to */
     char *diff_paths[MAX_RUNS];
     size_t diff_count;
+    const char *functions; /* to ask of a running program; a command gets them by its environment */
 
     /* iprof-top only. */
     bool no_mouse;

@@ -52,6 +52,10 @@ static bool find_zone(const struct answer *answer, const char *name, struct zone
             similar = candidate;
         }
     }
+    if (summary_has_off(&answer->summary, name)) {
+        return FAIL(why, "the function '%.150s' was switched off; name it in IPROF_FUNCTIONS",
+                    name);
+    }
     similar = strcasecmp(name, "frame") == 0 ? "(frame)" : similar;
     return similar ? FAIL(why, "the zone '%.150s' never ran; did you mean '%.150s'?", name, similar)
                    : FAIL(why, "the zone '%.150s' never ran", name);
@@ -87,6 +91,11 @@ static bool is_of_frames(const struct budget *budget)
 /* The count of frames is among the totals. */
 static const char *missing_for(const struct budget *budget, const struct answer *answer)
 {
+    struct zone_row row;
+    struct failure why;
+    if (find_zone(answer, budget->zone, &row, &why) && zone_is_partial(&row.zone)) {
+        return "the function was on for only a part of the run; name it in IPROF_FUNCTIONS";
+    }
     return summary_missing(&answer->summary,
                            is_of_frames(budget) && budget->quantity != QUANTITY_CALLS);
 }

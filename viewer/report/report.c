@@ -1,8 +1,10 @@
 #include "viewer/report/report.h"
 
 #include "server/export/ask.h"
+#include "server/export/caption.h"
 #include "server/export/diff_report.h"
 #include "viewer/report/destination.h"
+#include "viewer/report/functions.h"
 #include "viewer/report/gate.h"
 #include "viewer/report/loading.h"
 
@@ -141,12 +143,26 @@ static void explain_empty_trace(struct report *report)
     }
 }
 
+/* Such formats as CSV have no place to say that a row has only a part of the run. */
+static void tell_partial_functions(struct report *report)
+{
+    struct query query = {.selection = report->query.selection};
+    struct answer answer;
+    if (export_ask(report->asker, &query, 0, &report->arena, &answer, NULL)) {
+        caption_write_functions(&answer.summary, "iprof-report: ", stderr);
+    }
+}
+
 static bool write_report(struct report *report, struct failure *failure)
 {
     if (!destination_write(report->options, write_export, report, failure)) {
         return false;
     }
-    if (report->options->format->export == export_trace) {
+    export_function *export = report->options->format->export;
+    if (export != export_text && export != export_tree && export != export_json) {
+        tell_partial_functions(report);
+    }
+    if (export == export_trace) {
         explain_empty_trace(report);
     }
     return true;
@@ -217,9 +233,14 @@ static enum exit_status use_source(struct report *report, const struct source_op
     }
     tell_warnings(source);
     report->asker = source_asker(source);
-    enum exit_status status = pin_session(report, options, &failure) && use(report, &failure)
-                                  ? STATUS_OK
-                                  : failed(&failure);
+    const char *functions = report->options->functions;
+    enum exit_status status =
+        pin_session(report, options, &failure) &&
+                (!functions ||
+                 functions_switch(source, &report->query.selection, functions, &failure)) &&
+                use(report, &failure)
+            ? STATUS_OK
+            : failed(&failure);
     /* What has not connected yet is missing, and nothing in the data shows that. */
     if (source_was_left_running(source)) {
         status = STATUS_FAILED;

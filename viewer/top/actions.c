@@ -1,8 +1,8 @@
 #include "viewer/top/actions.h"
 
-#include "viewer/top/capture.h"
 #include "viewer/top/handlers.h"
 #include "viewer/top/questions.h"
+#include "viewer/top/remote.h"
 #include "viewer/top/save_question.h"
 
 enum {
@@ -36,7 +36,7 @@ const struct action actions[] = {
     {"N", NULL, {'N'}, do_hitch, -1, ALL, 0, NULL, 0},
     {"t T", "the next frame with a timeline, the previous one", {'t'}, do_timeline, 1, ALL, 0, NULL, 0},
     {"T", NULL, {'T'}, do_timeline, -1, ALL, 0, NULL, 0},
-    {"c", "capture the timelines of the next 120 frames", {'c'}, capture_ask, 120, ALL, 0, NULL, 0},
+    {"c", "capture the timelines of the next 120 frames", {'c'}, remote_capture, 120, ALL, 0, NULL, 0},
     {"Left Right", "one frame back, one on (also h, l)", {PRESS_LEFT, 'h'}, do_step, -1, ~(uint32_t)SIDEWAYS, ADDS_UP | WHEN_PAUSED, "←→ frame", 4},
     {"→", NULL, {PRESS_RIGHT, 'l'}, do_step, 1, ~(uint32_t)SIDEWAYS, ADDS_UP, NULL, 0},
     {", .", "one frame back, one on, in every view", {','}, do_step, -1, ALL, ADDS_UP, NULL, 0},
@@ -78,6 +78,11 @@ const struct action actions[] = {
     {"S", "smoothing: none, 0.8 s or 2.5 s", {'S'}, do_cycle_smoothing, 0, ALL, WHEN_LIVE, "S smoothing", 11},
     {"r", "reset the totals and smoothing that you see", {'r'}, do_reset, 0, ALL, WHEN_LIVE, "r reset", 12},
 
+    HEADING("Functions on demand"),
+    {"x X", "open the selected zone: see what it calls; close it", {'x'}, remote_open, REQUEST_OPEN, ALL, 0, NULL, 0},
+    {"X", NULL, {'X'}, remote_open, REQUEST_CLOSE, ALL, 0, NULL, 0},
+    {"F", "find any function by name, and switch it on", {'F'}, ask_for_function, 0, ALL, 0, NULL, 0},
+
     HEADING("In one view"),
     {"Enter", "Zones, Heat: callers and callees", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, ZONES | HEAT, 0, "Enter callers", 2},
     {"i", "Zones: hide or show the selected zone's pane", {'i'}, do_toggle_pane, 0, ZONES, 0, NULL, 0},
@@ -98,7 +103,7 @@ const struct action actions[] = {
     {">", NULL, {'>'}, do_gesture, GESTURE_PAN_RIGHT, TIMELINE, 0, NULL, 0},
     {"i", "Slowest: only the last ten minutes, or all", {'i'}, do_gesture, GESTURE_RECENT, TIMELINE, IN_SLOWEST, "i last 10 min", 2},
     {"t", NULL, {'t'}, do_timeline, 1, TIMELINE, NOT_IN_SLOWEST, "t/T timeline", 4},
-    {"c", NULL, {'c'}, capture_ask, 120, TIMELINE, WHEN_LIVE | NOT_IN_SLOWEST, "c capture", 3},
+    {"c", NULL, {'c'}, remote_capture, 120, TIMELINE, WHEN_LIVE | NOT_IN_SLOWEST, "c capture", 3},
     {"Enter", "Counters: go to the message's frame", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, COUNTERS, 0, "Enter go to message", 2},
     {"Enter", "Processes: pick this process, channel or thread", {PRESS_ENTER}, do_gesture, GESTURE_ENTER, PROCESSES, NO_FIGURES, "Enter pick", 1},
     {"M", "Processes: merge all of this name", {'M'}, do_gesture, GESTURE_MERGE, PROCESSES, NO_FIGURES, "M merge name", 1},

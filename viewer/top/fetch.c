@@ -1,7 +1,7 @@
 #include "viewer/top/fetch.h"
 
 #include "protocol/text.h"
-#include "viewer/top/capture.h"
+#include "viewer/top/remote.h"
 #include "viewer/top/request.h"
 #include "viewer/top/state/moment.h"
 #include "viewer/top/views/views.h"
@@ -132,7 +132,7 @@ void fetch_step(struct app *app)
     if (fetcher->pending) {
         receive(app);
     }
-    capture_step(app);
+    remote_step(app);
     if (fetcher->pending || (!fetcher->outdated && clock_now_ms() < fetcher->due_ms)) {
         return;
     }

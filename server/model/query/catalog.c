@@ -207,6 +207,7 @@ static bool add_zones(struct inquiry *inquiry, struct choice *choice, uint32_t *
                                .frame_zone = NOWHERE};
         }
         inquiry->entries.items[entry].flags |= zone->definition.flags;
+        raise_to(&inquiry->entries.items[entry].since_ns, zone->definition.since_ns);
         choice->entry_of_zone[i] = entry;
     }
     return true;
@@ -266,6 +267,8 @@ struct zone_info catalog_info(struct inquiry *inquiry, uint32_t entry)
 {
     const struct entry *known = &inquiry->entries.items[entry];
     struct zone_info info = identity_info(known->zone);
+    info.plain_name = known->name == info.name ? "" : inquiry_text(inquiry, info.name);
+    info.since_ns = known->since_ns;
     info.name = inquiry_text(inquiry, known->name);
     info.file = inquiry_text(inquiry, info.file);
     info.flags = known->flags | (known->zone->definition.color ? ZONE_COLORED : 0U);

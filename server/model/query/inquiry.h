@@ -54,6 +54,7 @@ struct entry {
     const char *name;
     double figures[QUANTITY_COUNT];
     uint64_t lacking; /* the measures that are absent from any of its nodes that ran */
+    uint64_t since_ns;
     uint32_t deepest;
     uint32_t flags;
     uint32_t kind;

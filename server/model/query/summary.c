@@ -257,6 +257,32 @@ static bool describe_processes(struct inquiry *inquiry)
     return true;
 }
 
+static bool list_partial_functions(struct inquiry *inquiry, bool are_off, size_t most_bytes,
+                                   struct partial_functions *functions)
+{
+    VECTOR(struct zone_info) listed = {0};
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < inquiry->entries.count; i++) {
+        const struct entry *entry = &inquiry->entries.items[i];
+        bool is_off = entry->flags & ZONE_SWITCHED_OFF;
+        if (is_off != are_off || !(is_off || entry->since_ns)) {
+            continue;
+        }
+        functions->count++;
+        bytes += sizeof *listed.items + 2 * strlen(entry->name);
+        if (bytes <= most_bytes) {
+            if (!VECTOR_MAKE_ROOM(&inquiry->out, listed)) {
+                return false;
+            }
+            listed.items[listed.count] = catalog_info(inquiry, i);
+            listed.items[listed.count++].file = "";
+        }
+    }
+    functions->listed.items = listed.items;
+    functions->listed.count = listed.count;
+    return true;
+}
+
 bool inquiry_summary(struct inquiry *inquiry)
 {
     struct summary *summary = &inquiry->answer->summary;
@@ -270,5 +296,8 @@ bool inquiry_summary(struct inquiry *inquiry)
     }
     summary->kept_frames_only = inquiry->narrowed || summary->was_reset;
     describe_axis(inquiry);
-    return describe_processes(inquiry) && summary_channels(inquiry) && summary_heartbeats(inquiry);
+    /* A late one also says so in its row. */
+    return list_partial_functions(inquiry, true, 256 << 10, &summary->functions_off) &&
+           list_partial_functions(inquiry, false, 8 << 10, &summary->functions_late) &&
+           describe_processes(inquiry) && summary_channels(inquiry) && summary_heartbeats(inquiry);
 }

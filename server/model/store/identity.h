@@ -18,8 +18,10 @@ uint32_t identity_color(uint64_t name_hash);
 static inline struct zone_info identity_info(const struct known_zone *zone)
 {
     const struct zone_definition *definition = &zone->definition;
-    return (struct zone_info){zone->key,   definition->name, definition->file, definition->line,
-                              zone->color, definition->kind, definition->flags};
+    return (struct zone_info){
+        zone->key,           definition->name, definition->file,  definition->line,
+        zone->color,         definition->kind, definition->flags, "",
+        definition->since_ns};
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "viewer/top/parts/notices.h"
 
+#include "server/export/caption.h"
 #include "viewer/top/screen/format.h"
 
 #include <inttypes.h>
@@ -82,6 +83,12 @@ static void note_summary(struct gathering *gathering, const struct summary *summ
             note(gathering, COLOR_WARNING,
                  "%s %u ended without a goodbye: it crashed, was killed or was cut off",
                  process->name, process->pid);
+        }
+    }
+    for (int are_off = 0; are_off < 2; are_off++) {
+        struct failure line = caption_functions(summary, are_off);
+        if (*line.text) {
+            note(gathering, COLOR_QUIET, "%s", line.text);
         }
     }
     if (summary->kept_frames_only) {

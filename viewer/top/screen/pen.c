@@ -11,7 +11,7 @@ enum { MAX_TEXT_BYTES = 4096 };
 
 /* Each of our glyphs, followed by what stands for it in ASCII. */
 static const wchar_t ascii_forms[] =
-    L"▁_▂_▃.▄-▅=▆=▇#█#▏|▎|▍|▌|▋#▊#▉#░.▒+▓*●*○o▶>▸+▾-▼v▲^△!◆m─-╌-│|┤|└+….·.×x±+µu←<→>↑^↓v";
+    L"▁_▂_▃.▄-▅=▆=▇#█#▏|▎|▍|▌|▋#▊#▉#░.▒+▓*●*◐%○o▶>▸+▾-▼v▲^△!◆m─-╌-│|┤|└+….·.×x±+µu←<→>↑^↓v";
 
 struct glyphs {
     wchar_t text[MAX_TEXT_BYTES];

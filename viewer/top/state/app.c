@@ -13,6 +13,7 @@ void app_start(struct app *app)
     app->smoothing = query->scope == SCOPE_SMOOTHED ? query->smoothing : 1;
     app->moment.pause_at_start = query->scope == SCOPE_FRAME;
     app->frame_budget_ns = app->options->frame_budget_ns;
+    app->functions_to_ask = app->options->functions;
     if (query->zone_name != NULL && *query->zone_name != '\0') {
         app->zone_name = query->zone_name;
         if (query->calls) {

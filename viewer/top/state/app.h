@@ -9,8 +9,8 @@
 #include "server/export/diff.h"
 #include "server/export/emphasis.h"
 #include "viewer/common/options.h"
+#include "viewer/source/asking.h"
 #include "viewer/source/clock.h"
-#include "viewer/source/source.h"
 #include "viewer/top/screen/chart.h"
 #include "viewer/top/screen/readout.h"
 #include "viewer/top/screen/terminal.h"
@@ -101,12 +101,14 @@ struct message {
     int64_t until_ms;
 };
 
-/* A request for timelines, and its replies so far. */
-struct capture {
-    int frames;
-    size_t awaited, done;
-    int64_t deadline_ms;
-    struct failure objection;
+/* The latest request to the programs. */
+struct remote {
+    struct asking asking;
+    struct failure success;
+    const char *if_refused;
+    /* A function that was switched on is looked for, until it has a row. */
+    char sought[MAX_PROMPT_BYTES];
+    int64_t seeks_until_ms, sought_at_ms;
 };
 
 /* The run that --diff names. */
@@ -126,9 +128,10 @@ struct app {
     struct diff_base base;
     struct command_output output;
     struct fetcher fetcher;
-    struct capture capture;
-    struct answer answer; /* the one on screen */
-    struct query asked;   /* its query, but for the texts and lists */
+    struct remote remote;
+    const char *functions_to_ask; /* from --functions, until there is a program to ask */
+    struct answer answer;         /* the one on screen */
+    struct query asked;           /* its query, but for the texts and lists */
     const struct view *answered_view;
     struct arena scratch; /* emptied in each turn of the loop */
 

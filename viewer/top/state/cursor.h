@@ -20,6 +20,7 @@ enum gesture {
     GESTURE_PARENT,
     GESTURE_BACK,
     GESTURE_HOTTEST,
+    GESTURE_UNFOLD, /* also a row that has nothing under it yet */
     GESTURE_WAITS,
     GESTURE_RECENT,
     GESTURE_ZOOM_IN,

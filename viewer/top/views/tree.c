@@ -107,7 +107,9 @@ static bool act(struct app *app, enum gesture gesture)
     bool filtered = *app->filter != '\0';
     bool parent = row->marks & TREE_HAS_CHILDREN;
     bool open = parent && row->marks & TREE_OPEN;
-    if (gesture == GESTURE_HOTTEST) {
+    if (gesture == GESTURE_UNFOLD) {
+        set_open(state, row->path, true);
+    } else if (gesture == GESTURE_HOTTEST) {
         state->wants_hottest = true;
     } else if (gesture == GESTURE_RIGHT && open) {
         cursor_move(&state->cursor, rows, GESTURE_DOWN);

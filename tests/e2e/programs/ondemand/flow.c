@@ -260,7 +260,7 @@ FUNCTION void phases(void)
 
 FUNCTION void busy(void)
 {
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < 20; i++) {
         coarse(tiny_early);
     }
     GO_ON();

@@ -1,0 +1,67 @@
+#include "client/ondemand/governor.h"
+#include "tests/unit/check.h"
+
+enum { MS = 1000 * 1000, CALL_NS = 50 };
+
+static struct governor started(void)
+{
+    struct governor governor = {.share = 0.1, .call_ns = CALL_NS};
+    governor_start(&governor, (struct governor_reading){0});
+    return governor;
+}
+
+/* The program works so long, and makes so many calls besides. */
+static enum governor_step run(struct governor *governor, uint64_t work_ms, uint64_t calls)
+{
+    return governor_advance(
+        governor, (struct governor_reading){governor->last.cpu_ns + work_ms * MS + calls * CALL_NS,
+                                            governor->last.calls + calls});
+}
+
+TEST(test_bursts_within_the_share_switch_nothing_off)
+{
+    struct governor governor = started();
+    for (int frame = 0; frame < 1000; frame++) {
+        assert_int_not_equal(run(&governor, 0, 50000), GOVERNOR_CHOOSES);
+        assert_int_not_equal(run(&governor, 28, 0), GOVERNOR_CHOOSES);
+    }
+}
+
+TEST(test_a_little_over_the_share_is_noticed_within_a_second)
+{
+    struct governor governor = started();
+    int rounds = 0;
+    while (run(&governor, 10, 22000) != GOVERNOR_CHOOSES) {
+        assert_in_range(++rounds, 1, 90);
+    }
+}
+
+TEST(test_a_long_rest_saves_up_nothing_and_the_counts_are_fresh)
+{
+    struct governor governor = started();
+    assert_int_equal(run(&governor, 100000, 0), GOVERNOR_RESTS);
+    assert_int_equal(run(&governor, 10, 500000), GOVERNOR_BEGINS);
+    assert_int_equal(run(&governor, 10, 500000), GOVERNOR_CHOOSES);
+}
+
+TEST(test_it_takes_the_short_and_frequent_and_no_more)
+{
+    struct governor governor = started();
+    char coarse, tiny, rare;
+    struct function_load loads[] = {
+        {110000, UINT64_C(110000) * 2000, &coarse}, {10, 10, &rare}, {100000, 2000000, &tiny}};
+    assert_int_equal(run(&governor, 80, 210010), GOVERNOR_COUNTS);
+    assert_int_equal(governor_choose(&governor, loads, 3), 1);
+    assert_ptr_equal(loads[0].owner, &tiny);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_bursts_within_the_share_switch_nothing_off),
+        cmocka_unit_test(test_a_little_over_the_share_is_noticed_within_a_second),
+        cmocka_unit_test(test_a_long_rest_saves_up_nothing_and_the_counts_are_fresh),
+        cmocka_unit_test(test_it_takes_the_short_and_frequent_and_no_more),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
