@@ -10,7 +10,7 @@ LINT_SHELL := $(call lint_files,-path '.ci/*' -o -name '*.sh' -o -name '*.bash')
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(LINT_CODE)))
 
 .PHONY: lint lint-style lint-structure lint-warnings lint-tidy format
-lint: lint-style lint-warnings lint-tidy
+lint: lint-style lint-structure lint-warnings lint-tidy
 
 lint-style:
 	@$(if $(LINT_CODE),clang-format --dry-run --Werror $(LINT_CODE))
@@ -36,9 +36,9 @@ TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet \
 	$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS))
 
 $(BUILD)/lint/%.ok: % .clang-tidy
-	$(call step,TIDY) $(CC) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $@.d $< && \
-		$(TIDY) $< -- -std=$(if $(filter %.c,$<),c11,c++11) $(SOURCE_FLAGS) \
-		>$@.log 2>&1 && touch $@ || { cat $@.log; false; }
+	$(call step,TIDY) $(TIDY) $< -- -std=$(if $(filter %.c,$<),c11,c++11) $(SOURCE_FLAGS) \
+		-Wp,-dependency-file,$@.d,-MT,$@,-MP >$@.log 2>&1 && \
+		echo '$(abspath $<):' >>$@.d && touch $@ || { cat $@.log; false; }
 -include $(LINT_STAMPS:=.d)
 
 format:

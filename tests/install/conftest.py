@@ -11,7 +11,7 @@ from install.installation import (
     unpack,
     write_files,
 )
-from support.programs import ROOT, run
+from support.programs import BUILD, ROOT, run
 
 
 @pytest.fixture(scope="session")
@@ -45,10 +45,16 @@ def from_tarball(tarball, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def from_clone(repository, tmp_path_factory):
-    """Built by clang."""
+    """Built by clang, with msgpack-c 6 and protobuf-c 1.5."""
+    newer = BUILD / "tools/newer"
+    assert (newer / "bin/protoc-gen-c").exists(), "put micromamba on the PATH, and run `make deps`"
+    env = {"PKG_CONFIG_PATH": newer / "lib/pkgconfig", "PATH": f"{newer}/bin:{os.environ['PATH']}"}
+    settings = ("CC=clang", *QUICK_AND_STRICT, f"LDFLAGS=-Wl,-rpath,{newer}/lib")
+    # The dependency files then name system headers too.
+    settings += ("CPPFLAGS=-Xclang -sys-header-deps",)
     folder = tmp_path_factory.mktemp("clone")
     run("git", "clone", repository, folder / "iprof")
-    return Installation(folder / "iprof", folder / "prefix", "CC=clang", *QUICK_AND_STRICT)
+    return Installation(folder / "iprof", folder / "prefix", *settings, env=env)
 
 
 @pytest.fixture(params=["from_tarball", "from_clone"])

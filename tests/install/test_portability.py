@@ -3,7 +3,6 @@
 import gzip
 import itertools
 import json
-import os
 import shutil
 import time
 
@@ -18,22 +17,16 @@ from install.installation import (
     unpack,
 )
 from support.collector import Collector
-from support.programs import BUILD, ROOT, calls_by_name, run
+from support.programs import ROOT, calls_by_name, run
 from support.symbols import defined_symbols
 
 CROSS_CC = "aarch64-linux-gnu-gcc"
 QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
 
 
-def test_msgpack_6_and_protobuf_c_1_5_build_and_talk_to_the_systems(tarball, from_tarball, game):
-    newer = BUILD / "tools/newer"
-    assert (newer / "bin/protoc-gen-c").exists(), "put micromamba on the PATH, and run `make deps`"
-    source = unpack(tarball, game.parent)
-    env = {"PKG_CONFIG_PATH": newer / "lib/pkgconfig", "PATH": f"{newer}/bin:{os.environ['PATH']}"}
-    # The dependency files then name system headers too.
-    settings = (*QUICK_AND_STRICT, "CPPFLAGS=-Wp,-MD,$@.headers", f"LDFLAGS=-Wl,-rpath,{newer}/lib")
-    six = Installation(source, game.parent / "prefix", *settings, env=env)
-    headers = (source / "build/obj/protocol/decode.o.headers").read_text()
+def test_msgpack_6_and_protobuf_c_1_5_build_and_talk_to_the_systems(from_clone, from_tarball, game):
+    six, source = from_clone, from_clone.source
+    headers = (source / "build/obj/protocol/decode.d").read_text()
     assert "newer/include/msgpack/unpack_template.h" in headers
     generated = (source / "build/generated/profile.pb-c.h").read_text()
     assert "#elif 1005" in generated

@@ -2,9 +2,10 @@
 ASAN_FLAGS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 TSAN_FLAGS := -fsanitize=thread
 
+# -Og compiles a third faster than -O1, and leaves more accesses to be checked.
 # $(call make_sanitized,FOLDER,FLAGS)
 make_sanitized = $(MAKE) --no-print-directory BUILD=$(BUILD)/$1 TEST_CFLAGS='$2' \
-	CFLAGS='-O1 -g1 -fno-omit-frame-pointer $2'
+	CFLAGS='-Og -g1 -fno-omit-frame-pointer $2'
 # $(call sanitized,FOLDER,FLAGS,MARKERS,TARGETS)
 sanitized = tests/sanitizers/collect-reports.sh $(abspath $(BUILD))/$1/reports \
 	$(call make_sanitized,$1,$2) PYTEST_FLAGS='-m "$3" $(PYTEST_FLAGS)' $4
