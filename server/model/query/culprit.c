@@ -98,18 +98,19 @@ static bool read_frame(struct search *search, struct finding *finding)
     return !frame->timeline.size || read_timeline(search, frame->timeline);
 }
 
-/* Rows for the zones of each channel, or for the zones whatever their channel. */
+/* Rows for the zones of each channel, or for the zones whatever their channel, chosen or not. */
 static const struct usual_row *take_usual(const struct search *search, bool by_channel)
 {
     const struct session *session = search->session;
-    struct node_row *nodes = usual_open(search->inquiry);
-    for (uint32_t i = 0; nodes && i < session->nodes.count; i++) {
-        nodes[i].row = 1 + (by_channel ? session->nodes.items[i].channel_zone
-                                       : session_channel_zone_of(session, i)->zone);
+    size_t count = by_channel ? session->channel_zones.count : session->zones.count;
+    struct frame_sums sums;
+    if (!frame_sums_open(search->inquiry, search->inquiry->newest, count, &sums)) {
+        return NULL;
     }
-    return nodes ? usual_rows(search->inquiry, nodes,
-                              by_channel ? session->channel_zones.count : session->zones.count)
-                 : NULL;
+    for (uint32_t i = 0; i < session->channel_zones.count; i++) {
+        sums.row_of_channel_zone[i] = by_channel ? i : session->channel_zones.items[i].zone;
+    }
+    return usual_zone_rows(search->inquiry, &sums, count);
 }
 
 static double working_excess_ns(const struct usual_row *row)

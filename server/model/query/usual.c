@@ -1,9 +1,7 @@
 #include "server/model/query/usual.h"
 
-#include "server/model/query/frames.h"
-
-/* A huge program's usual is taken from fewer frames, and its rows a batch at a time. */
-enum { FEWEST_FRAMES = 5, MOST_DECODED_NODES = 1 << 20, BATCH_FIGURES = 1 << 16 };
+/* The usual of a huge program's paths is taken from fewer frames, and rows a batch at a time. */
+enum { FEWEST_FRAMES = 5, MOST_DECODED_NODES = 1 << 18, BATCH_FIGURES = 1 << 16 };
 
 /* The lower median. It sorts the values, which are few. */
 static double median(double *values, size_t count)
@@ -34,13 +32,12 @@ static void pick_frames(struct inquiry *inquiry)
     }
     uint64_t *numbers = inquiry->usual_frames.items =
         inquiry_scratch(inquiry, RECENT_FRAMES, sizeof *numbers);
-    uint64_t most = lesser(
-        RECENT_FRAMES, FEWEST_FRAMES + MOST_DECODED_NODES / inquiry->newest->session->nodes.count);
+
     double lengths_ns[RECENT_FRAMES];
     size_t count = 0;
     for (int after = 0; numbers && after < 2 && !count; after++) {
-        uint64_t from = after ? inquiry->first + 1 : excess(inquiry->first, most);
-        uint64_t end = after ? from + most : inquiry->first;
+        uint64_t from = after ? inquiry->first + 1 : excess(inquiry->first, RECENT_FRAMES);
+        uint64_t end = after ? from + RECENT_FRAMES : inquiry->first;
         for (uint64_t number = from ? from : 1; number < end; number++) {
             const struct kept_frame *frame = frame_near(inquiry, number);
             if (frame) {
@@ -63,6 +60,35 @@ struct node_row *usual_open(struct inquiry *inquiry)
 {
     assert(inquiry->query->scope == SCOPE_FRAME && inquiry->choices.count == 1);
     return inquiry_scratch(inquiry, inquiry->newest->session->nodes.count, sizeof(struct node_row));
+}
+
+static void clear_rows(const struct choice *choice, struct figures *rows, size_t count)
+{
+    const struct session *session = choice->session;
+    uint64_t measured = 0;
+    for (uint32_t i = 0; i < session->channels.count; i++) {
+        measured |= choice->known[i] & ~SAMPLE_MEASURES;
+    }
+    for (size_t row = 0; row < count; row++) {
+        rows[row] = (struct figures){.measured = measured};
+    }
+}
+
+static void take_sums(struct inquiry *inquiry, uint64_t number, struct frame_sums *sums,
+                      size_t first, size_t count, struct figures *rows)
+{
+    sums->with_further = true;
+    frame_sums_take(sums, frame_near(inquiry, number));
+    for (size_t i = 0; i < sums->ran.count; i++) {
+        size_t row = sums->ran.items[i];
+        if (row - first < count) {
+            for (size_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+                rows[row - first].of[quantity] = as_real(sums->rows[row][quantity]);
+            }
+            rows[row - first].measured &= ~(uint64_t)sums->lacking[row];
+            figures_complete(&rows[row - first]);
+        }
+    }
 }
 
 /* Puts one measure at the nodes' positions. Returns whether the frame has any of it. */
@@ -103,13 +129,7 @@ static bool take_frame(struct inquiry *inquiry, uint64_t number, const struct no
     if (frame && !frames_decode(inquiry->model, frame->messages, &frame_schema, &parts)) {
         return false;
     }
-    uint64_t measured = 0;
-    for (uint32_t i = 0; i < session->channels.count; i++) {
-        measured |= choice->known[i] & ~SAMPLE_MEASURES;
-    }
-    for (size_t row = 0; row < count; row++) {
-        rows[row] = (struct figures){.measured = measured};
-    }
+
     uint64_t(*values)[2] = inquiry->usual_values;
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         if (MEASURES[measure].rule == BY_MAXIMUM ||
@@ -139,23 +159,32 @@ static bool take_frame(struct inquiry *inquiry, uint64_t number, const struct no
     return true;
 }
 
-const struct usual_row *usual_rows(struct inquiry *inquiry, const struct node_row *nodes,
-                                   size_t row_count)
+/* From `nodes` or, where that is NULL, from `sums`. */
+static const struct usual_row *take_rows(struct inquiry *inquiry, const struct node_row *nodes,
+                                         struct frame_sums *sums, size_t row_count)
 {
     pick_frames(inquiry);
-    if (!inquiry->usual_values) {
+    if (nodes && !inquiry->usual_values) {
         inquiry->usual_values = inquiry_scratch(inquiry, inquiry->newest->session->nodes.count,
                                                 sizeof *inquiry->usual_values);
     }
-    size_t frames = inquiry->usual_frames.count;
+    uint64_t most = nodes
+                        ? FEWEST_FRAMES + MOST_DECODED_NODES / inquiry->newest->session->nodes.count
+                        : RECENT_FRAMES;
+    size_t frames = lesser(inquiry->usual_frames.count, most);
+    size_t skipped = inquiry->usual_frames.count - frames;
     size_t batch = lesser(row_count, BATCH_FIGURES / (frames + 1));
     struct usual_row *rows = inquiry_scratch(inquiry, row_count, sizeof *rows);
     struct figures *seen = inquiry_scratch(inquiry, (frames + 1) * batch, sizeof *seen);
     for (size_t first = 0; first < row_count && !inquiry->out_of_memory; first += batch) {
         size_t count = lesser(batch, row_count - first);
         for (size_t at = 0; at <= frames; at++) {
-            uint64_t number = at < frames ? inquiry->usual_frames.items[at] : inquiry->first;
-            if (!take_frame(inquiry, number, nodes, first + 1, count, seen + at * batch)) {
+            uint64_t number =
+                at < frames ? inquiry->usual_frames.items[skipped + at] : inquiry->first;
+            clear_rows(inquiry->newest, seen + at * batch, count);
+            if (!nodes) {
+                take_sums(inquiry, number, sums, first, count, seen + at * batch);
+            } else if (!take_frame(inquiry, number, nodes, first + 1, count, seen + at * batch)) {
                 return NULL;
             }
         }
@@ -163,6 +192,9 @@ const struct usual_row *usual_rows(struct inquiry *inquiry, const struct node_ro
             struct usual_row *row = &rows[first + i];
             row->now = seen[frames * batch + i];
             for (size_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+                if (!figures_have(&row->now, (uint32_t)quantity)) {
+                    continue;
+                }
                 double values[RECENT_FRAMES];
                 for (size_t at = 0; at < frames; at++) {
                     values[at] = seen[at * batch + i].of[quantity];
@@ -172,6 +204,18 @@ const struct usual_row *usual_rows(struct inquiry *inquiry, const struct node_ro
         }
     }
     return inquiry->out_of_memory ? NULL : rows;
+}
+
+const struct usual_row *usual_rows(struct inquiry *inquiry, const struct node_row *nodes,
+                                   size_t row_count)
+{
+    return take_rows(inquiry, nodes, NULL, row_count);
+}
+
+const struct usual_row *usual_zone_rows(struct inquiry *inquiry, struct frame_sums *sums,
+                                        size_t row_count)
+{
+    return take_rows(inquiry, NULL, sums, row_count);
 }
 
 struct figures usual_excess(const struct usual_row *row)

@@ -95,22 +95,12 @@ static void add_row(struct inquiry *inquiry, struct zone_row *rows, size_t *coun
 
 static bool add_excesses(struct inquiry *inquiry, struct zone_row *rows, size_t count)
 {
-    const struct choice *choice = inquiry->newest;
-    struct node_row *nodes = usual_open(inquiry);
-    for (uint32_t i = 0; nodes && i < choice->session->nodes.count; i++) {
-        uint32_t row = inquiry->entries.items[choice_entry(choice, i)].row;
-        if (row != NOWHERE &&
-            choice->channels[session_channel_zone_of(choice->session, i)->channel]) {
-            nodes[i] = (struct node_row){row + 1, choice->session->nodes.items[i].outermost};
-        }
-    }
-    const struct usual_row *usual = nodes ? usual_rows(inquiry, nodes, count) : NULL;
+    struct frame_sums sums;
+    const struct usual_row *usual = frame_sums_open(inquiry, inquiry->newest, count, &sums)
+                                        ? usual_zone_rows(inquiry, &sums, count)
+                                        : NULL;
     for (size_t i = 0; usual && i < count; i++) {
-        struct figures *over = &rows[i].over_median;
-        *over = usual_excess(&usual[i]);
-        for (size_t k = 0; rows[i].zone.kind == ZONE_OUTSIDE && k < MEASURE_COUNT; k++) {
-            over->of[HIER_QUANTITY_OF(k)] = over->of[QUANTITY_OF(k)];
-        }
+        rows[i].over_median = usual_excess(&usual[i]);
     }
     return usual != NULL;
 }
