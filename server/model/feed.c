@@ -7,6 +7,7 @@
 #include "server/model/store/capped.h"
 #include "server/model/store/checks.h"
 #include "server/model/store/definitions.h"
+#include "server/model/store/node_totals.h"
 #include "server/model/store/reclaim.h"
 #include "server/model/store/slow_calls.h"
 
@@ -334,6 +335,8 @@ bool feed_message(struct feed *feed, struct bytes message, struct receipt *recei
     result.whole = !feed->pending_type;
     if (feed->failed) {
         drop_pending(feed);
+    } else {
+        session_order_sparse_nodes(feed->session);
     }
     reclaim_after_message(feed->model);
     if (receipt) {

@@ -32,9 +32,10 @@ static const struct channel_time *time_channels(struct inquiry *inquiry,
     for (uint32_t i = 0; times && i < session->nodes.count; i++) {
         const struct channel_zone *place = session_channel_zone_of(session, i);
         struct node_totals totals = session_node_totals(session, i);
-        uint64_t known =
-            measures_known(session->channels.items[place->channel].definition.measured);
-        bool can_be_busy = (known & MEASURE_BIT(MEASURE_CPU)) || place->zone != OUTSIDE_ZONE;
+        bool can_be_busy =
+            place->zone != OUTSIDE_ZONE ||
+            (measures_known(session->channels.items[place->channel].definition.measured) &
+             MEASURE_BIT(MEASURE_CPU));
         bool waits = session->zones.items[place->zone].definition.flags & ZONE_WAIT;
         times[place->channel].total_ns += as_real(totals.sums[NODE_SELF]);
         times[place->channel].busy_ns +=

@@ -25,6 +25,37 @@ struct sparse_node *session_add_sparse_node(struct session *session, uint32_t po
     return session->lost_sparse ? NULL : session_sparse_node(session, position);
 }
 
+void session_order_sparse_nodes(struct session *session)
+{
+    uint32_t count = session->sparse_nodes.count;
+    uint32_t *targets = count - session->ordered_sparse_nodes > count / 32 + 1024
+                            ? arena_array(&session->model->scratch, count, sizeof *targets)
+                            : NULL;
+    if (!targets) {
+        return;
+    }
+    uint32_t next = 0;
+    for (struct call_node *node = session->nodes.items; next < count; node++) {
+        assert(node < session->nodes.items + session->nodes.count);
+        if (node->sparse) {
+            targets[node->sparse - 1] = next;
+            node->sparse = ++next;
+        }
+    }
+    struct sparse_node *items = session->sparse_nodes.items;
+    for (uint32_t i = 0; i < count; i++) {
+        while (targets[i] != i) {
+            uint32_t target = targets[i];
+            struct sparse_node displaced = items[target];
+            items[target] = items[i];
+            items[i] = displaced;
+            targets[i] = targets[target];
+            targets[target] = target;
+        }
+    }
+    session->ordered_sparse_nodes = count;
+}
+
 void session_set_node_totals(struct session *session, uint32_t position,
                              const struct node_totals *totals)
 {

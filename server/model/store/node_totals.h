@@ -17,6 +17,12 @@ static inline struct sparse_node *session_sparse_node(const struct session *sess
 /* Gives the node and its callers one where they have none. NULL once memory has run out. */
 struct sparse_node *session_add_sparse_node(struct session *session, uint32_t position);
 
+/*
+ * Once many have been added, puts the sparse nodes in their nodes' order. Queries go through the
+ * nodes in that order, and would otherwise miss the cache at each.
+ */
+void session_order_sparse_nodes(struct session *session);
+
 /* `sparse` counts the sparse measures from 0. */
 static inline void sparse_total_add(uint64_t *totals, size_t sparse, uint64_t value)
 {

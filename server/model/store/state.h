@@ -272,6 +272,7 @@ struct session {
     VECTOR(struct known_channel) channels;
     VECTOR(struct call_node) nodes;
     VECTOR(struct sparse_node) sparse_nodes;
+    uint32_t ordered_sparse_nodes; /* this many of the first are in their nodes' order */
     bool lost_sparse; /* a value found no memory, so no further measure is known any more */
     VECTOR(struct channel_zone) channel_zones;
     VECTOR(struct known_counter) counters;

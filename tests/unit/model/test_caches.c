@@ -24,6 +24,36 @@ static void a_channels_heat_is_the_same_however_often_it_is_asked_for(void **sta
     }
 }
 
+static void further_measures_stay_with_their_nodes_when_those_are_put_in_order(void **state)
+{
+    enum { NODES = 3000 };
+    struct program *game = program_start(*state, "game", 1);
+    uint32_t root =
+        define_channel(game, (struct channel_definition){.name = "a", .measured = ALL_MEASURES});
+    static struct sample samples[NODES];
+    static struct further_value further[NODES];
+    for (uint32_t i = 0; i < NODES; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%u", i);
+        samples[i] = (struct sample){i ? 1 : root + 1, 1 + i, 1, 0};
+        node_named(game, root, name);
+        uint32_t scattered = i * 7 % NODES;
+        further[i] = (struct further_value){root + 1 + scattered, MEASURE_FAULTS, 1 + scattered};
+    }
+    for (int round = 0; round < 2; round++) {
+        struct frame frame = next_frame(game, MS);
+        frame.measures =
+            (struct measures){.samples = {samples, NODES}, .further = {further, NODES}};
+        send_message(game, MESSAGE_FRAME, &frame_schema, &frame);
+    }
+    const struct answer *answer = ASK(*state, .parts = PART_ZONES);
+    assert_int_equal(answer->zones.count, NODES);
+    for (size_t i = 0; i < NODES; i++) {
+        const struct figures *figures = &answer->zones.items[i].figures;
+        assert_exactly(figures->of[QUANTITY_OF(MEASURE_FAULTS)], figures->self_ns);
+    }
+}
+
 static int by_value_then_item(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
@@ -57,6 +87,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_channels_heat_is_the_same_however_often_it_is_asked_for),
+        RIG_TEST(further_measures_stay_with_their_nodes_when_those_are_put_in_order),
         cmocka_unit_test(ranking_is_exact_and_stable_at_any_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
