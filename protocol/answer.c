@@ -30,6 +30,10 @@ INNER_SCHEMA(zone_info, FIELD(zone_info, key), FIELD(zone_info, name), FIELD(zon
 INNER_SCHEMA(partial_functions, LIST_FIELD(partial_functions, listed, zone_info, 0),
              FIELD(partial_functions, count));
 
+INNER_SCHEMA(stretch_info, FIELD(stretch_info, asked_from_ns), FIELD(stretch_info, asked_to_ns),
+             FIELD(stretch_info, from_ns), FIELD(stretch_info, to_ns),
+             FIELD(stretch_info, has_aged));
+
 INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              FIELD(summary, other_sessions), LIST_FIELD(summary, channels, channel_row, 0),
              FIELD(summary, clock), FIELD(summary, cycles_per_second),
@@ -45,7 +49,8 @@ INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              FIELD(summary, missing_from_frames), FIELD(summary, measured),
              STRUCT_FIELD(summary, verdict, verdict),
              STRUCT_FIELD(summary, functions_off, partial_functions),
-             STRUCT_FIELD(summary, functions_late, partial_functions));
+             STRUCT_FIELD(summary, functions_late, partial_functions),
+             STRUCT_FIELD(summary, stretch, stretch_info));
 
 INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls),
              FIELD(figures, measured), REAL_ARRAY_FIELD(figures, further));

@@ -137,6 +137,13 @@ struct partial_functions {
     uint32_t count;
 };
 
+/* Times count from the epoch. */
+struct stretch_info {
+    uint64_t asked_from_ns, asked_to_ns;
+    uint64_t from_ns, to_ns; /* what the figures cover: whole frames, or periods of aged ones */
+    bool has_aged;           /* then no zone has figures per frame */
+};
+
 struct summary {
     LIST(struct session_row) processes; /* the chosen ones, oldest first */
     uint32_t other_sessions;
@@ -174,6 +181,7 @@ struct summary {
     struct verdict verdict; /* for SCOPE_FRAME */
     /* Functions on demand that have been switched off, and those that came on after the start. */
     struct partial_functions functions_off, functions_late;
+    struct stretch_info stretch; /* for SCOPE_STRETCH; the kept frames above are then its own */
 };
 
 /* Why the data cannot prove a figure, or NULL. */

@@ -7,6 +7,8 @@ INNER_SCHEMA(selection, FIELD(selection, process), FIELD(selection, session),
 
 INNER_SCHEMA(axis, FIELD(axis, columns), FIELD(axis, frames_per_column), FIELD(axis, end));
 
+INNER_SCHEMA(time_bound, FIELD(time_bound, anchor), FIELD(time_bound, ns));
+
 SCHEMA(query, FIELD(query, id), FIELD(query, parts), STRUCT_FIELD(query, selection, selection),
        FIELD(query, scope), FIELD(query, smoothing), FIELD(query, frame), FIELD(query, last_frame),
        FIELD(query, seek), FIELD(query, step), FIELD(query, reset), FIELD(query, quantity),
@@ -19,4 +21,5 @@ SCHEMA(query, FIELD(query, id), FIELD(query, parts), STRUCT_FIELD(query, selecti
        FIELD(query, window_length_ns), FIELD(query, resolution_ns), FIELD(query, cursor),
        FIELD(query, whole_run), PACKED_FIELD(query, quantities, 1, 0), FIELD(query, neighbours),
        FIELD(query, waits_last), FIELD(query, call_columns), FIELD(query, calls),
-       FIELD(query, recent_calls), FIELD(query, call));
+       FIELD(query, recent_calls), FIELD(query, call), STRUCT_FIELD(query, from, time_bound),
+       STRUCT_FIELD(query, to, time_bound));

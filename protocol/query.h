@@ -35,6 +35,15 @@ enum query_scope {
     SCOPE_SMOOTHED = 1, /* per frame, at the speed `smoothing` */
     SCOPE_FRAME = 2,    /* the one frame that `frame` and `seek` lead to */
     SCOPE_RANGE = 3,    /* totals of the kept frames from `frame` to `last_frame` */
+    SCOPE_STRETCH = 4,  /* totals of the frames that start between `from` and `to` */
+};
+
+/* The start and the end are those of the chosen sessions together. */
+enum time_anchor { TIME_OPEN = 0, AFTER_START = 1, BEFORE_END = 2, AFTER_EPOCH = 3 };
+
+struct time_bound {
+    uint32_t anchor;
+    uint64_t ns;
 };
 
 /* The answer's summary says where a seek ended. All but SEEK_EXACT stay put at either end. */
@@ -134,6 +143,8 @@ struct query {
     uint32_t calls;
     bool recent_calls; /* only those of the last ten minutes */
     uint64_t call;     /* the key of the one to reveal, whose timeline alone then comes; or 0 */
+
+    struct time_bound from, to;
 };
 
 enum { MAX_NEIGHBOURS = 16 };

@@ -46,11 +46,11 @@ _iprof() {
 
     local options='--help --version'
     local viewer='--connect --record --allocs --functions --process --channel --sort --columns --min-self --min-hier
-        --smoothing --frame --callgraph --diff'
+        --smoothing --frame --from --to --callgraph --diff'
     case $program in
     iprof-server) options+=' --listen --memory --record --record-max --metrics' ;;
     iprof-top) options+=" $viewer --frame-budget --no-mouse" ;;
-    iprof-report) options+=" $viewer --against --runs --budget --format --output" ;;
+    iprof-report) options+=" $viewer --base-from --base-to --against --runs --budget --format --output" ;;
     esac
 
     case $option in
@@ -70,6 +70,7 @@ _iprof() {
         fi
         ;;
     --connect | --channel | --min-self | --min-hier | --callgraph | --budget | --frame-budget | --runs) ;;
+    --from | --to | --base-from | --base-to) ;;
     --listen | --memory | --record-max | --metrics) ;;
     *)
         if [[ $word == -* || $program == iprof-server ]]; then

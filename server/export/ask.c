@@ -28,6 +28,14 @@ bool export_ask(struct asker asker, const struct query *query, uint32_t parts, s
     return true;
 }
 
+void query_pin_stretch(struct query *query, const struct summary *summary)
+{
+    if (query->scope == SCOPE_STRETCH) {
+        query->from = (struct time_bound){AFTER_EPOCH, summary->stretch.asked_from_ns};
+        query->to = (struct time_bound){AFTER_EPOCH, summary->stretch.asked_to_ns};
+    }
+}
+
 static bool write_pages(struct asker asker, struct query query, uint32_t parts, page_writer *write,
                         void *context, FILE *out, struct arena *arena, struct failure *failure)
 {
@@ -46,6 +54,7 @@ static bool write_pages(struct asker asker, struct query query, uint32_t parts, 
         if (answer.summary.processes.count == 1) {
             query.selection.session = answer.summary.processes.items[0].id;
         }
+        query_pin_stretch(&query, &answer.summary);
         query.cursor = answer.next_cursor;
         query.reset = false;
     }

@@ -28,4 +28,7 @@ const struct zone_row *answer_zone(const struct answer *answer, uint64_t key);
 /* Fails if anything that was written to `out` did not arrive. */
 bool export_flush(FILE *out, struct failure *failure);
 
+/* So that later answers are of the same stretch, while the program goes on. */
+void query_pin_stretch(struct query *query, const struct summary *summary);
+
 #endif

@@ -30,9 +30,23 @@ void caption_write_processes(const struct summary *summary, FILE *out)
     }
 }
 
+void caption_write_stretch(const struct summary *summary, FILE *out)
+{
+    struct number from = number_local_time(summary->stretch.from_ns);
+    struct number to = number_local_time(summary->stretch.to_ns);
+    size_t date_length = strcspn(to.text, " ") + 1;
+    fprintf(out, "%.*s to %s", (int)(strrchr(from.text, ' ') - from.text), from.text,
+            to.text + (strncmp(from.text, to.text, date_length) == 0 ? date_length : 0));
+}
+
 static void write_run(const struct summary *summary, FILE *out)
 {
-    fputs(summary->was_reset ? "since the reset, " : "whole run, ", out);
+    if (summary->stretch.to_ns) {
+        caption_write_stretch(summary, out);
+        fputs(", ", out);
+    } else {
+        fputs(summary->was_reset ? "since the reset, " : "whole run, ", out);
+    }
     if (!summary->automatic_frames) {
         fprintf(out, "%" PRIu64 " frame%s in ", summary->frames, plural(summary->frames));
     }
@@ -137,6 +151,14 @@ void caption_write_warnings(const struct summary *summary, FILE *out)
 {
     caption_write_functions(summary, "", out);
     write_unclean_ends(summary, out);
+    if (summary->stretch.to_ns && summary_missing(summary, false)) {
+        fputs("Warning: the stretch is incomplete: ", out);
+        write_printable(summary_missing(summary, false), out);
+        fputs(".\n", out);
+    }
+    if (summary->stretch.has_aged && !summary->automatic_frames) {
+        fputs("Some of these frames have aged out, so zones have no figures per frame.\n", out);
+    }
     if (summary->lost_frames > 0) {
         fprintf(out, "Gaps: %" PRIu64 " frame%s lost on the way, and counted in the totals only.\n",
                 summary->lost_frames, plural(summary->lost_frames));

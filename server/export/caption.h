@@ -23,5 +23,7 @@ const char *plural(uint64_t count);
 struct failure caption_functions(const struct summary *summary, bool are_off);
 /* Both lines, each after `prefix`. The warnings have them. */
 void caption_write_functions(const struct summary *summary, const char *prefix, FILE *out);
+/* "2026-12-25 14:02:00.004 to 14:07:00.011 CET". */
+void caption_write_stretch(const struct summary *summary, FILE *out);
 
 #endif

@@ -105,9 +105,9 @@ static bool match_run(struct comparison *comparison, size_t run)
     return true;
 }
 
-static bool ran_in_frames(const struct zone_row *row)
+static bool ran_in_frames(const struct answer *answer, const struct zone_row *row)
 {
-    return row && row->per_frame_ns.count > 0;
+    return row && (row->per_frame_ns.count > 0 || answer->summary.stretch.has_aged);
 }
 
 /* A zone that did not run has 0 of all that its run measured. */
@@ -115,7 +115,7 @@ static struct figures figures_of(const struct answer *answer, const struct zone_
                                  bool per_frame)
 {
     double frames = per_frame ? (double)answer->summary.scope_frames : 1;
-    if (!row || (frames > 1 && !ran_in_frames(row))) {
+    if (!row || (frames > 1 && !ran_in_frames(answer, row))) {
         return (struct figures){.measured = answer->summary.measured};
     }
     struct figures figures = row->figures;
@@ -231,7 +231,7 @@ static void add_row(const struct comparison *comparison, const struct match *mat
     bool in_base = false, in_now = false, in_frames = false;
     for (size_t run = 0; run < comparison->run_count; run++) {
         *(run < now_count ? &in_now : &in_base) |= match->rows[run] != NULL;
-        in_frames |= ran_in_frames(match->rows[run]) ||
+        in_frames |= ran_in_frames(answer_at(comparison, run), match->rows[run]) ||
                      answer_at(comparison, run)->summary.scope_frames <= 1;
     }
     const struct answer *first = answer_at(comparison, 0);

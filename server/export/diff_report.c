@@ -171,13 +171,22 @@ static void write_frame_line(const struct diff_row *frame, FILE *out)
     fputs(frame->within_noise ? ", within the noise.\n" : ".\n", out);
 }
 
+static void write_side(const struct summary *summary, FILE *out)
+{
+    caption_write_processes(summary, out);
+    if (summary->stretch.to_ns) {
+        fputs(" from ", out);
+        caption_write_stretch(summary, out);
+    }
+}
+
 static void write_text(const struct diff_report *report, FILE *out)
 {
     const struct diff *diff = report->diff;
     const struct diff_runs *runs = report->runs;
-    caption_write_processes(summary_of(runs->now, runs->now_count), out);
+    write_side(summary_of(runs->now, runs->now_count), out);
     fputs(" against the base ", out);
-    caption_write_processes(summary_of(runs->base, runs->base_count), out);
+    write_side(summary_of(runs->base, runs->base_count), out);
     bool is_summed = quantity_is_summed(diff->quantity);
     fprintf(out, ": %s%s", quantity_title(diff->quantity, is_summed ? " time" : " call").text,
             !is_summed        ? ""

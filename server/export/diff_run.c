@@ -70,7 +70,8 @@ static void add_block(struct walk *walk, const struct answer *answer, size_t blo
 static bool add_process(struct walk *walk, uint64_t session, uint32_t quantity,
                         struct failure *failure)
 {
-    struct query query = {.selection = walk->query.selection};
+    struct query query = {.selection = walk->query.selection, .scope = walk->query.scope};
+    query_pin_stretch(&query, &walk->run->totals.summary);
     query.selection.session = session;
     struct answer answer;
     if (!export_ask(walk->asker, &query, 0, &walk->page, &answer, failure)) {
@@ -133,8 +134,8 @@ bool diff_run_ask(struct asker asker, const struct query *query, struct arena *a
         return false;
     }
     const struct summary *summary = &run->totals.summary;
-    if (query->scope != SCOPE_RUN || !diff_has_frames(&run->totals) || summary->was_reset ||
-        summary->scope_frames == 0) {
+    if ((query->scope != SCOPE_RUN && query->scope != SCOPE_STRETCH) || summary->stretch.has_aged ||
+        !diff_has_frames(&run->totals) || summary->was_reset || summary->scope_frames == 0) {
         return true;
     }
     size_t count = run->totals.zones.count;

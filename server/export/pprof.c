@@ -128,6 +128,9 @@ static void write_head(struct writer *writer, const struct summary *summary)
         (char *[]){"", "channel", [FIRST_UNIT + IN_NS] = "nanoseconds",
                    [FIRST_UNIT + IN_BYTES] = "bytes", [FIRST_UNIT + IN_NUMBER] = "count"};
     piece.start_unix_ns = first ? (int64_t)first->started_unix_ns : 0;
+    if (summary->stretch.to_ns) {
+        piece.start_unix_ns = (int64_t)summary->stretch.from_ns;
+    }
     piece.duration_ns = number_rounded(summary->scope_ns);
     write_piece(writer, &piece);
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++) {

@@ -65,6 +65,13 @@ void json_summary(struct json *json, const struct summary *summary)
     if (missing) {
         json_text(json, "missing", missing);
     }
+    if (summary->stretch.to_ns) {
+        json_begin_object(json, "stretch");
+        json_text(json, "from", number_utc(summary->stretch.from_ns, 3).text);
+        json_text(json, "to", number_utc(summary->stretch.to_ns, 3).text);
+        json_bool(json, "aged", summary->stretch.has_aged);
+        json_end_object(json);
+    }
     json_text(json, "clock", summary->clock);
     json_integer(json, "frames", summary->frames);
     json_bool(json, "automatic_frames", summary->automatic_frames);

@@ -12,6 +12,8 @@ static const char *scope_name(uint32_t scope)
         return "frame";
     case SCOPE_RANGE:
         return "range";
+    case SCOPE_STRETCH:
+        return "stretch";
     default:
         return "run";
     }

@@ -1,9 +1,11 @@
 /* Checks a query, and takes it through the steps and parts that it needs. */
 #include "server/model/model.h"
 #include "server/model/persist/saving.h"
+#include "server/model/query/excerpt.h"
 #include "server/model/query/range_sums.h"
 #include "server/model/query/statistics_cache.h"
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 #include "server/model/store/call_lengths.h"
 #include "server/model/store/reclaim.h"
 
@@ -16,6 +18,7 @@ enum {
     NODE_BYTES = sizeof(struct node_in_scope) + sizeof(struct node_totals),
     ZONE_BYTES = 256 + sizeof(struct entry),
     PATH_BYTES = 192,
+    STRETCH_ZONE_BYTES = 2048,
     USUAL_NODE_BYTES = 64,
     USUAL_ROW_BYTES = 6 * sizeof(struct figures),
     SPARE_SCRATCH_BYTES = 24 << 20, /* the usual and the largest timeline, whatever the limit */
@@ -24,6 +27,7 @@ enum {
 struct reader {
     struct model *model;
     struct saving saving;
+    struct excerpt excerpt;
     struct range_sums range_sums;
     struct statistics_cache cache;
     struct averages averages;
@@ -62,7 +66,9 @@ static bool check_query(struct inquiry *inquiry)
         const char *name;
         uint64_t value, most;
     } fields[] = {
-        {"scope", query->scope, SCOPE_RANGE},
+        {"scope", query->scope, SCOPE_STRETCH},
+        {"anchor of the start", query->from.anchor, AFTER_EPOCH},
+        {"anchor of the end", query->to.anchor, AFTER_EPOCH},
         {"smoothing speed", query->smoothing, SPEEDS},
         {"seek", query->seek, SEEK_TIMELINE},
         {"number of quantities", query->quantities.count, QUANTITY_COUNT},
@@ -110,6 +116,9 @@ static void make_room_to_work(struct inquiry *inquiry)
         needed +=
             (size_t)session->nodes.count * NODE_BYTES + (size_t)session->zones.count * ZONE_BYTES;
         nodes += session->nodes.count;
+        needed += inquiry->query->scope == SCOPE_STRETCH
+                      ? (size_t)session->zones.count * STRETCH_ZONE_BYTES
+                      : 0;
         if (inquiry->query->scope == SCOPE_FRAME) {
             needed += (size_t)session->nodes.count * USUAL_NODE_BYTES +
                       (size_t)session->channel_zones.count * USUAL_ROW_BYTES;
@@ -147,7 +156,7 @@ static bool answer_parts(struct inquiry *inquiry)
         {PART_OPEN_ZONES, answer_open_zones},
 
     };
-    if (!check_query(inquiry) || !inquiry_choose(inquiry)) {
+    if (!check_query(inquiry) || !inquiry_choose(inquiry) || !inquiry_place_stretch(inquiry)) {
         return false;
     }
     make_room_to_work(inquiry);
@@ -233,7 +242,9 @@ void reader_answer(struct reader *reader, const struct query *query, struct aren
     model->scratch.limit_bytes = 0;
     bool listed = !(query->parts & PART_SESSIONS) || answer_sessions(&inquiry);
     if (!listed || !answer_parts(&inquiry) ||
-        ((query->parts & PART_RECORDING) && !answer_recording(&inquiry, &reader->saving)) ||
+        ((query->parts & PART_RECORDING) &&
+         !(query->scope == SCOPE_STRETCH ? answer_excerpt(&inquiry, &reader->excerpt)
+                                         : answer_recording(&inquiry, &reader->saving))) ||
         inquiry.out_of_memory) {
         struct answer failed = empty;
         bool explained = answer->status && !inquiry.out_of_memory;

@@ -30,7 +30,9 @@ static void name_keys(struct dice *dice, const struct answer *seen, struct arena
 
 static void choose_time(struct dice *dice, struct query *query)
 {
-    query->scope = (uint32_t)roll(dice, SCOPE_RANGE + 1);
+    query->scope = (uint32_t)roll(dice, SCOPE_STRETCH + 1);
+    query->from = (struct time_bound){(uint32_t)roll(dice, AFTER_EPOCH), roll(dice, 200) << 20};
+    query->to = (struct time_bound){(uint32_t)roll(dice, AFTER_EPOCH), roll(dice, 200) << 20};
     query->smoothing = (uint32_t)roll(dice, 3);
     query->frame = roll(dice, 8);
     query->last_frame = query->frame + roll(dice, 40);

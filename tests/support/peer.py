@@ -66,10 +66,20 @@ class Peer:
     alone is its time outside any zone. Times are in ms.
     """
 
-    def __init__(self, name="game", pid=4182, command=None, token="", version=1, session=None):
+    def __init__(
+        self,
+        name="game",
+        pid=4182,
+        command=None,
+        token="",
+        version=1,
+        session=None,
+        parent=0,
+        started_ns=STARTED_UNIX_NS,
+    ):
         self.session = session or random.getrandbits(63) + 1
         command = f"./{name} --level 3" if command is None else command
-        greeting = (version, 1, token, self.session, 0, "desk", pid, command, STARTED_UNIX_NS, name)
+        greeting = (version, 1, token, self.session, parent, "desk", pid, command, started_ns, name)
         self.data = bytearray(MAGIC + message(HELLO, *greeting))
         self.zones, self.channels, self.nodes, self.counters = {}, {}, {}, {}
         self.sequence, self.numbers, self.now_ns = 0, {}, {}

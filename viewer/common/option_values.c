@@ -2,6 +2,7 @@
 
 #include "viewer/common/amount.h"
 #include "viewer/common/measure_names.h"
+#include "viewer/common/times.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +107,14 @@ static bool read_value(enum option_id id, char *text, struct options *options,
         return read_smoothing(text, query, failure);
     case OPTION_FRAME:
         return read_frame(text, query, failure);
+    case OPTION_FROM:
+    case OPTION_TO:
+        query->scope = SCOPE_STRETCH;
+        return times_parse(text, id == OPTION_FROM ? &query->from : &query->to, failure);
+    case OPTION_BASE_FROM:
+        return times_parse(text, &options->base_from, failure);
+    case OPTION_BASE_TO:
+        return times_parse(text, &options->base_to, failure);
     case OPTION_RUNS:
         return read_runs(text, options, failure);
     case OPTION_FORMAT:
@@ -181,6 +190,33 @@ static bool refuse_pair(const struct option_values *values, enum option_id one,
                 option_table[other].name);
 }
 
+static bool is_in_order(struct time_bound from, struct time_bound to)
+{
+    return from.anchor != to.anchor || from.anchor == TIME_OPEN ||
+           from.anchor == AFTER_LOCAL_MIDNIGHT ||
+           (from.anchor == BEFORE_END ? from.ns > to.ns : from.ns < to.ns);
+}
+
+static bool settle_stretch(const struct option_values *values, struct options *options,
+                           struct failure *failure)
+{
+    if (values->of[OPTION_BASE_FROM] && !values->of[OPTION_BASE_TO] && !options->diff_count &&
+        !options->against) {
+        options->base_to = options->query.from;
+    }
+    if (!is_in_order(options->query.from, options->query.to)) {
+        return FAIL(failure, "--from must come before --to");
+    }
+    if (!is_in_order(options->base_from, options->base_to)) {
+        return FAIL(failure, "--base-from must come before --%s",
+                    values->of[OPTION_BASE_TO] ? "base-to" : "from");
+    }
+    return refuse_pair(values, OPTION_FROM, OPTION_FRAME, failure) &&
+           refuse_pair(values, OPTION_TO, OPTION_FRAME, failure) &&
+           refuse_pair(values, OPTION_FROM, OPTION_SMOOTHING, failure) &&
+           refuse_pair(values, OPTION_TO, OPTION_SMOOTHING, failure);
+}
+
 static bool check_format(const struct option_values *values, const struct format *format,
                          struct failure *failure)
 {
@@ -193,7 +229,8 @@ static bool check_format(const struct option_values *values, const struct format
         {OPTION_SMOOTHING, FORMAT_SMOOTHED},   {OPTION_FRAME, FORMAT_ONE_FRAME},
         {OPTION_CALLGRAPH, FORMAT_CALL_GRAPH}, {OPTION_DIFF, FORMAT_DIFF},
         {OPTION_AGAINST, FORMAT_DIFF},         {OPTION_COLUMNS, FORMAT_COLUMNS},
-        {OPTION_SLOWEST, FORMAT_SLOW_CALLS},
+        {OPTION_SLOWEST, FORMAT_SLOW_CALLS},   {OPTION_BASE_FROM, FORMAT_DIFF},
+        {OPTION_BASE_TO, FORMAT_DIFF},
     };
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         if (values->of[needs[i].option] && !(format->traits & needs[i].trait)) {
@@ -273,7 +310,9 @@ static bool settle_report(const struct option_values *values, struct options *op
     for (size_t i = 0; i < sizeof clashes / sizeof *clashes; i++) {
         if (!refuse_pair(values, clashes[i][0], clashes[i][1], failure) ||
             (clashes[i][0] == OPTION_DIFF &&
-             !refuse_pair(values, OPTION_AGAINST, clashes[i][1], failure))) {
+             !(refuse_pair(values, OPTION_AGAINST, clashes[i][1], failure) &&
+               refuse_pair(values, OPTION_BASE_FROM, clashes[i][1], failure) &&
+               refuse_pair(values, OPTION_BASE_TO, clashes[i][1], failure)))) {
             return false;
         }
     }
@@ -298,7 +337,7 @@ bool option_values_apply(enum viewer viewer, const struct option_values *values,
         }
     }
     take_texts(values, options);
-    if (!settle_source(values, options, failure) ||
+    if (!settle_source(values, options, failure) || !settle_stretch(values, options, failure) ||
         !refuse_pair(values, OPTION_SMOOTHING, OPTION_FRAME, failure) ||
         !refuse_pair(values, OPTION_SLOWEST, OPTION_FRAME, failure) ||
         !refuse_pair(values, OPTION_SLOWEST, OPTION_CALLGRAPH, failure) ||

@@ -27,11 +27,22 @@ struct options {
 
     /* iprof-report only. */
     const struct format *format;
-    char *against;           /* a program to run as the base, or NULL */
-    size_t runs;             /* of the command, and of that program */
-    const char *output_path; /* NULL for stdout */
+    struct time_bound base_from, base_to; /* where neither is given, the query's */
+    char *against;                        /* a program to run as the base, or NULL */
+    size_t runs;                          /* of the command, and of that program */
+    const char *output_path;              /* NULL for stdout */
     const char *budgets[MAX_BUDGETS];
     size_t budget_count;
 };
+
+static inline bool options_have_base_stretch(const struct options *options)
+{
+    return options->base_from.anchor != TIME_OPEN || options->base_to.anchor != TIME_OPEN;
+}
+
+static inline bool options_compare(const struct options *options)
+{
+    return options->against || options->diff_count > 0 || options_have_base_stretch(options);
+}
 
 #endif

@@ -55,7 +55,8 @@ bool best_frames_add(struct best_frames *best, struct asker asker, const struct 
                      struct arena *arena, struct failure *failure)
 {
     bool by_frame = !summary->automatic_frames && summary->processes.count == 1 &&
-                    summary->frames <= MOST_FRAMES && (row->zone.key || quantity <= QUANTITY_HIER);
+                    query->scope == SCOPE_RUN && summary->frames <= MOST_FRAMES &&
+                    (row->zone.key || quantity <= QUANTITY_HIER);
     size_t count = by_frame ? (size_t)summary->frames : 0;
     double *values = calloc(count + 1, sizeof *values);
     if (!values) {

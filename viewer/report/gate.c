@@ -135,14 +135,23 @@ static bool measure(const struct budget *budget, const struct answer *answer, do
         row.per_call_ns.count == 0) {
         return FAIL(why, "it has no %s: %s", statistic_name(budget).text,
                     is_frame ? "for frames, use p50, p95 or p99"
-                             : "that takes a manual zone on the exact clock, a call that has "
-                               "ended, all of its channels, and a client of 0.2 or later");
+                    : answer->summary.stretch.to_ns
+                        ? "that takes a manual zone on the exact clock, all of its channels, and a "
+                          "stretch of whole seconds of calls that are still kept"
+                        : "that takes a manual zone on the exact clock, a call that has "
+                          "ended, all of its channels, and a client of 0.2 or later");
     }
     bool needs_frames = is_of_frames(budget);
     if (needs_frames && answer->summary.automatic_frames) {
         return FAIL(why,
                     "the program marks no frames, so there is no %s per frame; use total, or "
                     "call_p99 and the like",
+                    statistic_name(budget).text);
+    }
+    if (needs_frames && !is_frame && answer->summary.stretch.has_aged) {
+        return FAIL(why,
+                    "frames of that stretch have aged out, so it has no %s per frame; use total, "
+                    "or call_p99 and the like",
                     statistic_name(budget).text);
     }
     if (needs_frames && row.per_frame_ns.count == 0) {

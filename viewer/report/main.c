@@ -14,7 +14,7 @@ static bool parse_budgets(const struct options *options, struct budget *budgets,
         if (!budget_parse(text, &budgets[i], failure)) {
             return FAIL(failure, "--budget '%.200s': %s", text, failure->text);
         }
-        if (budgets[i].kind != LIMIT_ABSOLUTE && !options->diff_count && !options->against) {
+        if (budgets[i].kind != LIMIT_ABSOLUTE && !options_compare(options)) {
             return FAIL(
                 failure,
                 "--budget '%.200s': a limit with a sign needs --diff BASE or --against PROGRAM",

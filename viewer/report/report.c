@@ -3,6 +3,7 @@
 #include "server/export/ask.h"
 #include "server/export/caption.h"
 #include "server/export/diff_report.h"
+#include "viewer/common/times.h"
 #include "viewer/report/destination.h"
 #include "viewer/report/functions.h"
 #include "viewer/report/gate.h"
@@ -45,7 +46,7 @@ static bool take_run(struct report *report, struct asker asker, const struct que
     const struct options *options = report->options;
     size_t *count = is_base ? &report->runs.base_count : &report->runs.now_count;
     struct diff_run *run = (is_base ? report->base : report->now) + *count;
-    bool compares = options->against || options->diff_count > 0;
+    bool compares = options_compare(options);
     bool taken =
         (compares ? diff_run_ask : diff_run_ask_totals)(asker, query, &report->arena, run, failure);
     for (size_t i = 0; taken && i < options->budget_count; i++) {
@@ -57,15 +58,51 @@ static bool take_run(struct report *report, struct asker asker, const struct que
     return taken;
 }
 
+/* So that later answers are of the same session and stretch, while programs come and go on. */
+static bool pin_query(struct report *report, struct asker asker, struct query *query,
+                      struct answer *answer, struct failure *failure)
+{
+    struct query asked = {.selection = query->selection, .from = query->from, .to = query->to};
+    if (times_need_day(&asked)) {
+        struct query run = {.selection = query->selection};
+        if (!export_ask(asker, &run, 0, &report->arena, answer, failure)) {
+            return false;
+        }
+        times_settle_days(&asked, &answer->summary);
+    }
+    asked.scope = query->scope == SCOPE_STRETCH ? SCOPE_STRETCH : SCOPE_RUN;
+    if (!export_ask(asker, &asked, 0, &report->arena, answer, failure)) {
+        return false;
+    }
+    query_pin_stretch(query, &answer->summary);
+    if (answer->summary.processes.count == 1) {
+        query->selection.session = answer->summary.processes.items[0].id;
+    }
+    return true;
+}
+
+static bool has_base_in_source(const struct options *options)
+{
+    return options_have_base_stretch(options) && !options->against && !options->diff_count;
+}
+
 static bool take_base(struct report *report, struct asker asker, struct failure *failure)
 {
     /* A name means the same in both runs, but a pid does not. */
     struct query query = report->options->query;
     const char *process = query.selection.process;
-    if (!process || process[strspn(process, "0123456789")] == '\0') {
+    if (!has_base_in_source(report->options) &&
+        (!process || process[strspn(process, "0123456789")] == '\0')) {
         query.selection.process = "all";
     }
-    return take_run(report, asker, &query, true, failure);
+    if (options_have_base_stretch(report->options)) {
+        query.scope = SCOPE_STRETCH;
+        query.from = report->options->base_from;
+        query.to = report->options->base_to;
+    }
+    struct answer answer;
+    return pin_query(report, asker, &query, &answer, failure) &&
+           take_run(report, asker, &query, true, failure);
 }
 
 /* Before a command is launched: a bad base then wastes no run, and --record can replace it. */
@@ -87,17 +124,12 @@ static bool read_bases(struct report *report, struct failure *failure)
     return true;
 }
 
-/* So that the report and its budgets are of one session, also when a newer one connects. */
 static bool pin_session(struct report *report, const struct source_options *source,
                         struct failure *failure)
 {
     report->query = report->options->query;
-    struct query query = {.selection = report->query.selection};
     struct answer answer;
-    if (export_ask(report->asker, &query, 0, &report->arena, &answer, failure)) {
-        if (answer.summary.processes.count == 1) {
-            report->query.selection.session = answer.summary.processes.items[0].id;
-        }
+    if (pin_query(report, report->asker, &report->query, &answer, failure)) {
         return true;
     }
     if (answer.status == ANSWER_NO_SESSION && source->command) {
@@ -208,6 +240,9 @@ static bool use_as_base(struct report *report, struct failure *failure)
 
 static bool use_as_now(struct report *report, struct failure *failure)
 {
+    if (has_base_in_source(report->options) && !take_base(report, report->asker, failure)) {
+        return FAIL(failure, "in the base: %s", failure->text);
+    }
     return take_run(report, report->asker, &report->query, false, failure);
 }
 
@@ -307,7 +342,7 @@ static enum exit_status report_and_judge(struct report *report)
         !read_bases(report, &failure)) {
         return failed(&failure);
     }
-    bool compares = options->against || options->diff_count > 0;
+    bool compares = options_compare(options);
     enum exit_status status =
         compares ? take_turns(report) : use_source(report, &options->source, use_alone);
     if (report->runs.now_count == 0 || (compares && report->runs.base_count == 0)) {

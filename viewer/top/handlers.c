@@ -141,7 +141,7 @@ void do_cycle_quantity(struct app *app, int argument)
 
 void do_toggle_period(struct app *app, int argument)
 {
-    bool showed_run = app->asked.scope == SCOPE_RUN;
+    bool showed_run = app_shows_totals(app);
     app->period = showed_run ? PERIOD_FRAME : PERIOD_RUN;
     moment_go_live(app);
 }

@@ -22,6 +22,7 @@ static struct query common_query(const struct app *app)
         .min_self_ns = app->options->query.min_self_ns,
         .min_hier_ns = app->options->query.min_hier_ns,
     };
+    app_ask_for_stretch(app, &query);
     moment_ask(app, &query);
     return query;
 }
@@ -105,6 +106,9 @@ void request_adopt(struct app *app)
         app->filter[0] = '\0';
         app_say(app, "The filter is off, as it would hide the cause of this hitch");
         return;
+    }
+    if (app_has_figures(app)) {
+        app_settle_days(app);
     }
     if (app_has_figures(app) && app->zone_name != NULL) {
         app_select_zone(app, app->answer.selected.zone.key);

@@ -60,12 +60,13 @@ static bool write_file(struct app *app, const char *name, const struct format *f
                        struct failure *failure)
 {
     struct query query = {.selection = app_selection(app), .whole_run = true};
+    app_ask_for_stretch(app, &query);
     if (!(format->traits & FORMAT_CHANNELS)) {
         query.selection.channel = NULL;
         query.selection.thread = 0;
     }
     /* The one on screen, even if a newer one has come since. */
-    if (*app->focus.process == '\0' && app_newest_process(app) != NULL) {
+    if (*app->focus.process == '\0' && app->answer.summary.processes.count == 1) {
         query.selection.session = app_newest_process(app)->id;
     }
     app_say(app, "Saving %s…  Esc cancels", name);

@@ -1,6 +1,7 @@
 /* A frame counts in up to three places, each of them once: totals, statistics and history. */
 #include "server/model/ingest/ingest.h"
 #include "server/model/store/message_log.h"
+#include "server/model/store/periods.h"
 #include "server/model/store/sample_sum.h"
 
 #include <inttypes.h>
@@ -334,6 +335,9 @@ static bool place_in_series(struct arrival *arrival, bool is_new, struct failure
         /* An older piece of a recording, which the archive can still reach. */
         series_note_in_overview(
             series, (struct stretch){frame->number, frame->start_ns, frame->length_ns, 0});
+    }
+    if (!late && (is_new || arrival->in_history)) {
+        periods_note_frame(series, arrival->parts, numbered);
     }
     if (arrival->in_totals && !late) {
         add_capped(&series->duration_ns, frame->length_ns);

@@ -65,33 +65,6 @@ static bool write_series_totals(const struct session *session, struct buffer *ou
     return true;
 }
 
-/* So that their further values fit in one message. */
-enum { NODES_IN_A_PART = MAX_SAMPLES_PER_MESSAGE / SPARSE_MEASURES };
-
-static void measure_nodes(const struct session *session, uint32_t first, struct measures *measures)
-{
-    measures->samples.count = measures->recursions.count = measures->further.count = 0;
-    int64_t previous = 0;
-    for (uint32_t i = first; i < session->nodes.count && i - first < NODES_IN_A_PART; i++) {
-        struct node_totals totals = session_node_totals(session, i);
-        /* The last id was defined after memory ran out, so its time goes to (overflow) again. */
-        uint32_t id = i ? i : session->defined.nodes;
-        if (totals.sums[NODE_SELF] || totals.sums[NODE_CALLS] || totals.longest_ns) {
-            measures->samples.items[measures->samples.count++] = (struct sample){
-                id - previous, totals.sums[NODE_SELF], totals.sums[NODE_CALLS], totals.longest_ns};
-            previous = id;
-        }
-        if (totals.sums[NODE_RECURSIVE_CALLS] || totals.deepest) {
-            measures->recursions.items[measures->recursions.count++] =
-                (struct recursion){id, totals.sums[NODE_RECURSIVE_CALLS], totals.deepest};
-        }
-        uint64_t values[MEASURE_COUNT] = {0};
-        memcpy(values + FIRST_SPARSE_MEASURE, totals.sums + NODE_FIRST_SPARSE,
-               SPARSE_MEASURES * sizeof *values);
-        measures_add_further(measures, id, values);
-    }
-}
-
 static bool write_node_totals(const struct session *session, struct buffer *out)
 {
     uint32_t count = session->nodes.count;
@@ -103,7 +76,7 @@ static bool write_node_totals(const struct session *session, struct buffer *out)
     bool written = part.measures.samples.items && part.measures.recursions.items &&
                    part.measures.further.items;
     for (uint32_t first = 0; written && first < count; first += NODES_IN_A_PART) {
-        measure_nodes(session, first, &part.measures);
+        node_totals_list(session, NULL, first, &part.measures);
         written = wire_encode(out, MESSAGE_SNAPSHOT, &snapshot_schema, &part);
     }
     return written;
@@ -126,13 +99,18 @@ static bool write_counter_totals(const struct session *session, struct buffer *o
     return samples && wire_encode(out, MESSAGE_SNAPSHOT, &snapshot_schema, &part);
 }
 
-bool head_write(const struct session *session, struct buffer *out)
+bool head_write_definitions(const struct session *session, struct buffer *out)
 {
     struct hello hello = session->hello;
     hello.version = WIRE_VERSION;
     hello.role = ROLE_PROGRAM;
     return greeting_write_hello(out, &hello) && write_names(session, out) &&
-           write_nodes(session, out) && digest_write(session, out) &&
+           write_nodes(session, out);
+}
+
+bool head_write(const struct session *session, struct buffer *out)
+{
+    return head_write_definitions(session, out) && digest_write(session, out) &&
            write_series_totals(session, out) && write_node_totals(session, out) &&
            write_counter_totals(session, out) && call_lengths_write(session, out) &&
            (!session->heartbeat.size || wire_append(out, session->heartbeat)) &&

@@ -1,5 +1,6 @@
 /* The percentiles of a zone's calls, from the histograms of all the chosen sessions. */
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 #include "server/model/store/call_lengths.h"
 
 #include <math.h>
@@ -9,6 +10,7 @@ struct length_source {
     const struct known_zone *zone;
     const struct reader *reader; /* whose reset counts, or NULL */
     struct length_source *next;
+    const struct histogram *of_stretch; /* or NULL */
 };
 
 /* Lengths are kept over all channels, and a client of the first release sent none. */
@@ -24,6 +26,30 @@ static void mark_partial(const struct choice *choice, struct length_sources *sou
     }
 }
 
+static void add_stretch_sources(struct inquiry *inquiry, const struct choice *choice,
+                                struct length_sources *sources)
+{
+    const struct session *session = choice->session;
+    const struct session_stretch *stretch = choice->stretch;
+    if (!stretch_add_up_calls(inquiry, choice)) {
+        return;
+    }
+    for (uint32_t i = 0; !stretch->has_calls && i < session->nodes.count; i++) {
+        sources->is_partial[choice_entry(choice, i)] |=
+            choice->range_totals[i].sums[NODE_CALLS] > 0;
+    }
+    for (uint32_t at = 0; stretch->sum.call_ns && at < session->zones.count; at++) {
+        struct length_source *source =
+            stretch->sum.call_ns[at].count ? inquiry_scratch(inquiry, 1, sizeof *source) : NULL;
+        if (source) {
+            struct length_source **first = &sources->of_entry[choice->entry_of_zone[at]];
+            *source =
+                (struct length_source){.next = *first, .of_stretch = &stretch->sum.call_ns[at]};
+            *first = source;
+        }
+    }
+}
+
 bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources)
 {
     *sources = (struct length_sources){
@@ -32,14 +58,17 @@ bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources
     for (size_t i = 0; !inquiry->out_of_memory && i < inquiry->choices.count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
         const struct session *session = choice->session;
-        for (uint32_t at = 0; at < session->zones.count; at++) {
+        if (choice->stretch) {
+            add_stretch_sources(inquiry, choice, sources);
+        }
+        for (uint32_t at = 0; !choice->stretch && at < session->zones.count; at++) {
             const struct known_zone *zone = &session->zones.items[at];
             struct length_source **first = &sources->of_entry[choice->entry_of_zone[zone->first]];
             struct length_source *source =
                 zone->counted ? inquiry_scratch(inquiry, 1, sizeof *source) : NULL;
             if (source) {
-                *source =
-                    (struct length_source){zone, choice->baseline ? inquiry->reader : NULL, *first};
+                *source = (struct length_source){zone, choice->baseline ? inquiry->reader : NULL,
+                                                 *first, NULL};
                 *first = source;
             }
         }
@@ -57,7 +86,10 @@ const struct histogram *length_sources_add_up(struct inquiry *inquiry,
     for (const struct length_source *source = sources->of_entry[entry]; source;
          source = source->next) {
         inquiry->out_of_memory |=
-            !call_lengths_add_up(source->zone, source->reader, &sources->sum, &inquiry->scratch);
+            source->of_stretch
+                ? !histogram_merge(&sources->sum, &inquiry->scratch, source->of_stretch)
+                : !call_lengths_add_up(source->zone, source->reader, &sources->sum,
+                                       &inquiry->scratch);
     }
     return &sources->sum;
 }
@@ -89,8 +121,8 @@ bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *ro
     struct answer *answer = inquiry->answer;
     struct length_sources sources;
     /* On the sampled clock a call is a whole number of ticks long, and mostly none. */
-    if (!(query->parts & (PART_CALL_PERCENTILES | PART_DETAIL)) || query->scope > SCOPE_SMOOTHED ||
-        strcmp(answer->summary.clock, "sampled") == 0) {
+    if (!(query->parts & (PART_CALL_PERCENTILES | PART_DETAIL)) || query->scope == SCOPE_FRAME ||
+        query->scope == SCOPE_RANGE || strcmp(answer->summary.clock, "sampled") == 0) {
         return true;
     }
     if (!length_sources_open(inquiry, &sources)) {

@@ -6,12 +6,62 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum { MAX_GENERATIONS = 64 }; /* a stream can name its own child as its parent */
+
 static bool process_matches(const struct session *session, const char *process)
 {
     char pid[16];
     snprintf(pid, sizeof pid, "%u", session->hello.pid);
     return strcmp(process, "all") == 0 || strcmp(process, session->hello.name) == 0 ||
            strcmp(process, pid) == 0;
+}
+
+static const struct session *first_ancestor(const struct session *session)
+{
+    for (int depth = 0; depth < MAX_GENERATIONS && session->hello.parent; depth++) {
+        const struct session *parent = session_find(session->model, session->hello.parent);
+        if (!parent) {
+            break;
+        }
+        session = parent;
+    }
+    return session;
+}
+
+/*
+ * Of the newest program and its descendants, the oldest that runs, or else the one that ran
+ * longest. So it is neither a server's short child, nor the parent that a daemon leaves.
+ */
+static struct session *default_session(const struct model *model)
+{
+    struct session *program = model->sessions->prev;
+    while (program != model->sessions && first_ancestor(program) != program) {
+        program = program->prev;
+    }
+    struct session *best = program;
+    for (struct session *session = program->next; session && session_state(best) != SESSION_LIVE;
+         session = session->next) {
+        if (first_ancestor(session) == program &&
+            (session_state(session) == SESSION_LIVE ||
+             session->series.items[0]->duration_ns > best->series.items[0]->duration_ns)) {
+            best = session;
+        }
+    }
+    return best;
+}
+
+/* A time by the clock can lie before a restart, so it takes in the program's earlier runs. */
+static bool spans_restarts(const struct query *query)
+{
+    return query->scope == SCOPE_STRETCH &&
+           (query->from.anchor == AFTER_EPOCH || query->to.anchor == AFTER_EPOCH);
+}
+
+static bool is_run_of(const struct session *session, const struct session *program)
+{
+    return session == program ||
+           (!session->hello.parent && strcmp(session->hello.name, program->hello.name) == 0 &&
+            session_state(session) != SESSION_LIVE);
 }
 
 static bool choose_sessions(struct inquiry *inquiry)
@@ -21,7 +71,9 @@ static bool choose_sessions(struct inquiry *inquiry)
     if (!model->sessions) {
         return inquiry_fail(inquiry, ANSWER_NO_SESSION, "no program has connected yet");
     }
-    bool single = selection->session || !*selection->process;
+    struct session *program =
+        selection->session || *selection->process ? NULL : default_session(model);
+    bool single = selection->session || (program && !spans_restarts(inquiry->query));
     struct choice *choices =
         inquiry_scratch(inquiry, single ? 1 : HASH_COUNT(model->sessions_by_id), sizeof *choices);
     if (!choices) {
@@ -29,14 +81,13 @@ static bool choose_sessions(struct inquiry *inquiry)
     }
     inquiry->choices.items = choices;
     if (single) {
-        choices->session =
-            selection->session ? session_find(model, selection->session) : model->sessions->prev;
+        choices->session = selection->session ? session_find(model, selection->session) : program;
         inquiry->choices.count = 1;
         return choices->session || inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no session %016" PRIx64,
                                                 selection->session);
     }
     for (struct session *session = model->sessions; session; session = session->next) {
-        if (process_matches(session, selection->process)) {
+        if (program ? is_run_of(session, program) : process_matches(session, selection->process)) {
             choices[inquiry->choices.count++].session = session;
         }
     }

@@ -1,6 +1,8 @@
 /* Says what, if anything, is missing from the data of the chosen sessions. */
 #include "server/model/query/frames.h"
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
+#include "server/model/store/periods.h"
 
 #include <inttypes.h>
 
@@ -29,6 +31,33 @@ static bool reports_no_loss(const struct summary *summary, bool in_totals, struc
     return true;
 }
 
+static bool has_whole_stretch(const struct choice *choice, struct failure *why)
+{
+    const struct session *session = choice->session;
+    if (session->merged_count) {
+        return FAIL(why, "the earliest processes of %.64s were added up, and have no stretches",
+                    session->hello.name);
+    }
+    for (uint32_t i = 0; i < session->series.count; i++) {
+        uint64_t lost = choice->stretch->series[i].lost;
+        if (lost) {
+            return FAIL(
+                why, "up to %" PRIu64 " frames of %.64s %" PRIu32 " in that stretch are not kept",
+                lost, session->hello.name, session->hello.pid);
+        }
+    }
+    return true;
+}
+
+/* Then no goodbye is needed. Of several live programs, each is a little behind some other. */
+static bool ran_past_stretch(const struct choice *choice)
+{
+    const struct session *session = choice->session;
+    return choice->stretch && (session_state(session) == SESSION_LIVE
+                                   ? choice->stretch->to_ns < session->measured_until_ns + SECOND_NS
+                                   : choice->stretch->to_ns < session->measured_until_ns);
+}
+
 static bool has_whole_totals(const struct inquiry *inquiry, struct failure *why)
 {
     static const char *const ENDS[] = {
@@ -39,8 +68,13 @@ static bool has_whole_totals(const struct inquiry *inquiry, struct failure *why)
         [SESSION_CONTINUED] = "goes on in a piece of the recording that was not named",
     };
     for (size_t i = 0; i < inquiry->choices.count; i++) {
-        const struct session *session = inquiry->choices.items[i].session;
-        if (!session->said_goodbye || session_missed_frames(session)) {
+        const struct choice *choice = &inquiry->choices.items[i];
+        const struct session *session = choice->session;
+        if (choice->stretch && !has_whole_stretch(choice, why)) {
+            return false;
+        }
+        if ((!session->said_goodbye && !ran_past_stretch(choice)) ||
+            session_missed_frames(session)) {
             return FAIL(why, "%.64s %" PRIu32 " %s", session->hello.name, session->hello.pid,
                         ENDS[session_state(session)]);
         }
@@ -61,7 +95,8 @@ static bool has_whole_totals(const struct inquiry *inquiry, struct failure *why)
 static bool has_every_frame(const struct inquiry *inquiry, struct failure *why)
 {
     const struct summary *summary = &inquiry->answer->summary;
-    for (size_t i = 0; i < inquiry->choices.count; i++) {
+    /* A frame that a stretch lacks is missing from its totals. */
+    for (size_t i = 0; !inquiry->newest->stretch && i < inquiry->choices.count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
         const struct session *session = choice->session;
         /* Whole-run percentiles also pool the series of channels that mark their own frames. */

@@ -1,6 +1,7 @@
 /* The program's counters, now and along the frame axis. */
 #include "server/model/query/frames.h"
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 #include "server/model/store/identity.h"
 
 #include <math.h>
@@ -110,6 +111,20 @@ static uint32_t merge_counter(struct inquiry *inquiry, struct counter_table *tab
     return at;
 }
 
+static struct known_counter counter_in_scope(const struct choice *choice, uint32_t position)
+{
+    struct known_counter counter = choice->session->counters.items[position];
+    if (choice->stretch) {
+        const struct counter_sample *samples = choice->stretch->sum.counters;
+        struct counter_sample sample = samples ? samples[position] : (struct counter_sample){0};
+        counter.has_value = sample.counter != 0;
+        counter.last = sample.last;
+        counter.min = sample.min;
+        counter.max = sample.max;
+    }
+    return counter;
+}
+
 bool answer_counters(struct inquiry *inquiry)
 {
     struct counter_table table = {0};
@@ -117,8 +132,8 @@ bool answer_counters(struct inquiry *inquiry)
     for (size_t i = 0; row_of && i < inquiry->choices.count; i++) {
         const struct session *session = inquiry->choices.items[i].session;
         for (uint32_t k = 0; k < session->counters.count && !inquiry->out_of_memory; k++) {
-            const struct known_counter *counter = &session->counters.items[k];
-            row_of[k] = counter->has_value ? merge_counter(inquiry, &table, counter) : NOWHERE;
+            struct known_counter counter = counter_in_scope(&inquiry->choices.items[i], k);
+            row_of[k] = counter.has_value ? merge_counter(inquiry, &table, &counter) : NOWHERE;
         }
     }
     inquiry->answer->counters.items = table.rows.items;

@@ -2,6 +2,7 @@
 #include "server/model/query/frames.h"
 #include "server/model/query/range_sums.h"
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 
 #include <math.h>
 
@@ -147,6 +148,13 @@ static bool take_nodes(struct inquiry *inquiry, struct choice *choice)
         inquiry->answer->summary.scope_frames = 1;
         return query->smoothing ? take_smoothed(inquiry, choice, query->smoothing - 1)
                                 : take_latest(inquiry, choice);
+    }
+    if (choice->stretch) {
+        bool added = stretch_add_up(inquiry, choice);
+        if (added) {
+            take_totals(choice, choice->range_totals);
+        }
+        return added;
     }
     if (query->scope != SCOPE_RUN) {
         return take_range(inquiry, choice, inquiry->first, inquiry->last);

@@ -1,6 +1,7 @@
 /* Lists frames and timelines page by page. A cursor names a session and a frame in it. */
 #include "server/model/query/frames.h"
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 
 enum { PAGE_ITEMS = 1 << 16, ITEMS_PER_FRAME = 8, ITEMS_PER_TIMELINE = 256 };
 
@@ -85,12 +86,15 @@ static bool add_session(struct page *page, size_t position, uint64_t number)
     for (size_t i = 0; i < inquiry->query->quantities.count; i++) {
         sums.with_idle_levels |= quantity_is_level((uint32_t)inquiry->query->quantities.items[i]);
     }
-    for (raise_to(&number, inquiry->first); number <= inquiry->last;) {
+    const struct series_stretch *part =
+        choice->stretch ? &choice->stretch->series[choice->axis->position] : NULL;
+    uint64_t end = part ? part->end : inquiry->last + 1;
+    for (raise_to(&number, part ? part->first : inquiry->first); number < end;) {
         if (!(parts & PART_FRAMES) && number) {
             number = frames_skip_unmarked(choice->axis, number - 1, true, MARK_TIMELINE) + 1;
         }
         const struct kept_frame *frame = frames_from(choice->axis, number);
-        if (!frame || frame->number > inquiry->last) {
+        if (!frame || frame->number >= end) {
             break;
         }
         if (page->items >= PAGE_ITEMS) {

@@ -38,6 +38,7 @@ struct choice {
     uint32_t *entry_of_zone;
     struct node_in_scope *nodes;
     struct sparse_in_scope *sparse_nodes;
+    struct session_stretch *stretch;        /* stretch.h; NULL in any other scope */
     const struct node_totals *range_totals; /* of the frames in scope; NULL for those of the run */
 };
 

@@ -1,5 +1,6 @@
 /* The chosen sessions' messages, newest first. */
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 #include "server/model/store/message_log.h"
 
 bool answer_messages(struct inquiry *inquiry)
@@ -20,7 +21,8 @@ bool answer_messages(struct inquiry *inquiry)
         for (uint32_t age = 0; age < session->messages.count; age++) {
             const struct logged_message *message = session_message_at(session, age);
             uint32_t channel = session_channel(session, message->channel);
-            if (inquiry->choices.items[i].channels[channel]) {
+            if (inquiry->choices.items[i].channels[channel] &&
+                choice_holds_time(&inquiry->choices.items[i], message->time_ns)) {
                 all[total] = (struct message_row){
                     message->frame, session->hello.started_unix_ns + message->time_ns,
                     channel ? session->channels.items[channel].definition.name : "", message->text,

@@ -1,5 +1,6 @@
 /* Lists slow calls: which come, in what order, and what each holds. */
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 #include "server/model/query/usual_call.h"
 #include "server/model/store/slow_calls.h"
 
@@ -42,6 +43,7 @@ static bool is_chosen(const struct inquiry *inquiry, const struct choice *choice
 {
     uint32_t thread = inquiry->query->selection.thread;
     return choice->channels[call->channel] && (!thread || call->thread == thread) &&
+           choice_holds_time(choice, call->start_ns) &&
            kept_call_end_ns(call) >=
                baseline_of_series(choice->baseline, choice->session->series.items[0]).duration_ns;
 }

@@ -1,6 +1,7 @@
 /* The part of every answer that describes the chosen sessions and their frames. */
 #include "server/model/query/frames.h"
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 
 struct channel_time {
     double total_ns, busy_ns;
@@ -185,6 +186,10 @@ bool answer_sessions(struct inquiry *inquiry)
 static bool pool_lengths(struct inquiry *inquiry, const struct choice *choice,
                          const struct series *series, struct histogram *lengths)
 {
+    if (choice->stretch) {
+        return histogram_merge(lengths, &inquiry->scratch,
+                               &choice->stretch->series[series->position].frame_ns);
+    }
     if (!choice->baseline) {
         return histogram_merge(lengths, &inquiry->scratch, &series->length_ns);
     }
@@ -200,6 +205,14 @@ static bool pool_lengths(struct inquiry *inquiry, const struct choice *choice,
 static void count_frames(struct summary *summary, const struct choice *choice,
                          const struct series *series)
 {
+    summary->automatic_frames = summary->automatic_frames && !series->marked;
+    if (choice->stretch) {
+        const struct series_stretch *part = &choice->stretch->series[series->position];
+        summary->frames += part->extent.count;
+        summary->hitches += part->extent.hitches;
+        summary->duration_ns = summary->scope_ns;
+        return;
+    }
     struct series_baseline old = baseline_of_series(choice->baseline, series);
     add_capped(&summary->frames, excess(series->frames, old.frames));
     add_capped(&summary->hitches, excess(series->hitches, old.hitches));
@@ -209,7 +222,6 @@ static void count_frames(struct summary *summary, const struct choice *choice,
         add_capped(&summary->lost_frames, excess(series->frames, series->received_end));
     }
     summary->duration_ns += as_real(excess(series->duration_ns, old.duration_ns));
-    summary->automatic_frames = summary->automatic_frames && !series->marked;
 }
 
 static void describe_axis(struct inquiry *inquiry)
@@ -217,8 +229,11 @@ static void describe_axis(struct inquiry *inquiry)
     struct summary *summary = &inquiry->answer->summary;
     struct series *series = inquiry->newest->axis;
     summary->recent_frame_ns = series_recent_length_ns(series, 0);
-    const struct kept_frame *frame = frames_until(series, MAX_FRAME_NUMBER);
-    if (!frame) {
+    const struct session_stretch *stretch = inquiry->newest->stretch;
+    const struct series_stretch *part = stretch ? &stretch->series[series->position] : NULL;
+    const struct kept_frame *frame =
+        frames_until(series, part ? excess(part->end, 1) : MAX_FRAME_NUMBER);
+    if (!frame || (part && part->first == part->end)) {
         summary->frame.marks = MARK_EMPTY;
         return;
     }
@@ -226,6 +241,7 @@ static void describe_axis(struct inquiry *inquiry)
     summary->first_kept_frame = frames_archived(series, 0) ? series->first_number
                                 : series->history_count    ? frames_memory_start(series)
                                                            : frame->number;
+    raise_to(&summary->first_kept_frame, part ? lesser(part->first, frame->number) : 0);
     if (inquiry->query->scope == SCOPE_FRAME) {
         frame = frames_exactly(series, inquiry->first);
     }
@@ -295,7 +311,8 @@ bool inquiry_summary(struct inquiry *inquiry)
             count_frames(summary, choice, choice->series.items[k]);
         }
     }
-    summary->kept_frames_only = inquiry->narrowed || summary->was_reset;
+    summary->kept_frames_only =
+        (inquiry->narrowed && !inquiry->newest->stretch) || summary->was_reset;
     describe_axis(inquiry);
     /* A late one also says so in its row. */
     return list_partial_functions(inquiry, true, 256 << 10, &summary->functions_off) &&

@@ -2,6 +2,7 @@
 #include "server/model/query/frames.h"
 #include "server/model/query/statistics_cache.h"
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 
 #include <math.h>
 
@@ -164,9 +165,37 @@ static bool pool_kept_frames(const struct pooling *pooling, const struct choice 
            (!needs_all || pool_cache(pooling, choice, sums, settled));
 }
 
+static bool pool_stretch(const struct pooling *pooling, const struct choice *choice)
+{
+    struct inquiry *inquiry = pooling->inquiry;
+    struct frame_sums sums;
+    struct pooling of_frames = *pooling;
+    of_frames.any_percentiles &= !inquiry->answer->summary.stretch.has_aged;
+    bool pooled = frame_sums_open(inquiry, choice, pooling->count, &sums);
+    double frames = 0;
+    for (uint32_t i = 0; pooled && i < choice->session->series.count; i++) {
+        struct series *series = choice->session->series.items[i];
+        const struct series_stretch *part = &choice->stretch->series[i];
+        for (const struct kept_frame *frame = frames_from(series, part->first);
+             pooled && frame && frame->number < part->end;
+             frame = frames_from(series, frame->number + 1)) {
+            frame_sums_take(&sums, frame);
+            pooled = pool_frame(&of_frames, &sums, 1, frame->number);
+            frames += series == choice->axis;
+        }
+    }
+    for (size_t i = 0; i < pooling->count; i++) {
+        pooling->rows[i].weight += frames;
+    }
+    return pooled;
+}
+
 static bool pool_choice(const struct pooling *pooling, const struct choice *choice)
 {
     struct inquiry *inquiry = pooling->inquiry;
+    if (choice->stretch) {
+        return pool_stretch(pooling, choice);
+    }
     bool all_series = inquiry->query->scope == SCOPE_RUN && !inquiry->narrowed;
     struct series *const *series =
         all_series ? choice->session->series.items : choice->series.items;

@@ -2,6 +2,7 @@
 
 #include "server/model/store/checks.h"
 #include "server/model/store/identity.h"
+#include "server/model/store/periods.h"
 
 static bool check_zone_lengths(const struct session *session, const struct zone_lengths *lengths,
                                struct failure *failure)
@@ -106,6 +107,9 @@ bool call_lengths_take(struct session *session, struct bytes message, struct fai
         return true;
     }
     raise_to(&session->lengths_sequence, lengths.sequence);
+    if (!(lengths.flags & LENGTHS_ARE_TOTALS)) {
+        periods_add_calls(session, &lengths, message);
+    }
     for (size_t i = 0; i < lengths.zones.count; i++) {
         session->unkept += !take_zone(session, &lengths, &lengths.zones.items[i]);
     }
@@ -121,12 +125,7 @@ bool call_lengths_write(const struct session *session, struct buffer *out)
         if (!counted) {
             continue;
         }
-        struct zone_lengths lengths = {i - 1, {bins, 0}};
-        for (uint32_t before = 0, bin = histogram_next_bin(&counted->ns, 0); bin < HISTOGRAM_BINS;
-             before = bin, bin = histogram_next_bin(&counted->ns, bin + 1)) {
-            bins[lengths.bins.count++] =
-                (struct call_bin){bin - before, histogram_bin_count(&counted->ns, bin)};
-        }
+        struct zone_lengths lengths = {i - 1, {bins, histogram_list_bins(&counted->ns, bins)}};
         struct call_lengths totals = {
             .flags = LENGTHS_ARE_TOTALS, .sequence = counted->sequence, .zones = {&lengths, 1}};
         written = wire_encode(out, MESSAGE_CALL_LENGTHS, &call_lengths_schema, &totals);
@@ -230,6 +229,7 @@ bool call_lengths_merge(struct session *into, const struct session *from, const 
 void call_lengths_forget(struct session *session)
 {
     call_lengths_unhide(session, NULL);
+    periods_forget(&session->call_periods);
     for (uint32_t i = 0; i < session->zones.count; i++) {
         struct counted_zone *counted = session->zones.items[i].counted;
         if (counted) {

@@ -38,6 +38,16 @@ uint32_t histogram_next_bin(const struct histogram *histogram, uint32_t bin)
     return bin;
 }
 
+size_t histogram_list_bins(const struct histogram *histogram, struct call_bin *bins)
+{
+    size_t count = 0;
+    for (uint32_t before = 0, bin = histogram_next_bin(histogram, 0); bin < HISTOGRAM_BINS;
+         before = bin, bin = histogram_next_bin(histogram, bin + 1)) {
+        bins[count++] = (struct call_bin){bin - before, histogram_bin_count(histogram, bin)};
+    }
+    return count;
+}
+
 bool histogram_merge(struct histogram *into, const struct pool *pool, const struct histogram *from)
 {
     add_capped(&into->count, from->count);

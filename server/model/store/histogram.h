@@ -48,6 +48,9 @@ uint64_t histogram_bin_count(const struct histogram *histogram, uint32_t bin);
 /* The first bin at or after `bin` that holds anything, or HISTOGRAM_BINS. */
 uint32_t histogram_next_bin(const struct histogram *histogram, uint32_t bin);
 
+/* Lists the bins that hold anything as a message has them, and returns how many there are. */
+size_t histogram_list_bins(const struct histogram *histogram, struct call_bin *bins);
+
 /* The smallest value of a bin; `bin` may be HISTOGRAM_BINS. */
 double histogram_bin_start(uint32_t bin);
 double histogram_bin_middle(uint32_t bin);

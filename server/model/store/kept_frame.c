@@ -112,11 +112,10 @@ bool kept_frame_extend(struct kept_frame *frame, const struct pool *pool,
     sample_sum_write_cells(sum, body.cells + frame->cell_count,
                            body.sparse_cells + frame->sparse_cell_count);
     parts_copy(parts, messages + frame->messages.size);
-    struct counter_value *value = body.counters + frame->counter_count;
+    struct counter_sample *value = body.counters + frame->counter_count;
     for (size_t i = 0; i < parts->count; i++) {
         for (size_t k = 0; k < items[i].measures.counters.count; k++) {
-            const struct counter_sample *sample = &items[i].measures.counters.items[k];
-            *value++ = (struct counter_value){sample->counter, sample->last};
+            *value++ = items[i].measures.counters.items[k];
         }
         frame->marks |= items[i].messages.count ? MARK_MESSAGE : 0;
     }

@@ -113,3 +113,28 @@ void node_totals_add(struct node_totals *into, const struct node_totals *from)
     raise_to(&into->longest_ns, from->longest_ns);
     raise_to(&into->deepest, from->deepest);
 }
+
+void node_totals_list(const struct session *session, const struct node_totals *of_nodes,
+                      uint32_t first, struct measures *measures)
+{
+    measures->samples.count = measures->recursions.count = measures->further.count = 0;
+    int64_t previous = 0;
+    for (uint32_t i = first; i < session->nodes.count && i - first < NODES_IN_A_PART; i++) {
+        struct node_totals totals = of_nodes ? of_nodes[i] : session_node_totals(session, i);
+        /* The last id was defined after memory ran out, so its time goes to (overflow) again. */
+        uint32_t id = i ? i : session->defined.nodes;
+        if (totals.sums[NODE_SELF] || totals.sums[NODE_CALLS] || totals.longest_ns) {
+            measures->samples.items[measures->samples.count++] = (struct sample){
+                id - previous, totals.sums[NODE_SELF], totals.sums[NODE_CALLS], totals.longest_ns};
+            previous = id;
+        }
+        if (totals.sums[NODE_RECURSIVE_CALLS] || totals.deepest) {
+            measures->recursions.items[measures->recursions.count++] =
+                (struct recursion){id, totals.sums[NODE_RECURSIVE_CALLS], totals.deepest};
+        }
+        uint64_t values[MEASURE_COUNT] = {0};
+        memcpy(values + FIRST_SPARSE_MEASURE, totals.sums + NODE_FIRST_SPARSE,
+               SPARSE_MEASURES * sizeof *values);
+        measures_add_further(measures, id, values);
+    }
+}

@@ -70,4 +70,11 @@ void node_totals_add_measures(const struct session *session, const struct measur
 
 void node_totals_add(struct node_totals *into, const struct node_totals *from);
 
+/* So that their further values fit in one message. */
+enum { NODES_IN_A_PART = MAX_SAMPLES_PER_MESSAGE / SPARSE_MEASURES };
+
+/* Lists that many nodes from `first`: of those totals, or with NULL of the session's own. */
+void node_totals_list(const struct session *session, const struct node_totals *of_nodes,
+                      uint32_t first, struct measures *measures);
+
 #endif

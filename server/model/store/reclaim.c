@@ -2,6 +2,7 @@
 
 #include "server/model/store/account.h"
 #include "server/model/store/merge.h"
+#include "server/model/store/periods.h"
 #include "server/model/store/session.h"
 
 #include <malloc.h>
@@ -79,7 +80,9 @@ static bool evict_frame(struct model *model)
     if (!model->frames) {
         return false;
     }
+    periods_age_oldest(model->frames->series);
     series_evict_oldest(model->frames->series);
+    periods_settle(model);
     return true;
 }
 
@@ -132,7 +135,8 @@ static bool make_room(struct model *model, size_t bytes)
     while (model->health.used_bytes > limit - bytes) {
         /* Ended sessions outlast frames until the histories get short, or can be read again. */
         bool frames_first = model->history_bytes > limit / 4 || model->archive.replay;
-        if (!(frames_first && evict_frame(model)) && !evict_session(model) && !evict_frame(model)) {
+        if (!(frames_first && evict_frame(model)) && !evict_session(model) && !evict_frame(model) &&
+            !periods_shed(model)) {
             return false;
         }
     }
@@ -175,7 +179,9 @@ static bool has_too_many_ended(const struct model *model)
     const struct model_health *health = &model->health;
     uint64_t most = model->ended_bytes > health->limit_bytes / 4 ? FEWEST_UNMERGED : MOST_UNMERGED;
     return (model->merges && health->ended_sessions > most) ||
-           health->used_bytes - model->history_bytes - model->arena_bytes >
+           health->used_bytes - model->history_bytes - model->arena_bytes -
+                   model->periods[PERIODS_OF_FRAMES].bytes -
+                   model->periods[PERIODS_OF_CALLS].bytes >
                account_session_share(model);
 }
 
@@ -183,6 +189,7 @@ void reclaim_after_message(struct model *model)
 {
     model->busy = false;
     const struct model_health *health = &model->health;
+    periods_settle(model);
     while (has_too_many_ended(model) && evict_session(model)) {
     }
     reclaim_after_query(model);

@@ -1,6 +1,7 @@
 #include "server/model/store/series.h"
 
 #include "server/model/store/message_log.h"
+#include "server/model/store/periods.h"
 
 enum { HITCH_MIN_EXCESS_NS = 1000000, HITCH_MIN_FRAMES = 3 };
 
@@ -39,6 +40,8 @@ void series_destroy(struct series *series)
 {
     series_forget_statistics(series);
     series_forget_history(series);
+    periods_forget(&series->aged);
+    periods_forget(&series->unnumbered);
     pool_free(&series->session->pool, series, sizeof *series);
 }
 
@@ -49,6 +52,7 @@ void series_mark(struct series *series)
     }
     series->marked = true;
     series->frames = 0;
+    periods_unnumber(series);
     series_forget_statistics(series);
     series_forget_history(series);
     session_renumber_messages(series->session, series->id);

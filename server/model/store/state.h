@@ -7,6 +7,7 @@
 #include "server/model/store/hash_table.h"
 #include "server/model/store/histogram.h"
 #include "server/model/store/key_index.h"
+#include "server/model/store/period_list.h"
 #include "server/model/store/smoothing.h"
 #include "server/model/store/store.h"
 
@@ -26,11 +27,6 @@ struct sparse_cell {
     uint64_t self, hier;
 };
 
-struct counter_value {
-    uint32_t counter;
-    double last;
-};
-
 struct kept_frame {
     uint64_t number, start_ns, length_ns, sequence;
     uint64_t lost_before; /* how many frames are missing right before it */
@@ -45,7 +41,7 @@ struct kept_frame {
     /* One allocation, in this order. */
     struct cell *cells;
     struct sparse_cell *sparse_cells;
-    struct counter_value *counters;
+    struct counter_sample *counters;
     struct bytes messages; /* each after its length; late ones follow the frame's own */
     uint32_t cell_count, sparse_cell_count, counter_count;
 
@@ -127,6 +123,11 @@ struct series {
     struct subtotal *subtotal; /* the newest, or NULL */
     uint64_t samples_since_subtotal;
     struct kept_frame *digested[RECENT_FRAMES]; /* the last of a digest, by number, in a ring */
+
+    struct period_list aged; /* the frames before `aged_end`, of which the last may still be kept */
+    uint64_t aged_end;
+    struct period_list
+        unnumbered; /* time that is in no frame: before the first mark, or unfinished */
 
     /* With an archive: what it holds, in at most a fixed number of equal stretches. */
     uint64_t first_number;
@@ -290,6 +291,8 @@ struct session {
     struct bytes heartbeat;
     uint64_t heartbeat_ns;
 
+    uint64_t measured_until_ns; /* the latest end of a frame */
+    struct period_list call_periods;
     uint64_t lengths_sequence; /* the newest stretch of call lengths that came */
     struct {
         VECTOR(struct slow_zone) zones; /* slow_calls.h */
@@ -346,6 +349,12 @@ struct model {
     uint64_t session_serials;
     bool busy;                 /* with a message or a query: nothing may be reclaimed now */
     struct kept_frame *frames; /* of every history, oldest first */
+
+    struct {
+        struct period_list *lists;
+        size_t bytes; /* of frame_bytes */
+        bool has_long_list;
+    } periods[PERIOD_KINDS];
 
     struct archive archive;
     struct replayed replayed;

@@ -152,7 +152,7 @@ static void absurd_queries_are_refused(void **state)
 {
     static uint64_t keys[100000];
     program_start(*state, "game", 1);
-    ASK_FAILS(*state, ANSWER_REFUSED, "scope", .scope = 4);
+    ASK_FAILS(*state, ANSWER_REFUSED, "scope", .scope = 5);
     ASK_FAILS(*state, ANSWER_REFUSED, "smoothing", .smoothing = 3);
     ASK_FAILS(*state, ANSWER_REFUSED, "seek", .seek = 6);
     ASK_FAILS(*state, ANSWER_REFUSED, "quantity", .quantity = 3);

@@ -91,7 +91,11 @@ static void caption_present(const struct app *app, struct pen pen)
                                                                               : PLAIN,
                   text);
     }
-    if (app->asked.scope == SCOPE_RUN) {
+    if (app->asked.scope == SCOPE_STRETCH) {
+        putf(&pen, STRONG, " %s to %s", readout_time_of_day(summary->stretch.from_ns).text,
+             readout_time_of_day(summary->stretch.to_ns).text);
+        put_extent(&pen, summary);
+    } else if (app->asked.scope == SCOPE_RUN) {
         put(&pen, STRONG, summary->was_reset ? " Since the reset" : " Whole run");
         put_extent(&pen, summary);
     } else {

@@ -20,17 +20,24 @@ static bool ask_sides(struct app *app, bool finished_here, struct failure *failu
     }
     struct query query = {.selection = {.process = "all", .channel = app->focus.channel},
                           .quantity = app->quantity};
+    /* A time from the start or the end means the same in the base, and one by the clock does not.
+     */
+    bool is_relative = app->asked.from.anchor != AFTER_EPOCH && app->asked.to.anchor != AFTER_EPOCH;
+    if (is_relative) {
+        app_ask_for_stretch(app, &query);
+    }
     for (size_t i = 0; i < base->count; i++) {
         if (!diff_run_ask(source_asker(base->sources[i]), &query, &base->arena, &runs[i],
                           failure)) {
             return FAIL(failure, "Cannot compare with %s: %s", app->options->diff_paths[i],
                         failure->text);
         }
-        if (app->asked.scope == SCOPE_RUN && !finished_here) {
+        if (app_shows_totals(app) && !finished_here) {
             runs[i].steady = runs[i].totals;
         }
     }
     query.selection = app_selection(app);
+    app_ask_for_stretch(app, &query);
     if (finished_here && !diff_run_ask(source_asker(app->source), &query, &base->arena,
                                        &runs[base->count], failure)) {
         return FAIL(failure, "Cannot compare: %s", failure->text);
@@ -44,9 +51,13 @@ void comparison_prepare(struct app *app)
 {
     struct diff_base *base = &app->base;
     const struct source_options *source = &app->options->source;
-    bool finished_here = app->asked.scope == SCOPE_RUN && !app_program_runs(app) &&
+    bool finished_here = app_shows_totals(app) && !app_program_runs(app) &&
                          (source->file_count > 0 || source->command != NULL);
-    uint64_t circumstances[] = {app->asked.scope == SCOPE_RUN, finished_here, app->quantity,
+    uint64_t circumstances[] = {app_shows_totals(app),
+                                app->asked.from.anchor,
+                                app->asked.to.anchor,
+                                finished_here,
+                                app->quantity,
                                 app->answer.summary.automatic_frames,
                                 app->answer.summary.processes.count};
     uint64_t subject = text_hash(text_hash(0, (const char *)&app->focus, sizeof app->focus),

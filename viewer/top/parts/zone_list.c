@@ -113,7 +113,7 @@ void zone_list_explain_empty(const struct app *app, struct pen pen)
 {
     if (*app->filter != '\0') {
         put(&pen, QUIET, "   No zone matches the filter. Esc shows all.");
-    } else if (app->asked.scope == SCOPE_RUN) {
+    } else if (app_shows_totals(app)) {
         put(&pen, QUIET, "   No zone has run.");
     } else {
         put(&pen, QUIET, "   No zone ran at this time. Press a for the whole run.");

@@ -1,5 +1,6 @@
 #include "viewer/top/state/app.h"
 
+#include "viewer/common/times.h"
 #include "viewer/top/screen/format.h"
 
 enum { MESSAGE_MS = 6000 };
@@ -10,6 +11,9 @@ void app_start(struct app *app)
     app_set_focus(app, &query->selection);
     app->quantity = query->quantity;
     app->period = query->scope == SCOPE_SMOOTHED ? PERIOD_FRAME : PERIOD_AUTOMATIC;
+    app->period = query->scope == SCOPE_STRETCH ? PERIOD_RUN : app->period;
+    app->from = query->from;
+    app->to = query->to;
     app->smoothing = query->scope == SCOPE_SMOOTHED ? query->smoothing : 1;
     app->moment.pause_at_start = query->scope == SCOPE_FRAME;
     app->frame_budget_ns = app->options->frame_budget_ns;
@@ -101,6 +105,30 @@ struct selection app_selection(const struct app *app)
 {
     const struct focus *focus = &app->focus;
     return (struct selection){focus->process, focus->session, focus->channel, focus->thread};
+}
+
+void app_ask_for_stretch(const struct app *app, struct query *query)
+{
+    query->from = app->from;
+    query->to = app->to;
+    if (times_need_day(query)) {
+        query->from = query->to = (struct time_bound){0};
+    } else if (query->scope == SCOPE_RUN && (query->from.anchor || query->to.anchor)) {
+        query->scope = SCOPE_STRETCH;
+    }
+}
+
+void app_settle_days(struct app *app)
+{
+    struct query query = {.from = app->from, .to = app->to};
+    times_settle_days(&query, &app->answer.summary);
+    app->from = query.from;
+    app->to = query.to;
+}
+
+bool app_shows_totals(const struct app *app)
+{
+    return app->asked.scope == SCOPE_RUN || app->asked.scope == SCOPE_STRETCH;
 }
 
 bool app_shows_one_channel(const struct app *app)

@@ -138,6 +138,7 @@ struct app {
     struct focus focus;
     struct moment moment;
     enum period period;
+    struct time_bound from, to; /* where either is given, they stand in for the whole run */
     uint32_t smoothing, quantity;
     bool reset_wanted;
     char filter[MAX_PROMPT_BYTES];
@@ -195,5 +196,12 @@ double app_budget_ns(const struct app *app);
 const struct session_row *app_newest_process(const struct app *app);
 
 struct pen app_pen(const struct app *app, struct rect area, int line);
+
+/* Narrows a query of the whole run to --from and --to, once an answer has settled their days. */
+void app_ask_for_stretch(const struct app *app, struct query *query);
+void app_settle_days(struct app *app);
+
+/* Of the whole run, or of the stretch. */
+bool app_shows_totals(const struct app *app);
 
 #endif

@@ -12,7 +12,7 @@ static uint32_t fitting_zoom(const struct app *app)
 {
     const struct summary *summary = &app->answer.summary;
     double frames = (double)(summary->last_kept_frame - summary->first_kept_frame) + 1;
-    if (!app_program_runs(app)) {
+    if (!app_program_runs(app) || app->asked.scope == SCOPE_STRETCH) {
         return (uint32_t)fmin(ceil(frames / MAX(app->layout.columns - 1, 1)),
                               MAX_FRAMES_PER_COLUMN);
     }
