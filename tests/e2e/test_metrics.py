@@ -140,3 +140,15 @@ def test_an_abandoned_profile_frees_its_slot(served):
 def test_sizes_take_units(size):
     with Collector("--metrics", "127.0.0.1:0", "--memory", size) as collector:
         assert scrape(collector)["iprof_collector_memory_limit_bytes"] == 1536 << 20
+
+
+def test_only_so_many_zones_get_a_histogram_of_their_calls():
+    zones = [f"zone {number}" for number in range(600)]
+    peer = played(1, zones)
+    for zone in zones:
+        peer.call_lengths(zone, {1: 1})
+    with Collector("--metrics", "127.0.0.1:0") as collector:
+        peer.send(collector.address)
+        page = scrape(collector)
+    assert sum(series.startswith("iprof_zone_call_seconds") for series in page) == 512 * 26
+    assert page["iprof_collector_hidden_histograms_total"] == 600 - 512

@@ -35,7 +35,9 @@ run-fuzzer-%: $(BUILD)/tests/fuzz/fuzz_% $(BUILD)/tests/fuzz/replay_%
 		{ tail -n 60 $(BUILD)/$*.log; false; }
 	@echo "$*: $$(grep '^Done' $(BUILD)/$*.log)"
 
-# The property test's program sets the client's clock, which only the internal archive allows.
-TEST_PRODUCTS += $(BUILD)/tests/puppet
-$(BUILD)/tests/puppet: $(BUILD)/obj/tests/e2e/programs/puppet.o $(BUILD)/obj/client.a $(PROTOCOL)
+# These programs set the client's clock, which only the internal archive allows.
+CLOCK_SETTERS := $(BUILD)/tests/puppet $(BUILD)/tests/requests
+TEST_PRODUCTS += $(CLOCK_SETTERS)
+$(CLOCK_SETTERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/e2e/programs/%.o $(BUILD)/obj/client.a \
+		$(PROTOCOL)
 	$(call step,LD) $(LINK) $^ -o $@

@@ -1,4 +1,4 @@
-#include "protocol/stream.h"
+#include "protocol/calls.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/target.h"
 
@@ -160,6 +160,25 @@ static void send_heartbeat(struct script *script)
          {open, COUNT(open)}, script->now_ns, script->now_ns / 100);
 }
 
+static void send_calls(struct script *script)
+{
+    struct dice *dice = script->dice;
+    uint32_t zone = 1 + (uint32_t)roll(dice, script->zones);
+    struct call_bin bins[] = {{(int64_t)roll(dice, 600), 3}, {(int64_t)roll(dice, 90), 1}};
+    struct zone_lengths lengths = {zone, {bins, COUNT(bins)}};
+    SEND(script, MESSAGE_CALL_LENGTHS, call_lengths, one_in(dice, 4), script->sequence, 0,
+         script->now_ns, {&lengths, 1});
+    uint64_t length_ns = roll(dice, 9000000);
+    struct inner_zone zones[] = {{zone, 1, 9, length_ns, 0, 4, 0}, {1, 2, length_ns, 7, 5, 0, 1}};
+    struct span span = {.channel = 1, .zone = zone, .length_ns = length_ns};
+    struct stall stall = {1, MEASURE_BLOCKED, 3, 5};
+    struct remark note = {1, 2, PICK(dice, NAMES), 0};
+    SEND(script, MESSAGE_SLOW_CALL, slow_call, .flags = (uint32_t)roll(dice, 8), .zone = zone,
+         .channel = 1, .measured = one_in(dice, 2) ? ALL_MEASURES : 0, .start_ns = script->now_ns,
+         .length_ns = length_ns, .note = note.text, .zones = {zones, COUNT(zones)},
+         .spans = {&span, 1}, .stalls = {&stall, 1}, .notes = {&note, 1});
+}
+
 static void take_step(struct script *script)
 {
     struct dice *dice = script->dice;
@@ -173,6 +192,9 @@ static void take_step(struct script *script)
     }
     if (one_in(dice, 6)) {
         send_frame(script, 0, true);
+    }
+    if (one_in(dice, 3)) {
+        send_calls(script);
     }
     if (one_in(dice, 12)) {
         script->sequence += 2;

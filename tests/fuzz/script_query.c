@@ -57,6 +57,11 @@ struct query script_query(struct dice *dice, const struct answer *seen, struct a
     query.parts |= (uint32_t)roll(dice, PART_RECORDING);
     query.parts |= one_in(dice, 2) ? PART_THREADS : 0U;
     query.waits_last = one_in(dice, 2);
+    query.parts |= one_in(dice, 2) ? PART_CALL_PERCENTILES | PART_TRAFFIC : 0U;
+    query.parts |= one_in(dice, 2) ? PART_SLOW_CALLS | PART_CALL_TIMELINES : 0U;
+    query.calls = (uint32_t)roll(dice, CALLS_OVER_LIMIT + 1);
+    query.recent_calls = one_in(dice, 4);
+    query.call = seldom(dice, 2);
     query.parts = one_in(dice, 12) ? PART_RECORDING : query.parts;
     query.selection.process = PICK(dice, PROCESSES);
     query.selection.channel = PICK(dice, CHANNELS);

@@ -16,5 +16,5 @@ deps-speedscope:
 			--loglevel=error speedscope@$(SPEEDSCOPE_VERSION) || \
 		echo 'speedscope $(SPEEDSCOPE_VERSION) is not installed; only `make test-readers` needs it' >&2
 
-test-readers: all
+test-readers: all $(BUILD)/tests/requests
 	IPROF_SPEEDSCOPE='$(SPEEDSCOPE)/node_modules/speedscope' $(PYTEST) -n 2 tests/readers $(PYTEST_FLAGS)

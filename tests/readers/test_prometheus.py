@@ -8,6 +8,8 @@ import time
 import urllib.parse
 from contextlib import contextmanager
 
+from pytest import approx
+
 from support.collector import Collector, ReservedPort
 from support.peer import Peer
 from support.programs import BUILD, DEADLINE_S, environment, run, wait_for
@@ -16,6 +18,7 @@ from support.serving import fetch, play, played, scrape
 TOOLS = {"PATH": f"{BUILD}/tools/prometheus/usr/bin:{os.environ['PATH']}"}
 METRICS = ("--metrics", "127.0.0.1:0")
 AWKWARD = 'map<int, "a">\\n\n é}'
+REQUESTS = 'sum by (le) (iprof_zone_call_seconds_bucket{zone="request"})'
 
 
 def test_promtool_finds_nothing_wrong():
@@ -23,9 +26,10 @@ def test_promtool_finds_nothing_wrong():
         peer = Peer(name=AWKWARD)
         for _ in range(3):
             peer.frame(16, {("main", AWKWARD): 2, "main;\x1b[2J": 1}, counters={AWKWARD: -1e300})
+        peer.call_lengths(AWKWARD, {2: 3})
         peer.send(collector.address)
         page = fetch(collector.metrics, "/metrics")[1].decode()
-    assert "iprof_program_value{" in page
+    assert "iprof_program_value{" in page and "iprof_zone_call_seconds_bucket{" in page
     done = run("promtool", "check", "metrics", input=page, env=TOOLS)
     assert done.stdout + done.stderr == ""
 
@@ -63,10 +67,19 @@ def test_prometheus_answers_a_query_across_two_collectors(tmp_path):
     with Collector(*METRICS, env=env) as one, Collector(*METRICS, env=env) as two:
         played(100, ["physics"], token="fleet").send(one.address)
         played(50, ["physics", AWKWARD], token="fleet").send(two.address)
+        for collector, tail_ms in ((one, 3), (two, 300)):
+            run(BUILD / "tests/requests", tail_ms, env=collector.env)
         with prometheus(tmp_path, [one.metrics, two.metrics], "fleet") as query:
             expected = {
                 "sum(up)": {None: 2},
-                "sum by (zone) (iprof_zone_calls_total)": {"physics": 150, AWKWARD: 50},
+                'sum by (zone) (iprof_zone_calls_total{process="game"})': {
+                    "physics": 150,
+                    AWKWARD: 50,
+                },
+                # Of 2000 requests, 20 are in the bucket from 2 to 5 ms, and 20 from 200 to 500 ms.
+                f"histogram_quantile(0.984, {REQUESTS})": {None: approx(0.0035)},
+                f"histogram_quantile(0.995, {REQUESTS})": {None: approx(0.35)},
+                "count(iprof_frame_seconds_count)": {None: 2},
                 "histogram_quantile(1, sum by (le) (iprof_frame_seconds_bucket))": {None: 0.0025},
             }
 

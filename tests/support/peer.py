@@ -13,6 +13,7 @@ HELLO, WELCOME, REFUSAL, SYNC = 1, 2, 3, 4
 REQUEST, REPLY = 6, 7
 RUNNING_FRAME = 9
 ZONE, CHANNEL, NODES, COUNTER, FRAME, SNAPSHOT, TIMELINE, HEARTBEAT, GOODBYE = range(10, 19)
+CALL_LENGTHS = 25
 QUERY, ANSWER = 32, 33
 NAMED, FUNCTION, OWN_COST, OVERFLOW = range(4)
 WAIT, GPU, COMPILED = 1, 2, 4
@@ -84,6 +85,7 @@ class Peer:
         self.zones, self.channels, self.nodes, self.counters = {}, {}, {}, {}
         self.sequence, self.numbers, self.now_ns = 0, {}, {}
         self.connection, self._sent = None, 0
+        self.stretches = 0
 
     def add(self, *fields):
         self.data += message(*fields)
@@ -191,6 +193,16 @@ class Peer:
         flat = [n for path, age in open_zones for n in (self.node(path), now_ns - ns(age))]
         clock_fields = (clock, 2 * 10**9, False, zone_cost_ns)
         self.add(HEARTBEAT, now_ns, marked_ns, *clock_fields, list(problems), flat)
+
+    def call_lengths(self, zone, calls_by_ms):
+        """The next stretch of a zone's calls."""
+        bins, before = [], 0
+        for ms, calls in calls_by_ms.items():
+            shift = max(ns(ms).bit_length() - 6, 0)
+            bins += [32 * shift + (ns(ms) >> shift) - before, calls]
+            before += bins[-2]
+        self.stretches += 1
+        self.add(CALL_LENGTHS, 0, self.stretches, 0, 0, [[self.zone(zone), bins]])
 
     def goodbye(self):
         self.add(GOODBYE, self.now_ns.get(0, 0))

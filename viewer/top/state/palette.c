@@ -103,7 +103,7 @@ static void recolor(const struct palette *palette, void *items, size_t count, si
 }
 
 #define RECOLOR(palette, list) recolor(palette, (list).items, (list).count, sizeof *(list).items)
-_Static_assert(offsetof(struct zone_row, zone) + offsetof(struct edge_row, zone) == 0,
+_Static_assert(offsetof(struct zone_row, zone) + offsetof(struct edge_row, zone) + offsetof(struct inner_zone_row, zone) == 0,
                "it is first");
 
 void palette_apply(struct palette *palette, struct answer *answer, struct arena *scratch)
@@ -125,5 +125,10 @@ void palette_apply(struct palette *palette, struct answer *answer, struct arena 
     RECOLOR(palette, answer->callees);
     RECOLOR(palette, answer->tree_zones);
     RECOLOR(palette, answer->frame_zones);
+    for (size_t i = 0; i < answer->slow_calls.count; i++) {
+        struct slow_call_row *call = &answer->slow_calls.items[i];
+        call->zone.color = color_of(palette, &call->zone);
+        RECOLOR(palette, call->zones);
+    }
     answer->selected.zone.color = color_of(palette, &answer->selected.zone);
 }

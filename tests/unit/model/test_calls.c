@@ -1,0 +1,137 @@
+/* The lengths of calls and the slowest calls: merged, saved, told to the observer, and refused. */
+#include "tests/unit/model/rig.h"
+
+static bool try_lengths(struct program *program, uint32_t flags, uint64_t sequence, uint32_t zone,
+                        struct call_bin bin)
+{
+    struct call_lengths lengths = {flags, sequence, 0, 0, {&(struct zone_lengths){zone, {&bin, 1}}, 1}};
+    return try_send(program, MESSAGE_CALL_LENGTHS, &call_lengths_schema, &lengths);
+}
+
+static void send_lengths(struct program *program, uint32_t flags, uint64_t sequence, uint64_t calls)
+{
+    assert_true(try_lengths(program, flags, sequence, program->zones,
+                            (struct call_bin){histogram_bin_of(MS), calls}));
+}
+
+static struct slow_call call_of(uint32_t zone, uint64_t length_ns)
+{
+    return (struct slow_call){.zone = zone, .channel = 1, .start_ns = 5, .length_ns = length_ns};
+}
+
+/* Its zone has another id in every other process, and its slowest call takes `id` ms. */
+static void run_worker(struct rig *rig, uint32_t id)
+{
+    struct program *worker = program_start(rig, "worker", id);
+    if (id % 2) {
+        node_named(worker, ROOT, "set up");
+    }
+    uint32_t node = node_named(worker, ROOT, "request");
+    FRAME(worker, (9 + id) * MS, {node, (9 + id) * MS, 10, id * MS});
+    send_lengths(worker, 0, 1, 9);
+    assert_true(try_lengths(worker, 0, 2, worker->zones, (struct call_bin){histogram_bin_of(id * MS), 1}));
+    struct slow_call call = call_of(worker->zones, id * MS);
+    call.note = "GET /";
+    call.zones.items = &(struct inner_zone){worker->zones, 1, id * MS, id * MS, 0, 0, 0};
+    call.spans.items = &(struct span){.channel = 1, .zone = worker->zones, .length_ns = id * MS};
+    call.zones.count = call.spans.count = 1;
+    send_message(worker, MESSAGE_SLOW_CALL, &slow_call_schema, &call);
+    send_message(worker, MESSAGE_GOODBYE, &goodbye_schema, &(struct goodbye){worker->now_ns});
+    program_disconnect(worker);
+}
+
+enum { WORKERS = 1000 };
+
+static void assert_all_workers(struct rig *rig)
+{
+    const struct answer *answer =
+        ASK(rig, .parts = PART_DETAIL | PART_SLOW_CALLS | PART_CALL_TIMELINES,
+            .selection.process = "all", .zone_name = "request", .calls = CALLS_OF_ZONE);
+    assert_true(answer->summary.processes.count < WORKERS / 2);
+    const struct call_percentiles *percentiles = &answer->selected.per_call_ns;
+    assert_int_equal(percentiles->count, 10 * WORKERS);
+    assert_near(percentiles->at[CALL_P50], MS, 0.02);
+    assert_near(percentiles->at[CALL_P99], 900 * MS, 0.02);
+    assert_int_equal(answer->slow_calls.count, SLOWEST_CALLS);
+    for (uint32_t i = 0; i < SLOWEST_CALLS; i++) {
+        const struct slow_call_row *call = &answer->slow_calls.items[i];
+        assert_int_equal(call->length_ns, (WORKERS - i) * MS);
+        assert_int_equal(call->pid, WORKERS - i);
+        assert_string_equal(call->note, "GET /");
+        assert_string_equal(call->verdict.zone, "request");
+        uint64_t zone = answer->timelines.items[i].spans.items->zone;
+        assert_string_equal(answer->frame_zones.items[zone].name, "request");
+    }
+}
+
+static void merged_processes_keep_them_and_so_does_what_is_saved(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 8 * MIB);
+    model_merge_ended(rig->model);
+    /* The slowest end first, and so are the ones to be merged. */
+    for (uint32_t id = WORKERS; id > 0; id--) {
+        run_worker(rig, id);
+    }
+    assert_all_workers(rig);
+    struct buffer saved = {0};
+    rig_save(rig, "all", &saved, NULL, NULL);
+    rig = rig_with_memory(state, 64 * MIB);
+    rig_load(rig, buffer_bytes(&saved));
+    rig_load(rig, buffer_bytes(&saved));
+    assert_all_workers(rig);
+    buffer_release(&saved);
+}
+
+static void hear_calls(void *heard, void **slot, const char *process, const struct zone_info *zone,
+                       double length_ns, uint64_t count)
+{
+    (void)slot, (void)process, (void)zone;
+    assert_near(length_ns, MS, 0.02);
+    *(uint64_t *)heard += count;
+}
+
+static void the_observer_hears_each_call_once_across_evictions(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 4 * MIB);
+    uint64_t heard = 0;
+    model_set_observer(rig->model, (struct observer){.calls = hear_calls, .context = &heard});
+    for (uint64_t sent = 3; sent <= 12; sent += 3) {
+        /* Each connection has the totals, its whole backlog, and then one new stretch. */
+        struct program *server = program_start(rig, "server", 1);
+        node_named(server, ROOT, "request");
+        for (int connection = 0; connection < 2; connection++) {
+            send_lengths(server, LENGTHS_ARE_TOTALS, sent - 1, 10 * (sent - 1));
+            for (uint64_t sequence = 1; sequence <= sent; sequence++) {
+                send_lengths(server, 0, sequence, 10);
+            }
+        }
+        assert_int_equal(heard, 10 * sent);
+        program_disconnect(server);
+        assert_false(model_reserve(rig->model, 4 * MIB));
+    }
+}
+
+static void what_names_no_zone_or_is_absurd_is_refused(void **state)
+{
+    for (uint32_t fault = 0; fault < 7; fault++) {
+        struct program *server = program_start(*state, "server", 1 + fault);
+        node_named(server, ROOT, "request");
+        struct slow_call call = call_of(fault == 3 ? 2 : 1, fault == 4 ? UINT64_MAX : MS);
+        call.zones.items = &(struct inner_zone){.zone = fault == 5 ? 0 : 1};
+        call.spans.items = &(struct span){.channel = fault == 6 ? 2 : 1, .zone = 1};
+        call.zones.count = call.spans.count = 1;
+        struct call_bin bin = {fault == 0 ? -1 : 1, fault == 1 ? UINT64_MAX : 1};
+        assert_int_equal(try_lengths(server, 0, 1, fault == 2 ? 2 : 1, bin), fault > 2);
+        assert_false(try_send(server, MESSAGE_SLOW_CALL, &slow_call_schema, &call));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(merged_processes_keep_them_and_so_does_what_is_saved),
+        RIG_TEST(the_observer_hears_each_call_once_across_evictions),
+        RIG_TEST(what_names_no_zone_or_is_absurd_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
