@@ -9,6 +9,7 @@ enum {
     SHORT_CALL_NS = 1000 * 1000,
     SHORT_CALL_SPANS = 64,
     MAX_CALL_STALLS = 64,
+    SLOTS_FOR_A_SUM = 2,
     FIRST_LIMIT_BYTES = 64 << 10,
 };
 
@@ -110,6 +111,46 @@ static void work_out_self(const struct capture *capture)
         own->paused += sum->paused;
     }
     capture->out->start -= smaller(capture->out->start, own->paused);
+}
+
+/* Then its caller, within the call, has its hier time already. */
+static bool is_inside_itself(const struct capture *capture, uint32_t index)
+{
+    const struct paths *paths = &capture->fold->paths;
+    uint64_t key = paths_at(paths, index)->key;
+    while (index != capture->call->path && index != NO_PATH) {
+        index = paths_at(paths, index)->parent;
+        if (paths_at(paths, index)->key == key) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The first path of each zone takes the others in. The room after the sums is a hash table. */
+static void merge_by_zone(const struct capture *capture)
+{
+    const struct paths *paths = &capture->fold->paths;
+    struct inner_sum *sums = ITEMS(struct inner_sum, capture->log->sums) + capture->first_sum;
+    size_t count = COUNT(struct inner_sum, capture->log->sums) - capture->first_sum;
+    uint32_t *slots = memset(sums + count, 0, SLOTS_FOR_A_SUM * count * sizeof *slots);
+    for (struct inner_sum *sum = sums; sum < sums + count; sum++) {
+        if (sum->calls == 0) {
+            continue;
+        }
+        uint64_t key = paths_at(paths, sum->path)->key;
+        size_t at = paths_bucket(32, 0, key) * (SLOTS_FOR_A_SUM * count) >> 32;
+        while (slots[at] && paths_at(paths, sums[slots[at] - 1].path)->key != key) {
+            at = (at + 1) % (SLOTS_FOR_A_SUM * count);
+        }
+        sum->hier = is_inside_itself(capture, sum->path) ? 0 : sum->hier;
+        if (slots[at]) {
+            inner_sum_add(&sums[slots[at] - 1], sum);
+            sum->calls = 0;
+        } else {
+            slots[at] = (uint32_t)(sum - sums) + 1;
+        }
+    }
 }
 
 static void write_sums(const struct capture *capture)
@@ -220,7 +261,8 @@ static char *write_notes(const struct capture *capture)
 static bool reserve_sums(struct fold *fold, size_t count)
 {
     count = smaller(count, COUNT(struct path, fold->paths.items));
-    return buffer_reserve(&fold->calls.sums, count * sizeof(struct inner_sum));
+    return buffer_reserve(&fold->calls.sums,
+                          count * (sizeof(struct inner_sum) + SLOTS_FOR_A_SUM * sizeof(uint32_t)));
 }
 
 void call_capture(struct fold *fold, size_t index, struct captured_call head)
@@ -245,6 +287,7 @@ void call_capture(struct fold *fold, size_t index, struct captured_call head)
     *capture.out = head;
     add_up(&capture);
     work_out_self(&capture);
+    merge_by_zone(&capture);
     write_sums(&capture);
     if (!atomic_load_explicit(&fold->marks->timelines_off, memory_order_relaxed)) {
         write_spans(&capture);

@@ -50,6 +50,7 @@ void inner_sum_add(struct inner_sum *sum, const struct inner_sum *other)
 {
     sum->calls += other->calls;
     sum->hier += other->hier;
+    sum->self += other->self;
     sum->blocked += other->blocked;
     sum->preempted += other->preempted;
     sum->faults += other->faults;

@@ -17,19 +17,7 @@ static void take_lengths(struct session *session, const struct buffer *lengths)
     }
 }
 
-/* Whether a caller of the node, up to `top`, has its zone, and so its hier time already. */
-static bool is_inside_itself(const struct catalog *catalog, uint32_t id, uint32_t top)
-{
-    uint32_t zone = catalog_node(catalog, id)->zone;
-    while (id != top && catalog_node(catalog, id = catalog_node(catalog, id)->parent)->parent) {
-        if (catalog_node(catalog, id)->zone == zone) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void add_zone(const struct session *session, const struct intake *intake, uint32_t top,
+static void add_zone(const struct session *session, const struct intake *intake,
                      const struct inner_sum *sum, struct slow_call *call)
 {
     uint32_t node = intake_node(intake, sum->path);
@@ -49,9 +37,7 @@ static void add_zone(const struct session *session, const struct intake *intake,
     uint64_t blocked_ns = smaller(session_span_ns(session, sum->blocked), self_ns);
     inner->calls += flags & PATH_IS_LEFT_OUT ? 0 : sum->calls;
     inner->self_ns += self_ns;
-    inner->hier_ns += flags || is_inside_itself(&session->catalog, node, top)
-                          ? 0
-                          : session_span_ns(session, sum->hier);
+    inner->hier_ns += flags ? 0 : session_span_ns(session, sum->hier);
     inner->blocked_ns += blocked_ns;
     inner->preempted_ns += smaller(session_span_ns(session, sum->preempted), self_ns - blocked_ns);
     inner->faults += sum->faults;
@@ -109,7 +95,7 @@ static void take_call(struct session *session, const struct intake *intake,
                              .stalls = {session->call.stalls, 0},
                              .notes = {session->remarks, captured->note_count}};
     for (uint32_t i = 0; i < captured->sum_count; i++) {
-        add_zone(session, intake, node, captured_sums(captured) + i, &call);
+        add_zone(session, intake, captured_sums(captured) + i, &call);
     }
     for (uint32_t i = 0; i < captured->span_count; i++) {
         add_span(session, intake, captured_spans(captured) + i, &call);

@@ -46,7 +46,7 @@ _iprof() {
 
     local options='--help --version'
     local viewer='--connect --record --allocs --functions --process --channel --sort --columns --min-self --min-hier
-        --smoothing --frame --from --to --callgraph --diff'
+        --smoothing --frame --from --to --callgraph --slowest --diff'
     case $program in
     iprof-server) options+=' --listen --memory --record --record-max --metrics' ;;
     iprof-top) options+=" $viewer --frame-budget --no-mouse" ;;
@@ -69,7 +69,7 @@ _iprof() {
             _iprof_files -f -- "$word"
         fi
         ;;
-    --connect | --channel | --min-self | --min-hier | --callgraph | --budget | --frame-budget | --runs) ;;
+    --connect | --channel | --min-self | --min-hier | --callgraph | --slowest | --budget | --frame-budget | --runs) ;;
     --from | --to | --base-from | --base-to) ;;
     --listen | --memory | --record-max | --metrics) ;;
     *)

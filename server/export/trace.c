@@ -354,6 +354,10 @@ static bool write_timeline(struct trace *trace, const struct answer *answer,
     for (size_t i = 0; placed && i < timeline->lanes.count; i++) {
         place.tracks[i] = claim_track(trace, process, &timeline->lanes.items[i]);
         placed = place.tracks[i] != NULL;
+        /* Single calls come longest first, and not in the order of time. */
+        if (placed && (timeline->flags & TIMELINE_OF_CALL)) {
+            place.tracks[i]->written_until_ns = 0;
+        }
     }
     if (placed) {
         if (!(timeline->flags & TIMELINE_OF_CALL)) {

@@ -1,6 +1,7 @@
 /*
- * A server without frames. `requests FACTOR` serves 1000 requests by a clock that it sets: they take
- * 50 us, every 50th FACTOR ms, and one 80 ms. `requests real` sleeps in that one, by the real clock.
+ * A server without frames. `requests FACTOR` serves 1000 requests by a clock that it sets: they
+ * take 50 us, every 50th FACTOR ms, and one 80 ms. `requests real` sleeps in that one, by the real
+ * clock.
  */
 #include "client/base/clock.h"
 
@@ -45,7 +46,7 @@ int main(int argc, char **argv)
             }
             iprof_flush();
         }
-        serve(number, is_real ? 0 : 1000 * strtoull(argv[1], NULL, 10));
+        serve(number, is_real ? 50 : 1000 * strtoull(argv[1], NULL, 10));
     }
     return 0;
 }

@@ -116,7 +116,7 @@ static void a_call_has_its_time_note_zones_timeline_and_verdict(void **state)
     assert_string_equal(first->note, "GET /slow");
     assert_true(inside(first, "request").hier_ns == 253e6 && inside(first, "parse").self_ns == 1e6);
     assert_string_equal(first->verdict.sentence, "This call of request took 253 ms, 250 more than "
-                                                 "usual. query on main took 250 ms longer.");
+                                                 "usual. query on main took 250 ms.");
     assert_string_equal(first[1].verdict.zone, "");
     const struct timeline_row *timeline = answer.timelines.items;
     const struct span *spans = timeline->spans.items;
@@ -196,7 +196,7 @@ static void the_zones_inside_are_exact_however_many_calls_ran(void **state)
         }
         assert_true(inside(job, "job").self_ns == 1e6);
         assert_string_equal(job->note, "mine");
-        assert_int_equal(!!(answer.timelines.items->flags & TIMELINE_CUT), trees >= 343);
+        assert_int_equal(!!(answer.timelines.items->flags & TIMELINE_CUT), trees >= 49);
     }
     assert_true(rig.channel->fold.calls.entries.capacity <= 1 << 20);
 }
@@ -219,9 +219,9 @@ static void start_up_does_not_hide_the_last_ten_minutes(void **state)
     reconnect(true);
     backlog_trim(&rig.session->backlog, rig.session->backlog.end);
     assert_lengths(slowest("request"), expected);
-    assert_lengths(
-        listed((struct query){.calls = CALLS_OF_ZONE, .zone_name = "request", .recent_calls = true}),
-        "29 28 27 26 25 24 23 22");
+    assert_lengths(listed((struct query){
+                       .calls = CALLS_OF_ZONE, .zone_name = "request", .recent_calls = true}),
+                   "29 28 27 26 25 24 23 22");
 }
 
 static void the_zones_with_the_longest_calls_are_kept_whatever_waits(void **state)

@@ -4,7 +4,8 @@
 static bool try_lengths(struct program *program, uint32_t flags, uint64_t sequence, uint32_t zone,
                         struct call_bin bin)
 {
-    struct call_lengths lengths = {flags, sequence, 0, 0, {&(struct zone_lengths){zone, {&bin, 1}}, 1}};
+    struct call_lengths lengths = {
+        flags, sequence, 0, 0, {&(struct zone_lengths){zone, {&bin, 1}}, 1}};
     return try_send(program, MESSAGE_CALL_LENGTHS, &call_lengths_schema, &lengths);
 }
 
@@ -29,7 +30,8 @@ static void run_worker(struct rig *rig, uint32_t id)
     uint32_t node = node_named(worker, ROOT, "request");
     FRAME(worker, (9 + id) * MS, {node, (9 + id) * MS, 10, id * MS});
     send_lengths(worker, 0, 1, 9);
-    assert_true(try_lengths(worker, 0, 2, worker->zones, (struct call_bin){histogram_bin_of(id * MS), 1}));
+    assert_true(
+        try_lengths(worker, 0, 2, worker->zones, (struct call_bin){histogram_bin_of(id * MS), 1}));
     struct slow_call call = call_of(worker->zones, id * MS);
     call.note = "GET /";
     call.zones.items = &(struct inner_zone){worker->zones, 1, id * MS, id * MS, 0, 0, 0};

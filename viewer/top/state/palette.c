@@ -103,7 +103,9 @@ static void recolor(const struct palette *palette, void *items, size_t count, si
 }
 
 #define RECOLOR(palette, list) recolor(palette, (list).items, (list).count, sizeof *(list).items)
-_Static_assert(offsetof(struct zone_row, zone) + offsetof(struct edge_row, zone) + offsetof(struct inner_zone_row, zone) == 0,
+_Static_assert(offsetof(struct zone_row, zone) + offsetof(struct edge_row, zone) +
+                       offsetof(struct inner_zone_row, zone) ==
+                   0,
                "it is first");
 
 void palette_apply(struct palette *palette, struct answer *answer, struct arena *scratch)
