@@ -163,7 +163,7 @@ endef
 define put_library
 $(call put_all,data,$(BUILD)/lib/lib$1.a,$(libdir))
 $(if $(filter %/lib$1.so,$(PRODUCTS)),$(call put_shared,lib$1.so))
-$(call put_all,data,$(wildcard $2/include/iprof/*.h),$(includedir)/iprof)
+$(call put_all,data,$(wildcard $2/include/iprof/*.h $2/include/iprof/*.hpp),$(includedir)/iprof)
 $(call put_all,template,$2/$1.pc.in,$(libdir)/pkgconfig)
 $(call put_all,template,$(wildcard $2/*.cmake.in),$(libdir)/cmake/iprof)
 endef

@@ -126,7 +126,8 @@ INNER_SCHEMA(slow_call_row, FIELD(slow_call_row, key), STRUCT_FIELD(slow_call_ro
              FIELD(slow_call_row, length_ns), FIELD(slow_call_row, pid),
              STRUCT_FIELD(slow_call_row, lane, lane), FIELD(slow_call_row, note),
              STRUCT_FIELD(slow_call_row, verdict, verdict),
-             LIST_FIELD(slow_call_row, zones, inner_zone_row, MAX_INNER_ZONES));
+             LIST_FIELD(slow_call_row, zones, inner_zone_row, MAX_INNER_ZONES),
+             FIELD(slow_call_row, waiting_ns));
 
 INNER_SCHEMA(window, FIELD(window, offset), FIELD(window, total));
 

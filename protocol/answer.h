@@ -371,6 +371,7 @@ struct slow_call_row {
     const char *note;                  /* or else that of a kept call around it */
     struct verdict verdict;            /* against its zone's median call; a usual of 0 is none */
     LIST(struct inner_zone_row) zones; /* by falling self time, its own among them */
+    uint64_t waiting_ns;               /* of a task: the time in which it was in no scope */
 };
 
 /* Which rows of a longer list came. */

@@ -73,6 +73,9 @@ struct slow_call {
     LIST(struct span) spans;
     LIST(struct stall) stalls;
     LIST(struct remark) notes;
+    /* Of a task, which has no callees in the tree to be compared with. */
+    uint64_t waiting_ns;
+    LIST(struct inner_zone) usual; /* those of a task of about the median length */
 };
 
 static inline struct timeline slow_call_timeline(const struct slow_call *call)
@@ -90,9 +93,13 @@ enum {
     MAX_SLOW_ZONES = 512,
     MAX_SLOW_WAIT_ZONES = 64,
     MAX_INNER_ZONES = 128,
+    MAX_USUAL_ZONES = 32,
     MAX_CALL_SPANS = 256, /* and as many stalls */
     MAX_CALL_NOTES = 16,
 };
+
+/* The zone, with ZONE_TASK, that has the time in which a task was in no scope. */
+#define WAITING_NAME "(waiting)"
 
 #define MINUTE_NS UINT64_C(60000000000)
 

@@ -23,7 +23,8 @@ enum zone_flag {
     ZONE_GPU = 1 << 1,          /* never the same zone as one without this flag */
     ZONE_COMPILED = 1 << 2,     /* put there by the compiler */
     ZONE_SWITCHED_OFF = 1 << 3, /* a function on demand, whose totals have gone to its callers */
-    ZONE_COLORED = 1 << 16,     /* only in answers: the program chose its colour */
+    ZONE_TASK = 1 << 5, /* it has calls but no time, and is never the same as one that is no task */
+    ZONE_COLORED = 1 << 16, /* only in answers: the program chose its colour */
 };
 
 /* Sent again when a function is switched. */

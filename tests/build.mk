@@ -34,3 +34,8 @@ test-unit: $(UNIT_TESTS)
 
 test-e2e: e2e-programs
 	$(PYTEST) -n $(TEST_JOBS) tests/e2e $(PYTEST_FLAGS)
+
+# It sets the client's clock, and so reaches inside that.
+TEST_PRODUCTS += $(BUILD)/tests/tasks
+$(BUILD)/tests/tasks: $(BUILD)/obj/tests/e2e/programs/tasks.o $(BUILD)/obj/client.a $(PROTOCOL)
+	$(call step,LD) $(LINK) $^ -o $@

@@ -3,7 +3,7 @@ TEST_PACKAGES += clang-format clang-tidy black flake8 mypy shellcheck
 # `make lint LINT=server/model` checks only those folders.
 LINT := $(wildcard client protocol server viewer tests docs .ci)
 lint_files = $(shell find $(LINT) -type f \( $1 \))
-LINT_CODE := $(call lint_files,-name '*.[ch]' -o -name '*.cpp')
+LINT_CODE := $(call lint_files,-name '*.[ch]' -o -name '*.[ch]pp')
 LINT_PYTHON := $(call lint_files,-name '*.py')
 LINT_TYPED := $(filter tests/bench/% tests/lint/% docs/%,$(LINT_PYTHON))
 LINT_SHELL := $(call lint_files,-path '.ci/*' -o -name '*.sh' -o -name '*.bash')
@@ -35,8 +35,11 @@ TIDY_STEPS ?= 50000
 TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet \
 	$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS))
 
+CXX_STANDARD := c++11
+$(BUILD)/lint/%/coroutines.cpp.ok: CXX_STANDARD := c++20
+
 $(BUILD)/lint/%.ok: % .clang-tidy
-	$(call step,TIDY) $(TIDY) $< -- -std=$(if $(filter %.c,$<),c11,c++11) $(SOURCE_FLAGS) \
+	$(call step,TIDY) $(TIDY) $< -- -std=$(if $(filter %.c,$<),c11,$(CXX_STANDARD)) $(SOURCE_FLAGS) \
 		-Wp,-dependency-file,$@.d,-MT,$@,-MP >$@.log 2>&1 && \
 		echo '$(abspath $<):' >>$@.d && touch $@ || { cat $@.log; false; }
 -include $(LINT_STAMPS:=.d)

@@ -104,7 +104,7 @@ static bool same_name(const struct name *a, const struct key *wanted)
     const struct zone_definition *kept = &a->definition;
     const struct zone_definition *given = wanted->definition;
     if (a->hash != wanted->hash || a->length != wanted->length || a->space != wanted->space ||
-        kept->kind != given->kind || ((kept->flags ^ given->flags) & ZONE_GPU) ||
+        kept->kind != given->kind || ((kept->flags ^ given->flags) & (ZONE_GPU | ZONE_TASK)) ||
         memcmp(kept->name, given->name, a->length) != 0) {
         return false;
     }
@@ -221,7 +221,7 @@ void names_prefault(void)
 
 static void forget_session(struct name *name)
 {
-    name->definition.id = 0;
+    name->definition.id = name->task_tally = 0;
     for (size_t i = 0; i < SLOWEST_CALLS; i++) {
         atomic_store_explicit(&name->slowest[i], 0, memory_order_relaxed);
     }

@@ -32,6 +32,7 @@ struct name {
     _Atomic uint64_t slowest[SLOWEST_CALLS]; /* fold/call_counts.c */
     _Atomic uint32_t slow_zone; /* its number among those whose calls are kept, from 1, or 0 */
     _Atomic uint32_t unit;      /* of a counter; published by names_unit_changes */
+    uint32_t task_tally;        /* the worker's: that of the tasks with this name, from 1, or 0 */
 };
 
 /* Events and call paths hold a name as its address. */

@@ -10,6 +10,11 @@ static const struct {
     [PROBLEM_UNMATCHED_END] = {"unmatched_end", "a zone was ended that is not open on its channel"},
     [PROBLEM_UNCLOSED_ZONE] = {"unclosed_zone",
                                "a zone was left open, and ended with the one around it"},
+    [PROBLEM_UNMATCHED_TASK] = {"unmatched_task", "a task or its scope was ended that is not open"},
+    [PROBLEM_TASK_LIMIT] = {"task_limit", "too many tasks at once: some were given up"},
+    [PROBLEM_ZONE_ACROSS_AWAIT] =
+        {"zone_across_await",
+         "a zone was open across a co_await: use IPROF_CO_ZONE and IPROF_CO_AWAIT"},
     [PROBLEM_BAD_NAME] = {"bad_name", "a name, text or zone handle was null or empty"},
     [PROBLEM_BAD_VALUE] = {"bad_value",
                            "a counter was given a value that is no number, or an unknown unit"},

@@ -2,6 +2,7 @@
 
 #include "client/fold/call_capture.h"
 #include "client/fold/functions.h"
+#include "client/fold/task_events.h"
 
 #include <string.h>
 
@@ -282,6 +283,9 @@ static bool is_ready(struct fold *fold)
 void call_counts_take_new(struct fold *fold)
 {
     struct call_log *log = &fold->calls;
+    if (fold->tasks.scope_count > 0) {
+        task_events_take_calls(fold);
+    }
     bool is_whole = is_ready(fold);
     if (is_whole) {
         log->ns_per_tick = fold->owner.flags & CHANNEL_LATE ? 1 : ns_per_tick_of(fold->marks);

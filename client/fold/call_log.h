@@ -26,6 +26,9 @@ enum {
     LOG_FAULTS, /* its length is their number */
 };
 
+/* The level of a call of which this is only a piece, as it was suspended. */
+enum { LEVEL_OF_A_PIECE = 1 << 29 };
+
 struct log_entry {
     uint64_t start, length;
     uint32_t path, level;
@@ -34,6 +37,11 @@ struct log_entry {
 static inline bool log_entry_is_call(const struct log_entry *entry)
 {
     return entry->level < LOG_NOTE;
+}
+
+static inline bool log_entry_has_hier(const struct log_entry *entry)
+{
+    return entry->level == 1 || entry->level == LEVEL_OF_A_PIECE;
 }
 
 /* What one path had of a call. */
@@ -141,7 +149,7 @@ static inline void inner_sum_add_entry(struct inner_sum *sum, const struct log_e
 {
     if (log_entry_is_call(entry)) {
         sum->calls++;
-        sum->hier += entry->level == 1 ? entry->length : 0;
+        sum->hier += log_entry_has_hier(entry) ? entry->length : 0;
         return;
     }
     sum->blocked += entry->level == LOG_BLOCKED ? entry->length : 0;

@@ -60,7 +60,7 @@ static struct channel *make_channel(struct marks *marks)
         return NULL;
     }
     /* Indexes start far apart, so that a token from another channel matches no call in this one. */
-    channel->fold.tail = (uint64_t)(index + 1) << 44;
+    channel->fold.tail = (uint64_t)(index + 1) << CHANNEL_INDEX_SHIFT;
     channel->index = index;
     channel->ring.channel = channel->gate.channel = channel;
     ring_start(&channel->ring, (struct event *)(channel + 1), MIN_RING_EVENTS, channel->fold.tail);

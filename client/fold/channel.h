@@ -12,6 +12,14 @@
 
 enum { CHANNEL_LIMIT = 1 << 14, REALTIME_DEPTH_LIMIT = 128 };
 
+/* The index of an event has that of its channel, plus 1, above so many bits. */
+enum { CHANNEL_INDEX_SHIFT = 44 };
+
+static inline size_t channel_index_of_token(uint64_t token)
+{
+    return (token / sizeof(struct event) >> CHANNEL_INDEX_SHIFT) - 1;
+}
+
 struct channel {
     struct ring ring;
     /* A ring that is always closed. A real-time channel's edges use it to reach their own code. */

@@ -21,24 +21,31 @@ enum { KIND_BITS = 4, KIND_MASK = (1 << KIND_BITS) - 1, ESCAPED_KIND_BITS = KIND
 
 enum event_kind {
     EVENT_NONE,
-    EVENT_BEGIN,   /* about the zone's name */
-    EVENT_END,     /* of the innermost zone */
-    EVENT_DATA,    /* stamp: the next bytes of the event before it */
-    EVENT_ENTER,   /* an instrumented function, with its site and frame (functions.h) */
-    EVENT_EXIT,    /* with its tag and frame */
-    EVENT_NAME,    /* about the channel's name */
-    EVENT_COUNTER, /* about the counter's name; data: a double */
-    EVENT_BLOCK,   /* stamp: an address; payload: enum block_action */
+    EVENT_BEGIN,         /* about the zone's name */
+    EVENT_END,           /* of the innermost zone */
+    EVENT_DATA,          /* stamp: the next bytes of the event before it */
+    EVENT_ENTER,         /* an instrumented function, with its site and frame (functions.h) */
+    EVENT_EXIT,          /* with its tag and frame */
+    EVENT_NAME,          /* about the channel's name */
+    EVENT_COUNTER,       /* about the counter's name; data: a double */
+    EVENT_BLOCK,         /* stamp: an address; payload: enum block_action */
+    EVENT_CONTINUE = 10, /* about the name of a zone whose call was suspended */
+    EVENT_TASK_BEGIN,    /* about the task's name */
+    EVENT_TASK_END,      /* payload: the index of the task's begin */
+    EVENT_TASK_ENTER,    /* likewise */
     EVENT_ESCAPE = KIND_MASK - 1,
     EVENT_LEAVE, /* payload: the index of the zone's begin */
 
     EVENT_MARK = ESCAPED(1), /* payload: how many frames have ended, for the thread that marks */
-    EVENT_OWN_FRAME = ESCAPED(2), /* payload: on a late channel, the mark that ends the frame */
-    EVENT_PAUSE = ESCAPED(3),     /* payload: the enum pause_reason that begins */
-    EVENT_RESUME = ESCAPED(4),    /* payload: the enum pause_reason that ends */
-    EVENT_OWNER = ESCAPED(5),     /* stamp: a thread's id; payload: enum channel_flag */
-    EVENT_RELEASE = ESCAPED(6),   /* the thread has ended, or the channel is closed */
-    EVENT_TEXT = ESCAPED(7),      /* payload: enum text_use; data: the text */
+    EVENT_OWN_FRAME = ESCAPED(2),   /* payload: on a late channel, the mark that ends the frame */
+    EVENT_PAUSE = ESCAPED(3),       /* payload: the enum pause_reason that begins */
+    EVENT_RESUME = ESCAPED(4),      /* payload: the enum pause_reason that ends */
+    EVENT_OWNER = ESCAPED(5),       /* stamp: a thread's id; payload: enum channel_flag */
+    EVENT_RELEASE = ESCAPED(6),     /* the thread has ended, or the channel is closed */
+    EVENT_TEXT = ESCAPED(7),        /* payload: enum text_use; data: the text */
+    EVENT_TASK_LEAVE = ESCAPED(20), /* payload: as much of that index as fits */
+    EVENT_TASK_TEXT = ESCAPED(21),  /* data: the task's token, and then the text */
+    EVENT_PIECE = ESCAPED(22),      /* data: a struct zone_piece */
     EVENT_CPU_READING =
         ESCAPED(8),          /* payload: 1 for the channel's first; data: a struct cpu_reading */
     EVENT_TURN = ESCAPED(9), /* payload: how many frames have ended; data: its number (turns.h) */
@@ -74,6 +81,11 @@ static inline uint64_t event_leave(uint64_t token)
 {
     _Static_assert((int)EVENT_LEAVE == KIND_MASK, "this kind covers all others");
     return token | EVENT_LEAVE;
+}
+
+static inline uint64_t event_task_leave(uint64_t token)
+{
+    return event_body(EVENT_TASK_LEAVE, token >> KIND_BITS);
 }
 
 /* Its kind, or EVENT_ESCAPE. */

@@ -10,6 +10,7 @@
 #include "client/fold/quick_functions.h"
 #include "client/fold/quick_zones.h"
 #include "client/fold/stack.h"
+#include "client/fold/task_events.h"
 #include "client/fold/unwind.h"
 #include "client/os/memory.h"
 
@@ -25,6 +26,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
     fold->blocks.records = MAPPED_BUFFER;
     extras_init(&fold->extras);
     call_log_init(&fold->calls);
+    fold->tasks.records = MAPPED_BUFFER;
     struct open_call root = {.closing = event_body(EVENT_NONE, 1)};
     if (!paths_init(&fold->paths) || !buffer_append(&fold->stack, &root, sizeof root)) {
         fold_release(fold);
@@ -38,6 +40,7 @@ void fold_release(struct fold *fold)
     paths_release(&fold->paths);
     extras_release(&fold->extras);
     call_log_release(&fold->calls);
+    buffer_release(&fold->tasks.records);
     allocations_release(fold);
     buffer_release(&fold->stack);
     buffer_release(&fold->slices);
@@ -58,6 +61,8 @@ bool fold_restart(struct fold *fold, struct marks *marks, uint32_t thread)
         fold_stack(fold)[i].started = fold->now;
     }
     fold->unstacked = old.unstacked;
+    fold->tasks = old.tasks;
+    fold->tasks.records = MAPPED_BUFFER;
     fold->calls.has_zones = old.calls.has_zones;
     fold->pauses = old.pauses & PAUSE_UNBOUND;
     owner_arrive(fold, thread, old.owner.flags);
@@ -68,6 +73,15 @@ bool fold_restart(struct fold *fold, struct marks *marks, uint32_t thread)
     }
     fold_release(&old);
     return true;
+}
+
+/* A task waits while the channel that has its scope is not bound. */
+static void set_pauses(struct fold *fold, uint32_t pauses)
+{
+    if ((pauses ^ fold->pauses) & PAUSE_UNBOUND) {
+        task_events_switch_scopes(fold, pauses & PAUSE_UNBOUND ? RECORD_LEAVE : RECORD_ENTER);
+    }
+    stack_set_pauses(fold, pauses);
 }
 
 static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
@@ -96,21 +110,25 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         cut_own_frame(fold, payload);
         break;
     case EVENT_PAUSE:
-        stack_set_pauses(fold, fold->pauses | (uint32_t)payload);
+        set_pauses(fold, fold->pauses | (uint32_t)payload);
         break;
     case EVENT_RESUME:
-        stack_set_pauses(fold, fold->pauses & ~(uint32_t)payload);
+        set_pauses(fold, fold->pauses & ~(uint32_t)payload);
         break;
     case EVENT_NAME:
         owner_name(fold, event_name(body));
         break;
     case EVENT_RELEASE:
         owner_leave(fold);
+        call_counts_update(fold);
+        task_events_switch_scopes(fold, RECORD_LEAVE);
+        fold->tasks.scope_count = 0;
         break;
     case EVENT_TEXT:
         if (payload == TEXT_NOTE && fold_depth(fold) > 0) {
             call_log_add_note(&fold->calls, fold->now - fold->paused_ticks,
                               fold_innermost(fold)->path, fold->data);
+            task_events_take_note(fold);
         }
         extras_add_text(&fold->extras,
                         &(struct kept_text){.at = fold->now,
@@ -136,6 +154,16 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         allocations_begin_turn(fold, turn, payload);
         break;
     case EVENT_BLOCK: /* allocations_fold takes these */
+    case EVENT_TASK_BEGIN:
+    case EVENT_TASK_END:
+    case EVENT_TASK_ENTER:
+    case EVENT_TASK_LEAVE:
+    case EVENT_TASK_TEXT:
+    case EVENT_CONTINUE:
+    case EVENT_PIECE:
+        call_counts_update(fold);
+        task_events_apply(fold, body);
+        break;
     case EVENT_MARK:
     case EVENT_NONE:
     case EVENT_DATA: /* of an event that was given up */
@@ -255,6 +283,9 @@ static void fold_quickly(struct fold *fold, struct ring *ring, uint64_t end, uin
         fold_quick_functions(fold, ring_slot(ring, fold->tail), end - fold->tail, latest);
     }
     call_counts_update(fold);
+    if (fold->tasks.records.capacity > 0 && fold->tail < end) {
+        fold_quick_tasks(fold, ring_slot(ring, fold->tail), end - fold->tail, latest);
+    }
 }
 
 void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds)

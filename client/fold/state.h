@@ -9,6 +9,7 @@
 #include "client/fold/extras.h"
 #include "client/fold/marks.h"
 #include "client/fold/paths.h"
+#include "client/fold/task_log.h"
 
 enum {
     STACK_LIMIT = (1 << 20) + 4096,
@@ -76,6 +77,7 @@ struct fold {
     struct paths paths;
     struct extras extras;
     struct call_log calls;
+    struct task_log tasks;
     struct buffer slices;
     struct stalls stalls;
     struct block_log blocks;

@@ -80,6 +80,7 @@ uint64_t realtime_put(struct channel *channel, uint64_t stamp, uint64_t body)
 {
     switch (event_kind_of(body)) {
     case EVENT_BEGIN:
+    case EVENT_CONTINUE:
         return begin(channel, stamp, body);
     case EVENT_END:
     case EVENT_LEAVE:

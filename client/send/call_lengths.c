@@ -57,7 +57,14 @@ void length_totals_add(struct length_totals *totals, uint32_t zone, uint64_t len
         *link = (uint32_t)COUNT(struct length_page, totals->pages);
         page_at(totals, *link)->power = (uint16_t)(bin / PAGE_BINS);
     }
-    struct length_page *page = page_at(totals, *link);
+    /* It moves to the front, as tasks come one at a time, and most are much like the last. */
+    uint32_t number = *link;
+    struct length_page *page = page_at(totals, number);
+    if (link != &pages->first) {
+        *link = page->next;
+        page->next = pages->first;
+        pages->first = number;
+    }
     uint32_t *unsent = &page->unsent[bin % PAGE_BINS];
     *unsent = (uint32_t)smaller(*unsent + calls, UINT32_MAX);
     page->has_news = pages->has_news = totals->has_news = true;

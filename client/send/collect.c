@@ -7,6 +7,7 @@
 #include "client/send/calls.h"
 #include "client/send/frames.h"
 #include "client/send/regroup.h"
+#include "client/send/tasks.h"
 
 enum { FRAMES_IN_A_BATCH = 256, HANDLER_PATIENCE_MS = 500 };
 
@@ -138,6 +139,8 @@ bool session_collect(struct session *session, unsigned flags)
     struct marks *marks = session->marks;
     session_calibrate(session);
     uint64_t sealed = atomic_load_explicit(&marks->sealed, memory_order_relaxed);
+    /* Whatever led to an event with an earlier stamp is in its ring by now. */
+    uint64_t whole_before = clock_now();
     uint64_t count = marks_pass(marks, clock_exact());
     uint64_t through = count - sealed > FRAMES_IN_A_BATCH ? sealed + FRAMES_IN_A_BATCH : count;
     session->load.marks += through - sealed;
@@ -149,7 +152,13 @@ bool session_collect(struct session *session, unsigned flags)
     session_regroup(session);
     for (uint64_t index = sealed; index < through; index++) {
         live_bytes_settle(&session->live, &session->intakes, &marks->turns, index);
+        struct mark mark = marks_get(marks, index, session->cut_ticks);
+        tasks_join(session,
+                   mark.kind == MARK_LAST ? mark.ticks + 1 : smaller(mark.ticks + 1, whole_before));
         frames_make(session, index);
+    }
+    if (through == count) {
+        tasks_join(session, whole_before);
     }
     frames_make_own(session, through);
     /* Where no fold has stopped at a mark, the running frame's blocks need not pile up. */

@@ -3,6 +3,7 @@
 #include "client/base/order.h"
 #include "client/base/problems.h"
 #include "client/os/lock.h"
+#include "client/send/tasks.h"
 #include "client/send/timeline.h"
 
 #include <string.h>
@@ -262,6 +263,7 @@ static bool make_programs(struct session *session, struct frame frame, struct ma
         }
     }
     live_bytes_send(&session->live, &session->catalog, &session->parts);
+    tasks_add_samples(session, &frame);
     if (has_counters) {
         list_counters(session, &frame.measures);
     }

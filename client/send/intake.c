@@ -12,6 +12,7 @@ void intake_init(struct intake *intake)
                               .nodes = MAPPED_BUFFER,
                               .origins = MAPPED_BUFFER,
                               .open_calls = MAPPED_BUFFER,
+                              .task_records = MAPPED_BUFFER,
                               .call_lengths = MAPPED_BUFFER,
                               .captured_calls = MAPPED_BUFFER,
                               .blocks.records = MAPPED_BUFFER};
@@ -24,6 +25,7 @@ void intake_release(struct intake *intake)
     buffer_release(&intake->nodes);
     buffer_release(&intake->origins);
     buffer_release(&intake->open_calls);
+    buffer_release(&intake->task_records);
     buffer_release(&intake->call_lengths);
     buffer_release(&intake->captured_calls);
     buffer_release(&intake->blocks.records);
@@ -43,6 +45,22 @@ static bool move_bytes(struct buffer *to, struct buffer *from)
     }
     array_clear(from);
     return true;
+}
+
+/* Both buffers keep their memory, which a busy program would fault in again on every pass. */
+static bool take_task_records(struct intake *intake, struct fold *fold)
+{
+    struct buffer *records = &fold->tasks.records;
+    if (intake->task_records.size == 0) {
+        struct buffer empty = intake->task_records;
+        intake->task_records = *records;
+        *records = empty;
+        return true;
+    }
+    bool taken =
+        records->size == 0 || buffer_append(&intake->task_records, records->data, records->size);
+    records->size = taken ? 0 : records->size;
+    return taken;
 }
 
 static void take_open_calls(struct intake *intake, const struct fold *fold)
@@ -84,7 +102,7 @@ bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls)
         take_open_calls(intake, fold);
     }
     return move_bytes(&intake->changes, &fold->paths.changes) &&
-           move_bytes(&intake->slices, &fold->slices) &&
+           move_bytes(&intake->slices, &fold->slices) && take_task_records(intake, fold) &&
            call_counts_hand_over(fold, &intake->call_lengths, &intake->captured_calls) &&
            take_blocks(&intake->blocks, fold);
 }

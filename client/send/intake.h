@@ -26,6 +26,8 @@ struct intake {
     struct buffer open_calls;
     struct buffer call_lengths, captured_calls; /* fold/call_log.h */
     struct block_intake blocks;
+    struct buffer task_records;        /* fold/task_log.h */
+    size_t next_record, begun_records; /* the begins before the second are taken too */
     uint64_t seen_tail;
 };
 

@@ -11,6 +11,7 @@ void session_init(struct session *session, struct marks *marks, struct calibrati
     marks->first_calibration = calibration;
     length_totals_init(&session->lengths);
     slow_calls_init(&session->slow);
+    tasks_init(&session->tasks);
     live_bytes_init(&session->live);
     session->backlog.bytes = session->intakes = session->open_zones = MAPPED_BUFFER;
     session->preview_slice = session->preview = MAPPED_BUFFER;
@@ -40,6 +41,7 @@ void session_release(struct session *session)
     catalog_release(&session->catalog);
     length_totals_release(&session->lengths);
     slow_calls_release(&session->slow);
+    tasks_release(&session->tasks);
     live_bytes_release(&session->live);
     buffer_release(&session->backlog.bytes);
     buffer_release(&session->intakes);

@@ -14,6 +14,7 @@
 #include "client/send/live_bytes.h"
 #include "client/send/parts.h"
 #include "client/send/slow_calls.h"
+#include "client/send/task_state.h"
 #include "protocol/bounds.h"
 
 enum { AUTOMATIC_FRAME_MS = 100, REMEMBERED_FRAMES = 256 };
@@ -64,6 +65,7 @@ struct session {
     struct slow_calls slow;
     uint64_t calls_sent_ns;
     struct length_totals lengths;
+    struct tasks tasks;
 
     /* Scratch. */
     bool is_previewing; /* the frame that is being written is not for the totals */

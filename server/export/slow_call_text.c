@@ -47,9 +47,14 @@ static void write_inner_zones(const struct slow_call_row *call, FILE *out)
 static void write_call(const struct answer *answer, size_t index, FILE *out)
 {
     const struct slow_call_row *call = &answer->slow_calls.items[index];
-    fprintf(out, "\n%2zu. %s at %s on ", index + 1, number_duration((double)call->length_ns).text,
+    fprintf(out, "\n%2zu. %s at %s", index + 1, number_duration((double)call->length_ns).text,
             number_local_time(call->start_unix_ns).text);
-    write_printable(call->lane.name, out);
+    if (call->zone.flags & ZONE_TASK) {
+        fprintf(out, ", %s of it waiting", number_duration((double)call->waiting_ns).text);
+    } else {
+        fputs(" on ", out);
+        write_printable(call->lane.name, out);
+    }
     if (call->lane.thread) {
         fprintf(out, " %" PRIu32, call->lane.thread);
     }

@@ -79,6 +79,9 @@ static void write_slow_calls(struct json *json, const struct answer *answer)
         write_name_or_null(json, "note", call->note);
         json_bool(json, "of_run", call->flags & CALL_OF_RUN);
         json_bool(json, "recent", call->flags & CALL_RECENT);
+        if (call->zone.flags & ZONE_TASK) {
+            json_ms(json, "waiting_ms", (double)call->waiting_ns);
+        }
         write_verdict(json, &call->verdict);
         json_bool(json, "zones_cut", call->flags & CALL_ZONES_CUT);
         json_begin_array(json, "zones");
@@ -111,6 +114,7 @@ static void write_zone(struct json *json, const struct query *query, const struc
     json_figures(json, &row->figures);
     json_number(json, "heat", number_fixed(row->heat, 4));
     json_bool(json, "wait", row->zone.flags & ZONE_WAIT);
+    json_bool(json, "task", row->zone.flags & ZONE_TASK);
     json_bool(json, "gpu", row->zone.flags & ZONE_GPU);
     json_bool(json, "distorted", row->distorted);
     json_integer(json, "recursion", row->recursion);

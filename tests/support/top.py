@@ -59,7 +59,7 @@ def selected(screen):
 
 def on(name):
     """A condition for Terminal.wait_for: the cursor is on this name."""
-    return lambda screen: selected(screen).lstrip(" ●◐○▸▾").startswith(name)
+    return lambda screen: selected(screen).lstrip(" ●◐○◆▸▾").startswith(name)
 
 
 def without(text):

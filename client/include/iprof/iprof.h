@@ -43,6 +43,13 @@
 /* A note on this call of the innermost zone. It is copied, and shown in timelines. */
 #define IPROF_ZONE_TEXT(text) IPROF_IF_(IPROF_WHEN_ON_(iprof_zone_text(text)), IPROF_UNUSED_(text))
 
+/* A task is on no stack. This gives its iprof_task, for iprof_task_end on any thread. */
+#define IPROF_TASK_BEGIN(name)                                                                     \
+    IPROF_IF_(IPROF_TASK_AT_SITE_("" name ""), (IPROF_UNUSED_("" name ""), iprof_no_token_()))
+/* To the end of the scope, this thread works for the task, and its zones are part of that. */
+#define IPROF_TASK_SCOPE(task)                                                                     \
+    IPROF_IF_(IPROF_TASK_SCOPE_(IPROF_UNIQUE_, task), IPROF_UNUSED_(task))
+
 #define IPROF_COUNTER(name, value)                                                                 \
     IPROF_IF_(IPROF_WHEN_ON_(iprof_counter(name, IPROF_CAST_(double, value))),                     \
               (IPROF_UNUSED_(name), IPROF_UNUSED_(value)))
@@ -74,6 +81,9 @@ typedef struct iprof_channel iprof_channel;
 
 /* Names one call of a zone. 0 is no call, and leaving it does nothing. */
 typedef __UINT64_TYPE__ iprof_token;
+
+/* Names one task. 0 is no task, and every call with it does nothing. */
+typedef __UINT64_TYPE__ iprof_task;
 
 enum {
     IPROF_WAIT = 1 << 0,    /* a zone that waits rather than works */
@@ -208,6 +218,14 @@ IPROF_API void iprof_zone_end(void) IPROF_EDGE_;
 /* Ends that call, and any zone that was left open inside it. */
 IPROF_API void iprof_zone_leave(iprof_token token) IPROF_EDGE_;
 
+IPROF_API iprof_task iprof_task_begin(iprof_zone *zone) IPROF_EDGE_;
+IPROF_API void iprof_task_end(iprof_task task) IPROF_EDGE_;
+/* The task's note, which is copied, and replaces an earlier one. */
+IPROF_API void iprof_task_text(iprof_task task, const char *text);
+/* The two halves of IPROF_TASK_SCOPE, on one thread. */
+IPROF_API void iprof_task_enter(iprof_task task);
+IPROF_API void iprof_task_leave(iprof_task task);
+
 /* One thread at a time may use a channel. With profiling off it is NULL, which does no harm. */
 IPROF_API iprof_channel *iprof_channel_open(const char *name, unsigned flags);
 /* Sends this thread's zones to `channel`, or with NULL to its own. Returns the one it replaces. */
@@ -250,7 +268,19 @@ struct iprof_channel_scope_ {
     int bound;
 };
 
+/* A call of a zone that may be suspended. Its times are in the library's ticks. */
+struct iprof_pieces_ {
+    iprof_zone *zone;
+    iprof_token token;
+    __UINT64_TYPE__ since, ran;
+};
+
 IPROF_API extern int iprof_enabled_;
+IPROF_API iprof_task iprof_task_site_begin_(struct iprof_site_ *site) IPROF_EDGE_;
+/* With a site the call begins, and with NULL it goes on. */
+IPROF_API void iprof_piece_begin_(struct iprof_pieces_ *call, struct iprof_site_ *site);
+IPROF_API void iprof_piece_end_(struct iprof_pieces_ *call, int is_last);
+IPROF_API void iprof_crossed_await_(void);
 IPROF_API iprof_token iprof_site_begin_(struct iprof_site_ *site) IPROF_EDGE_;
 IPROF_API iprof_token iprof_function_begin_(struct iprof_site_ *site, const char *name,
                                             const char *signature) IPROF_EDGE_;
@@ -275,12 +305,27 @@ IPROF_INLINE_ IPROF_CONSTEXPR_ void iprof_scope_end_(const iprof_token *token)
     }
 }
 
+IPROF_INLINE_ iprof_task iprof_task_entered_(iprof_task task)
+{
+    iprof_task_enter(task);
+    return task;
+}
+
+IPROF_INLINE_ void iprof_task_scope_end_(const iprof_task *task)
+{
+    iprof_task_leave(*task);
+}
+
 #define IPROF_IF_(on, off) on
+#define IPROF_TASK_SCOPE_(id, task)                                                                \
+    iprof_task id IPROF_AT_SCOPE_END_(iprof_task_scope_end_) = iprof_task_entered_(task)
+/* <iprof/coroutine.hpp> replaces this and the one above. */
+#define IPROF_WATCH_(token)
 #define IPROF_ON_ __builtin_expect(iprof_is_on_() != 0, 1)
 #define IPROF_WHEN_ON_(call) (IPROF_ON_ ? call : (void)0)
 #define IPROF_AT_SCOPE_END_(function) __attribute__((cleanup(function), unused))
 #define IPROF_TOKEN_(id, begin)                                                                    \
-    iprof_token id IPROF_AT_SCOPE_END_(iprof_scope_end_) = IPROF_ON_ ? begin : 0
+    iprof_token id IPROF_AT_SCOPE_END_(iprof_scope_end_) = IPROF_ON_ ? begin : 0 IPROF_WATCH_(id)
 #define IPROF_MEASURE_(id, begin)                                                                  \
     for (struct iprof_measure_ id IPROF_AT_SCOPE_END_(iprof_measure_end_) = begin; id.running;     \
          id.running = 0)
@@ -340,6 +385,11 @@ IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
 #define iprof_zone_begin(zone) (IPROF_UNUSED_(zone), iprof_no_token_())
 #define iprof_zone_end() ((void)0)
 #define iprof_zone_leave(token) IPROF_UNUSED_(token)
+#define iprof_task_begin(zone) (IPROF_UNUSED_(zone), iprof_no_token_())
+#define iprof_task_end(task) IPROF_UNUSED_(task)
+#define iprof_task_text(task, text) (IPROF_UNUSED_(task), IPROF_UNUSED_(text))
+#define iprof_task_enter(task) IPROF_UNUSED_(task)
+#define iprof_task_leave(task) IPROF_UNUSED_(task)
 #define iprof_channel_open(name, flags)                                                            \
     (IPROF_UNUSED_(name), IPROF_UNUSED_(flags), iprof_no_channel_())
 #define iprof_channel_bind(channel) (IPROF_UNUSED_(channel), iprof_no_channel_())
@@ -402,7 +452,12 @@ IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
 /* No statement expression, which crashes g++ in a constexpr constructor. */
 #define IPROF_SITE_TOKEN_(id, end, ...)                                                            \
     iprof_token id IPROF_AT_SCOPE_END_(end) = 0;                                                   \
-    IPROF_AT_SITE_(id =, __VA_ARGS__)
+    IPROF_AT_SITE_(id =, __VA_ARGS__) IPROF_WATCH_(id)
+/* A lambda, as this is an expression that a member's initializer may hold. */
+#define IPROF_TASK_AT_SITE_(name)                                                                  \
+    ([]() __attribute__((always_inline, no_instrument_function)) -> iprof_task {                   \
+        IPROF_AT_SITE_(return, iprof_task_site_begin_, name, 0, 0);                                \
+    }())
 
 #else
 
@@ -424,6 +479,7 @@ IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
 /* One declaration, for programs that keep theirs ahead of all statements. */
 #define IPROF_SITE_TOKEN_(id, end, ...)                                                            \
     iprof_token id IPROF_AT_SCOPE_END_(end) = IPROF_AT_SITE_(, __VA_ARGS__)
+#define IPROF_TASK_AT_SITE_(name) IPROF_AT_SITE_(, iprof_task_site_begin_, name, 0, 0)
 
 #endif
 

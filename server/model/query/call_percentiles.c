@@ -115,6 +115,17 @@ static double percentile(const struct histogram *lengths, double share, const st
     return bin_holds(bin, row->call_max_ns) ? fmin(middle, row->call_max_ns) : middle;
 }
 
+/* A task has no time to divide by its calls. */
+static double mean_of_bins(const struct histogram *lengths, const struct zone_row *row)
+{
+    double sum = 0;
+    for (uint32_t bin = 0; bin < HISTOGRAM_BINS; bin++) {
+        sum += as_real(histogram_bin_count(lengths, bin)) * histogram_bin_middle(bin);
+    }
+    return lengths->count == 1 ? row->call_max_ns
+                               : fmin(sum / as_real(lengths->count), row->call_max_ns);
+}
+
 bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *rows)
 {
     const struct query *query = inquiry->query;
@@ -139,6 +150,9 @@ bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *ro
         row->per_call_ns.count = lengths->count;
         for (size_t k = 0; lengths->count && k < CALL_PERCENTILES; k++) {
             row->per_call_ns.at[k] = percentile(lengths, CALL_PERCENTILE_ROWS[k].share, row);
+        }
+        if (lengths->count && (row->zone.flags & ZONE_TASK)) {
+            row->call_mean_ns = mean_of_bins(lengths, row);
         }
         if (is_detailed) {
             answer->call_histogram.items =

@@ -9,7 +9,7 @@
 enum name_level { PLAIN, SCOPED, WITH_ARGUMENTS, WITH_FILE, WITH_LINE, WITH_PATH, WITH_KEY };
 
 /* Who keeps a shared name: the one zone with the strongest claim. */
-enum claim { GPU_FUNCTION, GPU_NAMED, CPU_FUNCTION, CPU_NAMED, OWN_ROW };
+enum claim { GPU_FUNCTION, GPU_NAMED, CPU_FUNCTION, CPU_NAMED, TASK_NAMED, OWN_ROW };
 
 /* How far an entry's name has been qualified. */
 struct naming {
@@ -38,6 +38,9 @@ static enum claim claim_of(const struct naming *naming)
     }
     /* A name that was made up never takes one from a zone that was given it. */
     bool named = zone->kind == ZONE_NAMED && !naming->level;
+    if (named && (zone->flags & ZONE_TASK)) {
+        return TASK_NAMED;
+    }
     if (zone->flags & ZONE_GPU) {
         return named ? GPU_NAMED : GPU_FUNCTION;
     }

@@ -11,11 +11,12 @@ static const struct {
     const char *kind;
     bool in_totals; /* else only figures per frame lack something */
 } LOSSES[] = {
-    {"no_goodbye", true},   {"realtime_drop", true},    {"gpu_drop", true},
-    {"gpu_disjoint", true}, {"interrupted_edge", true}, {"name_limit", true},
-    {"node_limit", true},   {"depth_limit", true},      {"channel_limit", true},
-    {"site_limit", true},   {"out_of_memory", true},    {"collector_overflow", true},
-    {"block_limit", true},  {"merged_frames", false},   {"collector_memory", false},
+    {"no_goodbye", true},        {"realtime_drop", true},    {"gpu_drop", true},
+    {"gpu_disjoint", true},      {"interrupted_edge", true}, {"name_limit", true},
+    {"node_limit", true},        {"depth_limit", true},      {"channel_limit", true},
+    {"site_limit", true},        {"out_of_memory", true},    {"collector_overflow", true},
+    {"block_limit", true},       {"task_limit", true},       {"merged_frames", false},
+    {"collector_memory", false},
 };
 
 static bool reports_no_loss(const struct summary *summary, bool in_totals, struct failure *why)

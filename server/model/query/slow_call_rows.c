@@ -98,9 +98,47 @@ static bool flag_slowest(struct listing *listing)
     return true;
 }
 
-static bool encloses(const struct candidate *outer, const struct candidate *inner)
+/* It lasts until the next is decoded. */
+static bool decode(const struct listing *listing, const struct candidate *candidate,
+                   struct slow_call *call)
+{
+    struct arena *decoding = &listing->inquiry->model->decoding;
+    arena_reset(decoding);
+    return wire_decode(candidate->call->message, &slow_call_schema, call, decoding, NULL);
+}
+
+/* Tasks overlap, so only its timeline tells whether a call in a task's time ran for it. */
+static bool ran_for_task(const struct listing *listing, const struct candidate *task,
+                         const struct candidate *inner)
+{
+    enum { ROUNDING_NS = 2000 };
+    const struct session *session = inner->choice->session;
+    struct slow_call call;
+    if (task->choice != inner->choice ||
+        task->call->start_ns > inner->call->start_ns + ROUNDING_NS ||
+        kept_call_end_ns(task->call) + ROUNDING_NS < kept_call_end_ns(inner->call) ||
+        task->call->channel == inner->call->channel || !decode(listing, task, &call)) {
+        return false;
+    }
+    for (const struct span *span = call.spans.items; span < call.spans.items + call.spans.count;
+         span++) {
+        if (inner->choice->entry_of_zone[session_zone(session, span->zone)] == inner->entry &&
+            session_channel(session, span->channel) == inner->call->channel &&
+            call.start_ns + span->offset_ns - inner->call->start_ns + ROUNDING_NS <
+                2 * (uint64_t)ROUNDING_NS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool encloses(const struct listing *listing, const struct candidate *outer,
+                     const struct candidate *inner)
 {
     const struct kept_call *a = outer->call, *b = inner->call;
+    if (listing->inquiry->entries.items[outer->entry].flags & ZONE_TASK) {
+        return ran_for_task(listing, outer, inner);
+    }
     /* Of two that coincide, the inner one ended first, and so its zone was the first to be kept. */
     bool coincide = a->start_ns == b->start_ns && a->length_ns == b->length_ns;
     return outer->choice == inner->choice && a->channel == b->channel && a->thread == b->thread &&
@@ -116,7 +154,7 @@ static bool is_covered(const struct listing *listing, const struct candidate *in
         if (outer->excess_ns < inner->excess_ns * OUTER_SHARE) {
             break;
         }
-        if (encloses(outer, inner)) {
+        if (encloses(listing, outer, inner)) {
             return true;
         }
     }
@@ -177,21 +215,12 @@ static uint64_t key_of(const struct listing *listing, const struct candidate *ca
                     key_join(candidate->call->start_ns, candidate->call->channel));
 }
 
-/* It lasts until the next is decoded. */
-static bool decode(const struct listing *listing, const struct candidate *candidate,
-                   struct slow_call *call)
-{
-    struct arena *decoding = &listing->inquiry->model->decoding;
-    arena_reset(decoding);
-    return wire_decode(candidate->call->message, &slow_call_schema, call, decoding, NULL);
-}
-
 /* A query is best known by the request that it was part of. */
 static const char *note_around(const struct listing *listing, const struct candidate *inner)
 {
     for (uint32_t i = 0; i < listing->candidates.count; i++) {
         struct slow_call outer;
-        if (encloses(&listing->candidates.items[i], inner) &&
+        if (encloses(listing, &listing->candidates.items[i], inner) &&
             decode(listing, &listing->candidates.items[i], &outer) && *outer.note) {
             return outer.note;
         }
@@ -216,6 +245,33 @@ static struct figures figures_of_inner(const struct inner_zone *inner, uint64_t 
     return figures;
 }
 
+/* The zone's channel is that of its longest span. */
+static struct zone_of_task zone_of_task(struct inquiry *inquiry, const struct session *session,
+                                        const struct slow_call *call, uint64_t zone)
+{
+    struct zone_of_task result = {
+        .usual = figures_of_inner(&(struct inner_zone){0}, call->measured), .channel = "a thread"};
+    for (size_t i = 0; i < call->usual.count; i++) {
+        const struct inner_zone *usual = &call->usual.items[i];
+        result.usual = usual->zone == zone ? figures_of_inner(usual, call->measured) : result.usual;
+        result.usual_length_ns =
+            usual->zone == call->zone ? as_real(usual->hier_ns) : result.usual_length_ns;
+    }
+    const struct span *longest = NULL;
+    for (size_t i = 0; zone != call->zone && i < call->spans.count; i++) {
+        const struct span *span = &call->spans.items[i];
+        longest = span->zone == zone && (!longest || span->length_ns > longest->length_ns)
+                      ? span
+                      : longest;
+    }
+    if (longest) {
+        result.channel = inquiry_text(
+            inquiry,
+            session->channels.items[session_channel(session, longest->channel)].definition.name);
+    }
+    return result;
+}
+
 static bool add_inner_zones(struct listing *listing, const struct candidate *candidate,
                             const struct slow_call *call, struct slow_call_row *row)
 {
@@ -224,7 +280,10 @@ static bool add_inner_zones(struct listing *listing, const struct candidate *can
     struct ranked ranks[2 * MAX_INNER_ZONES];
     uint32_t entries[MAX_INNER_ZONES];
     row->zones.items = inquiry_items(inquiry, count, sizeof *row->zones.items);
-    if (!row->zones.items) {
+    bool is_task = row->zone.flags & ZONE_TASK;
+    struct zone_of_task *of_task =
+        is_task ? inquiry_scratch(inquiry, count, sizeof *of_task) : NULL;
+    if (!row->zones.items || (is_task && !of_task)) {
         return false;
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -238,8 +297,11 @@ static bool add_inner_zones(struct listing *listing, const struct candidate *can
         row->zones.items[row->zones.count++] =
             (struct inner_zone_row){.zone = catalog_info(inquiry, entries[i]),
                                     .figures = figures_of_inner(inner, call->measured)};
+        if (is_task) {
+            of_task[i] = zone_of_task(inquiry, choice->session, call, inner->zone);
+        }
     }
-    return usual_call_judge(&listing->usual, candidate->entry, entries, row);
+    return usual_call_judge(&listing->usual, candidate->entry, entries, of_task, row);
 }
 
 static bool fill_row(struct listing *listing, const struct candidate *candidate,
@@ -257,6 +319,7 @@ static bool fill_row(struct listing *listing, const struct candidate *candidate,
         .flags = (call.flags & (CALL_OVER_LIMIT | CALL_ZONES_CUT)) | candidate->flags,
         .start_unix_ns = session->hello.started_unix_ns + call.start_ns,
         .length_ns = call.length_ns,
+        .waiting_ns = call.waiting_ns,
         .pid = call.pid ? call.pid : session->hello.pid,
         .lane = {inquiry_text(inquiry,
                               session->channels.items[candidate->call->channel].definition.name),

@@ -65,7 +65,7 @@ const struct histogram *length_sources_add_up(struct inquiry *inquiry,
 /* verdict.c: words what was found about a slow call. */
 struct finding;
 void verdict_of_call(struct inquiry *inquiry, const struct finding *finding, bool has_usual,
-                     struct slow_call_row *row);
+                     const char *channel, struct slow_call_row *row);
 
 /* graph.c */
 bool zone_rows_add_history(struct inquiry *inquiry, struct zone_row *rows, size_t count);

@@ -149,6 +149,18 @@ static struct figures usual_inside(const struct usual_calls *usual, uint32_t ent
     return figures;
 }
 
+/* The task that the client had for its usual one can have been an early, slow one. */
+static struct figures usual_in_task(const struct zone_of_task *zone,
+                                    const struct slow_call_row *row)
+{
+    struct figures figures = zone->usual;
+    double scale = fmin(1, row->verdict.usual_ns / fmax(1, zone->usual_length_ns));
+    for (size_t i = 0; i < INSIDE_COUNT; i++) {
+        figures.of[QUANTITY_OF(INSIDE[i])] *= MEASURES[INSIDE[i]].unit == IN_NS ? scale : 1;
+    }
+    return figures;
+}
+
 static void add_leader(struct finding *finding, struct suspect suspect)
 {
     for (size_t i = 0; i < NAMED_SUSPECTS && suspect.excess_ns > 0; i++) {
@@ -161,7 +173,7 @@ static void add_leader(struct finding *finding, struct suspect suspect)
 }
 
 bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t *entries,
-                      struct slow_call_row *row)
+                      const struct zone_of_task *of_task, struct slow_call_row *row)
 {
     struct inquiry *inquiry = usual->inquiry;
     struct usual_row *figures = inquiry_scratch(inquiry, row->zones.count, sizeof *figures);
@@ -181,14 +193,18 @@ bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t 
     /* A call is on one channel, and all of its time is in zones. */
     const struct channel_zone place = {.zone = OVERFLOW_ZONE};
     struct finding finding = {.marker = NOWHERE, .channel = NOWHERE};
-    double preempted_ns = 0;
+    double preempted_ns = 0, most_lost_ns = 0;
+    size_t at_fault = 0;
     for (size_t i = 0; i < row->zones.count; i++) {
         const struct figures *now = &row->zones.items[i].figures;
-        figures[i] = (struct usual_row){*now, usual_inside(usual, entries[i], row, now)};
+        figures[i] = (struct usual_row){*now, of_task ? usual_in_task(&of_task[i], row)
+                                                      : usual_inside(usual, entries[i], row, now)};
         row->zones.items[i].usual_self_ns = figures[i].usual.self_ns;
         double lost_ns = fmax(0, now->of[QUANTITY_OF(MEASURE_PREEMPTED)] -
                                      figures[i].usual.of[QUANTITY_OF(MEASURE_PREEMPTED)]);
         preempted_ns += lost_ns;
+        at_fault = lost_ns > most_lost_ns ? i : at_fault;
+        most_lost_ns = fmax(most_lost_ns, lost_ns);
         add_leader(&finding, (struct suspect){&place, &inquiry->entries.items[entries[i]],
                                               now->self_ns - figures[i].usual.self_ns - lost_ns,
                                               lost_ns, &figures[i]});
@@ -200,7 +216,9 @@ bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t 
         finding.excess_ns = finding.reason_ns = preempted_ns;
     } else if (finding.leaders[0].place && finding.leaders[0].excess_ns >= third_ns) {
         culprit_blame(&finding, &finding.leaders[0]);
+        at_fault = (size_t)(finding.leaders[0].figures - figures);
     }
-    verdict_of_call(inquiry, &finding, has_usual, row);
+    verdict_of_call(inquiry, &finding, has_usual,
+                    of_task && row->zones.count ? of_task[at_fault].channel : row->lane.name, row);
     return true;
 }

@@ -18,15 +18,22 @@ struct usual_calls {
     bool *is_inside; /* scratch, by node */
 };
 
+/* A task has no callees in the tree, and no one channel. So each of its zones comes with this. */
+struct zone_of_task {
+    struct figures usual; /* in a task that took `usual_length_ns` */
+    double usual_length_ns;
+    const char *channel;
+};
+
 bool usual_calls_open(struct inquiry *inquiry, struct usual_calls *usual);
 
 /* 0 where the zone has no usual. Waiting does not count in a zone that mostly waits. */
 double usual_call_excess_ns(struct usual_calls *usual, uint32_t entry,
                             const struct kept_call *call);
 
-/* Gives the row its verdict, and its zones their usual. `entries` has the entry of each of those.
- */
+/* Gives the row its verdict, and its zones their usual. `entries` has the entry of each of those,
+ * and `of_task` is NULL or has an item for each. */
 bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t *entries,
-                      struct slow_call_row *row);
+                      const struct zone_of_task *of_task, struct slow_call_row *row);
 
 #endif

@@ -79,6 +79,12 @@ static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry
     const struct suspect *culprit = &finding->culprit;
     const struct figures *now = &culprit->figures->now;
     const struct figures *usual = &culprit->figures->usual;
+    if ((culprit->entry->flags & ZONE_TASK) && strcmp(culprit->entry->name, WAITING_NAME) == 0) {
+        say(sentence, " It lay waiting for %s ms%s, with no thread at work on it",
+            ms(finding->excess_ns).text,
+            usual->self_ns > finding->excess_ns / 100 ? " longer" : "");
+        return;
+    }
     say(sentence, " %s on %s",
         culprit->place->zone == OUTSIDE_ZONE ? "Code in no zone" : name(culprit->entry->name).text,
         name(channel).text);
@@ -203,7 +209,7 @@ bool inquiry_verdict(struct inquiry *inquiry)
 }
 
 void verdict_of_call(struct inquiry *inquiry, const struct finding *finding, bool has_usual,
-                     struct slow_call_row *row)
+                     const char *channel, struct slow_call_row *row)
 {
     struct verdict *verdict = &row->verdict;
     struct sentence sentence = {0};
@@ -221,10 +227,10 @@ void verdict_of_call(struct inquiry *inquiry, const struct finding *finding, boo
         if (finding->channel == NOWHERE) {
             say_spread(&sentence, finding);
         } else {
-            say_culprit(&sentence, inquiry, finding, row->lane.name);
+            say_culprit(&sentence, inquiry, finding, channel);
             const struct entry *entry = finding->culprit.entry;
             verdict->zone = entry ? inquiry_text(inquiry, entry->name) : "";
-            verdict->channel = row->lane.name;
+            verdict->channel = channel;
             verdict->reason = finding->reason;
             verdict->excess_ns = finding->excess_ns;
         }

@@ -88,7 +88,7 @@ static void add_row(struct inquiry *inquiry, struct zone_row *rows, size_t *coun
     if (row->figures.calls >= 1e-9) {
         row->call_mean_ns = row->figures.hier_ns / row->figures.calls;
         row->distorted =
-            row->zone.kind <= ZONE_FUNCTION && !(entry->flags & ZONE_GPU) &&
+            row->zone.kind <= ZONE_FUNCTION && !(entry->flags & (ZONE_GPU | ZONE_TASK)) &&
             row->call_mean_ns < DISTORTION_RATIO * inquiry->answer->summary.zone_cost_ns;
     }
 }

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { CHANNEL_SEED = 0x100, GPU_SEED = 0x200 };
+enum { CHANNEL_SEED = 0x100, GPU_SEED = 0x200, TASK_SEED = 0x400 };
 
 uint64_t identity_of_text(const char *text)
 {
@@ -32,7 +32,8 @@ const char *identity_own_name(uint32_t kind)
 
 uint64_t identity_of_zone(const struct zone_definition *definition)
 {
-    uint64_t seed = definition->kind + (definition->flags & ZONE_GPU ? GPU_SEED : 0);
+    uint64_t seed = definition->kind + (definition->flags & ZONE_GPU ? GPU_SEED : 0) +
+                    (definition->flags & ZONE_TASK ? TASK_SEED : 0);
     uint64_t key = key_join(seed, identity_of_text(definition->name));
     if (definition->kind == ZONE_FUNCTION) {
         key = key_join(key, identity_of_text(definition->signature));

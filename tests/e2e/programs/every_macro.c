@@ -54,6 +54,14 @@ static void calls(void)
     iprof_zone_text("note");
     iprof_zone_end();
     iprof_zone_leave(COUNTED(token));
+    iprof_task task = IPROF_TASK_BEGIN("task");
+    iprof_task_text(COUNTED(task), COUNTED("note"));
+    iprof_task_enter(COUNTED(task));
+    iprof_task_leave(COUNTED(task));
+    {
+        IPROF_TASK_SCOPE(COUNTED(task));
+    }
+    iprof_task_end(COUNTED(task));
     iprof_channel *channel = iprof_channel_open(COUNTED("channel"), IPROF_REALTIME);
     iprof_channel_bind(COUNTED(channel));
     iprof_channel_bind(NULL);

@@ -47,10 +47,11 @@ int zone_name_width(const struct zone_info *zone)
 
 void put_zone(struct pen *pen, const struct zone_info *zone)
 {
-    const char *dot = zone->flags & ZONE_WAIT ? "○ "
-                      : is_muted(zone)        ? "  "
-                      : zone_is_partial(zone) ? "◐ "
-                                              : "● ";
+    const char *dot = zone->flags & ZONE_WAIT   ? "○ "
+                      : zone->flags & ZONE_TASK ? "◆ "
+                      : is_muted(zone)          ? "  "
+                      : zone_is_partial(zone)   ? "◐ "
+                                                : "● ";
     put(pen, INK(zone_color(zone)), dot);
     put(pen, zone_text_style(zone), zone_name_in(zone, pen_room(pen)).text);
 }

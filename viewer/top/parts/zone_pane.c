@@ -170,6 +170,8 @@ static void draw_figures(const struct app *app, struct rect area, const struct z
     if (row->distorted) {
         putf(&pen, INK(COLOR_WARNING), " Measuring a call takes %s, which distorts these times.",
              readout_duration(app->answer.summary.zone_cost_ns).text);
+    } else if (row->zone.flags & ZONE_TASK) {
+        put(&pen, QUIET, " A task has calls, and no share of a thread's time.");
     } else if (row->zone.flags & ZONE_WAIT) {
         put(&pen, QUIET, " This is time spent waiting, not working.");
     }

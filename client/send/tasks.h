@@ -1,0 +1,18 @@
+/*
+ * Joins what the channels have noted about tasks (fold/task_log.h), in the order of time.
+ *
+ * A task's name is a node of the channel (tasks), with calls and a longest call but no time. A task
+ * that ends goes into the lengths of calls, and if it is slow among the slowest calls.
+ */
+#ifndef CLIENT_SEND_TASKS_H
+#define CLIENT_SEND_TASKS_H
+
+#include "client/send/session.h"
+
+/* Takes the records before `ticks`. Every channel must have been collected since that instant. */
+void tasks_join(struct session *session, uint64_t ticks);
+
+/* Adds the tasks that have ended to the frame that is being written. */
+void tasks_add_samples(struct session *session, const struct frame *frame);
+
+#endif

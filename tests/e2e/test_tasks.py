@@ -1,0 +1,175 @@
+"""Tasks, coroutines, and the examples of docs/servers.md."""
+
+import json
+import sys
+
+import pytest
+from pytest import approx
+
+from support.programs import (
+    BUILD,
+    CXX,
+    INCLUDES,
+    IS_SANITIZED,
+    ROOT,
+    compile_program,
+    report_json,
+    run,
+)
+from support.recorded import PROGRAMS, Recorded
+from support.top import Viewer, in_order, on
+
+pytestmark = pytest.mark.threaded
+TASKS = BUILD / "tests/tasks"
+COROUTINES = PROGRAMS / "coroutines.cpp"
+STRICT = "-std=c++20", "-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Werror"
+
+
+def slowest(recorded, name):
+    return recorded.json("--slowest", name)["slowest_calls"]
+
+
+def inside(call):
+    return {
+        zone["name"]: tuple(round(zone[key], 3) for key in ("self_ms", "hier_ms", "calls"))
+        for zone in call["zones"]
+    }
+
+
+@pytest.fixture(scope="module")
+def requests(tmp_path_factory):
+    return Recorded(tmp_path_factory.mktemp("tasks"), TASKS, "requests", IPROF_CPU=0)
+
+
+def test_a_task_has_calls_and_percentiles_and_no_time(requests):
+    task = requests.zones["request"]
+    assert (task["task"], task["calls"], task["self_ms"], task["hier_ms"]) == (True, 50, 0, 0)
+    expected = {"mean": 12.4, "p50": 10, "p95": 10, "p99": 90, "p999": 90, "max": 90}
+    assert task["per_call_ms"] == approx(expected, rel=0.02)
+    assert not requests.zones["query"]["task"] and "(waiting)" not in requests.zones
+    assert requests.zones["query"]["self_ms"] == approx(180) and not requests.problems
+
+
+def test_a_slow_task_has_the_zones_that_ran_for_it_and_its_waiting(requests):
+    slow, queued, *_ = slowest(requests, "request")
+    assert slow["note"] == "GET /slow, with more text than one part holds"
+    assert (slow["ms"], slow["waiting_ms"]) == approx((90, 4.5))
+    assert inside(slow) == {
+        "request": (0.5, 90, 1),
+        "(waiting)": (4.5, 4.5, 1),
+        "parse": (1, 1, 1),
+        "search": (1, 83, 1),
+        "query": (82, 82, 1),
+        "reply": (1, 1, 1),
+    }
+    assert (slow["culprit"], slow["culprit_channel"]) == ("query", "pool")
+    assert slow["excess_ms"] == approx(80, abs=0.1)
+    assert (queued["culprit"], queued["waiting_ms"]) == ("(waiting)", approx(44.5))
+    text = requests.text("text", "--slowest", "request")
+    assert in_order("4.500 ms of it waiting: GET /slow", "query on pool", "lay waiting for 40")(
+        text
+    )
+
+
+def test_a_slow_task_has_a_timeline_across_threads(requests):
+    events = json.loads(requests.text("trace", "--slowest", "request"))["traceEvents"]
+    spans = {(event["name"], round(event["dur"])) for event in events if event["ph"] == "X"}
+    assert {("request", 90000), ("(waiting)", 44500), ("query", 82000), ("parse", 1000)} <= spans
+    assert "unrelated" not in dict(spans)
+
+
+def test_a_budget_holds_a_task(requests):
+    command = "--budget", "request:call_p99<20ms", requests.path
+    assert "request" in run(BUILD / "bin/iprof-report", *command, status=3).stderr
+
+
+def test_the_innermost_scope_gets_a_zone_and_sums_outlast_the_timeline(tmp_path):
+    recorded = Recorded(tmp_path, TASKS, "nested", IPROF_CPU=0)
+    (batch,), (item,) = slowest(recorded, "batch"), slowest(recorded, "item")
+    assert inside(batch)["step"] == (5, 5, 5000) and inside(batch)["batch (zone)"] == (7, 7, 1)
+    assert "resize" not in inside(batch) and batch["waiting_ms"] == 0
+    assert inside(item)["resize"] == (7, 7, 1) and item["waiting_ms"] == approx(5)
+
+
+def test_a_task_waits_while_its_fiber_does(tmp_path):
+    (call,) = slowest(Recorded(tmp_path, TASKS, "on_a_fiber", IPROF_CPU=0), "request")
+    assert (call["ms"], call["waiting_ms"]) == approx((8, 5))
+    assert inside(call)["handle"] == (3, 3, 1)
+
+
+@pytest.mark.parametrize("count", [100000, 150000])
+def test_tasks_past_the_limit_are_counted(tmp_path, count):
+    recorded = Recorded(tmp_path, TASKS, "many", count)
+    assert set(recorded.problems) == ({"task_limit"} if count > 131072 else set())
+    assert recorded.calls["connection"] + recorded.problems.get("task_limit", 0) == count
+
+
+@pytest.mark.parametrize("clock", ["exact", "sampled"])
+def test_no_task_is_lost_between_threads(tmp_path, clock):
+    recorded = Recorded(tmp_path, TASKS, "handed_over", IPROF_CLOCK=clock)
+    assert recorded.calls["job"] == 30000 and "unmatched_task" not in recorded.problems
+
+
+def test_mistakes_are_counted_and_harm_nothing(tmp_path):
+    recorded = Recorded(tmp_path, TASKS, "mistakes")
+    assert recorded.calls == {"twice": 1, "still counted": 1}
+    assert recorded.problems == {"unmatched_task": 4, "bad_name": 1}
+
+
+def test_coroutines(tmp_path):
+    """One test, so that the program is built once."""
+    inner = BUILD / "obj/client.a", BUILD / "obj/protocol.a"
+    program = compile_program(COROUTINES, tmp_path / "coroutines", *inner, *STRICT, libraries=())
+
+    def play(scenario):
+        (tmp_path / scenario).mkdir()
+        return Recorded(tmp_path / scenario, program, scenario, IPROF_CPU=0)
+
+    for recorded in play("one"), play("threads"):
+        figures = {
+            name: (round(zone["hier_ms"], 3), zone["calls"], round(zone["per_call_ms"]["max"], 3))
+            for name, zone in recorded.zones.items()
+            if name != "request"
+        }
+        assert figures == {
+            "fetch": (16, 2, 8),
+            "read": (12, 2, 6),
+            "child": (4, 2, 2),
+            "decode": (8, 2, 4),
+            "idle": (600, 6, 100),
+        }
+        assert recorded.zones["fetch"]["per_call_ms"]["p50"] == approx(8, rel=0.02)
+        call = slowest(recorded, "request")[0]
+        assert call["ms"] - call["waiting_ms"] == approx(8) and not recorded.problems
+    destroyed = play("destroyed")
+    assert destroyed.zones["fetch"]["hier_ms"] == approx(4) and not destroyed.problems
+    wrapped = play("plain-wrapped")
+    assert wrapped.zones["plain"]["hier_ms"] == approx(1)
+    assert wrapped.problems == play("plain").problems == {"zone_across_await": 1}
+
+
+def test_the_coroutine_header_compiles_away(tmp_path):
+    output = tmp_path / "coroutines.o"
+    run(CXX, *STRICT, *INCLUDES, "-DIPROF_ENABLE=0", "-c", COROUTINES, "-o", output)
+    assert "iprof" not in run("nm", output).stdout
+
+
+def test_the_slow_request_of_the_shop_is_found_in_three_keys(tmp_path):
+    recorded = Recorded(tmp_path, BUILD / "examples/shop", 2000)
+    zones = "request", "parse", "query", "rank", "render", "reply"
+    assert recorded.calls == dict.fromkeys(zones, 2000) and not recorded.problems
+    call = next(call for call in slowest(recorded, "request") if "/archive" in call["note"])
+    assert {zone["name"] for zone in call["zones"]} == {*zones, "(waiting)"}
+    assert call["zones"][0]["name"] == "query" and call["zones"][0]["blocked_ms"] > 200
+    with Viewer(recorded.path) as top:
+        top.wait_for("◆ request")
+        top.press("w", on("request"), "GET /archive", "was blocked for 2", "(waiting)")
+
+
+def test_python_records_through_the_handles():
+    if IS_SANITIZED:
+        pytest.skip("Python cannot load a library that needs a sanitizer's runtime")
+    jobs = sys.executable, "-B", ROOT / "docs/examples/python/jobs.py"
+    report = report_json("--slowest", "job", "--", *jobs, env={"LD_LIBRARY_PATH": BUILD / "lib"})
+    call = next(call for call in report["slowest_calls"] if call["note"] == "job 42")
+    assert call["waiting_ms"] > 390 and inside(call)["hash"][2] == 1
