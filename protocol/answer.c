@@ -64,7 +64,8 @@ INNER_SCHEMA(zone_row, STRUCT_FIELD(zone_row, zone, zone_info),
              FIELD(zone_row, recursion), FIELD(zone_row, distorted),
              STRUCT_FIELD(zone_row, per_frame_ns, distribution),
              STRUCT_FIELD(zone_row, over_median, figures), REALS_FIELD(zone_row, history),
-             STRUCT_FIELD(zone_row, per_call_ns, call_percentiles));
+             STRUCT_FIELD(zone_row, per_call_ns, call_percentiles),
+             FIELD(zone_row, growth_bytes_per_s));
 
 INNER_SCHEMA(histogram_bin, FIELD(histogram_bin, from_ns), FIELD(histogram_bin, to_ns),
              FIELD(histogram_bin, count));
@@ -147,4 +148,4 @@ SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        LIST_FIELD(answer, threads, thread_row, 0),
        LIST_FIELD(answer, call_histogram, histogram_bin, 0),
        LIST_FIELD(answer, slow_calls, slow_call_row, 0),
-       STRUCT_FIELD(answer, slow_call_window, window));
+       STRUCT_FIELD(answer, slow_call_window, window), FIELD(answer, growth_over_ns));

@@ -224,6 +224,7 @@ struct zone_row {
     struct figures over_median;       /* for SCOPE_FRAME, over its usual; negative if under */
     LIST(double) history;             /* for each column, its quantity in the column's frame */
     struct call_percentiles per_call_ns;
+    double growth_bytes_per_s; /* of its live bytes, where they keep growing; else 0 */
 };
 
 struct histogram_bin {
@@ -420,6 +421,7 @@ struct answer {
     LIST(struct histogram_bin) call_histogram; /* of the selected zone's calls */
     LIST(struct slow_call_row) slow_calls;
     struct window slow_call_window;
+    double growth_over_ns; /* the time that growth was judged over; 0 where it is too short */
 };
 
 extern const struct schema answer_schema;

@@ -25,6 +25,7 @@ enum query_part {
 
     PART_CALL_PERCENTILES = 1 << 20, /* per_call_ns, in zone rows */
     PART_SLOW_CALLS = 1 << 21,       /* slow_calls */
+    PART_GROWTH = 1 << 22, /* ranks zone rows by growth_bytes_per_s, with floors for a history */
     PART_CALL_TIMELINES = 1 << 23, /* timelines, frame_zones: those of slow calls, not of frames */
     PART_TRAFFIC = 1 << 24, /* with PART_GRAPH: traffic, in columns, where there are no frames */
 };

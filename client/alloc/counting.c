@@ -1,21 +1,13 @@
-/* Starts the counting: at the first call of a wrapper, or at load where a sanitizer has hooks. */
+/* Starts the counting. Other libraries can allocate before this one is loaded. */
 #include "client/alloc/counting.h"
 
 #include "client/os/addon/linking.h"
 #include "client/record/addon_api.h"
 
-#include <errno.h>
 #include <iprof/iprof.h>
 #include <stdlib.h>
 
-/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the C library's names, and the sanitizers'. */
-void *__libc_malloc(size_t size);
-void __libc_free(void *block);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *block, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-void *__libc_valloc(size_t size);
-void *__libc_pvalloc(size_t size);
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the sanitizers' names. */
 OS_IF_LINKED size_t __sanitizer_get_allocated_size(const void *block);
 OS_IF_LINKED int __sanitizer_install_malloc_and_free_hooks(void (*)(const void *, size_t),
                                                            void (*)(const void *));
@@ -24,11 +16,16 @@ OS_IF_LINKED int __sanitizer_install_malloc_and_free_hooks(void (*)(const void *
 /* What a link names to keep this library, which in turn keeps libiprof. */
 IPROF_API void (*const iprof_alloc_anchor)(const void *, size_t) = iprof_alloc;
 
+enum { MOST_CLIENTS = 4 };
+
 static struct ring no_ring;
 OS_THREAD_LOCAL struct counting_thread counting_thread = {.no_ring = &no_ring};
 
 static enum { UNPREPARED, SEARCHING, PREPARED } stage;
 static bool malloc_was_called;
+static bool has_looked_for_client;
+static const void *clients[MOST_CLIENTS];
+static size_t client_count;
 static const struct addon_api *client;
 
 static bool has_sanitizer(void)
@@ -46,34 +43,24 @@ static bool is_prepared(void)
 static void *first_malloc(size_t size)
 {
     malloc_was_called = true;
-    return is_prepared() ? counting.malloc(size) : NULL;
+    return is_prepared() ? counting.next.malloc(size) : NULL;
 }
 
 static void first_free(void *block)
 {
     if (is_prepared()) {
-        counting.free(block);
+        counting.next.free(block);
     }
 }
 
 static void *first_calloc(size_t count, size_t size)
 {
-    return is_prepared() ? counting.calloc(count, size) : NULL;
+    return is_prepared() ? counting.next.calloc(count, size) : NULL;
 }
 
 static void *first_realloc(void *block, size_t size)
 {
-    return is_prepared() ? counting.realloc(block, size) : NULL;
-}
-
-static int plain_posix_memalign(void **block, size_t alignment, size_t size)
-{
-    if (alignment < sizeof(void *) || (alignment & (alignment - 1))) {
-        return EINVAL;
-    }
-    void *made = __libc_memalign(alignment, size);
-    *block = made ? made : *block;
-    return made ? 0 : ENOMEM;
+    return is_prepared() ? counting.next.realloc(block, size) : NULL;
 }
 
 static void *put_nowhere(void *block, uint64_t action)
@@ -95,42 +82,47 @@ static bool is_in_front(void)
 {
     if (!malloc_was_called) {
         void *(*volatile allocate)(size_t) = malloc;
-        real_malloc = counting.malloc;
-        counting.malloc = watched_malloc;
+        real_malloc = counting.next.malloc;
+        counting.next.malloc = watched_malloc;
         free(allocate(1));
-        counting.malloc = real_malloc;
+        counting.next.malloc = real_malloc;
     }
     return malloc_was_called;
 }
 
+/* `client` stays NULL unless it takes the events. */
 static void attach(void)
 {
-    counting.put_slowly = put_nowhere;
-    client = os_find_client();
-    if (client && !is_in_front()) {
-        client->add_problem(PROBLEM_MALLOC_NOT_WRAPPED, 1);
-    } else if (client && client->count_malloc()) {
-        counting.ring_distance = (uintptr_t)&client->thread()->ring - (uintptr_t)&counting_thread;
-        counting.put_slowly = client->put_block_slowly;
+    if (has_looked_for_client) {
+        return;
+    }
+    has_looked_for_client = true;
+    client_count = os_find_clients(clients, MOST_CLIENTS);
+    const struct addon_api *first = clients[0];
+    if (first && !has_sanitizer() && !is_in_front()) {
+        first->add_problem(PROBLEM_MALLOC_NOT_WRAPPED, 1);
+    } else if (first && first->count_malloc()) {
+        client = first;
     }
 }
 
+/* Until this library is loaded. A client that is not the program's allocates as it loads, too. */
 static void *put_first(void *block, uint64_t action)
 {
-    if (stage == PREPARED && !has_sanitizer() && os_has_started()) {
-        attach();
-        return counting.put_slowly(block, action);
+    if (stage != PREPARED || has_sanitizer() || !os_has_started()) {
+        return block;
     }
-    return block;
+    attach();
+    bool is_programs = client != NULL;
+    for (size_t i = 1; i < client_count; i++) {
+        is_programs &= !((const struct addon_api *)clients[i])->thread()->guarded;
+    }
+    return is_programs ? client->put_block_slowly(block, action) : block;
 }
 
-struct counting counting = {first_malloc, first_free, first_calloc, first_realloc,
-                            .put_slowly = put_first};
-
-/* There is no next one in a static program, or where the C library comes first. */
-#define FIND(name, plain)                                                                          \
-    *(void **)&found.name = os_next_function(#name);                                               \
-    found.name = found.name ? found.name : (plain)
+struct counting counting = {
+    {.malloc = first_malloc, .free = first_free, .calloc = first_calloc, .realloc = first_realloc},
+    .put_slowly = put_first};
 
 void counting_prepare(void)
 {
@@ -138,17 +130,7 @@ void counting_prepare(void)
         return;
     }
     stage = SEARCHING;
-    struct counting found = counting;
-    FIND(malloc, __libc_malloc);
-    FIND(free, __libc_free);
-    FIND(calloc, __libc_calloc);
-    FIND(realloc, __libc_realloc);
-    FIND(posix_memalign, plain_posix_memalign);
-    FIND(aligned_alloc, __libc_memalign);
-    FIND(memalign, __libc_memalign);
-    FIND(valloc, __libc_valloc);
-    FIND(pvalloc, __libc_pvalloc);
-    counting = found;
+    counting.next = os_next_allocator();
     stage = PREPARED;
 }
 
@@ -178,16 +160,12 @@ static void on_sanitizers_free(const void *block)
 __attribute__((constructor(102))) static void on_load(void)
 {
     counting_prepare();
-    if (counting.put_slowly != put_first) {
-        return;
-    }
-    if (!has_sanitizer()) {
-        attach();
-        return;
-    }
-    counting.put_slowly = put_nowhere;
-    client = os_find_client();
-    if (client && client->count_malloc()) {
+    attach();
+    bool wrappers_count = client && !has_sanitizer();
+    counting.put_slowly = wrappers_count ? client->put_block_slowly : put_nowhere;
+    if (wrappers_count) {
+        counting.ring_distance = (uintptr_t)&client->thread()->ring - (uintptr_t)&counting_thread;
+    } else if (client) {
         __sanitizer_install_malloc_and_free_hooks(on_sanitizers_malloc, on_sanitizers_free);
     }
 }

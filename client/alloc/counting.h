@@ -2,21 +2,13 @@
 #ifndef CLIENT_ALLOC_COUNTING_H
 #define CLIENT_ALLOC_COUNTING_H
 
+#include "client/os/addon/allocator.h"
 #include "client/os/thread.h"
 #include "client/record/blocks.h"
 
-/* All of this is set before the program can have a second thread, as starting one allocates. */
+/* The functions are found before there can be a second thread, as starting one allocates. */
 struct counting {
-    /* At first these find the real ones, and then call them. */
-    void *(*malloc)(size_t size);
-    void (*free)(void *block);
-    void *(*calloc)(size_t count, size_t size);
-    void *(*realloc)(void *block, size_t size);
-    int (*posix_memalign)(void **block, size_t alignment, size_t size);
-    void *(*aligned_alloc)(size_t alignment, size_t size);
-    void *(*memalign)(size_t alignment, size_t size);
-    void *(*valloc)(size_t size);
-    void *(*pvalloc)(size_t size);
+    struct os_allocator next; /* at first, functions that find it and then call it */
 
     /* From counting_thread to the client's pointer to the thread's ring. 0 without a client. */
     uintptr_t ring_distance;

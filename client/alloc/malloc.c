@@ -13,25 +13,25 @@
 
 OS_WRAPPER void *malloc(size_t size)
 {
-    return counting_add(counting.malloc(size), size);
+    return counting_add(counting.next.malloc(size), size);
 }
 
 OS_WRAPPER void free(void *block)
 {
-    counting.free(counting_put(block, BLOCK_FREED));
+    counting.next.free(counting_put(block, BLOCK_FREED));
 }
 
 OS_WRAPPER void *calloc(size_t count, size_t size)
 {
     counting_begin_outer();
-    return counting_add_outer(counting.calloc(count, size), count * size);
+    return counting_add_outer(counting.next.calloc(count, size), count * size);
 }
 
 OS_WRAPPER void *realloc(void *block, size_t size)
 {
     counting_put(block, BLOCK_MOVING);
     counting_begin_outer();
-    void *moved = counting.realloc(block, size);
+    void *moved = counting.next.realloc(block, size);
     if (!moved && size > 0) {
         counting_put(block, BLOCK_STAYED);
     }
@@ -64,32 +64,32 @@ __attribute__((noinline)) static int add_aligned(void *block, size_t size)
 OS_WRAPPER int posix_memalign(void **block, size_t alignment, size_t size)
 {
     begin_aligned();
-    int error = counting.posix_memalign(block, alignment, size);
+    int error = counting.next.posix_memalign(block, alignment, size);
     return error ? error : add_aligned(*block, size);
 }
 
 OS_WRAPPER void *aligned_alloc(size_t alignment, size_t size)
 {
     begin_aligned();
-    return counting_add_outer(counting.aligned_alloc(alignment, size), size);
+    return counting_add_outer(counting.next.aligned_alloc(alignment, size), size);
 }
 
 OS_WRAPPER void *memalign(size_t alignment, size_t size)
 {
     begin_aligned();
-    return counting_add_outer(counting.memalign(alignment, size), size);
+    return counting_add_outer(counting.next.memalign(alignment, size), size);
 }
 
 OS_WRAPPER void *valloc(size_t size)
 {
     begin_aligned();
-    return counting_add_outer(counting.valloc(size), size);
+    return counting_add_outer(counting.next.valloc(size), size);
 }
 
 OS_WRAPPER void *pvalloc(size_t size)
 {
     begin_aligned();
-    return counting_add_outer(counting.pvalloc(size), size);
+    return counting_add_outer(counting.next.pvalloc(size), size);
 }
 
 /* NOLINTEND(*-parameter-name) */

@@ -90,7 +90,7 @@ __attribute__((constructor(102), noinline)) static void search(void)
     /* What a failed search allocates is not the program's. */
     struct counting resumed = counting_suspend();
     void *allocator;
-    memcpy(&allocator, &counting.malloc, sizeof allocator);
+    memcpy(&allocator, &counting.next.malloc, sizeof allocator);
     for (enum call call = 0; call < CALLS; call++) {
         void *function = os_next_function(names[call]);
         nexts[call] = (struct next){function, function && os_is_same_library(function, allocator)};
@@ -148,7 +148,7 @@ static void *allocate(size_t size, size_t alignment, bool may_throw)
 {
     size += size == 0;
     for (;;) {
-        void *block = alignment ? aligned_alloc(alignment, size) : malloc(size);
+        void *block = alignment ? os_allocate_aligned(alignment, size) : malloc(size);
         if (block || !may_throw) {
             return block;
         }

@@ -8,9 +8,10 @@
 
 ALWAYS_INLINE bool blocks_have_turn(const struct ring *ring, struct marks *marks, uint64_t address)
 {
-    return atomic_load_explicit(turns_holder(&marks->turns, address), memory_order_relaxed) ==
-               ring->turn.holder &&
-           atomic_load_explicit(&marks->count, memory_order_relaxed) == ring->turn.mark_count;
+    uint16_t holder =
+        atomic_load_explicit(turns_holder(&marks->turns, address), memory_order_relaxed);
+    uint64_t mark_count = atomic_load_explicit(&marks->count, memory_order_relaxed);
+    return LIKELY(holder == ring->turn.holder) && LIKELY(mark_count == ring->turn.mark_count);
 }
 
 /*

@@ -52,14 +52,13 @@ static bool list_node(struct live_bytes *live, uint32_t node)
                buffer_append(&live->changed, &node, sizeof node);
 }
 
-/* `sign` is 1 for a block that comes, and -1 for one that goes. A block that is all 0 is none. */
-ALWAYS_INLINE void change(struct live_bytes *live, struct block block, int64_t sign)
+/* Node 0 is that of a block which is all 0, and is none. */
+ALWAYS_INLINE void change(struct live_bytes *live, uint32_t node, int64_t bytes)
 {
-    uint32_t node = block_owner(block);
     bool is_listed = node < COUNT(struct live_change, live->changes) &&
                      ITEMS(struct live_change, live->changes)[node].is_listed;
     if (is_listed || (node != 0 && list_node(live, node))) {
-        ITEMS(struct live_change, live->changes)[node].bytes += sign * (int64_t)block_size(block);
+        ITEMS(struct live_change, live->changes)[node].bytes += bytes;
     } else if (node != 0) {
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
     }
@@ -69,8 +68,8 @@ static void add_block(struct live_bytes *live, struct block block)
 {
     struct block replaced;
     if (live_blocks_add(&live->blocks, block, &replaced)) {
-        change(live, replaced, -1);
-        change(live, block, 1);
+        change(live, block_owner(replaced), -(int64_t)block_size(replaced));
+        change(live, block_owner(block), (int64_t)block_size(block));
     } else {
         problem_add(live->blocks.count < live->blocks.limit ? PROBLEM_OUT_OF_MEMORY
                                                             : PROBLEM_BLOCK_LIMIT,
@@ -100,7 +99,7 @@ static void apply_turn(struct live_bytes *live, struct intake *intake)
                                      intake_node(intake, block_owner(record))));
         } else if (block_size(record) != BLOCK_STAYED) {
             struct block freed = live_blocks_remove(&live->blocks, record.address);
-            change(live, freed, -1);
+            change(live, block_owner(freed), -(int64_t)block_size(freed));
             log->moving = block_size(record) == BLOCK_MOVING ? freed : log->moving;
         } else if (log->moving.address == record.address) {
             add_block(live, log->moving);
@@ -174,6 +173,26 @@ void live_bytes_settle(struct live_bytes *live, const struct buffer *intakes, st
                                   memory_order_relaxed);
         atomic_store_explicit(&turns->worker_is_stuck, false, memory_order_relaxed);
         live_blocks_trim(&live->blocks);
+    }
+}
+
+void live_bytes_move(struct live_bytes *live, const uint32_t *places, uint32_t count)
+{
+    for (size_t at = 0; at < live_blocks_capacity(&live->blocks); at++) {
+        struct block *block = &live->blocks.places[at];
+        uint32_t node = block_owner(*block) <= count ? places[block_owner(*block)] : 0;
+        if (node != 0) {
+            *block = block_of(block->address, block_size(*block), node & PATH_NODE_MASK);
+        }
+    }
+    for (size_t i = COUNT(uint32_t, live->changed); i-- > 0;) {
+        uint32_t node = ITEMS(uint32_t, live->changed)[i];
+        int64_t *bytes = &ITEMS(struct live_change, live->changes)[node].bytes;
+        if (node <= count && places[node] != 0) {
+            int64_t moved = *bytes;
+            *bytes = 0;
+            change(live, places[node] & PATH_NODE_MASK, moved);
+        }
     }
 }
 

@@ -31,6 +31,9 @@ void live_bytes_declare(struct live_bytes *live, struct catalog *catalog);
 void live_bytes_settle(struct live_bytes *live, const struct buffer *intakes, struct turns *turns,
                        uint64_t mark_count);
 
+/* For when nodes' totals have moved: what node `id`, up to `count`, has goes to `places[id]`. */
+void live_bytes_move(struct live_bytes *live, const uint32_t *places, uint32_t count);
+
 /* Moves the changes into the frame that is being made. Those of a dropped frame so go to the next.
  */
 void live_bytes_send(struct live_bytes *live, struct catalog *catalog, struct parts *parts);

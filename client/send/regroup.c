@@ -72,18 +72,6 @@ static void move_totals(struct regrouping *regrouping, uint32_t *places, uint32_
     }
 }
 
-/* A block's bytes are taken from its node's totals when it is freed. */
-static void move_blocks(struct live_blocks *blocks, const uint32_t *places, uint32_t count)
-{
-    for (size_t i = 0; i < live_blocks_capacity(blocks); i++) {
-        struct block *block = &blocks->places[i];
-        uint32_t owner = block_owner(*block);
-        if (block->address && owner <= count && places[owner]) {
-            *block = block_of(block->address, block_size(*block), places[owner] & PATH_NODE_MASK);
-        }
-    }
-}
-
 static void move_paths(struct regrouping *regrouping, struct intake *intake)
 {
     uint32_t *nodes = ITEMS(uint32_t, intake->nodes);
@@ -122,7 +110,7 @@ static void move_all(struct regrouping *regrouping)
     uint64_t moves = regrouping->catalog->moves;
     move_totals(regrouping, regrouping->children + slots, count);
     if (regrouping->catalog->moves != moves) {
-        move_blocks(&regrouping->session->live.blocks, regrouping->children + slots, count);
+        live_bytes_move(&regrouping->session->live, regrouping->children + slots, count);
     }
     for (size_t i = 0; i < intake_count; i++) {
         move_paths(regrouping, &intakes[i]);

@@ -142,6 +142,7 @@ static bool answer_parts(struct inquiry *inquiry)
         bool (*answer)(struct inquiry *inquiry);
     } STEPS[] = {
         {PART_GRAPH | PART_ROW_HISTORY | PART_COUNTERS | PART_THREADS, inquiry_axis},
+        {PART_GROWTH, inquiry_growth},
         {PART_ZONES | PART_DETAIL | PART_CALL_GRAPH, answer_zones},
         {PART_CALL_GRAPH, answer_call_graph},
 

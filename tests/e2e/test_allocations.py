@@ -8,9 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from support import ondemand
+from support.collector import Collector
 from support.programs import BUILD, CC, LINK_SHARED, REPORT, ROOT, compile_program
 from support.programs import report_json, run
 from support.reports import problems, zone_named
+from support.serving import scrape
+from support.top import Viewer, in_order, on, without
 
 SOURCES = ROOT / "tests/e2e/programs"
 FOLDER = tempfile.TemporaryDirectory(prefix="iprof-heap-")
@@ -81,6 +85,12 @@ def test_each_call_of_the_family_counts_once_for_the_innermost_zone():
 )
 def test_every_way_to_link_counts_alike(way):
     check_family(profile("family", way=way)[0])
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("way", ["static client", "shared client", "archive"])
+def test_the_clients_own_allocations_are_not_counted(way):
+    assert profile("family", way=way)[0]["outside"]["allocs"] == 0
 
 
 @pytest.mark.unsanitized
@@ -224,6 +234,35 @@ def test_a_verdict_says_when_the_culprit_allocated_far_more_than_usual():
     verdict = profile("hitches", options=["--frame", "40"])[0]["frame"]["verdict"]
     assert verdict.endswith(". It allocated 5000 times instead of 5, for 5000 KiB.")
     assert "allocated" not in profile("hitches", options=["--frame", "43"])[0]["frame"]["verdict"]
+
+
+def test_one_key_shows_whose_live_bytes_keep_growing(tmp_path):
+    recording = tmp_path / "run.iprof"
+    profile("leaks", 200, options=["--record", recording])
+    with Viewer(recording) as viewer:
+        viewer.wait_for("H heap")
+        screen = viewer.press("H", "GROWS", on("leak"), in_order("leak", "level", "cache"))
+        lines = {line.split("●")[1].split()[0]: line for line in screen.splitlines() if "●" in line}
+        assert "200 KiB" in lines["leak"] and "3.00 MiB" in lines["level"]
+        assert [name for name, line in lines.items() if "+" in line] == ["leak"]
+        viewer.press("Escape", without("GROWS"))
+
+
+def test_the_bytes_are_a_metric():
+    with Collector("--metrics", "127.0.0.1:0") as collector:
+        run(program("archive"), "family", env={**LENIENT, **collector.env})
+        series = scrape(collector)
+    labels = '{process="heap.c archive",zone="family"}'
+    assert series[f"iprof_zone_allocated_bytes_total{labels}"] == 1023
+    assert series[f"iprof_zone_allocations_total{labels}"] == 10
+
+
+@pytest.mark.unsanitized
+def test_a_function_that_goes_off_leaves_its_live_blocks_to_its_caller(tmp_path):
+    built = ondemand.build(SOURCES / "heap_on_demand.c", tmp_path / "program", "-fno-builtin")
+    report = report_json("--allocs", "--", built)
+    assert "take" in report["functions_off"]
+    assert figures(report, "fill") == (2_000_000, 48_000_000, 24)
 
 
 def test_allocs_needs_a_command():

@@ -61,7 +61,8 @@ static bool find_library(const char *name, char path[static PATH_MAX], struct fa
 static bool extend(struct preload *preload, const char *name, const char *first, const char *last,
                    struct failure *failure)
 {
-    const char *inherited = getenv(name) ? getenv(name) : "";
+    const char *inherited = getenv(name);
+    inherited = inherited ? inherited : "";
     const char *joint = *inherited ? ":" : "";
     if (asprintf(&preload->variables[preload->count], "%s=%s%s%s%s%s", name, first,
                  *first ? joint : "", inherited, *last ? joint : "", last) < 0) {

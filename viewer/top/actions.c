@@ -74,6 +74,7 @@ const struct action actions[] = {
 
     HEADING("Figures"),
     {"m", "sort and graph by the next measure", {'m'}, do_cycle_quantity, 0, ALL, 0, "m sort", 7},
+    {"H", "the heap: which zones' live bytes keep growing", {'H'}, do_toggle_heap, 0, ALL, WITH_ALLOCATIONS, "H heap", 3},
     {"a", "per frame, or all of the run", {'a'}, do_toggle_period, 0, ALL, WHEN_LIVE, "a frame/run", 8},
     {"S", "smoothing: none, 0.8 s or 2.5 s", {'S'}, do_cycle_smoothing, 0, ALL, WHEN_LIVE, "S smoothing", 11},
     {"r", "reset the totals and smoothing that you see", {'r'}, do_reset, 0, ALL, WHEN_LIVE, "r reset", 12},

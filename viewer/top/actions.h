@@ -16,6 +16,7 @@ enum action_flag {
     NO_FRAMES = 1 << 7,
     IN_SLOWEST = 1 << 8,
     NOT_IN_SLOWEST = 1 << 9,
+    WITH_ALLOCATIONS = 1 << 10,
 };
 
 struct action {

@@ -51,6 +51,7 @@ static bool in_bar(const struct app *app, const struct action *action)
     out_of_season |= app->base.count == 0 ? WITH_BASE : 0;
     out_of_season |= app_lacks_frames(app) ? WITH_FRAMES : NO_FRAMES;
     out_of_season |= app->views.slowest.shown ? NOT_IN_SLOWEST : IN_SLOWEST;
+    out_of_season |= app->answer.summary.measured & ALLOCATION_MEASURES ? 0 : WITH_ALLOCATIONS;
     return action->bar != NULL && action_applies(app, action) && !(action->flags & out_of_season) &&
            (app_has_figures(app) || action->flags & NO_FIGURES);
 }

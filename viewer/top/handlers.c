@@ -169,6 +169,15 @@ void do_toggle_pane(struct app *app, int argument)
     app->views.zones.pane_hidden = !app->views.zones.pane_hidden;
 }
 
+void do_toggle_heap(struct app *app, int argument)
+{
+    bool was_shown = app->views.zones.shows_heap;
+    app_show_view(app, VIEW_ZONES);
+    app->views.zones.shows_heap = !was_shown;
+    /* The answer is on top, wherever the cursor was. */
+    app->zone_chosen &= was_shown;
+}
+
 void do_toggle_changes(struct app *app, int argument)
 {
     if (app->base.count == 0) {

@@ -14,6 +14,6 @@ handler do_cycle_view, do_step, do_leap, do_worst, do_slowest, do_hitch, do_time
 
 /* These take none. */
 handler do_pause, do_range, do_back, do_cycle_quantity, do_toggle_period, do_cycle_smoothing,
-    do_reset, do_toggle_pane, do_toggle_changes, do_redraw, do_quit;
+    do_reset, do_toggle_pane, do_toggle_heap, do_toggle_changes, do_redraw, do_quit;
 
 #endif

@@ -32,9 +32,10 @@ void tabs_draw(struct app *app, struct pen pen)
     bool brief = named && pen_room(&pen) < width_of_all(false);
     for (int view = 0; view < VIEW_COUNT; view++) {
         bool current = view == (int)app->view;
-        const char *name = current && app->views.slowest.shown ? view_of(app)->name
-                           : named || current                  ? name_of(view, brief)
-                                                               : "";
+        const char *name = current && (app->views.slowest.shown || app->views.zones.shows_heap)
+                               ? view_of(app)->name
+                           : named || current ? name_of(view, brief)
+                                              : "";
         pen_split(&pen, !roomy);
         struct pen tab = pen_split(&pen, text_width(name) + 2 + 2 * roomy);
         bool hovered = hotspot_add(app, &tab, click_tab, (uint64_t)view);

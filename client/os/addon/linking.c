@@ -65,24 +65,40 @@ static const void *read_notes(const char *notes, size_t size, size_t alignment)
     return NULL;
 }
 
+struct search {
+    const void **clients;
+    size_t count, most;
+};
+
 static int search_module(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
-    const void **found = context;
-    for (size_t i = 0; !*found && i < module->dlpi_phnum; i++) {
+    struct search *search = context;
+    const void *api = NULL;
+    for (size_t i = 0; !api && i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         if (segment->p_type == PT_NOTE) {
             /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-            *found = read_notes((const char *)(module->dlpi_addr + segment->p_vaddr),
-                                segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+            api = read_notes((const char *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz,
+                             segment->p_align == 8 ? 8 : 4);
         }
     }
-    return *found != NULL;
+    if (api && strcmp(*(const char *const *)api, IPROF_RELEASE) == 0) {
+        search->clients[search->count++] = api;
+    }
+    return search->count == search->most;
+}
+
+size_t os_find_clients(const void **clients, size_t most)
+{
+    struct search search = {clients, 0, most};
+    dl_iterate_phdr(search_module, &search);
+    return search.count;
 }
 
 const void *os_find_client(void)
 {
-    const void *api = NULL;
-    dl_iterate_phdr(search_module, &api);
-    return api && strcmp(*(const char *const *)api, IPROF_RELEASE) == 0 ? api : NULL;
+    const void *client = NULL;
+    os_find_clients(&client, 1);
+    return client;
 }

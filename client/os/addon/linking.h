@@ -3,6 +3,7 @@
 #define CLIENT_OS_ADDON_LINKING_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Weak, so that a program's own definition wins, and so does a sanitizer's. */
 #define OS_WRAPPER __attribute__((weak, visibility("default")))
@@ -22,8 +23,10 @@ bool os_has_started(void);
 
 /*
  * The struct addon_api of the client that the program's zones go to: that in the program itself,
- * or else in the first library that has one. NULL where that is of another release.
+ * or else in the first library that has one. Only those of this release count.
  */
 const void *os_find_client(void);
+/* It and the others. Preloading brings libiprof.so along, also where the program has its own. */
+size_t os_find_clients(const void **clients, size_t most);
 
 #endif

@@ -63,6 +63,14 @@ struct entry {
     uint32_t tree_zone, frame_zone; /* in the answer's lists, or NOWHERE */
 };
 
+enum { GROWTH_STRETCHES = 24 };
+
+/* Of a zone's live bytes. */
+struct growth {
+    double floors[GROWTH_STRETCHES]; /* the least in each stretch of frames, less the latest */
+    double bytes_per_s;
+};
+
 struct inquiry {
     const struct reader *reader;    /* whose reset counts */
     struct range_sums *range_sums;  /* the reader's */
@@ -77,8 +85,9 @@ struct inquiry {
 
     LIST(struct choice) choices; /* oldest first */
     struct choice *newest;
-    bool narrowed;        /* to a channel or a thread */
-    uint64_t first, last; /* the frame or the range, for those scopes */
+    struct growth *growths; /* by entry; NULL without PART_GROWTH */
+    bool narrowed;          /* to a channel or a thread */
+    uint64_t first, last;   /* the frame or the range, for those scopes */
     LIST(struct entry) entries;
     struct key_index entry_of_key;
 

@@ -16,6 +16,11 @@ bool inquiry_axis(struct inquiry *inquiry);
 
 /* The parts. */
 bool answer_sessions(struct inquiry *inquiry);
+bool inquiry_growth(struct inquiry *inquiry);
+/* Zones that keep growing come first, and then those with most live bytes. */
+double growth_rank(const struct inquiry *inquiry, uint32_t entry);
+bool growth_fill_rows(struct inquiry *inquiry, struct zone_row *rows);
+
 bool answer_zones(struct inquiry *inquiry);
 bool answer_call_graph(struct inquiry *inquiry);
 

@@ -57,7 +57,9 @@ static const struct ranked *rank_zones(struct inquiry *inquiry, size_t *shown)
     for (uint32_t i = 0; i < candidates; i++) {
         const struct entry *entry = &inquiry->entries.items[i];
         if (!entry_is_own_row(entry) && inquiry_shows(inquiry, entry->name, entry->figures)) {
-            ranks[count++] = ranking_item(entry->figures[inquiry->query->quantity], entry->name, i);
+            double value = inquiry->growths ? growth_rank(inquiry, i)
+                                            : entry->figures[inquiry->query->quantity];
+            ranks[count++] = ranking_item(value, entry->name, i);
         }
     }
     ranking_sort(ranks, ranks + count, count);
@@ -139,6 +141,9 @@ bool answer_zones(struct inquiry *inquiry)
         (inquiry->query->scope == SCOPE_FRAME && !add_excesses(inquiry, rows, count)) ||
         !zone_rows_add_call_percentiles(inquiry, rows) ||
         ((parts & PART_ROW_HISTORY) && !zone_rows_add_history(inquiry, rows, count))) {
+        return false;
+    }
+    if (inquiry->growths && !growth_fill_rows(inquiry, rows)) {
         return false;
     }
     if (detailed) {

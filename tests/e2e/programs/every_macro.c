@@ -46,6 +46,8 @@ static void calls(void)
     iprof_start(COUNTED(&options));
     iprof_thread_name(COUNTED("thread"));
     iprof_message(COUNTED("message"));
+    iprof_alloc(COUNTED(&options), COUNTED(sizeof options));
+    iprof_free(COUNTED(&options));
     iprof_counter(COUNTED("counter"), 1);
     iprof_counter_unit(COUNTED("counter"), COUNTED(IPROF_UNIT_BYTES));
     iprof_zone *zone = iprof_zone_register(COUNTED("handle"), __FILE__, __LINE__, 0, IPROF_WAIT);

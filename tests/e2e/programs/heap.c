@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <sys/time.h>
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): what stays live is what is tested. */
+
 static void *kept(void *block)
 {
     CHECK(block != NULL);
@@ -302,6 +304,8 @@ static void hitches(void)
         iprof_frame();
     }
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 int main(int count, char **words)
 {

@@ -5,12 +5,15 @@
 
 struct readout quantity_text(uint32_t quantity, double value)
 {
-    return quantity_is_time(quantity) ? readout_duration(value) : readout_count(value);
+    enum measure_unit unit = MEASURES[quantity_measure(quantity)].unit;
+    return unit == IN_NS      ? readout_duration(value)
+           : unit == IN_BYTES ? readout_bytes(value)
+                              : readout_count(value);
 }
 
 struct readout quantity_cell(uint32_t quantity, double value)
 {
-    return quantity_is_time(quantity) ? readout_ms(value) : readout_count(value);
+    return quantity_is_time(quantity) ? readout_ms(value) : quantity_text(quantity, value);
 }
 
 struct readout counter_text(double value, uint32_t unit)

@@ -27,6 +27,7 @@ struct view_states {
         size_t held_count;
         int64_t held_until_ms;
         bool pane_hidden;
+        bool shows_heap; /* in its place */
     } zones;
     struct changes_state {
         struct cursor cursor;

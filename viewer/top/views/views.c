@@ -10,5 +10,8 @@ const struct view *view_of(const struct app *app)
     if (app->view == VIEW_TIMELINE && app->views.slowest.shown) {
         return &slowest_view;
     }
+    if (app->view == VIEW_ZONES && app->views.zones.shows_heap) {
+        return &heap_view;
+    }
     return app->view == VIEW_ZONES && app->views.changes.shown ? &changes_view : views[app->view];
 }

@@ -1,0 +1,1 @@
+alloc_cost_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
