@@ -1,5 +1,7 @@
 #include "client/auto/instructions.h"
 
+#include "client/base/cpu.h"
+
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -61,7 +63,7 @@ enum {
 };
 
 /* With the SIB byte and the displacement. */
-static unsigned operand_bytes(const unsigned char *modrm)
+ALWAYS_INLINE unsigned operand_bytes(const unsigned char *modrm)
 {
     static const uint8_t DISPLACEMENTS[] = {0, 1, 4, 0};
     unsigned mode = *modrm >> 6, base = *modrm & 7;
@@ -93,7 +95,7 @@ static int32_t distance_at(const unsigned char *at)
     return distance;
 }
 
-static bool sets_rdi(const unsigned char *opcode, unsigned rex)
+ALWAYS_INLINE bool sets_rdi(const unsigned char *opcode, unsigned rex)
 {
     switch (*opcode) {
     case 0x8b: /* mov */

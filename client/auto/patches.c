@@ -31,6 +31,7 @@ static struct hook_search search = {.marks = {.resize = os_resize}};
 static const struct hook_addresses *imports;
 static unsigned pauses;
 static bool is_abandoned;
+static bool has_worker = true;
 static _Atomic bool is_all_off; /* relaxed */
 
 static struct patched_module *find_module(uint32_t module)
@@ -183,9 +184,18 @@ static bool take_step(struct patched_module *patched, enum step step)
     return true;
 }
 
+/* Searching takes 4 ms a megabyte, and each page that is changed becomes the process's own. */
+static bool is_left_to_worker(const struct patched_module *patched)
+{
+    enum { MOST_SEARCHED_BYTES = 6 << 20 };
+    return has_worker && code_ranges_at(patched->index, patched->range_count - 1).start -
+                                 code_ranges_at(patched->index, 0).start >
+                             MOST_SEARCHED_BYTES;
+}
+
 static enum patch_result apply_to(struct patched_module *patched)
 {
-    if (patches_are_all_off() && !patched->is_searched) {
+    if (patches_are_all_off() && !patched->is_searched && !is_left_to_worker(patched)) {
         search.readable_page = 0;
         for (uint32_t number = 0; number < patched->range_count; number++) {
             search_range(patched, code_ranges_at(patched->index, number));
@@ -261,6 +271,14 @@ void patches_set_all_off(bool are_off)
 {
     os_lock(&lock);
     atomic_store_explicit(&is_all_off, are_off, memory_order_relaxed);
+    os_unlock(&lock);
+}
+
+void patches_do_without_worker(void)
+{
+    os_lock(&lock);
+    has_worker = false;
+    atomic_store_explicit(&is_all_off, true, memory_order_relaxed);
     os_unlock(&lock);
 }
 

@@ -18,7 +18,8 @@ enum patch_result {
 
 /*
  * The module must stay loaded until it is removed, or a dlclose begins. Where all calls are to be
- * off, its own are by the time that this returns, and `count` gets their number.
+ * off, its own are by the time that this returns, and `count` gets their number. Only a large one's
+ * wait until they have run.
  */
 enum patch_result patches_add_module(uint32_t module, const struct hook_addresses *hooks,
                                      size_t *count);
@@ -37,6 +38,8 @@ enum patch_result patches_apply(void);
 /* Whether the calls whose functions are not known, are to be off too. It changes no code yet. */
 void patches_set_all_off(bool are_off);
 bool patches_are_all_off(void);
+/* All are to be off, and nothing will be learnt. */
+void patches_do_without_worker(void);
 
 void patches_after_fork_in_child(void);
 

@@ -202,7 +202,7 @@ __attribute__((constructor(103))) static void on_load(void)
         resolver_unlock();
     }
     if (!is_usable || !is_enabled()) {
-        patches_set_all_off(true);
+        patches_do_without_worker();
     }
     errno = saved_errno;
 }

@@ -222,3 +222,13 @@ def test_a_report_at_exit_with_no_collector(tmp_path):
 def test_switched_off(calls, tmp_path):
     assert record(tmp_path / "run.iprof", calls, "plain", "jumps", IPROF_ENABLE=0).stderr == ""
     assert not (tmp_path / "run.iprof").exists()
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("compiler, flags", [(GCC, "-O2"), (CLANG, "-O2 -fno-plt")])
+def test_a_function_that_is_left_out_is_patched_out(tmp_path, compiler, flags):
+    shared = ("-fPIC", "-shared", "-g", INSTRUMENT, *flags.split())
+    run(compiler or CC, *shared, PROGRAMS / "patched.c", "-o", tmp_path / "patched.so")
+    loader = build("loader.c", tmp_path / "loader", compiler=compiler)
+    report = report_json("--", loader, tmp_path / "patched.so", env={"IPROF_EXCLUDE": "tiny*"})
+    assert calls_by_name(report) == {"main": 1, "helper": 1, "run": 1, "kept": 2000}

@@ -9,12 +9,17 @@ TEST_PACKAGES += qemu-user $(if $(filter aarch64,$(shell uname -m)),,\
 NEWER_LIBRARIES := $(abspath $(BUILD))/tools/newer
 NEWER_PACKAGES := msgpack-c=6 protobuf-c=1.5
 
-.PHONY: deps-newer test-install
-deps: deps-newer
+$(BUILD)/tools/arm64/usr/include/dwarf.h:
+	@tests/install/unpack-arm64.sh $(BUILD)/tools/arm64 || \
+		echo 'apt did not fetch libdw for arm64; only `make test-install` needs it' >&2
+
+.PHONY: deps-newer deps-arm64 test-install
+deps: deps-newer deps-arm64
+deps-arm64: $(BUILD)/tools/arm64/usr/include/dwarf.h
 deps-newer:
 	@[ -e '$(NEWER_LIBRARIES)/bin/protoc-gen-c' ] || \
 		micromamba create -y -q -p '$(NEWER_LIBRARIES)' -c conda-forge $(NEWER_PACKAGES) || \
 		echo 'micromamba did not fetch $(NEWER_PACKAGES); only `make test-install` needs them' >&2
 
-test-install: deps-newer
+test-install: deps-newer deps-arm64
 	$(PYTEST) tests/install $(PYTEST_FLAGS)

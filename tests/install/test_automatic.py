@@ -21,14 +21,15 @@ def test_pkg_config_gives_all_that_is_needed(installed, tmp_path, compiler, stat
 
 @pytest.mark.parametrize("static", [False, True])
 def test_the_cmake_target_gives_all_that_is_needed(installed, tmp_path, static):
-    lists = block("auto.md", "cmake")
+    lists = block("auto.md", "cmake").replace("iprof::ondemand", "iprof::auto")
     write_files(tmp_path, {"CMakeLists.txt": lists, "game.c": SOURCE.read_text()})
     definitions = (f"-Diprof_USE_STATIC_LIBS={static}", "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
     assert installed.profile(cmake(tmp_path, *definitions, env=installed.env) / "game") == CALLS
 
 
 def test_the_manuals_makefile(installed, tmp_path):
-    write_files(tmp_path, {"Makefile": block("auto.md", "make"), "game.c": SOURCE.read_text()})
+    makefile = block("auto.md", "make").replace("iprof-ondemand-gcc", "iprof-auto")
+    write_files(tmp_path, {"Makefile": makefile, "game.c": SOURCE.read_text()})
     make(tmp_path, env=installed.env)
     assert installed.profile(tmp_path / "game") == CALLS
 

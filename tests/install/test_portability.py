@@ -17,7 +17,8 @@ from install.installation import (
     unpack,
 )
 from support.collector import Collector
-from support.programs import ROOT, calls_by_name, run
+from support.ondemand import PROGRAMS
+from support.programs import BUILD, ROOT, calls_by_name, run
 from support.symbols import defined_symbols
 
 CROSS_CC = "aarch64-linux-gnu-gcc"
@@ -75,6 +76,36 @@ def test_the_model_runs_on_aarch64(aarch64, game):
     flags = ("-Iclient/include", "-Wl,-u,iprof_local_anchor", *libraries, "-lm", "-pthread")
     build(CROSS_CC, game, *flags, "-o", game.with_suffix(""), cwd=aarch64.source)
     assert own_report(game.with_suffix(""), *QEMU) == GAME_CALLS
+
+
+@pytest.mark.parametrize("compiler", [CROSS_CC, "clang --target=aarch64-linux-gnu"])
+def test_functions_are_switched_on_aarch64(aarch64, from_tarball, tmp_path, compiler):
+    libdw = BUILD / "tools/arm64"
+    found = f"{libdw}/usr/lib/aarch64-linux-gnu:{libdw}/lib/aarch64-linux-gnu"
+    made = aarch64.source / "build/aarch64"
+    goals = ("lib/libiprof-ondemand.so", "lib/libiprof-ondemand-stubs.a", "tests/ondemand.flags")
+    aarch64.make(
+        f"DW_CFLAGS=-isystem {libdw}/usr/include",
+        f"DW_LIBS={libdw}/usr/lib/aarch64-linux-gnu/libdw.so",
+        *(f"build/aarch64/{goal}" for goal in goals),
+    )
+    gcc, clang, link = (made / goals[-1]).read_text().splitlines()
+    flags = f"{compiler} -O2 -D_GNU_SOURCE {clang if 'clang' in compiler else gcc} {link}".split()
+    paths = (f"-I{ROOT}/client/include", f"-L{made}/lib", f"-Wl,-rpath-link,{found}")
+    libraries = ("-liprof-ondemand-stubs", "-liprof-ondemand", "-liprof", "-lm")
+    build(*flags, *paths, PROGRAMS / "flow.c", *libraries, "-o", tmp_path / "flow")
+
+    def calls(functions, *cases):
+        qemu = (*QEMU, "-E", f"LD_LIBRARY_PATH={made}/lib:{found}", tmp_path / "flow")
+        return from_tarball.profile("env", f"IPROF_FUNCTIONS={functions}", *qemu, *cases)
+
+    cases = ("jumps", "signals", "threads", "registers", "decoy")
+    assert calls("none", *cases) == {}
+    # mix, turn and divide; then leaf, after, handler, and the three of a jump.
+    assert sorted(calls("*", *cases).values())[::-1][:10] == [*[20000] * 3, 8, 7, 4, 3, 3, 3, 1]
+    # This ends only once the governor has had two functions patched out. The third is `between`.
+    governed = sorted(calls("auto", "phases").values())
+    assert governed == [1, 1, 1, governed[-1], governed[-1]]
 
 
 def test_aarch64_exports_the_same_symbols(aarch64, from_tarball):
