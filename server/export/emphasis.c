@@ -28,8 +28,8 @@ double emphasis_budget_ns(const struct summary *summary)
 bool emphasis_heat_matters(const struct summary *summary, const struct zone_row *row, bool by_hier)
 {
     double time_ns = by_hier ? row->figures.hier_ns : row->figures.self_ns;
-    /* The worst frame is known of hier time only, and self time is taken to be its usual part. */
-    double worst_ns = time_ns > 0 ? row->per_frame_ns.max * time_ns / row->figures.hier_ns : 0;
+    /* The worst frame is known of hier time only, which says little of a zone that mostly calls. */
+    double worst_ns = time_ns > row->figures.hier_ns / 2 ? row->per_frame_ns.max : 0;
     double frame_ns = fmax(emphasis_budget_ns(summary), summary->frame_ns.p50);
     return !(row->zone.flags & ZONE_WAIT) &&
            (time_ns > 0.02 * summary->scope_ns || worst_ns > 0.15 * frame_ns);

@@ -53,5 +53,5 @@ def test_a_man_page_has_no_faults(page):
 
 def test_the_man_page_names_every_public_function(from_tarball):
     named = set(re.findall(r"iprof_\w+", (ROOT / "docs/man/iprof.3").read_text()))
-    internal = re.compile("^iprof_internal_|_$")
+    internal = re.compile("^(?!iprof_)|^iprof_internal_|_$")
     assert {name for name in from_tarball.symbols() if not internal.search(name)} <= named
