@@ -24,7 +24,8 @@ $(filter-out %/runtime/edge.o,$(call objects,$(addprefix client/,os host runtime
 		$(patsubst %,$(BUILD)/obj/client/%.o,fold/call_log send/calls send/slow_calls send/slow_task send/cursor \
 			send/regroup fold/load): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
-$(patsubst %,$(BUILD)/obj/client/%.o,record/addon_api record/blocks send/live_bytes): \
+$(patsubst %,$(BUILD)/obj/client/%.o,record/addon_api record/blocks send/live_bytes \
+		base/lock_table fold/lock_steps record/locks send/lock_naming send/lock_waits): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 
 $(BUILD)/obj/asserting/%.o: %.c

@@ -37,7 +37,8 @@ enum measure_rule {
     ROW(ALLOCS,    "allocs",    IN_NUMBER, BY_SUM,         true,  "allocations",       "Allocations") \
     ROW(ALLOC_BYTES, "alloc_bytes", IN_BYTES, BY_SUM,      true,  "allocated_bytes",   "Bytes allocated") \
     ROW(LIVE_BYTES, "live_bytes", IN_BYTES, BY_RISE,       true,  "",                  "Bytes allocated less those since freed") \
-    ROW(LIVE_BYTES_FALL, "",    IN_BYTES,  BY_FALL,        true,  "",                  "")
+    ROW(LIVE_BYTES_FALL, "",    IN_BYTES,  BY_FALL,        true,  "",                  "") \
+    ROW(LOCK_WAIT, "lock_wait", IN_NS,     BY_SUM,         true,  "lock_wait_seconds", "Time waiting for contended locks")
 /* clang-format on */
 
 #define MEASURE_ID(id, ...) MEASURE_##id,

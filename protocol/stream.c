@@ -33,14 +33,23 @@ INNER_SCHEMA(measures, PACKED_FIELD(measures, samples, 4, MAX_SAMPLES_PER_MESSAG
              LIST_FIELD(measures, counters, counter_sample, MAX_COUNTERS),
              PACKED_FIELD(measures, further, 3, MAX_SAMPLES_PER_MESSAGE));
 
+INNER_SCHEMA(lock_side, FIELD(lock_side, channel), FIELD(lock_side, zone));
+
+SCHEMA(lock_wait, TEXT_FIELD(lock_wait, lock, MAX_NAME_BYTES),
+       STRUCT_FIELD(lock_wait, waiter, lock_side), STRUCT_FIELD(lock_wait, holder, lock_side),
+       FIELD(lock_wait, wait_ns), FIELD(lock_wait, waits), FIELD(lock_wait, longest_ns),
+       FIELD(lock_wait, offset_ns), FIELD(lock_wait, flags));
+
 SCHEMA(frame, FIELD(frame, flags), FIELD(frame, sequence), FIELD(frame, series),
        FIELD(frame, number), FIELD(frame, start_ns), FIELD(frame, length_ns),
        STRUCT_FIELD(frame, measures, measures),
-       LIST_FIELD(frame, messages, remark, MAX_TEXTS_PER_MESSAGE), FIELD(frame, channel));
+       LIST_FIELD(frame, messages, remark, MAX_TEXTS_PER_MESSAGE), FIELD(frame, channel),
+       LIST_FIELD(frame, locks, lock_wait, MAX_LOCK_SUMS));
 
 SCHEMA(snapshot, FIELD(snapshot, flags), FIELD(snapshot, sequence),
        PACKED_FIELD(snapshot, series, 4, MAX_SAMPLES_PER_MESSAGE),
-       STRUCT_FIELD(snapshot, measures, measures));
+       STRUCT_FIELD(snapshot, measures, measures),
+       LIST_FIELD(snapshot, locks, lock_wait, MAX_LOCK_SUMS));
 
 INNER_SCHEMA(counter_reading, FIELD(counter_reading, counter), FIELD(counter_reading, offset_ns),
              FIELD(counter_reading, value));
@@ -50,7 +59,8 @@ SCHEMA(timeline, FIELD(timeline, flags), FIELD(timeline, series), FIELD(timeline
        LIST_FIELD(timeline, notes, remark, MAX_TEXTS_PER_MESSAGE),
        PACKED_FIELD(timeline, stalls, 4, MAX_SAMPLES_PER_MESSAGE),
        PACKED_FIELD(timeline, crossings, 3, MAX_TIMELINE_CROSSINGS),
-       LIST_FIELD(timeline, readings, counter_reading, MAX_COUNTERS));
+       LIST_FIELD(timeline, readings, counter_reading, MAX_COUNTERS),
+       LIST_FIELD(timeline, locks, lock_wait, MAX_LOCK_SPANS));
 
 SCHEMA(problem, TEXT_FIELD(problem, kind, MAX_WORD_BYTES), FIELD(problem, count),
        TEXT_FIELD(problem, explanation, MAX_NAME_BYTES));
@@ -60,7 +70,7 @@ SCHEMA(heartbeat, FIELD(heartbeat, now_ns), FIELD(heartbeat, marked_ns),
        FIELD(heartbeat, cycles_estimated), FIELD(heartbeat, zone_cost_ns),
        LIST_FIELD(heartbeat, problems, problem, MAX_PROBLEM_KINDS),
        PACKED_FIELD(heartbeat, open_zones, 2, MAX_OPEN_ZONES), FIELD(heartbeat, process_cpu_ns),
-       FIELD(heartbeat, own_cpu_ns));
+       FIELD(heartbeat, own_cpu_ns), LIST_FIELD(heartbeat, locks, lock_wait, MAX_LOCK_SPANS));
 
 SCHEMA(running_frame, BYTES_FIELD(running_frame, messages));
 

@@ -8,6 +8,7 @@
 #define PROTOCOL_STREAM_H
 
 #include "protocol/greeting.h"
+#include "protocol/locks.h"
 #include "protocol/measure.h"
 
 enum zone_kind {
@@ -162,6 +163,7 @@ struct frame {
     struct measures measures;
     LIST(struct remark) messages;
     uint32_t channel; /* in the last part: that of the thread which marked its end, or 0 */
+    LIST(struct lock_wait) locks;
 };
 
 struct series_total {
@@ -178,6 +180,7 @@ struct snapshot {
     uint64_t sequence;
     LIST(struct series_total) series;
     struct measures measures;
+    LIST(struct lock_wait) locks;
 };
 
 struct span {
@@ -224,6 +227,7 @@ struct timeline {
     LIST(struct stall) stalls;
     LIST(struct crossing) crossings;
     LIST(struct counter_reading) readings;
+    LIST(struct lock_wait) locks;
 };
 
 struct problem {
@@ -249,7 +253,8 @@ struct heartbeat {
     LIST(struct open_zone) open_zones; /* channel by channel, outermost first */
     /* CPU time since the session began, or 0 where it is not known. */
     uint64_t process_cpu_ns;
-    uint64_t own_cpu_ns; /* the part that the client's threads and its readings took */
+    uint64_t own_cpu_ns;          /* the part that the client's threads and its readings took */
+    LIST(struct lock_wait) locks; /* the waits that go on, with how long they have lasted */
 };
 
 /* What an automatic frame holds so far. It counts only if the stream ends with no later frame. */

@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum { BUCKETS = 1 << 15, CHUNK_BYTES = 128 << 10, STATIC_ZONE_LIMIT = MAX_ZONES - 4096 };
-enum name_space { SPACE_ZONES, SPACE_CHANNELS, SPACE_COUNTERS, SPACES };
+enum name_space { SPACE_ZONES, SPACE_CHANNELS, SPACE_COUNTERS, SPACE_LOCKS, SPACES };
 
 struct chunk {
     _Atomic size_t used; /* relaxed: it only divides the bytes up */
@@ -151,7 +151,7 @@ static struct name *insert(enum name_use use, const struct key *wanted,
                            _Atomic(struct name *) *bucket, bool may_map)
 {
     static const uint32_t limits[] = {ZONE_NAME_LIMIT, STATIC_ZONE_LIMIT, CHANNEL_NAME_LIMIT,
-                                      COUNTER_NAME_LIMIT};
+                                      COUNTER_NAME_LIMIT, LOCK_NAME_LIMIT};
     if (atomic_load_explicit(&counts[wanted->space], memory_order_relaxed) >= limits[use]) {
         problem_add(PROBLEM_NAME_LIMIT, 1);
         return &overflow_name;
@@ -189,6 +189,7 @@ struct name *names_intern(enum name_use use, const struct zone_definition *wante
         .length = (uint32_t)length,
         .space = use == NAME_CHANNEL   ? SPACE_CHANNELS
                  : use == NAME_COUNTER ? SPACE_COUNTERS
+                 : use == NAME_LOCK    ? SPACE_LOCKS
                                        : SPACE_ZONES,
         .definition = wanted,
     };

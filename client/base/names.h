@@ -16,9 +16,15 @@ enum name_use {
     NAME_STATIC_ZONE, /* the same zone as a dynamic one of that name, with room kept for it */
     NAME_CHANNEL,
     NAME_COUNTER,
+    NAME_LOCK,
 };
 
-enum { ZONE_NAME_LIMIT = 1 << 16, CHANNEL_NAME_LIMIT = 4096, COUNTER_NAME_LIMIT = 1024 };
+enum {
+    ZONE_NAME_LIMIT = 1 << 16,
+    CHANNEL_NAME_LIMIT = 4096,
+    COUNTER_NAME_LIMIT = 1024,
+    LOCK_NAME_LIMIT = 4096
+};
 
 /* Programs hold these as iprof_zone handles. */
 struct name {

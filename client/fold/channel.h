@@ -39,6 +39,7 @@ struct channel {
         uint32_t dropped_depth;
         uint64_t tokens[REALTIME_DEPTH_LIMIT];
     } realtime;
+    struct held_locks held;
 
     /* Of a custom one: its handle and each thread bound to it. The last to let go acquires it. */
     _Atomic uint32_t holders;

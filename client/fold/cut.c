@@ -2,6 +2,7 @@
 
 #include "client/base/problems.h"
 #include "client/fold/call_counts.h"
+#include "client/fold/lock_steps.h"
 #include "client/fold/stack.h"
 
 #include <string.h>
@@ -100,6 +101,7 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark)
     struct mark mark = marks_get(fold->marks, fold->cuts, fold->now);
     bool follows_marks = !fold->owner.own_frames;
     stack_advance(fold, mark.ticks < last_tick ? mark.ticks : last_tick);
+    lock_steps_count_wait(fold);
     extras_keep_spans(&fold->extras, mark.spans);
     /* In the next frame a call's span still starts where the call did, and the sender clips it. */
     uint64_t span_start = fold->span_start;
@@ -133,6 +135,7 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark)
 
 static void cut_own(struct fold *fold, enum slice_kind kind, uint64_t mark)
 {
+    lock_steps_count_wait(fold);
     if (!fold->owner.own_frames) {
         fold->owner.own_frames = true;
         fold->owner.own_frame_start =

@@ -49,6 +49,8 @@ enum event_kind {
     EVENT_CPU_READING =
         ESCAPED(8),          /* payload: 1 for the channel's first; data: a struct cpu_reading */
     EVENT_TURN = ESCAPED(9), /* payload: how many frames have ended; data: its number (turns.h) */
+    EVENT_LOCK =
+        ESCAPED(30), /* payload: enum lock_step; data: a struct lock_attempt, or its address */
 };
 
 enum { MAX_EVENT_DATA_BYTES = MAX_NAME_BYTES };

@@ -6,6 +6,7 @@
 #include "client/fold/call_counts.h"
 #include "client/fold/cut.h"
 #include "client/fold/functions.h"
+#include "client/fold/lock_steps.h"
 #include "client/fold/owner.h"
 #include "client/fold/quick_functions.h"
 #include "client/fold/quick_zones.h"
@@ -23,7 +24,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
     fold->cuts = atomic_load_explicit(&marks->sealed, memory_order_acquire);
     fold->now = fold->frame_start = fold->span_start = marks->origin_ticks;
     fold->stalls.shortest_gap = UINT64_MAX;
-    fold->blocks.records = MAPPED_BUFFER;
+    fold->blocks.records = fold->locks.records = MAPPED_BUFFER;
     extras_init(&fold->extras);
     call_log_init(&fold->calls);
     fold->tasks.records = MAPPED_BUFFER;
@@ -42,6 +43,7 @@ void fold_release(struct fold *fold)
     call_log_release(&fold->calls);
     buffer_release(&fold->tasks.records);
     allocations_release(fold);
+    buffer_release(&fold->locks.records);
     buffer_release(&fold->stack);
     buffer_release(&fold->slices);
 }
@@ -119,6 +121,7 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         owner_name(fold, event_name(body));
         break;
     case EVENT_RELEASE:
+        lock_steps_take(fold, LOCK_GIVEN_UP);
         owner_leave(fold);
         call_counts_update(fold);
         task_events_switch_scopes(fold, RECORD_LEAVE);
@@ -152,6 +155,9 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
     case EVENT_TURN:
         memcpy(&turn, fold->data, sizeof turn);
         allocations_begin_turn(fold, turn, payload);
+        break;
+    case EVENT_LOCK:
+        lock_steps_take(fold, (enum lock_step)payload);
         break;
     case EVENT_BLOCK: /* allocations_fold takes these */
     case EVENT_TASK_BEGIN:
@@ -241,6 +247,7 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
                         marked_here && fold->cuts + 1 == payload % MARK_IS_SAMPLED);
             return true;
         }
+        fold->locks.previous_event = fold->now;
         stack_advance(fold, stamp);
         /* Its end is the very next event, unless an edge that was given up has written over it. */
         if (fold->pauses & PAUSE_OWN_COST) {

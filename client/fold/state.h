@@ -7,6 +7,7 @@
 #include "client/fold/cpu_reading.h"
 #include "client/fold/event.h"
 #include "client/fold/extras.h"
+#include "client/fold/lock_log.h"
 #include "client/fold/marks.h"
 #include "client/fold/paths.h"
 #include "client/fold/task_log.h"
@@ -81,6 +82,7 @@ struct fold {
     struct buffer slices;
     struct stalls stalls;
     struct block_log blocks;
+    struct lock_log locks;
     char data[MAX_EVENT_DATA_BYTES + 1]; /* of the event that is being taken, and then a NUL */
 };
 

@@ -2,9 +2,13 @@
 
 #include "client/os/time.h"
 
+#include <errno.h>
+
 void os_lock(struct os_lock *lock)
 {
-    pthread_mutex_lock(&lock->mutex);
+    static const struct timespec never = {OS_LOCK_DEADLINE_S, 0};
+    while (pthread_mutex_timedlock(&lock->mutex, &never) == ETIMEDOUT) {
+    }
 }
 
 bool os_try_lock(struct os_lock *lock)

@@ -6,6 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The deadline of every wait for one, by which libiprof-locks knows that it is not the program's.
+ */
+#define OS_LOCK_DEADLINE_S INT64_C(0x1fffffff5)
+
 struct os_lock {
     pthread_mutex_t mutex;
 };

@@ -1,7 +1,9 @@
 #include "client/record/addon_api.h"
 
+#include "client/base/lock_table.h"
 #include "client/os/note.h"
 #include "client/record/blocks.h"
+#include "client/record/locks.h"
 
 static struct thread *thread(void)
 {
@@ -22,5 +24,12 @@ __attribute__((used)) static const struct addon_api addon_api = {
     .count_malloc = blocks_count_malloc,
     .put_block_slowly = blocks_put_slowly,
     .put_block = put_block,
+    .time_pthread_locks = locks_time_pthreads,
+    .begin_lock_wait = locks_begin_wait,
+    .end_lock_wait = locks_end_wait,
+    .note_lock_release = locks_note_release,
+    .forget_lock = locks_forget,
+    .lock_buckets = lock_buckets,
+    .thread_id = os_thread_id,
 };
 OS_PUBLISH_IN_NOTE(addon_api);

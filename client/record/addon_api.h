@@ -19,6 +19,15 @@ struct addon_api {
     bool (*count_malloc)(void);
     void *(*put_block_slowly)(void *block, uint64_t action);
     void (*put_block)(const void *block, uint64_t action);
+
+    /* As in locks.h. */
+    bool (*time_pthread_locks)(void);
+    bool (*begin_lock_wait)(struct lock_attempt attempt);
+    void (*end_lock_wait)(uintptr_t address, bool is_taken);
+    void (*note_lock_release)(uintptr_t address);
+    void (*forget_lock)(uintptr_t address);
+    struct lock_bucket *lock_buckets;
+    uint32_t (*thread_id)(void);
 };
 
 #endif

@@ -5,6 +5,7 @@
 #include "client/runtime/fork.h"
 
 #include "client/base/clock.h"
+#include "client/base/lock_table.h"
 #include "client/base/problems.h"
 #include "client/fold/functions.h"
 #include "client/host/guard.h"
@@ -67,7 +68,9 @@ void fork_before(void)
     os_lock(&fork_lock);
     fork_guard = guard;
     os_before_fork();
-    held[0] = hold(tap_has_reader() ? &runtime.session_lock : NULL);
+    /* To name a lock, the worker takes that of the loader, which a child would inherit too. */
+    bool may_name = atomic_load_explicit(&lock_waits_are_timed, memory_order_relaxed);
+    held[0] = hold(tap_has_reader() || may_name ? &runtime.session_lock : NULL);
     for_own_channels(os_lock);
     held[1] = hold(functions_source() ? functions_source()->lock : NULL);
 }

@@ -5,6 +5,7 @@
 #include "client/os/thread.h"
 #include "client/runtime/cpu_readings.h"
 #include "client/runtime/ticker.h"
+#include "client/send/lock_waits.h"
 
 /* Times the steps of real edges on a ring that nobody reads. The best round had no interruption. */
 double heartbeat_zone_cost_ns(const struct session *session)
@@ -45,5 +46,6 @@ bool heartbeat_write(const struct session *session, struct buffer *out)
     heartbeat.process_cpu_ns = cpu_ns - smaller(cpu_ns, session->first_cpu_ns);
     heartbeat.cycles_per_second =
         calibration_cycles_per_second(&session->calibration, &heartbeat.cycles_estimated);
+    lock_waits_list_present(session, &heartbeat);
     return wire_encode(out, MESSAGE_HEARTBEAT, &heartbeat_schema, &heartbeat);
 }

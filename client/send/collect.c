@@ -6,6 +6,7 @@
 #include "client/os/time.h"
 #include "client/send/calls.h"
 #include "client/send/frames.h"
+#include "client/send/lock_waits.h"
 #include "client/send/regroup.h"
 #include "client/send/tasks.h"
 
@@ -149,6 +150,7 @@ bool session_collect(struct session *session, unsigned flags)
         return false;
     }
     live_bytes_declare(&session->live, &session->catalog);
+    lock_waits_declare(session);
     session_regroup(session);
     for (uint64_t index = sealed; index < through; index++) {
         live_bytes_settle(&session->live, &session->intakes, &marks->turns, index);
@@ -161,6 +163,12 @@ bool session_collect(struct session *session, unsigned flags)
         tasks_join(session, whole_before);
     }
     frames_make_own(session, through);
+    if (through == count) {
+        lock_waits_settle(session, whole_before);
+    }
+    if (through == count && (flags & COLLECT_OPEN_ZONES)) {
+        lock_waits_look(session);
+    }
     /* Where no fold has stopped at a mark, the running frame's blocks need not pile up. */
     if (atomic_load(&marks->count) == through) {
         live_bytes_settle(&session->live, &session->intakes, &marks->turns, through);

@@ -1,4 +1,5 @@
 #include "client/send/cursor.h"
+#include "client/send/lock_waits.h"
 
 #include <string.h>
 
@@ -72,6 +73,7 @@ static bool write_snapshot(struct cursor *cursor, struct session *session, struc
     struct series_total series[SERIES_IN_A_PART] = {session->frames};
     struct snapshot snapshot = {.sequence = session->sequence};
     parts_begin_snapshot(parts, out, &snapshot);
+    lock_waits_send_totals(session, &snapshot);
     for (uint32_t id = 1; id <= COUNT(struct catalog_node, catalog->nodes); id++) {
         struct node_values totals = catalog_totals(catalog, id);
         if (memcmp(&totals, &(struct node_values){0}, sizeof totals) != 0) {

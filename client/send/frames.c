@@ -3,6 +3,7 @@
 #include "client/base/order.h"
 #include "client/base/problems.h"
 #include "client/os/lock.h"
+#include "client/send/lock_waits.h"
 #include "client/send/tasks.h"
 #include "client/send/timeline.h"
 
@@ -264,6 +265,7 @@ static bool make_programs(struct session *session, struct frame frame, struct ma
     }
     live_bytes_send(&session->live, &session->catalog, &session->parts);
     tasks_add_samples(session, &frame);
+    lock_waits_send(session, &frame);
     if (has_counters) {
         list_counters(session, &frame.measures);
     }
@@ -315,6 +317,7 @@ void frames_make(struct session *session, uint64_t mark_index)
         .length_ns = frame_length_ns(session, mark.ticks - session->cut_ticks),
     };
     bool dropped = mark.kind == MARK_DISCARD || mark.kind == MARK_RESUME;
+    lock_waits_settle(session, mark.ticks);
     bool has_timeline = false;
     if (!dropped) {
         has_timeline = make_programs(session, frame, mark, mark_index);
@@ -324,6 +327,7 @@ void frames_make(struct session *session, uint64_t mark_index)
         series->frames += whole + merged;
         series->duration_ns += frame.length_ns;
     }
+    lock_waits_end_frame(session);
     session->ended[mark_index % REMEMBERED_FRAMES] =
         (struct ended_frame){mark_index + 1, frame.number, frame.start_ns, frame.length_ns,
                              frame.flags,    dropped,      has_timeline,   session->cut_ticks};

@@ -15,6 +15,7 @@ void intake_init(struct intake *intake)
                               .task_records = MAPPED_BUFFER,
                               .call_lengths = MAPPED_BUFFER,
                               .captured_calls = MAPPED_BUFFER,
+                              .locks.records = MAPPED_BUFFER,
                               .blocks.records = MAPPED_BUFFER};
 }
 
@@ -29,6 +30,7 @@ void intake_release(struct intake *intake)
     buffer_release(&intake->call_lengths);
     buffer_release(&intake->captured_calls);
     buffer_release(&intake->blocks.records);
+    buffer_release(&intake->locks.records);
 }
 
 static bool move_bytes(struct buffer *to, struct buffer *from)
@@ -97,12 +99,15 @@ bool intake_take(struct intake *intake, struct fold *fold, bool with_open_calls)
         buffer_drop_front(&intake->slices, intake->next_slice);
         intake->next_slice = 0;
     }
+    buffer_drop_front(&intake->locks.records, intake->locks.next * sizeof(struct lock_record));
+    intake->locks.next = 0;
     intake->open_calls.size = 0;
     if (with_open_calls) {
         take_open_calls(intake, fold);
     }
     return move_bytes(&intake->changes, &fold->paths.changes) &&
            move_bytes(&intake->slices, &fold->slices) && take_task_records(intake, fold) &&
+           move_bytes(&intake->locks.records, &fold->locks.records) &&
            call_counts_hand_over(fold, &intake->call_lengths, &intake->captured_calls) &&
            take_blocks(&intake->blocks, fold);
 }

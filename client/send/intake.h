@@ -4,6 +4,7 @@
 
 #include "client/fold/channel.h"
 #include "client/send/catalog.h"
+#include "client/send/lock_sums.h"
 
 struct block_intake {
     struct buffer records;
@@ -28,6 +29,7 @@ struct intake {
     struct block_intake blocks;
     struct buffer task_records;        /* fold/task_log.h */
     size_t next_record, begun_records; /* the begins before the second are taken too */
+    struct lock_intake locks;
     uint64_t seen_tail;
 };
 

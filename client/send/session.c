@@ -43,6 +43,9 @@ void session_release(struct session *session)
     slow_calls_release(&session->slow);
     tasks_release(&session->tasks);
     live_bytes_release(&session->live);
+    if (session->locks) {
+        os_unmap(session->locks, sizeof *session->locks);
+    }
     buffer_release(&session->backlog.bytes);
     buffer_release(&session->intakes);
     buffer_release(&session->open_zones);

@@ -46,6 +46,8 @@ struct session {
     struct hitches hitches;
     struct buffer intakes; /* one for each channel */
     struct live_bytes live;
+    struct lock_sums *locks; /* NULL until the first wait */
+    size_t channels_with_lock_wait;
 
     uint32_t switching_version; /* that the nodes follow */
 

@@ -1,6 +1,7 @@
 #include "client/send/timeline.h"
 
 #include "client/base/order.h"
+#include "client/send/lock_waits.h"
 
 enum { SPANS_IN_A_PART = 512, FEW_IN_A_PART = 64, MAX_NOTES = 4096, LENGTH_CLASSES = 64 * 4 };
 
@@ -208,6 +209,7 @@ size_t timeline_write(struct session *session, const struct frame *frame, uint64
             add_readings(&writer, slice);
         }
     }
+    lock_waits_list_spans(session, frame, &writer.part);
     return finish(&writer);
 }
 

@@ -45,7 +45,7 @@ _iprof() {
     word=${word#=}
 
     local options='--help --version'
-    local viewer='--connect --record --allocs --functions --process --channel --sort --columns --min-self --min-hier
+    local viewer='--connect --record --allocs --locks --functions --process --channel --sort --columns --min-self --min-hier
         --smoothing --frame --from --to --callgraph --slowest --diff'
     case $program in
     iprof-server) options+=' --listen --memory --record --record-max --metrics' ;;

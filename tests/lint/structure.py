@@ -25,7 +25,7 @@ client/send
 client/host
 client/runtime
 client/record
-client/gl client/auto client/alloc
+client/gl client/auto client/alloc client/locks
 client/auto/exact client/ondemand
 client/ondemand/stubs
 server/model/store

@@ -12,6 +12,7 @@ const struct option_entry option_table[OPTION_COUNT] = {
     [OPTION_ALLOCS] = {"allocs", 0, NULL, BOTH, "with a command: count its allocations"},
     [OPTION_FUNCTIONS] = {"functions", 0, "GLOBS", BOTH,
                           "on demand: switch these on; or none, or auto"},
+    [OPTION_LOCKS] = {"locks", 0, NULL, BOTH, "with a command: time its waits for locks"},
     [OPTION_PROCESS] = {"process", 0, "NAME|PID|all", BOTH, "only these processes, merged"},
     [OPTION_CHANNEL] = {"channel", 0, "GLOB", BOTH, "only the threads or channels that match"},
     [OPTION_SORT] = {"sort", 0, "MEASURE", BOTH, "the order of the zones (default: self)"},

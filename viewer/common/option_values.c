@@ -134,6 +134,7 @@ static void take_texts(const struct option_values *values, struct options *optio
     options->no_mouse = values->of[OPTION_NO_MOUSE] != NULL;
     options->source.record_path = values->of[OPTION_RECORD];
     options->source.addons = values->of[OPTION_ALLOCS] ? 1U << ADDON_ALLOC : 0;
+    options->source.addons |= values->of[OPTION_LOCKS] ? 1U << ADDON_LOCKS : 0;
     const char *process = values->of[OPTION_PROCESS];
     options->query.selection.process = process && is_word(process, "all") ? "all" : process;
     options->query.selection.channel = values->of[OPTION_CHANNEL];
@@ -163,8 +164,9 @@ static bool settle_source(const struct option_values *values, struct options *op
         return FAIL(failure, OUT_OF_MEMORY);
     }
     options->functions = source->command ? NULL : functions;
-    if (values->of[OPTION_ALLOCS] && !source->command) {
-        return FAIL(failure, "--allocs needs a command to run, after --");
+    if (source->addons && !source->command) {
+        return FAIL(failure, "%s needs a command to run, after --",
+                    values->of[OPTION_ALLOCS] ? "--allocs" : "--locks");
     }
     if (!source->command && source->file_count == 0) {
         return values->of[OPTION_CONNECT] ||

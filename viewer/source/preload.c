@@ -10,6 +10,7 @@
 
 static const char *const LIBRARIES[ADDON_COUNT] = {
     [ADDON_ALLOC] = "libiprof-alloc.so." IPROF_RELEASE,
+    [ADDON_LOCKS] = "libiprof-locks.so." IPROF_RELEASE,
 };
 
 /* The folder above that of this program, with all that glob would take for a pattern escaped. */

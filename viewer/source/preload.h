@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum addon { ADDON_ALLOC, ADDON_COUNT };
+enum addon { ADDON_ALLOC, ADDON_LOCKS, ADDON_COUNT };
 
 enum { MOST_PRELOAD_VARIABLES = 3 };
 

@@ -209,6 +209,16 @@ IPROF_API void iprof_zone_text(const char *text);
 IPROF_API void iprof_alloc(const void *block, size_t size) IPROF_UNREAD_;
 IPROF_API void iprof_free(const void *block) IPROF_UNREAD_;
 
+/* Names any lock. The text is copied, and NULL forgets the lock. The address is only a key. */
+IPROF_API void iprof_lock_name(const volatile void *lock, const char *name) IPROF_UNREAD_;
+/*
+ * For a lock of the program's own: before waiting for it, once it is taken, and just before it is
+ * released. Only a wait for a lock that another held counts. A waiter that gives up calls the last.
+ */
+IPROF_API void iprof_lock_wait(const volatile void *lock) IPROF_UNREAD_;
+IPROF_API void iprof_lock_taken(const volatile void *lock) IPROF_UNREAD_;
+IPROF_API void iprof_lock_released(const volatile void *lock) IPROF_UNREAD_;
+
 /* The texts are copied, and the handle lasts as long as the process. */
 IPROF_API iprof_zone *iprof_zone_register(const char *name, const char *file, int line,
                                           unsigned color, unsigned flags);
@@ -379,6 +389,10 @@ IPROF_INLINE_ iprof_channel *iprof_no_channel_(void)
 #define iprof_zone_text(text) IPROF_UNUSED_(text)
 #define iprof_alloc(block, size) (IPROF_UNUSED_(block), IPROF_UNUSED_(size))
 #define iprof_free(block) IPROF_UNUSED_(block)
+#define iprof_lock_name(lock, name) (IPROF_UNUSED_(lock), IPROF_UNUSED_(name))
+#define iprof_lock_wait(lock) IPROF_UNUSED_(lock)
+#define iprof_lock_taken(lock) IPROF_UNUSED_(lock)
+#define iprof_lock_released(lock) IPROF_UNUSED_(lock)
 #define iprof_zone_register(name, file, line, color, flags)                                        \
     (IPROF_UNUSED_(name), IPROF_UNUSED_(file), IPROF_UNUSED_(line), IPROF_UNUSED_(color),          \
      IPROF_UNUSED_(flags), iprof_no_zone_())

@@ -1,0 +1,1 @@
+$(eval $(call addon,locks))
