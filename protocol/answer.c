@@ -90,6 +90,20 @@ INNER_SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info),
 
 INNER_SCHEMA(lane, FIELD(lane, name), FIELD(lane, thread));
 
+INNER_SCHEMA(lock_party, FIELD(lock_party, zone), STRUCT_FIELD(lock_party, lane, lane),
+             FIELD(lock_party, waits), FIELD(lock_party, wait_ns));
+
+INNER_SCHEMA(lock_row, FIELD(lock_row, key), FIELD(lock_row, name), FIELD(lock_row, waits),
+             FIELD(lock_row, wait_ns), FIELD(lock_row, longest_ns),
+             LIST_FIELD(lock_row, waiters, lock_party, 0),
+             LIST_FIELD(lock_row, holders, lock_party, 0));
+
+INNER_SCHEMA(lock_wait_row, FIELD(lock_wait_row, lock),
+             STRUCT_FIELD(lock_wait_row, waiter, lock_party),
+             STRUCT_FIELD(lock_wait_row, holder, lock_party), FIELD(lock_wait_row, offset_ns),
+             FIELD(lock_wait_row, length_ns), FIELD(lock_wait_row, waiter_lane),
+             FIELD(lock_wait_row, holder_lane), FIELD(lock_wait_row, is_deadlocked));
+
 INNER_SCHEMA(reading_row, FIELD(reading_row, name), FIELD(reading_row, offset_ns),
              FIELD(reading_row, value), FIELD(reading_row, unit));
 
@@ -101,7 +115,8 @@ INNER_SCHEMA(timeline_row, STRUCT_FIELD(timeline_row, frame, frame_info),
              PACKED_FIELD(timeline_row, stalls, 4, 0), PACKED_FIELD(timeline_row, crossings, 3, 0),
              LIST_FIELD(timeline_row, readings, reading_row, 0), FIELD(timeline_row, first_frame),
              PACKED_FIELD(timeline_row, frame_ends_ns, 1, 0), FIELD(timeline_row, frame_offset_ns),
-             FIELD(timeline_row, length_ns));
+             FIELD(timeline_row, length_ns),
+             LIST_FIELD(timeline_row, lock_waits, lock_wait_row, 0));
 
 INNER_SCHEMA(counter_row, FIELD(counter_row, name), FIELD(counter_row, last),
              FIELD(counter_row, min), FIELD(counter_row, max), REALS_FIELD(counter_row, history),
@@ -148,4 +163,6 @@ SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        LIST_FIELD(answer, threads, thread_row, 0),
        LIST_FIELD(answer, call_histogram, histogram_bin, 0),
        LIST_FIELD(answer, slow_calls, slow_call_row, 0),
-       STRUCT_FIELD(answer, slow_call_window, window), FIELD(answer, growth_over_ns));
+       STRUCT_FIELD(answer, slow_call_window, window), FIELD(answer, growth_over_ns),
+       LIST_FIELD(answer, locks, lock_row, 0), FIELD(answer, locks_are_partial),
+       LIST_FIELD(answer, lock_waits, lock_wait_row, 0));

@@ -96,6 +96,7 @@ enum reason {
     REASON_BLOCKED,
     REASON_PREEMPTED,
     REASON_FAULTS,
+    REASON_LOCK,
     REASON_COUNT,
 };
 
@@ -292,6 +293,32 @@ struct lane {
     uint32_t thread;
 };
 
+/* A waiter or a holder. The names are empty for one that is not known. */
+struct lock_party {
+    const char *zone;
+    struct lane lane;
+    uint64_t waits; /* in a lock's row: its part of the lock's */
+    double wait_ns;
+};
+
+/* The locks of one name. A smoothed scope has those of the run. */
+struct lock_row {
+    uint64_t key;
+    const char *name;
+    uint64_t waits;
+    double wait_ns, longest_ns;
+    LIST(struct lock_party) waiters, holders; /* by falling time */
+};
+
+/* One wait: in a timeline, or one that goes on. */
+struct lock_wait_row {
+    const char *lock;
+    struct lock_party waiter, holder;
+    uint64_t offset_ns, length_ns;
+    uint32_t waiter_lane, holder_lane; /* in a timeline: from 1, and 0 for one that has none */
+    bool is_deadlocked;
+};
+
 struct reading_row {
     const char *name; /* of a counter */
     uint64_t offset_ns;
@@ -319,6 +346,7 @@ struct timeline_row {
     LIST(uint64_t) frame_ends_ns; /* of that one and those after it */
     uint64_t frame_offset_ns;     /* where `frame` starts */
     uint64_t length_ns;           /* to the end of the last frame, or of the GPU's work for it */
+    LIST(struct lock_wait_row) lock_waits;
 };
 
 struct counter_row {
@@ -422,6 +450,10 @@ struct answer {
     LIST(struct slow_call_row) slow_calls;
     struct window slow_call_window;
     double growth_over_ns; /* the time that growth was judged over; 0 where it is too short */
+
+    LIST(struct lock_row) locks; /* by falling time */
+    bool locks_are_partial; /* the stretch has frames that have aged out, and they lack those */
+    LIST(struct lock_wait_row) lock_waits; /* at the last heartbeat; the deadlocked first */
 };
 
 extern const struct schema answer_schema;

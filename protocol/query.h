@@ -28,6 +28,7 @@ enum query_part {
     PART_GROWTH = 1 << 22, /* ranks zone rows by growth_bytes_per_s, with floors for a history */
     PART_CALL_TIMELINES = 1 << 23, /* timelines, frame_zones: those of slow calls, not of frames */
     PART_TRAFFIC = 1 << 24, /* with PART_GRAPH: traffic, in columns, where there are no frames */
+    PART_LOCKS = 1 << 26,   /* locks, lock_waits */
 };
 
 /* Which time the figures cover. */

@@ -135,6 +135,17 @@ static void write_counters(const struct sums *sums, FILE *out)
     }
 }
 
+static void write_locks(const struct sums *sums, FILE *out)
+{
+    const char *name = "iprof_lock_wait_seconds_total";
+    write_family(name, "counter", "Time that threads waited for the lock.", out);
+    for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
+        for (const struct named_sum *lock = each->locks; lock; lock = lock->hh.next) {
+            write_sample(name, each, "lock", lock->name, lock->lock_wait_ns / 1e9, out);
+        }
+    }
+}
+
 static void write_health(const struct hub *hub, const struct sums *sums, FILE *out)
 {
     struct model_health model = model_health(hub->model);
@@ -181,5 +192,6 @@ void metrics_page_write(const struct hub *hub, const struct sums *sums, FILE *ou
     }
     write_histograms(sums, out);
     write_counters(sums, out);
+    write_locks(sums, out);
     write_health(hub, sums, out);
 }

@@ -42,6 +42,7 @@ static void release_process(struct process_sums *process)
 {
     HASH_RELEASE(process->zones, release_zone);
     HASH_RELEASE(process->counters, free);
+    HASH_RELEASE(process->locks, free);
     free(process);
 }
 
@@ -227,9 +228,29 @@ static void on_counter(void *context, void **slot, const char *process_name, con
     }
 }
 
+static void on_lock(void *context, void **slot, const char *process_name, const char *name,
+                    uint64_t added_ns)
+{
+    struct sums *sums = context;
+    struct process_sums *process = *slot ? NULL : process_named(sums, process_name);
+    if (process) {
+        struct named_sum *sum = find_named(process->locks, name);
+        if (!sum && sums->lock_count < MAX_SUMMED_LOCKS &&
+            take_page_room(sums, 1, strlen(process->name) + strlen(name))) {
+            sums->lock_count++;
+            sum = add_named(&process->locks, name);
+        }
+        sum = sum ? sum : find_named(process->locks, SUMS_REST);
+        *slot = sum ? sum : add_named(&process->locks, SUMS_REST);
+    }
+    if (*slot) {
+        ((struct named_sum *)*slot)->lock_wait_ns += (double)added_ns;
+    }
+}
+
 struct observer sums_observer(struct sums *sums)
 {
-    return (struct observer){on_zone, on_frame, on_counter, sums, on_calls};
+    return (struct observer){on_zone, on_frame, on_counter, sums, on_calls, on_lock};
 }
 
 bool sums_have_metric(uint32_t quantity)

@@ -12,6 +12,7 @@ enum {
     MAX_SUMMED_PROCESSES = 256,
     MAX_SUMMED_ZONES = 4096,
     MAX_SUMMED_COUNTERS = 1024,
+    MAX_SUMMED_LOCKS = 1024,
     FRAME_BUCKET_COUNT = 14,
     /* Each takes as many series as three other zones. */
     MAX_CALL_HISTOGRAMS = 512,
@@ -38,19 +39,20 @@ struct named_sum {
     double published[QUANTITY_COUNT];
     struct time_buckets *calls; /* or NULL */
     struct counter_level counter;
+    double lock_wait_ns;
     char name[];
 };
 
 struct process_sums {
     UT_hash_handle hh;
-    struct named_sum *zones, *counters;
+    struct named_sum *zones, *counters, *locks;
     struct time_buckets frames;
     char name[];
 };
 
 struct sums {
     struct process_sums *processes;
-    size_t zone_count, counter_count, call_histogram_count;
+    size_t zone_count, counter_count, lock_count, call_histogram_count;
     size_t page_bytes_left;
     uint64_t hidden_counters;
     uint64_t hidden_histograms;

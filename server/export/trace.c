@@ -2,6 +2,7 @@
 #include "protocol/bounds.h"
 #include "server/export/ask.h"
 #include "server/export/json.h"
+#include "server/export/lock_report.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -43,7 +44,7 @@ struct trace {
     struct arena arena;
     struct track *last_track;
     uint32_t track_count;
-    uint64_t timeline_count;
+    uint64_t timeline_count, lock_side_count;
     bool has_head, is_last;
 };
 
@@ -293,6 +294,32 @@ static bool write_stall(struct trace *trace, const struct placement *place,
     return kept;
 }
 
+/* A pair of events of their own, as a holder's part need not nest with its zones. */
+static void write_lock_side(struct trace *trace, const struct placement *place,
+                            const struct lock_wait_row *wait, bool is_holder)
+{
+    uint32_t lane = is_holder ? wait->holder_lane : wait->waiter_lane;
+    if (lane == 0 || lane > place->timeline->lanes.count) {
+        return;
+    }
+    char name[MAX_NAME_BYTES + 16];
+    snprintf(name, sizeof name, "%s %s", is_holder ? "holds" : "waits for", wait->lock);
+    trace->lock_side_count++;
+    for (uint64_t is_end = 0; is_end < 2; is_end++) {
+        begin_event(trace->json, is_end ? "e" : "b", name, place->pid, place->tracks[lane - 1]->id);
+        json_text(trace->json, "cat", "lock");
+        json_integer(trace->json, "id", trace->lock_side_count);
+        json_number(trace->json, "ts",
+                    number_exact(microseconds(place->start_ns + wait->offset_ns +
+                                              is_end * wait->length_ns)));
+        json_begin_object(trace->json, "args");
+        json_text(trace->json, "waiter", lock_party_text(&wait->waiter).text);
+        json_text(trace->json, "holder", lock_party_text(&wait->holder).text);
+        json_end_object(trace->json);
+        json_end_object(trace->json);
+    }
+}
+
 static void write_reading(struct json *json, const struct placement *place,
                           const struct reading_row *reading)
 {
@@ -374,6 +401,9 @@ static bool write_timeline(struct trace *trace, const struct answer *answer,
         }
         for (size_t i = 0; placed && i < timeline->stalls.count; i++) {
             placed = write_stall(trace, &place, &timeline->stalls.items[i]);
+        }
+        for (size_t i = 0; i < 2 * timeline->lock_waits.count; i++) {
+            write_lock_side(trace, &place, &timeline->lock_waits.items[i / 2], i % 2);
         }
         for (size_t i = 0; i < timeline->readings.count; i++) {
             write_reading(trace->json, &place, &timeline->readings.items[i]);

@@ -22,7 +22,7 @@ static const char *scope_name(uint32_t scope)
 static const char *const REASONS[REASON_COUNT] = {
     [REASON_COMPUTING] = "computing", [REASON_MORE_CALLS] = "more_calls",
     [REASON_BLOCKED] = "blocked",     [REASON_PREEMPTED] = "preempted",
-    [REASON_FAULTS] = "faults",
+    [REASON_FAULTS] = "faults",       [REASON_LOCK] = "lock",
 };
 
 static void write_name_or_null(struct json *json, const char *key, const char *name)
@@ -193,6 +193,68 @@ static void write_call_graph(struct json *json, const struct answer *answer)
     json_end_object(json);
 }
 
+static void write_party_names(struct json *json, const struct lock_party *party)
+{
+    write_name_or_null(json, "zone", party->zone);
+    write_name_or_null(json, "channel", party->lane.name);
+}
+
+static void write_parties(struct json *json, const char *key, const struct lock_party *parties,
+                          size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++) {
+        json_begin_object(json, NULL);
+        write_party_names(json, &parties[i]);
+        json_integer(json, "waits", parties[i].waits);
+        json_ms(json, "wait_ms", parties[i].wait_ns);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_lock_wait(struct json *json, const struct lock_wait_row *wait)
+{
+    json_begin_object(json, NULL);
+    json_text(json, "lock", wait->lock);
+    json_ms(json, "wait_ms", (double)wait->length_ns);
+    json_bool(json, "deadlock", wait->is_deadlocked);
+    for (int side = 0; side < 2; side++) {
+        const struct lock_party *party = side ? &wait->holder : &wait->waiter;
+        json_begin_object(json, side ? "holder" : "waiter");
+        write_party_names(json, party);
+        json_integer(json, "thread", party->lane.thread);
+        json_end_object(json);
+    }
+    json_end_object(json);
+}
+
+static void write_locks(struct json *json, const struct answer *answer)
+{
+    if (!(answer->summary.measured & MEASURE_BIT(MEASURE_LOCK_WAIT))) {
+        return;
+    }
+    json_begin_array(json, "locks");
+    for (size_t i = 0; i < answer->locks.count; i++) {
+        const struct lock_row *lock = &answer->locks.items[i];
+        json_begin_object(json, NULL);
+        json_text(json, "name", lock->name);
+        json_integer(json, "waits", lock->waits);
+        json_ms(json, "wait_ms", lock->wait_ns);
+        json_ms(json, "max_wait_ms", lock->longest_ns);
+        write_parties(json, "waiters", lock->waiters.items, lock->waiters.count);
+        write_parties(json, "holders", lock->holders.items, lock->holders.count);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_bool(json, "locks_partial", answer->locks_are_partial);
+    json_begin_array(json, "lock_waits");
+    for (size_t i = 0; i < answer->lock_waits.count; i++) {
+        write_lock_wait(json, &answer->lock_waits.items[i]);
+    }
+    json_end_array(json);
+}
+
 static void write_counters(struct json *json, const struct answer *answer)
 {
     json_begin_array(json, "counters");
@@ -247,6 +309,7 @@ static bool write_report(void *out, const struct query *query, const struct answ
     if (query->parts & PART_SLOW_CALLS) {
         write_slow_calls(json, answer);
     }
+    write_locks(json, answer);
     write_counters(json, answer);
     write_messages(json, answer);
     json_end_object(json);
@@ -257,8 +320,8 @@ static bool write_report(void *out, const struct query *query, const struct answ
 bool export_json(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
 {
     struct query whole = *query;
-    whole.parts =
-        PART_ZONES | PART_PERCENTILES | PART_CALL_PERCENTILES | PART_COUNTERS | PART_MESSAGES;
+    whole.parts = PART_ZONES | PART_PERCENTILES | PART_CALL_PERCENTILES | PART_COUNTERS |
+                  PART_LOCKS | PART_MESSAGES;
     whole.parts |= query->calls                            ? PART_SLOW_CALLS
                    : query->zone_name && *query->zone_name ? PART_CALL_GRAPH
                                                            : 0;

@@ -2,6 +2,7 @@
 #include "server/export/ask.h"
 #include "server/export/caption.h"
 #include "server/export/exclusions.h"
+#include "server/export/lock_report.h"
 #include "server/export/per_call.h"
 #include "server/export/table.h"
 
@@ -214,6 +215,7 @@ static bool write_report(void *out, const struct query *query, const struct answ
     write_cost(answer, out);
     caption_write_warnings(&answer->summary, out);
     write_open_zones(answer, out);
+    lock_report_write_text(answer, out);
     per_call_write_table(query, answer, out);
     write_counters(&report, out);
     write_messages(&report, out);
@@ -222,8 +224,8 @@ static bool write_report(void *out, const struct query *query, const struct answ
 
 bool export_text(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
 {
-    uint32_t parts =
-        PART_ZONES | PART_COUNTERS | PART_MESSAGES | PART_OPEN_ZONES | PART_CALL_PERCENTILES;
+    uint32_t parts = PART_ZONES | PART_COUNTERS | PART_MESSAGES | PART_OPEN_ZONES | PART_LOCKS |
+                     PART_CALL_PERCENTILES;
     parts |= query->scope == SCOPE_FRAME ? PART_PERCENTILES : 0;
     return export_pages(asker, query, parts, write_report, out, out, failure);
 }

@@ -2,6 +2,7 @@
 #include "server/model/model.h"
 #include "server/model/persist/saving.h"
 #include "server/model/query/excerpt.h"
+#include "server/model/query/locks.h"
 #include "server/model/query/range_sums.h"
 #include "server/model/query/statistics_cache.h"
 #include "server/model/query/steps.h"
@@ -155,6 +156,7 @@ static bool answer_parts(struct inquiry *inquiry)
         {PART_THREADS, answer_threads},
         {PART_MESSAGES, answer_messages},
         {PART_OPEN_ZONES, answer_open_zones},
+        {PART_LOCKS, answer_locks},
 
     };
     if (!check_query(inquiry) || !inquiry_choose(inquiry) || !inquiry_place_stretch(inquiry)) {

@@ -56,6 +56,7 @@ struct query script_query(struct dice *dice, const struct answer *seen, struct a
     struct query query = {.parts = (uint32_t)roll(dice, PART_RECORDING)};
     query.parts |= (uint32_t)roll(dice, PART_RECORDING);
     query.parts |= one_in(dice, 2) ? PART_THREADS : 0U;
+    query.parts |= PART_LOCKS;
     query.waits_last = one_in(dice, 2);
     query.parts |= one_in(dice, 2) ? PART_CALL_PERCENTILES | PART_TRAFFIC : 0U;
     query.parts |= one_in(dice, 2) ? PART_SLOW_CALLS | PART_CALL_TIMELINES : 0U;

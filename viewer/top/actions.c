@@ -60,6 +60,7 @@ const struct action actions[] = {
     {"7", NULL, {'7'}, do_show_view, VIEW_COUNTERS, ALL, ON_PAGES, NULL, 0},
     {"8", NULL, {'8'}, do_show_view, VIEW_PROCESSES, ALL, ON_PAGES, NULL, 0},
     {"9", NULL, {'9'}, do_show_view, VIEW_THREADS, ALL, ON_PAGES, NULL, 0},
+    {"K", "locks: waiters, holders, and who waits for whom now", {'K'}, do_toggle_locks, 0, ALL, WITH_LOCKS, "K locks", 3},
     {"Tab", "the next view; with Shift, the previous one", {PRESS_TAB}, do_cycle_view, 1, ALL, 0, NULL, 0},
     {"Shift-Tab", NULL, {PRESS_BACK_TAB}, do_cycle_view, -1, ALL, 0, NULL, 0},
     {"Up Down", "a row up, down (also k, j)", {PRESS_UP, 'k'}, do_gesture, GESTURE_UP, ALL, MOVES, NULL, 0},

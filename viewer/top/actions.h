@@ -17,6 +17,7 @@ enum action_flag {
     IN_SLOWEST = 1 << 8,
     NOT_IN_SLOWEST = 1 << 9,
     WITH_ALLOCATIONS = 1 << 10,
+    WITH_LOCKS = 1 << 14,
 };
 
 struct action {

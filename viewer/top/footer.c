@@ -49,6 +49,7 @@ static bool in_bar(const struct app *app, const struct action *action)
 {
     uint32_t out_of_season = app->moment.paused ? WHEN_LIVE : WHEN_PAUSED;
     out_of_season |= app->base.count == 0 ? WITH_BASE : 0;
+    out_of_season |= app->answer.summary.measured & MEASURE_BIT(MEASURE_LOCK_WAIT) ? 0 : WITH_LOCKS;
     out_of_season |= app_lacks_frames(app) ? WITH_FRAMES : NO_FRAMES;
     out_of_season |= app->views.slowest.shown ? NOT_IN_SLOWEST : IN_SLOWEST;
     out_of_season |= app->answer.summary.measured & ALLOCATION_MEASURES ? 0 : WITH_ALLOCATIONS;

@@ -32,6 +32,15 @@ void do_show_view(struct app *app, int argument)
     app_show_view(app, (enum view_id)argument);
 }
 
+void do_toggle_locks(struct app *app, int argument)
+{
+    struct locks_state *state = &app->views.locks;
+    bool was_shown = state->shown;
+    state->origin = was_shown ? state->origin : app->view;
+    app_show_view(app, was_shown ? state->origin : VIEW_THREADS);
+    state->shown = !was_shown;
+}
+
 void do_toggle_page(struct app *app, int argument)
 {
     enum page_id id = (enum page_id)argument;

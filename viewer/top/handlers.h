@@ -10,7 +10,8 @@ typedef void handler(struct app *app, int argument);
 handler do_gesture, do_show_view, do_toggle_page;
 
 /* The argument is a direction: 1 or -1. */
-handler do_cycle_view, do_step, do_leap, do_worst, do_slowest, do_hitch, do_timeline, do_zoom;
+handler do_cycle_view, do_step, do_leap, do_worst, do_slowest, do_toggle_locks, do_hitch,
+    do_timeline, do_zoom;
 
 /* These take none. */
 handler do_pause, do_range, do_back, do_cycle_quantity, do_toggle_period, do_cycle_smoothing,

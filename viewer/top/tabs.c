@@ -32,7 +32,8 @@ void tabs_draw(struct app *app, struct pen pen)
     bool brief = named && pen_room(&pen) < width_of_all(false);
     for (int view = 0; view < VIEW_COUNT; view++) {
         bool current = view == (int)app->view;
-        const char *name = current && (app->views.slowest.shown || app->views.zones.shows_heap)
+        const char *name = current && (app->views.slowest.shown || app->views.locks.shown ||
+                                       app->views.zones.shows_heap)
                                ? view_of(app)->name
                            : named || current ? name_of(view, brief)
                                               : "";

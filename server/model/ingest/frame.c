@@ -1,5 +1,6 @@
 /* A frame counts in up to three places, each of them once: totals, statistics and history. */
 #include "server/model/ingest/ingest.h"
+#include "server/model/store/lock_totals.h"
 #include "server/model/store/message_log.h"
 #include "server/model/store/periods.h"
 #include "server/model/store/sample_sum.h"
@@ -281,6 +282,8 @@ static void apply(const struct arrival *arrival, bool is_new)
         add_recursions(arrival, &part->measures);
         add_further(arrival, &part->measures, &sum);
         if (arrival->in_totals) {
+            lock_totals_take(session, part->locks.items, part->locks.count, LOCKS_ADD,
+                             frame->sequence > session->earlier.totals_sequence);
             ingest_counters(session, &part->measures, false);
         }
         if (is_new) {

@@ -1,5 +1,6 @@
 /* Snapshots and counters: what replaces or changes the whole-run totals. */
 #include "server/model/ingest/ingest.h"
+#include "server/model/store/lock_totals.h"
 #include "server/model/store/sample_sum.h"
 
 #include <math.h>
@@ -94,6 +95,8 @@ bool ingest_snapshot(struct session *session, const struct message_parts *parts,
     if (!totals) {
         return FAIL(failure, OUT_OF_MEMORY " for a snapshot of %u nodes", session->nodes.count);
     }
+    /* What is new in the totals of a session that was evicted is known only from its frames. */
+    bool is_return = session->earlier.totals_sequence && !session->totals_sequence;
     /* Nothing changes until every part is known to belong. */
     for (int applying = 0; applying < 2; applying++) {
         for (struct bytes rest = parts->encoded; rest.size;) {
@@ -107,13 +110,13 @@ bool ingest_snapshot(struct session *session, const struct message_parts *parts,
             if (applying) {
                 ingest_counters(session, &part.measures, true);
                 replace_series_totals(session, &part);
+                lock_totals_take(session, part.locks.items, part.locks.count, LOCKS_REPLACE,
+                                 !is_return);
             } else {
                 node_totals_add_measures(session, &part.measures, totals);
             }
         }
     }
-    /* What is new in the totals of a session that was evicted is known only from its frames. */
-    bool is_return = session->earlier.totals_sequence && !session->totals_sequence;
     session->untold_sequence = is_return ? sequence : session->untold_sequence;
     replace_node_totals(session, totals, !is_return);
     session->totals_sequence = sequence;

@@ -2,6 +2,7 @@
 
 #include "server/model/persist/digest.h"
 #include "server/model/store/call_lengths.h"
+#include "server/model/store/lock_totals.h"
 #include "server/model/store/node_totals.h"
 #include "server/model/store/slow_calls.h"
 
@@ -112,7 +113,8 @@ bool head_write(const struct session *session, struct buffer *out)
 {
     return head_write_definitions(session, out) && digest_write(session, out) &&
            write_series_totals(session, out) && write_node_totals(session, out) &&
-           write_counter_totals(session, out) && call_lengths_write(session, out) &&
+           lock_totals_write(session, out) && write_counter_totals(session, out) &&
+           call_lengths_write(session, out) &&
            (!session->heartbeat.size || wire_append(out, session->heartbeat)) &&
            slow_calls_write(session, out);
 }

@@ -163,10 +163,13 @@ void culprit_blame(struct finding *finding, const struct suspect *suspect)
     double growth = usual->calls > 0 ? fmax(1, now->calls / usual->calls) : 1;
     double parts[REASON_COUNT] = {0};
     parts[REASON_MORE_CALLS] = (growth - 1) * fmin(usual->self_ns, now->self_ns / growth);
-    double rest_ns = suspect->excess_ns - parts[REASON_MORE_CALLS];
+    const uint32_t lock_wait = QUANTITY_OF(MEASURE_LOCK_WAIT);
+    parts[REASON_LOCK] = fmax(0, now->of[lock_wait] - growth * usual->of[lock_wait]);
+    double rest_ns = suspect->excess_ns - parts[REASON_MORE_CALLS] - parts[REASON_LOCK];
     if (figures_have(now, QUANTITY_OF(MEASURE_CPU))) {
         const uint32_t blocked = QUANTITY_OF(MEASURE_BLOCKED), faults = QUANTITY_OF(MEASURE_FAULTS);
-        parts[REASON_BLOCKED] = fmax(0, now->of[blocked] - growth * usual->of[blocked]);
+        parts[REASON_BLOCKED] =
+            fmax(0, now->of[blocked] - growth * usual->of[blocked] - parts[REASON_LOCK]);
         rest_ns -= parts[REASON_BLOCKED];
         parts[REASON_FAULTS] =
             fmin(rest_ns, FAULT_NS * fmax(0, now->of[faults] - growth * usual->of[faults]));
@@ -331,6 +334,10 @@ static double awaited_excess_ns(const struct suspect *suspect)
 static bool follow_wait(const struct search *search, const struct suspect *wait,
                         struct finding *finding)
 {
+    /* A zone that waits for a lock stays the culprit, and the verdict names the holder. */
+    if (usual_excess(wait->figures).of[QUANTITY_OF(MEASURE_LOCK_WAIT)] >= wait->excess_ns / 2) {
+        return false;
+    }
     size_t count = 0;
     struct ranked *ranks = inquiry_ranks(search->inquiry, search->suspects.count);
     for (uint32_t i = 0; ranks && i < search->suspects.count; i++) {

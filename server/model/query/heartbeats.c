@@ -1,4 +1,5 @@
 /* What heartbeats tell: the clock, the cost, problems, a stall, and the zones that are open. */
+#include "server/model/query/locks.h"
 #include "server/model/query/steps.h"
 #include "server/model/store/identity.h"
 
@@ -90,7 +91,9 @@ bool summary_heartbeats(struct inquiry *inquiry)
         const struct session *session = inquiry->choices.items[i].session;
         struct heartbeat heartbeat;
         if (!read_heartbeat(session, &heartbeat) ||
-            !add_problems(inquiry, &list, session, &heartbeat)) {
+            !add_problems(inquiry, &list, session, &heartbeat) ||
+            !add_problem(inquiry, &list,
+                         locks_deadlock(inquiry, &inquiry->choices.items[i], &heartbeat))) {
             return false;
         }
         /* One sampled process makes the merged times a sample. */

@@ -3,6 +3,7 @@
  * the chosen channels, the window and the resolution.
  */
 #include "server/model/query/frames.h"
+#include "server/model/query/locks.h"
 #include "server/model/query/steps.h"
 
 /* Until the end, a `channel` in here is the stream's id, and not yet a lane. */
@@ -19,6 +20,7 @@ struct drawing {
     VECTOR(struct stall) stalls;
     uint32_t earlier_crossings, earlier_stalls; /* those of the frames before it */
     VECTOR(struct reading_row) readings;
+    VECTOR(struct lock_wait_row) lock_waits;
     struct remarks {
         struct remark *items;
         uint32_t count, capacity;
@@ -134,6 +136,27 @@ static bool add_stalls(struct drawing *drawing, const struct timeline *part)
     return true;
 }
 
+static bool add_lock_waits(struct drawing *drawing, const struct timeline *part)
+{
+    for (size_t i = 0; i < part->locks.count; i++) {
+        struct lock_wait wait = part->locks.items[i];
+        wait.offset_ns = in_row(drawing, wait.offset_ns);
+        bool has_waiter = wait.waiter.channel && claim_lane(drawing, wait.waiter.channel);
+        bool has_holder = wait.holder.channel && claim_lane(drawing, wait.holder.channel);
+        if (!(has_waiter || has_holder) || !in_window(drawing, wait.offset_ns, wait.wait_ns)) {
+            continue;
+        }
+        if (!VECTOR_MAKE_ROOM(&drawing->inquiry->out, drawing->lock_waits)) {
+            return false;
+        }
+        struct lock_wait_row *row = &drawing->lock_waits.items[drawing->lock_waits.count++];
+        *row = locks_wait_row(drawing->inquiry, drawing->choice, &wait);
+        row->waiter_lane = wait.waiter.channel;
+        row->holder_lane = wait.holder.channel;
+    }
+    return true;
+}
+
 static bool add_readings(struct drawing *drawing, const struct timeline *part)
 {
     const struct session *session = drawing->choice->session;
@@ -238,7 +261,7 @@ static bool add_parts(struct drawing *drawing, const struct timeline *items, siz
     bool added = make_room_for_spans(drawing, span_count);
     for (const struct timeline *part = items; added && part < items + count; part++) {
         added = add_spans(drawing, part) && add_stalls(drawing, part) &&
-                add_readings(drawing, part) &&
+                add_lock_waits(drawing, part) && add_readings(drawing, part) &&
                 add_remarks(drawing, part->notes.items, part->notes.count, &drawing->notes);
     }
     return added;
@@ -397,6 +420,13 @@ static void write_remarks_and_stalls(const struct drawing *drawing)
     move_remarks_to_lanes(drawing, drawing->messages);
     row->messages.items = drawing->messages.items;
     row->messages.count = drawing->messages.count;
+    row->lock_waits.items = drawing->lock_waits.items;
+    row->lock_waits.count = drawing->lock_waits.count;
+    for (size_t i = 0; i < row->lock_waits.count; i++) {
+        struct lock_wait_row *wait = &row->lock_waits.items[i];
+        wait->waiter_lane = wait->waiter_lane ? *lane_of(drawing, wait->waiter_lane) : 0;
+        wait->holder_lane = wait->holder_lane ? *lane_of(drawing, wait->holder_lane) : 0;
+    }
     row->stalls.items = drawing->stalls.items;
     row->stalls.count = drawing->stalls.count;
     for (size_t i = 0; i < row->stalls.count; i++) {

@@ -45,8 +45,18 @@ bool baseline_take(struct session *session, const struct reader *reader)
     struct baseline *baseline =
         pool_take(&session->model->buffer_pool,
                   baseline_size(session->nodes.count, session->series.count, track_count));
-    if (!baseline) {
+    uint32_t lock_count = session->lock_totals.count;
+    struct lock_baseline *locks =
+        baseline && lock_count ? pool_take(&session->model->buffer_pool, lock_count * sizeof *locks)
+                               : NULL;
+    if (!baseline || (lock_count && !locks)) {
+        pool_free(&session->model->buffer_pool, baseline,
+                  baseline_size(session->nodes.count, session->series.count, track_count));
         return false;
+    }
+    for (uint32_t i = 0; i < lock_count; i++) {
+        const struct lock_wait *sum = &session->lock_totals.items[i].sum;
+        locks[i] = (struct lock_baseline){sum->wait_ns, sum->waits};
     }
     baselines_forget(session, reader);
     *baseline = (struct baseline){reader,
@@ -54,7 +64,9 @@ bool baseline_take(struct session *session, const struct reader *reader)
                                   session->series.count,
                                   session->nodes.count,
                                   track_count,
-                                  (void *)(baseline->nodes + session->nodes.count)};
+                                  (void *)(baseline->nodes + session->nodes.count),
+                                  lock_count,
+                                  locks};
     session->baselines = baseline;
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         copy_node(session, i, &baseline->nodes[i]);
@@ -97,6 +109,8 @@ void baselines_forget(struct session *session, const struct reader *reader)
             continue;
         }
         *link = baseline->next;
+        pool_free(&session->model->buffer_pool, baseline->locks,
+                  baseline->lock_count * sizeof *baseline->locks);
         pool_free(
             &session->model->buffer_pool, baseline,
             baseline_size(baseline->node_count, baseline->series_count, baseline->track_count));

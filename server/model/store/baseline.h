@@ -25,12 +25,18 @@ struct series_baseline {
     const struct track_baseline *tracks;
 };
 
+struct lock_baseline {
+    uint64_t wait_ns, waits;
+};
+
 struct baseline {
     const struct reader *reader;
     struct baseline *next;
     uint32_t series_count, node_count;
     size_t track_count;             /* of all series */
     struct series_baseline *series; /* as the session's */
+    uint32_t lock_count;
+    struct lock_baseline *locks; /* as the session's totals; an allocation of its own */
     struct node_baseline nodes[];
 };
 

@@ -49,6 +49,30 @@ static bool check_samples(const struct session *session, const struct measures *
     return true;
 }
 
+static bool check_lock_side(const struct session *session, struct lock_side side,
+                            struct failure *failure)
+{
+    return (!side.channel ||
+            check_known("channel", side.channel, session->defined.channels, failure)) &&
+           (!side.zone || check_known("zone", side.zone, session->defined.zones, failure));
+}
+
+static bool check_lock_waits(const struct session *session, const struct lock_wait *waits,
+                             size_t count, struct failure *failure)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!check_lock_side(session, waits[i].waiter, failure) ||
+            !check_lock_side(session, waits[i].holder, failure) ||
+            !check_size("wait for a lock", waits[i].wait_ns, failure) ||
+            !check_size("number of waits", waits[i].waits, failure) ||
+            !check_size("longest wait", waits[i].longest_ns, failure) ||
+            !check_size("start of a wait", waits[i].offset_ns, failure)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool check_measures(const struct session *session, const struct measures *measures,
                            struct failure *failure)
 {
@@ -111,6 +135,7 @@ bool check_frame(const struct session *session, const struct message_parts *part
         }
         if ((part->channel &&
              !check_known("channel", part->channel, session->defined.channels, failure)) ||
+            !check_lock_waits(session, part->locks.items, part->locks.count, failure) ||
             !check_measures(session, &part->measures, failure) ||
             !check_remarks(session, part->messages.items, part->messages.count, failure)) {
             return false;
@@ -132,6 +157,7 @@ bool check_snapshot(const struct session *session, const struct message_parts *p
         }
     }
     return check_measures(session, &part->measures, failure) &&
+           check_lock_waits(session, part->locks.items, part->locks.count, failure) &&
            check_size("sequence number", part->sequence, failure);
 }
 
@@ -211,6 +237,7 @@ bool check_timeline(const struct session *session, const struct message_parts *p
             }
         }
         if (!check_remarks(session, part->notes.items, part->notes.count, failure) ||
+            !check_lock_waits(session, part->locks.items, part->locks.count, failure) ||
             !check_crossings_and_readings(session, part, failure)) {
             return false;
         }
@@ -232,6 +259,7 @@ bool check_heartbeat(const struct session *session, const struct heartbeat *hear
     if (heartbeat->zone_cost_ns < 0 || heartbeat->zone_cost_ns > (double)MAX_TIME_NS) {
         return FAIL(failure, "absurd cost of a zone");
     }
-    return check_size("time of a heartbeat", heartbeat->now_ns, failure) &&
+    return check_lock_waits(session, heartbeat->locks.items, heartbeat->locks.count, failure) &&
+           check_size("time of a heartbeat", heartbeat->now_ns, failure) &&
            check_size("time of a mark", heartbeat->marked_ns, failure);
 }

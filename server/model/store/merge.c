@@ -4,6 +4,7 @@
 #include "server/model/store/call_lengths.h"
 #include "server/model/store/definitions.h"
 #include "server/model/store/identity.h"
+#include "server/model/store/lock_totals.h"
 #include "server/model/store/message_log.h"
 #include "server/model/store/sample_sum.h"
 #include "server/model/store/session.h"
@@ -269,6 +270,7 @@ bool merge_session(const struct session *ended)
     merge_messages(&merge);
     merge.into->unkept += !call_lengths_merge(merge.into, ended, merge.zone_ids);
     merge.into->unkept += !slow_calls_merge(merge.into, ended, merge.zone_ids, merge.channels);
+    lock_totals_merge(merge.into, ended, merge.zone_ids, merge.channels);
     merge.into->unkept += !baselines_merge(merge.into, ended, merge.nodes);
     add_capped(&merge.into->unkept, ended->unkept);
     merge.into->merged_count += !ended->was_merged;

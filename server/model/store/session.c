@@ -6,6 +6,7 @@
 #include "server/model/store/capped.h"
 #include "server/model/store/definitions.h"
 #include "server/model/store/identity.h"
+#include "server/model/store/lock_totals.h"
 #include "server/model/store/message_log.h"
 #include "server/model/store/slow_calls.h"
 
@@ -26,6 +27,7 @@ static void free_contents(struct session *session)
     baselines_forget(session, NULL);
     call_lengths_forget(session);
     slow_calls_forget(session);
+    lock_totals_forget(session);
     for (uint32_t i = 0; i < session->series.count; i++) {
         series_destroy(session->series.items[i]);
     }

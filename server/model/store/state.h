@@ -244,6 +244,11 @@ struct known_counter {
     void *observer_slot;
 };
 
+struct lock_total {
+    struct lock_wait sum; /* its sides have the stream's ids */
+    void *observer_slot;
+};
+
 struct logged_message {
     uint32_t series, channel;
     uint64_t frame, time_ns;
@@ -299,6 +304,9 @@ struct session {
         uint32_t over_limit_count;
         uint64_t newest_ns; /* the latest end of a call */
     } slow;
+
+    VECTOR(struct lock_total) lock_totals;
+    struct key_index lock_total_of_key;
 
     struct baseline *baselines;
     void *observer_slot;

@@ -74,6 +74,8 @@ struct observer {
     /* So many more calls of the zone have had about this length. */
     void (*calls)(void *context, void **slot, const char *process, const struct zone_info *zone,
                   double length_ns, uint64_t count);
+    void (*lock)(void *context, void **slot, const char *process, const char *name,
+                 uint64_t added_ns);
 };
 
 void model_set_observer(struct model *model, struct observer observer);

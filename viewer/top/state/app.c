@@ -62,6 +62,7 @@ void app_show_view(struct app *app, enum view_id view)
     }
     app->view = view;
     app->views.slowest.shown = false;
+    app->views.locks.shown = false;
     app->views.zones.shows_heap = false;
     app->page.id = PAGE_NONE;
 }

@@ -71,6 +71,11 @@ struct view_states {
         bool in_messages;
         bool searching; /* all messages are yet to come, to be searched */
     } counters;
+    struct locks_state {
+        struct cursor cursor;
+        bool shown; /* in place of Threads */
+        enum view_id origin;
+    } locks;
     struct cursor processes, threads;
 };
 

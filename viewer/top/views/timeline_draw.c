@@ -1,5 +1,6 @@
 #include "viewer/top/views/timeline_draw.h"
 
+#include "server/export/lock_report.h"
 #include "viewer/top/parts/graph.h"
 #include "viewer/top/parts/hotspot.h"
 #include "viewer/top/parts/quantity.h"
@@ -20,15 +21,15 @@ struct canvas {
     click_handler *click_span;
 };
 
-/* The lines of a lane: one for each depth, one for its stalls and one for its messages. */
+/* The lines of a lane: one for each depth, and one each for its stalls, locks and messages. */
 struct lane_place {
     int top, depths;
-    bool has_stalls, has_messages, goes_deeper;
+    bool has_stalls, has_locks, has_messages, goes_deeper;
 };
 
 static int lines_of(const struct lane_place *place)
 {
-    return MAX(place->depths + place->has_stalls + place->has_messages, 1);
+    return MAX(place->depths + place->has_stalls + place->has_locks + place->has_messages, 1);
 }
 
 /* Calls of one zone, side by side and each too narrow to read, are drawn as one box. */
@@ -231,6 +232,14 @@ static void share_lines(const struct canvas *canvas, struct lane_place *places, 
     }
 }
 
+/* Each wait has two sides, the waiter's first. Lanes count from 1 here, and 0 is none. */
+static uint32_t lane_of_lock_side(const struct timeline_row *timeline, size_t side)
+{
+    const struct lock_wait_row *wait = &timeline->lock_waits.items[side / 2];
+    uint32_t lane = side % 2 ? wait->holder_lane : wait->waiter_lane;
+    return lane <= timeline->lanes.count ? lane : 0;
+}
+
 /* With a line between them where all fit; else scrolled to the selected span. */
 static void place_lanes(const struct canvas *canvas, struct lane_place *places)
 {
@@ -247,6 +256,12 @@ static void place_lanes(const struct canvas *canvas, struct lane_place *places)
     }
     for (size_t i = 0; i < timeline->stalls.count; i++) {
         places[timeline->stalls.items[i].channel].has_stalls = true;
+    }
+    for (size_t i = 0; i < 2 * timeline->lock_waits.count; i++) {
+        uint32_t lane = lane_of_lock_side(timeline, i);
+        if (lane > 0) {
+            places[lane - 1].has_locks = true;
+        }
     }
     share_lines(canvas, places, count);
     int lines = 0;
@@ -308,6 +323,34 @@ static void draw_stalls(const struct canvas *canvas, const struct lane_place *pl
             put_whole(&pen, style, "%s", name);
         }
         put_repeated(&pen, style, glyph, pen_room(&pen));
+    }
+}
+
+static void draw_locks(const struct canvas *canvas, const struct lane_place *places)
+{
+    const struct timeline_row *timeline = canvas->timeline;
+    double column_ns = canvas->window.length_ns / canvas->app->layout.columns;
+    for (size_t i = 0; i < 2 * timeline->lock_waits.count; i++) {
+        const struct lock_wait_row *wait = &timeline->lock_waits.items[i / 2];
+        uint32_t lane = lane_of_lock_side(timeline, i);
+        double length_ns = (double)wait->length_ns;
+        if (lane == 0 || length_ns < column_ns / 4 ||
+            !in_window(canvas, wait->offset_ns, wait->length_ns)) {
+            continue;
+        }
+        const struct lane_place *place = &places[lane - 1];
+        struct pen pen = pen_between(canvas, place->top + place->depths + place->has_stalls,
+                                     (double)wait->offset_ns, (double)wait->offset_ns + length_ns);
+        bool holds = i % 2;
+        struct style style = INK(holds ? COLOR_ACCENT : COLOR_WARNING);
+        const char *verb = holds ? "holds" : "waits for";
+        put(&pen, style, "▏");
+        if (!put_whole(&pen, style, "%s %s, %s %s ", verb, wait->lock,
+                       holds ? "wanted by" : "held by",
+                       lock_party_text(holds ? &wait->waiter : &wait->holder).text)) {
+            putf(&pen, style, "%s %s ", verb, wait->lock);
+        }
+        put_repeated(&pen, style, "─", pen_room(&pen));
     }
 }
 
@@ -393,8 +436,9 @@ static void draw_messages(const struct canvas *canvas, const struct lane_place *
         const struct remark *message = &timeline->messages.items[i];
         if (in_window(canvas, message->offset_ns, 0)) {
             const struct lane_place *place = &places[message->channel];
-            struct pen pen = pen_between(canvas, place->top + place->depths + place->has_stalls,
-                                         (double)message->offset_ns, INFINITY);
+            struct pen pen = pen_between(
+                canvas, place->top + place->depths + place->has_stalls + place->has_locks,
+                (double)message->offset_ns, INFINITY);
             struct pen before = pen;
             before.end = pen_room(&pen) > 0 ? pen.x : 0;
             before.x = canvas->app->layout.gutter;
@@ -447,6 +491,7 @@ void timeline_draw(struct app *app, struct rect area, click_handler *click_span)
     draw_lane_names(&canvas, places);
     draw_spans(&canvas, places);
     draw_stalls(&canvas, places);
+    draw_locks(&canvas, places);
     draw_messages(&canvas, places);
     draw_frame_marks(canvas, marks);
     draw_counters(canvas, counters);

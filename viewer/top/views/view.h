@@ -25,6 +25,7 @@ struct view {
 };
 
 extern const struct view zones_view, changes_view, call_graph_view, tree_view, flame_view,
-    heat_view, timeline_view, slowest_view, counters_view, processes_view, threads_view, heap_view;
+    heat_view, timeline_view, slowest_view, counters_view, processes_view, threads_view, locks_view,
+    heap_view;
 
 #endif

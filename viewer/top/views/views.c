@@ -7,6 +7,9 @@ const struct view *const views[VIEW_COUNT] = {
 
 const struct view *view_of(const struct app *app)
 {
+    if (app->view == VIEW_THREADS && app->views.locks.shown) {
+        return &locks_view;
+    }
     if (app->view == VIEW_TIMELINE && app->views.slowest.shown) {
         return &slowest_view;
     }
