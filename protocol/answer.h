@@ -280,10 +280,16 @@ struct frame_cell {
     uint64_t self_ns, hier_ns, calls;
 };
 
+struct counter_cell {
+    const char *name;
+    double last;
+};
+
 struct frame_row {
     struct frame_info frame;
-    LIST(struct frame_cell) cells; /* sorted and cut off as zone rows are */
-    LIST(int64_t) values;          /* for each cell, the query's `quantities` */
+    LIST(struct frame_cell) cells;      /* sorted and cut off as zone rows are */
+    LIST(int64_t) values;               /* for each cell, the query's `quantities` */
+    LIST(struct counter_cell) counters; /* those that were set in it */
 };
 
 #define ABSENT_VALUE INT64_MIN

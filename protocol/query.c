@@ -22,4 +22,4 @@ SCHEMA(query, FIELD(query, id), FIELD(query, parts), STRUCT_FIELD(query, selecti
        FIELD(query, whole_run), PACKED_FIELD(query, quantities, 1, 0), FIELD(query, neighbours),
        FIELD(query, waits_last), FIELD(query, call_columns), FIELD(query, calls),
        FIELD(query, recent_calls), FIELD(query, call), STRUCT_FIELD(query, from, time_bound),
-       STRUCT_FIELD(query, to, time_bound));
+       STRUCT_FIELD(query, to, time_bound), FIELD(query, merges_hidden));

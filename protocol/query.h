@@ -147,6 +147,11 @@ struct query {
     uint64_t call;     /* the key of the one to reveal, whose timeline alone then comes; or 0 */
 
     struct time_bound from, to;
+    /*
+     * What the cut-offs hide goes to the caller's own figures, and a channel has no others. A path
+     * also stays if it has `min_share` of one of the `quantities`.
+     */
+    bool merges_hidden;
 };
 
 enum { MAX_NEIGHBOURS = 16 };

@@ -25,7 +25,8 @@ enum zone_flag {
     ZONE_COMPILED = 1 << 2,     /* put there by the compiler */
     ZONE_SWITCHED_OFF = 1 << 3, /* a function on demand, whose totals have gone to its callers */
     ZONE_TASK = 1 << 5, /* it has calls but no time, and is never the same as one that is no task */
-    ZONE_COLORED = 1 << 16, /* only in answers: the program chose its colour */
+    ZONE_COLORED = 1 << 16,             /* only in answers: the program chose its colour */
+    ZONE_HIER_IS_LOWER_BOUND = 1 << 17, /* only in answers: callees may be under (overflow) */
 };
 
 /* Sent again when a function is switched. */

@@ -86,3 +86,13 @@ bool export_flush(FILE *out, struct failure *failure)
     }
     return true;
 }
+
+struct query query_of_stacks(const struct query *query)
+{
+    static const double ONE_PIXEL = 1.0 / 4000;
+    struct query stacks = *query;
+    /* The viewers say with it that cut-offs were given, even of 0. */
+    stacks.min_share = query->merges_hidden ? 0 : ONE_PIXEL;
+    stacks.merges_hidden = true;
+    return stacks;
+}

@@ -31,4 +31,7 @@ bool export_flush(FILE *out, struct failure *failure);
 /* So that later answers are of the same stretch, while the program goes on. */
 void query_pin_stretch(struct query *query, const struct summary *summary);
 
+/* For folded stacks and pprof. Without cut-offs, it merges the paths that are too small to draw. */
+struct query query_of_stacks(const struct query *query);
+
 #endif

@@ -30,9 +30,9 @@ bool diff_run_ask_totals(struct asker asker, const struct query *query, struct a
     every_zone.min_self_ns = every_zone.min_hier_ns = 0;
     every_zone.filter = every_zone.zone_name = NULL;
     *run = (struct diff_run){0};
-    bool asked =
-        export_ask(asker, &every_zone, PART_ZONES | PART_PERCENTILES | PART_CALL_PERCENTILES, arena,
-                   &run->totals, failure);
+    bool asked = export_ask(asker, &every_zone,
+                            PART_ZONES | PART_PERCENTILES | PART_CALL_PERCENTILES | PART_COUNTERS,
+                            arena, &run->totals, failure);
     run->steady = run->totals;
     return asked;
 }

@@ -44,8 +44,8 @@ static bool write_stacks(void *out, const struct query *query, const struct answ
         stack.size = stack_sizes[row->depth];
         fits = append_name(&stack, zone->name);
         stack_sizes[row->depth + 1] = stack.size;
-        if (fits && row->depth > 0 && zone->kind != ZONE_OWN_COST &&
-            figures_have(&row->figures, quantity)) {
+        if (fits && (row->depth > 0 || row->figures.of[quantity] > 0) &&
+            zone->kind != ZONE_OWN_COST && figures_have(&row->figures, quantity)) {
             fwrite(stack.data, 1, stack.size, out);
             fprintf(out, " %" PRId64 "\n", number_rounded(row->figures.of[quantity]));
         }
@@ -57,5 +57,6 @@ static bool write_stacks(void *out, const struct query *query, const struct answ
 bool export_folded(struct asker asker, const struct query *query, FILE *out,
                    struct failure *failure)
 {
-    return export_pages(asker, query, PART_TREE, write_stacks, out, out, failure);
+    struct query stacks = query_of_stacks(query);
+    return export_pages(asker, &stacks, PART_TREE, write_stacks, out, out, failure);
 }

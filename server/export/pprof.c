@@ -193,10 +193,13 @@ static void write_samples(struct writer *writer, const struct answer *answer)
         const struct tree_row *row = &answer->tree.items[i];
         if (row->depth == 0) {
             channel.text = name_string(row->zone);
+        }
+        /* A channel has only what was merged into it, and then stands where those zones would. */
+        if (row->depth == 0 && row->figures.self_ns == 0 && row->figures.calls == 0) {
             continue;
         }
-        sample.n_locations = row->depth;
-        sample.locations = &stack[MAX_TREE_DEPTH - row->depth];
+        sample.n_locations = row->depth ? row->depth : 1;
+        sample.locations = &stack[MAX_TREE_DEPTH - sample.n_locations];
         sample.locations[0] = row->zone + UINT64_C(1);
         for (size_t k = 0; k < writer->values.count; k++) {
             values[k] = number_rounded(row->figures.of[writer->values.items[k]]);
@@ -229,5 +232,15 @@ static bool write_profile(void *out, const struct query *query, const struct ans
 
 bool export_pprof(struct asker asker, const struct query *query, FILE *out, struct failure *failure)
 {
-    return export_pages(asker, query, PART_TREE, write_profile, out, out, failure);
+    struct quantity_list values = sample_values(&(struct summary){.measured = ALL_MEASURES});
+    uint64_t others[MEASURE_COUNT];
+    struct query stacks = query_of_stacks(query);
+    stacks.quantities.items = others;
+    stacks.quantities.count = 0;
+    for (size_t i = 0; i < values.count; i++) {
+        if (values.items[i] != QUANTITY_SELF) {
+            others[stacks.quantities.count++] = values.items[i];
+        }
+    }
+    return export_pages(asker, &stacks, PART_TREE, write_profile, out, out, failure);
 }

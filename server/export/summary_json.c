@@ -79,7 +79,9 @@ void json_summary(struct json *json, const struct summary *summary)
     json_integer(json, "hitches", summary->hitches);
     json_ms(json, "duration_ms", summary->duration_ns);
     json_ms(json, "stalled_ms", (double)summary->stalled_ns);
-    json_distribution(json, "frame_ms", &summary->frame_ns);
+    if (summary->frame_ns.count || !summary->automatic_frames) {
+        json_distribution(json, "frame_ms", &summary->frame_ns);
+    }
     json_bool(json, "kept_frames_only", summary->kept_frames_only);
     json_begin_object(json, "cost");
     json_number(json, "zone_ns", number_fixed(summary->zone_cost_ns, 1));

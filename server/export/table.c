@@ -150,3 +150,12 @@ void write_printable(const char *text, FILE *out)
     char printable[MAX_PRINTABLE_BYTES];
     fputs(text_printable(printable, sizeof printable, text), out);
 }
+
+struct number table_hier_ms(const struct zone_info *zone, const struct figures *figures)
+{
+    struct number marked;
+    snprintf(marked.text, sizeof marked.text, "%s%.46s",
+             zone->flags & ZONE_HIER_IS_LOWER_BOUND ? ">" : "",
+             number_fixed(figures->hier_ns / 1e6, 3).text);
+    return marked;
+}

@@ -49,4 +49,7 @@ void table_write(const struct table *table, FILE *out);
 /* Writes a name or a message with its control characters escaped. */
 void write_printable(const char *text, FILE *out);
 
+/* In milliseconds, with a > before one that is only a lower bound. */
+struct number table_hier_ms(const struct zone_info *zone, const struct figures *figures);
+
 #endif

@@ -61,7 +61,7 @@ static bool fill_row(void *context, size_t index, struct table_cell *cells)
     cells[4].number =
         number_fixed(row->figures.self_ns * (double)summary->cycles_per_second / 1e9, 0);
     cells[5].number = number_fixed(row->figures.self_ns / 1e6, 3);
-    cells[6].number = number_fixed(row->figures.hier_ns / 1e6, 3);
+    cells[6].number = table_hier_ms(zone, &row->figures);
     cells[7].number = percent(row->figures.self_ns, summary);
     cells[8].number = percent(row->figures.hier_ns, summary);
     return true;

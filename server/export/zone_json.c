@@ -107,8 +107,11 @@ static void write_frame(struct json *json, const struct answer *answer)
     json_end_object(json);
 }
 
-static void write_zone(struct json *json, const struct query *query, const struct zone_row *row)
+static void write_zone(struct json *json, const struct query *query, const struct summary *summary,
+                       const struct zone_row *row)
 {
+    /* Then no figure per frame means that none was taken, and not that it only ran at start-up. */
+    bool lacks_frames = summary->automatic_frames || summary->stretch.has_aged;
     json_begin_object(json, NULL);
     json_zone(json, &row->zone);
     json_figures(json, &row->figures);
@@ -117,8 +120,13 @@ static void write_zone(struct json *json, const struct query *query, const struc
     json_bool(json, "task", row->zone.flags & ZONE_TASK);
     json_bool(json, "gpu", row->zone.flags & ZONE_GPU);
     json_bool(json, "distorted", row->distorted);
+    if (row->zone.flags & ZONE_HIER_IS_LOWER_BOUND) {
+        json_bool(json, "hier_is_lower_bound", true);
+    }
     json_integer(json, "recursion", row->recursion);
-    json_distribution(json, "per_frame_ms", &row->per_frame_ns);
+    if (row->per_frame_ns.count || !lacks_frames) {
+        json_distribution(json, "per_frame_ms", &row->per_frame_ns);
+    }
     json_begin_object(json, "per_call_ms");
     json_ms(json, "mean", row->call_mean_ns);
     for (size_t i = 0; row->per_call_ns.count && i < CALL_PERCENTILES; i++) {
@@ -148,7 +156,7 @@ static void write_zones(struct json *json, const struct query *query, const stru
 {
     json_begin_array(json, "zones");
     for (size_t i = 0; i < answer->zones.count; i++) {
-        write_zone(json, query, &answer->zones.items[i]);
+        write_zone(json, query, &answer->summary, &answer->zones.items[i]);
     }
     json_end_array(json);
     struct figures outside = own_figures(answer, ZONE_OUTSIDE);

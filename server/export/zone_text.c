@@ -37,7 +37,7 @@ static bool fill_zone(void *context, size_t index, struct table_cell *cells)
         return row->figures.self_ns >= report->query->min_self_ns &&
                row->figures.self_ns >= report->query->min_hier_ns;
     }
-    cells[2].number = number_fixed(row->figures.hier_ns / 1e6, 3);
+    cells[2].number = table_hier_ms(&row->zone, &row->figures);
     cells[3].number = report->query->scope == SCOPE_SMOOTHED ? number_fixed(row->figures.calls, 2)
                                                              : number_count(row->figures.calls);
     cells[4].number = number_fixed(row->heat, 2);

@@ -66,7 +66,7 @@ def assert_equals_reference(source, program):
     assert figures_of(csv.DictReader(report(source, "csv")[1:])) == zones_of(reference.totals)
 
     stacks = Counter()
-    for path, self_ns in map(str.split, report(source, "folded")):
+    for path, self_ns in map(str.split, report(source, "folded", "--min-hier=0")):
         stacks[path] += int(self_ns)
     paths = {path: time for (path, kind), time in reference.totals.items() if kind == "path"}
     assert dict(+stacks) == paths

@@ -213,7 +213,8 @@ def holds(actual, expected):
 def test_the_recording_of_version_1_still_gives_its_reports(name):
     recording = ROOT / "tests/recordings/version-1.iprof"
     expected = recording.with_suffix(f".{name}").read_text()
-    done = run(REPORT, "--format", name, recording)
+    without_counters = ["--columns", "self,hier,calls"] if name == "frames" else []
+    done = run(REPORT, "--format", name, *without_counters, recording)
     assert done.stderr == "" and "load texture" in expected
     if name in ("json", "trace"):
         assert holds(json.loads(done.stdout), json.loads(expected)), done.stdout

@@ -157,11 +157,13 @@ def test_folded_has_a_line_for_each_node(game):
 def test_frames_has_every_frame_once_across_pages(tmp_path):
     long_run = recordings.game(tmp_path / "long.iprof", frames=8000)
     header, *rows = records(report(long_run, "--format", "frames"))
-    assert header == ["frame", "frame (ms)", "name", "self (ms)", "hier (ms)", "calls"]
+    assert header[:6] == ["frame", "frame (ms)", "name", "self (ms)", "hier (ms)", "calls"]
     assert [int(row[0]) for row in rows if row[2] == "load"] == list(range(1, 8001))
     assert len(rows) == 1 + 4 * 8000
     worst = records(report(long_run, "--format", "frames", "--frame", "worst", "--min-self", "9"))
-    assert worst[1:] == [["8", "40.000000", "load", "24.500000", "24.500000", "1"]]
+    assert [row[:6] for row in worst[1:]] == [
+        ["8", "40.000000", "load", "24.500000", "24.500000", "1"]
+    ]
 
 
 def test_frames_of_several_processes_follow_each_other(game, tmp_path):

@@ -43,7 +43,7 @@ def fail_at(point, env):
 
 
 def paths(collector, *options):
-    return paths_in_folded(collector.report("--format", "folded", *options).stdout)
+    return paths_in_folded(collector.report("--format", "folded", "--min-hier=0", *options).stdout)
 
 
 class Running:

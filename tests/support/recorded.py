@@ -41,7 +41,7 @@ class Recorded:
 
     @property
     def paths(self):
-        return paths_in_folded(self.text("folded"))
+        return paths_in_folded(self.text("folded", "--min-hier=0"))
 
     def frames(self, zone, *options):
         """The zone's hier ms and calls in each frame in which it ran."""

@@ -77,6 +77,7 @@ static void write_report_notes(FILE *out)
         "  'physics:p99<2ms'  '(frame):max<33ms'  'physics:mean<+10%' (with a base)\n"
         "  per frame: mean, p50, p95, p99, max\n"
         "  per call:  call_mean, call_p50, call_p95, call_p99, call_p999, call_max\n"
+        "  a counter: counter_min, counter_max, with < or >\n"
         "  whole run: total, or a measure; cpu and the like hold callees\n"
         "  best, best_cpu and so on: that total, with each frame from the run where it was least\n"
         "\nExit status: 0, 1 for a failure, 2 for wrong usage, 3 for a broken budget.\n",

@@ -347,6 +347,8 @@ bool option_values_apply(enum viewer viewer, const struct option_values *values,
         return false;
     }
     export_function *export = viewer == VIEWER_REPORT ? options->format->export : NULL;
+    options->query.merges_hidden = (export == export_folded || export == export_pprof) &&
+                                   (values->of[OPTION_MIN_SELF] || values->of[OPTION_MIN_HIER]);
     return !options->query.call_columns || export == export_csv ||
            (export == export_text && !options->query.zone_name) ||
            FAIL(failure, "--columns: only the text and CSV tables of iprof-report have call_p50 "

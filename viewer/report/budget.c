@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const char *const statistic_names[STATISTIC_COUNT] = {
-    "mean",     "p50",      "p95",      "p99",      "max",       "call_mean",
-    "call_max", "call_p50", "call_p95", "call_p99", "call_p999", "total",
+    "mean",     "p50",      "p95",      "p99",       "max",         "call_mean",   "call_max",
+    "call_p50", "call_p95", "call_p99", "call_p999", "counter_min", "counter_max", "total",
 };
 
 struct quantity_label statistic_name(const struct budget *budget)
@@ -72,10 +72,11 @@ static bool read_statistic(const char *start, const char *end, struct budget *bu
     }
     budget->statistic = STATISTIC_TOTAL;
     return read_best(start, size, budget) || quantity_parse(start, size, true, &budget->quantity) ||
-           FAIL(failure,
-                "'%.*s' is not a statistic: use mean, p50, p95, p99, max, call_mean, call_p50, "
-                "call_p95, call_p99, call_p999, call_max, best, total, %s",
-                size < 80 ? (int)size : 80, start, measure_names().text);
+           FAIL(
+               failure,
+               "'%.*s' is not a statistic: use mean, p50, p95, p99, max, call_mean, call_p50, "
+               "call_p95, call_p99, call_p999, call_max, counter_min, counter_max, best, total, %s",
+               size < 80 ? (int)size : 80, start, measure_names().text);
 }
 
 static bool read_limit(const char *text, struct budget *budget, struct failure *failure)
@@ -88,6 +89,12 @@ static bool read_limit(const char *text, struct budget *budget, struct failure *
         return false;
     }
     budget->limit = amount.sign < 0 ? -amount.value : amount.value;
+    /* A counter can be below 0, or in percent, so only a share with a sign is a change. */
+    if (budget_is_of_counter(budget) && !(amount.unit == UNIT_PERCENT && amount.sign != 0)) {
+        budget->unit = amount.unit;
+        budget->limit /= amount.unit == UNIT_TIME ? 1e9 : 1;
+        return true;
+    }
     if (amount.unit == UNIT_PERCENT) {
         budget->kind = LIMIT_PERCENT;
         return amount.sign != 0 ||
@@ -110,13 +117,20 @@ bool budget_parse(const char *text, struct budget *budget, struct failure *failu
 {
     *budget = (struct budget){0};
     const char *colon = strrchr(text, ':');
-    const char *less = colon ? strchr(colon, '<') : NULL;
-    if (!less) {
-        return FAIL(failure, "%swrite ZONE:STAT<LIMIT in quotes, as in 'physics:p99<2ms'",
-                    colon && strchr(colon, '>') ? "a budget is an upper limit: " : "");
+    const char *sign = colon ? strpbrk(colon, "<>") : NULL;
+    if (!sign) {
+        return FAIL(failure, "write ZONE:STAT<LIMIT in quotes, as in 'physics:p99<2ms'");
     }
-    budget->inclusive = less[1] == '=';
-    return read_zone(text, colon, budget, failure) &&
-           read_statistic(colon + 1, less, budget, failure) &&
-           read_limit(less + 1 + budget->inclusive, budget, failure);
+    budget->inclusive = sign[1] == '=';
+    budget->is_floor = *sign == '>';
+    if (!read_zone(text, colon, budget, failure) ||
+        !read_statistic(colon + 1, sign, budget, failure)) {
+        return false;
+    }
+    if (budget->is_floor && !budget_is_of_counter(budget)) {
+        return FAIL(
+            failure,
+            "a budget is an upper limit: write ZONE:STAT<LIMIT in quotes, as in 'physics:p99<2ms'");
+    }
+    return read_limit(sign + 1 + budget->inclusive, budget, failure);
 }

@@ -5,6 +5,7 @@
 #include "protocol/bounds.h"
 #include "protocol/failure.h"
 #include "server/export/quantity.h"
+#include "viewer/common/amount.h"
 
 enum statistic {
     STATISTIC_MEAN,
@@ -19,6 +20,8 @@ enum statistic {
     STATISTIC_CALL_P95,
     STATISTIC_CALL_P99,
     STATISTIC_CALL_P999,
+    STATISTIC_COUNTER_MIN,
+    STATISTIC_COUNTER_MAX,
     STATISTIC_TOTAL, /* of the budget's quantity; the word alone means hier time */
     STATISTIC_COUNT,
 };
@@ -32,9 +35,11 @@ enum limit_kind {
 struct budget {
     char zone[2 * MAX_NAME_BYTES + 1]; /* a name and what qualifies it */
     enum statistic statistic;
-    uint32_t quantity; /* hier time, unless a measure is named */
-    bool best;         /* a total, with each frame from the run in which it was least */
-    bool inclusive;    /* written with <= */
+    uint32_t quantity;     /* hier time, unless a measure is named */
+    bool best;             /* a total, with each frame from the run in which it was least */
+    bool inclusive;        /* written with <= */
+    bool is_floor;         /* written with >, which only a counter's can be */
+    enum amount_unit unit; /* as it was typed, for a counter */
     enum limit_kind kind;
     double limit; /* in the quantity's unit, or in percent; only a relative one can be negative */
 };
@@ -44,5 +49,10 @@ bool budget_parse(const char *text, struct budget *budget, struct failure *failu
 
 /* As it is typed. */
 struct quantity_label statistic_name(const struct budget *budget);
+
+static inline bool budget_is_of_counter(const struct budget *budget)
+{
+    return budget->statistic == STATISTIC_COUNTER_MIN || budget->statistic == STATISTIC_COUNTER_MAX;
+}
 
 #endif

@@ -113,9 +113,37 @@ static bool sees_allocator(const struct budget *budget, const struct summary *su
     return true;
 }
 
+static bool measure_counter(const struct budget *budget, const struct answer *answer, double *value,
+                            struct failure *why)
+{
+    static const enum amount_unit UNITS[] = {[COUNTER_PLAIN] = UNIT_NONE,
+                                             [COUNTER_IN_BYTES] = UNIT_BYTES,
+                                             [COUNTER_IN_SECONDS] = UNIT_TIME,
+                                             [COUNTER_IN_PERCENT] = UNIT_PERCENT};
+    for (size_t i = 0; i < answer->counters.count; i++) {
+        const struct counter_row *counter = &answer->counters.items[i];
+        if (strcmp(counter->name, budget->zone) != 0) {
+            continue;
+        }
+        *value = budget->statistic == STATISTIC_COUNTER_MIN ? counter->min : counter->max;
+        bool has_unit = *counter_unit_name(counter->unit);
+        /* With no unit it may count bytes or percent, but it is anyone's guess in what a time is.
+         */
+        return budget->unit == UNIT_NONE ||
+               (has_unit ? budget->unit == UNITS[counter->unit]
+                         : budget->unit == UNIT_BYTES || budget->unit == UNIT_PERCENT) ||
+               FAIL(why, "the limit's unit is not the counter's, which is %s",
+                    has_unit ? counter_unit_name(counter->unit) : "a plain number");
+    }
+    return FAIL(why, "the counter '%.150s' was never set", budget->zone);
+}
+
 static bool measure(const struct budget *budget, const struct answer *answer, double *value,
                     struct failure *why)
 {
+    if (budget_is_of_counter(budget)) {
+        return measure_counter(budget, answer, value, why);
+    }
     bool is_frame = strcasecmp(budget->zone, "(frame)") == 0;
     struct zone_row row = frame_as_zone(answer);
     if (!is_frame && !find_zone(answer, budget->zone, &row, why)) {
@@ -164,6 +192,9 @@ static bool measure(const struct budget *budget, const struct answer *answer, do
 
 static struct number shown(const struct budget *budget, double value)
 {
+    if (budget_is_of_counter(budget)) {
+        return number_exact(value);
+    }
     return quantity_is_time(budget->quantity) ? number_duration(value) : number_count(value);
 }
 
@@ -262,7 +293,8 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
     double limit =
         estimate.base +
         (budget->kind == LIMIT_PERCENT ? estimate.base * budget->limit / 100 : budget->limit);
-    if (!(estimate.now < limit || (budget->inclusive && estimate.now == limit))) {
+    if (!((budget->is_floor ? estimate.now > limit : estimate.now < limit) ||
+          (budget->inclusive && estimate.now == limit))) {
         explain_breach(budget, &estimate, limit, why);
         return BUDGET_BROKEN;
     }

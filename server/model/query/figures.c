@@ -207,6 +207,31 @@ static void sum_by_zone(struct inquiry *inquiry, const struct choice *choice)
     }
 }
 
+/* Whose callees those under (overflow) were is not known: any zone of that channel may lack some.
+ */
+static bool mark_lower_bounds(struct inquiry *inquiry, const struct choice *choice)
+{
+    const struct session *session = choice->session;
+    bool *overflows = inquiry_scratch(inquiry, session->channels.count, sizeof *overflows);
+    bool all_do = choice->nodes[0].hier_ns > 0;
+    bool any_does = all_do;
+    for (uint32_t i = 1; overflows && i < session->nodes.count; i++) {
+        if (session->nodes.items[i].depth == 1 &&
+            choice->nodes[i].hier_ns > choice->nodes[i].sums[NODE_SELF] &&
+            inquiry->entries.items[choice_entry(choice, i)].kind == ZONE_OVERFLOW) {
+            any_does = overflows[session_channel_zone_of(session, i)->channel] = true;
+        }
+    }
+    for (uint32_t i = 1; overflows && any_does && i < session->nodes.count; i++) {
+        struct entry *entry = &inquiry->entries.items[choice_entry(choice, i)];
+        if ((all_do || overflows[session_channel_zone_of(session, i)->channel]) &&
+            choice->nodes[i].hier_ns > 0 && entry->kind <= ZONE_FUNCTION) {
+            entry->flags |= ZONE_HIER_IS_LOWER_BOUND;
+        }
+    }
+    return overflows != NULL;
+}
+
 static bool list_known_measures(struct inquiry *inquiry, struct choice *choice)
 {
     const struct session *session = choice->session;
@@ -232,6 +257,9 @@ bool inquiry_figures(struct inquiry *inquiry)
             return false;
         }
         sum_by_zone(inquiry, choice);
+        if (!mark_lower_bounds(inquiry, choice)) {
+            return false;
+        }
     }
     double *outside = inquiry->entries.items[OUTSIDE_ENTRY].figures;
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++) {

@@ -13,6 +13,23 @@ struct page {
     struct ranked *ranks;
 };
 
+static bool add_counters(struct page *page, const struct session *session,
+                         const struct kept_frame *frame, struct frame_row *row)
+{
+    row->counters.items =
+        inquiry_items(page->inquiry, frame->counter_count, sizeof *row->counters.items);
+    for (uint32_t i = 0; row->counters.items && i < frame->counter_count; i++) {
+        const struct counter_sample *sample = &frame->counters[i];
+        if (sample->counter <= session->counters.count) {
+            const char *name = session->counters.items[sample->counter - 1].name;
+            row->counters.items[row->counters.count++] =
+                (struct counter_cell){inquiry_text(page->inquiry, name), sample->last};
+            page->items += 1 + strlen(name) / 16;
+        }
+    }
+    return row->counters.items != NULL;
+}
+
 static bool add_frame_row(struct page *page, struct frame_sums *sums, const struct series *series,
                           const struct kept_frame *frame)
 {
@@ -56,7 +73,7 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
                            .cells = {cells, count},
                            .values = {values, count * width}};
     page->items += ITEMS_PER_FRAME + sums->ran.count * (1 + width / 4);
-    return true;
+    return add_counters(page, series->session, frame, &page->frames.items[page->frames.count - 1]);
 }
 
 static bool add_timeline_row(struct page *page, const struct choice *choice,

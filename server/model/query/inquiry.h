@@ -169,6 +169,16 @@ void choice_add_node(const struct choice *choice, uint32_t node, bool with_hier,
 struct figures inquiry_figures_of(const struct inquiry *inquiry, const double *quantities,
                                   uint64_t lacking);
 
+/* A call is timed whole, so where callees may be missing, the longest is a better bound. */
+static inline void inquiry_raise_lower_bound(const struct inquiry *inquiry, uint32_t zone_flags,
+                                             struct figures *figures)
+{
+    if ((zone_flags & ZONE_HIER_IS_LOWER_BOUND) && inquiry->query->scope == SCOPE_RUN &&
+        !inquiry->newest->baseline && figures->of[QUANTITY_LONGEST] > figures->hier_ns) {
+        figures->hier_ns = figures->of[QUANTITY_LONGEST];
+    }
+}
+
 /* Of the frames in scope or, where those are averaged, of the run. */
 static inline struct node_totals choice_totals(const struct choice *choice, uint32_t node)
 {

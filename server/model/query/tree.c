@@ -2,6 +2,9 @@
 #include "server/model/query/steps.h"
 #include "server/model/query/usual.h"
 
+/* Merging so few by their share would save nothing. */
+enum { FEW_PATHS = 100 };
+
 struct path {
     uint64_t key;
     double figures[BASIC_QUANTITIES]; /* the others are added up only for the rows that are sent */
@@ -124,6 +127,39 @@ static double weight_ns(const struct path *path)
     return path->figures[QUANTITY_HIER] - (path->channel ? path->figures[QUANTITY_SELF] : 0);
 }
 
+static double self_and_hier_of(const struct forest *forest, const struct choice *choice,
+                               uint32_t node, uint32_t quantity, double *hier)
+{
+    struct figures figures = {0};
+    choice_add_node(choice, node, true, figures.of, &figures.measured);
+    figures = inquiry_figures_of(forest->inquiry, figures.of, figures.measured);
+    *hier = figures.of[quantity + MEASURES[quantity_measure(quantity)].has_hier];
+    return figures.of[quantity];
+}
+
+/* A path that takes no time can still be a large part of the faults, say. */
+static void show_large_in(struct forest *forest, uint32_t quantity)
+{
+    const struct inquiry *inquiry = forest->inquiry;
+    double whole = 0;
+    for (int showing = 0; showing < 2; showing++) {
+        for (size_t i = 0; i < inquiry->choices.count; i++) {
+            const struct choice *choice = &inquiry->choices.items[i];
+            for (uint32_t node = 0; node < choice->session->nodes.count; node++) {
+                uint32_t at = forest->path_of_node[i][node];
+                if (at == NOWHERE || forest->paths[at].channel) {
+                    continue;
+                }
+                double hier;
+                double self = self_and_hier_of(forest, choice, node, quantity, &hier);
+                whole += showing ? 0 : self;
+                forest->paths[at].shown |=
+                    showing && hier > 0 && hier >= inquiry->query->min_share * whole;
+            }
+        }
+    }
+}
+
 /* Links the paths that pass the cut-offs and the filter, and those that lead to them. */
 static void link_shown(struct forest *forest, uint32_t root)
 {
@@ -132,13 +168,15 @@ static void link_shown(struct forest *forest, uint32_t root)
         bool is_root = root == NOWHERE ? forest->paths[i].parent == NOWHERE : i == root;
         whole_ns += is_root ? weight_ns(&forest->paths[i]) : 0;
     }
-    double least_ns = forest->inquiry->query->min_share * whole_ns;
+    const struct query *query = forest->inquiry->query;
+    double least_ns =
+        query->merges_hidden && forest->count <= FEW_PATHS ? 0 : query->min_share * whole_ns;
     forest->first_root = root;
     for (uint32_t i = forest->count; i--;) {
         struct path *path = &forest->paths[i];
-        path->shown =
-            path->shown || (path->figures[QUANTITY_HIER] >= least_ns &&
-                            inquiry_shows(forest->inquiry, path_name(forest, path), path->figures));
+        path->shown = path->shown || (path->channel && forest->inquiry->query->merges_hidden) ||
+                      (path->figures[QUANTITY_HIER] >= least_ns &&
+                       inquiry_shows(forest->inquiry, path_name(forest, path), path->figures));
         struct path *parent = path->parent == NOWHERE ? NULL : &forest->paths[path->parent];
         if (parent && quantities_ran(path->figures)) {
             parent->marks |= forest->inquiry->query->tree == TREE_ALL ? TREE_HAS_CHILDREN : 0;
@@ -268,18 +306,30 @@ static uint32_t *order_paths(struct forest *forest, uint32_t *total)
 static void add_figures(const struct forest *forest, struct tree_row *rows, size_t count)
 {
     const struct inquiry *inquiry = forest->inquiry;
+    bool merges = inquiry->query->merges_hidden;
+    for (struct path *path = forest->paths; merges && path < forest->paths + forest->count;
+         path++) {
+        if (!path->shown && !path->channel &&
+            !entry_is_own_row(&inquiry->entries.items[path->entry])) {
+            path->row = forest->paths[path->parent].row;
+        }
+    }
     for (size_t i = 0; i < inquiry->choices.count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
         for (uint32_t node = 0; node < choice->session->nodes.count; node++) {
             uint32_t path = forest->path_of_node[i][node];
-            if (path != NOWHERE && forest->paths[path].row) {
+            if (path != NOWHERE && forest->paths[path].row &&
+                !(merges && forest->paths[path].channel)) {
                 struct figures *figures = &rows[forest->paths[path].row - 1].figures;
-                choice_add_node(choice, node, true, figures->of, &figures->measured);
+                choice_add_node(choice, node, forest->paths[path].shown, figures->of,
+                                &figures->measured);
             }
         }
     }
     for (size_t i = 0; i < count; i++) {
         rows[i].figures = inquiry_figures_of(inquiry, rows[i].figures.of, rows[i].figures.measured);
+        inquiry_raise_lower_bound(inquiry, inquiry->answer->tree_zones.items[rows[i].zone].flags,
+                                  &rows[i].figures);
     }
 }
 
@@ -340,12 +390,12 @@ static bool write_rows(const struct forest *forest, const uint32_t *order, size_
                                     path->child_calls,
                                     (struct figures){.measured = 0}};
     }
-    add_figures(forest, rows, count);
     struct answer *answer = inquiry->answer;
     answer->tree.items = rows;
     answer->tree.count = count;
     answer->tree_zones.items = zones.items;
     answer->tree_zones.count = zones.count;
+    add_figures(forest, rows, count);
     return inquiry->query->scope != SCOPE_FRAME || add_excesses(inquiry, rows, count);
 }
 
@@ -361,6 +411,10 @@ bool answer_tree(struct inquiry *inquiry)
         return true;
     }
     uint32_t selected = key_index_find(&forest.of_key, query->path);
+    for (size_t i = 0; query->merges_hidden && query->min_share > 0 && i < query->quantities.count;
+         i++) {
+        show_large_in(&forest, QUANTITY_OF(quantity_measure((uint32_t)query->quantities.items[i])));
+    }
     link_shown(&forest, root);
     uint32_t goal = open_paths(&forest, selected);
     if (!open_way_to(&forest, goal)) {

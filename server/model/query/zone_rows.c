@@ -85,6 +85,7 @@ static void add_row(struct inquiry *inquiry, struct zone_row *rows, size_t *coun
     struct zone_row *row = &rows[entry->row];
     row->zone = catalog_info(inquiry, position);
     row->figures = inquiry_figures_of(inquiry, entry->figures, entry->lacking);
+    inquiry_raise_lower_bound(inquiry, entry->flags, &row->figures);
     row->call_max_ns = entry->figures[QUANTITY_LONGEST];
     row->recursion = entry->deepest;
     if (row->figures.calls >= 1e-9) {

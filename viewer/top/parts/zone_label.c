@@ -103,3 +103,12 @@ const struct zone_info *zone_of_path(const struct app *app, const struct tree_ro
 {
     return &app->answer.tree_zones.items[row->zone];
 }
+
+void put_hier_ms(const struct table *table, struct pen line, int column,
+                 const struct zone_info *zone, struct style style, double hier_ns)
+{
+    char text[sizeof(struct readout) + 1];
+    snprintf(text, sizeof text, "%s%s", zone->flags & ZONE_HIER_IS_LOWER_BOUND ? ">" : "",
+             readout_ms(hier_ns).text);
+    table_put(table, line, column, style, text);
+}

@@ -39,4 +39,8 @@ void put_share(const struct table *table, struct pen line, int column, const str
 /* For a row of the answer's tree. */
 const struct zone_info *zone_of_path(const struct app *app, const struct tree_row *row);
 
+/* In milliseconds, with a > before one that is only a lower bound. */
+void put_hier_ms(const struct table *table, struct pen line, int column,
+                 const struct zone_info *zone, struct style style, double hier_ns);
+
 #endif

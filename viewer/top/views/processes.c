@@ -6,6 +6,7 @@
 #include "viewer/top/views/view.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 enum { NAME, ID, STATE, FRAMES, FRAME_TIME, BUSY, DURATION, STARTED, HOST, COMMAND };
 
@@ -13,6 +14,11 @@ struct entry {
     uint64_t key;
     const struct session_row *session;
     const struct channel_row *channel; /* NULL in the session's own row */
+    bool is_child;
+};
+
+struct member {
+    const struct session_row *session, *program; /* its first ancestor, or itself */
 };
 
 /* A thread that is alone under its name would only repeat the row above it. */
@@ -23,6 +29,47 @@ static bool is_listed(const struct session_row *session, size_t index)
            (index + 1 < session->channels.count && channels[index + 1].thread != 0);
 }
 
+static int by_id(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+    return (a->session->id > b->session->id) - (a->session->id < b->session->id);
+}
+
+/* The answer has them newest first, and a program goes before its children. */
+static int by_family(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+    if (a->program != b->program) {
+        return a->program < b->program ? -1 : 1;
+    }
+    int rank = (a->session != a->program) - (b->session != b->program);
+    return rank ? rank : (a->session > b->session) - (a->session < b->session);
+}
+
+static const struct member *group_sessions(struct app *app)
+{
+    enum { MAX_GENERATIONS = 64 };
+    size_t count = app->answer.sessions.count;
+    struct member *members = arena_array(&app->scratch, count, sizeof *members);
+    if (members == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        members[i].session = members[i].program = &app->answer.sessions.items[i];
+    }
+    qsort(members, count, sizeof *members, by_id);
+    for (size_t i = 0; i < count; i++) {
+        const struct member *parent = &members[i];
+        for (int depth = 0; parent != NULL && depth < MAX_GENERATIONS; depth++) {
+            members[i].program = parent->session;
+            struct member wanted = {&(struct session_row){.id = parent->session->parent}, NULL};
+            parent = bsearch(&wanted, members, count, sizeof *members, by_id);
+        }
+    }
+    qsort(members, count, sizeof *members, by_family);
+    return members;
+}
+
 static struct rows list_entries(struct app *app)
 {
     const struct answer *answer = &app->answer;
@@ -31,15 +78,17 @@ static struct rows list_entries(struct app *app)
         most += answer->sessions.items[i].channels.count;
     }
     LIST(struct entry) list = {arena_array(&app->scratch, most, sizeof(struct entry)), 0};
-    for (size_t i = 0; i < answer->sessions.count && list.items != NULL; i++) {
-        const struct session_row *session = &answer->sessions.items[i];
-        list.items[list.count++] = (struct entry){session->id, session, NULL};
+    const struct member *members = group_sessions(app);
+    for (size_t i = 0; i < answer->sessions.count && list.items != NULL && members != NULL; i++) {
+        const struct session_row *session = members[i].session;
+        bool is_child = session != members[i].program;
+        list.items[list.count++] = (struct entry){session->id, session, NULL, is_child};
         for (size_t j = 0; j < session->channels.count; j++) {
             const struct channel_row *channel = &session->channels.items[j];
             uint64_t key =
                 text_hash(session->id + channel->thread, channel->name, strlen(channel->name));
             if (is_listed(session, j)) {
-                list.items[list.count++] = (struct entry){key, session, channel};
+                list.items[list.count++] = (struct entry){key, session, channel, is_child};
             }
         }
     }
@@ -155,9 +204,13 @@ static void draw_entry(const struct app *app, const struct table *table, struct 
 {
     const struct channel_row *channel = entry->channel;
     struct pen name = table_cell(table, line, NAME);
-    pen_split(&name, channel == NULL ? 1 : channel->thread == 0 ? 3 : 5);
+    pen_split(&name, (channel == NULL        ? 1
+                      : channel->thread == 0 ? 3
+                                             : 5) +
+                         (entry->is_child && channel != NULL ? 2 : 0));
     put(&name, INK(COLOR_ACCENT), is_chosen(app, entry) ? "● " : "  ");
     if (channel == NULL) {
+        put(&name, QUIET, entry->is_child ? "└ " : "");
         put(&name, STRONG, entry->session->name);
         draw_session(table, line, entry->session);
         return;
@@ -180,9 +233,11 @@ static void draw(struct app *app, struct rect area)
     int name_width = 24;
     for (size_t i = shown.first; i < shown.end; i++) {
         const struct channel_row *channel = entries[i].channel;
-        name_width = MAX(name_width, channel != NULL ? text_width(channel->name) +
-                                                           (channel->own_frames ? 18 : 9)
-                                                     : text_width(entries[i].session->name) + 3);
+        name_width =
+            MAX(name_width,
+                2 * entries[i].is_child +
+                    (channel != NULL ? text_width(channel->name) + (channel->own_frames ? 18 : 9)
+                                     : text_width(entries[i].session->name) + 3));
     }
     struct table table = {{
         [NAME] = {"   PROCESS, CHANNEL", name_width, 0, 4, false},

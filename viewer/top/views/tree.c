@@ -154,7 +154,7 @@ static void draw_row(const struct app *app, const struct table *table,
     } else {
         put(&cell, STRONG, zone->name);
     }
-    table_put(table, line, HIER, style, readout_ms(row->figures.hier_ns).text);
+    put_hier_ms(table, line, HIER, zone, style, row->figures.hier_ns);
     put_share(table, line, SHARE, zone, style, share);
     table_put(table, line, SELF, row->depth > 0 ? style : QUIET,
               readout_ms(row->figures.self_ns).text);

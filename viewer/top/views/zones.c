@@ -154,7 +154,7 @@ static void draw_row(const struct app *app, const struct table *table,
         return;
     }
     put_excess(app, table, line, EXCESS, quantity, &row->over_median);
-    table_put(table, line, HIER, style, readout_ms(figures->hier_ns).text);
+    put_hier_ms(table, line, HIER, &row->zone, style, figures->hier_ns);
     table_put(table, line, CALLS, style, readout_count(figures->calls).text);
     table_put(table, line, LONGEST, style, readout_ms(row->call_max_ns).text);
     bool per_call = app_lacks_frames(app);

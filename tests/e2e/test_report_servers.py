@@ -1,0 +1,107 @@
+"""What real servers bring: short children, very many call paths, and counters to gate on."""
+
+import csv
+import gzip
+
+import pytest
+
+from support.collector import Collector
+from support.peer import AUTOMATIC, FAULTS, STARTED_UNIX_NS, UNFINISHED, Peer
+from support.programs import REPORT, report_json, run
+from support.reports import zone_named
+from support.top import Viewer, in_order, row
+
+
+def saved(peer, folder):
+    peer.goodbye()
+    (folder / "run.iprof").write_bytes(peer.data)
+    return folder / "run.iprof"
+
+
+def test_viewers_open_on_the_program_and_not_on_its_child():
+    server = Peer("store", pid=100)
+    other = Peer("cron", pid=50, started_ns=STARTED_UNIX_NS - 10**9)
+    child = Peer("store", pid=101, parent=server.session, started_ns=STARTED_UNIX_NS + 10**9)
+    for peer in (server, server, other):
+        peer.frame(100, {"main;serve": 5}, AUTOMATIC)
+    child.frame(30, {"main;save": 30}, AUTOMATIC | UNFINISHED)
+    child.goodbye()
+    with Collector() as collector:
+        for peer in (other, server, child):
+            peer.send(collector.address)
+        child.close()
+        assert [process["pid"] for process in collector.json()["processes"]] == [100]
+        save = zone_named(collector.json("--process", "101"), "save")
+        assert save["per_call_ms"]["max"] == 30 and "per_frame_ms" not in save
+        with Viewer("--connect", collector.address) as top:
+            top.wait_for("serve")
+            top.press("8", in_order("● store", " 100 ", "└ store", " 101 ", "cron"))
+        server.close()
+        other.close()
+
+
+def test_hier_time_past_the_limit_on_paths_is_marked_and_holds_the_longest_call(tmp_path):
+    peer = Peer()
+    paths = {"main;eval": (2, 1, 9), "main;(overflow);parse": 7, "audio;mix": 1}
+    peer.frame(10, paths)
+    recording = saved(peer, tmp_path)
+    report = report_json(recording)
+    assert zone_named(report, "eval")["hier_is_lower_bound"]
+    assert zone_named(report, "eval")["hier_ms"] == 9
+    assert "hier_is_lower_bound" not in zone_named(report, "mix")
+    for name in ("text", "tree"):
+        assert " >9.000 " in run(REPORT, "--format", name, recording).stdout
+    with Viewer(recording) as top:
+        top.wait_for(row("eval"), ">9.0")
+
+
+def test_small_paths_merge_into_their_callers_and_the_sums_stay(tmp_path):
+    peer = Peer()
+    peer.channel("main", measured=[FAULTS])
+    paths = {"main": 50, "main;(iprof)": 0.001, "main;eval": 100, "main;eval;sort": (2, 10**6)}
+    paths |= {f"main;eval;tiny {i}x;leaf": 0.001 for i in range(100)} | {"main;tick": 0.002}
+    peer.frame(200, paths, further=[("main;eval;tiny 7x;leaf", FAULTS, 9)])
+    recording = saved(peer, tmp_path)
+
+    def stacks(*options):
+        lines = run(REPORT, "--format=folded", *options, recording).stdout.splitlines()
+        return {stack: int(value) for stack, value in (line.rsplit(" ", 1) for line in lines)}
+
+    assert stacks() == {"main": 2000, "main;eval": 100_100_000, "main;eval;sort": 2_000_000}
+    assert stacks("--min-hier=5") == {"main": 2000, "main;eval": 102_100_000}
+    every = stacks("--min-hier=0")
+    assert len(every) == 203 and sum(every.values()) == sum(stacks().values())
+    assert stacks("--columns=faults")["main;eval;tiny 7x;leaf"] == 9
+    run(REPORT, "-o", tmp_path / "a.pprof", recording)
+    profile = gzip.decompress((tmp_path / "a.pprof").read_bytes())
+    assert b"tiny 7x" in profile and b"tiny 8x" not in profile
+
+
+@pytest.fixture
+def counted(tmp_path):
+    peer = Peer()
+    for counters in ({"queue": 3}, {"queue": 2048, "a,b": -1.5}, {}):
+        peer.frame(10, {"main;serve": 5}, counters=counters)
+    return saved(peer, tmp_path)
+
+
+def test_the_frames_export_has_the_counters(counted):
+    lines = csv.DictReader(run(REPORT, "--format=frames", counted).stdout.splitlines())
+    values = [(line["queue (counter)"], line["a,b (counter)"]) for line in lines]
+    assert values == [("3", ""), ("2048", "-1.5"), ("", "")]
+
+
+@pytest.mark.parametrize(
+    "budget, status, words",
+    [
+        ("queue:counter_max<=2K", 0, ""),
+        ("queue:counter_max<2048", 3, "counter_max is 2048, and the limit is 2048"),
+        ("queue:counter_min>2", 0, ""),
+        ("a,b:counter_min>-1", 3, "counter_min is -1.5"),
+        ("queue:counter_max<5ms", 1, "a plain number"),
+        ("serve:counter_max<5", 1, "never set"),
+        ("serve:max>5ms", 2, "upper limit"),
+    ],
+)
+def test_budgets_on_counters(counted, budget, status, words):
+    assert words in run(REPORT, "--budget", budget, counted, status=status).stderr
