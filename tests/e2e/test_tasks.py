@@ -143,6 +143,7 @@ def test_coroutines(tmp_path):
         assert call["ms"] - call["waiting_ms"] == approx(8) and not recorded.problems
     destroyed = play("destroyed")
     assert destroyed.zones["fetch"]["hier_ms"] == approx(4) and not destroyed.problems
+    assert destroyed.zones["fetch"]["per_call_ms"]["max"] == approx(2)
     wrapped = play("plain-wrapped")
     assert wrapped.zones["plain"]["hier_ms"] == approx(1)
     assert wrapped.problems == play("plain").problems == {"zone_across_await": 1}

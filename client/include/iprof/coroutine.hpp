@@ -308,6 +308,13 @@ public:
         scopes.function = function;
         scopes.count = 0;
     }
+    /* Where await_suspend has thrown, or the coroutine is destroyed, the scopes have yet to end. */
+    IPROF_CO_INLINE_ ~awaiter_for()
+    {
+        if (scopes.count > 0) {
+            resume(scopes);
+        }
+    }
     IPROF_CO_INLINE_ bool await_ready()
     {
         if (inner.await_ready()) {
