@@ -62,7 +62,6 @@ void catalog_release(struct catalog *catalog);
 uint32_t catalog_add_node(struct catalog *catalog, uint32_t parent, struct name *name);
 uint32_t catalog_add_child(struct catalog *catalog, uint32_t parent, uint32_t zone);
 uint32_t catalog_zone_id(struct catalog *catalog, struct name *name);
-uint32_t catalog_zone_id(struct catalog *catalog, struct name *name);
 uint32_t catalog_counter_id(struct catalog *catalog, struct name *name);
 
 /* Where there is no memory for a node's further totals, it clears those values too. */

@@ -17,8 +17,8 @@ __attribute__((noinline)) static uint32_t add_tally(struct session *session, str
     struct tasks *tasks = &session->tasks;
     struct catalog *catalog = &session->catalog;
     if (!tasks->root) {
-        tasks->waiting_zone =
-            catalog_zone_id(catalog, made_name(NAME_STATIC_ZONE, WAITING_NAME, ZONE_TASK));
+        tasks->waiting_zone = catalog_zone_id(
+            catalog, made_name(NAME_STATIC_ZONE, WAITING_NAME, ZONE_TASK | ZONE_WAIT));
         tasks->root = tasks->waiting_zone
                           ? catalog_add_node(catalog, 0, made_name(NAME_CHANNEL, "(tasks)", 0))
                           : 0;

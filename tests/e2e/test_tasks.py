@@ -12,6 +12,7 @@ from support.programs import (
     INCLUDES,
     IS_SANITIZED,
     ROOT,
+    calls_by_name,
     compile_program,
     report_json,
     run,
@@ -114,6 +115,16 @@ def test_mistakes_are_counted_and_harm_nothing(tmp_path):
     recorded = Recorded(tmp_path, TASKS, "mistakes")
     assert recorded.calls == {"twice": 1, "still counted": 1}
     assert recorded.problems == {"unmatched_task": 4, "bad_name": 1}
+
+
+def test_a_child_has_its_own_tasks():
+    report = report_json("--", TASKS, "forked")
+    assert calls_by_name(report) == {"request": 1, "both": 2, "save": 1} and not report["problems"]
+
+
+def test_every_task_over_the_limit_is_kept(tmp_path):
+    recorded = Recorded(tmp_path, TASKS, "requests", IPROF_CPU=0, IPROF_TIMELINE=9)
+    assert len(slowest(recorded, "request")) == 50
 
 
 def test_coroutines(tmp_path):

@@ -212,6 +212,8 @@ public:
         }
     }
 
+private:
+    friend class zone_opener;
     bool is_open = false;
 };
 

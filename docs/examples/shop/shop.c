@@ -79,6 +79,11 @@ static void render(struct connection *connection, const struct item *found, size
 /* On a thread of the pool. */
 static void search(uv_work_t *work)
 {
+    static _Thread_local bool is_named;
+    if (!is_named) {
+        iprof_thread_name("pool");
+        is_named = true;
+    }
     struct connection *connection = work->data;
     IPROF_TASK_SCOPE(connection->task);
     struct item found[MOST_FOUND];

@@ -156,16 +156,29 @@ static void mistakes(void)
     IPROF_TASK_BEGIN("never ended");
 }
 
+static void forked(void)
+{
+    iprof_task task = IPROF_TASK_BEGIN("request");
+    pid_t child;
+    {
+        IPROF_TASK_SCOPE(task);
+        child = fork();
+        repeat("both", 1);
+    }
+    if (child == 0) {
+        iprof_task_end(IPROF_TASK_BEGIN("save"));
+        return;
+    }
+    await_child(child);
+    iprof_task_end(task);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
-    static const struct scenario scenarios[] = {SCENARIO(requests),
-                                                SCENARIO(nested),
-                                                SCENARIO(on_a_fiber),
-                                                SCENARIO(many),
-                                                SCENARIO(handed_over),
-                                                SCENARIO(mistakes),
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(requests),    SCENARIO(nested),   SCENARIO(on_a_fiber), SCENARIO(many),
+        SCENARIO(handed_over), SCENARIO(mistakes), SCENARIO(forked),     {0}};
     int status = play(scenarios, argv);
     iprof_stop();
     return status;
