@@ -168,6 +168,10 @@ void channel_cut_through(struct channel *channel, uint64_t head, uint64_t throug
     struct fold *fold = &channel->fold;
     struct cpu_reading reading;
     bool is_blocked;
+    /* One that was made while a frame was being sealed has missed that, and would lag ever after.
+     */
+    fold->cuts =
+        larger(fold->cuts, atomic_load_explicit(&fold->marks->sealed, memory_order_relaxed));
     channel_drain_to(channel, head, through, patience_ticks);
     uint64_t now = fold->cuts < through && clock_is_running() ? clock_exact() : 0;
     if (now && fold->tail == head &&

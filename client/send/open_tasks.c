@@ -35,7 +35,8 @@ void open_tasks_free_list(struct open_tasks *tasks, uint32_t *list)
 
 void open_tasks_remove(struct open_tasks *tasks, struct open_task *task)
 {
-    for (size_t i = 0; i < TASK_LISTS; i++) {
+    bool has_parts = task->lists[LISTED_PARTS] || task->lists[OWN_NOTE];
+    for (size_t i = 0; has_parts && i < TASK_LISTS; i++) {
         open_tasks_free_list(tasks, &task->lists[i]);
     }
     /* Those that were pushed past the hole move back, so that no search stops short of them. */

@@ -12,7 +12,7 @@ struct task_tally {
     uint64_t calls, longest_ns; /* in the running frame */
     uint64_t ended;             /* in the run */
 
-    uint64_t minute_end_ns;
+    uint64_t minute_end;                /* in ticks */
     uint64_t slowest_ns[SLOWEST_CALLS]; /* of that minute, each plus 1, the shortest first */
 
     /* Of a sample of the tasks: an estimate of their median, and the one that came nearest. */

@@ -135,9 +135,9 @@ __attribute__((noinline)) static void look_closer(struct session *session, struc
 {
     struct task_tally *tally = ITEMS(struct task_tally, session->tasks.tallies) + task->tally;
     uint64_t length_ns = session_span_ns(session, at - task->start);
-    uint64_t end_ns = session_time_ns(session, at);
-    if (end_ns >= tally->minute_end_ns) {
-        tally->minute_end_ns = (end_ns / MINUTE_NS + 1) * MINUTE_NS;
+    if (at >= tally->minute_end) {
+        uint64_t left_ns = MINUTE_NS - session_time_ns(session, at) % MINUTE_NS;
+        tally->minute_end = at + (uint64_t)((double)left_ns / session->calibration.ns_per_tick);
         memset(tally->slowest_ns, 0, sizeof tally->slowest_ns);
     }
     bool is_slow = is_among_slowest(tally, length_ns) || flags;
@@ -171,7 +171,7 @@ static inline void end(struct session *session, struct open_task *task, uint64_t
     bool is_sampled = tally->ended < FIRST_SAMPLES || tally->ended % SAMPLE_PERIOD == 0;
     bool is_over_limit = length_ns > limit_ns && !(tally->name->definition.flags & ZONE_WAIT);
     if (UNLIKELY(is_sampled || is_over_limit || length_ns >= tally->slowest_ns[0] ||
-                 session_time_ns(session, at) >= tally->minute_end_ns)) {
+                 at >= tally->minute_end)) {
         look_closer(session, task, at, is_sampled, is_over_limit ? CALL_OVER_LIMIT : 0U);
     }
     tally->ended++;
@@ -260,6 +260,21 @@ static uint64_t next_time(const struct intake *intake)
                                                    : UINT64_MAX;
 }
 
+/* At least one. */
+static void take_until(struct session *session, struct intake *intake, uint64_t ticks,
+                       uint64_t limit_ns)
+{
+    const struct task_record *record = record_at(intake, intake->next_record);
+    const struct task_record *last =
+        record_at(intake, COUNT(struct task_record, intake->task_records));
+    do {
+        size_t count = record_count(record);
+        intake->next_record += count;
+        take(session, intake, record, limit_ns);
+        record += count;
+    } while (record < last && record->at < ticks);
+}
+
 static void drop_taken(struct intake *intake)
 {
     if (2 * intake->next_record >= COUNT(struct task_record, intake->task_records)) {
@@ -291,9 +306,11 @@ void tasks_join(struct session *session, uint64_t ticks)
         atomic_load_explicit(&session->marks->keep_calls_over_ns, memory_order_relaxed) - 1;
     while (count > 0) {
         struct intake *intake = heap->intake;
-        const struct task_record *record = record_at(intake, intake->next_record);
-        intake->next_record += record_count(record);
-        take(session, intake, record, limit_ns);
+        uint64_t until = ticks;
+        for (size_t child = 1; child <= 2 && child < count; child++) {
+            until = smaller(until, heap[child].at);
+        }
+        take_until(session, intake, until, limit_ns);
         heap->at = next_time(intake);
         if (heap->at >= ticks) {
             drop_taken(intake);

@@ -22,6 +22,22 @@ TEST(a_zone_across_frames_gives_each_its_share)
     assert_int_equal(row_of(&frames[2], "a")->call_max_ns, 15000000);
 }
 
+TEST(a_channel_that_misses_a_sealing_does_not_lag)
+{
+    at(10);
+    mark(MARK_FRAME);
+    collect();
+    rig.channel = open_channel("late");
+    rig.channel->fold.cuts = 0;
+    begin("a");
+    at(13);
+    end();
+    at(20);
+    mark(MARK_FRAME);
+    struct answer run = ask_run();
+    assert_row(run, "a", 3, 3, 1);
+}
+
 static void send_running_frame(void)
 {
     send_all();
@@ -309,6 +325,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_zone_across_frames_gives_each_its_share),
+        RIG_TEST(a_channel_that_misses_a_sealing_does_not_lag),
         RIG_TEST(a_running_frame_outlives_a_crash_and_never_counts_twice),
         RIG_TEST(a_blocked_thread_is_cut_at_the_same_instant),
         RIG_TEST(an_event_published_after_its_cut_counts_in_the_next_frame),
