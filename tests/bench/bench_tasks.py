@@ -11,7 +11,7 @@ from support.collector import Collector
 from support.programs import BUILD, calls_by_name, environment, run, status_field
 
 SHOP = BUILD / "examples/shop"
-REQUESTS = 20000
+REQUESTS = 30000  # so many that the one slow request is over before the last
 COUNT = 2000000
 
 
@@ -27,21 +27,28 @@ def add_costs(table: Table, collector: Collector) -> None:
         zones = [cost[column] for cost in costs["zones"]]
         for what, title in titles.items():
             values = ratios([cost[column] for cost in costs[what]], zones)
-            is_target = what == "tasks" or (what == "crowded" and column == 0)
-            table.row(f"{title}, CPU time {whose}", values, "zones", 3 if is_target else None)
+            table.row(
+                f"{title}, CPU time {whose}", values, "zones", None if what == "scoped" else 3
+            )
 
 
-def rate(collector: Collector, program: str) -> float:
-    return float(run(program, REQUESTS, env=collector.env).stderr.split()[0])
+def rate(collector: Collector, program: str, cpu: int = 1) -> float:
+    done = run(program, REQUESTS, env={**collector.env, "IPROF_CPU": cpu})
+    return float(done.stderr.split()[0])
 
 
 def add_throughput(table: Table, collector: Collector) -> None:
-    programs = {"plain": f"{SHOP}-plain", "profiled": str(SHOP)}
-    rates = interleave(25, {name: partial(rate, collector, p) for name, p in programs.items()})
+    cases = {
+        "plain": partial(rate, collector, f"{SHOP}-plain"),
+        "throughput that it loses": partial(rate, collector, str(SHOP)),
+        "with IPROF_CPU=0": partial(rate, collector, str(SHOP), 0),
+    }
+    rates = interleave(15, cases)
     assert calls_by_name(collector.json("--process", "shop"))["request"] % REQUESTS == 0
-    table.row("the shop without iprof", [value / 1000 for value in rates["plain"]], "k/s")
-    lost = [100 - 100 * share for share in ratios(rates["profiled"], rates["plain"])]
-    table.row("throughput that it loses", lost, "%", at_most=3)
+    plain = rates.pop("plain")
+    table.row("the shop without iprof", [value / 1000 for value in plain], "k/s")
+    for (what, values), target in zip(rates.items(), (3, None)):
+        table.row(what, [100 - 100 * share for share in ratios(values, plain)], "%", target)
 
 
 def peaks_kib(requests: int) -> tuple[int, int]:
@@ -65,7 +72,7 @@ def main() -> None:
         with Collector() as collector:
             add_costs(table, collector)
             add_throughput(table, collector)
-        short, long = peaks_kib(4 * REQUESTS), peaks_kib(40 * REQUESTS)
+        short, long = peaks_kib(2 * REQUESTS), peaks_kib(20 * REQUESTS)
         for whose, before, after in zip(("the shop", "its collector"), short, long):
             table.row(f"peak memory of {whose} at ten times the run", [after / before], at_most=1.1)
 
