@@ -22,7 +22,7 @@ $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_fu
 # What runs seldom is built for size.
 $(filter-out %/runtime/edge.o,$(call objects,$(addprefix client/,os host runtime gl))) \
 		$(patsubst %,$(BUILD)/obj/client/%.o,fold/call_log send/calls send/slow_calls send/slow_task send/cursor \
-			send/regroup fold/load): \
+			send/regroup fold/load fold/parked): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 $(patsubst %,$(BUILD)/obj/client/%.o,record/addon_api record/blocks send/live_bytes \
 		base/lock_table fold/lock_steps record/locks send/lock_naming send/lock_waits): \

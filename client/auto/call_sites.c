@@ -82,7 +82,6 @@ static void fill(uint32_t number, struct site_key key, uint32_t function)
     site->entry_to_exit = (uint32_t)(event_body(EVENT_ENTER, number) ^ event_body(EVENT_EXIT, tag));
     if (key.hook_return) {
         origin->caller_module = modules_find(key.function_return);
-        atomic_store_explicit(&modules_at(origin->module)->has_hooks, true, memory_order_relaxed);
         atomic_store_explicit(&site->flags,
                               is_handler(key, origin->caller_module) ? SITE_HANDLER : 0,
                               memory_order_relaxed);
@@ -132,6 +131,11 @@ static uint32_t find_or_add(struct site_key key, uint32_t function)
 uint32_t sites_number(struct site_key key, const struct hook_services *services)
 {
     int saved_errno = errno;
+    if (key.hook_return) {
+        /* First, as the resolver may look for the function in it. */
+        atomic_store_explicit(&modules_at(modules_find(key.hook_return))->has_hooks, true,
+                              memory_order_relaxed);
+    }
     uint32_t function =
         find_or_add((struct site_key){key.function, .is_at_return = key.is_at_return}, NO_SITE);
     if (function == NO_SITE) {

@@ -19,6 +19,12 @@ static inline bool is_enabled(void)
     return __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED);
 }
 
+/* An ifunc resolver runs before libiprof can be reached. Its hooks find nothing in the cache. */
+static inline bool can_record(void)
+{
+    return os_program_has_started() && is_enabled();
+}
+
 static bool is_doubted(enum exit_doubt doubt)
 {
     return atomic_load_explicit(&exit_doubts, memory_order_relaxed) & doubt;
@@ -70,11 +76,17 @@ READS_FRAME static size_t find_return(void *const *stack, void *const *frame_poi
     size_t slot = offset / sizeof *stack + 1;
     bool is_inside_a_page = (uintptr_t)frame_pointer % SMALLEST_PAGE_BYTES != 0;
     if (offset % (2 * sizeof *stack) == 0 && slot < SLOT_LIMIT &&
-        (is_inside_a_page || os_is_readable(stack + slot)) && stack[slot] == wanted) {
+        (is_inside_a_page || os_is_readable(stack + slot)) &&
+        cpu_plain_return(stack[slot]) == wanted) {
         return slot;
     }
-    for (slot = 0; slot < SLOT_LIMIT && stack[slot] != wanted;) {
-        slot++;
+    for (slot = 0; slot < SLOT_LIMIT; slot++) {
+        if ((uintptr_t)(stack + slot) % SMALLEST_PAGE_BYTES == 0 && !os_is_readable(stack + slot)) {
+            return SLOT_LIMIT;
+        }
+        if (cpu_plain_return(stack[slot]) == wanted) {
+            break;
+        }
     }
     return slot;
 }
@@ -108,7 +120,7 @@ static size_t measure_frame(uint32_t site, void *const *stack, void *const *fram
 READS_FRAME __attribute__((noinline)) static void
 enter_slowly(void *function, void *function_return, void *hook_return, void *const *stack)
 {
-    if (!is_enabled()) {
+    if (!can_record()) {
         return;
     }
     uint32_t version = sites_version();
@@ -136,7 +148,7 @@ enter_slowly(void *function, void *function_return, void *hook_return, void *con
 /* `hook_return` is NULL where the hook was jumped to, as the jump is nowhere to be seen. */
 __attribute__((noinline)) static void exit_slowly(void *function, void *hook_return, uint64_t body)
 {
-    if (!is_enabled()) {
+    if (!can_record()) {
         return;
     }
     uint32_t version = sites_version();
@@ -160,6 +172,7 @@ static inline uint64_t recall(uint64_t hash)
 READS_FRAME void hooks_enter(void *function, void *function_return)
 {
     void *const *stack = __builtin_dwarf_cfa();
+    function_return = (void *)cpu_plain_return(function_return);
     void *hook_return = __builtin_return_address(0);
     uint64_t known =
         recall(site_hash((struct site_key){function, hook_return, function_return, false}));
@@ -168,7 +181,7 @@ READS_FRAME void hooks_enter(void *function, void *function_return)
             return;
         }
         if (UNLIKELY(known >> CACHE_VALUE_BITS ||
-                     stack[known >> CACHE_SLOT_SHIFT] != function_return)) {
+                     cpu_plain_return(stack[known >> CACHE_SLOT_SHIFT]) != function_return)) {
             enter_slowly(function, function_return, hook_return, stack);
             return;
         }
@@ -182,6 +195,7 @@ void hooks_exit(void *function, void *function_return)
     /* A stack pointer's lowest bit is EXIT_IS_TAIL_CALL. */
     const char *stack = __builtin_dwarf_cfa();
     void *hook_return = __builtin_return_address(0);
+    function_return = (void *)cpu_plain_return(function_return);
     stack += hook_return == function_return;
     uint64_t body = function_event(EVENT_EXIT, stack, function_exit_tag(function));
     if (UNLIKELY(atomic_load_explicit(&exit_doubts, memory_order_relaxed))) {

@@ -2,13 +2,16 @@
 
 #include "client/auto/call_sites.h"
 #include "client/auto/filters.h"
+#include "client/auto/markers.h"
 #include "client/os/file.h"
 #include "client/os/lock.h"
 #include "client/os/process.h"
+#include "client/os/time.h"
 #include "client/symbols/demangle.h"
 #include "client/symbols/image.h"
 #include "client/symbols/modules.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <search.h>
 #include <stdio.h>
@@ -40,23 +43,40 @@ static bool find_scope(uint32_t number, uint64_t address, struct scope *scope)
 
 /* What a function's symbol says, which is quick to find. */
 struct symbol_facts {
+    uint32_t module;
+    uint64_t address; /* in its file */
     const struct symbol *symbol;
     char place[NAME_MAX + sizeof "+0xffffffffffffffff"];
     struct function_names texts;
     struct zone_definition zone;
 };
 
-static uint64_t address_in_file(const struct site_origin *origin)
-{
-    return (uintptr_t)origin->key.function - modules_at(origin->module)->bias;
-}
-
-static void identify(const struct site_origin *origin, struct symbol_facts *facts)
+static void locate(const struct site_origin *origin, struct symbol_facts *facts)
 {
     const struct image *image = modules_image(origin->module);
-    facts->symbol = image ? image_symbol(image, address_in_file(origin)) : NULL;
+    facts->module = origin->module;
+    facts->address = (uintptr_t)origin->key.function - modules_at(origin->module)->bias;
+    facts->symbol = image ? image_symbol(image, facts->address) : NULL;
+    for (uint32_t module = 1;
+         facts->symbol && facts->symbol->is_imported && module <= modules_last(); module++) {
+        image = atomic_load_explicit(&modules_at(module)->loaded, memory_order_acquire) &&
+                        atomic_load_explicit(&modules_at(module)->has_hooks, memory_order_relaxed)
+                    ? modules_image(module)
+                    : NULL;
+        const struct symbol *defined = image ? image_export(image, facts->symbol->name) : NULL;
+        if (defined) {
+            facts->module = module;
+            facts->address = defined->address;
+            facts->symbol = defined;
+        }
+    }
+}
+
+/* Once it is located. */
+static void identify(struct symbol_facts *facts)
+{
     snprintf(facts->place, sizeof facts->place, "%s+0x%" PRIx64,
-             basename(modules_at(origin->module)->path), address_in_file(origin));
+             basename(modules_at(facts->module)->path), facts->address);
     facts->zone = (struct zone_definition){
         .kind = ZONE_FUNCTION, .flags = ZONE_COMPILED, .name = facts->place, .signature = ""};
     if (facts->symbol) {
@@ -70,10 +90,11 @@ static void meet_function(uint32_t number)
 {
     struct site_origin *origin = sites_origin(number);
     struct symbol_facts facts;
-    if (!filters_keep_module(&filters, modules_at(origin->module)->path)) {
+    locate(origin, &facts);
+    if (!filters_keep_module(&filters, modules_at(facts.module)->path)) {
         return;
     }
-    identify(origin, &facts);
+    identify(&facts);
     if (!filters_keep_function(&filters, &facts.zone, facts.symbol ? facts.symbol->size : 0)) {
         return;
     }
@@ -95,14 +116,15 @@ struct name *resolver_name(uint32_t function)
     struct symbol_facts facts;
     struct zone_definition *zone = &facts.zone;
     struct scope scope;
-    identify(origin, &facts);
-    if (find_scope(origin->module, address_in_file(origin), &scope)) {
+    locate(origin, &facts);
+    identify(&facts);
+    if (find_scope(facts.module, facts.address, &scope)) {
         zone->file = scope_source(&scope, &zone->line);
     }
     if (!zone->file) {
         /* Static functions of one name then differ only in where they are. */
         bool is_static = facts.symbol && facts.symbol->binding == STB_LOCAL;
-        zone->file = is_static ? facts.place : modules_at(origin->module)->path;
+        zone->file = is_static ? facts.place : modules_at(facts.module)->path;
     }
     return origin->name = services->intern(NAME_STATIC_ZONE, zone, true);
 }
@@ -303,6 +325,21 @@ static void resolve(void)
     os_unlock(&lock);
 }
 
+void resolver_read_unloaded(void)
+{
+    int saved_errno = errno;
+    /* Not for ever: this thread may have the loader's lock, and the worker may be waiting for it.
+     */
+    if (resolver_attach() && os_lock_within(&lock, NS_PER_S)) {
+        resolver_meet_new();
+        for (; first_unresolved < first_unmet; first_unresolved++) {
+            resolve_one(first_unresolved);
+        }
+        os_unlock(&lock);
+    }
+    errno = saved_errno;
+}
+
 static struct name *name_of(uint32_t function)
 {
     os_lock(&lock);
@@ -315,6 +352,28 @@ static struct name *name_of(uint32_t function)
     return name;
 }
 
+static bool give_way(uint32_t function, const struct name *marker)
+{
+    struct site_origin *origin = sites_origin(function);
+    os_lock(&lock);
+    resolver_meet_new();
+    struct name *name = origin->state == FUNCTION_SHOWN ? resolver_name(function) : NULL;
+    bool is_own = name && markers_is_own(&marker->definition, &name->definition);
+    /* Only where functions are switched can a zone that was sent be taken back. */
+    bool is_late = is_own && name->definition.id != 0 && !policy;
+    if (is_own && !is_late) {
+        origin->state = FUNCTION_OFF;
+        origin->choice = NULL;
+        origin->was_shown = name->definition.id != 0;
+        if (policy) {
+            atomic_fetch_add_explicit(&policy->switching->version, 1, memory_order_release);
+        }
+        resolver_switch();
+    }
+    os_unlock(&lock);
+    return is_late;
+}
+
 void resolver_lock(void)
 {
     os_lock(&lock);
@@ -325,7 +384,7 @@ void resolver_unlock(void)
     os_unlock(&lock);
 }
 
-static struct function_source source = {&sites, resolve, name_of, &lock, NULL};
+static struct function_source source = {&sites, resolve, name_of, give_way, &lock, NULL};
 
 const struct hook_services *resolver_attach(void)
 {

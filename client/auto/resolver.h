@@ -20,6 +20,9 @@ const struct hook_services *resolver_on_load(const struct function_policy *new_p
 /* Offers itself to libiprof. NULL if that is of another release, or has another copy of this. */
 const struct hook_services *resolver_attach(void);
 
+/* For the thread that unloads a module, whose file a new build may write over at any time after. */
+void resolver_read_unloaded(void);
+
 void resolver_lock(void);
 void resolver_unlock(void);
 

@@ -111,6 +111,18 @@ ALWAYS_INLINE void cpu_store_pair(void *base, uint64_t offset, uint64_t first, u
 #endif
 }
 
+/* A return address as it lies in a frame, without the signature that aarch64 may have put in it. */
+static inline const void *cpu_plain_return(const void *saved)
+{
+#if defined(__aarch64__)
+    register const void *link __asm__("x30") = saved;
+    __asm__("hint #7" : "+r"(link)); /* xpaclri, which older processors pass over */
+    return link;
+#else
+    return saved;
+#endif
+}
+
 /* Whether `code` is the stub that a signal handler returns to. It reads no more than matches. */
 static inline bool cpu_returns_from_signal(const unsigned char *code)
 {

@@ -37,15 +37,17 @@ enum event_kind {
     EVENT_LEAVE, /* payload: the index of the zone's begin */
 
     EVENT_MARK = ESCAPED(1), /* payload: how many frames have ended, for the thread that marks */
-    EVENT_OWN_FRAME = ESCAPED(2),   /* payload: on a late channel, the mark that ends the frame */
-    EVENT_PAUSE = ESCAPED(3),       /* payload: the enum pause_reason that begins */
-    EVENT_RESUME = ESCAPED(4),      /* payload: the enum pause_reason that ends */
-    EVENT_OWNER = ESCAPED(5),       /* stamp: a thread's id; payload: enum channel_flag */
-    EVENT_RELEASE = ESCAPED(6),     /* the thread has ended, or the channel is closed */
-    EVENT_TEXT = ESCAPED(7),        /* payload: enum text_use; data: the text */
-    EVENT_TASK_LEAVE = ESCAPED(20), /* payload: as much of that index as fits */
-    EVENT_TASK_TEXT = ESCAPED(21),  /* data: the task's token, and then the text */
-    EVENT_PIECE = ESCAPED(22),      /* data: a struct zone_piece */
+    EVENT_OWN_FRAME = ESCAPED(2),     /* payload: on a late channel, the mark that ends the frame */
+    EVENT_PAUSE = ESCAPED(3),         /* payload: the enum pause_reason that begins */
+    EVENT_RESUME = ESCAPED(4),        /* payload: the enum pause_reason that ends */
+    EVENT_OWNER = ESCAPED(5),         /* stamp: a thread's id; payload: enum channel_flag */
+    EVENT_RELEASE = ESCAPED(6),       /* the thread has ended, or the channel is closed */
+    EVENT_TEXT = ESCAPED(7),          /* payload: enum text_use; data: the text */
+    EVENT_TASK_LEAVE = ESCAPED(20),   /* payload: as much of that index as fits */
+    EVENT_TASK_TEXT = ESCAPED(21),    /* data: the task's token, and then the text */
+    EVENT_PIECE = ESCAPED(22),        /* data: a struct zone_piece */
+    EVENT_STACK_LEAVE = ESCAPED(40),  /* payload: its stack pointer (parked.h) */
+    EVENT_STACK_RETURN = ESCAPED(41), /* likewise */
     EVENT_CPU_READING =
         ESCAPED(8),          /* payload: 1 for the channel's first; data: a struct cpu_reading */
     EVENT_TURN = ESCAPED(9), /* payload: how many frames have ended; data: its number (turns.h) */

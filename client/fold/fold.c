@@ -8,6 +8,7 @@
 #include "client/fold/functions.h"
 #include "client/fold/lock_steps.h"
 #include "client/fold/owner.h"
+#include "client/fold/parked.h"
 #include "client/fold/quick_functions.h"
 #include "client/fold/quick_zones.h"
 #include "client/fold/stack.h"
@@ -25,6 +26,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
     fold->now = fold->frame_start = fold->span_start = marks->origin_ticks;
     fold->stalls.shortest_gap = UINT64_MAX;
     fold->blocks.records = fold->locks.records = MAPPED_BUFFER;
+    fold->parked = MAPPED_BUFFER;
     extras_init(&fold->extras);
     call_log_init(&fold->calls);
     fold->tasks.records = MAPPED_BUFFER;
@@ -45,6 +47,7 @@ void fold_release(struct fold *fold)
     allocations_release(fold);
     buffer_release(&fold->locks.records);
     buffer_release(&fold->stack);
+    buffer_release(&fold->parked);
     buffer_release(&fold->slices);
 }
 
@@ -107,6 +110,12 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
         break;
     case EVENT_EXIT:
         unwind_exit(fold, body);
+        break;
+    case EVENT_STACK_LEAVE:
+        parked_leave_stack(fold, payload);
+        break;
+    case EVENT_STACK_RETURN:
+        parked_return_to_stack(fold, payload);
         break;
     case EVENT_OWN_FRAME:
         cut_own_frame(fold, payload);

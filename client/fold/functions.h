@@ -73,7 +73,12 @@ struct function_source {
     void (*resolve)(void);
     /* NULL for a function that is left out. It resolves first if it must. */
     struct name *(*name)(uint32_t function);
-    /* Held by both. It is taken after any channel's. */
+    /*
+     * Leaves a function out for good if `marker`, which began directly in it, is its own
+     * IPROF_FUNCTION(). Returns true where it is too late for that: the marker is then left out.
+     */
+    bool (*give_way)(uint32_t function, const struct name *marker);
+    /* Held by all three. It is taken after any channel's. */
     struct os_lock *lock;
     struct switching *switching; /* NULL where all functions stay as they are */
 };

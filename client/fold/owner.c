@@ -97,6 +97,7 @@ void owner_declare(struct fold *fold, uint32_t measures)
 void owner_leave(struct fold *fold)
 {
     stack_close_to(fold, 0);
+    fold->parked.size = 0;
     cut_own_rest(fold);
     tell_owner(fold, 0);
     fold->owner.own_frames = false;

@@ -1,6 +1,7 @@
 #include "client/fold/paths.h"
 
 #include "client/base/problems.h"
+#include "client/fold/functions.h"
 #include "client/os/memory.h"
 #include "protocol/bounds.h"
 
@@ -89,8 +90,13 @@ static uint32_t add(struct paths *paths, uint32_t parent, uint64_t key, uint16_t
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return NO_PATH;
     }
+    uint64_t caller = paths_at(paths, parent)->key;
     paths_log_change(
-        paths, (struct path_change){.kind = PATH_ADDED, .path = parent, .name = name_at(key)});
+        paths,
+        (struct path_change){.kind = PATH_ADDED,
+                             .path = parent,
+                             .calling_function = key_is_function(caller) ? key_function(caller) : 0,
+                             .name = name_at(key)});
     atomic_fetch_add_explicit(&path_count, 1, memory_order_relaxed);
     size_t buckets = paths_bucket_count(paths->bucket_shift);
     if (index < buckets / (buckets < SPARSE_BUCKETS ? 8 : 2) ||

@@ -18,7 +18,10 @@ struct path_change {
     uint16_t kind;
     uint16_t flags;
     uint32_t path;
-    uint32_t thread;
+    union {
+        uint32_t thread;
+        uint32_t calling_function; /* that of a new path's parent, or 0 for a manual zone */
+    };
     uint32_t measured;
     union {
         struct name *name;

@@ -80,11 +80,9 @@ void stack_abandon_to(struct fold *fold, size_t depth)
     stack_close_to(fold, depth);
 }
 
-/* Opens a call again, under whatever is now the innermost. It has been counted already. */
-static void reopen(struct fold *fold, struct open_call call)
+void stack_reopen(struct fold *fold, struct open_call call, uint64_t key)
 {
     struct open_call caller = *fold_innermost(fold);
-    uint64_t key = paths_at(&fold->paths, call.path)->key;
     bool recurses = fold_depth(fold) > 0 && paths_at(&fold->paths, caller.path)->key == key;
     call.started = fold->now - fold->paused_ticks;
     call.level = recurses ? caller.level + 1 : 1;
@@ -94,6 +92,11 @@ static void reopen(struct fold *fold, struct open_call call)
         !buffer_append(&fold->stack, &call, sizeof call)) {
         fold->unstacked++;
     }
+}
+
+static void reopen(struct fold *fold, struct open_call call)
+{
+    stack_reopen(fold, call, paths_at(&fold->paths, call.path)->key);
 }
 
 void stack_remove(struct fold *fold, size_t depth)

@@ -13,6 +13,8 @@ void stack_leave(struct fold *fold, uint64_t token);
 void stack_close_to(struct fold *fold, size_t depth);
 /* The same for calls whose ends were skipped, which is a problem for manual zones only. */
 void stack_abandon_to(struct fold *fold, size_t depth);
+/* Opens a call again, under whatever is now the innermost. It has been counted already. */
+void stack_reopen(struct fold *fold, struct open_call call, uint64_t key);
 /* Ends the call at `depth` alone. Those inside it go on under its caller. */
 void stack_remove(struct fold *fold, size_t depth);
 void stack_remove_all(struct fold *fold, bool (*is_removed)(const struct open_call *call));

@@ -59,6 +59,7 @@ struct fold {
     uint64_t span_start; /* spans are clipped to the last pause or discarded frame */
 
     struct buffer stack;    /* the root, which is NO_PATH without an owner, then the open calls */
+    struct buffer parked;   /* see parked.h */
     uint64_t unstacked;     /* open calls that the stack had no room for */
     uint32_t pauses;        /* enum pause_reason */
     uint64_t paused_ticks;  /* all pauses so far */

@@ -243,7 +243,7 @@ void choices_list(void (*note)(void *context, struct function_switch), void *con
             continue;
         }
         struct function_switch state = {NULL, origin->state != FUNCTION_SHOWN,
-                                        origin->choice->since_ticks};
+                                        origin->choice ? origin->choice->since_ticks : 0};
         /* Past the limit on names it is (overflow), which is not this function's alone. */
         if ((state.is_off || state.since_ticks) && (state.name = resolver_name(number)) &&
             state.name->definition.kind == ZONE_FUNCTION) {

@@ -246,4 +246,7 @@ uint32_t iprof_internal_add_module(const char *release, const struct hook_addres
 void iprof_internal_remove_module(uint32_t module)
 {
     patches_remove_module(module);
+    if (is_usable && is_enabled() && !modules_at(module)->is_executable) {
+        resolver_read_unloaded();
+    }
 }

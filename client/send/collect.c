@@ -69,6 +69,7 @@ static void list_open_zones(const struct intake *intake, struct session *session
 /* Gives the new paths their nodes. False, with nothing lost, when memory has run out. */
 static bool apply_changes(struct intake *intake, struct session *session)
 {
+    intake_find_markers(intake);
     for (size_t i = 0; i < COUNT(struct path_change, intake->changes); i++) {
         const struct path_change *change = ITEMS(struct path_change, intake->changes) + i;
         if (change->kind != PATH_ADDED) {

@@ -117,6 +117,19 @@ struct name *intake_name(uint64_t key)
     return key_is_function(key) ? functions_source()->name(key_function(key)) : name_at(key);
 }
 
+void intake_find_markers(struct intake *intake)
+{
+    for (size_t i = 0; i < COUNT(struct path_change, intake->changes); i++) {
+        struct path_change *change = ITEMS(struct path_change, intake->changes) + i;
+        if (change->kind == PATH_ADDED && change->calling_function && change->name &&
+            !key_is_function((uintptr_t)change->name) &&
+            change->name->definition.kind == ZONE_FUNCTION &&
+            functions_source()->give_way(change->calling_function, change->name)) {
+            change->name = NULL;
+        }
+    }
+}
+
 bool intake_add_node(struct intake *intake, struct catalog *catalog,
                      const struct path_change *change)
 {

@@ -84,4 +84,7 @@ static inline uint32_t intake_node(const struct intake *intake, uint32_t path)
     return path == NO_PATH ? 0 : ITEMS(uint32_t, intake->nodes)[path - 1] & PATH_NODE_MASK;
 }
 
+/* Before the new paths get nodes: sees that a function with IPROF_FUNCTION() gets only one. */
+void intake_find_markers(struct intake *intake);
+
 #endif

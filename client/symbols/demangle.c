@@ -2,6 +2,8 @@
 
 #include "client/os/auto/loader.h"
 
+#include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +52,96 @@ static const char *skip_return_type(const char *signature, const char *end)
     return name;
 }
 
+static bool skip(const char **at, const char *text)
+{
+    bool is_there = strncmp(*at, text, strlen(text)) == 0;
+    *at += is_there ? strlen(text) : 0;
+    return is_there;
+}
+
+/* Past the bracket that closes the one at `at`. */
+static const char *skip_brackets(const char *at)
+{
+    int depth = 0;
+    do {
+        depth += (*at == '(') - (*at == ')');
+    } while (*at && *++at && depth > 0);
+    return at;
+}
+
+/* Passes gcc's "{lambda(int)#2}" or clang's "$_1", and gives the number. 0 where there is none. */
+static unsigned long skip_lambda(const char **at)
+{
+    const char *rest = *at;
+    char *end = NULL;
+    unsigned long number = 0;
+    if (skip(&rest, "{lambda") && (rest = strchr(rest, '(')) &&
+        *(rest = skip_brackets(rest)) == '#') {
+        number = strtoul(rest + 1, &end, 10);
+        rest = end + (*end == '}');
+    } else if (rest == *at && skip(&rest, "$_")) {
+        number = strtoul(rest, &end, 10) + 1;
+        rest = end;
+    }
+    if (number > 0) {
+        skip(&rest, "::operator()");
+        *at = rest;
+    }
+    return number;
+}
+
+/* Passes what nobody writes in a name, and the arguments of a function around a local one. */
+static bool skip_clutter(const char **at)
+{
+    if (skip(at, "[abi:")) {
+        *at += strcspn(*at, "]");
+        return skip(at, "]");
+    }
+    if (skip(at, "(anonymous namespace)::")) {
+        return true;
+    }
+    const char *rest = **at == '(' ? skip_brackets(*at) : NULL;
+    if (rest) {
+        skip(&rest, " const");
+    }
+    bool is_around = rest && strncmp(rest, "::", 2) == 0;
+    *at = is_around ? rest : *at;
+    return is_around;
+}
+
+static void write_name(char *name, size_t capacity, const char *at)
+{
+    size_t used = 0;
+    while (*at && used + sizeof "lambda#18446744073709551615" < capacity) {
+        unsigned long lambda = skip_lambda(&at);
+        if (lambda > 0) {
+            used += (size_t)snprintf(name + used, capacity - used, "lambda#%lu", lambda);
+        } else if (skip(&at, "operator()")) {
+            used = (size_t)(stpcpy(name + used, "operator()") - name);
+        } else if (!skip_clutter(&at) && *at) {
+            name[used++] = *at++;
+        }
+    }
+    name[used] = '\0';
+}
+
+/* A text that is too long ends in a hash of the whole symbol, so that no two become one. */
+static void shorten(char *text, const char *symbol)
+{
+    enum { ENDING_BYTES = sizeof "...#12345678" - 1 };
+    if (strlen(text) > MAX_NAME_BYTES) {
+        uint32_t hash = 0;
+        for (; *symbol; symbol++) {
+            hash = (hash ^ (unsigned char)*symbol) * 0x1000193;
+        }
+        size_t kept = MAX_NAME_BYTES - ENDING_BYTES;
+        while (kept > 0 && (text[kept] & 0xc0) == 0x80) {
+            kept--;
+        }
+        snprintf(text + kept, ENDING_BYTES + 1, "...#%08" PRIx32, hash);
+    }
+}
+
 void demangle(const char *symbol, struct function_names *names)
 {
     /* Compilers and linkers add such endings as ".lto_priv.0" and "@GLIBC_2.2.5". */
@@ -57,14 +149,16 @@ void demangle(const char *symbol, struct function_names *names)
     demangler *run = plain && strncmp(plain, "_Z", 2) == 0 ? find_demangler() : NULL;
     int status = 0;
     char *signature = run ? run(plain, NULL, NULL, &status) : NULL;
+    snprintf(names->signature, sizeof names->signature, "%s", signature ? signature : "");
     if (signature) {
-        const char *end = find_arguments(signature);
-        const char *start = skip_return_type(signature, end);
-        snprintf(names->name, sizeof names->name, "%.*s", (int)(end - start), start);
+        char *end = signature + (find_arguments(signature) - signature);
+        *end = '\0';
+        write_name(names->name, sizeof names->name, skip_return_type(signature, end));
     } else {
         snprintf(names->name, sizeof names->name, "%s", plain ? plain : symbol);
     }
-    snprintf(names->signature, sizeof names->signature, "%s", signature ? signature : "");
+    shorten(names->name, plain ? plain : symbol);
+    shorten(names->signature, plain ? plain : symbol);
     free(signature);
     free(plain);
 }

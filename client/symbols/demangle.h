@@ -4,9 +4,9 @@
 
 #include "protocol/bounds.h"
 
-/* Each has room for a character more than a zone keeps, which is then cut at a boundary. */
+/* Neither is longer than a zone keeps. The rest of the room is for finding that it would be. */
 struct function_names {
-    char name[MAX_NAME_BYTES + 8];      /* "grid::at<int>" */
+    char name[MAX_NAME_BYTES + 32];     /* "grid::at<int>" */
     char signature[MAX_NAME_BYTES + 8]; /* "int grid::at<int>(long) const"; empty for C */
 };
 

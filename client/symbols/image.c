@@ -22,7 +22,13 @@ static int find_debug_file(Dwfl_Module *module, void **user_data, const char *na
     char beside[PATH_MAX];
     int folder = *link == '/' ? 0 : (int)(basename(path) - path);
     snprintf(beside, sizeof beside, "%.*s%s", folder, path, link);
-    return os_open_code_file(beside, NULL);
+    fd = os_open_code_file(beside, NULL);
+    /* The link to a file that several modules share has no checksum. */
+    if (fd >= 0 && crc != 0 && os_code_file_checksum(fd) != crc) {
+        os_close_code_file(fd);
+        return -1;
+    }
+    return fd;
 }
 
 /* Of several names for one address the last is used, so a global one, and then a short one. */
@@ -50,7 +56,7 @@ static void index_symbols(struct image *image)
             dwfl_module_getsym_info(image->module, i, &entry, &address, NULL, NULL, NULL);
         if (name && *name && GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_value != 0) {
             struct symbol symbol = {address - bias, entry.st_size, name,
-                                    GELF_ST_BIND(entry.st_info)};
+                                    GELF_ST_BIND(entry.st_info), entry.st_shndx == SHN_UNDEF};
             buffer_append(&image->symbols, &symbol, sizeof symbol);
         }
     }
@@ -109,6 +115,19 @@ const struct symbol *image_symbol(const struct image *image, uint64_t address)
     size_t count = count_starting_by(&image->symbols, sizeof *symbols, address);
     const struct symbol *last = count > 0 ? &symbols[count - 1] : NULL;
     return last && (address == last->address || address - last->address < last->size) ? last : NULL;
+}
+
+const struct symbol *image_export(const struct image *image, const char *name)
+{
+    size_t length = strcspn(name, "@");
+    for (size_t i = 0; i < COUNT(struct symbol, image->symbols); i++) {
+        const struct symbol *symbol = ITEMS(struct symbol, image->symbols) + i;
+        if (symbol->binding != STB_LOCAL && !symbol->is_imported &&
+            strncmp(symbol->name, name, length) == 0 && strchr("@", symbol->name[length])) {
+            return symbol;
+        }
+    }
+    return NULL;
 }
 
 uint32_t image_frame_bytes(const struct image *image, uint64_t address)

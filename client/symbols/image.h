@@ -11,6 +11,7 @@ struct symbol {
     uint64_t address, size;
     const char *name;
     int binding;
+    bool is_imported; /* a stub, which a non-PIE executable makes a library's function's address */
 };
 
 struct image {
@@ -28,6 +29,9 @@ void images_abandon(void);
 
 /* The function that holds `address`, or NULL. */
 const struct symbol *image_symbol(const struct image *image, uint64_t address);
+
+/* The function that it defines under that name for other modules, or NULL. */
+const struct symbol *image_export(const struct image *image, const char *name);
 
 /* The size of the frame at `address` by the unwind tables, or 0 if they give no fixed one. */
 uint32_t image_frame_bytes(const struct image *image, uint64_t address);

@@ -67,6 +67,8 @@ uint32_t modules_find(const void *address)
     if (!os_loaded_path(&file, module->path, sizeof module->path)) {
         stpcpy(module->path, module->is_executable ? "program" : "module");
     }
+    module->is_running_file = module->is_executable && os_is_running_file(module->path);
+    os_file_version(module->path, &module->file);
     atomic_store_explicit(&module->loaded, true, memory_order_release);
     return last + 1;
 }
@@ -100,11 +102,23 @@ uint32_t modules_find_anew(const void *address)
     return modules_find(address);
 }
 
+static bool is_replaced(const struct module *module)
+{
+    struct file_version file;
+    return !module->is_running_file && (!os_file_version(module->path, &file) ||
+                                        memcmp(&file, &module->file, sizeof file) != 0);
+}
+
 struct image *modules_image(uint32_t number)
 {
     struct module *module = modules_at(number);
+    /* The image maps the file, which may be written over once the module is unloaded. */
+    if ((!module->tried_image || (module->image && !is_loaded(module))) && is_replaced(module)) {
+        module->image = NULL;
+        module->tried_image = true;
+    }
     if (number != NO_MODULE && !module->tried_image) {
-        module->image = image_open(module->is_executable ? OS_EXECUTABLE_PATH : module->path);
+        module->image = image_open(module->is_running_file ? OS_EXECUTABLE_PATH : module->path);
         module->tried_image = true;
     }
     return module->image;

@@ -15,6 +15,8 @@ struct module {
     _Atomic bool loaded;    /* set with release order once the rest is filled in */
     _Atomic bool has_hooks; /* relaxed */
     bool is_executable;
+    bool is_running_file;     /* OS_EXECUTABLE_PATH leads to it */
+    struct file_version file; /* that was at its path */
     void *start;
     uintptr_t bias; /* what was added to the addresses in its file */
     uint64_t name_hash;
@@ -34,7 +36,8 @@ bool modules_notice_unloads(void);
 /* For a module that has just been loaded, where an earlier build of it may have been. */
 uint32_t modules_find_anew(const void *address);
 
-/* For one thread at a time: its file, which is read when first asked for. NULL if unreadable. */
+/* For one thread at a time: its file, which is read when first asked for. NULL if that is
+ * unreadable, or has been replaced by another build. */
 struct image *modules_image(uint32_t number);
 /* For a forked child that found another thread inside libdw: files are read anew. */
 void modules_abandon_images(void);

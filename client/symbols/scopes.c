@@ -79,13 +79,16 @@ static const struct range *find_range(const struct buffer *ranges, uint64_t addr
 /* It asks each unit for its ranges, as clang writes no table of them. */
 void scopes_init(struct scopes *scopes, Dwarf *dwarf, void (*show_life)(void))
 {
-    *scopes = (struct scopes){.dwarf = dwarf, .show_life = show_life};
+    *scopes = (struct scopes){.show_life = show_life};
     struct unit unit = {0};
     Dwarf_CU *at = NULL;
-    while (dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.entry, NULL) == 0) {
+    Dwarf_Die head, split;
+    uint8_t type = 0;
+    while (dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &head, &split) == 0) {
+        unit.entry = type == DW_UT_skeleton && split.addr ? split : head;
         size_t index = COUNT(struct unit, scopes->units);
         if (unit.entry.addr && buffer_append(&scopes->units, &unit, sizeof unit)) {
-            add_ranges(&scopes->unit_ranges, &unit.entry, index, 0);
+            add_ranges(&scopes->unit_ranges, &head, index, 0);
         }
         show_life();
     }
@@ -147,7 +150,7 @@ bool scopes_find(struct scopes *scopes, uint64_t address, struct scope *scope)
     }
     range = find_range(&unit->ranges, address);
     scope->depth = range ? range->depth : 0;
-    return range && dwarf_offdie(scopes->dwarf, range->owner, &scope->function);
+    return range && dwarf_offdie(dwarf_cu_getdwarf(unit->entry.cu), range->owner, &scope->function);
 }
 
 const char *scope_source(struct scope *scope, uint32_t *line)

@@ -8,7 +8,6 @@
 #include <stdint.h>
 
 struct scopes {
-    Dwarf *dwarf;
     void (*show_life)(void);
     struct buffer units;       /* for each compile unit, its scopes once they have been read */
     struct buffer unit_ranges; /* by address */

@@ -14,10 +14,14 @@ int dlclose(void *handle)
     *(void **)&real_dlclose = os_loaded_function(NULL, "dlclose");
     patches_pause();
     int result = real_dlclose ? real_dlclose(handle) : -1;
-    if (modules_notice_unloads()) {
+    bool has_unloaded = modules_notice_unloads();
+    if (has_unloaded) {
         sites_clear_cache();
     }
     patches_resume();
+    if (has_unloaded) {
+        resolver_read_unloaded();
+    }
     return result;
 }
 

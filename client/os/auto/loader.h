@@ -17,10 +17,15 @@ struct loaded_file {
     void *unwind_index; /* its .eh_frame_hdr, or NULL */
 };
 
-/* These three take no lock, and are safe in a signal handler. */
+/* False while the loader still relocates the program. It uses nothing that needs that done. */
+bool os_program_has_started(void);
+
+/* These take no lock, and are safe in a signal handler. */
 bool os_find_loaded_file(const void *address, struct loaded_file *file);
 /* Makes its path absolute, as the program may change its directory. False if it does not fit. */
 bool os_loaded_path(const struct loaded_file *file, char *path, size_t capacity);
+/* Whether OS_EXECUTABLE_PATH is that file. It may be the loader, or an emulator. */
+bool os_is_running_file(const char *path);
 bool os_is_readable(void *const *word);
 
 /* The same for one file under any name, and different once it has been rebuilt. */
@@ -32,6 +37,8 @@ bool os_file_version(const char *path, struct file_version *version);
 /* A descriptor for reading, or -1. Unless `real_path` is NULL, it gets the path without links. */
 int os_open_code_file(const char *path, char real_path[PATH_MAX]);
 void os_close_code_file(int descriptor);
+/* The CRC-32 that a debug link has for its file. */
+uint32_t os_code_file_checksum(int descriptor);
 
 /* The function in that library, which is loaded if need be; with NULL, in any after this one. */
 void *os_loaded_function(const char *library, const char *name);

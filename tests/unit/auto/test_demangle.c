@@ -1,6 +1,9 @@
 #include "client/symbols/demangle.h"
 #include "tests/unit/check.h"
 
+#include <stdio.h>
+#include <string.h>
+
 static void test_names(void **state)
 {
     (void)state;
@@ -16,7 +19,16 @@ static void test_names(void **state)
         {"_Z5applyPFviE", "apply", "apply(void (*)(int))"},
         {"_Z3maxIjET_S0_", "max<unsigned int>", "unsigned int max<unsigned int>(unsigned int)"},
         {"_ZltIiEb1aT_", "operator< <int>", "bool operator< <int>(a, int)"},
-        {"_ZN12_GLOBAL__N_11fEv", "(anonymous namespace)::f", "(anonymous namespace)::f()"},
+        {"_ZN12_GLOBAL__N_11fEv", "f", "(anonymous namespace)::f()"},
+        {"update.isra.0.cold", "update", ""},
+        {"_Z1fi.constprop.0", "f", "f(int)"},
+        {"_Z4nameB5cxx11v", "name", "name[abi:cxx11]()"},
+        {"_ZN4gridcvbEv", "grid::operator bool", "grid::operator bool()"},
+        {"_ZZ4sortiENKUliE0_clEi", "sort::lambda#2",
+         "sort(int)::{lambda(int)#2}::operator()(int) const"},
+        {"_ZZ4mainENK3$_0clEv", "main::lambda#1", "main::$_0::operator()() const"},
+        {"_ZZNK4gridclEvENKUlvE_clEv", "grid::operator()::lambda#1",
+         "grid::operator()() const::{lambda()#1}::operator()() const"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct function_names names;
@@ -26,8 +38,25 @@ static void test_names(void **state)
     }
 }
 
+static void test_long_names_stay_apart(void **state)
+{
+    (void)state;
+    struct function_names names[2];
+    for (int i = 0; i < 2; i++) {
+        /* f<x, x, x, x, int> and the same with long, where x has 400 characters. */
+        char symbol[512];
+        snprintf(symbol, sizeof symbol, "_Z1fI400x%0399dS0_S0_S0_%cEvv", 0, "il"[i]);
+        demangle(symbol, &names[i]);
+        assert_memory_equal(names[i].name, "f<x0", 4);
+        assert_int_equal(strlen(names[i].name), MAX_NAME_BYTES);
+    }
+    assert_string_not_equal(names[0].name, names[1].name);
+    assert_string_not_equal(names[0].signature, names[1].signature);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_names)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_names),
+                                       cmocka_unit_test(test_long_names_stay_apart)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
