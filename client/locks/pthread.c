@@ -19,6 +19,8 @@ enum {
     KIND_HAS_CEILING = 64,
     /* Trying one of these is not free of effects: it can leave an unrecoverable mutex locked. */
     KINDS_NOT_TO_TRY = KIND_ROBUST | KIND_INHERITS_PRIORITY | KIND_HAS_CEILING,
+    /* Of such a mutex's word. The kernel clears them when the holder dies. */
+    HOLDER_MASK = 0x3fffffff,
 };
 
 #define WRAPPED(ROW)                                                                               \
@@ -59,6 +61,10 @@ static OS_THREAD_LOCAL struct thread no_thread;
 /* What a link names to keep this library, which in turn keeps libiprof. */
 IPROF_API void (*const iprof_locks_anchor)(const volatile void *) = iprof_lock_wait;
 
+/* A static program has no real calls to find. This makes it fail to link, and not when it runs. */
+extern const char needs_dynamic_linking[] __asm__("_DYNAMIC");
+__attribute__((used)) static const char *const dynamic_section = needs_dynamic_linking;
+
 #define FIND(name) *(void **)&real.name = os_next_function(#name);
 
 /* Another library's constructor, or an allocator's start, can lock before this one is loaded. */
@@ -72,7 +78,12 @@ __attribute__((noinline, cold)) static void find_real_calls(void)
 __attribute__((constructor(102))) static void on_load(void)
 {
     find_real_calls();
-    const struct addon_api *found = os_find_client();
+    /* Before glibc 2.36, a search by name alone finds those for the conditions of 2002. */
+    *(void **)&real.pthread_cond_wait = os_next_function_at("pthread_cond_wait", "GLIBC_2.3.2");
+    *(void **)&real.pthread_cond_timedwait =
+        os_next_function_at("pthread_cond_timedwait", "GLIBC_2.3.2");
+    /* Where the C library comes first, no wrapper is called, and nothing may count as timed. */
+    const struct addon_api *found = real.pthread_mutex_lock ? os_find_client() : NULL;
     if (found && found->time_pthread_locks()) {
         buckets = found->lock_buckets;
         thread_distance = (uintptr_t)found->thread() - (uintptr_t)&no_thread;
@@ -143,7 +154,7 @@ __attribute__((noinline)) static int lock_mutex(pthread_mutex_t *mutex, struct r
         return lock_mutex_plainly(mutex, request);
     }
     if (PEEK(mutex->__data.__kind) & KINDS_NOT_TO_TRY) {
-        return PEEK(mutex->__data.__owner) > 0 && PEEK(mutex->__data.__lock) != 0
+        return PEEK(mutex->__data.__owner) > 0 && (PEEK(mutex->__data.__lock) & HOLDER_MASK) != 0
                    ? wait_for_mutex(mutex, request)
                    : lock_mutex_plainly(mutex, request);
     }

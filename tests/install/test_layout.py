@@ -14,7 +14,7 @@ from install.installation import (
 from support.programs import ROOT, run
 
 COMMANDS = ("iprof-server", "iprof-top", "iprof-report")
-SHARED = ("iprof", "iprof-local", "iprof-alloc")
+SHARED = ("iprof", "iprof-local", "iprof-alloc", "iprof-locks")
 LIBRARIES = (*SHARED, "iprof-auto")
 HEADERS = ("iprof", "gl", "local", "overlay")
 

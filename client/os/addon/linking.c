@@ -25,6 +25,15 @@ void *os_next_function(const char *name)
     return after_search(dlsym(RTLD_NEXT, name), saved_errno);
 }
 
+void *os_next_function_at(const char *name, const char *version)
+{
+    int saved_errno = errno;
+    void *found = os_next_function(name);
+    void *exact = after_search(dlvsym(RTLD_NEXT, name, version), saved_errno);
+    /* One in another library is a wrapper too, such as a sanitizer's, and must not be passed. */
+    return exact && found && os_is_same_library(exact, found) ? exact : found;
+}
+
 void *os_library_function(const char *library, const char *name)
 {
     int saved_errno = errno;

@@ -14,6 +14,8 @@
 
 /* The definition that the add-on hides, or NULL. Only a search that fails calls malloc. */
 void *os_next_function(const char *name);
+/* The same where the C library also keeps an older one, which `version` then tells it from. */
+void *os_next_function_at(const char *name, const char *version);
 /* A function of that library, if it is loaded, even for a plug-in alone. Else NULL. */
 void *os_library_function(const char *library, const char *name);
 bool os_is_same_library(const void *one, const void *other);

@@ -1,0 +1,1 @@
+lock_pairs_BENCH_ARCHIVES := $(BUILD)/lib/libiprof.a
