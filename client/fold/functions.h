@@ -87,6 +87,9 @@ struct function_source {
 extern
     __attribute__((visibility("hidden"))) _Atomic(const struct function_source *) function_source;
 
+/* What a hook adds to the time between two events, which goes to (iprof). Relaxed. */
+extern __attribute__((visibility("hidden"))) _Atomic uint64_t function_edge_ticks;
+
 static inline const struct function_source *functions_source(void)
 {
     return atomic_load_explicit(&function_source, memory_order_acquire);

@@ -16,6 +16,7 @@ struct walk {
     uint32_t *guesses;
     size_t guess_mask;
     bool is_watched;
+    uint64_t edge_ticks, own_ticks;
 };
 
 /* All that decides whether `top` can have made the call that `body` enters, in one word. */
@@ -190,6 +191,9 @@ ALWAYS_INLINE bool take_one(struct fold *fold, struct walk *walk, uint64_t lates
     struct path *path = paths_activate_at(&fold->paths, walk->paths + running, running);
     ticks = larger(ticks, fold->now);
     stack_earn(fold, path, (struct gap){fold->now, ticks - fold->now, running});
+    uint64_t own = smaller(ticks - fold->now, walk->edge_ticks);
+    path->tally.self -= own;
+    walk->own_ticks += own;
     fold->now = ticks;
     if (kind == EVENT_ENTER) {
         return take_entry(fold, walk, body);
@@ -229,7 +233,9 @@ void fold_quick_functions(struct fold *fold, struct event *event, size_t count, 
                         .paths = paths_at(&fold->paths, 0),
                         .guesses = paths_guesses(&fold->paths),
                         .guess_mask = paths_guess_count(fold->paths.bucket_shift) - 1,
-                        .is_watched = load_is_watched()};
+                        .is_watched = load_is_watched(),
+                        .edge_ticks =
+                            atomic_load_explicit(&function_edge_ticks, memory_order_relaxed)};
     for (bool is_timeless = !walk.is_watched && takes_no_time(event, walk.end - 1, fold->now);;
          event_clear(walk.event++)) {
         if (is_timeless) {
@@ -248,4 +254,8 @@ void fold_quick_functions(struct fold *fold, struct event *event, size_t count, 
     fold->stack.size = (size_t)(walk.top + 1 - fold_stack(fold)) * sizeof *walk.top;
     fold->tail += (size_t)(walk.event - event);
     load_add_events((size_t)(walk.event - event));
+    if (walk.own_ticks > 0) {
+        uint32_t own = paths_own_cost(&fold->paths, fold_stack(fold)->path);
+        paths_activate(&fold->paths, own)->tally.self += walk.own_ticks;
+    }
 }

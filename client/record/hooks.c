@@ -48,7 +48,10 @@ static void expect(bool is_doubtful)
     if (!is_doubtful || atomic_load(&any_hook_has_run)) {
         problem_forget(PROBLEM_NOT_INSTRUMENTED);
     }
-    thread_channel(NULL);
+    if (thread_channel(NULL)) {
+        atomic_store_explicit(&function_edge_ticks, (uint64_t)heartbeat_edge_ticks(),
+                              memory_order_relaxed);
+    }
 }
 
 static double zone_cost_ns(void)

@@ -8,7 +8,7 @@
 #include "client/send/lock_waits.h"
 
 /* Times the steps of real edges on a ring that nobody reads. The best round had no interruption. */
-double heartbeat_zone_cost_ns(const struct session *session)
+double heartbeat_edge_ticks(void)
 {
     enum { ROUNDS = 3, EDGES = 32 };
     struct event events[2 * EDGES];
@@ -25,7 +25,12 @@ double heartbeat_zone_cost_ns(const struct session *session)
         uint64_t ticks = clock_exact() - start;
         best = ticks < best ? ticks : best;
     }
-    return (double)best * session->calibration.ns_per_tick * 2 / EDGES;
+    return (double)best / EDGES;
+}
+
+double heartbeat_zone_cost_ns(const struct session *session)
+{
+    return 2 * heartbeat_edge_ticks() * session->calibration.ns_per_tick;
 }
 
 bool heartbeat_write(const struct session *session, struct buffer *out)

@@ -7,6 +7,7 @@
 /* It names nodes, so it must follow cursor_catch_up. */
 bool heartbeat_write(const struct session *session, struct buffer *out);
 
+double heartbeat_edge_ticks(void);
 double heartbeat_zone_cost_ns(const struct session *session);
 
 #endif

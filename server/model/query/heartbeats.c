@@ -66,6 +66,9 @@ static uint64_t stall_ns(const struct session *session, const struct heartbeat *
 static double cost_ns(const struct session *session, const struct heartbeat *heartbeat)
 {
     double sum_ns = (double)heartbeat->own_cpu_ns;
+    /* A client that knows its CPU time also puts what the hooks cost into (iprof). */
+    bool has_hooks_cost = heartbeat->process_cpu_ns && strcmp(heartbeat->clock, "exact") == 0;
+    uint32_t uncounted = ZONE_GPU | (has_hooks_cost ? ZONE_COMPILED : 0U);
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         const uint64_t *sums = session->nodes.items[i].totals.sums;
         const struct zone_definition *zone =
@@ -73,7 +76,7 @@ static double cost_ns(const struct session *session, const struct heartbeat *hea
         if (zone->kind == ZONE_OWN_COST) {
             struct node_totals totals = session_node_totals(session, i);
             sum_ns += as_real(node_totals_cpu_ns(&totals));
-        } else if (!(zone->flags & ZONE_GPU)) {
+        } else if (!(zone->flags & uncounted)) {
             sum_ns += as_real(sums[NODE_CALLS]) * heartbeat->zone_cost_ns;
         }
     }

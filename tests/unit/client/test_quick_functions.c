@@ -157,12 +157,32 @@ TEST(calls_between_two_ticks_leave_no_spans)
     }
 }
 
+TEST(what_the_hooks_cost_goes_from_self_times_to_iprof)
+{
+    struct program program = {.events_in_a_tick = 1};
+    fold_program(&slow, program);
+    function_edge_ticks = 5;
+    fold_program(&quick, program);
+    function_edge_ticks = 0;
+    uint64_t in_functions = 0, all = 0;
+    for (uint32_t i = 1; i < COUNT(struct path, quick.fold.paths.items); i++) {
+        const struct path *path = paths_at(&quick.fold.paths, i);
+        in_functions += key_is_function(path->key) ? path->tally.self : 0;
+        all += path->tally.self;
+    }
+    /* Events are 7 ticks apart. The first call of each path is not corrected. */
+    assert_int_equal(all, quick.fold.now);
+    assert_in_range(in_functions, EVENTS * 3 / 2,
+                    EVENTS * 2 + 5 * COUNT(struct path, slow.fold.paths.items));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(on_the_exact_clock, release_folds),
         cmocka_unit_test_teardown(on_the_sampled_clock, release_folds),
         cmocka_unit_test_teardown(calls_between_two_ticks_leave_no_spans, release_folds),
+        cmocka_unit_test_teardown(what_the_hooks_cost_goes_from_self_times_to_iprof, release_folds),
     };
     return cmocka_run_group_tests(tests, place_sites, NULL);
 }
