@@ -66,7 +66,7 @@ static bool read_statistic(const char *start, const char *end, struct budget *bu
             return true;
         }
     }
-    budget->statistic = STATISTIC_CALL_P50 + call_percentile_parse(start, size);
+    budget->statistic = (enum statistic)(STATISTIC_CALL_P50 + call_percentile_parse(start, size));
     if (budget->statistic <= STATISTIC_CALL_P999) {
         return true;
     }

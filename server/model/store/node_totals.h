@@ -26,7 +26,7 @@ void session_order_sparse_nodes(struct session *session);
 /* `sparse` counts the sparse measures from 0. */
 static inline void sparse_total_add(uint64_t *totals, size_t sparse, uint64_t value)
 {
-    measure_combine(FIRST_SPARSE_MEASURE + sparse, &totals[sparse], value);
+    measure_combine((enum measure)(FIRST_SPARSE_MEASURE + sparse), &totals[sparse], value);
     totals[sparse] = lesser(totals[sparse], MAX_TIME_NS);
 }
 

@@ -87,9 +87,9 @@ static void draw_list(struct app *app, struct rect area)
     const struct lock_row *locks = app->answer.locks.items;
     struct table table = {{[NAME] = {" LOCK", 12, .growth = 0},
                            [WAITED] = {"WAITED ms", 12, .sorted = true},
-                           [WAITS] = {"WAITS", 9, 1},
-                           [LONGEST] = {"LONGEST ms", 12, 2},
-                           [HOLDER] = {"MAIN HOLDER", 14, 3}}};
+                           [WAITS] = {"WAITS", 9, .optional = 1},
+                           [LONGEST] = {"LONGEST ms", 12, .optional = 2},
+                           [HOLDER] = {"MAIN HOLDER", 14, .optional = 3}}};
     for (size_t i = 0; i < app->answer.locks.count; i++) {
         int holder =
             locks[i].holders.count ? text_width(lock_party_text(locks[i].holders.items).text) : 0;
