@@ -1,5 +1,6 @@
 /* Checks a query, and takes it through the steps and parts that it needs. */
 #include "server/model/model.h"
+#include "server/model/persist/head.h"
 #include "server/model/persist/saving.h"
 #include "server/model/query/excerpt.h"
 #include "server/model/query/locks.h"
@@ -246,8 +247,9 @@ void reader_answer(struct reader *reader, const struct query *query, struct aren
     bool listed = !(query->parts & PART_SESSIONS) || answer_sessions(&inquiry);
     if (!listed || !answer_parts(&inquiry) ||
         ((query->parts & PART_RECORDING) &&
-         !(query->scope == SCOPE_STRETCH ? answer_excerpt(&inquiry, &reader->excerpt)
-                                         : answer_recording(&inquiry, &reader->saving))) ||
+         !(query->scope == SCOPE_STRETCH
+               ? answer_excerpt(&inquiry, &reader->excerpt, head_write_definitions)
+               : answer_recording(&inquiry, &reader->saving))) ||
         inquiry.out_of_memory) {
         struct answer failed = empty;
         bool explained = answer->status && !inquiry.out_of_memory;

@@ -162,5 +162,6 @@ def test_a_large_answer_takes_the_place_of_old_frames():
         peer.goodbye()
         peer.send()
         for _ in range(2):
-            assert collector.report("--format", "folded").stdout.count("\n") >= paths
+            stacks = collector.report("--format", "folded", "--min-hier=0").stdout
+            assert stacks.count("\n") >= paths
         assert IS_SANITIZED or peak_kib(collector.process) <= limit_mib * 1024 * 1.25

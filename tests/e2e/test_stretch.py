@@ -8,7 +8,7 @@ import pytest
 
 from support.collector import Collector
 from support.peer import AUTOMATIC, STARTED_UNIX_NS, UNFINISHED, Peer, ns
-from support.programs import REPORT, calls_by_name, report_json, run
+from support.programs import REPORT, calls_by_name, report_json, run, wait_for
 from support.reports import zone_named
 from support.top import Viewer, row
 
@@ -190,3 +190,20 @@ def test_lost_frames_make_a_stretch_incomplete(tmp_path):
 def test_the_viewer_shows_the_stretch(recording):
     with Viewer("--from", "09:32", "--to", "09:33", recording) as top:
         top.wait_for("09:32:00.000 to 09:33:00.000", "in 120 frames", row("query"), "7200")
+
+
+def test_time_outside_of_frames_counts_once():
+    with Collector() as collector:
+        peer = Peer()
+        peer.frame(100, {"main;load": 100}, AUTOMATIC)
+        peer.running_frame(40, {"main;load": 40})
+        peer.send(collector.address).close()
+        wait_for(lambda: collector.json()["processes"][0]["state"] == "lost")
+        peer.frame(100, {"main;load": 100}, AUTOMATIC)
+        peer.numbers[0] = 0
+        peer.frame(10, {"main;draw": 10})
+        peer.send(collector.address)
+        report = collector.json("--from", "0")
+        assert (report["frames"], report["duration_ms"]) == (1, 210)
+        assert zone_named(report, "load")["self_ms"] == 200
+        peer.close()

@@ -1,6 +1,5 @@
 #include "server/model/query/excerpt.h"
 
-#include "server/model/persist/head.h"
 #include "server/model/query/stretch.h"
 #include "server/model/store/archive.h"
 
@@ -10,6 +9,7 @@ enum { STEP_AGED, STEP_UNNUMBERED, STEP_FRAMES, STEPS_OF_SERIES };
 struct page {
     struct excerpt *excerpt;
     const struct choice *choice;
+    head_writer *write_head;
     struct buffer bytes;
 };
 
@@ -132,7 +132,7 @@ static bool write_more(struct inquiry *inquiry, struct page *page)
     uint32_t step = page->excerpt->step;
     if (!step--) {
         next_step(page->excerpt);
-        return head_write_definitions(session, &page->bytes);
+        return page->write_head(session, &page->bytes);
     }
     if (step / STEPS_OF_SERIES < session->series.count) {
         struct series *series = session->series.items[step / STEPS_OF_SERIES];
@@ -148,7 +148,7 @@ static bool write_more(struct inquiry *inquiry, struct page *page)
     return write_end(page, !summary_missing(&inquiry->answer->summary, false));
 }
 
-bool answer_excerpt(struct inquiry *inquiry, struct excerpt *excerpt)
+bool answer_excerpt(struct inquiry *inquiry, struct excerpt *excerpt, head_writer *write_head)
 {
     struct answer *answer = inquiry->answer;
     uint64_t subject =
@@ -164,7 +164,7 @@ bool answer_excerpt(struct inquiry *inquiry, struct excerpt *excerpt)
         return inquiry_fail(inquiry, ANSWER_REFUSED,
                             "the stretch or its processes changed while it was being saved");
     }
-    struct page page = {.excerpt = excerpt};
+    struct page page = {.excerpt = excerpt, .write_head = write_head};
     bool written = true;
     while (written && page.bytes.size < PAGE_BYTES && excerpt->choice < inquiry->choices.count) {
         page.choice = &inquiry->choices.items[excerpt->choice];

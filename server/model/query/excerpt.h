@@ -15,6 +15,9 @@ struct excerpt {
     uint64_t sequence, calls_sequence;
 };
 
-bool answer_excerpt(struct inquiry *inquiry, struct excerpt *excerpt);
+/* Appends a greeting and the definitions. */
+typedef bool head_writer(const struct session *session, struct buffer *out);
+
+bool answer_excerpt(struct inquiry *inquiry, struct excerpt *excerpt, head_writer *write_head);
 
 #endif

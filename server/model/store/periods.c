@@ -80,6 +80,7 @@ static void list_insert(struct period_list *list, struct session *session, enum 
         list->kind = kind;
         DL_APPEND(model->periods[kind].lists, list);
     }
+    assert((!next || next->prev) && (!list->periods || list->periods->prev));
     DL_PREPEND_ELEM(list->periods, next, period);
     list->bytes += period_cost(period);
     model->periods[kind].bytes += period_cost(period);
@@ -89,11 +90,12 @@ static void list_insert(struct period_list *list, struct session *session, enum 
 static void list_remove(struct period_list *list, struct period *period)
 {
     struct model *model = list->session->model;
-    assert(list->periods && model->periods[list->kind].lists);
+    assert(list->periods);
     DL_DELETE(list->periods, period);
     list->bytes -= period_cost(period);
     model->periods[list->kind].bytes -= period_cost(period);
     if (!--list->count) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in that list. */
         DL_DELETE(model->periods[list->kind].lists, list);
     }
 }
@@ -187,13 +189,18 @@ void periods_note_frame(struct series *series, const struct message_parts *parts
     raise_to(&series->session->measured_until_ns, end_ns);
     /* The frame that was running when a connection broke comes again, whole. */
     struct period_list *list = &series->unnumbered;
-    if (list->periods && list->periods->prev->extent.length_ns &&
+    if (list->periods && list->periods->prev->extent.first >= frame->sequence &&
         list->periods->prev->extent.start_ns == frame->start_ns) {
         list_drop(list, list->periods->prev);
     }
     if (!numbered && keeps_periods(series->session)) {
-        struct period_extent extent = {frame->start_ns, end_ns,     frame->start_ns,
-                                       frame->start_ns, .count = 1, .length_ns = frame->length_ns};
+        struct period_extent extent = {frame->start_ns,
+                                       end_ns,
+                                       frame->start_ns,
+                                       frame->start_ns,
+                                       .first = frame->sequence,
+                                       .count = 1,
+                                       .length_ns = frame->length_ns};
         list_insert(list, series->session, PERIODS_OF_FRAMES, NULL,
                     period_of_messages(series->session, extent, (struct bytes){0}, parts->encoded,
                                        parts->bare));
