@@ -12,6 +12,7 @@ struct function_switch {
     struct name *name;
     bool is_off;
     uint64_t since_ticks; /* when it came on, or 0 for the start */
+    bool was_watched;     /* its calls are then known from the frame in which it was first shown */
 };
 
 struct switching {

@@ -131,8 +131,9 @@ enum patch_result choices_switch(void)
     bool any_is_on = may_want_unknown_functions();
     for (struct choice *choice = choices.first; choice; choice = choice->next) {
         enum function_state state = wanted_state(choice);
-        if (state == FUNCTION_SHOWN && choice->state != FUNCTION_SHOWN) {
+        if (state != choice->state && state != FUNCTION_OFF && choice->state != FUNCTION_WATCHED) {
             choice->since_ticks = SINCE_THE_SWITCH;
+            choice->was_watched = state == FUNCTION_WATCHED;
         }
         choice->state = state;
         any_is_on |= state != FUNCTION_OFF;
@@ -215,6 +216,8 @@ static struct choice *add_choice(const struct zone_definition *names)
     choice->is_asked_for = asked != NEVER;
     choice->since_ticks = smaller(asked, selection->is_auto ? selection->auto_since_ticks : NEVER);
     choice->state = wanted_state(choice);
+    choice->was_watched = choice->state == FUNCTION_WATCHED;
+    choice->since_ticks = choice->was_watched ? choices.watches_since_ticks : choice->since_ticks;
     return choices.first = choice;
 }
 
@@ -243,7 +246,8 @@ void choices_list(void (*note)(void *context, struct function_switch), void *con
             continue;
         }
         struct function_switch state = {NULL, origin->state != FUNCTION_SHOWN,
-                                        origin->choice ? origin->choice->since_ticks : 0};
+                                        origin->choice ? origin->choice->since_ticks : 0,
+                                        origin->choice && origin->choice->was_watched};
         /* Past the limit on names it is (overflow), which is not this function's alone. */
         if ((state.is_off || state.since_ticks) && (state.name = resolver_name(number)) &&
             state.name->definition.kind == ZONE_FUNCTION) {

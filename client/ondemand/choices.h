@@ -23,7 +23,8 @@ struct choice {
     uint64_t calls, ticks;
 
     enum function_state state;
-    uint64_t since_ticks;
+    uint64_t since_ticks; /* when it was last switched from off */
+    bool was_watched;     /* from then until it was shown */
 };
 
 /* What the user has asked for, and since when. */
@@ -37,6 +38,7 @@ struct choices {
     const struct hook_services *services;
     struct selection selection;
     bool watches_all; /* to see which functions a zone calls */
+    uint64_t watches_since_ticks;
     struct choice *first;
     struct switching switching;
 };

@@ -27,6 +27,7 @@
 static struct governor governor = {.share = DEFAULT_OVERHEAD};
 static bool is_governing;
 static uint64_t polled_ns;
+static bool began_disabled;
 
 static bool is_usable; /* set before any module is added */
 
@@ -98,6 +99,10 @@ static void restart_governor(void)
 
 static void govern(void)
 {
+    if (began_disabled && is_enabled()) {
+        began_disabled = false;
+        choices_switch();
+    }
     uint64_t now_ns = os_monotonic_ns();
     if (!is_governing || now_ns - polled_ns < POLL_NS || !is_enabled()) {
         return;
@@ -198,6 +203,7 @@ __attribute__((constructor(103))) static void on_load(void)
         }
         resolver_lock();
         choices_start(os_variable("IPROF_FUNCTIONS"));
+        began_disabled = !is_enabled();
         restart_governor();
         resolver_unlock();
     }

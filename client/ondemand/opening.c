@@ -100,6 +100,7 @@ enum reply_status opening_open(const char *name, uint64_t now_ns)
     search.first_found_ns = 0;
     take_findings(now_ns);
     choices.watches_all = true;
+    choices.watches_since_ticks = choices.services->exact_ticks();
     for (struct choice *choice = choices.first; choice; choice = choice->next) {
         choice->is_too_costly_to_watch = false;
     }

@@ -19,6 +19,8 @@ static void note_switch(void *context, struct function_switch change)
     uint64_t since_ns = change.since_ticks && !change.is_off
                             ? session_time_ns(regrouping->session, change.since_ticks)
                             : 0;
+    since_ns =
+        since_ns && change.was_watched ? larger(since_ns, regrouping->session->cut_ns) : since_ns;
     regrouping->ok &= catalog_switch_zone(regrouping->catalog, change.name, change.is_off,
                                           change.since_ticks, since_ns);
 }

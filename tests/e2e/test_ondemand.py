@@ -54,8 +54,6 @@ main
     after 100
 """
 
-pytestmark = pytest.mark.threaded
-
 
 @pytest.fixture(scope="module", params=COMPILERS)
 def flow(request, tmp_path_factory):
@@ -70,7 +68,8 @@ def tree_of(*command, **variables):
 def test_jumps_signals_threads_forks_and_tail_calls(flow):
     tree = tree_of(flow, *CASES, IPROF_FUNCTIONS="*", IPROF_EXCLUDE="add_plainly")
     # gcc keeps a tail call, whose callee takes the caller's place. clang makes it a plain call.
-    assert tree.pop("main;main;jumps;leaf", 0) + tree.pop("main;main;jumps;tail_caller;leaf", 0) == 3
+    places = ("main;main;jumps;leaf", "main;main;jumps;tail_caller;leaf")
+    assert sorted(tree.pop(place, 0) for place in places) == [0, 3]
     assert tree == expected_tree(TREE)
 
 
@@ -79,6 +78,7 @@ def test_only_the_named_functions_are_on(flow):
     assert tree == {"main;jumper": 3, "main;after": 7}
 
 
+@pytest.mark.unsanitized  # The function that it looks into then has other calls.
 @pytest.mark.parametrize("variables", [{"IPROF_FUNCTIONS": " None"}, {"IPROF_ENABLE": "0"}])
 def test_with_all_off_no_call_is_left(flow, variables):
     report = run(REPORT, "--format", "json", "--", flow, "off", *CASES, env=variables, status=None)
@@ -94,6 +94,7 @@ def test_exceptions_with_link_time_optimisation(tmp_path, compiler):
     assert tree_of(program) == expected_tree(THROWS)
 
 
+@pytest.mark.threaded
 def test_plug_ins_come_and_go(flow, tmp_path):
     for name in ("one", "two"):
         flags = ("-O0", "-fPIC", "-shared", f"-DWORK={name}")
@@ -144,6 +145,7 @@ def test_a_bad_overhead_is_named(flow, overhead):
     assert f"ignoring IPROF_OVERHEAD='{overhead}': expected a percentage" in done.stderr
 
 
+@pytest.mark.unsanitized  # No sanitizer sees code being fetched.
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_a_million_flips_under_running_threads(tmp_path, compiler):
     folders = ("ondemand", "auto", "symbols")

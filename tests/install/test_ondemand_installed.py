@@ -23,7 +23,8 @@ def test_pkg_config_gives_all_that_is_needed(installed, tmp_path, compiler, stat
 
 @pytest.mark.parametrize("compiler, static", [("gcc", False), ("clang", True)])
 def test_the_cmake_target_gives_all_that_is_needed(installed, tmp_path, compiler, static):
-    write_files(tmp_path, {"CMakeLists.txt": block("auto.md", "cmake", "iprof::ondemand"), "game.c": TEXT})
+    lists = block("auto.md", "cmake", "iprof::ondemand")
+    write_files(tmp_path, {"CMakeLists.txt": lists, "game.c": TEXT})
     definitions = (f"-Diprof_USE_STATIC_LIBS={static}", "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
     built = cmake(tmp_path, *definitions, env={**installed.env, "CC": compiler})
     assert installed.profile(built / "game") == CALLS

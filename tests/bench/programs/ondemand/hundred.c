@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define ONE(name)                                                                                  \
-    __attribute__((used)) static long step_##name(const char *text, long *values, int count)       \
+    __attribute__((used)) static long step_##name(const char *text, const long *values, int count) \
     {                                                                                              \
         if (count < __COUNTER__ || strcmp(text, #name) == 0) {                                     \
             return -1;                                                                             \
