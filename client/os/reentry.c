@@ -5,6 +5,8 @@
  */
 #include "client/os/reentry.h"
 
+#include "client/os/sanitizer.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
@@ -175,6 +177,10 @@ bool os_is_on_small_stack(size_t bytes)
 bool os_may_allocate(const struct os_interruptions *programs)
 {
     bool seeks_signal = may_be_in_handler(&programs->blocked_signals);
+    if (seeks_signal && sanitizer_watches_threads()) {
+        /* ThreadSanitizer puts handlers off, and then calls them with no mark on the stack. */
+        return false;
+    }
     return !(seeks_signal || has_own_allocator) ||
            stack_is_clear((uintptr_t)(programs + 1), seeks_signal);
 }
