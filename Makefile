@@ -179,6 +179,7 @@ define put_everything
 $(put_client)
 $(call put_library,iprof-auto,client/auto)
 $(put_ondemand)
+$(put_tracy_headers)
 $(call put_library,iprof-local,server/local)
 $(foreach name,$(ADDONS),$(call put_library,iprof-$(name),client/$(name))$(newline))
 $(call put_all,program,$(COMMANDS:%=$(BUILD)/bin/%) $(DEMO),$(bindir))
@@ -200,7 +201,8 @@ install-client: client
 
 uninstall:
 	$(put_everything)
-	@for own in $(call staged,$(includedir)/iprof) $(call staged,$(libdir)/cmake/iprof); do \
+	@for own in $(foreach folder,iprof iprof-tracy/common iprof-tracy/tracy iprof-tracy,\
+		$(call staged,$(includedir)/$(folder))) $(call staged,$(libdir)/cmake/iprof); do \
 		[ ! -d "$$own" ] || rmdir --ignore-fail-on-non-empty "$$own"; done
 	$(refresh_loader)
 

@@ -25,7 +25,7 @@ string(REGEX REPLACE "-finstrument-function[^;>]*" "" options "${options}")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 
 file(GLOB client_sources CONFIGURE_DEPENDS */*.c)
-list(FILTER client_sources EXCLUDE REGEX "/(alloc|locks|auto|symbols|CMakeFiles)/[^/]*$")
+list(FILTER client_sources EXCLUDE REGEX "/(alloc|locks|auto|symbols|tracy|CMakeFiles)/[^/]*$")
 file(GLOB protocol_sources CONFIGURE_DEPENDS "${root}/protocol/*.c")
 add_library(iprof-client OBJECT ${client_sources})
 add_library(iprof-protocol STATIC ${protocol_sources})

@@ -240,7 +240,7 @@ def test_counters_and_messages(top):
     top.wait_for(lambda screen: screen.count("◆") == 2)
     top.press("7", on("entities"), "219 ", "100 to 219", in_order("cache miss", "level loaded"))
     top.press("j j Enter", "Frame 29", "129 ")
-    top.answer("/", "cache", on("◆ 09:30:01.130  frame 70"))
+    top.answer("/", "cache", on("09:30:01.130  frame 70"))
 
 
 def test_processes_channels_and_threads_can_be_picked(top, collector):

@@ -7,7 +7,7 @@ TEST_PACKAGES += qemu-user $(if $(filter aarch64,$(shell uname -m)),,\
 
 # Releases that Debian 12 does not have yet.
 NEWER_LIBRARIES := $(abspath $(BUILD))/tools/newer
-NEWER_PACKAGES := msgpack-c=6 protobuf-c=1.5
+NEWER_PACKAGES := msgpack-c=6 protobuf-c=1.5 tracy-profiler-client=0.13.1
 
 $(BUILD)/tools/arm64/usr/include/dwarf.h:
 	@tests/install/unpack-arm64.sh $(BUILD)/tools/arm64 || \
@@ -17,7 +17,7 @@ $(BUILD)/tools/arm64/usr/include/dwarf.h:
 deps: deps-newer deps-arm64
 deps-arm64: $(BUILD)/tools/arm64/usr/include/dwarf.h
 deps-newer:
-	@[ -e '$(NEWER_LIBRARIES)/bin/protoc-gen-c' ] || \
+	@[ -e '$(NEWER_LIBRARIES)/include/tracy' ] || \
 		micromamba create -y -q -p '$(NEWER_LIBRARIES)' -c conda-forge $(NEWER_PACKAGES) || \
 		echo 'micromamba did not fetch $(NEWER_PACKAGES); only `make test-install` needs them' >&2
 

@@ -14,7 +14,7 @@ from install.installation import (
 from support.programs import ROOT, run
 
 COMMANDS = ("iprof-server", "iprof-top", "iprof-report")
-SHARED = ("iprof", "iprof-local", "iprof-alloc", "iprof-locks")
+SHARED = ("iprof", "iprof-local", "iprof-alloc", "iprof-locks", "iprof-tracy")
 LIBRARIES = (*SHARED, "iprof-auto")
 HEADERS = ("iprof", "gl", "local", "overlay")
 
@@ -24,6 +24,8 @@ def expected_files(lib):
     return {
         *(f"bin/{name}" for name in (*COMMANDS, "iprof-demo")),
         *(f"include/iprof/{name}.h" for name in HEADERS),
+        *(f"include/iprof-tracy/tracy/Tracy{name}" for name in (".hpp", "C.h", "OpenGL.hpp")),
+        *(f"include/iprof-tracy/common/Tracy{name}.hpp" for name in ("Color", "System")),
         *(f"{lib}/lib{name}.a" for name in LIBRARIES),
         *(f"{lib}/lib{name}.{ending}" for name in SHARED for ending in endings),
         *(f"{lib}/pkgconfig/{name}.pc" for name in LIBRARIES),

@@ -17,7 +17,7 @@ from pathlib import Path
 ORDER = """
 protocol
 client/os
-client/os/auto client/os/addon
+client/os/auto client/os/addon client/os/tracy
 client/base
 client/symbols
 client/fold
@@ -25,7 +25,7 @@ client/send
 client/host
 client/runtime
 client/record
-client/gl client/auto client/alloc client/locks
+client/gl client/auto client/alloc client/locks client/tracy
 client/auto/exact client/ondemand
 client/ondemand/stubs
 server/model/store

@@ -25,6 +25,9 @@
 #define IPROF_ZONE(name) IPROF_ZONE_COLOR(name, 0)
 #define IPROF_ZONE_COLOR(name, color) IPROF_SCOPED_(iprof_site_begin_, "" name "", color, 0)
 #define IPROF_ZONE_WAIT(name) IPROF_SCOPED_(iprof_site_begin_, "" name "", 0, IPROF_WAIT)
+#define IPROF_ZONE_IF(name, active)                                                                \
+    IPROF_IF_(IPROF_SCOPED_(!(active) ? 0 : iprof_site_begin_, "" name "", 0, 0),                  \
+              (IPROF_UNUSED_("" name ""), IPROF_UNUSED_(active)))
 #define IPROF_FUNCTION() IPROF_IN_FUNCTION_(IPROF_SITE_FUNCTION_)
 #define IPROF_SCOPE() IPROF_IN_FUNCTION_(IPROF_SITE_BLOCK_)
 
@@ -35,9 +38,10 @@
               (IPROF_UNUSED_(name), IPROF_UNUSED_(color)))
 
 /* A zone that is not tied to a scope. */
-#define IPROF_BEGIN(name)                                                                          \
-    IPROF_IF_(IPROF_AT_SITE_((void), iprof_site_begin_, "" name "", 0, 0),                         \
-              IPROF_UNUSED_("" name ""))
+#define IPROF_BEGIN(name) IPROF_BEGIN_COLOR(name, 0)
+#define IPROF_BEGIN_COLOR(name, color)                                                             \
+    IPROF_IF_(IPROF_AT_SITE_((void), iprof_site_begin_, "" name "", color, 0),                     \
+              (IPROF_UNUSED_("" name ""), IPROF_UNUSED_(color)))
 #define IPROF_END() IPROF_IF_(IPROF_WHEN_ON_(iprof_zone_end()), (void)0)
 
 /* A note on this call of the innermost zone. It is copied, and shown in timelines. */

@@ -26,12 +26,13 @@ static void zones(const char *name, const char *text, unsigned color, int value)
 {
     IPROF_ZONE("zone");
     IPROF_ZONE_WAIT("wait");
+    IPROF_ZONE_IF("inactive", sizeof(int) == 1);
     IPROF_ZONE_COLOR("color", IPROF_RGB(1, 2, 3));
     IPROF_FUNCTION();
     IPROF_SCOPE();
     IPROF_ZONE_DYNAMIC(COUNTED(name));
     IPROF_ZONE_DYNAMIC_COLOR(name, color);
-    IPROF_BEGIN("begin");
+    IPROF_BEGIN_COLOR("begin", IPROF_RGB(1, 2, 3));
     IPROF_ZONE_TEXT(COUNTED(text));
     IPROF_COUNTER(COUNTED("counter"), COUNTED(value));
     if (blocks < 0) /* NOLINT(readability-braces-around-statements): each is one statement */

@@ -1,0 +1,15 @@
+$(eval $(call addon,tracy))
+
+$(BUILD)/obj/libiprof-tracy.o: $(call objects,client/os/tracy)
+
+TRACY_HEADERS := $(wildcard client/tracy/include/*/*)
+TRACY_CFLAGS := -DTRACY_ENABLE -Iclient/tracy/include
+
+# Tracy's functions take colours and depths of call stacks, which have no use here.
+$(BUILD)/obj/client/tracy/% $(BUILD)/lint/client/tracy/%: PART_CFLAGS += $(TRACY_CFLAGS)
+$(BUILD)/obj/client/tracy/%: SIZE_FLAGS += -Wno-unused-parameter
+$(BUILD)/lint/tests/e2e/programs/tracy/% $(BUILD)/lint/tests/bench/%: PART_CFLAGS += -Iclient/tracy/include
+
+# In a folder of their own, where they cannot hide Tracy's.
+put_tracy_headers = $(foreach header,$(TRACY_HEADERS),\
+	$(call put,data,$(header),$(header:client/tracy/include/%=$(includedir)/iprof-tracy/%)))
