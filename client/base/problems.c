@@ -40,9 +40,9 @@ static const struct {
                           "GPU zones were dropped: is iprof_gl_collect called each frame?"},
     [PROBLEM_GPU_DISJOINT] = {"gpu_disjoint",
                               "the GPU's clock was upset, so some zones got no time"},
-    [PROBLEM_NOT_INSTRUMENTED] = {"not_instrumented",
-                                  "iprof-auto or iprof-ondemand is linked, but no code that ran "
-                                  "was compiled with its flags"},
+    [PROBLEM_NOT_INSTRUMENTED] =
+        {"not_instrumented", "iprof-auto or iprof-ondemand is linked, but no code that ran was "
+                             "compiled with -finstrument-functions or the on-demand flags"},
     [PROBLEM_SITE_LIMIT] =
         {"site_limit",
          "too many instrumented functions: the time of the rest went to their callers"},

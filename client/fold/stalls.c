@@ -193,7 +193,11 @@ void stalls_take_reading(struct fold *fold, struct cpu_reading reading, bool is_
             reading.cpu_ns = stalls->last.cpu_ns;
         }
     } else {
-        /* It was overtaken by one from outside. Readings are totals, so the next makes up. */
+        /* One from outside has overtaken it, and has all but its faults. */
+        uint32_t faults = risen(stalls->last.counts.faults, reading.counts.faults);
+        give(fold, (struct gap){.path = fold_innermost(fold)->path},
+             (struct stall_amounts){.faults = faults});
+        stalls->last.counts.faults += faults;
         return;
     }
     stalls->last = reading;

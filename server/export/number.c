@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +33,7 @@ struct number number_exact(double value)
     struct number number;
     value = isfinite(value) ? value : 0;
     /* A count of bytes or an id reads best whole, and has no exponent to lose digits behind. */
-    if (fabs(value) <= 0x1p64 && value == trunc(value)) {
+    if (fabs(value) <= 0x1p64 && (fabs(value) >= 0x1p53 || value == (double)(int64_t)value)) {
         snprintf(number.text, sizeof number.text, "%.0f", value);
         return number;
     }

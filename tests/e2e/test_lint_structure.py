@@ -25,12 +25,17 @@ def calling(own, other):
     return f"void {other}(); void {own}() {{ {other}(); }}"
 
 
+def test_only_client_os_may_call_the_system(tmp_path):
+    files = {"client/os/a.c": calling("a", "getpid"), "client/base/b.c": calling("b", "getpid")}
+    assert check(tmp_path, files) == "client/base/b calls getpid outside client/os\n"
+
+
 def test_one_way_passes_also_with_a_wrapper_and_a_name_used_twice(tmp_path):
     files = {
         "protocol/a.h": "",
-        "protocol/a.c": '#include "protocol/a.h"\n' + calling("a", "unshare"),
+        "protocol/a.c": '#include "protocol/a.h"\n' + calling("a", "free"),
         "client/base/b.c": calling("twice", "a"),
-        "client/runtime/c.c": calling("unshare", "twice"),
+        "client/runtime/c.c": calling("free", "twice"),
         "server/daemon/d.c": calling("twice", "a"),
     }
     assert check(tmp_path, files) == ""

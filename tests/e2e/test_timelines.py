@@ -168,6 +168,6 @@ def test_a_program_checks_what_it_is_asked(program, setting, status):
                 replies = []
                 while len(replies) < 4:
                     fields = msgpack.unpackb(stream.read(int.from_bytes(stream.read(4), "big")))
-                    replies += [fields[1:]] if fields[0] == REPLY else []
+                    replies += [fields[1:3]] if fields[0] == REPLY else []
             listener.close()
     assert replies == [[1, 1], [2, 2], [3, 2], [4, status]]

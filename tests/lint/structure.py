@@ -77,7 +77,8 @@ def symbols_of_libc() -> set[str]:
 def calls_of_the_system(objects: str, sources: list[str]) -> Iterator[str]:
     """A port of the client touches only client/os."""
     portable = [s for s in sources if re.fullmatch(r"(client/(?!os/)|protocol/).*\.c", s)]
-    listing = output("nm", "-APu", *(f"{objects}/{file_of(source)}.o" for source in portable))
+    paths = [f"{objects}/{file_of(source)}.o" for source in portable]
+    listing = output("nm", "-APu", *paths) if paths else ""
     of_libc = symbols_of_libc()
     for path, symbol in re.findall(r"^(.*): (\S+) .", listing, re.M):
         if symbol in of_libc and not re.fullmatch(ONLY_COMPUTES, symbol):
