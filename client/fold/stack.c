@@ -62,7 +62,12 @@ void stack_close_to(struct fold *fold, size_t depth)
     fold->unstacked = 0;
     while (fold_depth(fold) > depth) {
         const struct open_call *call = fold_innermost(fold);
-        stack_measure(fold, call, &paths_activate(&fold->paths, call->path)->tally, fold->now);
+        struct path *path = paths_activate(&fold->paths, call->path);
+        /* On the sampled clock most functions see no tick, and would fill a timeline with nothing.
+         */
+        if (call->site == NO_SITE || call->started != fold->now - fold->paused_ticks) {
+            stack_measure(fold, call, &path->tally, fold->now);
+        }
         call_log_add(&fold->calls, stack_log_entry(fold, call, fold->now));
         fold->stack.size -= sizeof *call;
     }

@@ -35,7 +35,9 @@ def test_a_cpp_game(tmp_path):
         ("cache", "load")
     ]
     trace = run(REPORT, "--format", "trace", path).stdout
-    assert all(text in trace for text in ('"hello"', "a note", "frame 2")) and "cut here" not in trace
+    assert (
+        all(text in trace for text in ('"hello"', "a note", "frame 2")) and "cut here" not in trace
+    )
 
 
 def test_a_c_program(tmp_path):
