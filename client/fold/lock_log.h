@@ -5,6 +5,7 @@
 #ifndef CLIENT_FOLD_LOCK_LOG_H
 #define CLIENT_FOLD_LOCK_LOG_H
 
+#include "client/base/cpu.h"
 #include "client/base/names.h"
 #include "protocol/buffer.h"
 
@@ -53,40 +54,35 @@ enum { HELD_LOCK_LIMIT = 8 };
 
 /* The locks that a channel holds and that do not know so. Its owner writes; all is relaxed. */
 struct held_locks {
-    _Atomic uint32_t count;
-    _Atomic uintptr_t addresses[HELD_LOCK_LIMIT];
-    uintptr_t awaited;      /* one of the program's own, or 0 */
-    uint32_t releases_seen; /* in its bucket, when that wait began */
+    _Atomic uintptr_t addresses[HELD_LOCK_LIMIT]; /* 0 for a free place */
+    uintptr_t awaited;                            /* one of the program's own, or 0 */
+    uint32_t releases_seen;                       /* in its bucket, when that wait began */
 };
 
-/* A full list forgets its first, which may be a lock that another thread has released. */
-static inline void held_locks_add(struct held_locks *held, uintptr_t address)
+/* The place that has this address, or NULL. Most threads use only the first. */
+ALWAYS_INLINE _Atomic uintptr_t *held_locks_find(struct held_locks *held, uintptr_t address)
 {
-    uint32_t count = atomic_load_explicit(&held->count, memory_order_relaxed);
-    atomic_store_explicit(&held->addresses[count % HELD_LOCK_LIMIT], address, memory_order_relaxed);
-    atomic_store_explicit(&held->count, count + (count < HELD_LOCK_LIMIT), memory_order_relaxed);
-}
-
-/* Its place in the list from 1, or 0. */
-static inline uint32_t held_locks_find(struct held_locks *held, uintptr_t address)
-{
-    uint32_t place = atomic_load_explicit(&held->count, memory_order_relaxed);
-    while (place > 0 &&
-           atomic_load_explicit(&held->addresses[place - 1], memory_order_relaxed) != address) {
-        place--;
+    _Atomic uintptr_t *place = held->addresses;
+    while (UNLIKELY(atomic_load_explicit(place, memory_order_relaxed) != address)) {
+        if (++place == held->addresses + HELD_LOCK_LIMIT) {
+            return NULL;
+        }
     }
     return place;
 }
 
-static inline void held_locks_remove(struct held_locks *held, uintptr_t address)
+/* A full list forgets its first, which may be a lock that another thread has released. */
+ALWAYS_INLINE void held_locks_add(struct held_locks *held, uintptr_t address)
 {
-    uint32_t last = atomic_load_explicit(&held->count, memory_order_relaxed) - 1;
-    uint32_t place = held_locks_find(held, address);
-    if (place > 0) {
-        uintptr_t moved =
-            atomic_load_explicit(&held->addresses[last % HELD_LOCK_LIMIT], memory_order_relaxed);
-        atomic_store_explicit(&held->addresses[place - 1], moved, memory_order_relaxed);
-        atomic_store_explicit(&held->count, last % HELD_LOCK_LIMIT, memory_order_relaxed);
+    _Atomic uintptr_t *place = held_locks_find(held, 0);
+    atomic_store_explicit(place ? place : held->addresses, address, memory_order_relaxed);
+}
+
+ALWAYS_INLINE void held_locks_remove(struct held_locks *held, uintptr_t address)
+{
+    _Atomic uintptr_t *place = held_locks_find(held, address);
+    if (place) {
+        atomic_store_explicit(place, 0, memory_order_relaxed);
     }
 }
 

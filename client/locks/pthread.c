@@ -2,7 +2,6 @@
  * Wraps glibc's mutexes and read-write locks. Each wrapper tries the lock first, and tells the
  * client only when that fails. The real calls do all the locking; the lock's fields are only read.
  */
-#include "client/base/lock_table.h"
 #include "client/os/addon/linking.h"
 #include "client/record/addon_api.h"
 
@@ -52,8 +51,10 @@ static struct {
     WRAPPED(MEMBER)
 } real;
 static const struct addon_api *client;
-static struct lock_bucket *buckets;
 static uintptr_t thread_distance; /* from `no_thread` to the client's this_thread */
+
+/* Of all read-write locks, whose own words do not say so plainly. Relaxed. */
+static alignas(CACHE_LINE_BYTES) _Atomic uint32_t rwlock_waiters;
 
 /* It stands in for the client's until that is found. */
 static OS_THREAD_LOCAL struct thread no_thread;
@@ -85,7 +86,6 @@ __attribute__((constructor(102))) static void on_load(void)
     /* Where the C library comes first, no wrapper is called, and nothing may count as timed. */
     const struct addon_api *found = real.pthread_mutex_lock ? os_find_client() : NULL;
     if (found && found->time_pthread_locks()) {
-        buckets = found->lock_buckets;
         thread_distance = (uintptr_t)found->thread() - (uintptr_t)&no_thread;
         client = found;
     }
@@ -294,7 +294,9 @@ __attribute__((noinline)) static int wait_for_rwlock(pthread_rwlock_t *lock, boo
     bool is_timed = client && !is_refused(request) &&
                     (uint32_t)PEEK(*writer) != client->thread_id() &&
                     begin_wait(lock, writer, request);
+    atomic_fetch_add_explicit(&rwlock_waiters, 1, memory_order_relaxed);
     int result = writes ? write_plainly(lock, request) : read_plainly(lock, request);
+    atomic_fetch_sub_explicit(&rwlock_waiters, 1, memory_order_relaxed);
     if (is_timed) {
         client->end_lock_wait((uintptr_t)lock, result == 0);
     }
@@ -320,9 +322,16 @@ OS_WRAPPER int pthread_rwlock_tryrdlock(pthread_rwlock_t *lock)
     return note_if_read(lock, REAL(pthread_rwlock_tryrdlock)(lock));
 }
 
+__attribute__((noinline)) static int read_at(pthread_rwlock_t *lock, uintptr_t place)
+{
+    return lock_to_read(lock, (struct request){.place = place});
+}
+
 OS_WRAPPER int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
 {
-    return lock_to_read(lock, (struct request){.place = CALLER});
+    return LIKELY(real.pthread_rwlock_tryrdlock && real.pthread_rwlock_tryrdlock(lock) == 0)
+               ? note_if_read(lock, 0)
+               : read_at(lock, CALLER);
 }
 
 OS_WRAPPER int pthread_rwlock_timedrdlock(pthread_rwlock_t *restrict lock,
@@ -365,12 +374,11 @@ __attribute__((noinline)) static int unlock_rwlock_slowly(pthread_rwlock_t *lock
 OS_WRAPPER int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 {
     struct channel *channel = bound_channel();
-    if (channel && PEEK(lock->__data.__cur_writer) == 0) {
+    if (LIKELY(channel != NULL) && PEEK(lock->__data.__cur_writer) == 0) {
         held_locks_remove(&channel->held, (uintptr_t)lock);
     }
-    return UNLIKELY(!client || atomic_load_explicit(
-                                   &buckets[lock_hash((uintptr_t)lock, LOCK_BUCKET_BITS)].waiters,
-                                   memory_order_relaxed))
+    return UNLIKELY(!real.pthread_rwlock_unlock ||
+                    atomic_load_explicit(&rwlock_waiters, memory_order_relaxed))
                ? unlock_rwlock_slowly(lock)
                : real.pthread_rwlock_unlock(lock);
 }

@@ -1,6 +1,5 @@
 #include "client/record/addon_api.h"
 
-#include "client/base/lock_table.h"
 #include "client/os/note.h"
 #include "client/record/blocks.h"
 #include "client/record/locks.h"
@@ -29,7 +28,6 @@ __attribute__((used)) static const struct addon_api addon_api = {
     .end_lock_wait = locks_end_wait,
     .note_lock_release = locks_note_release,
     .forget_lock = locks_forget,
-    .lock_buckets = lock_buckets,
     .thread_id = os_thread_id,
 };
 OS_PUBLISH_IN_NOTE(addon_api);

@@ -26,7 +26,6 @@ struct addon_api {
     void (*end_lock_wait)(uintptr_t address, bool is_taken);
     void (*note_lock_release)(uintptr_t address);
     void (*forget_lock)(uintptr_t address);
-    struct lock_bucket *lock_buckets;
     uint32_t (*thread_id)(void);
 };
 

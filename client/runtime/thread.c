@@ -63,7 +63,9 @@ struct channel *thread_open_channel(struct name *name, uint32_t flags, uint32_t 
         ring_close(&channel->ring);
         os_unlock(&channel->lock);
     }
-    atomic_store_explicit(&channel->held.count, 0, memory_order_relaxed);
+    for (size_t i = 0; i < HELD_LOCK_LIMIT; i++) {
+        atomic_store_explicit(&channel->held.addresses[i], 0, memory_order_relaxed);
+    }
     channel->held.awaited = 0;
     put_on_ring(channel, thread, event_body(EVENT_OWNER, flags));
     put_on_ring(channel, flags & CHANNEL_LATE ? 0 : clock_now(), event_about(EVENT_NAME, name));

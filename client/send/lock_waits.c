@@ -70,7 +70,7 @@ static struct lock_side find_holder(const struct session *session, uint32_t thre
         /* Of several readers, one that waits too is the one that can close a cycle. */
         if (channel && (!found.channel || intake_at(session, i)->locks.wait.lock) &&
             (thread ? atomic_load_explicit(&channel->thread, memory_order_relaxed) == thread
-                    : held_locks_find(&channel->held, address) > 0)) {
+                    : held_locks_find(&channel->held, address) != NULL)) {
             found = side_since(session, i, ticks);
         }
     }

@@ -132,6 +132,12 @@ def test_the_verdict_and_the_timeline_name_both_sides(tmp_path):
     run(REPORT, recording, "--budget", "load:lock_wait<1ms", status=3)
 
 
+def run_report(collector):
+    """The text, which is empty until the program has connected."""
+    command = [REPORT, "--connect", collector.address]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
 def test_a_deadlock_is_named_with_who_waits_for_whom():
     with contextlib.ExitStack() as stack:
         collector = stack.enter_context(Collector("--metrics", "127.0.0.1:0"))
@@ -157,6 +163,11 @@ def test_a_deadlock_is_named_with_who_waits_for_whom():
         assert "deadlock" in problems(report)
         seconds = scrape(collector)['iprof_lock_wait_seconds_total{process="archive",lock="cache"}']
         assert seconds == pytest.approx(report["locks"][0]["wait_ms"] / 1000, abs=1e-5)
+
+        collector.stop()
+        later = stack.enter_context(Collector(listen=collector.address))
+        wait_for(lambda: "Deadlock: save on main" in run_report(later))
+        assert later.json()["locks"] == report["locks"]
 
 
 def test_a_million_named_locks_take_flat_memory_and_displace_no_name():
