@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <iprof/iprof.h>
 #include <pthread.h>
-#include <sys/single_threaded.h>
 
 /* A mutex's kind is in programs' static initialisers and in shared memory, so it never changes. */
 enum {
@@ -173,22 +172,22 @@ OS_WRAPPER int pthread_mutex_lock(pthread_mutex_t *mutex)
         return lock_mutex_at(mutex, CALLER);
     }
     /* With one thread the real call needs no atomic instruction, which trying always does. */
-    if (UNLIKELY(__libc_single_threaded) && PEEK(mutex->__data.__lock) == 0) {
+    if (UNLIKELY(*os_single_thread_flag) && PEEK(mutex->__data.__lock) == 0) {
         return real.pthread_mutex_lock(mutex);
     }
     return LIKELY(real.pthread_mutex_trylock(mutex) == 0) ? 0 : lock_mutex_at(mutex, CALLER);
 }
 
 OS_WRAPPER int pthread_mutex_timedlock(pthread_mutex_t *restrict mutex,
-                                       const struct timespec *restrict deadline)
+                                       const struct timespec *restrict abstime)
 {
-    return lock_mutex(mutex, (struct request){UNTIL_REAL_TIME, CLOCK_REALTIME, deadline, CALLER});
+    return lock_mutex(mutex, (struct request){UNTIL_REAL_TIME, CLOCK_REALTIME, abstime, CALLER});
 }
 
-OS_WRAPPER int pthread_mutex_clocklock(pthread_mutex_t *restrict mutex, clockid_t clock,
-                                       const struct timespec *restrict deadline)
+OS_WRAPPER int pthread_mutex_clocklock(pthread_mutex_t *restrict mutex, clockid_t clockid,
+                                       const struct timespec *restrict abstime)
 {
-    return lock_mutex(mutex, (struct request){UNTIL_CLOCK, clock, deadline, CALLER});
+    return lock_mutex(mutex, (struct request){UNTIL_CLOCK, clockid, abstime, CALLER});
 }
 
 /* The word is over 1 once a waiter sleeps on it, and always where it holds a thread's id. */
@@ -232,27 +231,26 @@ OS_WRAPPER int pthread_mutex_destroy(pthread_mutex_t *mutex)
 
 /* A condition lets go of its mutex inside the C library. Neither it nor the retaking is a wait. */
 
-OS_WRAPPER int pthread_cond_wait(pthread_cond_t *restrict condition,
-                                 pthread_mutex_t *restrict mutex)
+OS_WRAPPER int pthread_cond_wait(pthread_cond_t *restrict cond, pthread_mutex_t *restrict mutex)
 {
     before_release(mutex);
-    return REAL(pthread_cond_wait)(condition, mutex);
+    return REAL(pthread_cond_wait)(cond, mutex);
 }
 
-OS_WRAPPER int pthread_cond_timedwait(pthread_cond_t *restrict condition,
+OS_WRAPPER int pthread_cond_timedwait(pthread_cond_t *restrict cond,
                                       pthread_mutex_t *restrict mutex,
-                                      const struct timespec *restrict deadline)
+                                      const struct timespec *restrict abstime)
 {
     before_release(mutex);
-    return REAL(pthread_cond_timedwait)(condition, mutex, deadline);
+    return REAL(pthread_cond_timedwait)(cond, mutex, abstime);
 }
 
-OS_WRAPPER int pthread_cond_clockwait(pthread_cond_t *restrict condition,
-                                      pthread_mutex_t *restrict mutex, clockid_t clock,
-                                      const struct timespec *restrict deadline)
+OS_WRAPPER int pthread_cond_clockwait(pthread_cond_t *restrict cond,
+                                      pthread_mutex_t *restrict mutex, clockid_t clock_id,
+                                      const struct timespec *restrict abstime)
 {
     before_release(mutex);
-    return REAL(pthread_cond_clockwait)(condition, mutex, clock, deadline);
+    return REAL(pthread_cond_clockwait)(cond, mutex, clock_id, abstime);
 }
 
 ALWAYS_INLINE struct channel *bound_channel(void)
@@ -335,15 +333,15 @@ OS_WRAPPER int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
 }
 
 OS_WRAPPER int pthread_rwlock_timedrdlock(pthread_rwlock_t *restrict lock,
-                                          const struct timespec *restrict deadline)
+                                          const struct timespec *restrict abstime)
 {
-    return lock_to_read(lock, (struct request){UNTIL_REAL_TIME, CLOCK_REALTIME, deadline, CALLER});
+    return lock_to_read(lock, (struct request){UNTIL_REAL_TIME, CLOCK_REALTIME, abstime, CALLER});
 }
 
-OS_WRAPPER int pthread_rwlock_clockrdlock(pthread_rwlock_t *restrict lock, clockid_t clock,
-                                          const struct timespec *restrict deadline)
+OS_WRAPPER int pthread_rwlock_clockrdlock(pthread_rwlock_t *restrict lock, clockid_t clockid,
+                                          const struct timespec *restrict abstime)
 {
-    return lock_to_read(lock, (struct request){UNTIL_CLOCK, clock, deadline, CALLER});
+    return lock_to_read(lock, (struct request){UNTIL_CLOCK, clockid, abstime, CALLER});
 }
 
 OS_WRAPPER int pthread_rwlock_wrlock(pthread_rwlock_t *lock)
@@ -352,15 +350,15 @@ OS_WRAPPER int pthread_rwlock_wrlock(pthread_rwlock_t *lock)
 }
 
 OS_WRAPPER int pthread_rwlock_timedwrlock(pthread_rwlock_t *restrict lock,
-                                          const struct timespec *restrict deadline)
+                                          const struct timespec *restrict abstime)
 {
-    return lock_to_write(lock, (struct request){UNTIL_REAL_TIME, CLOCK_REALTIME, deadline, CALLER});
+    return lock_to_write(lock, (struct request){UNTIL_REAL_TIME, CLOCK_REALTIME, abstime, CALLER});
 }
 
-OS_WRAPPER int pthread_rwlock_clockwrlock(pthread_rwlock_t *restrict lock, clockid_t clock,
-                                          const struct timespec *restrict deadline)
+OS_WRAPPER int pthread_rwlock_clockwrlock(pthread_rwlock_t *restrict lock, clockid_t clockid,
+                                          const struct timespec *restrict abstime)
 {
-    return lock_to_write(lock, (struct request){UNTIL_CLOCK, clock, deadline, CALLER});
+    return lock_to_write(lock, (struct request){UNTIL_CLOCK, clockid, abstime, CALLER});
 }
 
 __attribute__((noinline)) static int unlock_rwlock_slowly(pthread_rwlock_t *lock)

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <link.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 /* The program must not find our message. The second call frees it. */
@@ -46,6 +47,8 @@ bool os_is_same_library(const void *one, const void *other)
     Dl_info first, second;
     return dladdr(one, &first) && dladdr(other, &second) && first.dli_fbase == second.dli_fbase;
 }
+
+const char *const os_single_thread_flag = &__libc_single_threaded;
 
 bool os_has_started(void)
 {

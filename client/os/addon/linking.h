@@ -20,6 +20,9 @@ void *os_next_function_at(const char *name, const char *version);
 void *os_library_function(const char *library, const char *name);
 bool os_is_same_library(const void *one, const void *other);
 
+/* Not 0 while the process has never had a second thread. */
+extern const char *const os_single_thread_flag __attribute__((visibility("hidden")));
+
 /* Whether the C library has started. Only a sanitizer or the loader runs before that. */
 bool os_has_started(void);
 
