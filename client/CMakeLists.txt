@@ -24,8 +24,10 @@ get_directory_property(options COMPILE_OPTIONS)
 string(REGEX REPLACE "-finstrument-function[^;>]*" "" options "${options}")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 
-file(GLOB client_sources CONFIGURE_DEPENDS */*.c)
-list(FILTER client_sources EXCLUDE REGEX "/(alloc|locks|auto|symbols|tracy|CMakeFiles)/[^/]*$")
+# The other folders are optional libraries.
+set(patterns os base fold send host runtime record gl)
+list(TRANSFORM patterns APPEND "/*.c")
+file(GLOB client_sources CONFIGURE_DEPENDS ${patterns})
 file(GLOB protocol_sources CONFIGURE_DEPENDS "${root}/protocol/*.c")
 add_library(iprof-client OBJECT ${client_sources})
 add_library(iprof-protocol STATIC ${protocol_sources})

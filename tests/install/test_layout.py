@@ -24,6 +24,7 @@ def expected_files(lib):
     return {
         *(f"bin/{name}" for name in (*COMMANDS, "iprof-demo")),
         *(f"include/iprof/{name}.h" for name in HEADERS),
+        "include/iprof/coroutine.hpp",
         *(f"include/iprof-tracy/tracy/Tracy{name}" for name in (".hpp", "C.h", "OpenGL.hpp")),
         *(f"include/iprof-tracy/common/Tracy{name}.hpp" for name in ("Color", "System")),
         *(f"{lib}/lib{name}.a" for name in LIBRARIES),
