@@ -150,5 +150,7 @@ def test_speedscope_nests_spans_of_no_length(tmp_path):
 
 def test_speedscope_has_the_totals_of_a_real_run(demo, tmp_path):
     profiles = speedscope(exported(demo, tmp_path / "a.trace.json"))
-    assert len(profiles) == 3
+    of_stalls = [profile for profile in profiles if "(off the processor)" in profile["name"]]
+    assert len(profiles) - len(of_stalls) == 3 and 1 <= len(of_stalls) <= 3
+    assert all(set(profile["zones"]) <= {"blocked", "preempted"} for profile in of_stalls)
     assert_trace_has_our_totals(demo, profiles, ["simulate", "gravity", "render", "blur"])
