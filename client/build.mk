@@ -19,14 +19,15 @@ $(BUILD)/obj/client/%: PART_CFLAGS += $(if $(findstring -fsanitize,$(CFLAGS)),,-
 $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_functions): \
 	SIZE_FLAGS += -fno-tree-vectorize
 
-# What runs seldom is built for size.
-$(filter-out %/runtime/edge.o,$(call objects,$(addprefix client/,os host runtime gl))) \
-		$(patsubst %,$(BUILD)/obj/client/%.o,fold/call_log send/calls send/slow_calls send/slow_task send/cursor \
-			send/regroup fold/load fold/parked): \
-	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
-$(patsubst %,$(BUILD)/obj/client/%.o,record/addon_api record/blocks send/live_bytes \
-		base/lock_table fold/lock_steps record/locks send/lock_naming send/lock_waits): \
-	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+# What runs for each event or each sample is built for speed, and the rest for size.
+CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names base/clock fold/allocations \
+	fold/call_counts fold/fold fold/marks fold/paths fold/quick_functions fold/quick_zones \
+	fold/stack fold/task_events fold/unwind record/frame record/tasks record/zones runtime/edge \
+	send/call_lengths send/frames send/live_blocks send/open_tasks send/parts)
+$(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+# These run no code of the program's, so nothing unwinds through them. Debuggers get theirs from -g.
+$(call objects,$(addprefix client/,base fold send)): \
+	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-fno-asynchronous-unwind-tables)
 
 $(BUILD)/obj/asserting/%.o: %.c
 	$(compile)

@@ -74,10 +74,13 @@ INNER_SCHEMA(edge_row, STRUCT_FIELD(edge_row, zone, zone_info),
              STRUCT_FIELD(edge_row, figures, figures), FIELD(edge_row, share),
              STRUCT_FIELD(edge_row, over_median, figures));
 
+INNER_SCHEMA(path_excess, FIELD(path_excess, self_ns), FIELD(path_excess, hier_ns),
+             FIELD(path_excess, calls));
+
 INNER_SCHEMA(tree_row, FIELD(tree_row, path), FIELD(tree_row, parent_path), FIELD(tree_row, zone),
              FIELD(tree_row, depth), FIELD(tree_row, marks),
              STRUCT_FIELD(tree_row, figures, figures), FIELD(tree_row, child_calls),
-             STRUCT_FIELD(tree_row, over_median, figures));
+             STRUCT_FIELD(tree_row, over_median, path_excess));
 
 INNER_SCHEMA(traffic, FIELD(traffic, calls_per_second), FIELD(traffic, mean_ns),
              FIELD(traffic, longest_ns));

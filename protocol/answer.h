@@ -247,6 +247,11 @@ enum tree_mark {
     TREE_HOT = 1 << 2, /* on the path that TREE_HOTTEST opened */
 };
 
+/* Over a path's usual. It has no further measures, as a tree can have a million rows. */
+struct path_excess {
+    double self_ns, hier_ns, calls;
+};
+
 /*
  * Depth first, siblings by falling hier time. A row of depth 0 is a channel: its entry in
  * `tree_zones` has the channel's name and the kind ZONE_OUTSIDE, and its self time is (outside).
@@ -259,8 +264,8 @@ struct tree_row {
     uint32_t depth;
     uint32_t marks;
     struct figures figures;
-    double child_calls;         /* the calls that it made, recursive ones too */
-    struct figures over_median; /* over this path's usual */
+    double child_calls; /* the calls that it made, recursive ones too */
+    struct path_excess over_median;
 };
 
 /* Of the selected zone's calls, in a column. */

@@ -25,8 +25,8 @@ client/send
 client/host
 client/runtime
 client/record
-client/gl client/auto client/alloc client/locks client/tracy
-client/auto/exact client/ondemand
+client/gl client/auto client/alloc client/locks
+client/auto/exact client/ondemand client/tracy
 client/ondemand/stubs
 server/model/store
 server/model/ingest server/model/query server/model/persist
@@ -45,7 +45,7 @@ viewer/top
 RANKS = {folder: rank for rank, line in enumerate(ORDER.splitlines()) for folder in line.split()}
 
 ONLY_COMPUTES = (
-    r"(__)?(mem|str|stp|v?snprintf|assert_|stack_chk_|errno_|ctype_|isoc\d+_str)\w*"
+    r"(__)?(mem|str|stp|v?snprintf|assert_|libc_single_threaded|stack_chk_|errno_|ctype_|isoc\d+_str)\w*"
     r"|[mc]alloc|realloc|free|abort|qsort|bsearch|tfind|tsearch|fnmatch|basename|frexp|ldexp"
 )
 

@@ -358,7 +358,8 @@ static bool add_excesses(struct inquiry *inquiry, struct tree_row *rows, size_t 
     }
     const struct usual_row *usual = usual_rows(inquiry, nodes, count);
     for (size_t i = 0; usual && i < count; i++) {
-        rows[i].over_median = usual_excess(&usual[i]);
+        struct figures excess = usual_excess(&usual[i]);
+        rows[i].over_median = (struct path_excess){excess.self_ns, excess.hier_ns, excess.calls};
     }
     return usual != NULL;
 }

@@ -149,7 +149,9 @@ static void draw_row(const struct app *app, const struct table *table,
                                           : "▸ ");
     if (row->depth > 0) {
         put_zone(&cell, zone);
-        put_excess(app, table, line, EXCESS, QUANTITY_HIER, &row->over_median);
+        struct figures excess = {.self_ns = row->over_median.self_ns,
+                                 .hier_ns = row->over_median.hier_ns};
+        put_excess(app, table, line, EXCESS, QUANTITY_HIER, &excess);
         table_put(table, line, CALLS, style, readout_count(row->figures.calls).text);
     } else {
         put(&cell, STRONG, zone->name);
