@@ -2,9 +2,6 @@
 #include "client/auto/hooks.h"
 #include "client/os/auto/loader.h"
 
-#include <errno.h>
-
-struct ucontext_t;
 typedef int context_switch(struct ucontext_t *from, const struct ucontext_t *to);
 
 IPROF_API __attribute__((weak)) context_switch swapcontext;
@@ -29,11 +26,8 @@ int swapcontext(struct ucontext_t *from, const struct ucontext_t *to)
     context_switch *real = atomic_load_explicit(&found, memory_order_relaxed);
     if (!real) {
         *(void **)&real = os_loaded_function(NULL, "swapcontext");
+        real = real ? real : os_switch_context;
         atomic_store_explicit(&found, real, memory_order_relaxed);
-    }
-    if (!real) {
-        errno = ENOSYS;
-        return -1;
     }
     if (!is_followed()) {
         return real(from, to);

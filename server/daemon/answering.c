@@ -17,7 +17,9 @@ static void answer_in_spare_memory(struct hub *hub, struct reader *reader,
     struct model_health health = model_health(hub->model);
     size_t free_bytes =
         health.limit_bytes > health.used_bytes ? health.limit_bytes - health.used_bytes : 0;
-    arena->limit_bytes = arena->held_bytes + hub->memory_bytes / ANSWER_DIVISOR + free_bytes / 2;
+    /* The rest is for the encoded copy, which is smaller, as it leaves out measures that are 0. */
+    arena->limit_bytes =
+        arena->held_bytes + hub->memory_bytes / ANSWER_DIVISOR + free_bytes / 4 * 3;
     reader_answer(reader, query, arena, answer);
 }
 

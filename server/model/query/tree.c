@@ -389,7 +389,7 @@ static bool write_rows(const struct forest *forest, const uint32_t *order, size_
                                     path->marks,
                                     {.measured = 0},
                                     path->child_calls,
-                                    (struct figures){.measured = 0}};
+                                    (struct path_excess){0}};
     }
     struct answer *answer = inquiry->answer;
     answer->tree.items = rows;
