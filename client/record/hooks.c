@@ -56,7 +56,7 @@ static void expect(bool is_doubtful)
 
 static double zone_cost_ns(void)
 {
-    return heartbeat_zone_cost_ns(runtime.session);
+    return heartbeat_zone_cost_ns(runtime.sender);
 }
 
 static void complain(const char *variable, const char *value, const char *expected)

@@ -32,16 +32,16 @@ int iprof_internal_report_create(const char *pattern, bool is_child, uint64_t se
 }
 
 /* Stops at the marks that are there now, however fast other threads add more. */
-static void fold_pending(struct session *session, bool with_heartbeat)
+static void fold_pending(struct sender *sender, bool with_heartbeat)
 {
     if (runtime_state() == RUNTIME_RUNNING) {
         /* Ignored in a program that marks frames itself. */
-        marks_add(session->marks, MARK_AUTOMATIC, clock_exact());
+        marks_add(sender->marks, MARK_AUTOMATIC, clock_exact());
     }
-    uint64_t wanted = marks_pass(session->marks, clock_exact());
+    uint64_t wanted = marks_pass(sender->marks, clock_exact());
     for (bool more = true; more;) {
-        more = session_collect(session, with_heartbeat ? COLLECT_OPEN_ZONES | COLLECT_CALLS : 0) &&
-               atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
+        more = sender_collect(sender, with_heartbeat ? COLLECT_OPEN_ZONES | COLLECT_CALLS : 0) &&
+               atomic_load_explicit(&sender->marks->sealed, memory_order_relaxed) < wanted;
         tap_feed(!more && with_heartbeat);
     }
 }
@@ -49,7 +49,7 @@ static void fold_pending(struct session *session, bool with_heartbeat)
 /* A fork holds it through other libraries' handlers, which may want a lock of this thread's. */
 static bool lock_session_unless_forking(void)
 {
-    while (!os_lock_within(&runtime.session_lock, NS_PER_S)) {
+    while (!os_lock_within(&runtime.sender_lock, NS_PER_S)) {
         if (os_is_forking()) {
             return false;
         }
@@ -71,10 +71,10 @@ bool iprof_internal_with_tap(enum tap_fold fold, tap_user *use, void *context,
     }
     uint64_t session = tap_session_id();
     if (fold != FOLD_NOTHING && session) {
-        fold_pending(runtime.session, fold == FOLD_ALL);
+        fold_pending(runtime.sender, fold == FOLD_ALL);
     }
     bool result = use(context, session);
-    os_unlock(&runtime.session_lock);
+    os_unlock(&runtime.sender_lock);
     guard_leave(&guard);
     return result;
 }

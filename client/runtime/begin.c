@@ -34,8 +34,8 @@ void runtime_configure(void)
 static bool create_session(void)
 {
     struct marks *marks = os_map(sizeof *marks);
-    struct session *session = marks ? os_map(sizeof *session) : NULL;
-    if (!session) {
+    struct sender *sender = marks ? os_map(sizeof *sender) : NULL;
+    if (!sender) {
         if (marks) {
             os_unmap(marks, sizeof *marks);
         }
@@ -46,7 +46,7 @@ static bool create_session(void)
     struct calibration calibration;
     calibration_start(&calibration);
     marks->origin_ticks = calibration.first.ticks;
-    session_init(session, marks, calibration);
+    sender_init(sender, marks, calibration);
     runtime.identity.parent = runtime.identity.session;
     runtime.identity.session = os_random() | 1;
     runtime.identity.started_unix_ns = os_unix_ns();
@@ -60,7 +60,7 @@ static bool create_session(void)
         problem_add(PROBLEM_OUT_OF_MEMORY, out_of_memory);
     }
     runtime.marks = marks;
-    runtime.session = session;
+    runtime.sender = sender;
     return true;
 }
 
@@ -71,17 +71,17 @@ bool runtime_begin(void)
         return runtime_state() == RUNTIME_RUNNING;
     }
     os_lock(&runtime.state_lock);
-    if (runtime_state() == RUNTIME_WAITING && (runtime.session || create_session())) {
+    if (runtime_state() == RUNTIME_WAITING && (runtime.sender || create_session())) {
         /* The worker has not started, and until it has measured a tick every frame may be slow. */
-        runtime.session->hitches.policy = runtime.settings.timeline;
-        hitches_publish(&runtime.session->hitches, runtime.marks, 1);
+        runtime.sender->hitches.policy = runtime.settings.timeline;
+        hitches_publish(&runtime.sender->hitches, runtime.marks, 1);
         if (runtime.settings.timeline.mode == TIMELINE_OVER) {
             atomic_store_explicit(&runtime.marks->keep_calls_over_ns,
                                   larger(runtime.settings.timeline.over_ns, 1),
                                   memory_order_relaxed);
         }
-        runtime.session->splits_time = runtime.settings.cpu_time && !runtime.settings.sampled_clock;
-        session_calibrate(runtime.session);
+        runtime.sender->splits_time = runtime.settings.cpu_time && !runtime.settings.sampled_clock;
+        sender_calibrate(runtime.sender);
         runtime.forked = false;
         atomic_store_explicit(&runtime.threads_are_due, true, memory_order_relaxed);
         runtime_set_state(RUNTIME_RUNNING);

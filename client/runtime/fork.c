@@ -70,7 +70,7 @@ void fork_before(void)
     os_before_fork();
     /* To name a lock, the worker takes that of the loader, which a child would inherit too. */
     bool may_name = atomic_load_explicit(&lock_waits_are_timed, memory_order_relaxed);
-    held[0] = hold(tap_has_reader() || may_name ? &runtime.session_lock : NULL);
+    held[0] = hold(tap_has_reader() || may_name ? &runtime.sender_lock : NULL);
     for_own_channels(os_lock);
     held[1] = hold(functions_source() ? functions_source()->lock : NULL);
 }
@@ -86,7 +86,7 @@ void fork_after_in_parent(void)
 void fork_after_in_child(void)
 {
     release_locks();
-    os_reset_lock(&runtime.session_lock);
+    os_reset_lock(&runtime.sender_lock);
     forkers_channel = this_thread.own;
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);

@@ -28,29 +28,29 @@ double heartbeat_edge_ticks(void)
     return (double)best / EDGES;
 }
 
-double heartbeat_zone_cost_ns(const struct session *session)
+double heartbeat_zone_cost_ns(const struct sender *sender)
 {
-    return 2 * heartbeat_edge_ticks() * session->calibration.ns_per_tick;
+    return 2 * heartbeat_edge_ticks() * sender->calibration.ns_per_tick;
 }
 
-bool heartbeat_write(const struct session *session, struct buffer *out)
+bool heartbeat_write(const struct sender *sender, struct buffer *out)
 {
     struct problem problems[PROBLEM_KINDS];
     struct heartbeat heartbeat = {
-        .now_ns = session->collected_ns,
-        .marked_ns = session->marked_ns,
+        .now_ns = sender->collected_ns,
+        .marked_ns = sender->marked_ns,
         .clock = ticker_has_kept_time() ? "sampled" : "exact",
-        .zone_cost_ns = heartbeat_zone_cost_ns(session),
+        .zone_cost_ns = heartbeat_zone_cost_ns(sender),
         .problems = {problems, problems_list(problems)},
-        .open_zones = {ITEMS(struct open_zone, session->open_zones),
-                       COUNT(struct open_zone, session->open_zones)},
+        .open_zones = {ITEMS(struct open_zone, sender->open_zones),
+                       COUNT(struct open_zone, sender->open_zones)},
     };
     heartbeat.own_cpu_ns =
-        os_own_threads_cpu_ns() + session_span_ns(session, cpu_readings_cost_ticks());
+        os_own_threads_cpu_ns() + sender_span_ns(sender, cpu_readings_cost_ticks());
     uint64_t cpu_ns = os_cpu_ns_of_process();
-    heartbeat.process_cpu_ns = cpu_ns - smaller(cpu_ns, session->first_cpu_ns);
+    heartbeat.process_cpu_ns = cpu_ns - smaller(cpu_ns, sender->first_cpu_ns);
     heartbeat.cycles_per_second =
-        calibration_cycles_per_second(&session->calibration, &heartbeat.cycles_estimated);
-    lock_waits_list_present(session, &heartbeat);
+        calibration_cycles_per_second(&sender->calibration, &heartbeat.cycles_estimated);
+    lock_waits_list_present(sender, &heartbeat);
     return wire_encode(out, MESSAGE_HEARTBEAT, &heartbeat_schema, &heartbeat);
 }

@@ -2,12 +2,12 @@
 #ifndef CLIENT_RUNTIME_HEARTBEAT_H
 #define CLIENT_RUNTIME_HEARTBEAT_H
 
-#include "client/send/session.h"
+#include "client/send/sender.h"
 
 /* It names nodes, so it must follow cursor_catch_up. */
-bool heartbeat_write(const struct session *session, struct buffer *out);
+bool heartbeat_write(const struct sender *sender, struct buffer *out);
 
 double heartbeat_edge_ticks(void);
-double heartbeat_zone_cost_ns(const struct session *session);
+double heartbeat_zone_cost_ns(const struct sender *sender);
 
 #endif

@@ -56,7 +56,7 @@ static int start(const struct guard *guard, const iprof_options *options)
     if (strcmp(file, runtime.settings.file) != 0) {
         runtime.link.file = (struct output_file){0};
     }
-    if (was_stopped && runtime.session) {
+    if (was_stopped && runtime.sender) {
         marks_add(runtime.marks, MARK_RESUME, clock_exact());
     }
     os_unlock(&runtime.state_lock);
@@ -186,7 +186,7 @@ static void after_fork_in_child(void)
     tap_on_fork();
     runtime.forked = true;
     runtime.marks = NULL;
-    runtime.session = NULL;
+    runtime.sender = NULL;
     runtime.identity.host[0] = '\0';
     runtime.link = (struct link){.file.is_second = true};
     if (runtime_state() != RUNTIME_STOPPED) {

@@ -185,7 +185,7 @@ static void work_here(const struct guard *guard, bool is_last)
 
 static bool end_all(const struct guard *guard, enum order order)
 {
-    bool has_work = runtime.session && !has_finished;
+    bool has_work = runtime.sender && !has_finished;
     if (order == ORDER_PAUSE && own_threads_are_due() && may_start_here(guard)) {
         /* The file or the connection must be opened with the rights that the program has now. */
         start_all();
@@ -211,7 +211,7 @@ static bool end_all(const struct guard *guard, enum order order)
             work_here(guard, true);
         }
     }
-    has_finished |= order == ORDER_FINISH && runtime.session;
+    has_finished |= order == ORDER_FINISH && runtime.sender;
     return ended;
 }
 

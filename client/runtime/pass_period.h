@@ -3,7 +3,7 @@
 #define CLIENT_RUNTIME_PASS_PERIOD_H
 
 #include "client/os/time.h"
-#include "client/send/session.h"
+#include "client/send/sender.h"
 
 #define PASS_NS (40 * NS_PER_MS)
 #define SHORTEST_SLEEP_NS (NS_PER_MS / 20)

@@ -24,9 +24,9 @@ static void switch_functions(const struct request *request, struct reply *reply)
         return;
     }
     /* One that has only just gone off must not come on again with its old counts. */
-    os_lock(&runtime.session_lock);
-    session_regroup(runtime.session);
-    os_unlock(&runtime.session_lock);
+    os_lock(&runtime.sender_lock);
+    session_regroup(runtime.sender);
+    os_unlock(&runtime.sender_lock);
     switching->serve(request, reply);
 }
 

@@ -32,8 +32,8 @@ struct runtime {
     bool forked;         /* the channels still hold the parent's figures */
 
     /* Held to make and encode frames, and never across I/O. */
-    struct os_lock session_lock;
-    struct session *session;
+    struct os_lock sender_lock;
+    struct sender *sender;
 
     struct link link; /* the worker's alone */
 

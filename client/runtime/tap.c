@@ -26,7 +26,7 @@ uint64_t tap_session_id(void)
 {
     enum runtime_state state = runtime_state();
     bool settled = state == RUNTIME_RUNNING || state == RUNTIME_STOPPED;
-    return settled && runtime.session ? runtime.identity.session : 0;
+    return settled && runtime.sender ? runtime.identity.session : 0;
 }
 
 static bool write_hello(struct buffer *out)
@@ -40,7 +40,7 @@ static bool write_hello(struct buffer *out)
 static bool write_goodbye(struct buffer *out)
 {
     return wire_encode(out, MESSAGE_GOODBYE, &goodbye_schema,
-                       &(struct goodbye){runtime.session->collected_ns});
+                       &(struct goodbye){runtime.sender->collected_ns});
 }
 
 void tap_feed(bool with_heartbeat)
@@ -53,10 +53,10 @@ void tap_feed(bool with_heartbeat)
     out->resize = os_resize;
     bool ended = with_heartbeat && runtime_state() == RUNTIME_STOPPED;
     /* Only a snapshot counts the frames whose marks were merged. */
-    reader.cursor.has_snapshot &= !(ended && runtime.session->merged_frames);
+    reader.cursor.has_snapshot &= !(ended && runtime.sender->merged_frames);
     bool ok = (reader.cursor.has_snapshot || write_hello(out)) &&
-              cursor_catch_up(&reader.cursor, runtime.session, out, SIZE_MAX) &&
-              (!with_heartbeat || heartbeat_write(runtime.session, out)) &&
+              cursor_catch_up(&reader.cursor, runtime.sender, out, SIZE_MAX) &&
+              (!with_heartbeat || heartbeat_write(runtime.sender, out)) &&
               (!ended || write_goodbye(out)) &&
               (out->size == 0 || hooks->take(runtime.identity.session, buffer_bytes(out)));
     if (!ok) {

@@ -37,7 +37,7 @@ enum { SEND_BYTES = 256 << 10 };
 /* It lasts as long as the session, through every thread that does the work. */
 static struct worker {
     struct link *link;
-    struct session *session;
+    struct sender *sender;
     struct pass_period period;
     uint64_t pass_due_ns;
     uint64_t sent_ns;
@@ -65,16 +65,16 @@ static bool send_session(struct worker *worker)
     struct link *link = worker->link;
     bool has_all = false;
     while (!has_all && link_can_take_more(link)) {
-        os_lock(&runtime.session_lock);
-        bool ok = cursor_catch_up(&link->cursor, worker->session, &link->out, SEND_BYTES);
-        has_all = cursor_has_all(&link->cursor, worker->session);
+        os_lock(&runtime.sender_lock);
+        bool ok = cursor_catch_up(&link->cursor, worker->sender, &link->out, SEND_BYTES);
+        has_all = cursor_has_all(&link->cursor, worker->sender);
         bool beat = ok && has_all && worker->heartbeat_owed;
-        ok = ok && (!beat || heartbeat_write(worker->session, &link->out));
+        ok = ok && (!beat || heartbeat_write(worker->sender, &link->out));
         if (ok && has_all && worker->running_frame_owed) {
             worker->running_frame_owed = false;
-            ok = frames_write_running(worker->session, &link->out);
+            ok = frames_write_running(worker->sender, &link->out);
         }
-        os_unlock(&runtime.session_lock);
+        os_unlock(&runtime.sender_lock);
         if (!ok) {
             link_lacks_memory(link);
             return false;
@@ -93,27 +93,27 @@ static bool send_session(struct worker *worker)
 /* Returns false where memory ran out before it had made every frame. */
 static bool collect(struct worker *worker, unsigned flags)
 {
-    struct session *session = worker->session;
-    uint64_t wanted = marks_pass(session->marks, clock_exact());
+    struct sender *sender = worker->sender;
+    uint64_t wanted = marks_pass(sender->marks, clock_exact());
     bool more = true;
     while (more) {
         functions_resolve();
-        os_lock(&runtime.session_lock);
-        more = session_collect(session, flags) &&
-               atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) < wanted;
+        os_lock(&runtime.sender_lock);
+        more = sender_collect(sender, flags) &&
+               atomic_load_explicit(&sender->marks->sealed, memory_order_relaxed) < wanted;
         tap_feed(!more && (flags & COLLECT_OPEN_ZONES));
-        bool has_much = session->backlog.end - worker->link->cursor.position >= SEND_BYTES;
-        os_unlock(&runtime.session_lock);
+        bool has_much = sender->backlog.end - worker->link->cursor.position >= SEND_BYTES;
+        os_unlock(&runtime.sender_lock);
 
         if (has_much) {
             send_session(worker);
         }
-        os_lock(&runtime.session_lock);
-        backlog_trim(&session->backlog, worker->link->confirmed_position);
-        os_unlock(&runtime.session_lock);
+        os_lock(&runtime.sender_lock);
+        backlog_trim(&sender->backlog, worker->link->confirmed_position);
+        os_unlock(&runtime.sender_lock);
         show_life();
     }
-    return atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) >= wanted;
+    return atomic_load_explicit(&sender->marks->sealed, memory_order_relaxed) >= wanted;
 }
 
 static bool is_worth_waiting(const struct link *link, uint64_t since_ns)
@@ -139,7 +139,7 @@ static void say_goodbye(struct worker *worker)
     struct link *link = worker->link;
     link->said_goodbye = true;
     if (!wire_encode(&link->out, MESSAGE_GOODBYE, &goodbye_schema,
-                     &(struct goodbye){worker->session->collected_ns})) {
+                     &(struct goodbye){worker->sender->collected_ns})) {
         link_lacks_memory(link);
     }
 }
@@ -147,11 +147,11 @@ static void say_goodbye(struct worker *worker)
 /* Only a snapshot counts merged frames. And where time may run out, the totals must go first. */
 static bool needs_snapshot(const struct worker *worker, bool last)
 {
-    const struct session *session = worker->session;
-    os_lock(&runtime.session_lock);
-    bool is_far_behind = session->backlog.end - worker->link->cursor.position > SEND_BYTES;
-    bool needed = session->merged_frames || (last && is_far_behind);
-    os_unlock(&runtime.session_lock);
+    const struct sender *sender = worker->sender;
+    os_lock(&runtime.sender_lock);
+    bool is_far_behind = sender->backlog.end - worker->link->cursor.position > SEND_BYTES;
+    bool needed = sender->merged_frames || (last && is_far_behind);
+    os_unlock(&runtime.sender_lock);
     return needed;
 }
 
@@ -198,7 +198,7 @@ static void prefault(struct worker *worker)
 {
     /* Short programs should not pay for it, and bit by bit it would look like a leak. */
     if (++worker->heartbeats == 2) {
-        os_prefault(worker->session->marks, sizeof *worker->session->marks);
+        os_prefault(worker->sender->marks, sizeof *worker->sender->marks);
     }
     if (atomic_load_explicit(&runtime.has_realtime_channel, memory_order_relaxed)) {
         names_prefault();
@@ -212,13 +212,13 @@ static bool is_idle(const struct worker *worker, uint64_t now_ns)
 
 static bool program_marks_frames(const struct worker *worker)
 {
-    return atomic_load_explicit(&worker->session->marks->program_marks, memory_order_seq_cst);
+    return atomic_load_explicit(&worker->sender->marks->program_marks, memory_order_seq_cst);
 }
 
 /* Also sets when the next is due: sooner when the rings fill fast, so that it keeps up. */
 static void make_pass(struct worker *worker, uint64_t now_ns)
 {
-    struct session *session = worker->session;
+    struct sender *sender = worker->sender;
     bool beat = now_ns >= worker->heartbeat_due_ns;
     if (beat) {
         worker->heartbeat_due_ns = now_ns + HEARTBEAT_NS;
@@ -231,16 +231,16 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     link_exchange(worker->link, false, beat);
 
     bool has_frame = atomic_exchange_explicit(&runtime.has_own_frame, false, memory_order_relaxed);
-    os_lock(&runtime.session_lock);
-    uint64_t until_cut_ns = session_cut_automatically(session);
-    os_unlock(&runtime.session_lock);
+    os_lock(&runtime.sender_lock);
+    uint64_t until_cut_ns = sender_cut_automatically(sender);
+    os_unlock(&runtime.sender_lock);
     collect(worker, beat ? COLLECT_OPEN_ZONES : 0);
-    os_lock(&runtime.session_lock);
-    struct load load = session->load;
-    has_frame |= session->marked_ns != worker->marked_ns;
-    session->load = (struct load){0};
-    worker->marked_ns = session->marked_ns;
-    os_unlock(&runtime.session_lock);
+    os_lock(&runtime.sender_lock);
+    struct load load = sender->load;
+    has_frame |= sender->marked_ns != worker->marked_ns;
+    sender->load = (struct load){0};
+    worker->marked_ns = sender->marked_ns;
+    os_unlock(&runtime.sender_lock);
     worker->frame_ns = has_frame ? now_ns : worker->frame_ns;
     worker->busy_ns = has_frame || load.events > 0 ? now_ns : worker->busy_ns;
 
@@ -279,7 +279,7 @@ static bool has_unfolded_events(void)
 
 static bool has_news(const struct worker *worker, uint64_t now_ns)
 {
-    struct marks *marks = worker->session->marks;
+    struct marks *marks = worker->sender->marks;
     return atomic_load_explicit(&marks->count, memory_order_seq_cst) !=
                atomic_load_explicit(&marks->sealed, memory_order_relaxed) ||
            atomic_load_explicit(&runtime.has_own_frame, memory_order_relaxed) ||
@@ -296,7 +296,7 @@ static void doze(struct worker *worker, uint32_t seen_wakes)
     atomic_store_explicit(&runtime.worker_awaits_frame, !expects_frame, memory_order_seq_cst);
     uint64_t sleep_ns = smaller(worker->pass_due_ns > now_ns ? worker->pass_due_ns - now_ns : 0,
                                 expects_frame ? FRAME_GLANCE_NS : IDLE_GLANCE_NS);
-    struct marks *marks = worker->session->marks;
+    struct marks *marks = worker->sender->marks;
     bool missed_frame = !expects_frame && program_marks_frames(worker) &&
                         atomic_load_explicit(&marks->count, memory_order_seq_cst) !=
                             atomic_load_explicit(&marks->sealed, memory_order_relaxed);
@@ -321,16 +321,16 @@ static void doze(struct worker *worker, uint32_t seen_wakes)
 static struct worker *take_up_work(int fd)
 {
     struct worker *worker = &the_worker;
-    if (!worker->session) {
+    if (!worker->sender) {
         *worker = (struct worker){.link = &runtime.link,
-                                  .session = runtime.session,
+                                  .sender = runtime.sender,
                                   .period = {.cpus = os_cpu_count(), .period_ns = PASS_NS}};
     }
     worker->pass_due_ns = 0;
     worker->busy_ns = os_monotonic_ns();
-    os_lock(&runtime.session_lock);
+    os_lock(&runtime.sender_lock);
     identity_look_up(&runtime.identity);
-    os_unlock(&runtime.session_lock);
+    os_unlock(&runtime.sender_lock);
     worker->link->serve = requests_serve;
     link_open(worker->link, &runtime.settings, &runtime.identity, fd);
     return worker;
@@ -399,5 +399,5 @@ bool worker_allocates(void)
 
 void worker_on_fork(void)
 {
-    the_worker.session = NULL;
+    the_worker.sender = NULL;
 }

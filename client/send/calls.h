@@ -2,12 +2,12 @@
 #ifndef CLIENT_SEND_CALLS_H
 #define CLIENT_SEND_CALLS_H
 
-#include "client/send/session.h"
+#include "client/send/sender.h"
 
 /* Every path of the channel has its node by now. */
-void calls_take(struct session *session, struct intake *intake);
+void calls_take(struct sender *sender, struct intake *intake);
 
 /* Puts the news into the backlog if that is due, or at once. */
-void calls_send(struct session *session, bool at_once);
+void calls_send(struct sender *sender, bool at_once);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef CLIENT_SEND_COLLECT_H
 #define CLIENT_SEND_COLLECT_H
 
-#include "client/send/session.h"
+#include "client/send/sender.h"
 
 enum collect_flag {
     COLLECT_OPEN_ZONES = 1 << 0,
@@ -12,9 +12,9 @@ enum collect_flag {
 };
 
 /* Folds what is pending, and makes a batch of frames. Returns true if there are more to make. */
-bool session_collect(struct session *session, unsigned flags);
+bool sender_collect(struct sender *sender, unsigned flags);
 
 /* Cuts an automatic frame if one is due. Returns the ns until the next is, or UINT64_MAX. */
-uint64_t session_cut_automatically(struct session *session);
+uint64_t sender_cut_automatically(struct sender *sender);
 
 #endif

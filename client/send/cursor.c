@@ -66,14 +66,14 @@ static bool write_nodes(struct cursor *cursor, const struct catalog *catalog, st
     return true;
 }
 
-static bool write_snapshot(struct cursor *cursor, struct session *session, struct buffer *out)
+static bool write_snapshot(struct cursor *cursor, struct sender *sender, struct buffer *out)
 {
-    const struct catalog *catalog = &session->catalog;
-    struct parts *parts = &session->parts;
-    struct series_total series[SERIES_IN_A_PART] = {session->frames};
-    struct snapshot snapshot = {.sequence = session->sequence};
+    const struct catalog *catalog = &sender->catalog;
+    struct parts *parts = &sender->parts;
+    struct series_total series[SERIES_IN_A_PART] = {sender->frames};
+    struct snapshot snapshot = {.sequence = sender->sequence};
     parts_begin_snapshot(parts, out, &snapshot);
-    lock_waits_send_totals(session, &snapshot);
+    lock_waits_send_totals(sender, &snapshot);
     for (uint32_t id = 1; id <= COUNT(struct catalog_node, catalog->nodes); id++) {
         struct node_values totals = catalog_totals(catalog, id);
         if (memcmp(&totals, &(struct node_values){0}, sizeof totals) != 0) {
@@ -93,21 +93,21 @@ static bool write_snapshot(struct cursor *cursor, struct session *session, struc
             series[snapshot.series.count++] = channel->own_frames;
         }
     }
-    snapshot.measures.counters.items = session->counters;
+    snapshot.measures.counters.items = sender->counters;
     for (size_t i = 0; i < COUNT(struct catalog_counter, catalog->counters); i++) {
-        session->counters[snapshot.measures.counters.count++] =
+        sender->counters[snapshot.measures.counters.count++] =
             ITEMS(struct catalog_counter, catalog->counters)[i].total;
     }
     cursor->has_snapshot = true;
     cursor->catalog_moves = catalog->moves;
-    cursor->totals_sequence = session->sequence;
-    return parts_write(parts, false) && length_totals_write_all(&session->lengths, out) &&
-           slow_calls_write_all(&session->slow, out);
+    cursor->totals_sequence = sender->sequence;
+    return parts_write(parts, false) && length_totals_write_all(&sender->lengths, out) &&
+           slow_calls_write_all(&sender->slow, out);
 }
 
-static bool write_frame(struct cursor *cursor, struct session *session, struct buffer *out)
+static bool write_frame(struct cursor *cursor, struct sender *sender, struct buffer *out)
 {
-    struct backlog_frame frame = backlog_at(&session->backlog, cursor->position);
+    struct backlog_frame frame = backlog_at(&sender->backlog, cursor->position);
     cursor->position = frame.next;
     if (frame.sequence == NO_FRAME) {
         return buffer_append(out, frame.messages.data, frame.messages.size);
@@ -115,7 +115,7 @@ static bool write_frame(struct cursor *cursor, struct session *session, struct b
     if (frame.sequence <= cursor->history_sequence) {
         return true;
     }
-    if (frame.sequence > cursor->totals_sequence + 1 && !write_snapshot(cursor, session, out)) {
+    if (frame.sequence > cursor->totals_sequence + 1 && !write_snapshot(cursor, sender, out)) {
         return false;
     }
     cursor->history_sequence = frame.sequence;
@@ -125,22 +125,22 @@ static bool write_frame(struct cursor *cursor, struct session *session, struct b
     return buffer_append(out, frame.messages.data, frame.messages.size);
 }
 
-bool cursor_catch_up(struct cursor *cursor, struct session *session, struct buffer *out,
+bool cursor_catch_up(struct cursor *cursor, struct sender *sender, struct buffer *out,
                      size_t enough_bytes)
 {
-    const struct backlog *backlog = &session->backlog;
-    cursor->has_snapshot &= cursor->catalog_moves == session->catalog.moves;
-    bool ok = write_names(cursor, &session->catalog, out) &&
-              write_nodes(cursor, &session->catalog, out) &&
+    const struct backlog *backlog = &sender->backlog;
+    cursor->has_snapshot &= cursor->catalog_moves == sender->catalog.moves;
+    bool ok = write_names(cursor, &sender->catalog, out) &&
+              write_nodes(cursor, &sender->catalog, out) &&
               ((cursor->has_snapshot && cursor->position >= backlog->first) ||
-               write_snapshot(cursor, session, out));
+               write_snapshot(cursor, sender, out));
     cursor->position = cursor->position < backlog->first ? backlog->first : cursor->position;
     while (ok && cursor->position < backlog->end && out->size < enough_bytes) {
-        ok = write_frame(cursor, session, out);
+        ok = write_frame(cursor, sender, out);
     }
     /* The newest frames are missing where there was no memory to keep them. */
-    if (ok && cursor->position == backlog->end && cursor->totals_sequence < session->sequence) {
-        ok = write_snapshot(cursor, session, out);
+    if (ok && cursor->position == backlog->end && cursor->totals_sequence < sender->sequence) {
+        ok = write_snapshot(cursor, sender, out);
     }
     return ok;
 }

@@ -19,12 +19,12 @@ struct cursor {
  * Appends what the receiver lacks, and stops adding frames once `out` holds `enough_bytes`.
  * Returns false when memory has run out; the receiver must then start again.
  */
-bool cursor_catch_up(struct cursor *cursor, struct session *session, struct buffer *out,
+bool cursor_catch_up(struct cursor *cursor, struct sender *sender, struct buffer *out,
                      size_t enough_bytes);
 
-static inline bool cursor_has_all(const struct cursor *cursor, const struct session *session)
+static inline bool cursor_has_all(const struct cursor *cursor, const struct sender *sender)
 {
-    return cursor->has_snapshot && cursor->position == session->backlog.end;
+    return cursor->has_snapshot && cursor->position == sender->backlog.end;
 }
 
 #endif

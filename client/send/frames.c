@@ -9,12 +9,12 @@
 
 #include <string.h>
 
-static void add_values(struct session *session, uint32_t node, struct node_values *values)
+static void add_values(struct sender *sender, uint32_t node, struct node_values *values)
 {
-    if (!session->is_previewing) {
-        catalog_add_values(&session->catalog, node, values);
+    if (!sender->is_previewing) {
+        catalog_add_values(&sender->catalog, node, values);
     }
-    parts_add(&session->parts, node, values);
+    parts_add(&sender->parts, node, values);
 }
 
 static uint64_t scaled(uint64_t ticks, double ns_per_tick)
@@ -41,17 +41,17 @@ static void add_further(struct node_values *values, const struct further_tally *
  * What is not in a zone is the root's, so that the channel adds up to the frame exactly. Where that
  * is more than the root has earned, the channel had no thread to run it, which counts as blocked.
  */
-static void add_root(struct session *session, uint32_t node, struct node_values *root,
+static void add_root(struct sender *sender, uint32_t node, struct node_values *root,
                      uint64_t outside_ns)
 {
     uint64_t *of = root->of;
     const struct channel_definition *channel =
-        &catalog_channel_of(&session->catalog, node)->definition;
+        &catalog_channel_of(&sender->catalog, node)->definition;
     if (!(channel->measured & MEASURE_BIT(MEASURE_BLOCKED))) {
         /* It may yet be bound, and its totals must then be right for the time before. */
         bool is_fiber =
             (channel->flags & (CHANNEL_CUSTOM | CHANNEL_REALTIME | CHANNEL_LATE)) == CHANNEL_CUSTOM;
-        of[MEASURE_BLOCKED] = is_fiber && session->splits_time ? outside_ns : 0;
+        of[MEASURE_BLOCKED] = is_fiber && sender->splits_time ? outside_ns : 0;
     } else {
         /* A little is only the rounding of the zones' times. */
         uint64_t unearned_ns = outside_ns - smaller(outside_ns, of[MEASURE_SELF]);
@@ -61,11 +61,11 @@ static void add_root(struct session *session, uint32_t node, struct node_values 
     of[MEASURE_BLOCKED] = smaller(of[MEASURE_BLOCKED], outside_ns);
     of[MEASURE_PREEMPTED] = smaller(of[MEASURE_PREEMPTED], outside_ns - of[MEASURE_BLOCKED]);
     if (memcmp(root, &(struct node_values){0}, sizeof *root) != 0) {
-        add_values(session, node, root);
+        add_values(sender, node, root);
     }
 }
 
-static void add_tallies(struct session *session, const struct intake *intake, struct slice *slice,
+static void add_tallies(struct sender *sender, const struct intake *intake, struct slice *slice,
                         const struct frame *frame)
 {
     const struct tally *tallies = slice_tallies(slice);
@@ -73,7 +73,7 @@ static void add_tallies(struct session *session, const struct intake *intake, st
         return;
     }
     bool late = slice->kind == SLICE_LATE_FRAME;
-    double ns_per_tick = late ? 1 : session->calibration.ns_per_tick;
+    double ns_per_tick = late ? 1 : sender->calibration.ns_per_tick;
     uint64_t longest_ns = late ? MAX_TIME_NS - 1 : frame->start_ns + frame->length_ns;
     uint64_t ticks = 0;
     for (uint32_t i = 0; i < slice->tally_count; i++) {
@@ -107,10 +107,10 @@ static void add_tallies(struct session *session, const struct intake *intake, st
             intake_adjust_values(&values, intake_flags(intake, tally->path));
         }
         inside_ns += self_ns;
-        add_values(session, node, &values);
+        add_values(sender, node, &values);
     }
     assert(further == further_end);
-    add_root(session, root_node, &root, frame->length_ns - smaller(inside_ns, frame->length_ns));
+    add_root(sender, root_node, &root, frame->length_ns - smaller(inside_ns, frame->length_ns));
 }
 
 static void merge_counter(struct counter_sample *into, struct counter_sample from, bool is_later)
@@ -123,17 +123,17 @@ static void merge_counter(struct counter_sample *into, struct counter_sample fro
     into->max = from.max > into->max ? from.max : into->max;
 }
 
-static bool add_counters(struct session *session, struct slice *slice)
+static bool add_counters(struct sender *sender, struct slice *slice)
 {
     for (uint32_t i = 0; i < slice->counter_count; i++) {
         const struct counter_tally *tally = slice_counters(slice) + i;
-        uint32_t id = catalog_counter_id(&session->catalog, tally->name);
+        uint32_t id = catalog_counter_id(&sender->catalog, tally->name);
         if (id == 0) {
             problem_add(PROBLEM_OUT_OF_MEMORY, 1);
             continue;
         }
         struct catalog_counter *counter =
-            ITEMS(struct catalog_counter, session->catalog.counters) + id - 1;
+            ITEMS(struct catalog_counter, sender->catalog.counters) + id - 1;
         merge_counter(&counter->frame,
                       (struct counter_sample){id, tally->last, tally->min, tally->max},
                       tally->set_at >= counter->set_at);
@@ -142,22 +142,22 @@ static bool add_counters(struct session *session, struct slice *slice)
     return slice->counter_count > 0;
 }
 
-static void list_counters(struct session *session, struct measures *measures)
+static void list_counters(struct sender *sender, struct measures *measures)
 {
-    measures->counters.items = session->counters;
-    for (size_t i = 0; i < COUNT(struct catalog_counter, session->catalog.counters); i++) {
+    measures->counters.items = sender->counters;
+    for (size_t i = 0; i < COUNT(struct catalog_counter, sender->catalog.counters); i++) {
         struct catalog_counter *counter =
-            ITEMS(struct catalog_counter, session->catalog.counters) + i;
+            ITEMS(struct catalog_counter, sender->catalog.counters) + i;
         if (counter->frame.counter != 0) {
-            session->counters[measures->counters.count++] = counter->frame;
+            sender->counters[measures->counters.count++] = counter->frame;
             merge_counter(&counter->total, counter->frame, true);
             counter->frame.counter = 0;
         }
     }
 }
 
-static size_t add_messages(struct session *session, const struct intake *intake,
-                           struct slice *slice, const struct frame *frame, size_t count)
+static size_t add_messages(struct sender *sender, const struct intake *intake, struct slice *slice,
+                           const struct frame *frame, size_t count)
 {
     for (const struct kept_text *text = slice_next_text(slice, NULL); text;
          text = slice_next_text(slice, text)) {
@@ -167,141 +167,141 @@ static size_t add_messages(struct session *session, const struct intake *intake,
         if (count == MAX_TEXTS_PER_MESSAGE) {
             problem_add(PROBLEM_MESSAGE_LIMIT, 1);
         } else {
-            session->remarks[count++] = session_remark(session, intake, text, frame);
+            sender->remarks[count++] = sender_remark(sender, intake, text, frame);
         }
     }
     return count;
 }
 
-static void begin_frame(struct session *session, struct frame *frame)
+static void begin_frame(struct sender *sender, struct frame *frame)
 {
-    frame->sequence = ++session->sequence;
-    bool has_room = backlog_begin(&session->backlog);
-    parts_begin_frame(&session->parts, &session->backlog.bytes, frame);
-    session->parts.failed = !has_room;
+    frame->sequence = ++sender->sequence;
+    bool has_room = backlog_begin(&sender->backlog);
+    parts_begin_frame(&sender->parts, &sender->backlog.bytes, frame);
+    sender->parts.failed = !has_room;
 }
 
-static void make_single(struct session *session, const struct intake *intake, struct slice *slice,
+static void make_single(struct sender *sender, const struct intake *intake, struct slice *slice,
                         struct frame frame)
 {
-    begin_frame(session, &frame);
-    add_tallies(session, intake, slice, &frame);
-    bool written = parts_write(&session->parts, false);
-    const struct ended_frame *ended = &session->ended[slice->mark % REMEMBERED_FRAMES];
+    begin_frame(sender, &frame);
+    add_tallies(sender, intake, slice, &frame);
+    bool written = parts_write(&sender->parts, false);
+    const struct ended_frame *ended = &sender->ended[slice->mark % REMEMBERED_FRAMES];
     if (written && (frame.flags & (FRAME_LATE | FRAME_UNFINISHED)) == FRAME_LATE &&
         ended->has_timeline) {
-        timeline_write_late(session, &frame, intake, slice, ended->start_ticks);
+        timeline_write_late(sender, &frame, intake, slice, ended->start_ticks);
     }
-    backlog_commit(&session->backlog, frame.sequence, written);
+    backlog_commit(&sender->backlog, frame.sequence, written);
 }
 
-static void make_own(struct session *session, const struct intake *intake, struct slice *slice)
+static void make_own(struct sender *sender, const struct intake *intake, struct slice *slice)
 {
     struct catalog_channel *channel =
-        catalog_channel_of(&session->catalog, intake_node(intake, slice->root));
+        catalog_channel_of(&sender->catalog, intake_node(intake, slice->root));
     struct series_total *series = &channel->own_frames;
     struct frame frame = {.flags = slice->kind == SLICE_OWN_REST ? FRAME_UNFINISHED : 0,
                           .series = channel->definition.id,
                           .number = series->frames,
-                          .start_ns = session_time_ns(session, slice->start),
-                          .length_ns = session_span_ns(session, slice->end - slice->start)};
+                          .start_ns = sender_time_ns(sender, slice->start),
+                          .length_ns = sender_span_ns(sender, slice->end - slice->start)};
     series->series = frame.series;
     series->frames += slice->kind == SLICE_OWN_FRAME;
     series->duration_ns += frame.length_ns;
-    make_single(session, intake, slice, frame);
+    make_single(sender, intake, slice, frame);
 }
 
-static void make_late(struct session *session, const struct intake *intake, struct slice *slice)
+static void make_late(struct sender *sender, const struct intake *intake, struct slice *slice)
 {
-    const struct ended_frame *ended = &session->ended[slice->mark % REMEMBERED_FRAMES];
+    const struct ended_frame *ended = &sender->ended[slice->mark % REMEMBERED_FRAMES];
     bool remembered = ended->mark_count == slice->mark + 1;
-    struct frame frame = {.flags = FRAME_LATE | FRAME_UNFINISHED, .start_ns = session->cut_ns};
-    if (remembered && ended->flags == (session->frames.automatic ? FRAME_AUTOMATIC : 0U)) {
+    struct frame frame = {.flags = FRAME_LATE | FRAME_UNFINISHED, .start_ns = sender->cut_ns};
+    if (remembered && ended->flags == (sender->frames.automatic ? FRAME_AUTOMATIC : 0U)) {
         frame = (struct frame){.flags = FRAME_LATE | ended->flags,
                                .number = ended->number,
                                .start_ns = ended->start_ns,
                                .length_ns = ended->length_ns};
     }
     if (!remembered || !ended->dropped) {
-        make_single(session, intake, slice, frame);
+        make_single(sender, intake, slice, frame);
     }
 }
 
-void frames_make_own(struct session *session, uint64_t mark_count)
+void frames_make_own(struct sender *sender, uint64_t mark_count)
 {
-    for (size_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
-        struct intake *intake = ITEMS(struct intake, session->intakes) + i;
+    for (size_t i = 0; i < COUNT(struct intake, sender->intakes); i++) {
+        struct intake *intake = ITEMS(struct intake, sender->intakes) + i;
         struct slice *slice;
         while ((slice = intake_peek(intake)) && slice->kind != SLICE_FRAME &&
                slice->mark + (slice->kind == SLICE_LATE_FRAME) <= mark_count) {
             if (slice->root != NO_PATH) {
-                (slice->kind == SLICE_LATE_FRAME ? make_late : make_own)(session, intake, slice);
+                (slice->kind == SLICE_LATE_FRAME ? make_late : make_own)(sender, intake, slice);
             }
-            intake_pop(intake, session->marks);
+            intake_pop(intake, sender->marks);
         }
     }
 }
 
 /* Returns whether it sent a timeline. */
-static bool make_programs(struct session *session, struct frame frame, struct mark mark,
+static bool make_programs(struct sender *sender, struct frame frame, struct mark mark,
                           uint64_t mark_index)
 {
-    struct intake *intakes = ITEMS(struct intake, session->intakes);
-    size_t intake_count = COUNT(struct intake, session->intakes);
+    struct intake *intakes = ITEMS(struct intake, sender->intakes);
+    size_t intake_count = COUNT(struct intake, sender->intakes);
     size_t message_count = 0;
     bool has_counters = false;
-    begin_frame(session, &frame);
+    begin_frame(sender, &frame);
     for (size_t i = 0; i < intake_count; i++) {
         struct slice *slice = intake_slice(&intakes[i], mark_index);
         if (slice) {
-            add_tallies(session, &intakes[i], slice, &frame);
+            add_tallies(sender, &intakes[i], slice, &frame);
             if (slice->is_own_mark && slice->root != NO_PATH) {
                 frame.channel =
-                    catalog_node(&session->catalog, intake_node(&intakes[i], slice->root))->zone;
+                    catalog_node(&sender->catalog, intake_node(&intakes[i], slice->root))->zone;
             }
-            has_counters |= add_counters(session, slice);
-            message_count = add_messages(session, &intakes[i], slice, &frame, message_count);
+            has_counters |= add_counters(sender, slice);
+            message_count = add_messages(sender, &intakes[i], slice, &frame, message_count);
         }
     }
-    live_bytes_send(&session->live, &session->catalog, &session->parts);
-    tasks_add_samples(session, &frame);
-    lock_waits_send(session, &frame);
+    live_bytes_send(&sender->live, &sender->catalog, &sender->parts);
+    tasks_add_samples(sender, &frame);
+    lock_waits_send(sender, &frame);
     if (has_counters) {
-        list_counters(session, &frame.measures);
+        list_counters(sender, &frame.measures);
     }
-    frame.messages.items = session->remarks;
+    frame.messages.items = sender->remarks;
     frame.messages.count = message_count;
-    bool written = parts_write(&session->parts, false);
-    size_t most_spans = hitches_allow_spans(&session->hitches, &frame, mark);
+    bool written = parts_write(&sender->parts, false);
+    size_t most_spans = hitches_allow_spans(&sender->hitches, &frame, mark);
     if (most_spans > 0 && written) {
         hitches_spend(
-            &session->hitches, &frame,
-            timeline_write(session, &frame, mark_index, most_spans, mark.spans == KEEP_CAPTURED));
+            &sender->hitches, &frame,
+            timeline_write(sender, &frame, mark_index, most_spans, mark.spans == KEEP_CAPTURED));
     }
-    backlog_commit(&session->backlog, frame.sequence, written);
+    backlog_commit(&sender->backlog, frame.sequence, written);
     for (size_t i = 0; i < intake_count; i++) {
         if (intake_slice(&intakes[i], mark_index)) {
-            intake_pop(&intakes[i], session->marks);
+            intake_pop(&intakes[i], sender->marks);
         }
     }
     return most_spans > 0;
 }
 
 /* A leap of the counter is in the first frame that is long enough to hold it. */
-static uint64_t frame_length_ns(struct session *session, uint64_t ticks)
+static uint64_t frame_length_ns(struct sender *sender, uint64_t ticks)
 {
-    if (ticks >= session->calibration.jumped_ticks) {
-        ticks -= session->calibration.jumped_ticks;
-        session->calibration.jumped_ticks = 0;
+    if (ticks >= sender->calibration.jumped_ticks) {
+        ticks -= sender->calibration.jumped_ticks;
+        sender->calibration.jumped_ticks = 0;
     }
-    return session_span_ns(session, ticks);
+    return sender_span_ns(sender, ticks);
 }
 
-void frames_make(struct session *session, uint64_t mark_index)
+void frames_make(struct sender *sender, uint64_t mark_index)
 {
-    frames_make_own(session, mark_index);
-    struct mark mark = marks_get(session->marks, mark_index, session->cut_ticks);
-    struct series_total *series = &session->frames;
+    frames_make_own(sender, mark_index);
+    struct mark mark = marks_get(sender->marks, mark_index, sender->cut_ticks);
+    struct series_total *series = &sender->frames;
     bool programs = mark.kind < MARK_AUTOMATIC;
     if (programs && series->automatic) {
         series->automatic = false;
@@ -313,31 +313,31 @@ void frames_make(struct session *session, uint64_t mark_index)
                  : whole           ? 0U
                                    : FRAME_UNFINISHED,
         .number = series->frames,
-        .start_ns = session->cut_ns,
-        .length_ns = frame_length_ns(session, mark.ticks - session->cut_ticks),
+        .start_ns = sender->cut_ns,
+        .length_ns = frame_length_ns(sender, mark.ticks - sender->cut_ticks),
     };
     bool dropped = mark.kind == MARK_DISCARD || mark.kind == MARK_RESUME;
-    lock_waits_settle(session, mark.ticks);
+    lock_waits_settle(sender, mark.ticks);
     bool has_timeline = false;
     if (!dropped) {
-        has_timeline = make_programs(session, frame, mark, mark_index);
+        has_timeline = make_programs(sender, frame, mark, mark_index);
         uint64_t merged =
-            whole ? 0 : atomic_exchange_explicit(&session->marks->merged, 0, memory_order_relaxed);
-        session->merged_frames |= merged > 0;
+            whole ? 0 : atomic_exchange_explicit(&sender->marks->merged, 0, memory_order_relaxed);
+        sender->merged_frames |= merged > 0;
         series->frames += whole + merged;
         series->duration_ns += frame.length_ns;
     }
-    lock_waits_end_frame(session);
-    session->ended[mark_index % REMEMBERED_FRAMES] =
+    lock_waits_end_frame(sender);
+    sender->ended[mark_index % REMEMBERED_FRAMES] =
         (struct ended_frame){mark_index + 1, frame.number, frame.start_ns, frame.length_ns,
-                             frame.flags,    dropped,      has_timeline,   session->cut_ticks};
-    session->cut_ticks = mark.ticks;
-    session->cut_ns += frame.length_ns;
-    session->marked_ns = programs ? session->cut_ns : session->marked_ns;
+                             frame.flags,    dropped,      has_timeline,   sender->cut_ticks};
+    sender->cut_ticks = mark.ticks;
+    sender->cut_ns += frame.length_ns;
+    sender->marked_ns = programs ? sender->cut_ns : sender->marked_ns;
 }
 
 /* NULL for a channel whose tallies are not those of the program's running frame. */
-static struct slice *copy_running_slice(struct session *session, struct channel *channel,
+static struct slice *copy_running_slice(struct sender *sender, struct channel *channel,
                                         const struct intake *intake, size_t *paths_left)
 {
     struct fold *fold = &channel->fold;
@@ -346,11 +346,11 @@ static struct slice *copy_running_slice(struct session *session, struct channel 
     os_lock(&channel->lock);
     struct slice head = {.root = fold->owner.root};
     paths_count_tallies(&fold->paths, &head);
-    session->preview_slice.size = 0;
+    sender->preview_slice.size = 0;
     if (!fold->owner.own_frames && !(fold->owner.flags & CHANNEL_LATE) && head.root <= last_path &&
-        fold->cuts == atomic_load_explicit(&session->marks->sealed, memory_order_relaxed) &&
+        fold->cuts == atomic_load_explicit(&sender->marks->sealed, memory_order_relaxed) &&
         head.tally_count <= *paths_left) {
-        slice = array_extend(&session->preview_slice, slice_size(&head));
+        slice = array_extend(&sender->preview_slice, slice_size(&head));
     }
     if (slice) {
         *slice = head;
@@ -361,34 +361,34 @@ static struct slice *copy_running_slice(struct session *session, struct channel 
     return slice;
 }
 
-bool frames_write_running(struct session *session, struct buffer *out)
+bool frames_write_running(struct sender *sender, struct buffer *out)
 {
     size_t paths_left = RUNNING_FRAME_PATH_LIMIT;
     struct frame frame = {.flags = FRAME_AUTOMATIC | FRAME_UNFINISHED,
-                          .sequence = session->sequence + 1,
-                          .number = session->frames.frames,
-                          .start_ns = session->cut_ns,
-                          .length_ns = session_time_ns(session, clock_exact()) - session->cut_ns};
-    if (!session->frames.automatic || frame.length_ns >= MAX_TIME_NS) {
+                          .sequence = sender->sequence + 1,
+                          .number = sender->frames.frames,
+                          .start_ns = sender->cut_ns,
+                          .length_ns = sender_time_ns(sender, clock_exact()) - sender->cut_ns};
+    if (!sender->frames.automatic || frame.length_ns >= MAX_TIME_NS) {
         return true;
     }
-    session->preview.size = 0;
-    session->is_previewing = true;
-    parts_begin_frame(&session->parts, &session->preview, &frame);
-    for (uint32_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
-        const struct intake *intake = ITEMS(struct intake, session->intakes) + i;
+    sender->preview.size = 0;
+    sender->is_previewing = true;
+    parts_begin_frame(&sender->parts, &sender->preview, &frame);
+    for (uint32_t i = 0; i < COUNT(struct intake, sender->intakes); i++) {
+        const struct intake *intake = ITEMS(struct intake, sender->intakes) + i;
         struct channel *channel = channels_at(i);
         struct slice *slice =
-            channel ? copy_running_slice(session, channel, intake, &paths_left) : NULL;
+            channel ? copy_running_slice(sender, channel, intake, &paths_left) : NULL;
         if (slice) {
-            add_tallies(session, intake, slice, &frame);
+            add_tallies(sender, intake, slice, &frame);
         }
     }
-    session->is_previewing = false;
+    sender->is_previewing = false;
     struct running_frame running = {0};
-    if (!parts_write(&session->parts, false) || session->preview.size > MAX_MESSAGE_BYTES / 2) {
+    if (!parts_write(&sender->parts, false) || sender->preview.size > MAX_MESSAGE_BYTES / 2) {
         return true;
     }
-    running.messages = buffer_bytes(&session->preview);
+    running.messages = buffer_bytes(&sender->preview);
     return wire_encode(out, MESSAGE_RUNNING_FRAME, &running_frame_schema, &running);
 }

@@ -2,13 +2,13 @@
 #ifndef CLIENT_SEND_FRAMES_H
 #define CLIENT_SEND_FRAMES_H
 
-#include "client/send/session.h"
+#include "client/send/sender.h"
 
 /* The program's frame that ends at this mark, and the channels' own frames before it. */
-void frames_make(struct session *session, uint64_t mark_index);
+void frames_make(struct sender *sender, uint64_t mark_index);
 
 /* The channels' own and late frames that are ready once `mark_count` marks have their frames. */
-void frames_make_own(struct session *session, uint64_t mark_count);
+void frames_make_own(struct sender *sender, uint64_t mark_count);
 
 /* Past this many, making a frame three times would cost more than a crash's last 50 ms are worth.
  */
@@ -18,6 +18,6 @@ enum { RUNNING_FRAME_PATH_LIMIT = 8192 };
  * Appends what the automatic frame holds so far, for a receiver that has all else. It changes no
  * total. False when `out` has no room.
  */
-bool frames_write_running(struct session *session, struct buffer *out);
+bool frames_write_running(struct sender *sender, struct buffer *out);
 
 #endif

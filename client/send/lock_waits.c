@@ -10,18 +10,18 @@
 
 enum { SUMS_THAT_SHARE_A_PART = 32, SHORTEST_PRESENT_MS = 50 };
 
-static struct intake *intake_at(const struct session *session, size_t index)
+static struct intake *intake_at(const struct sender *sender, size_t index)
 {
-    return ITEMS(struct intake, session->intakes) + index;
+    return ITEMS(struct intake, sender->intakes) + index;
 }
 
-void lock_waits_declare(struct session *session)
+void lock_waits_declare(struct sender *sender)
 {
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = &sender->catalog;
     while (atomic_load_explicit(&lock_waits_are_timed, memory_order_relaxed) &&
-           session->channels_with_lock_wait < COUNT(struct catalog_channel, catalog->channels)) {
+           sender->channels_with_lock_wait < COUNT(struct catalog_channel, catalog->channels)) {
         struct catalog_channel *channel =
-            ITEMS(struct catalog_channel, catalog->channels) + session->channels_with_lock_wait++;
+            ITEMS(struct catalog_channel, catalog->channels) + sender->channels_with_lock_wait++;
         if (!(channel->definition.flags & CHANNEL_LATE)) {
             channel->definition.measured |= MEASURE_BIT(MEASURE_LOCK_WAIT);
             channel->version = ++catalog->version;
@@ -29,22 +29,22 @@ void lock_waits_declare(struct session *session)
     }
 }
 
-static struct lock_side side_of(const struct session *session, const struct intake *intake,
+static struct lock_side side_of(const struct sender *sender, const struct intake *intake,
                                 uint32_t path)
 {
     if (path == NO_PATH || path > COUNT(uint32_t, intake->nodes)) {
         return (struct lock_side){0};
     }
-    const struct catalog_node *node = catalog_node(&session->catalog, intake_node(intake, path));
+    const struct catalog_node *node = catalog_node(&sender->catalog, intake_node(intake, path));
     uint32_t zone = node->parent ? node->zone : 0;
     while (node->parent) {
-        node = catalog_node(&session->catalog, node->parent);
+        node = catalog_node(&sender->catalog, node->parent);
     }
     return (struct lock_side){node->zone, zone};
 }
 
 /* The innermost call that a channel has had open from then until now. */
-static struct lock_side side_since(const struct session *session, uint32_t index, uint64_t ticks)
+static struct lock_side side_since(const struct sender *sender, uint32_t index, uint64_t ticks)
 {
     struct channel *channel = channels_at(index);
     const struct fold *fold = &channel->fold;
@@ -52,26 +52,26 @@ static struct lock_side side_since(const struct session *session, uint32_t index
     size_t depth = fold_depth(fold);
     while (depth > 0 &&
            (fold_stack(fold)[depth].started + fold->paused_ticks > ticks ||
-            fold_stack(fold)[depth].path > COUNT(uint32_t, intake_at(session, index)->nodes))) {
+            fold_stack(fold)[depth].path > COUNT(uint32_t, intake_at(sender, index)->nodes))) {
         depth--;
     }
     uint32_t path = fold_stack(fold)[depth].path;
     os_unlock(&channel->lock);
-    return side_of(session, intake_at(session, index), path);
+    return side_of(sender, intake_at(sender, index), path);
 }
 
 /* A holder that has not let go: the thread with that id, or with 0 one that lists the lock. */
-static struct lock_side find_holder(const struct session *session, uint32_t thread,
-                                    uintptr_t address, uint64_t ticks)
+static struct lock_side find_holder(const struct sender *sender, uint32_t thread, uintptr_t address,
+                                    uint64_t ticks)
 {
     struct lock_side found = {0};
-    for (uint32_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
+    for (uint32_t i = 0; i < COUNT(struct intake, sender->intakes); i++) {
         struct channel *channel = channels_at(i);
         /* Of several readers, one that waits too is the one that can close a cycle. */
-        if (channel && (!found.channel || intake_at(session, i)->locks.wait.lock) &&
+        if (channel && (!found.channel || intake_at(sender, i)->locks.wait.lock) &&
             (thread ? atomic_load_explicit(&channel->thread, memory_order_relaxed) == thread
                     : held_locks_find(&channel->held, address) != NULL)) {
-            found = side_since(session, i, ticks);
+            found = side_since(sender, i, ticks);
         }
     }
     return found;
@@ -108,12 +108,12 @@ static void add_up(struct lock_wait *sum, const struct lock_wait *added)
     sum->longest_ns = larger(sum->longest_ns, added->longest_ns);
 }
 
-static void add_span(struct session *session, struct lock_wait span, uint64_t start, uint64_t end)
+static void add_span(struct sender *sender, struct lock_wait span, uint64_t start, uint64_t end)
 {
-    struct lock_sums *locks = session->locks;
-    start = larger(start, session->cut_ticks);
-    span.offset_ns = session_span_ns(session, start - session->cut_ticks);
-    span.wait_ns = session_span_ns(session, end - smaller(start, end));
+    struct lock_sums *locks = sender->locks;
+    start = larger(start, sender->cut_ticks);
+    span.offset_ns = sender_span_ns(sender, start - sender->cut_ticks);
+    span.wait_ns = sender_span_ns(sender, end - smaller(start, end));
     while (locks->span_count == MAX_LOCK_SPANS) {
         locks->shortest_span_ns = 2 * locks->shortest_span_ns + 1000;
         locks->span_count = 0;
@@ -128,10 +128,10 @@ static void add_span(struct session *session, struct lock_wait span, uint64_t st
 }
 
 /* Files the wait up to `end` under the holder that it has. */
-static void file_wait(struct session *session, struct lock_intake *waiter, uint64_t end,
+static void file_wait(struct sender *sender, struct lock_intake *waiter, uint64_t end,
                       bool has_ended)
 {
-    struct lock_sums *locks = session->locks;
+    struct lock_sums *locks = sender->locks;
     size_t total = find_total(locks, waiter->wait);
     if (!locks->place_in_frame[total]) {
         struct lock_wait *sum = &locks->in_frame[locks->frame_count];
@@ -142,20 +142,20 @@ static void file_wait(struct session *session, struct lock_intake *waiter, uint6
     }
     end = larger(end, waiter->filed_to);
     add_up(&locks->in_frame[locks->place_in_frame[total] - 1],
-           &(struct lock_wait){.wait_ns = session_span_ns(session, end - waiter->filed_to),
+           &(struct lock_wait){.wait_ns = sender_span_ns(sender, end - waiter->filed_to),
                                .waits = has_ended,
                                .longest_ns =
-                                   has_ended ? session_span_ns(session, end - waiter->since) : 0});
-    add_span(session, waiter->wait, waiter->filed_to, end);
+                                   has_ended ? sender_span_ns(sender, end - waiter->since) : 0});
+    add_span(sender, waiter->wait, waiter->filed_to, end);
     waiter->filed_to = end;
 }
 
-static void end_wait(struct session *session, struct lock_intake *waiter,
+static void end_wait(struct sender *sender, struct lock_intake *waiter,
                      const struct lock_record *record)
 {
     if (!waiter->wait.holder.channel) {
         struct lock_side holder =
-            find_holder(session, waiter->attempt.owner, waiter->attempt.address, record->at);
+            find_holder(sender, waiter->attempt.owner, waiter->attempt.address, record->at);
         /* Where it did let go unseen, its zone may have ended since, and no zone would be a guess.
          */
         bool is_sure = holder.zone || record->step == LOCK_GIVEN_UP;
@@ -163,36 +163,36 @@ static void end_wait(struct session *session, struct lock_intake *waiter,
             waiter->wait.holder = holder;
         }
     }
-    file_wait(session, waiter, record->at, true);
+    file_wait(sender, waiter, record->at, true);
 }
 
-static void take_release(struct session *session, const struct intake *releaser,
+static void take_release(struct sender *sender, const struct intake *releaser,
                          struct lock_intake *waiter, const struct lock_record *record)
 {
     uint64_t since = smaller(waiter->released_at, record->at);
     uint64_t callee_since = larger(since, record->release.callee_start);
     bool is_callees = record->release.callee_end > callee_since + (record->at - since) / 2;
     struct lock_side holder =
-        side_of(session, releaser, is_callees ? record->release.callee : record->path);
+        side_of(sender, releaser, is_callees ? record->release.callee : record->path);
     if (waiter->wait.holder.channel && !lock_sides_are_equal(waiter->wait.holder, holder)) {
-        file_wait(session, waiter, since, false);
+        file_wait(sender, waiter, since, false);
     }
     waiter->wait.holder = holder;
     waiter->released_at = record->at;
 }
 
-static void begin_wait(struct session *session, struct intake *intake,
+static void begin_wait(struct sender *sender, struct intake *intake,
                        const struct lock_record *record)
 {
-    const struct catalog *catalog = &session->catalog;
+    const struct catalog *catalog = &sender->catalog;
     struct lock_intake *waiter = &intake->locks;
-    struct lock_side side = side_of(session, intake, record->path);
+    struct lock_side side = side_of(sender, intake, record->path);
     if (side.channel) {
         const char *zone =
             side.zone ? ITEMS(const struct zone_definition *, catalog->zones)[side.zone - 1]->name
                       : ITEMS(struct catalog_channel, catalog->channels)[side.channel - 1]
                             .definition.name;
-        const struct name *name = lock_naming_name(&session->locks->naming, &record->attempt, zone);
+        const struct name *name = lock_naming_name(&sender->locks->naming, &record->attempt, zone);
         waiter->wait = (struct lock_wait){.lock = name->definition.name, .waiter = side};
         waiter->attempt = record->attempt;
         waiter->since = waiter->filed_to = waiter->released_at = record->at;
@@ -200,52 +200,52 @@ static void begin_wait(struct session *session, struct intake *intake,
     }
 }
 
-static void take_record(struct session *session, struct intake *intake,
+static void take_record(struct sender *sender, struct intake *intake,
                         const struct lock_record *record, size_t involved)
 {
     if (record->step == LOCK_RELEASED) {
         for (size_t i = 0; i < involved; i++) {
-            struct lock_intake *waiter = &intake_at(session, session->locks->involved[i])->locks;
+            struct lock_intake *waiter = &intake_at(sender, sender->locks->involved[i])->locks;
             if (waiter->wait.lock && waiter->attempt.address == record->release.address) {
-                take_release(session, intake, waiter, record);
+                take_release(sender, intake, waiter, record);
             }
         }
         return;
     }
     if (intake->locks.wait.lock && record->step != LOCK_WAS_FREE) {
-        end_wait(session, &intake->locks, record);
+        end_wait(sender, &intake->locks, record);
     }
     intake->locks.wait.lock = NULL;
     if (record->step == LOCK_AWAITED) {
-        begin_wait(session, intake, record);
+        begin_wait(sender, intake, record);
     }
 }
 
-static size_t list_involved(struct session *session)
+static size_t list_involved(struct sender *sender)
 {
     size_t count = 0;
-    for (uint32_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
-        struct lock_intake *log = &intake_at(session, i)->locks;
+    for (uint32_t i = 0; i < COUNT(struct intake, sender->intakes); i++) {
+        struct lock_intake *log = &intake_at(sender, i)->locks;
         if (log->wait.lock || log->next < COUNT(struct lock_record, log->records)) {
-            if (!session->locks && !(session->locks = os_map(sizeof *session->locks))) {
+            if (!sender->locks && !(sender->locks = os_map(sizeof *sender->locks))) {
                 problem_add(PROBLEM_OUT_OF_MEMORY, 1);
                 log->next = COUNT(struct lock_record, log->records);
                 continue;
             }
-            session->locks->involved[count++] = i;
+            sender->locks->involved[count++] = i;
         }
     }
     return count;
 }
 
-void lock_waits_settle(struct session *session, uint64_t until_ticks)
+void lock_waits_settle(struct sender *sender, uint64_t until_ticks)
 {
-    size_t involved = session->channels_with_lock_wait ? list_involved(session) : 0;
+    size_t involved = sender->channels_with_lock_wait ? list_involved(sender) : 0;
     for (;;) {
         struct intake *earliest = NULL;
         const struct lock_record *first = NULL;
         for (size_t i = 0; i < involved; i++) {
-            struct intake *intake = intake_at(session, session->locks->involved[i]);
+            struct intake *intake = intake_at(sender, sender->locks->involved[i]);
             if (intake->locks.next == COUNT(struct lock_record, intake->locks.records)) {
                 continue;
             }
@@ -261,13 +261,13 @@ void lock_waits_settle(struct session *session, uint64_t until_ticks)
             return;
         }
         earliest->locks.next++;
-        take_record(session, earliest, first, involved);
+        take_record(sender, earliest, first, involved);
     }
 }
 
-void lock_waits_send(struct session *session, struct frame *frame)
+void lock_waits_send(struct sender *sender, struct frame *frame)
 {
-    struct lock_sums *locks = session->locks;
+    struct lock_sums *locks = sender->locks;
     if (!locks) {
         return;
     }
@@ -277,46 +277,46 @@ void lock_waits_send(struct session *session, struct frame *frame)
     frame->locks.items = locks->in_frame;
     frame->locks.count = locks->frame_count;
     if (locks->frame_count > SUMS_THAT_SHARE_A_PART) {
-        parts_write(&session->parts, true);
+        parts_write(&sender->parts, true);
         frame->locks.count = 0;
     }
 }
 
-void lock_waits_send_totals(struct session *session, struct snapshot *snapshot)
+void lock_waits_send_totals(struct sender *sender, struct snapshot *snapshot)
 {
-    if (session->locks) {
-        snapshot->locks.items = session->locks->totals;
-        snapshot->locks.count = session->locks->total_count;
-        parts_write(&session->parts, true);
+    if (sender->locks) {
+        snapshot->locks.items = sender->locks->totals;
+        snapshot->locks.count = sender->locks->total_count;
+        parts_write(&sender->parts, true);
         snapshot->locks.count = 0;
     }
 }
 
-void lock_waits_list_spans(struct session *session, const struct frame *frame,
+void lock_waits_list_spans(struct sender *sender, const struct frame *frame,
                            struct timeline *timeline)
 {
-    if (!session->locks) {
+    if (!sender->locks) {
         return;
     }
-    uint64_t end = session->cut_ticks +
-                   (uint64_t)((double)frame->length_ns / session->calibration.ns_per_tick);
-    for (size_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
-        const struct lock_intake *waiter = &intake_at(session, i)->locks;
+    uint64_t end =
+        sender->cut_ticks + (uint64_t)((double)frame->length_ns / sender->calibration.ns_per_tick);
+    for (size_t i = 0; i < COUNT(struct intake, sender->intakes); i++) {
+        const struct lock_intake *waiter = &intake_at(sender, i)->locks;
         struct lock_wait span = waiter->wait;
         if (span.lock) {
             span.holder = span.holder.channel ? span.holder
-                                              : find_holder(session, waiter->attempt.owner,
+                                              : find_holder(sender, waiter->attempt.owner,
                                                             waiter->attempt.address, end);
-            add_span(session, span, waiter->filed_to, end);
+            add_span(sender, span, waiter->filed_to, end);
         }
     }
-    timeline->locks.items = session->locks->spans;
-    timeline->locks.count = session->locks->span_count;
+    timeline->locks.items = sender->locks->spans;
+    timeline->locks.count = sender->locks->span_count;
 }
 
-void lock_waits_end_frame(struct session *session)
+void lock_waits_end_frame(struct sender *sender)
 {
-    struct lock_sums *locks = session->locks;
+    struct lock_sums *locks = sender->locks;
     if (locks) {
         while (locks->frame_count > 0) {
             locks->place_in_frame[locks->total_of[--locks->frame_count]] = 0;
@@ -325,20 +325,20 @@ void lock_waits_end_frame(struct session *session)
     }
 }
 
-void lock_waits_look(struct session *session)
+void lock_waits_look(struct sender *sender)
 {
-    struct lock_sums *locks = session->locks;
+    struct lock_sums *locks = sender->locks;
     if (!locks) {
         return;
     }
     uint64_t now = clock_exact();
     locks->present_count = 0;
     for (size_t i = 0;
-         i < COUNT(struct intake, session->intakes) && locks->present_count < MAX_LOCK_SPANS; i++) {
-        struct lock_intake *waiter = &intake_at(session, i)->locks;
+         i < COUNT(struct intake, sender->intakes) && locks->present_count < MAX_LOCK_SPANS; i++) {
+        struct lock_intake *waiter = &intake_at(sender, i)->locks;
         const struct lock_attempt *attempt = &waiter->attempt;
         struct lock_wait wait = waiter->wait;
-        wait.wait_ns = session_span_ns(session, now - smaller(waiter->since, now));
+        wait.wait_ns = sender_span_ns(sender, now - smaller(waiter->since, now));
         if (!wait.lock || wait.wait_ns < SHORTEST_PRESENT_MS * NS_PER_MS ||
             waiter->next < COUNT(struct lock_record, waiter->records)) {
             continue;
@@ -348,7 +348,7 @@ void lock_waits_look(struct session *session)
         if (attempt->owner_word && !os_peek(attempt->owner_word, &owner) && !wait.holder.channel) {
             owner = attempt->owner;
         }
-        wait.holder = find_holder(session, owner, attempt->address, UINT64_MAX);
+        wait.holder = find_holder(sender, owner, attempt->address, UINT64_MAX);
         bool is_stuck = wait.holder.channel && wait.holder.channel == waiter->seen_holder &&
                         waiter->released_at == waiter->seen_release && !attempt->has_timeout;
         wait.flags = is_stuck ? LOCK_WAIT_IS_STUCK : 0U;
@@ -358,10 +358,10 @@ void lock_waits_look(struct session *session)
     }
 }
 
-void lock_waits_list_present(const struct session *session, struct heartbeat *heartbeat)
+void lock_waits_list_present(const struct sender *sender, struct heartbeat *heartbeat)
 {
-    if (session->locks) {
-        heartbeat->locks.items = session->locks->present;
-        heartbeat->locks.count = session->locks->present_count;
+    if (sender->locks) {
+        heartbeat->locks.items = sender->locks->present;
+        heartbeat->locks.count = sender->locks->present_count;
     }
 }

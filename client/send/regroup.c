@@ -5,7 +5,7 @@
 #include "client/os/memory.h"
 
 struct regrouping {
-    struct session *session;
+    struct sender *sender;
     struct catalog *catalog;
     bool ok;
     /* Nodes by their parent and zone, with room for all that can be added. */
@@ -17,10 +17,10 @@ static void note_switch(void *context, struct function_switch change)
 {
     struct regrouping *regrouping = context;
     uint64_t since_ns = change.since_ticks && !change.is_off
-                            ? session_time_ns(regrouping->session, change.since_ticks)
+                            ? sender_time_ns(regrouping->sender, change.since_ticks)
                             : 0;
     since_ns =
-        since_ns && change.was_watched ? larger(since_ns, regrouping->session->cut_ns) : since_ns;
+        since_ns && change.was_watched ? larger(since_ns, regrouping->sender->cut_ns) : since_ns;
     regrouping->ok &= catalog_switch_zone(regrouping->catalog, change.name, change.is_off,
                                           change.since_ticks, since_ns);
 }
@@ -91,8 +91,8 @@ static void move_paths(struct regrouping *regrouping, struct intake *intake)
 
 static void move_all(struct regrouping *regrouping)
 {
-    struct intake *intakes = ITEMS(struct intake, regrouping->session->intakes);
-    size_t intake_count = COUNT(struct intake, regrouping->session->intakes);
+    struct intake *intakes = ITEMS(struct intake, regrouping->sender->intakes);
+    size_t intake_count = COUNT(struct intake, regrouping->sender->intakes);
     uint32_t count = (uint32_t)COUNT(struct catalog_node, regrouping->catalog->nodes);
     size_t most = 2 * (size_t)count + 1;
     for (size_t i = 0; i < intake_count; i++) {
@@ -112,7 +112,7 @@ static void move_all(struct regrouping *regrouping)
     uint64_t moves = regrouping->catalog->moves;
     move_totals(regrouping, regrouping->children + slots, count);
     if (regrouping->catalog->moves != moves) {
-        live_bytes_move(&regrouping->session->live, regrouping->children + slots, count);
+        live_bytes_move(&regrouping->sender->live, regrouping->children + slots, count);
     }
     for (size_t i = 0; i < intake_count; i++) {
         move_paths(regrouping, &intakes[i]);
@@ -120,12 +120,12 @@ static void move_all(struct regrouping *regrouping)
     os_unmap(regrouping->children, size);
 }
 
-void session_regroup(struct session *session)
+void session_regroup(struct sender *sender)
 {
     const struct switching *switching = functions_switching();
     uint32_t version =
         switching ? atomic_load_explicit(&switching->version, memory_order_acquire) : 0;
-    if (!switching || version == session->switching_version) {
+    if (!switching || version == sender->switching_version) {
         return;
     }
     for (uint32_t i = 0; i < channels_count(); i++) {
@@ -136,8 +136,8 @@ void session_regroup(struct session *session)
             os_unlock(&channel->lock);
         }
     }
-    struct regrouping regrouping = {session, &session->catalog, .ok = true};
+    struct regrouping regrouping = {sender, &sender->catalog, .ok = true};
     switching->list(note_switch, &regrouping);
     move_all(&regrouping);
-    session->switching_version = regrouping.ok ? version : session->switching_version;
+    sender->switching_version = regrouping.ok ? version : sender->switching_version;
 }

@@ -6,9 +6,9 @@
 #ifndef CLIENT_SEND_REGROUP_H
 #define CLIENT_SEND_REGROUP_H
 
-#include "client/send/session.h"
+#include "client/send/sender.h"
 
 /* It does nothing unless a function has been switched, and tries again if memory runs out. */
-void session_regroup(struct session *session);
+void session_regroup(struct sender *sender);
 
 #endif

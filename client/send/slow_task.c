@@ -7,7 +7,7 @@
 enum { OWN_ZONE, WAITING_ZONE };
 
 struct description {
-    struct session *session;
+    struct sender *sender;
     const struct open_task *task;
     struct slow_call call;
     uint64_t shortest_span;
@@ -16,12 +16,12 @@ struct description {
 
 static const struct task_part *part_at(const struct description *work, uint32_t number)
 {
-    return open_tasks_part(&work->session->tasks.open, number);
+    return open_tasks_part(&work->sender->tasks.open, number);
 }
 
 static const struct catalog_node *node_of(const struct description *work, uint32_t node)
 {
-    return catalog_node(&work->session->catalog, node);
+    return catalog_node(&work->sender->catalog, node);
 }
 
 static uint32_t channel_of(const struct description *work, uint32_t node)
@@ -74,7 +74,7 @@ static void add_up(struct description *work, const struct task_part *part)
     }
     size_t at = place_of(work, part->node, part->depth);
     struct inner_zone *inner = &work->call.zones.items[at];
-    uint64_t ns = session_span_ns(work->session, part->length);
+    uint64_t ns = sender_span_ns(work->sender, part->length);
     inner->blocked_ns += part->kind == RECORD_BLOCKED ? ns : 0;
     inner->preempted_ns += part->kind == RECORD_PREEMPTED ? ns : 0;
     inner->faults += part->kind == RECORD_FAULTS ? part->length : 0;
@@ -89,7 +89,7 @@ static void add_up(struct description *work, const struct task_part *part)
 static uint64_t offset_ns(const struct description *work, uint64_t ticks)
 {
     return smaller(
-        session_span_ns(work->session, larger(ticks, work->task->start) - work->task->start),
+        sender_span_ns(work->sender, larger(ticks, work->task->start) - work->task->start),
         work->call.length_ns);
 }
 
@@ -125,7 +125,7 @@ static void add_span(struct description *work, const struct task_part *part)
     uint64_t length_ns = offset_ns(work, part->start + part->length) - start_ns;
     if (part->kind == PART_WAIT) {
         call->spans.items[call->spans.count++] =
-            (struct span){channel, work->session->tasks.waiting_zone, 1, start_ns, length_ns};
+            (struct span){channel, work->sender->tasks.waiting_zone, 1, start_ns, length_ns};
     } else if (part->kind == RECORD_ZONE) {
         call->spans.items[call->spans.count++] = (struct span){
             channel, node_of(work, part->node)->zone, part->depth - 1U, start_ns, length_ns};
@@ -139,7 +139,7 @@ static void add_span(struct description *work, const struct task_part *part)
 /* The parts come latest first, so the call's note ends up as the first, unless it has its own. */
 static void add_note(struct description *work, const struct task_part *note)
 {
-    struct buffer *texts = &work->session->tasks.texts;
+    struct buffer *texts = &work->sender->tasks.texts;
     struct slow_call *call = &work->call;
     call->note = texts->data + texts->size;
     const struct task_part *part = note;
@@ -152,31 +152,31 @@ static void add_note(struct description *work, const struct task_part *note)
                         note->depth - (note->depth > 0 ? 1U : 0U)};
 }
 
-struct slow_call slow_task_describe(struct session *session, const struct open_task *task,
+struct slow_call slow_task_describe(struct sender *sender, const struct open_task *task,
                                     struct task_tally *tally)
 {
-    struct tasks *tasks = &session->tasks;
+    struct tasks *tasks = &sender->tasks;
     struct description work = {
-        session, task,
+        sender, task,
         .call = {.flags = task->flags,
                  .zone = tally->zone,
-                 .channel = catalog_node(&session->catalog, tasks->root)->zone,
+                 .channel = catalog_node(&sender->catalog, tasks->root)->zone,
                  .measured = tasks->measured & STALL_MEASURES,
-                 .start_ns = session_time_ns(session, task->start),
-                 .length_ns = session_span_ns(session, task->changed - task->start),
-                 .waiting_ns = session_span_ns(session, task->waited),
-                 .zones = {session->call.zones, 2},
-                 .spans = {session->call.spans, 0},
-                 .stalls = {session->call.stalls, 0},
-                 .notes = {session->remarks, 0},
+                 .start_ns = sender_time_ns(sender, task->start),
+                 .length_ns = sender_span_ns(sender, task->changed - task->start),
+                 .waiting_ns = sender_span_ns(sender, task->waited),
+                 .zones = {sender->call.zones, 2},
+                 .spans = {sender->call.spans, 0},
+                 .stalls = {sender->call.stalls, 0},
+                 .notes = {sender->remarks, 0},
                  .usual = {tally->usual, tally->usual_count}}};
     struct slow_call *call = &work.call;
     call->zones.items[OWN_ZONE] = (struct inner_zone){
-        tally->zone, 1, session_span_ns(session, task->ran), .hier_ns = call->length_ns};
+        tally->zone, 1, sender_span_ns(sender, task->ran), .hier_ns = call->length_ns};
     call->zones.items[WAITING_ZONE] = (struct inner_zone){
         tasks->waiting_zone, 0, call->waiting_ns, call->waiting_ns, .blocked_ns = call->waiting_ns};
     choose_spans(&work);
-    bool has_timeline = !atomic_load_explicit(&session->marks->timelines_off, memory_order_relaxed);
+    bool has_timeline = !atomic_load_explicit(&sender->marks->timelines_off, memory_order_relaxed);
     call->spans.items[0] = (struct span){call->channel, tally->zone, 0, 0, call->length_ns};
     call->spans.count = has_timeline;
     tasks->texts.size = 0;

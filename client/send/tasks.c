@@ -12,10 +12,10 @@ static struct name *made_name(enum name_use use, const char *text, uint32_t flag
 }
 
 /* The name is a zone's, and a task has its own like it. Returns its tally's number from 1, or 0. */
-__attribute__((noinline)) static uint32_t add_tally(struct session *session, struct name *given)
+__attribute__((noinline)) static uint32_t add_tally(struct sender *sender, struct name *given)
 {
-    struct tasks *tasks = &session->tasks;
-    struct catalog *catalog = &session->catalog;
+    struct tasks *tasks = &sender->tasks;
+    struct catalog *catalog = &sender->catalog;
     if (!tasks->root) {
         tasks->waiting_zone = catalog_zone_id(
             catalog, made_name(NAME_STATIC_ZONE, WAITING_NAME, ZONE_TASK | ZONE_WAIT));
@@ -40,16 +40,16 @@ __attribute__((noinline)) static uint32_t add_tally(struct session *session, str
     return given->task_tally = name->task_tally;
 }
 
-static inline void begin(struct session *session, const struct task_record *record)
+static inline void begin(struct sender *sender, const struct task_record *record)
 {
     struct name *name = name_at(record->value);
     if (UNLIKELY(!name)) {
         problem_add(PROBLEM_BAD_NAME, 1);
         name = &unnamed_name;
     }
-    uint32_t number = LIKELY(name->task_tally) ? name->task_tally : add_tally(session, name);
+    uint32_t number = LIKELY(name->task_tally) ? name->task_tally : add_tally(sender, name);
     if (number) {
-        open_tasks_add(&session->tasks.open, token_in(record->about), record->at, number - 1);
+        open_tasks_add(&sender->tasks.open, token_in(record->about), record->at, number - 1);
     }
 }
 
@@ -65,14 +65,14 @@ static bool has_record(const struct intake *intake, size_t index)
 
 /* Two channels' stamps can tie, so a begin may stand behind what it led to. Its token says where.
  */
-__attribute__((noinline)) static struct open_task *begin_early(struct session *session,
+__attribute__((noinline)) static struct open_task *begin_early(struct sender *sender,
                                                                uint64_t token)
 {
     size_t channel = channel_index_of_token(token);
-    if (channel >= COUNT(struct intake, session->intakes)) {
+    if (channel >= COUNT(struct intake, sender->intakes)) {
         return NULL;
     }
-    struct intake *intake = ITEMS(struct intake, session->intakes) + channel;
+    struct intake *intake = ITEMS(struct intake, sender->intakes) + channel;
     size_t *at = &intake->begun_records;
     for (*at = larger(*at, intake->next_record); has_record(intake, *at);
          *at += record_count(record_at(intake, *at))) {
@@ -81,11 +81,11 @@ __attribute__((noinline)) static struct open_task *begin_early(struct session *s
             if (token_in(record->about) > token) {
                 break;
             }
-            begin(session, record);
+            begin(sender, record);
             record->about = RECORD_VOID;
         }
     }
-    return open_tasks_find(&session->tasks.open, token);
+    return open_tasks_find(&sender->tasks.open, token);
 }
 
 static void pass_time(struct open_tasks *open, struct open_task *task, uint64_t at)
@@ -130,14 +130,14 @@ static bool is_among_slowest(struct task_tally *tally, uint64_t length_ns)
     return true;
 }
 
-__attribute__((noinline)) static void look_closer(struct session *session, struct open_task *task,
+__attribute__((noinline)) static void look_closer(struct sender *sender, struct open_task *task,
                                                   uint64_t at, bool is_sampled, uint32_t flags)
 {
-    struct task_tally *tally = ITEMS(struct task_tally, session->tasks.tallies) + task->tally;
-    uint64_t length_ns = session_span_ns(session, at - task->start);
+    struct task_tally *tally = ITEMS(struct task_tally, sender->tasks.tallies) + task->tally;
+    uint64_t length_ns = sender_span_ns(sender, at - task->start);
     if (at >= tally->minute_end) {
-        uint64_t left_ns = MINUTE_NS - session_time_ns(session, at) % MINUTE_NS;
-        tally->minute_end = at + (uint64_t)((double)left_ns / session->calibration.ns_per_tick);
+        uint64_t left_ns = MINUTE_NS - sender_time_ns(sender, at) % MINUTE_NS;
+        tally->minute_end = at + (uint64_t)((double)left_ns / sender->calibration.ns_per_tick);
         memset(tally->slowest_ns, 0, sizeof tally->slowest_ns);
     }
     bool is_slow = is_among_slowest(tally, length_ns) || flags;
@@ -145,11 +145,11 @@ __attribute__((noinline)) static void look_closer(struct session *session, struc
     if (!is_slow && !is_usual) {
         return;
     }
-    pass_time(&session->tasks.open, task, at);
-    struct slow_call call = slow_task_describe(session, task, tally);
+    pass_time(&sender->tasks.open, task, at);
+    struct slow_call call = slow_task_describe(sender, task, tally);
     call.flags |= flags;
     if (is_slow) {
-        slow_calls_offer(&session->slow, tally->name, &call);
+        slow_calls_offer(&sender->slow, tally->name, &call);
     }
     if (is_usual) {
         tally->usual_ns = length_ns;
@@ -159,37 +159,37 @@ __attribute__((noinline)) static void look_closer(struct session *session, struc
 }
 
 /* `limit_ns` is the length over which every task is kept, less 1. */
-static inline void end(struct session *session, struct open_task *task, uint64_t at,
+static inline void end(struct sender *sender, struct open_task *task, uint64_t at,
                        uint64_t limit_ns)
 {
-    struct task_tally *tally = ITEMS(struct task_tally, session->tasks.tallies) + task->tally;
+    struct task_tally *tally = ITEMS(struct task_tally, sender->tasks.tallies) + task->tally;
     at = larger(at, task->changed);
-    uint64_t length_ns = session_span_ns(session, at - task->start);
+    uint64_t length_ns = sender_span_ns(sender, at - task->start);
     tally->calls++;
     tally->longest_ns = larger(tally->longest_ns, length_ns);
-    length_totals_add(&session->lengths, tally->zone, length_ns, 1);
+    length_totals_add(&sender->lengths, tally->zone, length_ns, 1);
     bool is_sampled = tally->ended < FIRST_SAMPLES || tally->ended % SAMPLE_PERIOD == 0;
     bool is_over_limit = length_ns > limit_ns && !(tally->name->definition.flags & ZONE_WAIT);
     if (UNLIKELY(is_sampled || is_over_limit || length_ns >= tally->slowest_ns[0] ||
                  at >= tally->minute_end)) {
-        look_closer(session, task, at, is_sampled, is_over_limit ? CALL_OVER_LIMIT : 0U);
+        look_closer(sender, task, at, is_sampled, is_over_limit ? CALL_OVER_LIMIT : 0U);
     }
     tally->ended++;
-    open_tasks_remove(&session->tasks.open, task);
+    open_tasks_remove(&sender->tasks.open, task);
 }
 
-static void take_part(struct session *session, const struct intake *intake, struct open_task *task,
+static void take_part(struct sender *sender, const struct intake *intake, struct open_task *task,
                       const struct task_record *record)
 {
-    struct open_tasks *open = &session->tasks.open;
+    struct open_tasks *open = &sender->tasks.open;
     enum task_record_kind kind = record_kind(record);
     uint32_t node = intake_node(intake, record->path);
     if (kind == RECORD_ENTER || kind == RECORD_LEAVE) {
         pass_time(open, task, record->at);
         task->scopes = (uint16_t)(task->scopes + (kind == RECORD_ENTER ? 1 : -!!task->scopes));
         if (node) {
-            session->tasks.measured |=
-                catalog_channel_of(&session->catalog, node)->definition.measured;
+            sender->tasks.measured |=
+                catalog_channel_of(&sender->catalog, node)->definition.measured;
         }
     } else if (kind == RECORD_TASK_NOTE || kind == RECORD_ZONE_NOTE) {
         open_tasks_add_note(open, task, record, kind == RECORD_ZONE_NOTE ? node : 0);
@@ -207,28 +207,28 @@ static void take_part(struct session *session, const struct intake *intake, stru
     }
 }
 
-static inline void take(struct session *session, const struct intake *intake,
+static inline void take(struct sender *sender, const struct intake *intake,
                         const struct task_record *record, uint64_t limit_ns)
 {
     enum task_record_kind kind = record_kind(record);
     uint64_t token = token_in(record->about);
     if (kind == RECORD_BEGIN) {
-        begin(session, record);
+        begin(sender, record);
         return;
     }
     if (UNLIKELY(kind == RECORD_PIECES)) {
-        length_totals_add(&session->lengths, name_at(token)->definition.id,
-                          session_span_ns(session, record->value), 1);
+        length_totals_add(&sender->lengths, name_at(token)->definition.id,
+                          sender_span_ns(sender, record->value), 1);
         return;
     }
-    struct open_tasks *open = &session->tasks.open;
+    struct open_tasks *open = &sender->tasks.open;
     struct open_task *task = open_tasks_find(open, token);
-    task = LIKELY(task != NULL) ? task : begin_early(session, token);
+    task = LIKELY(task != NULL) ? task : begin_early(sender, token);
     /* A scope may well outlast its task, so only a second end is a mistake. */
     if (task && kind == RECORD_END) {
-        end(session, task, record->at, limit_ns);
+        end(sender, task, record->at, limit_ns);
     } else if (task) {
-        take_part(session, intake, task, record);
+        take_part(sender, intake, task, record);
     } else if (kind == RECORD_END && open->given_up > 0) {
         open->given_up--;
     } else if (kind == RECORD_END) {
@@ -261,7 +261,7 @@ static uint64_t next_time(const struct intake *intake)
 }
 
 /* At least one. */
-static void take_until(struct session *session, struct intake *intake, uint64_t ticks,
+static void take_until(struct sender *sender, struct intake *intake, uint64_t ticks,
                        uint64_t limit_ns)
 {
     const struct task_record *record = record_at(intake, intake->next_record);
@@ -270,7 +270,7 @@ static void take_until(struct session *session, struct intake *intake, uint64_t 
     do {
         size_t count = record_count(record);
         intake->next_record += count;
-        take(session, intake, record, limit_ns);
+        take(sender, intake, record, limit_ns);
         record += count;
     } while (record < last && record->at < ticks);
 }
@@ -286,12 +286,12 @@ static void drop_taken(struct intake *intake)
     }
 }
 
-void tasks_join(struct session *session, uint64_t ticks)
+void tasks_join(struct sender *sender, uint64_t ticks)
 {
-    struct buffer *queue = &session->tasks.queue;
+    struct buffer *queue = &sender->tasks.queue;
     queue->size = 0;
-    for (size_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
-        struct intake *intake = ITEMS(struct intake, session->intakes) + i;
+    for (size_t i = 0; i < COUNT(struct intake, sender->intakes); i++) {
+        struct intake *intake = ITEMS(struct intake, sender->intakes) + i;
         struct queued queued = {next_time(intake), intake};
         if (queued.at < ticks && !buffer_append(queue, &queued, sizeof queued)) {
             return;
@@ -303,14 +303,14 @@ void tasks_join(struct session *session, uint64_t ticks)
         sink(heap, count, at);
     }
     uint64_t limit_ns =
-        atomic_load_explicit(&session->marks->keep_calls_over_ns, memory_order_relaxed) - 1;
+        atomic_load_explicit(&sender->marks->keep_calls_over_ns, memory_order_relaxed) - 1;
     while (count > 0) {
         struct intake *intake = heap->intake;
         uint64_t until = ticks;
         for (size_t child = 1; child <= 2 && child < count; child++) {
             until = smaller(until, heap[child].at);
         }
-        take_until(session, intake, until, limit_ns);
+        take_until(sender, intake, until, limit_ns);
         heap->at = next_time(intake);
         if (heap->at >= ticks) {
             drop_taken(intake);
@@ -320,17 +320,17 @@ void tasks_join(struct session *session, uint64_t ticks)
     }
 }
 
-void tasks_add_samples(struct session *session, const struct frame *frame)
+void tasks_add_samples(struct sender *sender, const struct frame *frame)
 {
-    for (size_t i = 0; i < COUNT(struct task_tally, session->tasks.tallies); i++) {
-        struct task_tally *tally = ITEMS(struct task_tally, session->tasks.tallies) + i;
+    for (size_t i = 0; i < COUNT(struct task_tally, sender->tasks.tallies); i++) {
+        struct task_tally *tally = ITEMS(struct task_tally, sender->tasks.tallies) + i;
         if (tally->calls > 0) {
             struct node_values values = {
                 .of = {[MEASURE_CALLS] = tally->calls,
                        [MEASURE_LONGEST] =
                            smaller(tally->longest_ns, frame->start_ns + frame->length_ns)}};
-            catalog_add_values(&session->catalog, tally->node, &values);
-            parts_add(&session->parts, tally->node, &values);
+            catalog_add_values(&sender->catalog, tally->node, &values);
+            parts_add(&sender->parts, tally->node, &values);
             tally->calls = tally->longest_ns = 0;
         }
     }

@@ -7,12 +7,12 @@
 #ifndef CLIENT_SEND_TASKS_H
 #define CLIENT_SEND_TASKS_H
 
-#include "client/send/session.h"
+#include "client/send/sender.h"
 
 /* Takes the records before `ticks`. Every channel must have been collected since that instant. */
-void tasks_join(struct session *session, uint64_t ticks);
+void tasks_join(struct sender *sender, uint64_t ticks);
 
 /* Adds the tasks that have ended to the frame that is being written. */
-void tasks_add_samples(struct session *session, const struct frame *frame);
+void tasks_add_samples(struct sender *sender, const struct frame *frame);
 
 #endif

@@ -6,7 +6,7 @@
 enum { SPANS_IN_A_PART = 512, FEW_IN_A_PART = 64, MAX_NOTES = 4096, LENGTH_CLASSES = 64 * 4 };
 
 struct writer {
-    struct session *session;
+    struct sender *sender;
     const struct frame *frame;
     struct timeline part;
     unsigned shortest_class; /* of the spans that are sent, */
@@ -26,7 +26,7 @@ static void write_part(struct writer *writer, uint32_t more)
     struct timeline part = writer->part;
     part.flags |= more;
     writer->failed |=
-        !wire_encode(&writer->session->backlog.bytes, MESSAGE_TIMELINE, &timeline_schema, &part);
+        !wire_encode(&writer->sender->backlog.bytes, MESSAGE_TIMELINE, &timeline_schema, &part);
     writer->part.spans.count = writer->part.stalls.count = writer->part.notes.count = 0;
     writer->part.crossings.count = writer->part.readings.count = 0;
 }
@@ -42,7 +42,7 @@ static unsigned length_class(uint64_t ticks)
 static void choose_spans(struct writer *writer, uint64_t mark_index, size_t limit)
 {
     uint32_t by_class[LENGTH_CLASSES] = {0};
-    const struct buffer *intakes = &writer->session->intakes;
+    const struct buffer *intakes = &writer->sender->intakes;
     for (size_t i = 0; i < COUNT(struct intake, *intakes); i++) {
         struct slice *slice = intake_slice(ITEMS(struct intake, *intakes) + i, mark_index);
         for (uint32_t j = 0; slice && j < slice->span_count; j++) {
@@ -75,13 +75,12 @@ static bool takes_span(struct writer *writer, uint64_t ticks)
 
 static uint64_t offset_ns(const struct writer *writer, uint64_t ticks)
 {
-    const struct session *session = writer->session;
+    const struct sender *sender = writer->sender;
     if (writer->part.flags & TIMELINE_LATE) {
         return ticks > writer->late_start ? smaller(ticks - writer->late_start, MAX_TIME_NS - 1)
                                           : 0;
     }
-    uint64_t ns =
-        ticks > session->cut_ticks ? session_span_ns(session, ticks - session->cut_ticks) : 0;
+    uint64_t ns = ticks > sender->cut_ticks ? sender_span_ns(sender, ticks - sender->cut_ticks) : 0;
     return ns < writer->frame->length_ns ? ns : writer->frame->length_ns;
 }
 
@@ -103,13 +102,13 @@ static void add_crossing(struct writer *writer, const struct slice *slice,
         writer->crossing_count++ < MAX_TIMELINE_CROSSINGS) {
         uint64_t before_ticks = began_before ? slice->start - span->start : 0;
         writer->crossings[writer->part.crossings.count++] = (struct crossing){
-            writer->part.spans.count, session_span_ns(writer->session, before_ticks), goes_on};
+            writer->part.spans.count, sender_span_ns(writer->sender, before_ticks), goes_on};
     }
 }
 
 static void add_spans(struct writer *writer, const struct intake *intake, struct slice *slice)
 {
-    const struct catalog *catalog = &writer->session->catalog;
+    const struct catalog *catalog = &writer->sender->catalog;
     for (uint32_t i = 0; i < slice->span_count; i++) {
         const struct kept_span *span = slice_spans(slice) + i;
         if (!takes_span(writer, span->length) ||
@@ -152,7 +151,7 @@ static void add_notes(struct writer *writer, const struct intake *intake, struct
             write_part(writer, STREAM_MORE);
         }
         writer->part.notes.items[writer->part.notes.count++] =
-            session_remark(writer->session, intake, text, writer->frame);
+            sender_remark(writer->sender, intake, text, writer->frame);
     }
 }
 
@@ -160,7 +159,7 @@ static void add_readings(struct writer *writer, struct slice *slice)
 {
     for (uint32_t i = 0; i < slice->counter_count && writer->reading_count++ < MAX_NOTES; i++) {
         const struct counter_tally *tally = slice_counters(slice) + i;
-        uint32_t id = catalog_counter_id(&writer->session->catalog, tally->name);
+        uint32_t id = catalog_counter_id(&writer->sender->catalog, tally->name);
         if (writer->part.readings.count == FEW_IN_A_PART) {
             write_part(writer, STREAM_MORE);
         }
@@ -173,11 +172,11 @@ static void add_readings(struct writer *writer, struct slice *slice)
 
 static void begin(struct writer *writer, uint32_t flags)
 {
-    writer->start_bytes = writer->session->backlog.bytes.size;
+    writer->start_bytes = writer->sender->backlog.bytes.size;
     writer->part = (struct timeline){.flags = flags,
                                      .number = writer->frame->number,
                                      .spans = {writer->spans, 0},
-                                     .notes = {writer->session->remarks, 0},
+                                     .notes = {writer->sender->remarks, 0},
                                      .stalls = {writer->stalls, 0},
                                      .crossings = {writer->crossings, 0},
                                      .readings = {writer->readings, 0}};
@@ -186,7 +185,7 @@ static void begin(struct writer *writer, uint32_t flags)
 /* Returns its bytes. Without memory for all of it, none is sent. */
 static size_t finish(struct writer *writer)
 {
-    struct buffer *bytes = &writer->session->backlog.bytes;
+    struct buffer *bytes = &writer->sender->backlog.bytes;
     write_part(writer, 0);
     if (writer->failed) {
         bytes->size = writer->start_bytes;
@@ -194,14 +193,14 @@ static size_t finish(struct writer *writer)
     return bytes->size - writer->start_bytes;
 }
 
-size_t timeline_write(struct session *session, const struct frame *frame, uint64_t mark_index,
+size_t timeline_write(struct sender *sender, const struct frame *frame, uint64_t mark_index,
                       size_t most_spans, bool captured)
 {
-    struct writer writer = {.session = session, .frame = frame};
+    struct writer writer = {.sender = sender, .frame = frame};
     begin(&writer, captured ? TIMELINE_CAPTURED : 0);
     choose_spans(&writer, mark_index, most_spans);
-    for (size_t i = 0; i < COUNT(struct intake, session->intakes); i++) {
-        const struct intake *intake = ITEMS(struct intake, session->intakes) + i;
+    for (size_t i = 0; i < COUNT(struct intake, sender->intakes); i++) {
+        const struct intake *intake = ITEMS(struct intake, sender->intakes) + i;
         struct slice *slice = intake_slice(intake, mark_index);
         if (slice) {
             add_spans(&writer, intake, slice);
@@ -209,17 +208,17 @@ size_t timeline_write(struct session *session, const struct frame *frame, uint64
             add_readings(&writer, slice);
         }
     }
-    lock_waits_list_spans(session, frame, &writer.part);
+    lock_waits_list_spans(sender, frame, &writer.part);
     return finish(&writer);
 }
 
-void timeline_write_late(struct session *session, const struct frame *frame,
+void timeline_write_late(struct sender *sender, const struct frame *frame,
                          const struct intake *intake, struct slice *slice, uint64_t start_ticks)
 {
-    struct clock_reading known = session->calibration.last;
-    uint64_t start_ns = known.ns + session_span_ns(session, start_ticks - known.ticks);
+    struct clock_reading known = sender->calibration.last;
+    uint64_t start_ns = known.ns + sender_span_ns(sender, start_ticks - known.ticks);
     struct writer writer = {
-        .session = session, .frame = frame, .late_start = late_stamp(session->marks, start_ns)};
+        .sender = sender, .frame = frame, .late_start = late_stamp(sender->marks, start_ns)};
     if (slice->span_count > 0) {
         begin(&writer, slice->spans_cut ? TIMELINE_LATE | TIMELINE_CUT : TIMELINE_LATE);
         add_spans(&writer, intake, slice);

@@ -241,7 +241,7 @@ static void keep_frame(const struct arrival *arrival, const struct sample_sum *s
         arrival->session->unkept++;
     }
     series_note_in_overview(
-        series, (struct stretch){frame->number, frame->start_ns, frame->length_ns, marks});
+        series, (struct frame_group){frame->number, frame->start_ns, frame->length_ns, marks});
 }
 
 static struct kept_frame *find_exactly(const struct series *series, uint64_t number)
@@ -337,7 +337,7 @@ static bool place_in_series(struct arrival *arrival, bool is_new, struct failure
     if (numbered && !late && !arrival->in_history) {
         /* An older piece of a recording, which the archive can still reach. */
         series_note_in_overview(
-            series, (struct stretch){frame->number, frame->start_ns, frame->length_ns, 0});
+            series, (struct frame_group){frame->number, frame->start_ns, frame->length_ns, 0});
     }
     if (!late && (is_new || arrival->in_history)) {
         periods_note_frame(series, arrival->parts, numbered);
@@ -381,8 +381,8 @@ bool ingest_timeline(struct session *session, const struct message_parts *parts,
     struct kept_frame *frame = series ? find_exactly(series, timeline->number) : NULL;
     if (frame) {
         session->unkept += !kept_frame_set_timeline(frame, pool, parts);
-        series_note_in_overview(series, (struct stretch){frame->number, frame->start_ns,
-                                                         frame->length_ns, frame->marks});
+        series_note_in_overview(series, (struct frame_group){frame->number, frame->start_ns,
+                                                             frame->length_ns, frame->marks});
     }
     return true;
 }

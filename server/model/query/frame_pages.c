@@ -69,7 +69,7 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
         }
     }
     page->frames.items[page->frames.count++] =
-        (struct frame_row){.frame = frames_info(series, frames_stretch(frame)),
+        (struct frame_row){.frame = frames_info(series, frames_as_group(frame)),
                            .cells = {cells, count},
                            .values = {values, count * width}};
     page->items += ITEMS_PER_FRAME + sums->ran.count * (1 + width / 4);
@@ -84,7 +84,7 @@ static bool add_timeline_row(struct page *page, const struct choice *choice,
         return false;
     }
     struct timeline_row *row = &page->timelines.items[page->timelines.count++];
-    *row = (struct timeline_row){.frame = frames_info(choice->axis, frames_stretch(frame)),
+    *row = (struct timeline_row){.frame = frames_info(choice->axis, frames_as_group(frame)),
                                  .process = (uint32_t)(choice - inquiry->choices.items)};
     page->items += ITEMS_PER_TIMELINE + frame->timeline.size / 8;
     return timeline_row_fill(inquiry, choice, frame, row);

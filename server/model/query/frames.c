@@ -38,7 +38,7 @@ uint64_t frames_subject(const struct choice *choice)
     return subject;
 }
 
-struct frame_info frames_info(const struct series *series, struct stretch frame)
+struct frame_info frames_info(const struct series *series, struct frame_group frame)
 {
     return (struct frame_info){frame.number,
                                series->session->hello.started_unix_ns + frame.start_ns,

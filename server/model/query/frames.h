@@ -14,11 +14,11 @@ uint32_t frames_unsettled(const struct choice *choice);
 /* A hash of the axis, the chosen channels and the first frame that counts. */
 uint64_t frames_subject(const struct choice *choice);
 
-struct frame_info frames_info(const struct series *series, struct stretch frame);
+struct frame_info frames_info(const struct series *series, struct frame_group frame);
 
-static inline struct stretch frames_stretch(const struct kept_frame *frame)
+static inline struct frame_group frames_as_group(const struct kept_frame *frame)
 {
-    return (struct stretch){frame->number, frame->start_ns, frame->length_ns, frame->marks};
+    return (struct frame_group){frame->number, frame->start_ns, frame->length_ns, frame->marks};
 }
 
 /* Adds the frame's samples, or only its late ones, to totals that stand at the nodes' positions. */

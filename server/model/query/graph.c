@@ -4,33 +4,33 @@
 
 enum { MAX_HISTORY_VALUES = 1 << 22 };
 
-/* A stretch counts in the column that holds its longest frame. Returns where the frames go on. */
-static uint64_t add_overview(const struct series *series, struct stretch *column, uint64_t from,
+/* A group counts in the column that holds its longest frame. Returns where the frames go on. */
+static uint64_t add_overview(const struct series *series, struct frame_group *column, uint64_t from,
                              uint64_t end)
 {
-    uint32_t bits = series->stretch_bits;
+    uint32_t bits = series->group_bits;
     uint64_t covered = lesser(frames_memory_start(series) >> bits, series->overview.count) << bits;
     if (!frames_archived(series, from) || end - from < UINT64_C(1) << bits || from >= covered) {
         return from;
     }
     end = lesser(end, covered);
     for (uint64_t i = from >> bits; i << bits < end; i++) {
-        const struct stretch *stretch = &series->overview.items[i];
-        if (stretch->number >= from && stretch->number < end) {
-            stretch_add(column, *stretch);
+        const struct frame_group *group = &series->overview.items[i];
+        if (group->number >= from && group->number < end) {
+            frame_group_add(column, *group);
         }
     }
-    /* Worst frames from before the archive's start are in no stretch. */
+    /* Worst frames from before the archive's start are in no group. */
     for (const struct kept_frame *frame = series_frame_from(series, from);
          frame && frame->number < end; frame = series_frame_from(series, frame->number + 1)) {
-        stretch_add(column, frames_stretch(frame));
+        frame_group_add(column, frames_as_group(frame));
     }
     return end;
 }
 
 static struct frame_info fill_column(struct series *series, uint64_t from, uint64_t end)
 {
-    struct stretch column = {.number = from, .marks = MARK_EMPTY};
+    struct frame_group column = {.number = from, .marks = MARK_EMPTY};
     uint32_t gap = 0;
     for (uint64_t number = add_overview(series, &column, from, end); number < end;) {
         const struct kept_frame *frame = frames_from(series, number);
@@ -41,7 +41,7 @@ static struct frame_info fill_column(struct series *series, uint64_t from, uint6
         if (!frame || frame->number >= end) {
             break;
         }
-        stretch_add(&column, frames_stretch(frame));
+        frame_group_add(&column, frames_as_group(frame));
         number = frame->number + 1;
     }
     column.marks |= gap;

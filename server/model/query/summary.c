@@ -246,7 +246,7 @@ static void describe_axis(struct inquiry *inquiry)
         frame = frames_exactly(series, inquiry->first);
     }
     if (frame) {
-        summary->frame = frames_info(series, frames_stretch(frame));
+        summary->frame = frames_info(series, frames_as_group(frame));
     }
 }
 

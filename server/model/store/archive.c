@@ -270,10 +270,10 @@ const struct kept_frame *frames_exactly(struct series *series, uint64_t number)
 uint64_t frames_skip_unmarked(const struct series *series, uint64_t number, bool forward,
                               uint32_t mark)
 {
-    uint64_t within = (UINT64_C(1) << series->stretch_bits) - 1;
+    uint64_t within = (UINT64_C(1) << series->group_bits) - 1;
     while (forward || number) {
         uint64_t next = forward ? number + 1 : number - 1;
-        uint64_t stretch = next >> series->stretch_bits;
+        uint64_t stretch = next >> series->group_bits;
         if (!frames_archived(series, next) || next < series->first_number ||
             stretch >= series->overview.count || (series->overview.items[stretch].marks & mark)) {
             break;

@@ -302,7 +302,7 @@ void series_forget_history(struct series *series)
     series->latest = NULL;
     series->history_end = series->late_number = series->refilled.count = 0;
     series->first_number = UINT64_MAX;
-    series->stretch_bits = 0;
+    series->group_bits = 0;
     VECTOR_FREE(&series->session->pool, series->overview);
 }
 

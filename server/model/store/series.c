@@ -99,49 +99,49 @@ double series_recent_length_ns(const struct series *series, size_t speed)
 
 enum { MAX_STRETCHES = 8192 };
 
-void stretch_add(struct stretch *stretch, struct stretch frame)
+void frame_group_add(struct frame_group *group, struct frame_group frame)
 {
     if (frame.marks & MARK_EMPTY) {
         return;
     }
-    uint32_t marks = (stretch->marks | frame.marks) & ~(uint32_t)MARK_EMPTY;
-    if ((stretch->marks & MARK_EMPTY) || frame.length_ns > stretch->length_ns) {
-        *stretch = frame;
+    uint32_t marks = (group->marks | frame.marks) & ~(uint32_t)MARK_EMPTY;
+    if ((group->marks & MARK_EMPTY) || frame.length_ns > group->length_ns) {
+        *group = frame;
     }
-    stretch->marks = marks;
+    group->marks = marks;
 }
 
 static void join_pairs(struct series *series)
 {
-    struct stretch *stretches = series->overview.items;
+    struct frame_group *groups = series->overview.items;
     for (uint32_t i = 0; i < series->overview.count; i++) {
         if (i % 2) {
-            stretch_add(&stretches[i / 2], stretches[i]);
+            frame_group_add(&groups[i / 2], groups[i]);
         } else {
-            stretches[i / 2] = stretches[i];
+            groups[i / 2] = groups[i];
         }
     }
     series->overview.count = (series->overview.count + 1) / 2;
-    series->stretch_bits++;
+    series->group_bits++;
 }
 
-void series_note_in_overview(struct series *series, struct stretch frame)
+void series_note_in_overview(struct series *series, struct frame_group frame)
 {
     struct model *model = series->session->model;
     if (!model->archive.replay) {
         return;
     }
-    while (frame.number >> series->stretch_bits >= series->overview.count) {
-        if (frame.number >> series->stretch_bits < MAX_STRETCHES &&
+    while (frame.number >> series->group_bits >= series->overview.count) {
+        if (frame.number >> series->group_bits < MAX_STRETCHES &&
             VECTOR_MAKE_ROOM(&series->session->pool, series->overview)) {
             series->overview.items[series->overview.count++] =
-                (struct stretch){.marks = MARK_EMPTY};
-        } else if (frame.number >> series->stretch_bits) {
+                (struct frame_group){.marks = MARK_EMPTY};
+        } else if (frame.number >> series->group_bits) {
             join_pairs(series);
         } else {
             return;
         }
     }
     series->first_number = lesser(series->first_number, frame.number);
-    stretch_add(&series->overview.items[frame.number >> series->stretch_bits], frame);
+    frame_group_add(&series->overview.items[frame.number >> series->group_bits], frame);
 }

@@ -20,7 +20,7 @@ bool recent_frames_add(struct recent_frames *recent, const struct frame *frame);
 double series_recent_length_ns(const struct series *series, size_t speed);
 
 /* The overview outlines an archived series, so that a zoomed-out graph need not read it all. */
-void stretch_add(struct stretch *stretch, struct stretch frame);
-void series_note_in_overview(struct series *series, struct stretch frame);
+void frame_group_add(struct frame_group *group, struct frame_group frame);
+void series_note_in_overview(struct series *series, struct frame_group frame);
 
 #endif

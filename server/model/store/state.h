@@ -84,8 +84,8 @@ struct worst_frame {
     struct kept_frame **earlier; /* NULL, or RECENT_FRAMES of them */
 };
 
-/* The longest frame of a stretch of numbers, with the marks of all; else MARK_EMPTY. */
-struct stretch {
+/* The longest frame of a group of numbers, with the marks of all; else MARK_EMPTY. */
+struct frame_group {
     uint64_t number, start_ns, length_ns;
     uint32_t marks;
 };
@@ -131,8 +131,8 @@ struct series {
 
     /* With an archive: what it holds, in at most a fixed number of equal stretches. */
     uint64_t first_number;
-    VECTOR(struct stretch) overview;
-    uint32_t stretch_bits;
+    VECTOR(struct frame_group) overview;
+    uint32_t group_bits;
 };
 
 /* How far a session had got when it was evicted or merged, in case it connects again. */

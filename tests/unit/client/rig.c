@@ -73,17 +73,17 @@ void mark(enum mark_kind kind)
 
 void collect(void)
 {
-    session_cut_automatically(rig.session);
-    while (session_collect(rig.session, rig.collect_flags)) {
+    sender_cut_automatically(rig.sender);
+    while (sender_collect(rig.sender, rig.collect_flags)) {
     }
-    backlog_trim(&rig.session->backlog, 0);
+    backlog_trim(&rig.sender->backlog, 0);
 }
 
 void send_all(void)
 {
     collect();
     struct buffer out = {0};
-    assert_true(cursor_catch_up(&rig.cursor, rig.session, &out, SIZE_MAX));
+    assert_true(cursor_catch_up(&rig.cursor, rig.sender, &out, SIZE_MAX));
     rig.sent_bytes += out.size;
     struct bytes input = buffer_bytes(&out);
     struct bytes message;
@@ -159,12 +159,12 @@ int rig_set_up(void **state)
     (void)state;
     at(0);
     rig = (struct rig){.marks = calloc(1, sizeof *rig.marks),
-                       .session = calloc(1, sizeof *rig.session)};
+                       .sender = calloc(1, sizeof *rig.sender)};
     struct calibration calibration;
     calibration_start(&calibration);
     rig.marks->origin_ticks = calibration.first.ticks;
-    session_init(rig.session, rig.marks, calibration);
-    hitches_publish(&rig.session->hitches, rig.marks, 1);
+    sender_init(rig.sender, rig.marks, calibration);
+    hitches_publish(&rig.sender->hitches, rig.marks, 1);
     names_forget_ids();
     paths_forget_all();
     problems_clear();
@@ -185,8 +185,8 @@ int rig_tear_down(void **state)
     feed_close(rig.feed, false);
     close_collector();
     arena_release(&rig.arena);
-    session_release(rig.session);
-    free(rig.session);
+    sender_release(rig.sender);
+    free(rig.sender);
     free(rig.marks);
     return 0;
 }

@@ -12,7 +12,7 @@
 
 struct rig {
     struct marks *marks;
-    struct session *session;
+    struct sender *sender;
     struct channel *channel; /* where events go; "main" at first */
     struct cursor cursor;
     unsigned collect_flags;

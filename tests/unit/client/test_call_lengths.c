@@ -140,7 +140,7 @@ static void no_call_is_lost_or_counted_twice(void **state)
         mark(MARK_FRAME);
         collect();
         if (round & 1) {
-            backlog_trim(&rig.session->backlog, rig.session->backlog.end);
+            backlog_trim(&rig.sender->backlog, rig.sender->backlog.end);
         }
         if (round & 2) {
             reconnect(round & 4);

@@ -266,7 +266,7 @@ TEST(threads_in_turn_share_one_channel_and_its_nodes)
     marks_add(rig.marks, MARK_FRAME, clock_exact());
     struct answer run = ask((struct query){.parts = PART_ZONES, .selection.channel = "worker"});
     assert_row(run, "task", 25, 25, 100);
-    assert_int_equal(COUNT(struct catalog_node, rig.session->catalog.nodes), 5);
+    assert_int_equal(COUNT(struct catalog_node, rig.sender->catalog.nodes), 5);
 }
 
 TEST(a_late_channel_that_was_cut_while_being_opened_keeps_its_own_time)

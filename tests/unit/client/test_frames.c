@@ -42,7 +42,7 @@ static void send_running_frame(void)
 {
     send_all();
     struct buffer out = {0};
-    assert_true(frames_write_running(rig.session, &out));
+    assert_true(frames_write_running(rig.sender, &out));
     struct bytes message = {out.data + WIRE_LENGTH_BYTES, out.size - WIRE_LENGTH_BYTES};
     assert_true(feed_message(rig.feed, message, NULL, NULL));
     buffer_release(&out);

@@ -217,7 +217,7 @@ static void start_up_does_not_hide_the_last_ten_minutes(void **state)
     reconnect(false);
     assert_lengths(slowest("request"), expected);
     reconnect(true);
-    backlog_trim(&rig.session->backlog, rig.session->backlog.end);
+    backlog_trim(&rig.sender->backlog, rig.sender->backlog.end);
     assert_lengths(slowest("request"), expected);
     assert_lengths(listed((struct query){
                        .calls = CALLS_OF_ZONE, .zone_name = "request", .recent_calls = true}),
@@ -306,7 +306,7 @@ static void memory_is_flat_while_calls_get_ever_slower(void **state)
     mark(MARK_FRAME);
     assert_lengths(slowest("ramp"), "4 3 3 3 3 3 3 3");
     assert_int_equal(held[0], held[1]);
-    assert_true(rig.session->slow.messages.size < 32 << 10);
+    assert_true(rig.sender->slow.messages.size < 32 << 10);
 }
 
 int main(void)

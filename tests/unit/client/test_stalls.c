@@ -26,10 +26,10 @@ static void read_at(double ms, double ran_ms, struct thread_counts counts)
 static int set_up(void **state)
 {
     rig_set_up(state);
-    rig.session->splits_time = true;
-    session_calibrate(rig.session);
-    rig.session->hitches.policy.mode = TIMELINE_ALL;
-    hitches_publish(&rig.session->hitches, rig.marks, 1);
+    rig.sender->splits_time = true;
+    sender_calibrate(rig.sender);
+    rig.sender->hitches.policy.mode = TIMELINE_ALL;
+    hitches_publish(&rig.sender->hitches, rig.marks, 1);
     /* The counts are about to wrap around. */
     reading = (struct cpu_reading){
         .cpu_ns = 1, .counts = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, .thread = 100};

@@ -2,8 +2,8 @@
  * The sending side of one run: it takes the channels' slices, makes frames of them, and keeps the
  * totals and the backlog. It does no I/O. One thread at a time may use it.
  */
-#ifndef CLIENT_SEND_SESSION_H
-#define CLIENT_SEND_SESSION_H
+#ifndef CLIENT_SEND_SENDER_H
+#define CLIENT_SEND_SENDER_H
 
 #include "client/base/clock.h"
 #include "client/fold/marks.h"
@@ -37,7 +37,7 @@ struct load {
     uint64_t marks;
 };
 
-struct session {
+struct sender {
     struct marks *marks;
     struct calibration calibration;
     bool splits_time; /* into CPU, blocked and preempted */
@@ -82,27 +82,27 @@ struct session {
     struct counter_sample counters[MAX_COUNTERS];
 };
 
-/* `session` is zeroed memory. `calibration` was started at marks->origin_ticks. */
-void session_init(struct session *session, struct marks *marks, struct calibration calibration);
-void session_release(struct session *session);
+/* `sender` is zeroed memory. `calibration` was started at marks->origin_ticks. */
+void sender_init(struct sender *sender, struct marks *marks, struct calibration calibration);
+void sender_release(struct sender *sender);
 
 /* Measures the clock anew, and tells the edges and the folds. */
-void session_calibrate(struct session *session);
+void sender_calibrate(struct sender *sender);
 
-static inline uint64_t session_span_ns(const struct session *session, uint64_t ticks)
+static inline uint64_t sender_span_ns(const struct sender *sender, uint64_t ticks)
 {
-    return (uint64_t)(int64_t)((double)(int64_t)ticks * session->calibration.ns_per_tick);
+    return (uint64_t)(int64_t)((double)(int64_t)ticks * sender->calibration.ns_per_tick);
 }
 
 /* An instant as a time in the session. */
-static inline uint64_t session_time_ns(const struct session *session, uint64_t ticks)
+static inline uint64_t sender_time_ns(const struct sender *sender, uint64_t ticks)
 {
-    int64_t ns = (int64_t)(session->cut_ns + session_span_ns(session, ticks - session->cut_ticks));
+    int64_t ns = (int64_t)(sender->cut_ns + sender_span_ns(sender, ticks - sender->cut_ticks));
     return ns > 0 ? (uint64_t)ns : 0;
 }
 
-/* A text as it is sent, in a frame that began at session->cut_ticks. */
-struct remark session_remark(const struct session *session, const struct intake *intake,
-                             const struct kept_text *text, const struct frame *frame);
+/* A text as it is sent, in a frame that began at sender->cut_ticks. */
+struct remark sender_remark(const struct sender *sender, const struct intake *intake,
+                            const struct kept_text *text, const struct frame *frame);
 
 #endif
