@@ -1,4 +1,5 @@
 /* Allocates in known amounts. Build it with -fno-builtin, or the compiler leaves calls out. */
+#include "tests/e2e/programs/automatic_frames.h"
 #include "tests/e2e/programs/scenario.h"
 
 #include <errno.h>
@@ -116,6 +117,7 @@ static void *produce(void *unused)
 /* One thread allocates in the even frames, and another frees all but one block in the odd ones. */
 static void hand_over(void)
 {
+    stop_automatic_frames();
     pthread_barrier_init(&step, NULL, 2);
     pthread_t producer = start_thread(produce, NULL);
     for (int frame = 0; frame < FRAMES; frame++) {
