@@ -147,6 +147,16 @@ static void open_file(struct link *link)
     }
 }
 
+/* The end of the stream may lie behind the collector's first words, which this throws away. */
+static bool has_hung_up(struct link *link)
+{
+    ssize_t got = os_read(link->fd, link->in, sizeof link->in);
+    if (got > 0) {
+        got = os_read(link->fd, link->in, sizeof link->in);
+    }
+    return got == 0 || (got < 0 && errno == ECONNRESET);
+}
+
 /* Anybody can listen on a port, and the hello alone holds the command line. */
 static void greet_if_trusted(struct link *link)
 {
@@ -159,8 +169,7 @@ static void greet_if_trusted(struct link *link)
     char reason[128];
     snprintf(reason, sizeof reason, "it %s: set IPROF_TOKEN", peer_objection(owner));
     /* One that has hung up at once is also unknown, as a tunnel with nothing behind it does. */
-    bool has_hung_up = os_read(link->fd, link->in, 1) == 0 || errno == ECONNRESET;
-    fail_as(link, has_hung_up ? LOG_IF_ASKED : LOG_ALWAYS, reason);
+    fail_as(link, has_hung_up(link) ? LOG_IF_ASKED : LOG_ALWAYS, reason);
 }
 
 static void keep_connecting(struct link *link)
