@@ -270,7 +270,9 @@ def test_a_full_disk_keeps_the_old_recording(tmp_path, option, room):
 
     (path := tmp_path / "run.iprof").write_bytes(old := played(2).data)
     text = "peer = connect(1); play(peer, 500); peer.send()"
-    done = run(REPORT, option, path, *script(text), preexec_fn=fill_disk, status=1)
+    # ThreadSanitizer dies of the limit before main, unless it has no folder for its scratch file.
+    env = {"TMPDIR": tmp_path / "absent"}
+    done = run(REPORT, option, path, *script(text), env=env, preexec_fn=fill_disk, status=1)
     assert "File too large" in done.stderr and path.read_bytes() == old
     has_start = option == "--record" and room > 0
     assert (tmp_path / "run.1.iprof").exists() == ("run.1.iprof" in done.stderr) == has_start
