@@ -4,7 +4,7 @@ import os
 import sys
 import textwrap
 
-from support.programs import ROOT, compile_program, run
+from support.programs import BUILD, ROOT, compile_program, run
 from support.recorded import PROGRAMS
 
 
@@ -12,7 +12,8 @@ def run_alone(script, folder):
     """Runs Python with a network and mounts of its own."""
     command = ("unshare", "-rnm", sys.executable, "-B", "-c", textwrap.dedent(script))
     path = os.environ["PATH"] + ":/usr/sbin:/sbin"
-    run(*command, cwd=folder, env={"PYTHONPATH": ROOT / "tests", "PATH": path})
+    env = {"PYTHONPATH": ROOT / "tests", "PATH": path, "IPROF_BUILD": BUILD}
+    run(*command, cwd=folder, env=env)
 
 
 def test_other_addresses_need_the_token(tmp_path):
@@ -55,10 +56,16 @@ def test_other_addresses_need_the_token(tmp_path):
     assert b"physics" in recording.read_bytes() and b"sesame" not in recording.read_bytes()
 
 
-def test_a_bad_address_gives_way_to_the_default(tmp_path):
+def test_the_default_stands_in_for_no_address_but_not_for_a_bad_one(tmp_path):
     api = compile_program(PROGRAMS / "api.c", tmp_path / "api")
-    done = run("unshare", "-rn", api, "footprint", env={"IPROF_ADDR": ":x", "IPROF_LOG": 1})
-    assert "ignoring IPROF_ADDR" in done.stderr and "127.0.0.1:7470" in done.stderr
+
+    def log(address):
+        env = {"IPROF_ADDR": address, "IPROF_LOG": 1}
+        return run("unshare", "-rn", api, "footprint", env=env).stderr
+
+    assert "127.0.0.1:7470" in log(None)
+    (line,) = log(":x").splitlines()
+    assert "ignoring IPROF_ADDR, and connecting nowhere" in line
 
 
 def test_a_silent_name_server_does_not_freeze_the_viewer(tmp_path):
