@@ -71,9 +71,8 @@ def test_goals_after_deps_see_what_it_installed_and_run_in_parallel(machine, tar
     early = f'[ -e "$MACHINE/done" ] || touch "$MACHINE/early"\nexec {shutil.which("pkg-config")}'
     add_script(machine / "pkg-config", f'{early} "$@"')
     add_script(machine / "nproc", "echo 3")
-    add_script(
-        machine / "cc", f'echo "$MAKEFLAGS" >"$MACHINE/flags"\nexec {shutil.which("cc")} "$@"'
-    )
+    # Not the first on the PATH: ccache's would look there for the next one, and find this script.
+    add_script(machine / "cc", 'echo "$MAKEFLAGS" >"$MACHINE/flags"\nexec /usr/bin/cc "$@"')
     env = {"PATH": f"{machine}:/usr/bin:/bin", "MACHINE": machine}
     make(unpack(tarball, tmp_path), "deps-build", "build/obj/protocol/encode.o", env=env)
     assert (machine / "done").exists() and not (machine / "early").exists()
