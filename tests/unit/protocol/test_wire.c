@@ -34,8 +34,8 @@ TEST(a_frame_has_the_documented_bytes)
     struct frame frame = {.sequence = 7, .number = 6, .length_ns = 1005};
     frame.measures.samples.items = samples;
     frame.measures.samples.count = 2;
-    struct bytes expected = LITERAL("\x99\x0e\x00\x07\x00\x06\x00\xcd\x03\xed\x94\x98\x03\xcd\x03"
-                                    "\xe8\x01\xcd\x03\xe8\xfe\x05\x00\x00\x90\x90\x90\x90");
+    struct bytes expected = LITERAL("\x9b\x0e\x00\x07\x00\x06\x00\xcd\x03\xed\x94\x98\x03\xcd\x03"
+                                    "\xe8\x01\xcd\x03\xe8\xfe\x05\x00\x00\x90\x90\x90\x90\x00\x90");
     struct bytes message = encoded(MESSAGE_FRAME, &frame_schema, &frame);
     assert_int_equal(message.size, expected.size);
     assert_memory_equal(message.data, expected.data, expected.size);
@@ -68,7 +68,7 @@ TEST(an_answer_comes_back_as_it_went)
 TEST(unknown_fields_are_skipped_and_missing_ones_are_empty)
 {
     struct counter_definition counter;
-    struct bytes longer = LITERAL("\x96\x0d\x05\xa1x\x81\x01\x92\xc0\x90\xd4\x01\x02\x80");
+    struct bytes longer = LITERAL("\x97\x0d\x05\xa1x\x00\x81\x01\x92\xc0\x90\xd4\x01\x02\x80");
     assert_true(wire_decode(longer, &counter_definition_schema, &counter, &arena, &failure));
     assert_int_equal(counter.id, 5);
     assert_string_equal(counter.name, "x");
