@@ -64,7 +64,10 @@ def sides(report):
 LOAD = ("load", "main")
 
 
-@pytest.mark.parametrize("way", WAYS)
+# ThreadSanitizer cannot be combined with the sanitizer of a build.
+@pytest.mark.parametrize(
+    "way", [pytest.param(w, marks=[pytest.mark.unsanitized] * ("thread" in w)) for w in WAYS]
+)
 def test_each_wait_is_filed_under_its_lock_waiter_and_holder(way):
     report = profile("each", way=way)
     found = sides(report)
