@@ -119,9 +119,12 @@ static bool is_signal_mark(const uintptr_t words[static SIGNAL_MARK_WORDS], uint
 }
 
 /* A handler runs with its signal blocked, unless it was installed otherwise. */
-static bool may_be_in_handler(const sigset_t *blocked)
+static bool may_be_in_handler(const sigset_t *blocked, bool counts_faults)
 {
     for (int number = 1; number < NSIG; number++) {
+        if (!counts_faults && (number == SIGSEGV || number == SIGBUS || number == SIGFPE)) {
+            continue;
+        }
         struct sigaction action = {0};
         sigaction(number, NULL, &action);
         bool has_handler = (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) ||
@@ -176,9 +179,12 @@ bool os_is_on_small_stack(size_t bytes)
 
 bool os_may_allocate(const struct os_interruptions *programs)
 {
-    bool seeks_signal = may_be_in_handler(&programs->blocked_signals);
-    if (seeks_signal && sanitizer_watches_threads()) {
-        /* ThreadSanitizer puts handlers off, and then calls them with no mark on the stack. */
+    bool seeks_signal = may_be_in_handler(&programs->blocked_signals, true);
+    /*
+     * ThreadSanitizer puts handlers off, and then calls them with no mark on the stack. It never
+     * puts off those of faults, and has its own for them in every program.
+     */
+    if (sanitizer_watches_threads() && may_be_in_handler(&programs->blocked_signals, false)) {
         return false;
     }
     return !(seeks_signal || has_own_allocator) ||
