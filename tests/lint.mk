@@ -37,6 +37,7 @@ TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet \
 
 CXX_STANDARD := c++11
 $(BUILD)/lint/%/coroutines.cpp.ok: CXX_STANDARD := c++20
+$(BUILD)/lint/%/locks_std.cpp.ok: CXX_STANDARD := c++14
 $(BUILD)/lint/%/heap_new.cpp.ok: CXX_STANDARD := c++17 -fsized-deallocation
 
 $(BUILD)/lint/%.ok: % .clang-tidy

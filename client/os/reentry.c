@@ -137,12 +137,12 @@ static bool may_be_in_handler(const sigset_t *blocked, bool counts_faults)
 }
 
 /* Through the kernel, which knows where the stack ends. */
-static bool copy_words(uintptr_t out[static PIECE_WORDS + SIGNAL_MARK_WORDS], uintptr_t address)
+static bool copy_words(void *out, uintptr_t address)
 {
     /* A read stops only between parts, and a piece lies within one page. */
     char *start = (char *)address; /* NOLINT(performance-no-int-to-ptr) */
     struct iovec from[] = {{start, PIECE_BYTES},
-                           {start + PIECE_BYTES, SIGNAL_MARK_WORDS * sizeof *out}};
+                           {start + PIECE_BYTES, SIGNAL_MARK_WORDS * sizeof(uintptr_t)}};
     struct iovec to = {out, from[0].iov_len + from[1].iov_len};
     return syscall(SYS_process_vm_readv, os_thread_id(), &to, 1, from, 2, 0) > 0;
 }

@@ -26,6 +26,7 @@
 /* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,bugprone-macro-parentheses,*-parameter-name) */
 
 int capset(void *header, const void *data);
+/* NOLINTNEXTLINE(readability-redundant-declaration): only newer C libraries declare it. */
 int execveat(int directory, const char *path, char *const words[], char *const variables[],
              int flags);
 
@@ -189,7 +190,7 @@ static bool may_exist(const char *path)
     WRAP(name, parameters, arguments, stand_in, before_exec, may_exist(path))
 
 CHANGES(WRAP_CHANGE)
-EXECS(WRAP_EXEC)
+EXECS(WRAP_EXEC) /* NOLINT(*.CallAndMessage): a stand-in is linked where there is no next call */
 
 /* The C library's other forms of exec do not go through the dynamic linker to reach those. */
 WRAPPER int execv(const char *path, char *const words[])

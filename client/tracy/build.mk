@@ -8,7 +8,7 @@ TRACY_CFLAGS := -DTRACY_ENABLE -Iclient/tracy/include
 # Tracy's functions take colours and depths of call stacks, which have no use here.
 $(BUILD)/obj/client/tracy/% $(BUILD)/lint/client/tracy/%: PART_CFLAGS += $(TRACY_CFLAGS)
 $(BUILD)/obj/client/tracy/%: SIZE_FLAGS += -Wno-unused-parameter
-$(BUILD)/lint/tests/e2e/programs/tracy/% $(BUILD)/lint/tests/bench/%: PART_CFLAGS += -Iclient/tracy/include
+$(BUILD)/lint/tests/e2e/programs/tracy/%: PART_CFLAGS += $(TRACY_CFLAGS)
 
 # In a folder of their own, where they cannot hide Tracy's.
 put_tracy_headers = $(foreach header,$(TRACY_HEADERS),\

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <tracy/TracyC.h>
 
-/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,performance-no-int-to-ptr): Tracy's interface. */
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-int-to-ptr,misc-unused-*): Tracy's interface. */
 
 void ___tracy_startup_profiler(void)
 {
@@ -210,4 +210,4 @@ void ___tracy_end_sampling_profiling(void) {}
 IPROF_TRACY_GPU_CALLS_(ACCEPT_GPU)
 /* clang-format on */
 
-/* NOLINTEND(*-reserved-identifier,cert-dcl*,performance-no-int-to-ptr) */
+/* NOLINTEND(*-reserved-identifier,cert-dcl*,*-int-to-ptr,misc-unused-*) */

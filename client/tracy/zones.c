@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <tracy/TracyC.h>
 
-/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,performance-no-int-to-ptr): Tracy's interface. */
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-int-to-ptr,misc-unused-*): Tracy's interface. */
 
 enum { RENAMED_DEPTH = 32 };
 
@@ -133,4 +133,4 @@ void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t color)
 {
 }
 
-/* NOLINTEND(*-reserved-identifier,cert-dcl*,performance-no-int-to-ptr) */
+/* NOLINTEND(*-reserved-identifier,cert-dcl*,*-int-to-ptr,misc-unused-*) */

@@ -203,7 +203,8 @@ def completions(*words):
     script = f"""
         source {ROOT}/docs/completion/iprof.bash
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-        $(complete -p "${{1##*/}}" | sed 's/.*-F \\([^ ]*\\).*/\\1/') "$1" "${{@: -1}}" "${{@: -2:1}}"
+        $(complete -p "${{1##*/}}" | sed 's/.*-F \\([^ ]*\\).*/\\1/') \
+            "$1" "${{@: -1}}" "${{@: -2:1}}"
         printf '%s\\n' "${{COMPREPLY[@]}}"
     """
     return set(run("bash", "-c", script, "bash", *words).stdout.split())

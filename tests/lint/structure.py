@@ -45,7 +45,8 @@ viewer/top
 RANKS = {folder: rank for rank, line in enumerate(ORDER.splitlines()) for folder in line.split()}
 
 ONLY_COMPUTES = (
-    r"(__)?(mem|str|stp|v?snprintf|assert_|libc_single_threaded|stack_chk_|errno_|ctype_|isoc\d+_str)\w*"
+    r"(__)?(mem|str|stp|v?snprintf|assert_|stack_chk_|errno_|ctype_|isoc\d+_str)\w*"
+    r"|__libc_single_threaded"
     r"|[mc]alloc|realloc|free|abort|qsort|bsearch|tfind|tsearch|fnmatch|basename|frexp|ldexp"
 )
 

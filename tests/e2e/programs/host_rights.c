@@ -29,9 +29,8 @@ static void read_rights(const char *thread, char out[static 2048])
     FILE *status = fopen(line, "r");
     out[0] = '\0';
     while (status && fgets(line, sizeof line, status)) {
-        if (strstr(line, "id:") == line + 1 && line[0] != 'P') {
-            strncat(out, line, 128);
-        } else if (!strncmp(line, "Groups", 6) || !strncmp(line, "CapPrm", 6)) {
+        if (!strncmp(line, "Uid", 3) || !strncmp(line, "Gid", 3) || !strncmp(line, "Groups", 6) ||
+            !strncmp(line, "CapPrm", 6)) {
             strncat(out, line, 128);
         }
     }

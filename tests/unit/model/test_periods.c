@@ -43,7 +43,7 @@ static void a_day_can_be_asked_about_by_the_minute(void **state)
         const struct zone_row *row = row_named(answer, "zone 7");
         assert_figures(row->figures, 240 * MS, 240 * MS, (minute + 1) * FRAMES_IN_A_MINUTE);
         assert_exactly(row->call_max_ns, MS + (minute + 1) * FRAMES_IN_A_MINUTE - 1);
-        assert_exactly(answer->summary.frame_ns.max, MINUTE / FRAMES_IN_A_MINUTE);
+        assert_exactly(answer->summary.frame_ns.max, (double)MINUTE / FRAMES_IN_A_MINUTE);
         assert_string_equal(answer->summary.missing_from_totals, "");
     }
 }
@@ -54,7 +54,7 @@ static void with_little_memory_they_get_coarser_and_lose_nothing(void **state)
     play(rig, 300);
     assert_true(model_health(rig->model).used_bytes <= 2 * MIB);
     assert_exactly(row_named(ask_minutes(rig, 0, 300), "zone 7")->figures.calls,
-                   FRAMES_IN_A_MINUTE * 300 * 301 / 2);
+                   FRAMES_IN_A_MINUTE * 300 * 301 / 2.0);
     const struct summary *summary = &ask_minutes(rig, 20, 21)->summary;
     assert_true(summary->scope_ns > MINUTE);
     assert_exactly(summary->stretch.to_ns - summary->stretch.from_ns, summary->scope_ns);
