@@ -17,7 +17,10 @@ from support.instrumented import AUTO_FLAGS, AUTO_LIBRARIES, INSTRUMENT
 from support.programs import BUILD, CC, CXX, ROOT, report_json, run
 
 DRIVERS = ROOT / "tests/bench/programs/ondemand"
-SOURCES = {**foreign_programs.SOURCES, "json": (DRIVERS / "json_round_trip.cpp",)}
+SOURCES: dict[str, tuple[Path, ...]] = {
+    **foreign_programs.SOURCES,
+    "json": (DRIVERS / "json_round_trip.cpp",),
+}
 # Each plain build then runs for about a second.
 SCALES = {"duktape": 500, "stb_image": 30, "json": 150}
 ROUNDS = 5

@@ -30,6 +30,7 @@ inline void ShutdownProfiler()
     ___tracy_shutdown_profiler();
 }
 
+/* NOLINTBEGIN(cert-dcl50-cpp,misc-non-private-*): it takes formats, and the macros set it. */
 class ScopedZone
 {
 public:
@@ -124,7 +125,7 @@ template <class Mutex>
 class Lockable
 {
 public:
-    explicit Lockable(const char *name)
+    explicit Lockable(const char *name) noexcept
     {
         iprof_lock_name(&mutex_, name);
     }

@@ -211,7 +211,7 @@ typedef const void *TracyCLockCtx;
 #if IPROF_TRACY_ON_
 /* The name comes at the call, as the class that holds a site cannot see __func__ or a local. */
 struct iprof_tracy_begin_ {
-    const char *name, *signature;
+    const char *name, *signature; /* NOLINT(misc-non-private-*): the macros set them */
     __attribute__((always_inline, no_instrument_function)) iprof_token
     operator()(iprof_site_ *site) const
     {
