@@ -82,9 +82,15 @@ static void land(const void *stack)
     }
 }
 
+/*
+ * Not hidden: where a library refers to the real function without a version, as under a sanitizer,
+ * the linker wraps that reference too, and would then refuse to link a program with the library.
+ */
+#define WRAPPER __attribute__((visibility("protected")))
+
 #define WRAP_JUMP(name)                                                                            \
     _Noreturn void __real_##name(struct __jmp_buf_tag *place, int value);                          \
-    HIDDEN _Noreturn void __wrap_##name(struct __jmp_buf_tag *place, int value);                   \
+    WRAPPER _Noreturn void __wrap_##name(struct __jmp_buf_tag *place, int value);                  \
     __attribute__((weak)) void __wrap_##name(struct __jmp_buf_tag *place, int value)               \
     {                                                                                              \
         land((const void *)stack_of(place)); /* NOLINT(performance-no-int-to-ptr) */               \
@@ -98,7 +104,7 @@ WRAP_JUMP(__longjmp_chk)
 
 /* Weak, as a C program has none. */
 __attribute__((weak, visibility("default"))) void *__real___cxa_begin_catch(void *exception);
-HIDDEN void *__wrap___cxa_begin_catch(void *exception);
+WRAPPER void *__wrap___cxa_begin_catch(void *exception);
 
 __attribute__((weak)) void *__wrap___cxa_begin_catch(void *exception)
 {
