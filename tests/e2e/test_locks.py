@@ -64,9 +64,12 @@ def sides(report):
 LOAD = ("load", "main")
 
 
-# ThreadSanitizer cannot be combined with the sanitizer of a build.
+# One replaces malloc, and the other's sanitizer cannot be combined with that of a build.
+UNSANITIZED = ("static client", "thread sanitizer")
+
+
 @pytest.mark.parametrize(
-    "way", [pytest.param(w, marks=[pytest.mark.unsanitized] * ("thread" in w)) for w in WAYS]
+    "way", [pytest.param(w, marks=[pytest.mark.unsanitized] * (w in UNSANITIZED)) for w in WAYS]
 )
 def test_each_wait_is_filed_under_its_lock_waiter_and_holder(way):
     report = profile("each", way=way)
