@@ -138,12 +138,13 @@ def test_budgets_and_comparisons_are_of_the_stretch(recording):
 
 def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
     with Collector("--memory", "16M") as collector:
-        peer = deployed(frames=200, flags=AUTOMATIC).send(collector.address)
+        # Enough also under a sanitizer, where the collector does not count its own overhead.
+        peer = deployed(frames=320, flags=AUTOMATIC).send(collector.address)
         assert "aged out" in collector.report("--frame", "250", status=1).stderr
         report = collector.json("--from", "1min", "--to", "2min")
         query = zone_named(report, "query")
         assert report["stretch"]["aged"] and report["complete"]
-        assert (query["calls"], query["self_ms"]) == (120000, 240000)
+        assert (query["calls"], query["self_ms"]) == (192000, 384000)
         assert query["per_call_ms"]["p99"] == pytest.approx(2, rel=0.02)
         assert calls_by_name(collector.json("--from", "0")) == calls_by_name(collector.json())
         collector.report("--from", "-1min", "--budget", "query:call_max<7ms")
@@ -152,7 +153,7 @@ def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
             in collector.report("--to", "1h", "--budget", "query:call_max<7ms", status=1).stderr
         )
         collector.report("--from", "1min", "-o", tmp_path / "copy.iprof")
-        assert calls_by_name(report_json(tmp_path / "copy.iprof"))["query"] == 360000
+        assert calls_by_name(report_json(tmp_path / "copy.iprof"))["query"] == 576000
         peer.close()
 
 
