@@ -121,6 +121,8 @@ private:
     iprof_token named_ = 0; /* the zone that Name has opened inside this one */
 };
 
+/* NOLINTEND(cert-dcl50-cpp,misc-non-private-*) */
+
 template <class Mutex>
 class Lockable
 {
