@@ -7,12 +7,6 @@
 #include <iprof/iprof.h>
 #include <stdlib.h>
 
-/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the sanitizers' names. */
-OS_IF_LINKED size_t __sanitizer_get_allocated_size(const void *block);
-OS_IF_LINKED int __sanitizer_install_malloc_and_free_hooks(void (*)(const void *, size_t),
-                                                           void (*)(const void *));
-/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
-
 /* What a link names to keep this library, which in turn keeps libiprof. */
 IPROF_API void (*const iprof_alloc_anchor)(const void *, size_t) = iprof_alloc;
 
@@ -27,11 +21,6 @@ static bool has_looked_for_client;
 static const void *clients[MOST_CLIENTS];
 static size_t client_count;
 static const struct addon_api *client;
-
-static bool has_sanitizer(void)
-{
-    return __sanitizer_get_allocated_size && __sanitizer_install_malloc_and_free_hooks;
-}
 
 /* The search itself gets no memory, which the C library can bear. */
 static bool is_prepared(void)
@@ -99,7 +88,7 @@ static void attach(void)
     has_looked_for_client = true;
     client_count = os_find_clients(clients, MOST_CLIENTS);
     const struct addon_api *first = clients[0];
-    if (first && !has_sanitizer() && !is_in_front()) {
+    if (first && !counting_has_sanitizer() && !is_in_front()) {
         first->add_problem(PROBLEM_MALLOC_NOT_WRAPPED, 1);
     } else if (first && first->count_malloc()) {
         client = first;
@@ -109,7 +98,7 @@ static void attach(void)
 /* Until this library is loaded. A client that is not the program's allocates as it loads, too. */
 static void *put_first(void *block, uint64_t action)
 {
-    if (stage != PREPARED || has_sanitizer() || !os_has_started()) {
+    if (stage != PREPARED || counting_has_sanitizer() || !os_has_started()) {
         return block;
     }
     attach();
@@ -161,7 +150,7 @@ __attribute__((constructor(102))) static void on_load(void)
 {
     counting_prepare();
     attach();
-    bool wrappers_count = client && !has_sanitizer();
+    bool wrappers_count = client && !counting_has_sanitizer();
     counting.put_slowly = wrappers_count ? client->put_block_slowly : put_nowhere;
     if (wrappers_count) {
         counting.ring_distance = (uintptr_t)&client->thread()->ring - (uintptr_t)&counting_thread;

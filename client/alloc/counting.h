@@ -3,8 +3,15 @@
 #define CLIENT_ALLOC_COUNTING_H
 
 #include "client/os/addon/allocator.h"
+#include "client/os/addon/linking.h"
 #include "client/os/thread.h"
 #include "client/record/blocks.h"
+
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the sanitizers' names. */
+OS_IF_LINKED size_t __sanitizer_get_allocated_size(const void *block);
+OS_IF_LINKED int __sanitizer_install_malloc_and_free_hooks(void (*)(const void *, size_t),
+                                                           void (*)(const void *));
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
 
 /* The functions are found before there can be a second thread, as starting one allocates. */
 struct counting {
@@ -27,6 +34,11 @@ extern OS_THREAD_LOCAL struct counting_thread counting_thread __attribute__((vis
 void counting_prepare(void);
 /* Nothing is counted until the result is put back. Only while there is no other thread. */
 struct counting counting_suspend(void);
+
+ALWAYS_INLINE bool counting_has_sanitizer(void)
+{
+    return __sanitizer_get_allocated_size && __sanitizer_install_malloc_and_free_hooks;
+}
 
 /* Returns the block, so that it can be the last thing that a wrapper does. */
 ALWAYS_INLINE void *counting_put(void *block, uint64_t action)

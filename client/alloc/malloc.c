@@ -1,6 +1,9 @@
 /*
  * The malloc family. A block is counted after it is allocated and before it is freed, so that its
  * events never overlap those of the next block at its address.
+ *
+ * Under a sanitizer, whose hooks do the counting, the three that the dynamic loader uses are tail
+ * calls: LeakSanitizer excuses a block only if it sees that the loader asked for it.
  */
 #include "client/alloc/counting.h"
 #include "client/os/addon/linking.h"
@@ -13,6 +16,9 @@
 
 OS_WRAPPER void *malloc(size_t size)
 {
+    if (UNLIKELY(counting_has_sanitizer())) {
+        return counting.next.malloc(size);
+    }
     return counting_add(counting.next.malloc(size), size);
 }
 
@@ -23,12 +29,18 @@ OS_WRAPPER void free(void *block)
 
 OS_WRAPPER void *calloc(size_t count, size_t size)
 {
+    if (UNLIKELY(counting_has_sanitizer())) {
+        return counting.next.calloc(count, size);
+    }
     counting_begin_outer();
     return counting_add_outer(counting.next.calloc(count, size), count * size);
 }
 
 OS_WRAPPER void *realloc(void *block, size_t size)
 {
+    if (UNLIKELY(counting_has_sanitizer())) {
+        return counting.next.realloc(block, size);
+    }
     counting_put(block, BLOCK_MOVING);
     counting_begin_outer();
     void *moved = counting.next.realloc(block, size);

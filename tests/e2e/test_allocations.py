@@ -94,6 +94,13 @@ def test_the_clients_own_allocations_are_not_counted(way):
 
 
 @pytest.mark.unsanitized
+def test_leak_sanitizer_sees_no_leak_in_what_the_loader_allocates():
+    strict = {"LSAN_OPTIONS": "detect_leaks=1"}
+    report, _ = profile(way="address sanitizer", source="heap_loader.c", env=strict)
+    assert zone_named(report, "load")["allocs"] > 0
+
+
+@pytest.mark.unsanitized
 def test_thread_sanitizer_has_nothing_to_say():
     report, live = profile("swaps", 3000, way="thread sanitizer")
     assert [figures(report, f"swap {thread}")[2] for thread in range(6)] == live
