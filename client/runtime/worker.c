@@ -254,7 +254,10 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     uint64_t period_ns = pass_period_next_ns(&worker->period, now_ns, &load);
     bool idle = is_idle(worker, now_ns);
     worker->pass_due_ns = now_ns + smaller(idle ? HEARTBEAT_NS : period_ns, until_cut_ns);
-    if (period_ns >= SEND_NS || now_ns - worker->sent_ns >= SEND_NS) {
+    /* An idle program's frames hold no call, so they can wait for the heartbeat. */
+    bool may_wait =
+        idle ? !worker->heartbeat_owed : period_ns < SEND_NS && now_ns - worker->sent_ns < SEND_NS;
+    if (!may_wait) {
         worker->sent_ns = now_ns;
         send_session(worker);
     }
@@ -274,26 +277,11 @@ static bool has_unfolded_events(void)
     return any;
 }
 
-static bool has_unmade_frame(const struct worker *worker)
-{
-    struct marks *marks = worker->sender->marks;
-    return program_marks_frames(worker) &&
-           atomic_load_explicit(&marks->count, memory_order_seq_cst) !=
-               atomic_load_explicit(&marks->sealed, memory_order_relaxed);
-}
-
-/* An idle program's automatic frames hold no call, so the heartbeat's pass can make them all. */
-static void only_cut(struct worker *worker, uint64_t now_ns)
-{
-    os_lock(&runtime.sender_lock);
-    uint64_t until_cut_ns = sender_cut_automatically(worker->sender);
-    os_unlock(&runtime.sender_lock);
-    worker->pass_due_ns = now_ns + smaller(worker->heartbeat_due_ns - now_ns, until_cut_ns);
-}
-
 static bool has_news(const struct worker *worker, uint64_t now_ns)
 {
-    return has_unmade_frame(worker) ||
+    struct marks *marks = worker->sender->marks;
+    return atomic_load_explicit(&marks->count, memory_order_seq_cst) !=
+               atomic_load_explicit(&marks->sealed, memory_order_relaxed) ||
            atomic_load_explicit(&runtime.has_own_frame, memory_order_relaxed) ||
            (is_idle(worker, now_ns) && has_unfolded_events());
 }
@@ -308,7 +296,10 @@ static void doze(struct worker *worker, uint32_t seen_wakes)
     atomic_store_explicit(&runtime.worker_awaits_frame, !expects_frame, memory_order_seq_cst);
     uint64_t sleep_ns = smaller(worker->pass_due_ns > now_ns ? worker->pass_due_ns - now_ns : 0,
                                 expects_frame ? FRAME_GLANCE_NS : IDLE_GLANCE_NS);
-    bool missed_frame = !expects_frame && has_unmade_frame(worker);
+    struct marks *marks = worker->sender->marks;
+    bool missed_frame = !expects_frame && program_marks_frames(worker) &&
+                        atomic_load_explicit(&marks->count, memory_order_seq_cst) !=
+                            atomic_load_explicit(&marks->sealed, memory_order_relaxed);
     sleep_ns = missed_frame ? smaller(sleep_ns, SEND_NS) : sleep_ns;
     if (sleep_ns < SHORTEST_SLEEP_NS) {
         worker->pass_due_ns = 0;
@@ -381,12 +372,8 @@ void worker_run(void)
             flush(worker, false);
         }
         uint64_t now_ns = os_monotonic_ns();
-        bool is_due = now_ns >= worker->pass_due_ns;
-        bool may_rest = is_idle(worker, now_ns) && now_ns < worker->heartbeat_due_ns;
-        if ((is_due && !may_rest) || has_news(worker, now_ns)) {
+        if (now_ns >= worker->pass_due_ns || has_news(worker, now_ns)) {
             make_pass(worker, now_ns);
-        } else if (is_due) {
-            only_cut(worker, now_ns);
         }
         if (order == ORDER_PAUSE) {
             break;
