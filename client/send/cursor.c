@@ -95,8 +95,11 @@ static bool write_snapshot(struct cursor *cursor, struct sender *sender, struct 
     }
     snapshot.measures.counters.items = sender->counters;
     for (size_t i = 0; i < COUNT(struct catalog_counter, catalog->counters); i++) {
-        sender->counters[snapshot.measures.counters.count++] =
-            ITEMS(struct catalog_counter, catalog->counters)[i].total;
+        /* A counter can have its id before any frame has its value. */
+        struct counter_sample total = ITEMS(struct catalog_counter, catalog->counters)[i].total;
+        if (total.counter != 0) {
+            sender->counters[snapshot.measures.counters.count++] = total;
+        }
     }
     cursor->has_snapshot = true;
     cursor->catalog_moves = catalog->moves;
