@@ -120,17 +120,16 @@ static bool displace_recording(struct output_file *file)
            move_aside(file->path, writer.pid ? writer.pid : 1);
 }
 
-/* One that was written in our time is a relative's: the parent's if that has ended, else a child's.
- */
+/* One from our time is a relative's: the parent's if that has ended, else a child's. */
 static bool displace_report(struct output_file *file, int fd)
 {
-    const uint64_t stamps_lag_ns = 10 * NS_PER_MS;
     uint64_t written_ns = os_status(fd).modified_unix_ns;
-    if (os_is_orphan()) {
-        return !os_process_has_lived_since(os_process_id(), written_ns + stamps_lag_ns) &&
+    bool is_before_load = written_ns < os_load_unix_ns();
+    if (os_is_orphan() || (is_before_load && written_ns % NS_PER_US == HAD_CHILDREN_NS)) {
+        return !os_process_has_lived_since(os_process_id(), written_ns + NS_PER_MS) &&
                os_empty_file(fd);
     }
-    return written_ns < os_load_unix_ns() ? os_empty_file(fd) : move_aside(file->path, 1);
+    return is_before_load ? os_empty_file(fd) : move_aside(file->path, 1);
 }
 
 /* Fails with EEXIST where the name is not to be had. Whoever holds a file's lock decides its fate.

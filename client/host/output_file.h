@@ -10,6 +10,13 @@ enum output_kind {
     OUTPUT_REPORT,    /* it replaces what was there before this process began */
 };
 
+/*
+ * A report's writer sets the file's time to the microsecond, as the kernel's stamp is too coarse to
+ * order runs by. A program that starts just after cannot tell by that whether it is the next run,
+ * or a child that the writer left behind. So a writer with children adds this.
+ */
+enum { HAD_CHILDREN_NS = 1 };
+
 struct output_file {
     bool is_second;        /* the plain name is the parent's, or that of our own first file */
     bool name_was_foreign; /* the plain name holds something that is no recording */

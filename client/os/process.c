@@ -37,7 +37,7 @@ void os_process_on_load(void)
 {
     os_process_on_fork();
     parent_id = getppid();
-    load_unix_ns = os_read_clock(CLOCK_REALTIME_COARSE);
+    load_unix_ns = os_unix_ns();
     /* Our threads and handlers outlive a plug-in that brought this code in, so it must stay. */
     os_pin_library(&process_id);
 }

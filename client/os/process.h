@@ -23,7 +23,7 @@ uint32_t os_process_id(void);
 bool os_is_orphan(void);
 /* Whether process `id` lives, and has done so since that time of day. */
 bool os_process_has_lived_since(uint32_t id, uint64_t unix_ns);
-/* When the library was loaded, by the coarse clock that files are stamped with. */
+/* When the library was loaded. */
 uint64_t os_load_unix_ns(void);
 
 /* From a destructor: runs `handler` after those of all libraries. */

@@ -2,8 +2,6 @@
 
 #include "client/os/time.h"
 
-#define NS_PER_US UINT64_C(1000)
-
 /* Fitting the samples to a frame's length loses a part of an interval, so short frames need more.
  */
 #define LONGEST_INTERVAL_NS (250 * NS_PER_US)

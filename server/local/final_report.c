@@ -1,5 +1,7 @@
 #include "server/local/final_report.h"
 
+#include "client/host/output_file.h"
+#include "client/os/time.h"
 #include "client/record/local_api.h"
 #include "protocol/text.h"
 #include "server/local/public.h"
@@ -8,6 +10,8 @@
 #include <iprof/local.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct {
@@ -58,6 +62,20 @@ static FILE *open_destination(uint64_t session, struct failure *failure)
     return file;
 }
 
+/* See output_file.h. */
+static void stamp(FILE *file)
+{
+    struct stat status;
+    if (fflush(file) == 0 && fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)) {
+        siginfo_t child;
+        bool has_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        now.tv_nsec += (has_children ? HAD_CHILDREN_NS : 0) - now.tv_nsec % (long)NS_PER_US;
+        futimens(fileno(file), (struct timespec[]){now, now});
+    }
+}
+
 void final_report_write(uint64_t session)
 {
     if (!wanted.pattern[0] || !session) {
@@ -72,6 +90,9 @@ void final_report_write(uint64_t session)
     const char *extension = strrchr(wanted.pattern, '.');
     bool csv = extension && strcasecmp(extension, ".csv") == 0;
     int result = iprof_report_write(NULL, csv ? IPROF_FORMAT_CSV : IPROF_FORMAT_TEXT, file);
+    if (!is_stderr(wanted.pattern)) {
+        stamp(file);
+    }
     if (fclose(file) != 0 && result == 0) {
         public_fail("no report: %s", strerror(errno));
     }

@@ -83,14 +83,22 @@ def test_program_without_frames_sees_its_totals(life, alone):
     assert calls_in_csv(text) == {"clean up": 1}
 
 
-def test_children_start_afresh_and_keep_off_the_parents_file(life, alone, tmp_path):
+@pytest.mark.parametrize("scenario", ["children", "adopted children"])
+def test_children_start_afresh_and_keep_off_the_parents_file(life, alone, tmp_path, scenario):
     path = tmp_path / "run.csv"
-    done = run(life, "children", env={**alone, "IPROF_REPORT": path})
+    done = run(life, scenario, env={**alone, "IPROF_REPORT": path})
     assert "ERROR" not in done.stderr
     assert calls_in_csv(done.stdout) == {"child": 5}
     assert calls_in_csv(path.read_text()) == {"parent": 2}
     children = [calls_in_csv(child.read_text()) for child in tmp_path.glob("run.*.csv")]
     assert sorted(children, key=len) == [{"child": 5}, {"play": 2, "clean up": 1}]
+
+
+def test_each_run_of_a_script_replaces_the_report(life, alone, tmp_path):
+    env = {**alone, "IPROF_REPORT": tmp_path / "run.csv"}
+    run("sh", "-c", '"$0" threads && "$0" threads && exec "$0"', life, env=env)
+    assert [path.name for path in tmp_path.iterdir()] == ["run.csv"]
+    assert calls_in_csv((tmp_path / "run.csv").read_text()) == {"play": 2, "clean up": 1}
 
 
 def test_switched_off_at_run_time(life, alone, tmp_path):

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { THREADS = 3, ROUNDS = 200 };
@@ -103,6 +105,17 @@ static void have_children(const char *program)
     iprof_view_destroy(view);
 }
 
+/* As the first process of a container does, which is in the same session as the orphans. */
+static void adopt_children_of(const char *program)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (fork() == 0) {
+        execl(program, program, "children", (char *)NULL);
+    }
+    while (wait(NULL) > 0) {
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *life = argc > 1 ? argv[1] : "";
@@ -120,6 +133,9 @@ int main(int argc, char **argv)
     } else if (strcmp(life, "children") == 0) {
         have_children(argv[0]);
         return 0;
+    } else if (strcmp(life, "adopted children") == 0) {
+        adopt_children_of(argv[0]);
+        _exit(0);
     } else if (strcmp(life, "frameless") == 0) {
         clean_up();
         return iprof_report_write(NULL, IPROF_FORMAT_CSV, stdout) != 0;
