@@ -1,6 +1,6 @@
 # There is only an archive: a hook in a shared library would cost every call another jump.
 BUILD_PACKAGES += libdw-dev
-TEST_PACKAGES += clang lld duktape-dev libstb-dev uftrace
+TEST_PACKAGES += clang lld libzstd1 duktape-dev libstb-dev uftrace
 $(eval $(call library,DW,libdw))
 PRODUCTS += $(BUILD)/lib/libiprof-auto.a
 

@@ -2,6 +2,7 @@
 
 #include "client/base/array.h"
 #include "client/base/cpu.h"
+#include "client/symbols/zstd_sections.h"
 
 #include <dwarf.h>
 #include <limits.h>
@@ -28,6 +29,7 @@ static int find_debug_file(Dwfl_Module *module, void **user_data, const char *na
         os_close_code_file(fd);
         return -1;
     }
+    *found = fd >= 0 ? strdup(beside) : NULL;
     return fd;
 }
 
@@ -93,13 +95,14 @@ struct image *image_open(const char *path)
             return image;
         }
     }
-    struct image *image = malloc(sizeof *image);
+    struct image *image = malloc(sizeof *image + strlen(path) + 1);
     Dwfl_Module *module = image ? load(path) : NULL;
     if (!module) {
         free(image);
         return NULL;
     }
     *image = (struct image){.next = images, .file = file, .module = module};
+    image->path = memcpy(image + 1, path, strlen(path) + 1);
     index_symbols(image);
     return images = image;
 }
@@ -145,12 +148,30 @@ uint32_t image_frame_bytes(const struct image *image, uint64_t address)
     return bytes;
 }
 
+static Dwarf *open_debug_information(const struct image *image)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf *found = dwfl_module_getdwarf(image->module, &bias);
+    const char *path = NULL;
+    struct file_version file;
+    dwfl_module_info(image->module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
+    if (!path && os_file_version(image->path, &file) &&
+        memcmp(&image->file, &file, sizeof file) == 0) {
+        path = image->path;
+    }
+    int copy = path ? zstd_sections_expand(path) : -1;
+    if (copy >= 0) {
+        found = dwarf_begin(copy, DWARF_C_READ); /* which maps it */
+        os_close_code_file(copy);
+    }
+    return found;
+}
+
 struct scopes *image_scopes(struct image *image, void (*show_life)(void))
 {
     if (!image->has_scopes) {
-        Dwarf_Addr bias = 0;
         image->has_scopes = true;
-        scopes_init(&image->scopes, dwfl_module_getdwarf(image->module, &bias), show_life);
+        scopes_init(&image->scopes, open_debug_information(image), show_life);
     }
     return &image->scopes;
 }

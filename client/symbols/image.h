@@ -17,6 +17,7 @@ struct symbol {
 struct image {
     struct image *next;
     struct file_version file;
+    const char *path;
     Dwfl_Module *module;
     struct buffer symbols; /* its functions, by address */
     bool has_scopes;

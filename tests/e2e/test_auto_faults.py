@@ -147,6 +147,17 @@ def test_split_debug_information_has_lines(way, tmp_path):
     )
 
 
+@pytest.mark.parametrize("is_apart", [False, True])
+def test_debug_information_in_zstd_has_lines(awkward, tmp_path, is_apart):
+    packed, program = tmp_path / "packed", tmp_path / "bare"
+    run("objcopy", "--compress-debug-sections=zstd", awkward, packed)
+    assert "ZSTD" in run("readelf", "-t", packed).stdout
+    run("objcopy", "-S", f"--add-gnu-debuglink={packed}", awkward, program)
+    leaf = zone(report(program if is_apart else packed, "picked"), "leaf")
+    line = (PROGRAMS / "awkward.c").read_text().splitlines().index("KEPT void leaf(void)") + 1
+    assert (leaf["file"], leaf["line"]) == (str(PROGRAMS / "awkward.c"), line)
+
+
 def test_each_build_of_a_plugin_has_its_own_names(way, plugins, tmp_path):
     program = way.program("reloader.c", tmp_path / "reloader")
     calls = calls_by_name(report(program, *plugins, plugins[0], cwd=tmp_path))

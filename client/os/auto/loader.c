@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -105,6 +106,36 @@ int os_open_code_file(const char *path, char real_path[PATH_MAX])
 void os_close_code_file(int descriptor)
 {
     close(descriptor);
+}
+
+void *os_map_code_file(const char *path, size_t *size)
+{
+    int descriptor = os_open_code_file(path, NULL);
+    if (descriptor < 0) {
+        return NULL;
+    }
+    *size = (size_t)lseek(descriptor, 0, SEEK_END);
+    void *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+int os_create_code_file(void)
+{
+    return memfd_create("iprof", MFD_CLOEXEC);
+}
+
+bool os_write_code_file(int descriptor, uint64_t offset, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            pwrite(descriptor, (const char *)data + done, size - done, (off_t)(offset + done));
+        if (written <= 0) {
+            return false;
+        }
+        done += (size_t)written;
+    }
+    return true;
 }
 
 uint32_t os_code_file_checksum(int descriptor)

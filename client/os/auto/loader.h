@@ -37,6 +37,11 @@ bool os_file_version(const char *path, struct file_version *version);
 /* A descriptor for reading, or -1. Unless `real_path` is NULL, it gets the path without links. */
 int os_open_code_file(const char *path, char real_path[PATH_MAX]);
 void os_close_code_file(int descriptor);
+/* All of a file, for os_unmap, or NULL. */
+void *os_map_code_file(const char *path, size_t *size);
+/* A file in memory, with no name. */
+int os_create_code_file(void);
+bool os_write_code_file(int descriptor, uint64_t offset, const void *data, size_t size);
 /* The CRC-32 that a debug link has for its file. */
 uint32_t os_code_file_checksum(int descriptor);
 
