@@ -15,11 +15,11 @@ SCHEMA(slow_call, FIELD(slow_call, flags), FIELD(slow_call, zone), FIELD(slow_ca
        FIELD(slow_call, thread), FIELD(slow_call, pid), FIELD(slow_call, measured),
        FIELD(slow_call, start_ns), FIELD(slow_call, length_ns),
        TEXT_FIELD(slow_call, note, MAX_NAME_BYTES),
-       PACKED_FIELD(slow_call, zones, 7, MAX_INNER_ZONES),
+       PACKED_FIELD(slow_call, zones, 8, MAX_INNER_ZONES),
        PACKED_FIELD(slow_call, spans, 5, MAX_CALL_SPANS),
        PACKED_FIELD(slow_call, stalls, 4, MAX_CALL_SPANS),
        LIST_FIELD(slow_call, notes, remark, MAX_CALL_NOTES), FIELD(slow_call, waiting_ns),
-       PACKED_FIELD(slow_call, usual, 7, MAX_USUAL_ZONES));
+       PACKED_FIELD(slow_call, usual, 8, MAX_USUAL_ZONES));
 
 bool call_sieve_keeps(struct call_sieve *sieve, uint64_t end_ns)
 {

@@ -41,11 +41,11 @@ struct call_lengths {
     LIST(struct zone_lengths) zones; /* no zone is twice in a stretch */
 };
 
-/* What one zone had of a call. The times off the processor and the faults are of its self time. */
+/* What one zone had of a call. The last four are of its self time. */
 struct inner_zone {
     uint64_t zone;
     uint64_t calls, self_ns, hier_ns;
-    uint64_t blocked_ns, preempted_ns, faults;
+    uint64_t blocked_ns, preempted_ns, faults, lock_wait_ns;
 };
 
 enum slow_call_flag {

@@ -322,7 +322,8 @@ static bool stays(const struct log_entry *entry, const struct open_call *call, s
     if (entry->level == LOG_NOTE) {
         return kept < (entry->path == call->path ? 4 * MAX_CALL_SPANS : MAX_CALL_SPANS);
     }
-    return entry->level != LOG_PAUSE && entry->level != LOG_FAULTS &&
+    return (log_entry_is_call(entry) || entry->level == LOG_BLOCKED ||
+            entry->level == LOG_PREEMPTED) &&
            (kept < MAX_CALL_SPANS || entry->length > shortest);
 }
 

@@ -54,5 +54,6 @@ void inner_sum_add(struct inner_sum *sum, const struct inner_sum *other)
     sum->blocked += other->blocked;
     sum->preempted += other->preempted;
     sum->faults += other->faults;
+    sum->lock_wait += other->lock_wait;
     sum->paused += other->paused;
 }

@@ -23,6 +23,7 @@ enum {
     LOG_PAUSE,
     LOG_BLOCKED,
     LOG_PREEMPTED,
+    LOG_LOCK_WAIT,
     LOG_FAULTS, /* its length is their number */
 };
 
@@ -47,7 +48,7 @@ static inline bool log_entry_has_hier(const struct log_entry *entry)
 /* What one path had of a call. */
 struct inner_sum {
     uint64_t start; /* of the innermost call that was open around it */
-    uint64_t calls, hier, self, blocked, preempted, faults, paused;
+    uint64_t calls, hier, self, blocked, preempted, faults, lock_wait, paused;
     uint32_t path;
 };
 
@@ -155,6 +156,7 @@ static inline void inner_sum_add_entry(struct inner_sum *sum, const struct log_e
     sum->blocked += entry->level == LOG_BLOCKED ? entry->length : 0;
     sum->preempted += entry->level == LOG_PREEMPTED ? entry->length : 0;
     sum->faults += entry->level == LOG_FAULTS ? entry->length : 0;
+    sum->lock_wait += entry->level == LOG_LOCK_WAIT ? entry->length : 0;
     sum->paused += entry->level == LOG_PAUSE ? entry->length : 0;
 }
 

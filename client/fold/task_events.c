@@ -78,6 +78,7 @@ static void add_entry(struct fold *fold, const struct task_scope *scope,
     }
     enum task_record_kind kind = level == LOG_BLOCKED        ? RECORD_BLOCKED
                                  : level == LOG_PREEMPTED    ? RECORD_PREEMPTED
+                                 : level == LOG_LOCK_WAIT    ? RECORD_LOCK_WAIT
                                  : level == LOG_FAULTS       ? RECORD_FAULTS
                                  : log_entry_has_hier(entry) ? RECORD_ZONE
                                                              : RECORD_RECURSION;

@@ -22,6 +22,7 @@ enum task_record_kind {
     RECORD_RECURSION,
     RECORD_BLOCKED,
     RECORD_PREEMPTED,
+    RECORD_LOCK_WAIT,
     RECORD_FAULTS, /* value: how many */
     RECORD_CUT,    /* some of those are missing */
     /* Of no task. A zone that was suspended, whose name is in the token's place, ran so long. */

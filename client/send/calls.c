@@ -1,5 +1,6 @@
 #include "client/send/calls.h"
 
+#include "client/base/lock_table.h"
 #include "client/os/time.h"
 
 #include <string.h>
@@ -41,6 +42,7 @@ static void add_zone(const struct sender *sender, const struct intake *intake,
     inner->blocked_ns += blocked_ns;
     inner->preempted_ns += smaller(sender_span_ns(sender, sum->preempted), self_ns - blocked_ns);
     inner->faults += sum->faults;
+    inner->lock_wait_ns += smaller(sender_span_ns(sender, sum->lock_wait), self_ns);
 }
 
 static void add_span(const struct sender *sender, const struct intake *intake,
@@ -83,11 +85,13 @@ static void take_call(struct sender *sender, const struct intake *intake,
     while (root->parent) {
         root = catalog_node(&sender->catalog, root->parent);
     }
+    bool has_lock_wait = atomic_load_explicit(&lock_waits_are_timed, memory_order_relaxed);
     struct slow_call call = {.flags = captured->flags,
                              .zone = captured->zone->definition.id,
                              .channel = root->zone,
                              .thread = captured->thread,
-                             .measured = captured->measured,
+                             .measured = captured->measured |
+                                         (has_lock_wait ? MEASURE_BIT(MEASURE_LOCK_WAIT) : 0),
                              .start_ns = sender_time_ns(sender, captured->start),
                              .length_ns = sender_span_ns(sender, captured->length),
                              .zones = {sender->call.zones, 0},

@@ -1,7 +1,5 @@
 #include "client/send/slow_task.h"
 
-#include "client/fold/stalls.h"
-
 #include <string.h>
 
 enum { OWN_ZONE, WAITING_ZONE };
@@ -77,6 +75,7 @@ static void add_up(struct description *work, const struct task_part *part)
     uint64_t ns = sender_span_ns(work->sender, part->length);
     inner->blocked_ns += part->kind == RECORD_BLOCKED ? ns : 0;
     inner->preempted_ns += part->kind == RECORD_PREEMPTED ? ns : 0;
+    inner->lock_wait_ns += part->kind == RECORD_LOCK_WAIT ? ns : 0;
     inner->faults += part->kind == RECORD_FAULTS ? part->length : 0;
     inner->calls += part->kind <= RECORD_RECURSION && at != OWN_ZONE ? part->count : 0;
     if (part->kind == RECORD_ZONE && at != OWN_ZONE) {
@@ -161,7 +160,7 @@ struct slow_call slow_task_describe(struct sender *sender, const struct open_tas
         .call = {.flags = task->flags,
                  .zone = tally->zone,
                  .channel = catalog_node(&sender->catalog, tasks->root)->zone,
-                 .measured = tasks->measured & STALL_MEASURES,
+                 .measured = tasks->measured,
                  .start_ns = sender_time_ns(sender, task->start),
                  .length_ns = sender_span_ns(sender, task->changed - task->start),
                  .waiting_ns = sender_span_ns(sender, task->waited),

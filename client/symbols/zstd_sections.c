@@ -43,7 +43,8 @@ static uint64_t append_plain(const struct file *file, size_t number, int copy, u
     }
     ElfW(Shdr) section;
     ElfW(Chdr) head;
-    char *plain = decompress && is_zstd(file, number, &section, &head) ? malloc(head.ch_size) : NULL;
+    char *plain =
+        decompress && is_zstd(file, number, &section, &head) ? malloc(head.ch_size) : NULL;
     if (plain && decompress(plain, head.ch_size, file->bytes + section.sh_offset + sizeof head,
                             section.sh_size - sizeof head) == head.ch_size) {
         section.sh_flags &= ~(ElfW(Word))SHF_COMPRESSED;

@@ -138,6 +138,14 @@ def test_the_verdict_and_the_timeline_name_both_sides(tmp_path):
     run(REPORT, recording, "--budget", "load:lock_wait<1ms", status=3)
 
 
+@pytest.mark.parametrize("slow", ["load", "request"])
+def test_the_verdict_of_a_call_and_of_a_task_names_both_sides(slow):
+    report = profile("hitch", "--slowest", slow)
+    call = report["slowest_calls"][0]
+    assert (call["culprit"], call["reason"]) == ("load", "lock")
+    assert call["verdict"].endswith(' ms on the lock "cache", which decode on loader held.')
+
+
 def run_report(collector):
     """The text, which is empty until the program has connected."""
     command = [REPORT, "--connect", collector.address]

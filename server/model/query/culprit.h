@@ -22,6 +22,7 @@ struct finding {
     enum reason reason;
     double excess_ns;                       /* the culprit's, or for preemption the thread's */
     double reason_ns;                       /* the part of it that the reason is */
+    const struct lock_row *lock;            /* for REASON_LOCK, where it is known */
     bool was_awaited;                       /* by the thread that ended the frame */
     struct suspect leaders[NAMED_SUSPECTS]; /* on that thread, the furthest over first */
 

@@ -198,6 +198,26 @@ const struct lock_row *locks_most_awaited(struct inquiry *inquiry,
                : NULL;
 }
 
+const struct lock_row *locks_only_awaited(struct inquiry *inquiry, const struct choice *choice,
+                                          const struct entry *waiter, double shortest_ns)
+{
+    struct adding adding = {.inquiry = inquiry};
+    const struct session *session = choice->session;
+    for (uint32_t i = 0; i < session->lock_totals.count; i++) {
+        const struct lock_wait *sum = &session->lock_totals.items[i].sum;
+        uint32_t entry = choice->entry_of_zone[lock_side_zone(session, sum->waiter)];
+        if (&inquiry->entries.items[entry] == waiter && as_real(sum->longest_ns) >= shortest_ns &&
+            !add_wait(&adding, choice, sum)) {
+            return NULL;
+        }
+    }
+    struct lock_row *lock = adding.sums.count == 1 ? rank(&adding) : NULL;
+    if (lock && lock->holders.count > 1) {
+        lock->holders.count = 0;
+    }
+    return lock;
+}
+
 struct lock_wait_row locks_wait_row(struct inquiry *inquiry, const struct choice *choice,
                                     const struct lock_wait *wait)
 {

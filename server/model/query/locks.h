@@ -14,6 +14,13 @@ struct lock_wait_row locks_wait_row(struct inquiry *inquiry, const struct choice
 const struct lock_row *locks_most_awaited(struct inquiry *inquiry,
                                           const struct channel_zone *waiter);
 
+/*
+ * The lock that a zone has waited for in the run, with a wait of at least `shortest_ns`. NULL
+ * unless there is just one. It has a holder only if there is just one of those too.
+ */
+const struct lock_row *locks_only_awaited(struct inquiry *inquiry, const struct choice *choice,
+                                          const struct entry *waiter, double shortest_ns);
+
 /* The problem "deadlock", with a count of 0 where there is none. Its text is in the answer. */
 struct problem locks_deadlock(struct inquiry *inquiry, const struct choice *choice,
                               const struct heartbeat *heartbeat);

@@ -230,12 +230,15 @@ static const char *note_around(const struct listing *listing, const struct candi
 
 static struct figures figures_of_inner(const struct inner_zone *inner, uint64_t measured)
 {
-    uint64_t sent =
-        MEASURE_BIT(MEASURE_BLOCKED) | MEASURE_BIT(MEASURE_PREEMPTED) | MEASURE_BIT(MEASURE_FAULTS);
+    uint64_t sent = MEASURE_BIT(MEASURE_BLOCKED) | MEASURE_BIT(MEASURE_PREEMPTED) |
+                    MEASURE_BIT(MEASURE_FAULTS) | MEASURE_BIT(MEASURE_LOCK_WAIT);
     struct figures figures = {
         .of = {as_real(inner->self_ns), as_real(inner->hier_ns), as_real(inner->calls)},
         .measured = measures_known(measured & sent) & ~SAMPLE_MEASURES};
-    if (figures.measured) {
+    if (figures_have(&figures, QUANTITY_OF(MEASURE_LOCK_WAIT))) {
+        figures.of[QUANTITY_OF(MEASURE_LOCK_WAIT)] = as_real(inner->lock_wait_ns);
+    }
+    if (figures_have(&figures, QUANTITY_OF(MEASURE_CPU))) {
         figures.of[QUANTITY_OF(MEASURE_BLOCKED)] = as_real(inner->blocked_ns);
         figures.of[QUANTITY_OF(MEASURE_PREEMPTED)] = as_real(inner->preempted_ns);
         figures.of[QUANTITY_OF(MEASURE_FAULTS)] = as_real(inner->faults);
@@ -301,7 +304,8 @@ static bool add_inner_zones(struct listing *listing, const struct candidate *can
             of_task[i] = zone_of_task(inquiry, choice->session, call, inner->zone);
         }
     }
-    return usual_call_judge(&listing->usual, candidate->entry, entries, of_task, row);
+    return usual_call_judge(&listing->usual, candidate->choice, candidate->entry, call, entries,
+                            of_task, row);
 }
 
 static bool fill_row(struct listing *listing, const struct candidate *candidate,

@@ -1,6 +1,7 @@
 #include "server/model/query/usual_call.h"
 
 #include "server/model/query/culprit.h"
+#include "server/model/query/locks.h"
 
 #include <math.h>
 
@@ -13,8 +14,8 @@ struct usual_length {
 };
 
 /* The measures that a slow call has of the zones inside it. */
-static const enum measure INSIDE[] = {MEASURE_SELF, MEASURE_CALLS, MEASURE_BLOCKED,
-                                      MEASURE_PREEMPTED, MEASURE_FAULTS};
+static const enum measure INSIDE[] = {MEASURE_SELF,      MEASURE_CALLS,  MEASURE_BLOCKED,
+                                      MEASURE_PREEMPTED, MEASURE_FAULTS, MEASURE_LOCK_WAIT};
 enum { INSIDE_COUNT = sizeof INSIDE / sizeof *INSIDE };
 
 struct inside_sum {
@@ -172,7 +173,20 @@ static void add_leader(struct finding *finding, struct suspect suspect)
     }
 }
 
-bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t *entries,
+/* A call does not say which lock it waited for. One long wait narrows down the run's sums. */
+static const struct lock_row *find_lock(struct inquiry *inquiry, const struct choice *choice,
+                                        const struct slow_call *call, const struct suspect *culprit)
+{
+    double wait_ns = culprit->figures->now.of[QUANTITY_OF(MEASURE_LOCK_WAIT)];
+    bool is_one_wait = false;
+    for (size_t i = 0; i < call->stalls.count; i++) {
+        is_one_wait |= as_real(call->stalls.items[i].length_ns) > 0.75 * wait_ns;
+    }
+    return locks_only_awaited(inquiry, choice, culprit->entry, is_one_wait ? wait_ns / 2 : 0);
+}
+
+bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, uint32_t entry,
+                      const struct slow_call *call, const uint32_t *entries,
                       const struct zone_of_task *of_task, struct slow_call_row *row)
 {
     struct inquiry *inquiry = usual->inquiry;
@@ -217,6 +231,9 @@ bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t 
     } else if (finding.leaders[0].place && finding.leaders[0].excess_ns >= third_ns) {
         culprit_blame(&finding, &finding.leaders[0]);
         at_fault = (size_t)(finding.leaders[0].figures - figures);
+    }
+    if (finding.reason == REASON_LOCK) {
+        finding.lock = find_lock(inquiry, choice, call, &finding.culprit);
     }
     verdict_of_call(inquiry, &finding, has_usual,
                     of_task && row->zones.count ? of_task[at_fault].channel : row->lane.name, row);

@@ -33,7 +33,8 @@ double usual_call_excess_ns(struct usual_calls *usual, uint32_t entry,
 
 /* Gives the row its verdict, and its zones their usual. `entries` has the entry of each of those,
  * and `of_task` is NULL or has an item for each. */
-bool usual_call_judge(struct usual_calls *usual, uint32_t entry, const uint32_t *entries,
+bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, uint32_t entry,
+                      const struct slow_call *call, const uint32_t *entries,
                       const struct zone_of_task *of_task, struct slow_call_row *row);
 
 #endif

@@ -69,6 +69,21 @@ static void say_spread(struct sentence *sentence, const struct finding *finding)
     }
 }
 
+static void say_lock(struct sentence *sentence, const struct lock_row *lock)
+{
+    if (!lock) {
+        say(sentence, " on a lock");
+        return;
+    }
+    const struct lock_party *holder = lock->holders.items;
+    say(sentence, " on the lock \"%s\"", name(lock->name).text);
+    if (lock->holders.count > 0 && *holder->zone) {
+        say(sentence, ", which %s on %s held%s",
+            strcmp(holder->zone, "(outside)") == 0 ? "code in no zone" : name(holder->zone).text,
+            name(holder->lane.name).text, holder->wait_ns < 0.75 * lock->wait_ns ? " longest" : "");
+    }
+}
+
 static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry,
                         const struct finding *finding, const char *channel)
 {
@@ -113,6 +128,7 @@ static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry
     case REASON_LOCK:
         say(sentence, " was blocked for %s ms%s", ms(finding->reason_ns).text,
             usual->of[QUANTITY_OF(MEASURE_LOCK_WAIT)] > finding->excess_ns / 100 ? longer : "");
+        say_lock(sentence, finding->lock);
         break;
     case REASON_MORE_CALLS:
         say(sentence, " took %s ms longer, with %.0f calls instead of %.0f",
@@ -124,21 +140,6 @@ static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry
         break;
     default:
         say(sentence, " took %s ms%s", ms(finding->excess_ns).text, longer);
-    }
-}
-
-static void say_lock(struct sentence *sentence, const struct lock_row *lock)
-{
-    if (!lock) {
-        say(sentence, " on a lock");
-        return;
-    }
-    const struct lock_party *holder = lock->holders.items;
-    say(sentence, " on the lock \"%s\"", name(lock->name).text);
-    if (*holder->zone) {
-        say(sentence, ", which %s on %s held%s",
-            strcmp(holder->zone, "(outside)") == 0 ? "code in no zone" : name(holder->zone).text,
-            name(holder->lane.name).text, holder->wait_ns < 0.75 * lock->wait_ns ? " longest" : "");
     }
 }
 
@@ -183,10 +184,10 @@ static bool explain(struct inquiry *inquiry, struct sentence *sentence, double e
         say_spread(sentence, &finding);
         return true;
     }
-    say_culprit(sentence, inquiry, &finding, channel_name(inquiry, finding.channel));
     if (finding.reason == REASON_LOCK) {
-        say_lock(sentence, locks_most_awaited(inquiry, finding.culprit.place));
+        finding.lock = locks_most_awaited(inquiry, finding.culprit.place);
     }
+    say_culprit(sentence, inquiry, &finding, channel_name(inquiry, finding.channel));
     if (finding.was_awaited && finding.marker != NOWHERE) {
         say(sentence, ", while %s waited", name(channel_name(inquiry, finding.marker)).text);
     }

@@ -8,7 +8,7 @@ static bool check_inner_zone(const struct session *session, const struct inner_z
     return check_known("zone", inner->zone, session->defined.zones, failure) &&
            check_size("figure of a slow call",
                       inner->calls | inner->self_ns | inner->hier_ns | inner->blocked_ns |
-                          inner->preempted_ns | inner->faults,
+                          inner->preempted_ns | inner->faults | inner->lock_wait_ns,
                       failure);
 }
 

@@ -305,7 +305,11 @@ int main(int argc, char **argv)
         hold_us = 400000;
         for (int frame = 0; frame < 12; frame++) {
             if (frame == 10) {
+                iprof_task request = IPROF_TASK_BEGIN("request");
+                iprof_task_enter(request);
                 contend(hold_mutex);
+                iprof_task_leave(request);
+                iprof_task_end(request);
             }
             iprof_frame();
         }

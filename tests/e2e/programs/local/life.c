@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
