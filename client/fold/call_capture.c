@@ -327,10 +327,28 @@ static bool stays(const struct log_entry *entry, const struct open_call *call, s
            (kept < MAX_CALL_SPANS || entry->length > shortest);
 }
 
-/* Takes what began while `call` was the innermost open zone, which it was up to `until`. */
-static void compact_segment(struct compaction *work, const struct open_call *call, uint64_t until)
+/* A call of no length can stand at the start of `next`, and yet be inside one that came before. */
+static struct log_entry *end_of_segment(const struct compaction *work, const struct open_call *next)
+{
+    const struct log_entry opened = {.start = next->started, .path = next->path};
+    struct log_entry *end = work->entry;
+    for (struct log_entry *entry = end; entry < work->end && entry->start <= opened.start;
+         entry++) {
+        if (log_entry_is_call(entry) ? began_before(work->fold, entry, &opened)
+                                     : entry == end && entry->start < opened.start) {
+            end = entry + 1;
+        }
+    }
+    return end;
+}
+
+/* Takes what began while `call` was the innermost open zone, which it was until `next` began. */
+static void compact_segment(struct compaction *work, const struct open_call *call,
+                            const struct open_call *next)
 {
     struct call_log *log = &work->fold->calls;
+    uint64_t until = next ? next->started : UINT64_MAX;
+    const struct log_entry *const end = next ? end_of_segment(work, next) : work->end;
     size_t first_sum = COUNT(struct inner_sum, log->sums);
     for (; work->old_sum < work->old_sums_end && work->old_sum->start < until; work->old_sum++) {
         struct inner_sum old = *work->old_sum;
@@ -342,7 +360,7 @@ static void compact_segment(struct compaction *work, const struct open_call *cal
         (work->fold->now - work->fold->paused_ticks - call->started) / MAX_CALL_SPANS;
     struct log_entry *const first_out = work->out;
     struct log_entry *entry = work->entry;
-    for (; entry < work->end && entry->start < until; entry++) {
+    for (; entry < end; entry++) {
         if (entry->start < call->started) {
             continue;
         }
@@ -391,7 +409,7 @@ void call_capture_compact(struct fold *fold)
     log->sums.size = 0;
     while (call) {
         const struct open_call *next = next_zone(fold, call);
-        compact_segment(&work, call, next ? next->started : UINT64_MAX);
+        compact_segment(&work, call, next);
         call = next;
     }
     log->counted = log->summed = (size_t)(work.out - entries);

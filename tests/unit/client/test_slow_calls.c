@@ -163,13 +163,13 @@ static void grow(struct expected *expected, unsigned *seed, int depth)
     expected->hier_ms[zone] += --expected->open[zone] ? 0 : now_ms - start_ms;
 }
 
-/* Many times what the log holds, below a zone that never ends. */
+/* Many times what the log holds, below a zone that never ends. Some calls have no length. */
 static void the_zones_inside_are_exact_however_many_calls_ran(void **state)
 {
     (void)state;
     unsigned seed = 3;
     begin("loop");
-    for (int trees = 1; trees < 20000; trees *= 7) {
+    for (int trees = 1; trees < 40000; trees = trees < 10000 ? trees * 7 : trees + 2000) {
         struct expected before = {0}, expected = {0};
         for (int i = 0; i < 300; i++) {
             grow(&before, &seed, 0);
