@@ -136,6 +136,6 @@ void calls_send(struct sender *sender, bool at_once)
     if (is_due && length_totals_write_stretch(&sender->lengths, sender->cut_ns, &backlog->bytes)) {
         sender->calls_sent_ns = sender->collected_ns;
     }
-    slow_calls_write_news(&sender->slow, &backlog->bytes);
+    slow_calls_write_news(&sender->slow, !is_due, &backlog->bytes);
     backlog_commit(backlog, NO_FRAME, backlog->bytes.size > size);
 }

@@ -181,31 +181,36 @@ void slow_calls_offer(struct slow_calls *slow, struct name *zone, const struct s
     drop_waste(slow);
 }
 
-static bool write_held(const struct slow_calls *slow, bool only_new, struct buffer *out)
+enum wanted { ALL_HELD, NEW_ONES, NEW_RECORDS };
+
+static bool write_held(const struct slow_calls *slow, enum wanted wanted, struct buffer *out)
 {
     for (size_t i = 0; i < COUNT(struct slow_zone, slow->zones); i++) {
         const struct slow_zone *zone = ITEMS(struct slow_zone, slow->zones) + i;
-        for (uint32_t k = 0; k < zone->count; k++) {
+        uint32_t count = wanted == NEW_RECORDS ? longest_ns(slow, zone) > RECORD_NS : zone->count;
+        for (uint32_t k = 0; k < count; k++) {
             struct held_call *held = held_at(slow, zone->offsets[k]);
-            if ((held->is_new || !only_new) && !buffer_append(out, held + 1, held->message_size)) {
+            if ((held->is_new || wanted == ALL_HELD) &&
+                !buffer_append(out, held + 1, held->message_size)) {
                 return false;
             }
-            held->is_new &= !only_new;
+            held->is_new &= wanted == ALL_HELD;
         }
     }
     return true;
 }
 
-void slow_calls_write_news(struct slow_calls *slow, struct buffer *out)
+void slow_calls_write_news(struct slow_calls *slow, bool only_urgent, struct buffer *out)
 {
     if (slow->over_limit.size && buffer_append(out, slow->over_limit.data, slow->over_limit.size)) {
         slow->over_limit.size = 0;
     }
-    slow->has_news = (slow->has_news && !write_held(slow, true, out)) || slow->over_limit.size;
+    bool is_written = !slow->has_news || write_held(slow, only_urgent ? NEW_RECORDS : NEW_ONES, out);
+    slow->has_news = only_urgent || !is_written || slow->over_limit.size;
     slow->has_record = false;
 }
 
 bool slow_calls_write_all(const struct slow_calls *slow, struct buffer *out)
 {
-    return write_held(slow, false, out);
+    return write_held(slow, ALL_HELD, out);
 }

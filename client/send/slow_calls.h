@@ -22,7 +22,7 @@ void slow_calls_release(struct slow_calls *slow);
 void slow_calls_offer(struct slow_calls *slow, struct name *zone, const struct slow_call *call);
 
 /* Appends those that are new since the last call of this. Out of memory the rest stay new. */
-void slow_calls_write_news(struct slow_calls *slow, struct buffer *out);
+void slow_calls_write_news(struct slow_calls *slow, bool only_urgent, struct buffer *out);
 
 bool slow_calls_write_all(const struct slow_calls *slow, struct buffer *out);
 
