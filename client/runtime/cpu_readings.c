@@ -7,8 +7,9 @@
 /* A reading that took longer was preempted. */
 enum { LONGEST_READING_NS = 20 * 1000 };
 
-/* For a channel that takes no readings now: about a second. */
-#define ASK_AGAIN_TICKS (UINT64_C(1) << 31)
+/* For a channel that takes no readings now. On any counter that is less than it takes to be idle.
+ */
+#define ASK_AGAIN_TICKS (UINT64_C(1) << 21)
 
 static void put_reading(struct channel *channel, bool is_first)
 {
@@ -34,8 +35,10 @@ void cpu_readings_put_if_due(struct channel *channel, uint64_t stamp)
     ring_set_deadline(ring, stamp + (uint64_t)(CHECK_NS * ticks_per_ns));
     bool is_first = channel->reading.thread == 0;
     if (cpu_reading_renew(&channel->reading, stamp, deadline, ticks_per_ns)) {
-        uint64_t cost =
-            smaller(clock_exact() - stamp, (uint64_t)(LONGEST_READING_NS * ticks_per_ns));
+        uint64_t now = clock_exact();
+        /* Where system calls are slow, as under strace, one reading must not bring on the next. */
+        ring_set_deadline(ring, now + (uint64_t)(CHECK_NS * ticks_per_ns));
+        uint64_t cost = smaller(now - stamp, (uint64_t)(LONGEST_READING_NS * ticks_per_ns));
         atomic_fetch_add_explicit(&channel->reading_ticks, cost, memory_order_relaxed);
         put_reading(channel, is_first);
     }

@@ -1,8 +1,10 @@
 #include "client/runtime/edge.h"
 
+#include "client/os/lock.h"
 #include "client/runtime/cpu_readings.h"
 #include "client/runtime/put.h"
 #include "client/runtime/realtime.h"
+#include "client/runtime/runtime.h"
 
 uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body)
 {
@@ -52,6 +54,11 @@ static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, str
         cpu_readings_put_if_due(channel, stamp);
     }
     uint64_t position = put_with_data(channel, stamp, body, data);
+    if (atomic_load_explicit(&runtime.worker_rests, memory_order_relaxed) &&
+        thread_may_call_system() &&
+        atomic_exchange_explicit(&runtime.worker_rests, false, memory_order_relaxed)) {
+        os_wake(&runtime.worker_wake);
+    }
     if (own_threads_are_due()) {
         thread_offer_start(START_AT_EVENT);
     }

@@ -41,6 +41,7 @@ struct runtime {
     _Atomic bool has_realtime_channel;
     _Atomic bool has_own_frame;     /* a channel has ended one since the worker last looked */
     _Atomic bool worker_would_help; /* it sleeps, and a writer whose ring is full may wake it */
+    _Atomic bool worker_rests;      /* the program is idle, and its next event is to wake it */
     _Atomic bool threads_are_due;   /* events are recorded, and no worker has started for them */
     /* Sequentially consistent, so that either a mark sees it or the worker sees the mark. */
     _Atomic bool worker_awaits_frame;

@@ -19,10 +19,9 @@
 /*
  * A crash gives no warning, so what has ended must be on its way within 10 ms, or 50 ms without
  * frames. Waking costs more than a pass does, so between passes the worker only glances whether
- * there is news, and less often while the program is idle.
+ * there is news. While the program is idle it rests, and the next event wakes it.
  */
 #define FRAME_GLANCE_NS (5 * NS_PER_MS)
-#define IDLE_GLANCE_NS PASS_NS
 #define FRAMES_PAUSED_AFTER_NS (60 * NS_PER_MS)
 #define IDLE_AFTER_NS (300 * NS_PER_MS)
 #define HEARTBEAT_NS (300 * NS_PER_MS)
@@ -286,6 +285,16 @@ static bool has_news(const struct worker *worker, uint64_t now_ns)
            (is_idle(worker, now_ns) && has_unfolded_events());
 }
 
+/*
+ * An edge after a pause is past its deadline, and so takes the slow path that wakes it. One that
+ * has just missed the announcement is found by the glance that follows that.
+ */
+static bool may_rest(bool can_be_woken)
+{
+    return atomic_exchange_explicit(&runtime.worker_rests, can_be_woken, memory_order_relaxed) &&
+           can_be_woken;
+}
+
 /* Frames that come seldom wake it themselves, but a real-time thread may not. */
 static void doze(struct worker *worker, uint32_t seen_wakes)
 {
@@ -294,8 +303,9 @@ static void doze(struct worker *worker, uint32_t seen_wakes)
     bool expects_frame =
         now_ns - worker->frame_ns < (has_realtime ? IDLE_AFTER_NS : FRAMES_PAUSED_AFTER_NS);
     atomic_store_explicit(&runtime.worker_awaits_frame, !expects_frame, memory_order_seq_cst);
-    uint64_t sleep_ns = smaller(worker->pass_due_ns > now_ns ? worker->pass_due_ns - now_ns : 0,
-                                expects_frame ? FRAME_GLANCE_NS : IDLE_GLANCE_NS);
+    bool rests = may_rest(is_idle(worker, now_ns) && !has_realtime && clock_is_running());
+    uint64_t sleep_ns = worker->pass_due_ns > now_ns ? worker->pass_due_ns - now_ns : 0;
+    sleep_ns = rests ? sleep_ns : smaller(sleep_ns, expects_frame ? FRAME_GLANCE_NS : PASS_NS);
     struct marks *marks = worker->sender->marks;
     bool missed_frame = !expects_frame && program_marks_frames(worker) &&
                         atomic_load_explicit(&marks->count, memory_order_seq_cst) !=

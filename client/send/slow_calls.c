@@ -205,7 +205,8 @@ void slow_calls_write_news(struct slow_calls *slow, bool only_urgent, struct buf
     if (slow->over_limit.size && buffer_append(out, slow->over_limit.data, slow->over_limit.size)) {
         slow->over_limit.size = 0;
     }
-    bool is_written = !slow->has_news || write_held(slow, only_urgent ? NEW_RECORDS : NEW_ONES, out);
+    bool is_written =
+        !slow->has_news || write_held(slow, only_urgent ? NEW_RECORDS : NEW_ONES, out);
     slow->has_news = only_urgent || !is_written || slow->over_limit.size;
     slow->has_record = false;
 }
