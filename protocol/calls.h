@@ -6,6 +6,7 @@
 #define PROTOCOL_CALLS_H
 
 #include "protocol/stream.h"
+#include "protocol/wire.h"
 
 /* Each power of two has 32 bins, so the middle of one is within 1.6% of every length in it. */
 enum {
@@ -52,6 +53,8 @@ enum slow_call_flag {
     CALL_OVER_LIMIT = 1 << 0, /* it is over the limit that IPROF_TIMELINE set */
     CALL_ZONES_CUT = 1 << 1,  /* the shortest zones inside it are missing */
     CALL_SPANS_CUT = 1 << 2,  /* some spans are */
+    CALL_IS_PLAIN =
+        1 << 3, /* on the wire: nothing ran inside it, so it has no zones and no spans */
     /* Only in answers. */
     CALL_OF_RUN = 1 << 8, /* among its zone's slowest of the run */
     CALL_RECENT = 1 << 9, /* among those of the last ten minutes */
@@ -77,6 +80,11 @@ struct slow_call {
     uint64_t waiting_ns;
     LIST(struct inner_zone) usual; /* those of a task of about the median length */
 };
+
+/* As wire_encode and wire_decode, which leave out and put back what a plain call's head says. */
+bool slow_call_encode(struct buffer *out, const struct slow_call *call);
+bool slow_call_decode(struct bytes message, struct slow_call *call, struct arena *arena,
+                      struct failure *failure);
 
 static inline struct timeline slow_call_timeline(const struct slow_call *call)
 {

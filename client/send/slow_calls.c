@@ -146,7 +146,7 @@ static bool encode(struct slow_calls *slow, const struct slow_call *call, bool i
 {
     size_t offset = slow->messages.size;
     if (!array_extend(&slow->messages, sizeof(struct held_call)) ||
-        !wire_encode(&slow->messages, MESSAGE_SLOW_CALL, &slow_call_schema, call) ||
+        !slow_call_encode(&slow->messages, call) ||
         !buffer_reserve(&slow->messages, sizeof(uint64_t))) {
         slow->messages.size = offset;
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
@@ -164,7 +164,7 @@ void slow_calls_offer(struct slow_calls *slow, struct name *zone, const struct s
 {
     bool is_on_its_way = (call->flags & CALL_OVER_LIMIT) &&
                          slow->over_limit.size < MAX_OVER_LIMIT_BYTES &&
-                         wire_encode(&slow->over_limit, MESSAGE_SLOW_CALL, &slow_call_schema, call);
+                         slow_call_encode(&slow->over_limit, call);
     slow->has_news = true;
     struct slow_zone *place = place_for(slow, zone, call->length_ns);
     uint32_t offset = (uint32_t)slow->messages.size;

@@ -21,7 +21,10 @@ void slow_calls_release(struct slow_calls *slow);
 /* Keeps the call if it is among the slowest of `zone`, whose id it has, or is over the limit. */
 void slow_calls_offer(struct slow_calls *slow, struct name *zone, const struct slow_call *call);
 
-/* Appends those that are new since the last call of this. Out of memory the rest stay new. */
+/*
+ * Appends those that it has not yet written, of which the urgent are a zone's longest and those
+ * over the limit. Out of memory the rest stay new.
+ */
 void slow_calls_write_news(struct slow_calls *slow, bool only_urgent, struct buffer *out);
 
 bool slow_calls_write_all(const struct slow_calls *slow, struct buffer *out);

@@ -104,7 +104,7 @@ static bool decode(const struct listing *listing, const struct candidate *candid
 {
     struct arena *decoding = &listing->inquiry->model->decoding;
     arena_reset(decoding);
-    return wire_decode(candidate->call->message, &slow_call_schema, call, decoding, NULL);
+    return slow_call_decode(candidate->call->message, call, decoding, NULL);
 }
 
 /* Tasks overlap, so only its timeline tells whether a call in a task's time ran for it. */

@@ -172,7 +172,7 @@ static bool keep(struct session *session, const struct slow_call *call, struct b
 bool slow_calls_take(struct session *session, struct bytes message, struct failure *failure)
 {
     struct slow_call call;
-    if (!wire_decode(message, &slow_call_schema, &call, &session->model->scratch, failure) ||
+    if (!slow_call_decode(message, &call, &session->model->scratch, failure) ||
         !check_call(session, &call, failure)) {
         return false;
     }
@@ -254,13 +254,11 @@ bool slow_calls_merge(struct session *into, const struct session *from, const ui
             struct renumbering ids = {from, into, zone_ids, channels, true};
             struct slow_call call;
             arena_reset(decoding);
-            kept =
-                wire_decode(slow->calls.items[k].message, &slow_call_schema, &call, decoding, NULL);
+            kept = slow_call_decode(slow->calls.items[k].message, &call, decoding, NULL);
             if (kept) {
                 renumber(&ids, &call);
                 encoded.size = 0;
-                kept = ids.is_whole &&
-                       wire_encode(&encoded, MESSAGE_SLOW_CALL, &slow_call_schema, &call) &&
+                kept = ids.is_whole && slow_call_encode(&encoded, &call) &&
                        keep(into, &call,
                             (struct bytes){encoded.data + WIRE_LENGTH_BYTES,
                                            encoded.size - WIRE_LENGTH_BYTES});

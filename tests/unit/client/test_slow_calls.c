@@ -127,6 +127,18 @@ static void a_call_has_its_time_note_zones_timeline_and_verdict(void **state)
     assert_string_equal(slowest("query").slow_calls.items->note, "GET /slow");
 }
 
+static void a_call_with_nothing_inside_travels_as_its_head_and_arrives_whole(void **state)
+{
+    (void)state;
+    call("leaf", 7);
+    struct answer answer = slowest("leaf");
+    struct figures own = inside(answer.slow_calls.items, "leaf");
+    assert_true(own.calls == 1 && own.self_ns == 7e6 && own.hier_ns == 7e6);
+    assert_int_equal(answer.timelines.items->spans.count, 1);
+    assert_int_equal(answer.timelines.items->spans.items->length_ns, 7000000);
+    assert_in_range(rig.sender->slow.held_bytes, 1, 56);
+}
+
 static void more_calls_are_a_reason(void **state)
 {
     (void)state;
@@ -314,6 +326,7 @@ int main(void)
 #define CALLS_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, rig_tear_down)
     const struct CMUnitTest tests[] = {
         CALLS_TEST(a_call_has_its_time_note_zones_timeline_and_verdict),
+        CALLS_TEST(a_call_with_nothing_inside_travels_as_its_head_and_arrives_whole),
         CALLS_TEST(more_calls_are_a_reason),
         CALLS_TEST(the_zones_inside_are_exact_however_many_calls_ran),
         CALLS_TEST(start_up_does_not_hide_the_last_ten_minutes),
