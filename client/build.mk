@@ -23,7 +23,7 @@ $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_fu
 CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names base/clock fold/allocations \
 	fold/call_counts fold/fold fold/marks fold/paths fold/quick_functions fold/quick_zones \
 	fold/stack fold/task_events fold/unwind record/frame record/tasks record/zones runtime/edge \
-	send/call_lengths send/frames send/live_blocks send/open_tasks send/parts)
+	send/call_lengths send/frames send/live_blocks send/open_tasks send/parts send/tasks)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 # These run no code of the program's, so nothing unwinds through them. Debuggers get theirs from -g.
 $(call objects,$(addprefix client/,base fold send)): \

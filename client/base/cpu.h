@@ -10,6 +10,7 @@
 
 enum { CACHE_LINE_BYTES = 64 };
 
+/* Also for a function that only prefetches, a call of which gcc would drop. */
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -142,7 +143,7 @@ static inline bool cpu_returns_from_signal(const unsigned char *code)
  * A ring's lines have left the cache by its next lap, and a processor looks ahead only within a
  * page. This fetches the line 2 KiB on, which may be past the end of the ring.
  */
-static inline void cpu_expect_write_ahead(const void *address)
+ALWAYS_INLINE void cpu_expect_write_ahead(const void *address)
 {
     const char *ahead = (const char *)((uintptr_t)address + 2048); /* NOLINT(*-int-to-ptr) */
 #if defined(__x86_64__)

@@ -294,7 +294,11 @@ static void count_unsent(struct fold *fold, size_t size_before)
 /* Takes the usual events, up to index `end`, in loops that stop at any other. */
 static void fold_quickly(struct fold *fold, struct ring *ring, uint64_t end, uint64_t latest)
 {
-    fold_quick_zones(fold, ring_slot(ring, fold->tail), end - fold->tail, latest);
+    struct event *first = ring_slot(ring, fold->tail);
+    enum event_kind kind = event_short_kind(event_read_body(first));
+    if (kind == EVENT_BEGIN || kind == EVENT_LEAVE || kind == EVENT_END) {
+        fold_quick_zones(fold, first, end - fold->tail, latest);
+    }
     if (functions_source() && fold->tail < end) {
         fold_quick_functions(fold, ring_slot(ring, fold->tail), end - fold->tail, latest);
     }

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static uint64_t slot_number(struct ring *ring, uint64_t index)
-{
-    return index & (ring_capacity(ring) - 1);
-}
-
 static uint64_t make_cursor(uint64_t next, uint64_t window)
 {
     return (0 - window) << CURSOR_COUNT_SHIFT | next * sizeof(struct event);
@@ -18,7 +13,7 @@ static uint64_t make_cursor(uint64_t next, uint64_t window)
 static uint64_t next_slot(struct ring *ring, uint64_t cursor)
 {
     uint64_t voids = claim_is_void(cursor) ? cursor >> CURSOR_COUNT_SHIFT : 0;
-    return slot_number(ring, (uint32_t)cursor / sizeof(struct event) - voids);
+    return ring_slot_number(ring, (uint32_t)cursor / sizeof(struct event) - voids);
 }
 
 static uint64_t last_index(struct ring *ring)
@@ -42,11 +37,11 @@ static struct move move_cursor(struct ring *ring, uint64_t count, uint64_t most_
     for (;;) {
         atomic_signal_fence(memory_order_seq_cst);
         uint64_t first = next_slot(ring, cursor);
-        uint64_t room = slot_number(ring, last_index(ring) - first);
+        uint64_t room = ring_slot_number(ring, last_index(ring) - first);
         if (room < count) {
             return (struct move){.has_room = false};
         }
-        uint64_t next = slot_number(ring, first + count);
+        uint64_t next = ring_slot_number(ring, first + count);
         uint64_t window = smaller(most_slots, smaller(room - count, ring_slots_from(ring, next)));
         atomic_signal_fence(memory_order_seq_cst);
         if (atomic_compare_exchange_weak_explicit(&ring->cursor, &cursor, make_cursor(next, window),
@@ -86,8 +81,8 @@ bool ring_put_long(struct ring *ring, uint64_t stamp, uint64_t body, struct byte
     for (size_t at = 0; at < data.size; at += sizeof stamp) {
         uint64_t part = 0;
         memcpy(&part, data.data + at, smaller(data.size - at, sizeof part));
-        ring_fill(ring, ring_token(slot_number(ring, move.first_slot + 1 + at / sizeof part)), part,
-                  EVENT_DATA);
+        ring_fill(ring, ring_token(ring_slot_number(ring, move.first_slot + 1 + at / sizeof part)),
+                  part, EVENT_DATA);
     }
     /* Last, so that a fold which finds the event finds all of it. */
     ring_fill(ring, ring_token(move.first_slot), stamp, body);
@@ -111,7 +106,7 @@ void ring_start(struct ring *ring, struct event *events, uint64_t capacity, uint
     atomic_thread_fence(memory_order_release);
     ring->lap_mask = -(capacity * sizeof *events);
     ring->writers_events = (char *)events;
-    atomic_store_explicit(&ring->cursor, make_cursor(slot_number(ring, index), 0),
+    atomic_store_explicit(&ring->cursor, make_cursor(ring_slot_number(ring, index), 0),
                           memory_order_relaxed);
     ring_free_to(ring, index);
 }
@@ -135,22 +130,12 @@ uint64_t ring_room(struct ring *ring)
     /* In this order, or a handler's events that were folded meanwhile would seem to fill it. */
     uint64_t last = last_index(ring);
     uint64_t cursor = atomic_load_explicit(&ring->cursor, memory_order_relaxed);
-    return slot_number(ring, last - next_slot(ring, cursor));
+    return ring_slot_number(ring, last - next_slot(ring, cursor));
 }
 
 uint64_t ring_head(struct ring *ring)
 {
     return last_index(ring) - ring_room(ring);
-}
-
-struct event *ring_slot(struct ring *ring, uint64_t index)
-{
-    return ring->events + slot_number(ring, index);
-}
-
-uint64_t ring_slots_from(struct ring *ring, uint64_t index)
-{
-    return ring_capacity(ring) - slot_number(ring, index);
 }
 
 void ring_free_to(struct ring *ring, uint64_t tail)

@@ -138,9 +138,21 @@ uint64_t ring_head(struct ring *ring);
 /* How many more events fit. */
 uint64_t ring_room(struct ring *ring);
 
-struct event *ring_slot(struct ring *ring, uint64_t index);
+static inline uint64_t ring_slot_number(const struct ring *ring, uint64_t index)
+{
+    return index & (ring_capacity(ring) - 1);
+}
+
+static inline struct event *ring_slot(struct ring *ring, uint64_t index)
+{
+    return ring->events + ring_slot_number(ring, index);
+}
+
 /* How many slots there are from that of `index` to the end of the array. */
-uint64_t ring_slots_from(struct ring *ring, uint64_t index);
+static inline uint64_t ring_slots_from(struct ring *ring, uint64_t index)
+{
+    return ring_capacity(ring) - ring_slot_number(ring, index);
+}
 
 /* Gives the writer the slots before `tail`, which must have been cleared. */
 void ring_free_to(struct ring *ring, uint64_t tail);

@@ -2,6 +2,7 @@
 #ifndef CLIENT_SEND_LIVE_BLOCKS_H
 #define CLIENT_SEND_LIVE_BLOCKS_H
 
+#include "client/base/cpu.h"
 #include "client/fold/block_log.h"
 
 /* Three quarters of a table of 512 MiB. */
@@ -32,7 +33,7 @@ static inline size_t live_blocks_home(const struct live_blocks *blocks, uint64_t
 }
 
 /* For an address that is about to be looked up, as a large table is in no cache. */
-static inline void live_blocks_expect(const struct live_blocks *blocks, uint64_t address)
+ALWAYS_INLINE void live_blocks_expect(const struct live_blocks *blocks, uint64_t address)
 {
     if (blocks->places) {
         __builtin_prefetch(&blocks->places[live_blocks_home(blocks, address)], 1);

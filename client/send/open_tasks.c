@@ -84,6 +84,7 @@ bool open_tasks_make_room(struct open_tasks *tasks)
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return false;
     }
+    os_use_large_pages(grown.data, grown.size);
     tasks->slots = grown;
     tasks->shift = old.size ? tasks->shift - 1 : 64 - FIRST_SLOT_BITS;
     for (size_t i = 0; i < COUNT(struct open_task, old); i++) {

@@ -92,6 +92,17 @@ static inline struct open_task *open_tasks_slot(const struct open_tasks *tasks, 
     return slots + at;
 }
 
+/* Any number will do for the token. A removal reads the next slot too. */
+ALWAYS_INLINE void open_tasks_expect(const struct open_tasks *tasks, uint64_t token)
+{
+    if (tasks->count > 0) {
+        const struct open_task *home =
+            ITEMS(struct open_task, tasks->slots) + open_tasks_home(tasks, token);
+        __builtin_prefetch(home, 1);
+        __builtin_prefetch(home + 1, 1);
+    }
+}
+
 static inline struct open_task *open_tasks_find(const struct open_tasks *tasks, uint64_t token)
 {
     struct open_task *task = tasks->count ? open_tasks_slot(tasks, token) : NULL;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FIRST_SAMPLES = 16, SAMPLE_PERIOD = 61, KEPT_RECORD_BYTES = 32 << 20 };
+enum { FIRST_SAMPLES = 16, SAMPLE_PERIOD = 61, RECORDS_AHEAD = 16, KEPT_RECORD_BYTES = 32 << 20 };
 
 static struct name *made_name(enum name_use use, const char *text, uint32_t flags)
 {
@@ -270,6 +270,9 @@ static void take_until(struct sender *sender, struct intake *intake, uint64_t ti
     do {
         size_t count = record_count(record);
         intake->next_record += count;
+        if (last - record > RECORDS_AHEAD) {
+            open_tasks_expect(&sender->tasks.open, record[RECORDS_AHEAD].about);
+        }
         take(sender, intake, record, limit_ns);
         record += count;
     } while (record < last && record->at < ticks);

@@ -13,6 +13,7 @@ from support.collector import Collector, ReservedPort
 from support.programs import BUILD, CC, ROOT, compile_program, report_json, run
 
 ZONE_COST, CLIENT_COST = PROGRAMS / "zone_cost", PROGRAMS / "client_cost"
+BARE_ZONES = ROOT / "tests/bench/programs/bare/bare_zones.c"
 PATTERNS = {"mixed": "eight zones, mixed", "one": "one zone, repeated"}
 THREAD_TARGETS = {"mixed": 1.12, "one": 1.06}
 ALL_CPU_TARGET = 1.5
@@ -28,7 +29,11 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
         for pattern in PATTERNS
         for linking, path in programs.items()
     }
+    bare = build(folder / "bare", "C", [IPROF_INCLUDE, str(BARE_ZONES)])
     flat = {name: partial(attached, ZONE_COST, "flat", name, FLAT_FRAMES, 1) for name in PATTERNS}
+    for name in PATTERNS:
+        paced[f"{name} bare"] = partial(attached, bare, "paced", name, PACED_FRAMES, 1)
+        flat[f"{name} bare flat"] = partial(attached, bare, "flat", name, FLAT_FRAMES, 1)
     flat["tenth"] = partial(attached, ZONE_COST, "flat", "mixed", FLAT_FRAMES // 10, 1)
     flat["two"] = partial(attached, ZONE_COST, "flat", "mixed", FLAT_FRAMES // 4, 2)
     flat["dynamic"] = partial(attached, ZONE_COST, "flat", "dynamic", FLAT_FRAMES // 10, 1)
@@ -43,13 +48,15 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
             costs = column(results[f"{pattern} {linking}"], "zone")
             what = f"{title}: on the thread, paced, {linking}"
             table.row(what, costs, at_most=THREAD_TARGETS[pattern])
+        table.row("  a bare profiler", column(results[f"{pattern} bare"], "zone"))
         if pattern == "mixed":
             whole = column(results["mixed static"], "zone_in_order")
             table.row("  static, with the cost of their order on both sides", whole)
         table.row("  on the thread, flat out", column(results[pattern], "zone"))
         all_cpu = column(results[pattern], "all")
         table.row("  all CPU with the collector, flat out", all_cpu, at_most=ALL_CPU_TARGET)
-        table.row("  the same, paced", column(results[f"{pattern} static"], "all"))
+        table.row("  a bare profiler", column(results[f"{pattern} bare flat"], "all"))
+        table.row("  iprof's, paced", column(results[f"{pattern} static"], "all"))
     table.row("mixed, flat out on two threads at once", column(results["two"], "zone"))
     peaks = column(results["mixed"], "peak_kib"), column(results["tenth"], "peak_kib")
     table.row("peak memory flat out, to a run a tenth as long", ratios(*peaks), at_most=1.1)

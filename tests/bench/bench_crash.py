@@ -3,19 +3,25 @@
 from bench.harness import PROGRAMS, Table
 from support.programs import calls_by_name, report_json
 
-LENGTHS_MS = range(110, 210, 5)
+RUNS = 20
+# Its title, the program's argument, the calls of the shortest run, and the target.
+CASES = (
+    ("with frames", "frames", 110, 10),
+    ("without", "none", 110, 50),
+    ("without, just after it was idle", "rested", 5, 50),
+)
 
 
-def lost_ms(length_ms: int, has_frames: bool) -> int:
-    report = report_json("--", PROGRAMS / "crashing", length_ms, int(has_frames), status=None)
-    counted: int = calls_by_name(report)["work"]
+def lost_ms(length_ms: int, way: str) -> int:
+    report = report_json("--", PROGRAMS / "crashing", length_ms, way, status=None)
+    counted: int = calls_by_name(report).get("work", 0)
     return length_ms - counted
 
 
 def main() -> None:
-    with Table(f"What a program that is killed loses, at worst in {len(LENGTHS_MS)} runs") as table:
-        for what, has_frames, limit_ms in (("with frames", True, 10), ("without", False, 50)):
-            worst_ms = max(lost_ms(length_ms, has_frames) for length_ms in LENGTHS_MS)
+    with Table(f"What a program that is killed loses, at worst in {RUNS} runs") as table:
+        for what, way, shortest_ms, limit_ms in CASES:
+            worst_ms = max(lost_ms(shortest_ms + 5 * run, way) for run in range(RUNS))
             table.row(what, [worst_ms], "ms", at_most=limit_ms)
 
 

@@ -13,6 +13,7 @@ from support.programs import BUILD, calls_by_name, environment, run, status_fiel
 SHOP = BUILD / "examples/shop"
 REQUESTS = 30000  # so many that the one slow request is over before the last
 COUNT = 2000000
+THROUGHPUT_ROUNDS = 41
 
 
 def cost_ns(collector: Collector, what: str) -> list[float]:
@@ -32,21 +33,22 @@ def add_costs(table: Table, collector: Collector) -> None:
             )
 
 
-def rate(collector: Collector, program: str, cpu: int = 1) -> float:
-    done = run(program, REQUESTS, env={**collector.env, "IPROF_CPU": cpu})
+def rate(collector: Collector, **settings: int) -> float:
+    done = run(SHOP, REQUESTS, env={**collector.env, **settings})
     return float(done.stderr.split()[0])
 
 
 def add_throughput(table: Table, collector: Collector) -> None:
+    """Against the same file, as another build's search loop lies elsewhere and differs by more."""
     cases = {
-        "plain": partial(rate, collector, f"{SHOP}-plain"),
-        "throughput that it loses": partial(rate, collector, str(SHOP)),
-        "with IPROF_CPU=0": partial(rate, collector, str(SHOP), 0),
+        "plain": partial(rate, collector, IPROF_ENABLE=0),
+        "throughput that it loses": partial(rate, collector),
+        "with IPROF_CPU=0": partial(rate, collector, IPROF_CPU=0),
     }
-    rates = interleave(15, cases)
+    rates = interleave(THROUGHPUT_ROUNDS, cases)
     assert calls_by_name(collector.json("--process", "shop"))["request"] % REQUESTS == 0
     plain = rates.pop("plain")
-    table.row("the shop without iprof", [value / 1000 for value in plain], "k/s")
+    table.row("the shop with IPROF_ENABLE=0", [value / 1000 for value in plain], "k/s")
     for (what, values), target in zip(rates.items(), (3, None)):
         table.row(what, [100 - 100 * share for share in ratios(values, plain)], "%", target)
 

@@ -1,13 +1,18 @@
-/* Makes one call a millisecond, as many as it is told, with frames or without, and is killed. */
+/* `crashing CALLS frames|none|rested` makes one call a millisecond, and is killed. */
 #include <iprof/iprof.h>
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 int main(int argc, char **argv)
 {
     if (argc != 3) {
         return 2;
+    }
+    if (argv[2][0] == 'r') {
+        IPROF_ZONE_WAIT("idle");
+        usleep(510 * 1000);
     }
     for (long calls = strtol(argv[1], NULL, 10); calls > 0; calls--) {
         {
@@ -17,7 +22,7 @@ int main(int argc, char **argv)
             while (iprof_timer_elapsed_ms(&timer) < 1) {
             }
         }
-        if (argv[2][0] == '1') {
+        if (argv[2][0] == 'f') {
             iprof_frame();
         }
     }
