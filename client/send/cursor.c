@@ -95,7 +95,7 @@ static bool write_snapshot(struct cursor *cursor, struct sender *sender, struct 
     }
     snapshot.measures.counters.items = sender->counters;
     for (size_t i = 0; i < COUNT(struct catalog_counter, catalog->counters); i++) {
-        /* A counter can have its id before any frame has its value. */
+        /* It has none where memory ran out for its frame, and not for that frame's timeline. */
         struct counter_sample total = ITEMS(struct catalog_counter, catalog->counters)[i].total;
         if (total.counter != 0) {
             sender->counters[snapshot.measures.counters.count++] = total;

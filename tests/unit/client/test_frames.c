@@ -257,6 +257,19 @@ static void run_frames(int first, int count)
     }
 }
 
+TEST(a_counter_without_a_value_does_not_spoil_a_snapshot)
+{
+    struct zone_definition wanted = {.name = "bodies"};
+    assert_int_equal(
+        catalog_counter_id(&rig.sender->catalog, names_intern(NAME_COUNTER, &wanted, true)), 1);
+    begin("step");
+    at(2);
+    end();
+    mark(MARK_FRAME);
+    struct answer answer = ask_run();
+    assert_row(answer, "step", 2, 2, 1);
+}
+
 TEST(reconnecting_counts_nothing_twice)
 {
     run_frames(0, 5);
@@ -336,6 +349,7 @@ int main(void)
         RIG_TEST(a_program_with_no_frames_gets_automatic_ones),
         RIG_TEST(the_unfinished_frame_counts_in_the_totals_only),
         RIG_TEST(a_channel_with_its_own_frames_is_a_series),
+        RIG_TEST(a_counter_without_a_value_does_not_spoil_a_snapshot),
         RIG_TEST(reconnecting_counts_nothing_twice),
         RIG_TEST(frames_that_leave_the_backlog_are_a_gap_and_stay_in_the_totals),
         RIG_TEST(only_slow_frames_and_the_worst_so_far_send_their_timelines),
