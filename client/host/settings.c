@@ -153,5 +153,6 @@ bool settings_read(struct settings *settings, const iprof_options *options)
     ok &= has_address && has_path;
     copy_text(value_of("IPROF_NAME", options->name), settings->name);
     copy_text(raw_value_of("IPROF_TOKEN", options->token), settings->token);
+    copy_text(raw_value_of("IPROF_ROLL", NULL), settings->roll);
     return ok;
 }

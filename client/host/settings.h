@@ -21,7 +21,8 @@ struct settings {
     struct address address;
     char name[MAX_NAME_BYTES + 1];
     char token[MAX_NAME_BYTES + 1];
-    char file[PATH_MAX]; /* an absolute pattern, or empty */
+    char roll[MAX_NAME_BYTES + 1]; /* a launcher's folder in which processes sign, or empty */
+    char file[PATH_MAX];           /* an absolute pattern, or empty */
 };
 
 /* A bad value is logged, and gives false and the default. It allocates nothing. */

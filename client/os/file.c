@@ -109,6 +109,11 @@ void os_make_private(int fd)
     fchmod(fd, 0600);
 }
 
+void os_make_name(const char *path)
+{
+    (void)!symlink("-", path);
+}
+
 bool os_rename(const char *from, const char *to)
 {
     return rename(from, to) == 0;

@@ -54,6 +54,8 @@ struct os_file_status os_status_of_path(const char *path);
 bool os_try_lock_file(int fd);
 bool os_empty_file(int fd);
 void os_make_private(int fd);
+/* Makes an entry in a folder, with no descriptor. */
+void os_make_name(const char *path);
 bool os_rename(const char *from, const char *to);
 bool os_resolve_links(const char *path, char out[static PATH_MAX]);
 bool os_working_directory(char out[static PATH_MAX]);

@@ -121,6 +121,12 @@ static void on_drain_check(uv_timer_t *timer)
         (waited_ms > DRAIN_GRACE_MS && !connections_have_unread_input(&collector->hub))) {
         uv_timer_stop(timer);
         log_evictions(&collector->hub);
+        if (roll_close(&collector->hub.roll)) {
+            const char *loss =
+                "a process of the command died or was cut off before it could connect";
+            model_note_loss(collector->hub.model, loss);
+            log_line(&collector->hub.log, LOG_OF_PEERS, "%s", loss);
+        }
         /* Acquire, paired with the store in collector_begin_drain. */
         if (atomic_load_explicit(&collector->is_cut_short, memory_order_acquire)) {
             model_note_loss(collector->hub.model,
@@ -289,6 +295,7 @@ bool collector_close(struct collector *collector, struct failure *failure)
 {
     struct hub *hub = &collector->hub;
     connections_close(hub);
+    roll_close(&hub->roll);
     uv_walk(&hub->loop, close_handle, NULL);
     uv_run(&hub->loop, UV_RUN_DEFAULT);
     if (collector->listener >= 0) {

@@ -18,6 +18,7 @@ static bool begin_program(struct conversation *conversation, struct hub *hub,
 {
     snprintf(conversation->name, sizeof conversation->name, "%.*s %u",
              (int)text_cut_length(hello->name, LOGGED_NAME_BYTES), hello->name, hello->pid);
+    roll_strike(&hub->roll, hello->session);
     relay_join(&hub->relay, &conversation->party, hello->session);
     conversation->feed = feed_open(hub->model, hello, failure);
     if (conversation->feed && hub->recorder) {

@@ -6,6 +6,7 @@
 #include "server/daemon/allowance.h"
 #include "server/daemon/log.h"
 #include "server/daemon/relay.h"
+#include "server/daemon/roll.h"
 #include "server/recording/recorder.h"
 
 #include <uv.h>
@@ -26,6 +27,7 @@ struct hub {
     struct allowance allowance;
     struct log log;
     struct relay relay;
+    struct roll roll; /* a launched command's */
 
     struct connection *connections;
     size_t connection_count;

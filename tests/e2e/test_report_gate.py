@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from support import recordings
 from support.manual import block
 from support.peer import MAGIC, Peer
-from support.programs import REPORT, report_json, run
+from support.programs import REPORT, ROOT, compile_program, report_json, run
 
 
 @pytest.fixture
@@ -143,6 +144,15 @@ def test_lost_frames_stop_only_budgets_per_frame(tmp_path, how):
     gate(part, budgets=["work:calls<4", "work:total<4ms", "(frame):calls<9"], status=0)
     for budget in ("work:max<1s", "(frame):call_max<1s"):
         assert "incomplete" in gate(part, budgets=[budget], status=1).stderr
+
+
+def test_a_process_that_never_connects_is_missed(tmp_path):
+    program = compile_program(ROOT / "tests/e2e/programs/unheard.c", tmp_path / "unheard")
+    script = ["sh", "-c", 'echo "$IPROF_ROLL" >&2; exec "$@"', "sh", program]
+    roll = run(REPORT, "--budget", "work:calls<=2", "--", *script).stderr.strip()
+    assert roll.startswith("/dev/shm/") and not os.path.exists(roll)
+    cut_off = run(REPORT, "--budget", "work:calls<=1", "--", program, "cut off", status=1)
+    assert "incomplete: a process of the command died or was cut off" in cut_off.stderr
 
 
 def test_every_one_of_many_recorded_processes_counts(tmp_path):

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 enum { END_GRACE_MS = 2000, END_POLL_MS = 5, LEAVE_GRACE_MS = 3000 };
+enum { SETTINGS = 3, SETTING_BYTES = sizeof "IPROF_ADDR=" + sizeof(struct address_text) };
 
 static bool is_captured(const struct command *command)
 {
@@ -54,21 +55,22 @@ static bool is_replaced(const char *variable, char *const *ours, size_t count)
 }
 
 /* The caller frees the list alone. */
-static char **environment_with(char *address_variable, char *token_variable,
+static char **environment_with(char settings[SETTINGS][SETTING_BYTES],
                                const struct preload *preload)
 {
     size_t count = 0;
     while (environ[count]) {
         count++;
     }
-    size_t ours = 2 + preload->count;
+    size_t ours = SETTINGS + preload->count;
     char **variables = calloc(ours + count + 1, sizeof *variables);
     if (!variables) {
         return NULL;
     }
-    variables[0] = address_variable;
-    variables[1] = token_variable;
-    memcpy(variables + 2, preload->variables, preload->count * sizeof *variables);
+    for (size_t i = 0; i < SETTINGS; i++) {
+        variables[i] = settings[i];
+    }
+    memcpy(variables + SETTINGS, preload->variables, preload->count * sizeof *variables);
     for (size_t i = 0, next = ours; i < count; i++) {
         if (!is_replaced(environ[i], variables, ours)) {
             variables[next++] = environ[i];
@@ -156,9 +158,9 @@ static size_t find_stranger(const struct command *command, pid_t pid)
     return index;
 }
 
-bool command_start(struct command *command, char *const *words, const struct address *collector,
-                   const char *token, const struct preload *preload, bool capture_output,
-                   struct failure *failure)
+bool command_start(struct command *command, char *const *words,
+                   const struct destination *destination, const struct preload *preload,
+                   bool capture_output, struct failure *failure)
 {
     *command = (struct command){
         .name = words[0], .output_fd = -1, .terminal_fd = -1, .leave_at_ms = INT64_MAX};
@@ -177,12 +179,12 @@ bool command_start(struct command *command, char *const *words, const struct add
     pthread_sigmask(SIG_BLOCK, capture_output ? NULL : &command->held_signals,
                     &command->mask_before);
 
-    char address_variable[sizeof "IPROF_ADDR=" + sizeof(struct address_text)];
-    char token_variable[128];
-    snprintf(address_variable, sizeof address_variable, "IPROF_ADDR=%s",
-             address_format(collector).text);
-    snprintf(token_variable, sizeof token_variable, "IPROF_TOKEN=%s", token);
-    char **variables = environment_with(address_variable, token_variable, preload);
+    char settings[SETTINGS][SETTING_BYTES];
+    snprintf(settings[0], SETTING_BYTES, "IPROF_ADDR=%s",
+             address_format(destination->collector).text);
+    snprintf(settings[1], SETTING_BYTES, "IPROF_TOKEN=%s", destination->token);
+    snprintf(settings[2], SETTING_BYTES, "IPROF_ROLL=%s", destination->roll);
+    char **variables = environment_with(settings, preload);
     int error = variables ? spawn(command, words, variables) : ENOMEM;
     free(variables);
     if (error) {

@@ -36,13 +36,20 @@ struct command {
     size_t stranger_count;
 };
 
+/* Where a command reports to. */
+struct destination {
+    const struct address *collector;
+    const char *token;
+    const char *roll; /* the folder of one, or empty */
+};
+
 /*
  * Starts it so that it reports to that collector. Unless its output is captured it shares our
  * terminal, and until it ends, signals that would end this process go to it instead.
  */
-bool command_start(struct command *command, char *const *words, const struct address *collector,
-                   const char *token, const struct preload *preload, bool capture_output,
-                   struct failure *failure);
+bool command_start(struct command *command, char *const *words,
+                   const struct destination *destination, const struct preload *preload,
+                   bool capture_output, struct failure *failure);
 
 /* Reaps what has ended. With `wait` it blocks until the phase changes, unless it is a last one. */
 enum command_phase command_advance(struct command *command, bool wait);

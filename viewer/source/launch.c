@@ -67,6 +67,9 @@ bool launch_start(struct launch *launch, const struct source_options *options,
     launch->tell = options->tell;
     model_merge_ended(collector_hub(launch->collector)->model);
     launch->address = collector_address(launch->collector);
+    struct roll *roll = &collector_hub(launch->collector)->roll;
+    roll_open(roll, launch->token);
+    const struct destination destination = {&launch->address, launch->token, roll->folder};
     if (!quiet_thread_start(&launch->thread, run_collector, launch->collector, failure)) {
         collector_close(launch->collector, NULL);
         return false;
@@ -74,8 +77,8 @@ bool launch_start(struct launch *launch, const struct source_options *options,
     collector_raise_descriptor_limit(false);
     struct preload preload;
     bool started = preload_prepare(&preload, options->addons, failure) &&
-                   command_start(&launch->command, options->command, &launch->address,
-                                 launch->token, &preload, options->capture_output, failure);
+                   command_start(&launch->command, options->command, &destination, &preload,
+                                 options->capture_output, failure);
     preload_release(&preload);
     collector_raise_descriptor_limit(true);
     if (!started) {
