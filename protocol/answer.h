@@ -183,6 +183,7 @@ struct summary {
     /* Functions on demand that have been switched off, and those that came on after the start. */
     struct partial_functions functions_off, functions_late;
     struct stretch_info stretch; /* for SCOPE_STRETCH; the kept frames above are then its own */
+    bool chose_functions;        /* on demand, so one that has no row may have run all the same */
 };
 
 /* Why the data cannot prove a figure, or NULL. */

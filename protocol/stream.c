@@ -70,7 +70,8 @@ SCHEMA(heartbeat, FIELD(heartbeat, now_ns), FIELD(heartbeat, marked_ns),
        FIELD(heartbeat, cycles_estimated), FIELD(heartbeat, zone_cost_ns),
        LIST_FIELD(heartbeat, problems, problem, MAX_PROBLEM_KINDS),
        PACKED_FIELD(heartbeat, open_zones, 2, MAX_OPEN_ZONES), FIELD(heartbeat, process_cpu_ns),
-       FIELD(heartbeat, own_cpu_ns), LIST_FIELD(heartbeat, locks, lock_wait, MAX_LOCK_SPANS));
+       FIELD(heartbeat, own_cpu_ns), LIST_FIELD(heartbeat, locks, lock_wait, MAX_LOCK_SPANS),
+       FIELD(heartbeat, chose_functions));
 
 SCHEMA(running_frame, BYTES_FIELD(running_frame, messages));
 

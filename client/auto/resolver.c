@@ -357,7 +357,12 @@ static bool give_way(uint32_t function, const struct name *marker)
     struct site_origin *origin = sites_origin(function);
     os_lock(&lock);
     resolver_meet_new();
-    struct name *name = origin->state == FUNCTION_SHOWN ? resolver_name(function) : NULL;
+    /* A path is added once, so a function that is not shown yet must be judged now too. */
+    bool was_shown = origin->was_shown;
+    origin->was_shown |= origin->choice != NULL;
+    struct name *name =
+        origin->state == FUNCTION_SHOWN || origin->choice ? resolver_name(function) : NULL;
+    origin->was_shown = was_shown;
     bool is_own = name && markers_is_own(&marker->definition, &name->definition);
     /* Only where functions are switched can a zone that was sent be taken back. */
     bool is_late = is_own && name->definition.id != 0 && !policy;

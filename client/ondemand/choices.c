@@ -88,6 +88,18 @@ static bool may_want_unknown_functions(void)
     return choices.selection.is_auto || choices.selection.globs.size > 0 || choices.watches_all;
 }
 
+static void adopt(struct selection selection)
+{
+    choices.selection = selection;
+    bool has_all = selection.is_auto;
+    for (const char *glob = NULL; (glob = next_word(&selection.globs, glob));) {
+        has_all |= strcmp(glob, "*") == 0;
+    }
+    if (!has_all) {
+        atomic_store_explicit(&choices.switching.was_selective, true, memory_order_relaxed);
+    }
+}
+
 void choices_start(const char *list)
 {
     struct buffer words = MAPPED_BUFFER;
@@ -97,7 +109,7 @@ void choices_start(const char *list)
         words.size = 0;
     }
     made.is_auto |= words.size == 0;
-    choices.selection = made;
+    adopt(made);
     buffer_release(&words);
     patches_set_all_off(!may_want_unknown_functions());
 }
@@ -161,7 +173,7 @@ enum patch_result choices_switch(void)
 
 static enum patch_result switch_to(struct selection selection)
 {
-    choices.selection = selection;
+    adopt(selection);
     for (struct choice *choice = choices.first; choice; choice = choice->next) {
         choice->is_asked_for = asked_since(choice) != NEVER;
     }

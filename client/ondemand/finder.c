@@ -42,6 +42,13 @@ static bool is_in_module(struct finding *finding, uint32_t number)
                 atomic_load_explicit(&module->has_hooks, memory_order_relaxed)
             ? modules_image(number)
             : NULL;
+    /* Stripped functions are named by their places, which are not known until they have run. */
+    const char *file = image ? basename(module->path) : NULL;
+    size_t length = file ? strlen(file) : 0;
+    if (file && (finding->glob[strspn(finding->glob, "*")] == '\0' ||
+                 (strncmp(finding->glob, file, length) == 0 && finding->glob[length] == '+'))) {
+        return true;
+    }
     for (size_t i = 0; image && i < COUNT(struct symbol, image->symbols); i++) {
         struct function_names names;
         demangle(ITEMS(struct symbol, image->symbols)[i].name, &names);

@@ -15,6 +15,7 @@
 #include "protocol/text.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -97,8 +98,26 @@ static void restart_governor(void)
     set_watching();
 }
 
+/* On the worker, as it reads the symbols. The glob stays, since a plug-in may yet match it. */
+static void check_first_globs(void)
+{
+    static bool is_checked;
+    const struct buffer *globs = &choices.selection.globs;
+    for (size_t at = 0; !is_checked && at < globs->size; at += strlen(globs->data + at) + 1) {
+        const char *objection = finder_objection(globs->data + at);
+        if (objection) {
+            char text[400];
+            snprintf(text, sizeof text, "unless a plug-in brings it, there is no function %s",
+                     objection);
+            choices.services->complain("IPROF_FUNCTIONS", globs->data + at, text);
+        }
+    }
+    is_checked = true;
+}
+
 static void govern(void)
 {
+    check_first_globs();
     if (began_disabled && is_enabled()) {
         began_disabled = false;
         choices_switch();

@@ -1,6 +1,7 @@
 #include "client/runtime/heartbeat.h"
 
 #include "client/base/problems.h"
+#include "client/fold/functions.h"
 #include "client/fold/ring.h"
 #include "client/os/thread.h"
 #include "client/runtime/cpu_readings.h"
@@ -51,6 +52,9 @@ bool heartbeat_write(const struct sender *sender, struct buffer *out)
     heartbeat.process_cpu_ns = cpu_ns - smaller(cpu_ns, sender->first_cpu_ns);
     heartbeat.cycles_per_second =
         calibration_cycles_per_second(&sender->calibration, &heartbeat.cycles_estimated);
+    const struct switching *switching = functions_switching();
+    heartbeat.chose_functions =
+        switching && atomic_load_explicit(&switching->was_selective, memory_order_relaxed);
     lock_waits_list_present(sender, &heartbeat);
     return wire_encode(out, MESSAGE_HEARTBEAT, &heartbeat_schema, &heartbeat);
 }

@@ -153,6 +153,22 @@ bool scopes_find(struct scopes *scopes, uint64_t address, struct scope *scope)
     return range && dwarf_offdie(dwarf_cu_getdwarf(unit->entry.cu), range->owner, &scope->function);
 }
 
+/* gcc gives a lambda no place of declaration. */
+static const char *source_of_first_instruction(Dwarf_Die *function, uint32_t *line)
+{
+    Dwarf_Die unit;
+    Dwarf_Addr base, start, end;
+    Dwarf_Line *row = NULL;
+    int number = 0;
+    if (dwarf_ranges(function, 0, &base, &start, &end) <= 0 ||
+        !dwarf_diecu(function, &unit, NULL, NULL) || !(row = dwarf_getsrc_die(&unit, start)) ||
+        dwarf_lineno(row, &number) != 0) {
+        return NULL;
+    }
+    *line = (uint32_t)number;
+    return dwarf_linesrc(row, NULL, NULL);
+}
+
 const char *scope_source(struct scope *scope, uint32_t *line)
 {
     /* dwarf_decl_file takes file 0 for none, though in DWARF 5 clang means the unit's own by it. */
@@ -165,7 +181,7 @@ const char *scope_source(struct scope *scope, uint32_t *line)
     if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
         !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
         dwarf_getsrcfiles(&unit, &sources, NULL) != 0 || dwarf_decl_line(function, &number) != 0) {
-        return NULL;
+        return source_of_first_instruction(function, line);
     }
     *line = (uint32_t)number;
     return dwarf_filesrc(sources, index, NULL, NULL);

@@ -121,6 +121,22 @@ def test_auto_follows_the_work_and_keeps_the_rest_exact(flow, tmp_path):
     assert "'between' was switched off" in gate.stderr
 
 
+def test_a_mistyped_function_is_named_at_the_start(flow):
+    done = run(REPORT, "--functions", "jumper, Tail_call", "--", flow, "jumps")
+    assert "there is no function 'Tail_call'; it has tail_caller" in done.stderr
+    assert "jumper" not in done.stderr
+
+
+def test_a_function_that_was_never_on_has_not_vanished(flow, tmp_path):
+    def compared(cases, functions):
+        path = tmp_path / f"{functions}.iprof"
+        run(flow, *cases, env={"IPROF_FILE": path, "IPROF_FUNCTIONS": functions})
+        return run(REPORT, "--diff", tmp_path / "auto.iprof", path).stdout
+
+    assert "vanished" not in compared(["jumps"], "auto") + compared(["jumps"], "jumper")
+    assert "vanished" in compared(["decoy"], "*")
+
+
 def test_a_generous_overhead_leaves_all_on(flow):
     report = report_json("--", flow, "busy", env={"IPROF_OVERHEAD": " 100000,5 %"})
     assert calls_by_name(report)["tiny_early"] == 20 * 20000 and report["functions_off"] == []

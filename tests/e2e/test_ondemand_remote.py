@@ -83,6 +83,30 @@ def test_keys_open_close_and_find(flow, collector):
         top.wait_for(without("inner  "))
 
 
+def test_a_marked_function_that_was_watched_counts_once(tmp_path, collector):
+    program = ondemand.build("marked.cpp", tmp_path / "marked", "-g")
+    with running(collector, program), Viewer("--connect", collector.address) as top:
+        top.wait_for("update")
+        top.press("/", "")
+        top.type("update")
+        top.press("Enter", on("update"))
+        top.press("x", "")
+        wait_for(lambda: any("lambda" in path for path in call_tree(env=collector.env)))
+        run(REPORT, "--functions", "draw", env=collector.env)
+        frames = report_json(env=collector.env)["frames"]
+        wait_for(lambda: report_json(env=collector.env)["frames"] > frames + 3)
+        zones = report_json(env=collector.env)["zones"]
+    assert [zone["name"] for zone in zones if "draw" in zone["name"]] == ["draw"]
+    assert [zone["line"] for zone in zones if "lambda" in zone["name"]] == [16]
+
+
+def test_a_stripped_program_takes_a_glob_for_all(flow, tmp_path, collector):
+    run("strip", flow, "-o", tmp_path / "bare")
+    with running(collector, tmp_path / "bare"):
+        run(REPORT, "--functions", "*", env=collector.env)
+        wait_for(lambda: "bare+0x" in run(REPORT, env=collector.env).stdout)
+
+
 def test_a_program_that_may_no_longer_change_its_code_says_so(flow, collector):
     with running(collector, flow, "refuse"):
         refused = run(REPORT, "--functions", "inner", env=collector.env, status=1)
