@@ -1,7 +1,7 @@
 #include "server/local/canvas.h"
 
+#include "protocol/short_name.h"
 #include "protocol/text.h"
-#include "server/export/short_name.h"
 #include "server/local/public.h"
 
 #include <math.h>

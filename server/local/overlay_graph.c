@@ -1,7 +1,7 @@
 /* Draws the history of the selected zone, or of the frame time, as a bar for each frame. */
+#include "protocol/short_name.h"
 #include "protocol/text.h"
 #include "server/export/emphasis.h"
-#include "server/export/short_name.h"
 #include "server/local/canvas.h"
 #include "server/local/public.h"
 #include "server/local/report.h"

@@ -248,12 +248,13 @@ static bool find_wait(const struct search *search, const struct suspect *wait, u
                                   ? search->spans.items[i].length_ns
                                   : 0);
     }
+    /* A loop that polls waits in many short calls, and its wait ends with the last of them. */
+    bool polls = as_real(longest_ns) < wait->excess_ns / 3;
     *end_ns = 0;
     for (size_t i = 0; i < search->spans.count; i++) {
         const struct span *span = &search->spans.items[i];
-        raise_to(end_ns, is_span_of(span, wait->place) && span->length_ns >= longest_ns / 2
-                             ? end_of(span)
-                             : 0);
+        bool counts = polls || span->length_ns >= longest_ns / 2;
+        raise_to(end_ns, is_span_of(span, wait->place) && counts ? end_of(span) : 0);
     }
     return longest_ns > 0;
 }
@@ -441,6 +442,31 @@ static bool is_on_fiber(const struct search *search, const struct suspect *suspe
            !runs_freely(search, suspect->figures);
 }
 
+/* Whether a zone that was blocked ran inside a wait zone, and so only did the waiting for it. */
+static bool blocks_inside_wait(const struct search *search, const struct suspect *work)
+{
+    if (usual_excess(work->figures).of[QUANTITY_OF(MEASURE_BLOCKED)] < work->excess_ns / 2 ||
+        search->spans.count == 0) {
+        return false;
+    }
+    const struct span *const end = search->spans.items + search->spans.count;
+    const struct span *longest = NULL;
+    for (const struct span *span = search->spans.items; span < end; span++) {
+        longest =
+            is_span_of(span, work->place) && (!longest || span->length_ns > longest->length_ns)
+                ? span
+                : longest;
+    }
+    for (const struct span *span = search->spans.items; longest && span < end; span++) {
+        if (span->channel == longest->channel && span->offset_ns <= longest->offset_ns &&
+            end_of(span) >= end_of(longest) &&
+            (search->session->zones.items[span->zone].definition.flags & ZONE_WAIT)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void judge(const struct search *search, struct finding *finding)
 {
     uint32_t marker = finding->marker;
@@ -481,7 +507,9 @@ static void judge(const struct search *search, struct finding *finding)
     if (own_ns >= search->third_ns && preempted_ns > work.excess_ns) {
         blame_machine(search, finding, preempted);
     } else if (work.place && work.excess_ns >= search->third_ns) {
-        culprit_blame(finding, &work);
+        if (!blocks_inside_wait(search, &work) || !follow_wait(search, &work, finding)) {
+            culprit_blame(finding, &work);
+        }
     } else if (wait.place && wait.excess_ns >= search->third_ns) {
         culprit_blame(finding, &wait);
     }

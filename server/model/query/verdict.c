@@ -1,4 +1,5 @@
 /* Says in one sentence why the frame in scope was slow. Every front end shows these very words. */
+#include "protocol/short_name.h"
 #include "protocol/text.h"
 #include "server/model/query/culprit.h"
 #include "server/model/query/locks.h"
@@ -49,6 +50,13 @@ static struct phrase ms(double ns)
 
 static struct phrase name(const char *text)
 {
+    struct short_name shorter;
+    const char *whole = text;
+    for (enum name_form form = NAME_BARE; form <= NAME_IN_CLASS && strlen(text) > SHOWN_NAME_BYTES;
+         form++) {
+        shorter = short_name(whole, form);
+        text = shorter.text;
+    }
     struct phrase phrase;
     int length = (int)text_cut_length(text, SHOWN_NAME_BYTES);
     snprintf(phrase.text, sizeof phrase.text, "%.*s%s", length, text, text[length] ? "..." : "");
@@ -81,6 +89,18 @@ static void say_lock(struct sentence *sentence, const struct lock_row *lock)
         say(sentence, ", which %s on %s held%s",
             strcmp(holder->zone, "(outside)") == 0 ? "code in no zone" : name(holder->zone).text,
             name(holder->lane.name).text, holder->wait_ns < 0.75 * lock->wait_ns ? " longest" : "");
+    }
+}
+
+/* A fault on a huge page, or under a hypervisor, can cost a hundred times what is reckoned. */
+static void say_faults(struct sentence *sentence, const struct finding *finding)
+{
+    enum { TIMES_USUAL = 4, FEWEST_MORE = 16, DEAREST_NS = 1000 * 1000 };
+    double faults = finding->culprit.figures->now.of[QUANTITY_OF(MEASURE_FAULTS)];
+    double usual = finding->culprit.figures->usual.of[QUANTITY_OF(MEASURE_FAULTS)];
+    if (faults >= fmax(TIMES_USUAL * usual, usual + FEWEST_MORE) &&
+        (faults - usual) * DEAREST_NS > finding->reason_ns / 3) {
+        say(sentence, ", with %.0f page faults instead of %.0f", faults, usual);
     }
 }
 
@@ -117,6 +137,7 @@ static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry
     switch (finding->reason) {
     case REASON_COMPUTING:
         say(sentence, " computed for %s ms%s", ms(finding->reason_ns).text, longer);
+        say_faults(sentence, finding);
         break;
     case REASON_BLOCKED:
         say(sentence, " was blocked for %s ms%s", ms(finding->reason_ns).text,

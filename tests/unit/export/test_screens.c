@@ -1,5 +1,5 @@
+#include "protocol/short_name.h"
 #include "server/export/emphasis.h"
-#include "server/export/short_name.h"
 #include "tests/unit/check.h"
 
 TEST(a_cpp_name_shrinks_to_its_class_and_method)
@@ -17,6 +17,8 @@ TEST(a_cpp_name_shrinks_to_its_class_and_method)
          "lambda::operator()", "operator()"},
         {"a::B::name[abi:cxx11]() [with T = c::d]", "a::B::name", "B::name", "name"},
         {"sort<std::pair<int, int>*>", "sort", "sort", "sort"},
+        {"virtual std::vector<a::b> &ns::Grid<int>::cells(int)", "ns::Grid::cells", "Grid::cells",
+         "cells"},
         {"a::b<cut::off<", "a::b", "a::b", "b"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

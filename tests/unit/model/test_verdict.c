@@ -102,8 +102,9 @@ static void the_reason_is_the_largest_part_of_the_excess(void **state)
 {
     start(state, 64 * MIB);
     play_slow_load((struct work)W(load, .self = 30, .calls = 21, .faults = 100, .blocked = 1));
-    assert_holds(assert_verdict("load", "game", REASON_COMPUTING,
-                                "load on game computed for 26.6 ms longer.")
+    assert_holds(assert_verdict(
+                     "load", "game", REASON_COMPUTING,
+                     "load on game computed for 26.6 ms longer, with 100 page faults instead of 0.")
                      ->sentence,
                  "Frame 20 took 38.0 ms, 28.0 more than usual.");
     play_slow_load((struct work)W(load, .self = 30, .calls = 300));
@@ -165,6 +166,36 @@ static void only_a_thread_that_was_waited_for_is_blamed(void **state)
     play_long_wait(20);
     TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(WORKER, job, 0, 20));
     assert_verdict("join", "game", REASON_BLOCKED, unexplained);
+}
+
+static void a_wait_is_followed_though_it_polls_or_blocks_in_a_zone_of_its_own(void **state)
+{
+    start(state, 64 * MIB);
+    const char *awaited = "job on worker computed for 26.0 ms longer, while game waited.";
+    play_long_wait(30);
+    TIMELINE(SPAN(MAIN, join, 2, 9), SPAN(MAIN, join, 9, 12), SPAN(MAIN, join, 12, 15),
+             SPAN(MAIN, join, 15, 18), SPAN(MAIN, join, 18, 21), SPAN(MAIN, join, 21, 24),
+             SPAN(MAIN, join, 24, 27), SPAN(MAIN, join, 27, 30), SPAN(MAIN, join, 30, 32),
+             SPAN(WORKER, job, 2, 32));
+    assert_verdict("job", "worker", REASON_COMPUTING, awaited);
+
+    uint32_t sleep = add_node(join, "sleep", 0);
+    play_usual(40);
+    PLAY(1, 36, W(draw, .self = 4, .calls = 1), W(load, .self = 2, .calls = 20),
+         W(join, .calls = 1), W(job, .self = 30, .calls = 1),
+         W(sleep, .self = 30, .calls = 1, .blocked = 30));
+    TIMELINE(SPAN(MAIN, sleep, 2, 32), SPAN(MAIN, join, 2, 32), SPAN(WORKER, job, 2, 32));
+    assert_verdict("job", "worker", REASON_COMPUTING, awaited);
+}
+
+static void a_long_cpp_name_keeps_its_class_and_method(void **state)
+{
+    start(state, 64 * MIB);
+    const char *name = "std::vector<std::pair<int, Body>, Allocator<std::pair<int, Body>>> "
+                       "World<Shape>::collide(int)";
+    uint32_t collide = add_node(MAIN_ROOT, name, 0);
+    play_slow_load((struct work)W(collide, .self = 30, .calls = 1));
+    assert_verdict(name, "game", REASON_COMPUTING, "World::collide on game computed for 30.0 ms.");
 }
 
 static void a_thread_that_fills_every_frame_is_not_what_was_waited_for(void **state)
@@ -297,6 +328,8 @@ int main(void)
         RIG_TEST(the_reason_is_the_largest_part_of_the_excess),
         RIG_TEST(the_usual_is_that_of_the_frames_just_before),
         RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
+        RIG_TEST(a_wait_is_followed_though_it_polls_or_blocks_in_a_zone_of_its_own),
+        RIG_TEST(a_long_cpp_name_keeps_its_class_and_method),
         RIG_TEST(a_thread_that_fills_every_frame_is_not_what_was_waited_for),
         RIG_TEST(a_job_that_moves_between_threads_keeps_its_usual),
         RIG_TEST(a_fiber_is_part_of_the_thread_that_runs_it),

@@ -2,7 +2,7 @@
 #ifndef VIEWER_TOP_PARTS_ZONE_LABEL_H
 #define VIEWER_TOP_PARTS_ZONE_LABEL_H
 
-#include "server/export/short_name.h"
+#include "protocol/short_name.h"
 #include "viewer/top/screen/table.h"
 #include "viewer/top/state/app.h"
 

@@ -1,4 +1,4 @@
-#include "server/export/short_name.h"
+#include "protocol/short_name.h"
 
 #include "protocol/text.h"
 
@@ -80,6 +80,26 @@ static bool strip(const char *at, char *out, struct scopes *scopes)
     }
 }
 
+/* Past the return type of a signature, as in __PRETTY_FUNCTION__ or a demangled template. */
+static const char *past_return_type(const char *name)
+{
+    const char *start = name;
+    for (const char *at = name; *at != '\0';) {
+        size_t length = word_length(at);
+        if (length > 0) {
+            at += length;
+        } else if (*at == '(' && at > start && at[-1] != ':') {
+            return start;
+        } else if (strchr("<([{", *at) != NULL) {
+            at = past_brackets(at);
+        } else {
+            start = strchr(" *&", *at) != NULL && at[1] != '<' ? at + 1 : start;
+            at++;
+        }
+    }
+    return name;
+}
+
 struct short_name short_name(const char *name, enum name_form form)
 {
     struct short_name result;
@@ -87,8 +107,8 @@ struct short_name short_name(const char *name, enum name_form form)
     const char *start = name;
     size_t length = text_cut_length(name, MAX_NAME_BYTES);
     /* Brackets alone, as in "pool[0]", are likelier a part of a name that the program made. */
-    if (form != NAME_WHOLE && strpbrk(name, ":<") && strip(name, result.text, &scopes) &&
-        scopes.size > 0) {
+    if (form != NAME_WHOLE && strpbrk(name, ":<") &&
+        strip(past_return_type(name), result.text, &scopes) && scopes.size > 0) {
         size_t skipped = form == NAME_BARE       ? 0
                          : form == NAME_IN_CLASS ? scopes.outer
                                                  : scopes.function;

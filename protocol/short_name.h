@@ -1,6 +1,6 @@
 /* Shorter forms of a C++ name, for where the whole does not fit. */
-#ifndef SERVER_EXPORT_SHORT_NAME_H
-#define SERVER_EXPORT_SHORT_NAME_H
+#ifndef PROTOCOL_SHORT_NAME_H
+#define PROTOCOL_SHORT_NAME_H
 
 #include "protocol/bounds.h"
 
