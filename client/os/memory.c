@@ -53,7 +53,7 @@ void os_use_large_pages(void *pages, size_t size)
 void *os_resize(void *pages, size_t old_size, size_t new_size)
 {
     enum { STEP_BYTES = 1 << 20 };
-    if (pages && old_size < new_size && new_size <= SMALLEST_PAGE_BYTES) {
+    if (old_size > 0 && old_size < new_size && new_size <= SMALLEST_PAGE_BYTES) {
         return pages;
     }
     char *target = new_size ? os_map(new_size) : NULL;
