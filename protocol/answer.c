@@ -88,7 +88,8 @@ INNER_SCHEMA(traffic, FIELD(traffic, calls_per_second), FIELD(traffic, mean_ns),
 INNER_SCHEMA(column, STRUCT_FIELD(column, frame, frame_info), FIELD(column, zone_value),
              STRUCT_FIELD(column, traffic, traffic));
 
-INNER_SCHEMA(counter_cell, FIELD(counter_cell, name), FIELD(counter_cell, last));
+INNER_SCHEMA(counter_cell, FIELD(counter_cell, name), FIELD(counter_cell, last),
+             FIELD(counter_cell, unit));
 
 INNER_SCHEMA(frame_row, STRUCT_FIELD(frame_row, frame, frame_info),
              PACKED_FIELD(frame_row, cells, 4, 0), PACKED_FIELD(frame_row, values, 1, 0),

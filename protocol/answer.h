@@ -289,6 +289,7 @@ struct frame_cell {
 struct counter_cell {
     const char *name;
     double last;
+    uint32_t unit;
 };
 
 struct frame_row {

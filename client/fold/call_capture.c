@@ -94,23 +94,45 @@ static void add_up(struct capture *capture)
     }
 }
 
-/* Past a limit on paths, a callee is not below its caller, and is taken to be the call's own. */
+/* Such a path is not below its caller, and has the time of each call that is nested in it again. */
+static bool is_overflowed(const struct paths *paths, uint32_t index)
+{
+    const struct path *path = paths_at(paths, index);
+    return index != NO_PATH && (path->key == (uintptr_t)&overflow_name ||
+                                path->depth > paths_at(paths, path->parent)->depth + 1);
+}
+
+/* Overflowed calls are left out. Their time stays with a caller, likeliest the one with the most.
+ */
 static void work_out_self(const struct capture *capture)
 {
+    const struct paths *paths = &capture->fold->paths;
     struct inner_sum *own = ITEMS(struct inner_sum, capture->log->sums) + capture->first_sum;
     struct inner_sum *end =
         ITEMS(struct inner_sum, capture->log->sums) + COUNT(struct inner_sum, capture->log->sums);
+    struct inner_sum left_out = {0};
+    own->hier = smaller(own->hier, capture->call->length);
     for (struct inner_sum *sum = own; sum < end; sum++) {
+        if (sum != own && is_overflowed(paths, sum->path)) {
+            capture->out->flags |= CALL_ZONES_CUT;
+            sum->calls = sum->hier = 0;
+            inner_sum_add(&left_out, sum);
+        }
         sum->self = sum->hier;
     }
     for (const struct inner_sum *sum = own + 1; sum < end; sum++) {
-        struct inner_sum *caller = call_log_find_sum(
-            capture->log, capture->first_sum, paths_at(&capture->fold->paths, sum->path)->parent);
+        struct inner_sum *caller =
+            call_log_find_sum(capture->log, capture->first_sum, paths_at(paths, sum->path)->parent);
         caller = caller && caller->calls ? caller : own;
         caller->self -= smaller(caller->self, sum->hier);
         own->paused += sum->paused;
     }
     capture->out->start -= smaller(capture->out->start, own->paused);
+    struct inner_sum *largest = own;
+    for (struct inner_sum *sum = own; sum < end; sum++) {
+        largest = sum->self > largest->self ? sum : largest;
+    }
+    inner_sum_add(largest, &left_out);
 }
 
 /* Then its caller, within the call, has its hier time already. */

@@ -45,6 +45,7 @@ struct trace {
     struct track *last_track;
     uint32_t track_count;
     uint64_t timeline_count, lock_side_count;
+    LIST(uint64_t) frameless; /* the ids of the sessions, if they mark no frames */
     bool has_head, is_last;
 };
 
@@ -430,6 +431,39 @@ static void write_head(struct trace *trace, const struct summary *summary)
     }
 }
 
+static bool note_frameless(struct trace *trace, const struct answer *answer)
+{
+    const struct summary *summary = &answer->summary;
+    size_t count =
+        summary->automatic_frames && answer->counters.count ? summary->processes.count : 0;
+    trace->frameless.items = arena_array(&trace->arena, count, sizeof *trace->frameless.items);
+    for (size_t i = 0; trace->frameless.items && i < count; i++) {
+        trace->frameless.items[trace->frameless.count++] = summary->processes.items[i].id;
+    }
+    return trace->frameless.items;
+}
+
+/* A program without frames has no timelines to carry its counters. */
+static bool write_counters_page(void *context, const struct query *query,
+                                const struct answer *answer, struct failure *failure)
+{
+    const struct trace *trace = context;
+    (void)query, (void)failure;
+    for (size_t i = 0; answer->summary.processes.count > 0 && i < answer->frames.count; i++) {
+        const struct frame_row *row = &answer->frames.items[i];
+        uint64_t end_ns = row->frame.start_unix_ns + row->frame.length_ns;
+        struct placement place = {
+            .pid = answer->summary.processes.items->pid,
+            .start_ns = end_ns > trace->origin_unix_ns ? end_ns - trace->origin_unix_ns : 0};
+        for (size_t k = 0; k < row->counters.count; k++) {
+            const struct counter_cell *cell = &row->counters.items[k];
+            write_reading(trace->json, &place,
+                          &(struct reading_row){cell->name, 0, cell->last, cell->unit});
+        }
+    }
+    return true;
+}
+
 static bool write_page(void *context, const struct query *query, const struct answer *answer,
                        struct failure *failure)
 {
@@ -438,6 +472,9 @@ static bool write_page(void *context, const struct query *query, const struct an
     if (!trace->has_head) {
         trace->has_head = true;
         write_head(trace, &answer->summary);
+        if (!note_frameless(trace, answer)) {
+            return FAIL(failure, "out of memory");
+        }
     }
     for (size_t i = 0; i < answer->timelines.count; i++) {
         if (!write_timeline(trace, answer, &answer->timelines.items[i])) {
@@ -473,11 +510,19 @@ bool export_trace(struct asker asker, const struct query *query, FILE *out, stru
     struct query whole = *query;
     whole.window_offset_ns = whole.window_length_ns = whole.resolution_ns = 0;
     whole.neighbours = 0;
+    bool spans_time = query->scope == SCOPE_RUN || query->scope == SCOPE_STRETCH;
     bool written = query->calls ||
-                   export_pages(asker, &whole, PART_TIMELINES, write_page, &trace, out, failure);
-    /* Last come the calls that were asked for, or else those over the program's limit. */
-    whole.calls = query->calls || query->scope != SCOPE_RUN ? query->calls : CALLS_OVER_LIMIT;
+                   export_pages(asker, &whole, PART_TIMELINES | (spans_time ? PART_COUNTERS : 0U),
+                                write_page, &trace, out, failure);
     whole.reset = false;
+    for (size_t i = 0; written && i < trace.frameless.count; i++) {
+        struct query one = whole;
+        one.selection.session = trace.frameless.items[i];
+        written = export_pages(asker, &one, PART_FRAMES | PART_COUNTERS, write_counters_page,
+                               &trace, out, failure);
+    }
+    /* Last come the calls that were asked for, or else those over the program's limit. */
+    whole.calls = query->calls || !spans_time ? query->calls : CALLS_OVER_LIMIT;
     trace.is_last = true;
     written = written &&
               export_pages(asker, &whole, PART_CALL_TIMELINES, write_page, &trace, out, failure);

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import json
 
 import pytest
 
@@ -89,6 +90,16 @@ def test_the_frames_export_has_the_counters(counted):
     lines = csv.DictReader(run(REPORT, "--format=frames", counted).stdout.splitlines())
     values = [(line["queue (counter)"], line["a,b (counter)"]) for line in lines]
     assert values == [("3", ""), ("2048", "-1.5"), ("", "")]
+
+
+@pytest.mark.parametrize("options", [(), ("--from", "0s")])
+def test_the_trace_of_a_program_without_frames_has_its_counters(tmp_path, options):
+    peer = Peer()
+    for counters in ({"queue": 3}, {}, {"queue": 7}):
+        peer.frame(100, {"main;serve": 5}, AUTOMATIC, counters=counters)
+    trace = json.loads(run(REPORT, "--format=trace", *options, saved(peer, tmp_path)).stdout)
+    values = [(event["ts"], event["args"]) for event in trace["traceEvents"] if event["ph"] == "C"]
+    assert values == [(100_000, {"value": 3}), (300_000, {"value": 7})]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Tasks, coroutines, and the examples of docs/servers.md."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -11,6 +12,7 @@ from support.programs import (
     CXX,
     INCLUDES,
     IS_SANITIZED,
+    REPORT,
     ROOT,
     calls_by_name,
     compile_program,
@@ -125,6 +127,22 @@ def test_a_child_has_its_own_tasks():
 def test_every_task_over_the_limit_is_kept(tmp_path):
     recorded = Recorded(tmp_path, TASKS, "requests", IPROF_CPU=0, IPROF_TIMELINE=9)
     assert len(slowest(recorded, "request")) == 50
+
+
+def test_the_first_task_and_an_only_one_are_explained(tmp_path):
+    recording = tmp_path / "cold.iprof"
+    run(TASKS, "cold_start", env={"IPROF_FILE": recording, "IPROF_CPU": 0})
+    first = report_json(recording, "--slowest", "request")["slowest_calls"][0]
+    assert (first["ms"], first["culprit"]) == (70, "connect")
+    assert re.search(r"^once .* 12\.0* ms$", run(REPORT, recording).stdout, re.M)
+
+
+def test_a_stretch_keeps_its_slow_calls_in_a_recording_and_a_trace(tmp_path):
+    whole, part = tmp_path / "whole.iprof", tmp_path / "part.iprof"
+    run(TASKS, "cold_start", env={"IPROF_FILE": whole, "IPROF_CPU": 0, "IPROF_TIMELINE": 60})
+    run(REPORT, whole, "--from", "0s", "-o", part)
+    assert report_json(part, "--slowest", "request")["slowest_calls"][0]["ms"] == 70
+    assert '"connect"' in run(REPORT, whole, "--from", "0s", "--format", "trace").stdout
 
 
 def test_coroutines(tmp_path):

@@ -151,7 +151,8 @@ bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *ro
         for (size_t k = 0; lengths->count && k < CALL_PERCENTILES; k++) {
             row->per_call_ns.at[k] = percentile(lengths, CALL_PERCENTILE_ROWS[k].share, row);
         }
-        if (lengths->count && (row->zone.flags & ZONE_TASK)) {
+        bool is_mean_sound = row->call_mean_ns > 0 && row->call_mean_ns <= row->call_max_ns;
+        if (lengths->count && ((row->zone.flags & ZONE_TASK) || !is_mean_sound)) {
             row->call_mean_ns = mean_of_bins(lengths, row);
         }
         if (is_detailed) {

@@ -142,7 +142,7 @@ static void collect_claims(const struct inquiry *inquiry, struct key_index *name
 /* Qualifies the names that several zones share, a step at a time, until they differ. */
 static bool name_zones(struct inquiry *inquiry)
 {
-    if (inquiry->choices.count == 1 && !inquiry->newest->session->names_are_shared) {
+    if (inquiry->choices.count == 1 && !inquiry->leading->session->names_are_shared) {
         return true;
     }
     size_t count = inquiry->entries.count;
@@ -221,8 +221,8 @@ uint32_t catalog_find(const struct inquiry *inquiry, uint64_t key)
     if (inquiry->choices.count > 1) {
         return key_index_find(&inquiry->entry_of_key, key);
     }
-    uint32_t zone = key_index_find(&inquiry->newest->session->zone_of_key, key);
-    return zone == NOWHERE ? NOWHERE : inquiry->newest->entry_of_zone[zone];
+    uint32_t zone = key_index_find(&inquiry->leading->session->zone_of_key, key);
+    return zone == NOWHERE ? NOWHERE : inquiry->leading->entry_of_zone[zone];
 }
 
 static bool select_by_name(struct inquiry *inquiry, const char *name)
@@ -249,7 +249,7 @@ static bool select_by_name(struct inquiry *inquiry, const char *name)
 bool inquiry_catalog(struct inquiry *inquiry)
 {
     const struct query *query = inquiry->query;
-    uint32_t capacity = inquiry->newest->session->zones.count;
+    uint32_t capacity = inquiry->leading->session->zones.count;
     inquiry->entries.items = inquiry_scratch(inquiry, capacity, sizeof(struct entry));
     for (size_t i = 0; i < inquiry->choices.count; i++) {
         if (!inquiry->entries.items || !add_zones(inquiry, &inquiry->choices.items[i], &capacity)) {

@@ -50,6 +50,25 @@ static struct session *default_session(const struct model *model)
     return best;
 }
 
+static uint64_t end_unix_ns(const struct session *session)
+{
+    return session_state(session) == SESSION_LIVE
+               ? UINT64_MAX
+               : session->hello.started_unix_ns + session->series.items[0]->duration_ns;
+}
+
+struct choice *inquiry_leading_choice(struct inquiry *inquiry)
+{
+    struct choice *best = inquiry->choices.items;
+    for (size_t i = 1; i < inquiry->choices.count; i++) {
+        struct choice *choice = &inquiry->choices.items[i];
+        bool is_child = first_ancestor(choice->session) == first_ancestor(best->session);
+        uint64_t end = end_unix_ns(choice->session), best_end = end_unix_ns(best->session);
+        best = end > best_end || (end == best_end && !is_child) ? choice : best;
+    }
+    return best;
+}
+
 /* A time by the clock can lie before a restart, so it takes in the program's earlier runs. */
 static bool spans_restarts(const struct query *query)
 {
@@ -201,6 +220,6 @@ bool inquiry_choose(struct inquiry *inquiry)
         return inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no channel is named '%s'",
                             query->selection.channel);
     }
-    inquiry->newest = &inquiry->choices.items[count - 1];
+    inquiry->leading = inquiry_leading_choice(inquiry);
     return true;
 }

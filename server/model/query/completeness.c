@@ -97,7 +97,7 @@ static bool has_every_frame(const struct inquiry *inquiry, struct failure *why)
 {
     const struct summary *summary = &inquiry->answer->summary;
     /* A frame that a stretch lacks is missing from its totals. */
-    for (size_t i = 0; !inquiry->newest->stretch && i < inquiry->choices.count; i++) {
+    for (size_t i = 0; !inquiry->leading->stretch && i < inquiry->choices.count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
         const struct session *session = choice->session;
         /* Whole-run percentiles also pool the series of channels that mark their own frames. */

@@ -44,12 +44,12 @@ static void walk_to(struct counter_walk *walk, const struct frame_info *target)
     }
 }
 
-/* `row_of` gives the newest session's counters their rows. */
+/* `row_of` gives the leading session's counters their rows. */
 static bool add_past_values(struct inquiry *inquiry, struct counter_row *rows,
                             const uint32_t *row_of)
 {
-    uint32_t count = inquiry->newest->session->counters.count;
-    struct counter_walk walk = {inquiry->newest, inquiry_scratch(inquiry, count, sizeof(double)),
+    uint32_t count = inquiry->leading->session->counters.count;
+    struct counter_walk walk = {inquiry->leading, inquiry_scratch(inquiry, count, sizeof(double)),
                                 0};
     if (!walk.values) {
         return false;

@@ -39,7 +39,7 @@ static uint32_t flags_of(const struct search *search, uint32_t channel)
 static uint32_t find_marker(const struct search *search, uint32_t said)
 {
     const struct session *session = search->session;
-    said = search->inquiry->newest->axis->id ? search->inquiry->newest->axis->id : said;
+    said = search->inquiry->leading->axis->id ? search->inquiry->leading->axis->id : said;
     if (session_channel(session, said)) {
         return said;
     }
@@ -85,7 +85,7 @@ static bool read_timeline(struct search *search, struct bytes encoded)
 static bool read_frame(struct search *search, struct finding *finding)
 {
     const struct kept_frame *frame =
-        frames_exactly(search->inquiry->newest->axis, search->inquiry->first);
+        frames_exactly(search->inquiry->leading->axis, search->inquiry->first);
     struct message_parts parts;
     if (!frame || !frames_decode(search->inquiry->model, frame->messages, &frame_schema, &parts)) {
         return false;
@@ -104,7 +104,7 @@ static const struct usual_row *take_usual(const struct search *search, bool by_c
     const struct session *session = search->session;
     size_t count = by_channel ? session->channel_zones.count : session->zones.count;
     struct frame_sums sums;
-    if (!frame_sums_open(search->inquiry, search->inquiry->newest, count, &sums)) {
+    if (!frame_sums_open(search->inquiry, search->inquiry->leading, count, &sums)) {
         return NULL;
     }
     for (uint32_t i = 0; i < session->channel_zones.count; i++) {
@@ -136,7 +136,7 @@ static bool list_suspects(struct search *search)
     for (uint32_t i = 0; i < session->channel_zones.count; i++) {
         const struct channel_zone *place = &session->channel_zones.items[i];
         struct suspect suspect = {
-            place, &inquiry->entries.items[inquiry->newest->entry_of_zone[place->zone]],
+            place, &inquiry->entries.items[inquiry->leading->entry_of_zone[place->zone]],
             working_excess_ns(&rows[i]), usual_excess(&rows[i]).of[QUANTITY_OF(MEASURE_PREEMPTED)],
             &rows[i]};
         bool is_work = !waits(&suspect) && place->zone != OUTSIDE_ZONE;
@@ -390,7 +390,7 @@ static void find_gap(const struct search *search, struct finding *finding)
         return;
     }
     ranking_sort(ranks, ranks + count, count);
-    const uint32_t *entry_of_zone = search->inquiry->newest->entry_of_zone;
+    const uint32_t *entry_of_zone = search->inquiry->leading->entry_of_zone;
     double longest_ns = finding->excess_ns / 2;
     for (size_t i = 0; i <= count; i++) {
         const struct span *before = i ? &search->spans.items[ranks[i - 1].item] : NULL;
@@ -432,7 +432,7 @@ static double lent_ns(const struct search *search, uint32_t marker)
 
 static bool is_on_fiber(const struct search *search, const struct suspect *suspect, uint32_t marker)
 {
-    const uint64_t *known = search->inquiry->newest->known;
+    const uint64_t *known = search->inquiry->leading->known;
     uint32_t channel = suspect->place->channel;
     /* A custom channel that is never bound has no CPU time, where threads do. */
     return channel != marker && suspect->place->zone != OUTSIDE_ZONE &&
@@ -520,7 +520,7 @@ bool culprit_find(struct inquiry *inquiry, double frame_excess_ns, struct findin
     assert(frame_excess_ns > 0);
     *finding = (struct finding){.channel = NOWHERE};
     struct search search = {.inquiry = inquiry,
-                            .session = inquiry->newest->session,
+                            .session = inquiry->leading->session,
                             .third_ns = frame_excess_ns / 3,
                             .stretch = 1 + frame_excess_ns / fmax(1, usual_length_ns(inquiry))};
     if (!read_frame(&search, finding) || !list_suspects(&search)) {

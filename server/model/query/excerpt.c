@@ -2,6 +2,7 @@
 
 #include "server/model/query/stretch.h"
 #include "server/model/store/archive.h"
+#include "server/model/store/slow_calls.h"
 
 enum { PAGE_BYTES = 1 << 20 };
 enum { STEP_AGED, STEP_UNNUMBERED, STEP_FRAMES, STEPS_OF_SERIES };
@@ -115,6 +116,21 @@ static bool write_next_calls(struct page *page)
     return written;
 }
 
+static bool write_slow_calls(struct page *page)
+{
+    const struct session *session = page->choice->session;
+    bool written = true;
+    for (uint32_t i = 0; i < session->slow.zones.count; i++) {
+        const struct slow_zone *slow = &session->slow.zones.items[i];
+        for (uint32_t k = 0; written && k < slow->calls.count; k++) {
+            const struct kept_call *call = &slow->calls.items[k];
+            written = !choice_holds_time(page->choice, call->start_ns) ||
+                      wire_append(&page->bytes, call->message);
+        }
+    }
+    return written;
+}
+
 /* Only an excerpt that lacks nothing ends with a goodbye. */
 static bool write_end(struct page *page, bool is_whole)
 {
@@ -145,7 +161,8 @@ static bool write_more(struct inquiry *inquiry, struct page *page)
         page->choice->stretch->has_calls) {
         return write_next_calls(page);
     }
-    return write_end(page, !summary_missing(&inquiry->answer->summary, false));
+    return write_slow_calls(page) &&
+           write_end(page, !summary_missing(&inquiry->answer->summary, false));
 }
 
 bool answer_excerpt(struct inquiry *inquiry, struct excerpt *excerpt, head_writer *write_head)

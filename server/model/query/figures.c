@@ -146,6 +146,11 @@ static bool take_nodes(struct inquiry *inquiry, struct choice *choice)
     const struct query *query = inquiry->query;
     if (query->scope == SCOPE_SMOOTHED) {
         inquiry->answer->summary.scope_frames = 1;
+        /* Or the last figures of one that has ended would never fade. */
+        if (session_state(choice->session) != SESSION_LIVE &&
+            session_state(inquiry->leading->session) == SESSION_LIVE) {
+            return true;
+        }
         return query->smoothing ? take_smoothed(inquiry, choice, query->smoothing - 1)
                                 : take_latest(inquiry, choice);
     }

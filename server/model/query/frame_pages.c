@@ -23,7 +23,8 @@ static bool add_counters(struct page *page, const struct session *session,
         if (sample->counter <= session->counters.count) {
             const char *name = session->counters.items[sample->counter - 1].name;
             row->counters.items[row->counters.count++] =
-                (struct counter_cell){inquiry_text(page->inquiry, name), sample->last};
+                (struct counter_cell){inquiry_text(page->inquiry, name), sample->last,
+                                      session->counters.items[sample->counter - 1].unit};
             page->items += 1 + strlen(name) / 16;
         }
     }

@@ -67,7 +67,7 @@ bool inquiry_axis(struct inquiry *inquiry)
             continue;
         }
         uint64_t from = (last - back) * width;
-        columns[i].frame = fill_column(inquiry->newest->axis, from, lesser(from + width, end));
+        columns[i].frame = fill_column(inquiry->leading->axis, from, lesser(from + width, end));
     }
     inquiry->columns.items = columns;
     inquiry->columns.count = axis->columns;
@@ -79,7 +79,7 @@ static void sum_column(struct inquiry *inquiry, struct frame_sums *sums, size_t 
     const struct frame_info *frame = &inquiry->columns.items[column].frame;
     frame_sums_take(sums, frame->marks & MARK_EMPTY
                               ? NULL
-                              : frames_exactly(inquiry->newest->axis, frame->number));
+                              : frames_exactly(inquiry->leading->axis, frame->number));
 }
 
 static void set_zone_value(struct inquiry *inquiry, const struct frame_sums *sums, size_t column)
@@ -101,7 +101,7 @@ bool zone_rows_add_history(struct inquiry *inquiry, struct zone_row *rows, size_
     }
     struct frame_sums sums;
     double *values = inquiry_items(inquiry, count * width, sizeof *values);
-    if (!values || !frame_sums_open(inquiry, inquiry->newest, count, &sums)) {
+    if (!values || !frame_sums_open(inquiry, inquiry->leading, count, &sums)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
@@ -133,7 +133,7 @@ bool answer_graph(struct inquiry *inquiry)
     }
     struct frame_sums sums;
     inquiry->entries.items[inquiry->selected].row = 0;
-    if (!frame_sums_open(inquiry, inquiry->newest, 1, &sums)) {
+    if (!frame_sums_open(inquiry, inquiry->leading, 1, &sums)) {
         return false;
     }
     for (size_t at = 0; at < inquiry->columns.count - inquiry->valued_columns; at++) {

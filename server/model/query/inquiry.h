@@ -84,7 +84,7 @@ struct inquiry {
     bool out_of_memory;
 
     LIST(struct choice) choices; /* oldest first */
-    struct choice *newest;
+    struct choice *leading;
     struct growth *growths; /* by entry; NULL without PART_GROWTH */
     bool narrowed;          /* to a channel or a thread */
     uint64_t first, last;   /* the frame or the range, for those scopes */
@@ -174,7 +174,7 @@ static inline void inquiry_raise_lower_bound(const struct inquiry *inquiry, uint
                                              struct figures *figures)
 {
     if ((zone_flags & ZONE_HIER_IS_LOWER_BOUND) && inquiry->query->scope == SCOPE_RUN &&
-        !inquiry->newest->baseline && figures->of[QUANTITY_LONGEST] > figures->hier_ns) {
+        !inquiry->leading->baseline && figures->of[QUANTITY_LONGEST] > figures->hier_ns) {
         figures->hier_ns = figures->of[QUANTITY_LONGEST];
     }
 }
@@ -190,5 +190,8 @@ static inline uint32_t choice_entry(const struct choice *choice, uint32_t node)
 {
     return choice->entry_of_zone[session_channel_zone_of(choice->session, node)->zone];
 }
+
+/* The newest program that runs, rather than its child, or else the last to end. */
+struct choice *inquiry_leading_choice(struct inquiry *inquiry);
 
 #endif

@@ -193,7 +193,7 @@ const struct lock_row *locks_most_awaited(struct inquiry *inquiry,
                                           const struct channel_zone *waiter)
 {
     struct adding adding = {.inquiry = inquiry, .waiter = waiter};
-    return inquiry->query->scope == SCOPE_FRAME && add_choice(&adding, inquiry->newest)
+    return inquiry->query->scope == SCOPE_FRAME && add_choice(&adding, inquiry->leading)
                ? rank(&adding)
                : NULL;
 }

@@ -101,7 +101,7 @@ static bool fail_for_frame(struct inquiry *inquiry, struct series *series, uint6
 bool inquiry_seek(struct inquiry *inquiry)
 {
     const struct query *query = inquiry->query;
-    struct series *series = inquiry->newest->axis;
+    struct series *series = inquiry->leading->axis;
     inquiry->last = MAX_FRAME_NUMBER;
     if (query->scope != SCOPE_FRAME && query->scope != SCOPE_RANGE) {
         return true;

@@ -26,6 +26,7 @@ struct listing {
     VECTOR(struct candidate) candidates;
     struct ranked *ranks; /* of those that are listed */
     size_t count;
+    uint64_t routine_unix_ns; /* when the first call ended whose zone has a usual */
 };
 
 static uint64_t latest_unix_ns(const struct inquiry *inquiry)
@@ -180,13 +181,33 @@ static bool is_wanted(struct listing *listing, struct candidate *candidate)
     if ((entry->flags & ZONE_WAIT) || !strcasestr(entry->name, query->filter)) {
         return false;
     }
+    /* A rare command is trouble, but what ran once before the routine began is start-up. */
+    uint64_t start_unix_ns = candidate->choice->session->hello.started_unix_ns + call->start_ns;
+    if (!usual_call_is_known(&listing->usual, candidate->entry) &&
+        start_unix_ns < listing->routine_unix_ns) {
+        return false;
+    }
     candidate->excess_ns = usual_call_excess_ns(&listing->usual, candidate->entry, call);
     return candidate->excess_ns > 0;
+}
+
+static uint64_t routine_unix_ns(struct listing *listing)
+{
+    uint64_t first_ns = UINT64_MAX;
+    for (uint32_t i = 0; i < listing->candidates.count; i++) {
+        const struct candidate *candidate = &listing->candidates.items[i];
+        if (usual_call_is_known(&listing->usual, candidate->entry)) {
+            first_ns = lesser(first_ns, candidate->choice->session->hello.started_unix_ns +
+                                            kept_call_end_ns(candidate->call));
+        }
+    }
+    return first_ns;
 }
 
 static bool pick(struct listing *listing)
 {
     uint32_t which = listing->inquiry->query->calls;
+    listing->routine_unix_ns = which == CALLS_OVER_USUAL ? routine_unix_ns(listing) : 0;
     size_t count = 0;
     for (uint32_t i = 0; i < listing->candidates.count; i++) {
         struct candidate *candidate = &listing->candidates.items[i];
@@ -308,6 +329,28 @@ static bool add_inner_zones(struct listing *listing, const struct candidate *can
                             of_task, row);
 }
 
+/* The first task to end had none before it to be compared with, so it takes the latest one's. */
+static bool borrow_usual(const struct listing *listing, const struct candidate *task,
+                         struct slow_call *call)
+{
+    const struct session *session = task->choice->session;
+    const struct kept_call *latest = task->call;
+    for (uint32_t i = 0; i < session->slow.zones.count; i++) {
+        const struct slow_zone *slow = &session->slow.zones.items[i];
+        bool is_same = task->choice->entry_of_zone[slow->zone] == task->entry;
+        for (uint32_t k = 0; is_same && k < slow->calls.count; k++) {
+            const struct kept_call *other = &slow->calls.items[k];
+            latest = kept_call_end_ns(other) > kept_call_end_ns(latest) ? other : latest;
+        }
+    }
+    struct slow_call lender;
+    if (!slow_call_decode(latest->message, &lender, &listing->inquiry->model->decoding, NULL)) {
+        return false;
+    }
+    call->usual = lender.usual;
+    return true;
+}
+
 static bool fill_row(struct listing *listing, const struct candidate *candidate,
                      struct slow_call_row *row)
 {
@@ -329,7 +372,9 @@ static bool fill_row(struct listing *listing, const struct candidate *candidate,
                               session->channels.items[candidate->call->channel].definition.name),
                  call.thread},
         .note = inquiry_text(inquiry, call.note)};
-    if (!add_inner_zones(listing, candidate, &call, row)) {
+    bool lacks_usual = (row->zone.flags & ZONE_TASK) && call.usual.count == 0;
+    if ((lacks_usual && !borrow_usual(listing, candidate, &call)) ||
+        !add_inner_zones(listing, candidate, &call, row)) {
         return false;
     }
     row->note = *row->note ? row->note : inquiry_text(inquiry, note_around(listing, candidate));

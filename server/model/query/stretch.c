@@ -84,7 +84,7 @@ bool inquiry_place_stretch(struct inquiry *inquiry)
         return fail_for_times(inquiry, start_ns, end_ns);
     }
     inquiry->choices.count = count;
-    inquiry->newest = &inquiry->choices.items[count - 1];
+    inquiry->leading = inquiry_leading_choice(inquiry);
     return true;
 }
 
@@ -259,7 +259,7 @@ bool stretch_add_up(struct inquiry *inquiry, struct choice *choice)
                                               : inquiry_scratch(inquiry, session->nodes.count,
                                                                 sizeof *choice->range_totals);
     inquiry->out_of_memory |= stretch->sum.failed;
-    if (choice == inquiry->newest && !info->to_ns && !inquiry->query->cursor) {
+    if (choice == inquiry->leading && !info->to_ns && !inquiry->query->cursor) {
         return inquiry_fail(inquiry, ANSWER_NOT_FOUND,
                             "no frame that begins in that stretch is kept");
     }

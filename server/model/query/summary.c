@@ -227,9 +227,9 @@ static void count_frames(struct summary *summary, const struct choice *choice,
 static void describe_axis(struct inquiry *inquiry)
 {
     struct summary *summary = &inquiry->answer->summary;
-    struct series *series = inquiry->newest->axis;
+    struct series *series = inquiry->leading->axis;
     summary->recent_frame_ns = series_recent_length_ns(series, 0);
-    const struct session_stretch *stretch = inquiry->newest->stretch;
+    const struct session_stretch *stretch = inquiry->leading->stretch;
     const struct series_stretch *part = stretch ? &stretch->series[series->position] : NULL;
     const struct kept_frame *frame =
         frames_until(series, part ? excess(part->end, 1) : MAX_FRAME_NUMBER);
@@ -312,7 +312,7 @@ bool inquiry_summary(struct inquiry *inquiry)
         }
     }
     summary->kept_frames_only =
-        (inquiry->narrowed && !inquiry->newest->stretch) || summary->was_reset;
+        (inquiry->narrowed && !inquiry->leading->stretch) || summary->was_reset;
     describe_axis(inquiry);
     /* A late one also says so in its row. */
     return list_partial_functions(inquiry, true, 256 << 10, &summary->functions_off) &&

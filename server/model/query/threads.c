@@ -73,12 +73,12 @@ static void set_shares(struct thread_row *row, size_t at, const uint64_t *workin
 /* They are all of the session that has the axis. Each gets two rows of sums: working, and idle. */
 static bool add_histories(struct inquiry *inquiry, struct thread *threads, size_t count)
 {
-    const struct session *session = inquiry->newest->session;
+    const struct session *session = inquiry->leading->session;
     size_t columns = inquiry->columns.count;
     uint32_t *place_of_channel =
         inquiry_scratch(inquiry, session->channels.count, sizeof(uint32_t));
     struct frame_sums sums;
-    if (!place_of_channel || !frame_sums_open(inquiry, inquiry->newest, 2 * count, &sums)) {
+    if (!place_of_channel || !frame_sums_open(inquiry, inquiry->leading, 2 * count, &sums)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
@@ -100,7 +100,7 @@ static bool add_histories(struct inquiry *inquiry, struct thread *threads, size_
         const struct frame_info *frame = &inquiry->columns.items[at].frame;
         frame_sums_take(&sums, frame->marks & MARK_EMPTY
                                    ? NULL
-                                   : frames_exactly(inquiry->newest->axis, frame->number));
+                                   : frames_exactly(inquiry->leading->axis, frame->number));
         for (size_t i = 0; i < count; i++) {
             set_shares(&threads[i].row, at, sums.rows[2 * i], sums.rows[2 * i + 1]);
         }
@@ -138,7 +138,7 @@ bool answer_threads(struct inquiry *inquiry)
     struct window window;
     size_t shown = inquiry_window(inquiry, threads.count, NOWHERE, &window);
     shown = lesser(shown, MAX_HISTORY_VALUES / (inquiry->columns.count + 1));
-    while (shown && threads.items[window.offset + shown - 1].choice != inquiry->newest) {
+    while (shown && threads.items[window.offset + shown - 1].choice != inquiry->leading) {
         shown--;
     }
     if (shown && !add_histories(inquiry, threads.items + window.offset, shown)) {

@@ -11,7 +11,7 @@ enum { MOST_FRAMES_OF_A_COLUMN = 8 };
 static bool add_longest(struct inquiry *inquiry, const struct kept_frame *frame,
                         struct traffic *traffic)
 {
-    const struct choice *choice = inquiry->newest;
+    const struct choice *choice = inquiry->leading;
     struct message_parts parts;
     if (!frames_decode(inquiry->model, frame->messages, &frame_schema, &parts)) {
         return false;
@@ -34,7 +34,7 @@ static bool add_longest(struct inquiry *inquiry, const struct kept_frame *frame,
 
 static double longest_kept_ns(const struct inquiry *inquiry, uint64_t from_ns, double until_ns)
 {
-    const struct choice *choice = inquiry->newest;
+    const struct choice *choice = inquiry->leading;
     for (uint32_t i = 0; i < choice->session->slow.zones.count; i++) {
         const struct slow_zone *slow = &choice->session->slow.zones.items[i];
         for (uint32_t k = 0;
@@ -57,7 +57,7 @@ static bool fill_column(struct inquiry *inquiry, struct frame_sums *sums, struct
     double calls = 0, hier_ns = 0, length_ns = 0, frames = 0;
     uint64_t start_ns = 0;
     for (uint64_t number = from; frames < MOST_FRAMES_OF_A_COLUMN && number < from + width;) {
-        const struct kept_frame *frame = frames_from(inquiry->newest->axis, number);
+        const struct kept_frame *frame = frames_from(inquiry->leading->axis, number);
         if (!frame || frame->number >= from + width) {
             break;
         }
@@ -91,7 +91,7 @@ bool answer_traffic(struct inquiry *inquiry)
         return true;
     }
     inquiry->entries.items[inquiry->selected].row = 0;
-    bool filled = frame_sums_open(inquiry, inquiry->newest, 1, &sums);
+    bool filled = frame_sums_open(inquiry, inquiry->leading, 1, &sums);
     for (size_t i = 0; filled && i < inquiry->columns.count; i++) {
         struct column *column = &inquiry->columns.items[i];
         filled = (column->frame.marks & MARK_EMPTY) || fill_column(inquiry, &sums, column);

@@ -336,7 +336,7 @@ static void add_figures(const struct forest *forest, struct tree_row *rows, size
 /* By key, as a path's usual also has the nodes that did not run in this frame. */
 static bool add_excesses(struct inquiry *inquiry, struct tree_row *rows, size_t count)
 {
-    const struct choice *choice = inquiry->newest;
+    const struct choice *choice = inquiry->leading;
     const struct session *session = choice->session;
     struct node_row *nodes = usual_open(inquiry);
     uint64_t *keys = inquiry_scratch(inquiry, session->nodes.count, sizeof *keys);

@@ -19,7 +19,7 @@ static double median(double *values, size_t count)
 
 static const struct kept_frame *frame_near(struct inquiry *inquiry, uint64_t number)
 {
-    struct series *series = inquiry->newest->axis;
+    struct series *series = inquiry->leading->axis;
     const struct kept_frame *frame = frames_exactly(series, number);
     return frame ? frame : series_before_worst(series, inquiry->first, number);
 }
@@ -59,7 +59,8 @@ double usual_length_ns(struct inquiry *inquiry)
 struct node_row *usual_open(struct inquiry *inquiry)
 {
     assert(inquiry->query->scope == SCOPE_FRAME && inquiry->choices.count == 1);
-    return inquiry_scratch(inquiry, inquiry->newest->session->nodes.count, sizeof(struct node_row));
+    return inquiry_scratch(inquiry, inquiry->leading->session->nodes.count,
+                           sizeof(struct node_row));
 }
 
 static void clear_rows(const struct choice *choice, struct figures *rows, size_t count)
@@ -122,7 +123,7 @@ static bool spread_values(const struct session *session, const struct message_pa
 static bool take_frame(struct inquiry *inquiry, uint64_t number, const struct node_row *nodes,
                        size_t first, size_t count, struct figures *rows)
 {
-    const struct choice *choice = inquiry->newest;
+    const struct choice *choice = inquiry->leading;
     const struct session *session = choice->session;
     const struct kept_frame *frame = frame_near(inquiry, number);
     struct message_parts parts = {0};
@@ -165,12 +166,12 @@ static const struct usual_row *take_rows(struct inquiry *inquiry, const struct n
 {
     pick_frames(inquiry);
     if (nodes && !inquiry->usual_values) {
-        inquiry->usual_values = inquiry_scratch(inquiry, inquiry->newest->session->nodes.count,
+        inquiry->usual_values = inquiry_scratch(inquiry, inquiry->leading->session->nodes.count,
                                                 sizeof *inquiry->usual_values);
     }
-    uint64_t most = nodes
-                        ? FEWEST_FRAMES + MOST_DECODED_NODES / inquiry->newest->session->nodes.count
-                        : RECENT_FRAMES;
+    uint64_t most =
+        nodes ? FEWEST_FRAMES + MOST_DECODED_NODES / inquiry->leading->session->nodes.count
+              : RECENT_FRAMES;
     size_t frames = lesser(inquiry->usual_frames.count, most);
     size_t skipped = inquiry->usual_frames.count - frames;
     size_t batch = lesser(row_count, BATCH_FIGURES / (frames + 1));
@@ -181,7 +182,7 @@ static const struct usual_row *take_rows(struct inquiry *inquiry, const struct n
         for (size_t at = 0; at <= frames; at++) {
             uint64_t number =
                 at < frames ? inquiry->usual_frames.items[skipped + at] : inquiry->first;
-            clear_rows(inquiry->newest, seen + at * batch, count);
+            clear_rows(inquiry->leading, seen + at * batch, count);
             if (!nodes) {
                 take_sums(inquiry, number, sums, first, count, seen + at * batch);
             } else if (!take_frame(inquiry, number, nodes, first + 1, count, seen + at * batch)) {

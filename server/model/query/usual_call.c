@@ -56,6 +56,11 @@ static double median_ns(struct usual_calls *usual, uint32_t entry)
     return length->ns;
 }
 
+bool usual_call_is_known(struct usual_calls *usual, uint32_t entry)
+{
+    return median_ns(usual, entry) >= 0;
+}
+
 /* Callees stand after their callers, so one pass from the end does it. */
 static void sum_waits(struct usual_calls *usual)
 {
@@ -88,7 +93,7 @@ double usual_call_excess_ns(struct usual_calls *usual, uint32_t entry, const str
 {
     double usual_ns = median_ns(usual, entry);
     if (usual_ns < 0) {
-        return 0;
+        return as_real(excess(call->length_ns, call->wait_ns));
     }
     if (call->wait_ns && !usual->knows_waits) {
         sum_waits(usual);
@@ -202,7 +207,7 @@ bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, ui
             sum_inside(usual, &inquiry->choices.items[i], entry);
         }
     }
-    bool has_usual = median_ns(usual, entry) >= 0;
+    bool has_usual = usual_call_is_known(usual, entry);
     row->verdict.usual_ns = fmax(0, median_ns(usual, entry));
     /* A call is on one channel, and all of its time is in zones. */
     const struct channel_zone place = {.zone = OVERFLOW_ZONE};

@@ -27,7 +27,9 @@ struct zone_of_task {
 
 bool usual_calls_open(struct inquiry *inquiry, struct usual_calls *usual);
 
-/* 0 where the zone has no usual. Waiting does not count in a zone that mostly waits. */
+bool usual_call_is_known(struct usual_calls *usual, uint32_t entry);
+
+/* All of it where the zone has no usual. Waiting does not count in a zone that mostly waits. */
 double usual_call_excess_ns(struct usual_calls *usual, uint32_t entry,
                             const struct kept_call *call);
 

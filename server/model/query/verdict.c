@@ -65,7 +65,7 @@ static struct phrase name(const char *text)
 
 static const char *channel_name(const struct inquiry *inquiry, uint32_t channel)
 {
-    return inquiry->newest->session->channels.items[channel].definition.name;
+    return inquiry->leading->session->channels.items[channel].definition.name;
 }
 
 static void say_spread(struct sentence *sentence, const struct finding *finding)

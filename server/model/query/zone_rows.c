@@ -99,7 +99,7 @@ static void add_row(struct inquiry *inquiry, struct zone_row *rows, size_t *coun
 static bool add_excesses(struct inquiry *inquiry, struct zone_row *rows, size_t count)
 {
     struct frame_sums sums;
-    const struct usual_row *usual = frame_sums_open(inquiry, inquiry->newest, count, &sums)
+    const struct usual_row *usual = frame_sums_open(inquiry, inquiry->leading, count, &sums)
                                         ? usual_zone_rows(inquiry, &sums, count)
                                         : NULL;
     for (size_t i = 0; usual && i < count; i++) {

@@ -173,12 +173,28 @@ static void forked(void)
     iprof_task_end(task);
 }
 
+static void cold_start(void)
+{
+    pass_ms(0);
+    for (int i = 0; i < 30; i++) {
+        iprof_task task = IPROF_TASK_BEGIN("request");
+        IPROF_TASK_SCOPE(task);
+        work("connect", i == 0 ? 30 : 0.1);
+        work("query", 40 + i / 100.0);
+        iprof_task_end(task);
+    }
+    iprof_task once = IPROF_TASK_BEGIN("once");
+    pass_ms(12);
+    iprof_task_end(once);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
     static const struct scenario scenarios[] = {
-        SCENARIO(requests),    SCENARIO(nested),   SCENARIO(on_a_fiber), SCENARIO(many),
-        SCENARIO(handed_over), SCENARIO(mistakes), SCENARIO(forked),     {0}};
+        SCENARIO(requests), SCENARIO(nested),      SCENARIO(on_a_fiber),
+        SCENARIO(many),     SCENARIO(handed_over), SCENARIO(mistakes),
+        SCENARIO(forked),   SCENARIO(cold_start),  {0}};
     int status = play(scenarios, argv);
     iprof_stop();
     return status;

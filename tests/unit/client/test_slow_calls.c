@@ -139,6 +139,32 @@ static void a_call_with_nothing_inside_travels_as_its_head_and_arrives_whole(voi
     assert_in_range(rig.sender->slow.held_bytes, 1, 56);
 }
 
+static void a_rare_zone_can_be_the_furthest_over(void **state)
+{
+    (void)state;
+    calls("get", 20, 1);
+    call("get", 3);
+    call("keys", 130);
+    assert_string_equal(over_usual().slow_calls.items->zone.name, "keys");
+}
+
+static void no_time_counts_twice_past_the_limit_on_depth(void **state)
+{
+    (void)state;
+    enum { DEPTH = PATH_DEPTH_LIMIT + 40 };
+    begin("top");
+    for (int i = 0; i < DEPTH; i++) {
+        begin(i % 2 ? "odd" : "even");
+    }
+    spend(20);
+    for (int i = 0; i <= DEPTH; i++) {
+        end();
+    }
+    const struct slow_call_row *top = slowest("top").slow_calls.items;
+    assert_true(inside(top, "odd").self_ns + inside(top, "even").self_ns == 20e6);
+    assert_true(top->flags & CALL_ZONES_CUT);
+}
+
 static void more_calls_are_a_reason(void **state)
 {
     (void)state;
@@ -327,6 +353,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CALLS_TEST(a_call_has_its_time_note_zones_timeline_and_verdict),
         CALLS_TEST(a_call_with_nothing_inside_travels_as_its_head_and_arrives_whole),
+        CALLS_TEST(a_rare_zone_can_be_the_furthest_over),
+        CALLS_TEST(no_time_counts_twice_past_the_limit_on_depth),
         CALLS_TEST(more_calls_are_a_reason),
         CALLS_TEST(the_zones_inside_are_exact_however_many_calls_ran),
         CALLS_TEST(start_up_does_not_hide_the_last_ten_minutes),

@@ -48,6 +48,19 @@ static void merged_sessions_add_their_totals_and_pool_their_frames(void **state)
     assert_string_equal(answer->sessions.items[0].name, "editor");
 }
 
+static void a_process_that_has_ended_neither_leads_nor_stays_in_the_live_figures(void **state)
+{
+    struct program *server = program_start(*state, "store", 1);
+    FRAME(server, 100, RUN(node_named(server, ROOT, "work"), 10, 1));
+    struct program *saver = program_start(*state, "store", 2);
+    FRAME(saver, 700, RUN(node_named(saver, ROOT, "work"), 700, 1));
+    send_message(saver, MESSAGE_GOODBYE, &goodbye_schema, &(struct goodbye){1});
+    program_disconnect(saver);
+    assert_exactly(work_ns(state, (struct selection){.process = "store"}, SCOPE_SMOOTHED), 10);
+    assert_exactly(work_ns(state, (struct selection){.process = "store"}, SCOPE_RUN), 710);
+    assert_int_equal(ASK(*state, .selection.process = "store")->summary.frame.length_ns, 100);
+}
+
 static void sessions_tell_how_they_ended(void **state)
 {
     struct program *programs[4];
@@ -171,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(merged_sessions_add_their_totals_and_pool_their_frames),
+        RIG_TEST(a_process_that_has_ended_neither_leads_nor_stays_in_the_live_figures),
         RIG_TEST(sessions_tell_how_they_ended),
         RIG_TEST(channels_merge_by_name_and_a_thread_is_picked_by_id),
         RIG_TEST(a_channel_with_its_own_frames_is_a_series_of_its_own),
