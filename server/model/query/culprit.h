@@ -2,18 +2,9 @@
 #ifndef SERVER_MODEL_QUERY_CULPRIT_H
 #define SERVER_MODEL_QUERY_CULPRIT_H
 
-#include "server/model/query/usual.h"
+#include "server/model/query/suspects.h"
 
 enum { NAMED_SUSPECTS = 3 };
-
-/* A zone in a channel, and how far it is over its usual. */
-struct suspect {
-    const struct channel_zone *place; /* NULL for none */
-    const struct entry *entry;
-    double excess_ns;    /* less what it was preempted for */
-    double preempted_ns; /* over the usual */
-    const struct usual_row *figures;
-};
 
 struct finding {
     uint32_t marker;        /* the channel that ended the frame, or NOWHERE */

@@ -1,0 +1,183 @@
+#include "server/model/query/awaited.h"
+
+#include "server/model/query/ranking.h"
+
+#include <math.h>
+
+enum {
+    HANDOVER_NS = 500000, /* how long a zone may stay open after it has released a waiter */
+    MOST_AWAITED = 64,    /* the suspects whose spans are looked at */
+};
+
+static double overlap_ns(uint64_t from_ns, uint64_t length_ns, uint64_t first_ns, uint64_t last_ns)
+{
+    return as_real(
+        excess(lesser(from_ns + length_ns, last_ns), from_ns > first_ns ? from_ns : first_ns));
+}
+
+/* For how long the channel was ready but had no processor, between two times. */
+static double preempted_between(const struct search *search, uint64_t channel, uint64_t first_ns,
+                                uint64_t last_ns)
+{
+    double sum_ns = 0;
+    for (size_t i = 0; i < search->stalls.count; i++) {
+        const struct stall *stall = &search->stalls.items[i];
+        bool counts = stall->channel == channel && stall->measure == MEASURE_PREEMPTED;
+        sum_ns += counts ? overlap_ns(stall->offset_ns, stall->length_ns, first_ns, last_ns) : 0;
+    }
+    return sum_ns;
+}
+
+/* The end of the longest call of a wait zone, and of those long ones that follow it. */
+static bool find_wait(const struct search *search, const struct suspect *wait, uint64_t *end_ns)
+{
+    uint64_t longest_ns = 0;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        raise_to(&longest_ns, is_span_of(&search->spans.items[i], wait->place)
+                                  ? search->spans.items[i].length_ns
+                                  : 0);
+    }
+    /* A loop that polls waits in many short calls, and its wait ends with the last of them. */
+    bool polls = as_real(longest_ns) < wait->excess_ns / 3;
+    *end_ns = 0;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        bool counts = polls || span->length_ns >= longest_ns / 2;
+        raise_to(end_ns, is_span_of(span, wait->place) && counts ? end_of(span) : 0);
+    }
+    return longest_ns > 0;
+}
+
+/* Whether a span ends right after a wait, but for the time that the waiter took its processor. */
+static bool hands_over(const struct search *search, const struct span *span, uint64_t wait_end_ns,
+                       bool is_suspects)
+{
+    double after_ns = as_real(end_of(span) - wait_end_ns);
+    after_ns -=
+        is_suspects ? preempted_between(search, span->channel, wait_end_ns, end_of(span)) : 0;
+    return after_ns <= HANDOVER_NS &&
+           end_of(span) < search->inquiry->answer->summary.frame.length_ns;
+}
+
+bool runs_freely(const struct search *search, const struct usual_row *row)
+{
+    bool fills_frames = row->usual.self_ns >= 0.8 * usual_length_ns(search->inquiry);
+    if (row->now.calls <= row->usual.calls || row->usual.calls == 0) {
+        return fills_frames && row->usual.calls == 0;
+    }
+    double growth = row->now.calls / row->usual.calls;
+    bool calls_are_usual = row->now.self_ns < 1.5 * growth * row->usual.self_ns;
+    return (fills_frames && (calls_are_usual || growth >= 2)) ||
+           (calls_are_usual && fabs(growth / search->stretch - 1) < 0.25);
+}
+
+/*
+ * How much of a wait the suspect's `excess_ns` can explain. A thread that was waited for stops just
+ * before the wait does: one that works on, or had long stopped, was only busy at the time.
+ */
+static double explains_ns(const struct search *search, const struct suspect *wait,
+                          const struct suspect *suspect, double excess_ns)
+{
+    uint32_t channel = suspect->place->channel;
+    uint64_t wait_end_ns;
+    if (suspect->place->zone != OUTSIDE_ZONE && runs_freely(search, suspect->figures)) {
+        return 0;
+    }
+    if ((flags_of(search, channel) & CHANNEL_LATE) || !find_wait(search, wait, &wait_end_ns)) {
+        return fmin(excess_ns, wait->excess_ns);
+    }
+    uint64_t stopped_ns = 0;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        if (span->channel != channel) {
+            continue;
+        }
+        bool is_suspects = span->zone == suspect->place->zone;
+        if (span->offset_ns >= wait_end_ns) {
+            excess_ns -= is_suspects ? as_real(span->length_ns) : 0;
+        } else if (search->session->zones.items[span->zone].definition.flags & ZONE_WAIT) {
+            raise_to(&stopped_ns, span->offset_ns);
+        } else if (end_of(span) <= wait_end_ns) {
+            raise_to(&stopped_ns, end_of(span));
+        } else if (hands_over(search, span, wait_end_ns, is_suspects)) {
+            stopped_ns = wait_end_ns;
+        } else if (is_suspects) {
+            return 0;
+        }
+    }
+    double idle_ns = as_real(wait_end_ns - stopped_ns) - fmax(0, wait->preempted_ns);
+    return fmin(excess_ns, wait->excess_ns) - 2 * fmax(0, idle_ns - wait->figures->usual.self_ns) -
+           idle_ns / 100;
+}
+
+/* What a suspect on another thread has to show. Idle time grows with any long frame. */
+static double awaited_excess_ns(const struct suspect *suspect)
+{
+    if (suspect->place->zone != OUTSIDE_ZONE) {
+        return waits(suspect) ? 0 : suspect->excess_ns;
+    }
+    return usual_excess(suspect->figures).of[QUANTITY_OF(MEASURE_CPU)];
+}
+
+struct awaited awaited_find(const struct search *search, const struct suspect *wait)
+{
+    struct awaited found = {0};
+    /* A zone that waits for a lock stays the culprit, and the verdict names the holder. */
+    if (usual_excess(wait->figures).of[QUANTITY_OF(MEASURE_LOCK_WAIT)] >= wait->excess_ns / 2) {
+        return found;
+    }
+    size_t count = 0;
+    struct ranked *ranks = inquiry_ranks(search->inquiry, search->suspects.count);
+    for (uint32_t i = 0; ranks && i < search->suspects.count; i++) {
+        const struct suspect *suspect = &search->suspects.items[i];
+        double shown_ns =
+            fmax(awaited_excess_ns(suspect), waits(suspect) ? 0 : suspect->preempted_ns);
+        if (suspect->place->channel != wait->place->channel && shown_ns >= wait->excess_ns / 6) {
+            ranks[count++] = ranking_item(shown_ns, NULL, i);
+        }
+    }
+    if (count) {
+        ranking_sort(ranks, ranks + count, count);
+    }
+    double best_ns = wait->excess_ns / 3;
+    for (size_t i = 0; i < lesser(count, MOST_AWAITED); i++) {
+        const struct suspect *suspect = &search->suspects.items[ranks[i].item];
+        uint32_t channel = suspect->place->channel;
+        bool is_machine = search->preempted_ns[channel] > awaited_excess_ns(suspect);
+        double score_ns = explains_ns(search, wait, suspect,
+                                      is_machine ? search->preempted_ns[channel]
+                                                 : fmax(awaited_excess_ns(suspect), 0) +
+                                                       fmax(0, suspect->preempted_ns));
+        /* Of two that fit, a thread that takes part in every frame is the likelier. */
+        score_ns *= search->usually_works[channel] ? 1 : 0.75;
+        if (score_ns > best_ns) {
+            best_ns = score_ns;
+            found = (struct awaited){suspect, is_machine};
+        }
+    }
+    return found;
+}
+
+bool blocks_inside_wait(const struct search *search, const struct suspect *work)
+{
+    if (usual_excess(work->figures).of[QUANTITY_OF(MEASURE_BLOCKED)] < work->excess_ns / 2 ||
+        search->spans.count == 0) {
+        return false;
+    }
+    const struct span *const end = search->spans.items + search->spans.count;
+    const struct span *longest = NULL;
+    for (const struct span *span = search->spans.items; span < end; span++) {
+        longest =
+            is_span_of(span, work->place) && (!longest || span->length_ns > longest->length_ns)
+                ? span
+                : longest;
+    }
+    for (const struct span *span = search->spans.items; longest && span < end; span++) {
+        if (span->channel == longest->channel && span->offset_ns <= longest->offset_ns &&
+            end_of(span) >= end_of(longest) &&
+            (search->session->zones.items[span->zone].definition.flags & ZONE_WAIT)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,49 @@
+/* What the search for a frame's culprit works on. */
+#ifndef SERVER_MODEL_QUERY_SUSPECTS_H
+#define SERVER_MODEL_QUERY_SUSPECTS_H
+
+#include "server/model/query/usual.h"
+
+/* A zone in a channel, and how far it is over its usual. */
+struct suspect {
+    const struct channel_zone *place; /* NULL for none */
+    const struct entry *entry;
+    double excess_ns;    /* less what it was preempted for */
+    double preempted_ns; /* over the usual */
+    const struct usual_row *figures;
+};
+
+struct search {
+    struct inquiry *inquiry;
+    const struct session *session;
+    double third_ns; /* of the frame's excess: what a culprit must explain */
+    double stretch;  /* the frame's length over its usual */
+    LIST(struct suspect) suspects;
+    double *preempted_ns; /* by channel, over the usual */
+    bool *usually_works;  /* by channel: it ran a zone that most frames have */
+
+    LIST(struct span) spans; /* with positions for ids; empty without a timeline */
+    LIST(struct stall) stalls;
+};
+
+static inline bool waits(const struct suspect *suspect)
+{
+    return suspect->entry->flags & ZONE_WAIT;
+}
+
+static inline uint32_t flags_of(const struct search *search, uint32_t channel)
+{
+    return search->session->channels.items[channel].definition.flags;
+}
+
+static inline uint64_t end_of(const struct span *span)
+{
+    return span->offset_ns + span->length_ns;
+}
+
+static inline bool is_span_of(const struct span *span, const struct channel_zone *place)
+{
+    return span->channel == place->channel && span->zone == place->zone;
+}
+
+#endif
