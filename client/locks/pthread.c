@@ -52,8 +52,25 @@ static struct {
 static const struct addon_api *client;
 static uintptr_t thread_distance; /* from `no_thread` to the client's this_thread */
 
-/* Of all read-write locks, whose own words do not say so plainly. Relaxed. */
-static alignas(CACHE_LINE_BYTES) _Atomic uint32_t rwlock_waiters;
+/*
+ * The threads that wait, by a hash of the lock's address. Relaxed. An unlock asks here first, as
+ * some processors stall when they read a lock's word just after the atomic write that took it.
+ */
+enum { WAITER_COUNT_BITS = 6 };
+static struct {
+    alignas(CACHE_LINE_BYTES) _Atomic uint32_t count;
+} waiters[1 << WAITER_COUNT_BITS];
+
+ALWAYS_INLINE _Atomic uint32_t *waiters_of(const void *lock)
+{
+    return &waiters[((uintptr_t)lock * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - WAITER_COUNT_BITS)]
+                .count;
+}
+
+ALWAYS_INLINE bool may_have_waiters(const void *lock)
+{
+    return atomic_load_explicit(waiters_of(lock), memory_order_relaxed) != 0;
+}
 
 /* It stands in for the client's until that is found. */
 static OS_THREAD_LOCAL struct thread no_thread;
@@ -139,7 +156,9 @@ __attribute__((noinline)) static int wait_for_mutex(pthread_mutex_t *mutex, stru
 {
     bool is_timed =
         client && !answers_at_once(mutex) && begin_wait(mutex, &mutex->__data.__owner, request);
+    atomic_fetch_add_explicit(waiters_of(mutex), 1, memory_order_relaxed);
     int result = lock_mutex_plainly(mutex, request);
+    atomic_fetch_sub_explicit(waiters_of(mutex), 1, memory_order_relaxed);
     if (is_timed) {
         client->end_lock_wait((uintptr_t)mutex, result == 0 || result == EOWNERDEAD);
     }
@@ -191,14 +210,9 @@ OS_WRAPPER int pthread_mutex_clocklock(pthread_mutex_t *restrict mutex, clockid_
 }
 
 /* The word is over 1 once a waiter sleeps on it, and always where it holds a thread's id. */
-ALWAYS_INLINE bool may_have_waiters(pthread_mutex_t *mutex)
-{
-    return (unsigned)PEEK(mutex->__data.__lock) > 1;
-}
-
 static void before_release(pthread_mutex_t *mutex)
 {
-    if (client && may_have_waiters(mutex) && PEEK(mutex->__data.__count) <= 1) {
+    if (client && (unsigned)PEEK(mutex->__data.__lock) > 1 && PEEK(mutex->__data.__count) <= 1) {
         client->note_lock_release((uintptr_t)mutex);
     }
 }
@@ -292,9 +306,9 @@ __attribute__((noinline)) static int wait_for_rwlock(pthread_rwlock_t *lock, boo
     bool is_timed = client && !is_refused(request) &&
                     (uint32_t)PEEK(*writer) != client->thread_id() &&
                     begin_wait(lock, writer, request);
-    atomic_fetch_add_explicit(&rwlock_waiters, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(waiters_of(lock), 1, memory_order_relaxed);
     int result = writes ? write_plainly(lock, request) : read_plainly(lock, request);
-    atomic_fetch_sub_explicit(&rwlock_waiters, 1, memory_order_relaxed);
+    atomic_fetch_sub_explicit(waiters_of(lock), 1, memory_order_relaxed);
     if (is_timed) {
         client->end_lock_wait((uintptr_t)lock, result == 0);
     }
@@ -375,8 +389,7 @@ OS_WRAPPER int pthread_rwlock_unlock(pthread_rwlock_t *lock)
     if (LIKELY(channel != NULL) && PEEK(lock->__data.__cur_writer) == 0) {
         held_locks_remove(&channel->held, (uintptr_t)lock);
     }
-    return UNLIKELY(!real.pthread_rwlock_unlock ||
-                    atomic_load_explicit(&rwlock_waiters, memory_order_relaxed))
+    return UNLIKELY(!real.pthread_rwlock_unlock || may_have_waiters(lock))
                ? unlock_rwlock_slowly(lock)
                : real.pthread_rwlock_unlock(lock);
 }
