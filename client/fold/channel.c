@@ -173,15 +173,16 @@ void channel_cut_through(struct channel *channel, uint64_t head, uint64_t throug
     fold->cuts =
         larger(fold->cuts, atomic_load_explicit(&fold->marks->sealed, memory_order_relaxed));
     channel_drain_to(channel, head, through, patience_ticks);
-    uint64_t now = fold->cuts < through && clock_is_running() ? clock_exact() : 0;
+    uint64_t now = fold->cuts < through ? clock_exact() : 0;
     if (now && fold->tail == head &&
-        stalls_read_from_outside(fold, marks_get(fold->marks, through - 1, now).ticks, now,
-                                 &reading, &is_blocked)) {
-        if (ring_head(&channel->ring) == head) {
-            stalls_take_outside_reading(fold, reading, is_blocked);
-        } else {
-            /* It has woken meanwhile, and taken a reading of its own. */
+        stalls_lack_reading(fold, marks_get(fold->marks, through - 1, now).ticks)) {
+        bool is_read =
+            clock_is_running() && stalls_read_from_outside(fold, now, &reading, &is_blocked);
+        if (ring_head(&channel->ring) != head) {
+            /* It has woken meanwhile and taken a reading of its own, and may even have ended. */
             channel_drain(channel, through, patience_ticks);
+        } else if (is_read) {
+            stalls_take_outside_reading(fold, reading, is_blocked);
         }
     }
     fold_cut_through(fold, through);

@@ -205,15 +205,18 @@ void stalls_take_reading(struct fold *fold, struct cpu_reading reading, bool is_
     stalls->gap_count = 0;
 }
 
-bool stalls_read_from_outside(const struct fold *fold, uint64_t mark_ticks, uint64_t now,
-                              struct cpu_reading *reading, bool *is_blocked)
+bool stalls_lack_reading(const struct fold *fold, uint64_t mark_ticks)
+{
+    const struct cpu_reading *last = &fold->stalls.last;
+    return last->thread != 0 && !fold->pauses &&
+           mark_ticks >= larger(fold->now, last->at) + ticks_in(fold, 2 * CHECK_NS);
+}
+
+bool stalls_read_from_outside(const struct fold *fold, uint64_t now, struct cpu_reading *reading,
+                              bool *is_blocked)
 {
     const struct stalls *stalls = &fold->stalls;
     *reading = stalls->last;
-    if (reading->thread == 0 || fold->pauses ||
-        mark_ticks < larger(fold->now, reading->at) + ticks_in(fold, 2 * CHECK_NS)) {
-        return false;
-    }
     reading->at = reading->cpu_at = now;
     reading->cpu_ns = os_cpu_ns_of_thread(reading->thread);
     if (reading->cpu_ns == 0) {

@@ -36,12 +36,12 @@ void stalls_pass(struct fold *fold, struct gap gap);
 /* A first reading, or one from another channel of the thread, is only something to count from. */
 void stalls_take_reading(struct fold *fold, struct cpu_reading reading, bool is_first);
 
-/*
- * For a thread that has had no edge since well before the mark at `mark_ticks`, and so took no
- * reading: takes one for it, at `now`. Returns false where none is needed or to be had.
- */
-bool stalls_read_from_outside(const struct fold *fold, uint64_t mark_ticks, uint64_t now,
-                              struct cpu_reading *reading, bool *is_blocked);
+/* Whether the thread has had no edge since well before the mark, and so took no reading for it. */
+bool stalls_lack_reading(const struct fold *fold, uint64_t mark_ticks);
+
+/* Takes one for such a thread, at `now`. Returns false where it has ended. */
+bool stalls_read_from_outside(const struct fold *fold, uint64_t now, struct cpu_reading *reading,
+                              bool *is_blocked);
 void stalls_take_outside_reading(struct fold *fold, struct cpu_reading reading, bool is_blocked);
 
 #endif

@@ -141,6 +141,18 @@ TEST(what_was_read_from_outside_is_not_counted_again)
     assert_split(answer, "waits", 1, 19, 0);
 }
 
+TEST(a_thread_that_wakes_and_ends_during_a_pass_keeps_its_wait)
+{
+    begin("waits");
+    mark_from_another_thread(10);
+    uint64_t head = ring_head(&rig.channel->ring);
+    read_at(20, 2, (struct thread_counts){.blocks = 1});
+    end();
+    channel_cut_through(rig.channel, head, 1, 0);
+    struct answer answer = ask_all(SCOPE_FRAME, 0);
+    assert_split(answer, "waits", 1, 9, 0);
+}
+
 TEST(a_fiber_is_blocked_until_a_thread_runs_it)
 {
     put(EVENT_PAUSE, PAUSE_UNBOUND);
@@ -170,6 +182,7 @@ int main(void)
         STALL_TEST(time_off_goes_to_the_longest_gaps_first),
         STALL_TEST(a_wait_across_marks_gives_each_frame_its_share),
         STALL_TEST(what_was_read_from_outside_is_not_counted_again),
+        STALL_TEST(a_thread_that_wakes_and_ends_during_a_pass_keeps_its_wait),
         STALL_TEST(a_fiber_is_blocked_until_a_thread_runs_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
