@@ -13,6 +13,7 @@ enum message_type {
     /* protocol/control.h */
     MESSAGE_REQUEST = 6,
     MESSAGE_REPLY = 7,
+    MESSAGE_LOSS = 8, /* in a recording: the run had data that is in no file */
     /* protocol/stream.h */
     MESSAGE_RUNNING_FRAME = 9,
     MESSAGE_ZONE = 10,

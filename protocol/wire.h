@@ -24,6 +24,12 @@ enum wire_step wire_take_magic(struct bytes *input, struct failure *failure);
 enum wire_step wire_take_message(struct bytes *input, size_t max_bytes, struct bytes *message,
                                  struct failure *failure);
 
+/* The bytes of a message that has only its type, after its length. */
+#define WIRE_BARE_MESSAGE(type)                                                                    \
+    {                                                                                              \
+        0, 0, 0, 2, (char)0x91, type                                                               \
+    }
+
 /* Appends a message that is already encoded, after its length. */
 bool wire_append(struct buffer *out, struct bytes message);
 

@@ -112,6 +112,14 @@ static void log_evictions(struct hub *hub)
     }
 }
 
+static void note_loss(struct hub *hub, const char *what)
+{
+    model_note_loss(hub->model, what);
+    if (hub->recorder) {
+        recorder_note_loss(hub->recorder);
+    }
+}
+
 static void on_drain_check(uv_timer_t *timer)
 {
     struct collector *collector = timer->data;
@@ -124,13 +132,12 @@ static void on_drain_check(uv_timer_t *timer)
         if (roll_close(&collector->hub.roll)) {
             const char *loss =
                 "a process of the command died or was cut off before it could connect";
-            model_note_loss(collector->hub.model, loss);
+            note_loss(&collector->hub, loss);
             log_line(&collector->hub.log, LOG_OF_PEERS, "%s", loss);
         }
         /* Acquire, paired with the store in collector_begin_drain. */
         if (atomic_load_explicit(&collector->is_cut_short, memory_order_acquire)) {
-            model_note_loss(collector->hub.model,
-                            "some of the command's processes were left running");
+            note_loss(&collector->hub, "some of the command's processes were left running");
         }
         /* Release, paired with the load in collector_is_drained. */
         atomic_store_explicit(&collector->is_drained, true, memory_order_release);

@@ -22,6 +22,7 @@ struct recorder {
     size_t pending_bytes; /* of all tapes */
     size_t tape_count;
     uint64_t interruptions;
+    bool has_loss;
 };
 
 struct tape {
@@ -79,8 +80,22 @@ const char *recorder_other_path(const struct recorder *recorder)
     return piece && recording_file_is_displaced(piece->named) ? piece->named->numbered : NULL;
 }
 
+void recorder_note_loss(struct recorder *recorder)
+{
+    recorder->has_loss = true;
+}
+
 bool recorder_close(struct recorder *recorder, struct failure *failure)
 {
+    if (recorder->shared_piece && recorder->shared_piece->begun && recorder->has_loss) {
+        static const char loss[] = WIRE_BARE_MESSAGE(MESSAGE_LOSS);
+        const struct bytes part = {loss, sizeof loss};
+        if (!writer_submit(recorder->writer, recorder->shared_piece, &part, 1)) {
+            struct failure trouble;
+            failure_set(&trouble, OUT_OF_MEMORY);
+            writer_note_trouble(recorder->writer, &trouble);
+        }
+    }
     if (recorder->shared_piece) {
         writer_finish(recorder->writer, recorder->shared_piece);
     }
@@ -219,7 +234,7 @@ static struct bytes fit_head(const struct recorder *recorder, struct bytes head)
 /* Goes on from the session's present state, which takes the place of all that came before. */
 static void start_afresh(struct tape *tape)
 {
-    static const char piece_end[] = {0, 0, 0, 2, (char)0x91, MESSAGE_PIECE_END};
+    static const char piece_end[] = WIRE_BARE_MESSAGE(MESSAGE_PIECE_END);
     tape_flush(tape);
     if (tape->piece) {
         submit(tape, (struct bytes){piece_end, sizeof piece_end});

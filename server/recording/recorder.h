@@ -26,6 +26,9 @@ struct recorder *recorder_open(const struct recorder_options *options, struct fa
 /* Where another run is writing to `file`, the path that this one got instead. Else NULL. */
 const char *recorder_other_path(const struct recorder *recorder);
 
+/* Has the one file say that some of the run's data never came. */
+void recorder_note_loss(struct recorder *recorder);
+
 /* End its tapes first. Waits for the disk, and fails if there is trouble that nobody took. */
 bool recorder_close(struct recorder *recorder, struct failure *failure);
 

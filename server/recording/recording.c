@@ -108,6 +108,10 @@ static bool take_message(struct load *load, struct bytes message, uint64_t end_o
     if (type != MESSAGE_HELLO && !load->speaker) {
         return FAIL(failure, "it does not start with a greeting");
     }
+    if (type == MESSAGE_LOSS) {
+        model_note_loss(load->model, "some of the recorded run's data never came");
+        return true;
+    }
     if (type == MESSAGE_HELLO ? !take_hello(load, message, failure)
                               : !feed_message(load->speaker->feed, message, &receipt, failure)) {
         return false;

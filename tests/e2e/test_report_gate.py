@@ -151,8 +151,13 @@ def test_a_process_that_never_connects_is_missed(tmp_path):
     script = ["sh", "-c", 'echo "$IPROF_ROLL" >&2; exec "$@"', "sh", program]
     roll = run(REPORT, "--budget", "work:calls<=2", "--", *script).stderr.strip()
     assert roll.startswith("/dev/shm/") and not os.path.exists(roll)
-    cut_off = run(REPORT, "--budget", "work:calls<=1", "--", program, "cut off", status=1)
+    recorded, saved, copied = (tmp_path / f"{name}.iprof" for name in ("one", "two", "three"))
+    options = ("--budget", "work:calls<=1", "--record", recorded, "-o", saved)
+    cut_off = run(REPORT, *options, "--", program, "cut off", status=1)
     assert "incomplete: a process of the command died or was cut off" in cut_off.stderr
+    run(REPORT, "-o", copied, recorded)
+    for file in (recorded, saved, copied):
+        assert "data never came" in gate(file, budgets=["work:calls<=1"], status=1).stderr
 
 
 def test_every_one_of_many_recorded_processes_counts(tmp_path):

@@ -128,7 +128,9 @@ static bool write_more(struct saving *saving, struct model *model, struct buffer
     saving->session++;
     saving->started = false;
     struct goodbye goodbye = {session->goodbye_ns};
-    return !saving->ended || wire_encode(page, MESSAGE_GOODBYE, &goodbye_schema, &goodbye);
+    static const char loss[] = WIRE_BARE_MESSAGE(MESSAGE_LOSS);
+    return (!saving->ended || wire_encode(page, MESSAGE_GOODBYE, &goodbye_schema, &goodbye)) &&
+           (!model->loss || !saving_is_done(saving) || buffer_append(page, loss, sizeof loss));
 }
 
 bool saving_is_done(const struct saving *saving)
