@@ -13,3 +13,7 @@ $(BUILD)/lint/tests/e2e/programs/tracy/%: PART_CFLAGS += $(TRACY_CFLAGS)
 # In a folder of their own, where they cannot hide Tracy's.
 put_tracy_headers = $(foreach header,$(TRACY_HEADERS),\
 	$(call put,data,$(header),$(header:client/tracy/include/%=$(includedir)/iprof-tracy/%)))
+
+TEST_PACKAGES += liblua5.4-dev libluajit-5.1-dev
+$(eval $(call library,LUA,lua5.4))
+$(BUILD)/lint/%/lua_host.cpp.ok: PART_CFLAGS += $(LUA_CFLAGS)

@@ -72,3 +72,19 @@ def test_the_manuals_cmake_stands_in_for_tracys_target(from_tarball, tmp_path):
     files = {"CMakeLists.txt": start + block("tracy.md", "cmake"), "game.c": BINDING.read_text()}
     built = cmake(write_files(tmp_path, files), env=from_tarball.env)
     assert from_tarball.profile(built / "game") == CALLS
+
+
+def test_the_manuals_folder_stands_in_for_a_fetched_tracy(from_tarball, tmp_path):
+    project = """cmake_minimum_required(VERSION 3.24)
+        project(game C)
+        set(FETCHCONTENT_SOURCE_DIR_TRACY ${CMAKE_SOURCE_DIR}/stand-in CACHE PATH "")
+        include(FetchContent)
+        FetchContent_Declare(tracy GIT_REPOSITORY ${CMAKE_SOURCE_DIR}/absent)
+        FetchContent_MakeAvailable(tracy)
+        add_executable(game game.c)
+        target_link_libraries(game Tracy::TracyClient)"""
+    files = {"CMakeLists.txt": project, "game.c": BINDING.read_text()}
+    (tmp_path / "stand-in").mkdir()
+    files["stand-in/CMakeLists.txt"] = block("tracy.md", "cmake", "GLOBAL")
+    built = cmake(write_files(tmp_path, files), env=from_tarball.env)
+    assert from_tarball.profile(built / "game") == CALLS
