@@ -223,13 +223,18 @@ static struct kept_frame *earlier_frame(const struct series *series, uint64_t nu
     return frame && frame->number == number ? frame : NULL;
 }
 
-/* As many as all the worst frames together can have in a sixteenth of the memory. */
+/*
+ * As many as all the worst frames together can have in a sixteenth of the memory. Those of all
+ * programs that run share a quarter, or they would crowd out the totals of programs that have
+ * ended.
+ */
 static struct kept_frame **hold_earlier(const struct series *series, const struct kept_frame *frame)
 {
     struct model *model = series->session->model;
     struct kept_frame **earlier =
         frame->marks & MARK_HITCH ? pool_take_zeroed(&model->frame_pool, EARLIER_BYTES) : NULL;
-    size_t room = model->health.limit_bytes / 16 / MAX_WORST_FRAMES;
+    size_t shares = 4 * model->health.live_sessions;
+    size_t room = model->health.limit_bytes / (shares > 16 ? shares : 16) / MAX_WORST_FRAMES;
     for (size_t i = 0; earlier && i < lesser(RECENT_FRAMES, frame->number); i++) {
         struct kept_frame *before = earlier_frame(series, frame->number - 1 - i);
         size_t cost = before ? kept_frame_cost(before) : 0;

@@ -227,12 +227,35 @@ static void a_small_arena_gives_a_refusal_and_a_warm_one_does_not_grow(void **st
     assert_int_equal(used[2], used[3]);
 }
 
+static void the_frames_before_many_programs_hitches_do_not_evict_an_ended_one(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 32 * MIB);
+    struct program *job = program_start(rig, "job", 1);
+    FRAME(job, MS, RUN(node_named(job, ROOT, "work"), 5, 1));
+    program_disconnect(job);
+    enum { GAMES = 24, NODES = 50 };
+    struct program *games[GAMES];
+    const struct run *runs[GAMES];
+    for (uint32_t i = 0; i < GAMES; i++) {
+        games[i] = program_start(rig, "game", 2 + i);
+        runs[i] = define_many(games[i], NODES, NODES);
+    }
+    for (uint32_t i = 0; i < 1500 * GAMES; i++) {
+        struct program *game = games[i % GAMES];
+        uint64_t length_ns = (game->number % 40 == 39 ? 100 : 16) * MS;
+        send_frame(game, next_frame(game, length_ns), runs[i % GAMES], NODES);
+    }
+    assert_int_equal(model_health(rig->model).evicted_sessions, 0);
+    assert_exactly(all_calls(rig, "job"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_million_nodes_of_65536_zones_fit),
         RIG_TEST(a_minute_of_200_nodes_fits_in_51_mib),
         RIG_TEST(old_frames_and_ended_sessions_make_room),
+        RIG_TEST(the_frames_before_many_programs_hitches_do_not_evict_an_ended_one),
         RIG_TEST(full_memory_overflows_new_nodes_and_refuses_new_sessions),
         RIG_TEST(huge_worst_frames_give_way_to_the_totals),
         RIG_TEST(empty_snapshots_of_many_nodes_are_soon_refused),
