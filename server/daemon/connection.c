@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -236,10 +237,15 @@ static enum wire_step take_frame(struct connection *connection, struct bytes *in
                              failure);
 }
 
+static uint64_t turn_ns(const struct hub *hub)
+{
+    return MAX(SHORTEST_TURN_NS, MIN(ROUND_NS / hub->connection_count, LONGEST_TURN_NS));
+}
+
 /* Takes messages off `input` until they run out or the turn is over. */
 static void take_messages(struct connection *connection, struct bytes *input)
 {
-    uint64_t turn_end_ns = uv_hrtime() + TURN_NS;
+    uint64_t turn_end_ns = uv_hrtime() + turn_ns(connection->hub);
     struct failure failure;
     struct bytes message = {0};
     connection->has_waiting_messages = false;

@@ -15,7 +15,10 @@ enum {
     MAX_CONNECTIONS = 4096,
     /* The most that one connection takes in before the others get their turn. */
     TURN_BYTES = 64 << 10,
-    TURN_NS = 2000000,
+    LONGEST_TURN_NS = 2000000,
+    SHORTEST_TURN_NS = 100000,
+    /* Between those, all turns together take this long. A new viewer waits for several rounds. */
+    ROUND_NS = 40000000,
 };
 
 struct hub {
