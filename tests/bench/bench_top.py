@@ -89,7 +89,7 @@ def measure_keys(table: Table) -> None:
         ("Flame", b"4", b"main"),
         ("Heat", b"5", b"each"),
         ("Zones", b"1", b"HISTORY"),
-        ("pause on a frame", b" ", b"MEDIAN"),
+        ("pause on a frame", b" ", b"USUAL"),
         ("back to live", b" ", b"smoothed"),
         ("whole run", b"a", b"Whole"),
         ("per frame", b"a", b"smoothed"),
