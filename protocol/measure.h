@@ -85,6 +85,7 @@ static inline uint64_t measures_known(uint64_t declared)
 {
     uint64_t parts = 0;
     uint64_t rests = 0;
+#pragma GCC unroll 32
     for (unsigned measure = 0; measure < MEASURE_COUNT; measure++) {
         parts |= MEASURES[measure].rule == BY_SUM_OFF_CPU ? MEASURE_BIT(measure) : 0;
         rests |= MEASURES[measure].rule == BY_REST ? MEASURE_BIT(measure) : 0;
@@ -173,6 +174,7 @@ static inline void figures_complete(struct figures *figures)
     double *cpu = &figures->of[QUANTITY_OF(MEASURE_CPU)];
     cpu[0] = figures->self_ns;
     cpu[1] = figures->hier_ns;
+#pragma GCC unroll 32
     for (uint32_t measure = FIRST_SPARSE_MEASURE; measure < MEASURE_COUNT; measure++) {
         if (MEASURES[measure].rule == BY_SUM_OFF_CPU) {
             cpu[0] -= figures->of[QUANTITY_OF(measure)];
@@ -182,6 +184,7 @@ static inline void figures_complete(struct figures *figures)
             figures->of[HIER_QUANTITY_OF(measure - 1)] -= figures->of[HIER_QUANTITY_OF(measure)];
         }
     }
+#pragma GCC unroll 64
     for (uint32_t quantity = BASIC_QUANTITIES; quantity < QUANTITY_COUNT; quantity++) {
         if (!quantity_exists(quantity) || !figures_have(figures, quantity)) {
             figures->of[quantity] = 0;

@@ -16,6 +16,7 @@ enum {
 /* Picks about the longest of many items in two passes, with no sorting and no memory. */
 struct quota {
     uint32_t by_bits[64];
+    size_t count;
 };
 
 static uint32_t *quota_class(struct quota *quota, uint64_t length)
@@ -23,12 +24,17 @@ static uint32_t *quota_class(struct quota *quota, uint64_t length)
     return &quota->by_bits[63 - __builtin_clzll(length | 1)];
 }
 
+static void quota_offer(struct quota *quota, uint64_t length, bool is_wanted)
+{
+    *quota_class(quota, length) += is_wanted;
+    quota->count += is_wanted;
+}
+
 /* Between the passes. Returns whether all fit. */
 static bool quota_limit(struct quota *quota, uint32_t most)
 {
-    bool all_fit = true;
-    for (size_t bits = 64; bits--;) {
-        all_fit &= quota->by_bits[bits] <= most;
+    bool all_fit = quota->count <= most;
+    for (size_t bits = 64; !all_fit && bits--;) {
         quota->by_bits[bits] = (uint32_t)smaller(quota->by_bits[bits], most);
         most -= quota->by_bits[bits];
     }
@@ -180,9 +186,9 @@ static void write_sums(const struct capture *capture)
     const struct inner_sum *sums = ITEMS(struct inner_sum, capture->log->sums);
     size_t count = COUNT(struct inner_sum, capture->log->sums);
     struct captured_call *out = capture->out;
-    struct quota quota = {{0}};
+    struct quota quota = {0};
     for (size_t i = capture->first_sum; i < count; i++) {
-        *quota_class(&quota, sums[i].hier) += sums[i].calls > 0;
+        quota_offer(&quota, sums[i].hier, sums[i].calls > 0);
     }
     out->flags |= quota_limit(&quota, MAX_INNER_ZONES) ? 0U : CALL_ZONES_CUT;
     for (size_t i = capture->first_sum; i < count; i++) {
@@ -196,9 +202,9 @@ static void write_sums(const struct capture *capture)
 static void write_spans(const struct capture *capture)
 {
     struct captured_call *out = capture->out;
-    struct quota quota = {{0}};
+    struct quota quota = {0};
     for (const struct log_entry *entry = capture->first; entry <= capture->call; entry++) {
-        *quota_class(&quota, entry->length) += log_entry_is_call(entry) && entry->length > 0;
+        quota_offer(&quota, entry->length, log_entry_is_call(entry) && entry->length > 0);
     }
     bool is_short = (double)out->length * capture->log->ns_per_tick < SHORT_CALL_NS;
     if (!quota_limit(&quota, is_short ? SHORT_CALL_SPANS : MAX_CALL_SPANS) ||
@@ -232,9 +238,9 @@ static bool is_stall(const struct capture *capture, const struct log_entry *entr
 
 static void write_stalls(const struct capture *capture)
 {
-    struct quota quota = {{0}};
+    struct quota quota = {0};
     for (const struct log_entry *entry = capture->first; entry < capture->call; entry++) {
-        *quota_class(&quota, entry->length) += is_stall(capture, entry);
+        quota_offer(&quota, entry->length, is_stall(capture, entry));
     }
     quota_limit(&quota, MAX_CALL_STALLS);
     for (const struct log_entry *entry = capture->first; entry < capture->call; entry++) {

@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-static void take_lengths(struct sender *sender, const struct buffer *lengths)
+enum { MAX_WAITING_LENGTH_BYTES = 128 << 10 };
+
+static void take_lengths(struct sender *sender, struct buffer *lengths)
 {
     for (size_t i = 0; i < COUNT(struct length_count, *lengths); i++) {
         const struct length_count *count = ITEMS(struct length_count, *lengths) + i;
@@ -16,6 +18,7 @@ static void take_lengths(struct sender *sender, const struct buffer *lengths)
         length_totals_add(&sender->lengths, zone->definition.id,
                           ns < (float)MAX_TIME_NS ? (uint64_t)ns : MAX_TIME_NS, count->calls);
     }
+    array_clear(lengths);
 }
 
 static void add_zone(const struct sender *sender, const struct intake *intake,
@@ -110,13 +113,19 @@ static void take_call(struct sender *sender, const struct intake *intake,
 
 void calls_take(struct sender *sender, struct intake *intake)
 {
-    take_lengths(sender, &intake->call_lengths);
+    /* Binning one frame's lengths would miss the cache for each, so those of many go together. */
+    struct buffer *fresh = &intake->call_lengths, *waiting = &sender->waiting_lengths;
+    if (waiting->size + fresh->size > MAX_WAITING_LENGTH_BYTES ||
+        !buffer_append(waiting, fresh->data, fresh->size)) {
+        take_lengths(sender, waiting);
+        take_lengths(sender, fresh);
+    }
     for (size_t at = 0; at < intake->captured_calls.size;) {
         struct captured_call *captured = (void *)(intake->captured_calls.data + at);
         take_call(sender, intake, captured);
         at += captured->size;
     }
-    array_clear(&intake->call_lengths);
+    array_clear(fresh);
     array_clear(&intake->captured_calls);
 }
 
@@ -128,6 +137,9 @@ void calls_send(struct sender *sender, bool at_once)
         (uint64_t)((double)sender->slow.new_zone_ns / sender->calibration.ns_per_tick),
         memory_order_relaxed);
     bool is_due = at_once || sender->collected_ns >= sender->calls_sent_ns + NS_PER_S;
+    if (is_due) {
+        take_lengths(sender, &sender->waiting_lengths);
+    }
     /* A crash may follow a call that was slower than any before. */
     if (!(is_due || sender->slow.has_record) || !backlog_begin(backlog)) {
         return;

@@ -10,6 +10,7 @@ void sender_init(struct sender *sender, struct marks *marks, struct calibration 
     catalog_init(&sender->catalog);
     marks->first_calibration = calibration;
     length_totals_init(&sender->lengths);
+    sender->waiting_lengths = MAPPED_BUFFER;
     slow_calls_init(&sender->slow);
     tasks_init(&sender->tasks);
     live_bytes_init(&sender->live);
@@ -40,6 +41,7 @@ void sender_release(struct sender *sender)
     }
     catalog_release(&sender->catalog);
     length_totals_release(&sender->lengths);
+    buffer_release(&sender->waiting_lengths);
     slow_calls_release(&sender->slow);
     tasks_release(&sender->tasks);
     live_bytes_release(&sender->live);

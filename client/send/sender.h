@@ -67,6 +67,7 @@ struct sender {
     struct slow_calls slow;
     uint64_t calls_sent_ns;
     struct length_totals lengths;
+    struct buffer waiting_lengths; /* struct length_count, yet to be added to those */
     struct tasks tasks;
 
     /* Scratch. */

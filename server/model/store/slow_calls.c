@@ -56,13 +56,16 @@ static uint64_t longest_ns(const struct slow_zone *slow)
 /* At the limit the zone takes the place of the one whose longest call is shortest, or gets none. */
 static struct slow_zone *place_for(struct session *session, uint32_t zone, uint64_t length_ns)
 {
+    /* A pass of its own, as weighing the rivals reads memory that is long out of the cache. */
+    for (uint32_t i = 0; i < session->slow.zones.count; i++) {
+        if (session->slow.zones.items[i].zone == zone) {
+            return &session->slow.zones.items[i];
+        }
+    }
     struct slow_zone *weakest = NULL;
     uint32_t rivals = 0;
     for (uint32_t i = 0; i < session->slow.zones.count; i++) {
         struct slow_zone *slow = &session->slow.zones.items[i];
-        if (slow->zone == zone) {
-            return slow;
-        }
         if (is_wait(session, slow->zone) == is_wait(session, zone)) {
             rivals++;
             weakest = !weakest || longest_ns(slow) < longest_ns(weakest) ? slow : weakest;
