@@ -13,7 +13,9 @@ from support.peer import Connection
 from support.programs import calls_by_name, environment
 from support.serving import peak_kib, scrape
 
-GAMES, VIEWERS, ZONES = 256, 32, 200
+# The smaller load leaves a collector some of two cores.
+GAME_COUNTS = (128, 256)
+VIEWERS, ZONES = 32, 200
 FRAMES = 15 * 60
 MEMORY_MIB = 64
 SHORT_RUN_SESSIONS, SESSION_FRAMES = 10, 5000
@@ -24,13 +26,13 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def full_load(table: Table) -> None:
+def full_load(table: Table, game_count: int) -> None:
     with Collector("--metrics", "127.0.0.1:0") as collector, ExitStack() as stack:
         env = environment(**collector.env)
         start = time.perf_counter()
         games = [
             stack.enter_context(subprocess.Popen([PROGRAMS / "paced_game", str(FRAMES)], env=env))
-            for _ in range(GAMES)
+            for _ in range(game_count)
         ]
         pipe = subprocess.PIPE
         commands = [[str(PROGRAMS / "watcher"), str(game.pid)] for game in games[:VIEWERS]]
@@ -38,17 +40,18 @@ def full_load(table: Table) -> None:
             stack.enter_context(subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe))
             for command in commands
         ]
-        assert [game.wait() for game in games] == [0] * GAMES
+        assert [game.wait() for game in games] == [0] * game_count
         share = cpu_seconds(collector.process.pid) / (time.perf_counter() - start)
         waits_ms = [int(line) for viewer in viewers for line in viewer.communicate()[0].split()]
         assert [viewer.returncode for viewer in viewers] == [0] * VIEWERS
 
         expected = {f"zone {zone}": FRAMES for zone in range(ZONES)}
-        reports = [collector.json("--process", game.pid) for game in games]
+        kept = {process["pid"] for process in collector.json("--process", "all")["processes"]}
+        reports = [collector.json("--process", game.pid) for game in games if game.pid in kept]
         calls = [calls_by_name(report) for report in reports]
-        wrong = sum({name: each.get(name) for name in expected} != expected for each in calls)
+        right = sum({name: each.get(name) for name in expected} == expected for each in calls)
         page = scrape(collector)
-        table.row("programs with a wrong count", [wrong], "", at_most=0)
+        table.row("programs with a wrong count", [game_count - right], "", at_most=0)
         table.row("frames lost", [page["iprof_collector_lost_frames_total"]], "", at_most=0)
         table.row("the collector's share of one core", [share])
         table.row("answers a second for each viewer", [len(waits_ms) / VIEWERS / (FRAMES / 60)], "")
@@ -81,9 +84,12 @@ def peak_kib_after(sessions: int) -> int:
 
 
 def main() -> None:
-    title = f"{GAMES} programs at 60 frames a second with {ZONES} zones, and {VIEWERS} viewers"
-    with Table(title) as table:
-        full_load(table)
+    with Table(
+        f"Programs at 60 frames a second with {ZONES} zones, and {VIEWERS} viewers"
+    ) as table:
+        for game_count in GAME_COUNTS:
+            print(f"\n{game_count} programs")
+            full_load(table, game_count)
         print(f"\nA full collector, with --memory {MEMORY_MIB}")
         short_kib = peak_kib_after(SHORT_RUN_SESSIONS)
         long_kib = peak_kib_after(10 * SHORT_RUN_SESSIONS)
