@@ -42,6 +42,7 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
         const uint64_t *sum = sums->rows[entry];
         const double figures[QUANTITY_COUNT] = {
             as_real(sum[0]), as_real(sum[1]), as_real(sum[2]),
+            [QUANTITY_OF(MEASURE_ALLOCS)] = as_real(sum[QUANTITY_OF(MEASURE_ALLOCS)]),
             [QUANTITY_LIVE_BYTES] = (double)frame_sums_value(sum, QUANTITY_LIVE_BYTES)};
         const char *name = inquiry->entries.items[entry].name;
         if (inquiry_shows(inquiry, name, figures)) {

@@ -109,7 +109,10 @@ bool frame_sums_open_by_zone(struct inquiry *inquiry, const struct choice *choic
     return open_rows(inquiry, choice, choice->session->zones.count, true, sums);
 }
 
-/* After the cells. A value counts in a frame in which its zone has time or calls. */
+/*
+ * After the cells. A value counts in a frame in which its zone has time or calls. One that is no
+ * time shows by itself that the zone ran, as the sampled clock can give a short frame no tick.
+ */
 static void add_further(struct frame_sums *sums, const struct kept_frame *frame)
 {
     for (uint32_t i = 0; i < frame->cell_count; i++) {
@@ -126,11 +129,13 @@ static void add_further(struct frame_sums *sums, const struct kept_frame *frame)
         uint64_t *sum = row == NOWHERE ? NULL : sums->rows[row];
         uint32_t shown_as = cell->measure - (MEASURES[cell->measure].rule == BY_FALL);
         bool counts = sum && (sum[0] | sum[1] | sum[2]);
-        if (sum && !counts && sums->with_idle_levels && quantity_is_level(QUANTITY_OF(shown_as))) {
-            if (memcmp(sum, (uint64_t[QUANTITY_COUNT]){0}, sizeof *sums->rows) == 0) {
+        if (sum && !counts && MEASURES[shown_as].unit != IN_NS) {
+            bool is_listed = memcmp(sum, (uint64_t[QUANTITY_COUNT]){0}, sizeof *sums->rows) != 0;
+            counts =
+                is_listed || sums->with_idle_levels || !quantity_is_level(QUANTITY_OF(shown_as));
+            if (counts && !is_listed && (cell->self || MEASURES[shown_as].has_hier)) {
                 sums->ran.items[sums->ran.count++] = row;
             }
-            counts = true;
         }
         if (counts && !(sums->lacking[row] & MEASURE_BIT(shown_as))) {
             add_capped(&sum[QUANTITY_OF(cell->measure)], cell->self);

@@ -138,9 +138,9 @@ static inline bool inquiry_shows(const struct inquiry *inquiry, const char *name
                                  const double *figures)
 {
     const struct query *query = inquiry->query;
-    /* Another zone can free what it allocated. */
-    bool has_figures = quantities_ran(figures) || figures[QUANTITY_LIVE_BYTES] <= -1 ||
-                       figures[QUANTITY_LIVE_BYTES] >= 1;
+    /* It can allocate between two ticks of the sampled clock, and another zone can free that. */
+    bool has_figures = quantities_ran(figures) || figures[QUANTITY_OF(MEASURE_ALLOCS)] >= 1 ||
+                       figures[QUANTITY_LIVE_BYTES] <= -1 || figures[QUANTITY_LIVE_BYTES] >= 1;
     return has_figures && figures[QUANTITY_SELF] >= query->min_self_ns &&
            figures[QUANTITY_HIER] >= query->min_hier_ns &&
            (!*query->filter || strcasestr(name, query->filter));

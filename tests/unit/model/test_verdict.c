@@ -322,6 +322,23 @@ static void busy_and_cost_go_by_cpu_time(void **state)
     assert_exactly(summary->channels.items[WORKER - 1].busy_share, 0);
 }
 
+static void a_zone_that_allocates_between_two_ticks_is_in_its_frame(void **state)
+{
+    start(state, 64 * MIB);
+    struct further_value further[MEASURE_COUNT];
+    struct frame frame = next_frame(game, MS / 2);
+    frame.measures = (struct measures){.samples = ITEMS(struct sample, {job, 0, 0, 0}),
+                                       .further.items = further};
+    measures_add_further(&frame.measures, job, (uint64_t[MEASURE_COUNT]){[MEASURE_ALLOCS] = 7});
+    send_message(game, MESSAGE_FRAME, &frame_schema, &frame);
+    const struct answer *answer =
+        ASK(rig, .parts = PART_FRAMES, .quantities = ITEMS(uint64_t, QUANTITY_OF(MEASURE_ALLOCS)));
+    assert_int_equal(answer->frames.items->values.count, 1);
+    assert_int_equal(answer->frames.items->values.items[0], 7);
+    answer = ASK(rig, .parts = PART_ZONES, .scope = SCOPE_FRAME);
+    assert_exactly(row_named(answer, "job")->figures.of[QUANTITY_OF(MEASURE_ALLOCS)], 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -337,6 +354,7 @@ int main(void)
         RIG_TEST(what_nothing_explains_a_third_of_is_spread),
         RIG_TEST(a_path_and_an_edge_have_their_own_usual),
         RIG_TEST(a_hitch_keeps_its_verdict_when_it_has_aged_out_and_when_it_is_saved),
+        RIG_TEST(a_zone_that_allocates_between_two_ticks_is_in_its_frame),
         RIG_TEST(busy_and_cost_go_by_cpu_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
