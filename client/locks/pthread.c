@@ -2,6 +2,7 @@
  * Wraps glibc's mutexes and read-write locks. Each wrapper tries the lock first, and tells the
  * client only when that fails. The real calls do all the locking; the lock's fields are only read.
  */
+#include "client/base/lock_table.h"
 #include "client/os/addon/linking.h"
 #include "client/record/addon_api.h"
 
@@ -63,8 +64,7 @@ static struct {
 
 ALWAYS_INLINE _Atomic uint32_t *waiters_of(const void *lock)
 {
-    return &waiters[((uintptr_t)lock * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - WAITER_COUNT_BITS)]
-                .count;
+    return &waiters[lock_hash((uintptr_t)lock, WAITER_COUNT_BITS)].count;
 }
 
 ALWAYS_INLINE bool may_have_waiters(const void *lock)
