@@ -67,9 +67,8 @@ static inline const char *file_with_folder(const char *path)
 }
 
 /* A function has no name of its own, so it goes by its caller's name for it, and its place. */
-static inline void begin(lua_State *lua, lua_Debug *call, const char *name)
+static inline void begin(lua_State *lua, open_zones &open, lua_Debug *call, const char *name)
 {
-    open_zones &open = zones_of(lua);
     if (open.count == open_zones::LIMIT) {
         /* The oldest are most likely those that errors have left. */
         open.count /= 2;
@@ -117,7 +116,7 @@ static inline int begin_zone(lua_State *lua, const char *name)
 {
     if (IPROF_ON_) {
         lua_Debug call = caller(lua);
-        begin(lua, &call, name);
+        begin(lua, zones_of(lua), &call, name);
     }
     return 0;
 }
@@ -172,8 +171,7 @@ static inline void follow_call(lua_State *lua, lua_Debug *call)
     open_zones &open = zones_of(lua);
     bool begins = call->event == LUA_HOOKCALL;
 #ifdef LUA_HOOKTAILCALL
-    /* The caller of a tail call has no return of its own. Lua 5.1 makes one up, after the callee's.
-     */
+    /* A tail call's caller has no return of its own. Lua 5.1 makes one up, after the callee's. */
     bool ends_caller = call->event == LUA_HOOKTAILCALL;
     begins |= ends_caller;
 #else
@@ -187,7 +185,7 @@ static inline void follow_call(lua_State *lua, lua_Debug *call)
         strcmp(call->what, "C") != 0) {
         if (begins) {
             end_abandoned(lua, open);
-            begin(lua, call, nullptr);
+            begin(lua, open, call, nullptr);
         } else {
             end(open, find(open, lua, function_of(lua, call)));
         }
