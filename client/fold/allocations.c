@@ -33,7 +33,7 @@ static void count_records(struct fold *fold)
 
 static inline struct block *young_place(struct young_blocks *young, uint64_t address)
 {
-    return &young->places[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - YOUNG_BLOCK_BITS)];
+    return &young->places[hash_word(address) >> (32 - YOUNG_BLOCK_BITS)];
 }
 
 static inline void add_young(struct block_log *log, struct young_blocks *young, struct block block)

@@ -167,7 +167,7 @@ static void merge_by_zone(const struct capture *capture)
             continue;
         }
         uint64_t key = paths_at(paths, sum->path)->key;
-        size_t at = paths_bucket(32, 0, key) * (SLOTS_FOR_A_SUM * count) >> 32;
+        size_t at = hash_word(key) * (SLOTS_FOR_A_SUM * count) >> 32;
         while (slots[at] && paths_at(paths, sums[slots[at] - 1].path)->key != key) {
             at = (at + 1) % (SLOTS_FOR_A_SUM * count);
         }

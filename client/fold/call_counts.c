@@ -7,80 +7,12 @@
 #include <string.h>
 
 enum {
-    FIRST_INDEX_BITS = 10,
-    /* A collision costs a wrong branch, so the index is kept sparse while that is cheap. */
-    SPARSE_INDEX_SLOTS = 1 << 15,
     MINUTE_SHIFT = 48,
     MAX_CAPTURED_BYTES = 1 << 20, /* in one frame */
     MAX_OVER_LIMIT_CALLS = 256,   /* likewise */
 };
 
 #define LONGEST_RANKED ((UINT64_C(1) << MINUTE_SHIFT) - 1)
-
-static struct length_count *unfinished_lengths(const struct call_log *log)
-{
-    return ITEMS(struct length_count, log->lengths) +
-           log->finished_lengths / sizeof(struct length_count);
-}
-
-static size_t unfinished_count(const struct call_log *log)
-{
-    return (log->lengths.size - log->finished_lengths) / sizeof(struct length_count);
-}
-
-static inline size_t home_slot(unsigned shift, uint64_t key)
-{
-    return (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> shift;
-}
-
-/* The first slot from the key's own on that holds `number`, or for 0 that holds the key or nothing.
- */
-static uint32_t *slot_of(const struct call_log *log, uint64_t key, uint32_t number)
-{
-    uint32_t *slots = ITEMS(uint32_t, log->index);
-    size_t at = home_slot(log->index_shift, key);
-    while (slots[at] != number && (number || unfinished_lengths(log)[slots[at] - 1].key != key)) {
-        at = (at + 1) & (COUNT(uint32_t, log->index) - 1);
-    }
-    return slots + at;
-}
-
-static bool make_room_for_length(struct call_log *log)
-{
-    size_t count = unfinished_count(log);
-    size_t slots = COUNT(uint32_t, log->index);
-    if (!buffer_reserve(&log->lengths, sizeof(struct length_count))) {
-        return false;
-    }
-    if (count < slots / (slots < SPARSE_INDEX_SLOTS ? 8 : 2)) {
-        return true;
-    }
-    if (!array_extend(&log->index,
-                      slots ? log->index.size : sizeof(uint32_t) << FIRST_INDEX_BITS)) {
-        return false;
-    }
-    log->index_shift = slots ? log->index_shift - 1 : 64 - FIRST_INDEX_BITS;
-    memset(log->index.data, 0, log->index.size);
-    for (size_t i = 0; i < count; i++) {
-        *slot_of(log, unfinished_lengths(log)[i].key, 0) = (uint32_t)i + 1;
-    }
-    return true;
-}
-
-__attribute__((noinline)) static void count_slowly(struct call_log *log, uint64_t key)
-{
-    if (!make_room_for_length(log)) {
-        problem_add(PROBLEM_OUT_OF_MEMORY, 1);
-        return;
-    }
-    uint32_t *slot = slot_of(log, key, 0);
-    if (!*slot) {
-        unfinished_lengths(log)[unfinished_count(log)] = (struct length_count){key, 0};
-        log->lengths.size += sizeof(struct length_count);
-        *slot = (uint32_t)unfinished_count(log);
-    }
-    unfinished_lengths(log)[*slot - 1].calls++;
-}
 
 static uint64_t zone_of_path(const struct fold *fold, uint32_t index)
 {
@@ -89,7 +21,6 @@ static uint64_t zone_of_path(const struct fold *fold, uint32_t index)
     if (index == NO_PATH || key_is_function(key) || name_at(key)->definition.kind > ZONE_FUNCTION) {
         return UNCOUNTED;
     }
-    assert(key >> LENGTH_KEY_SHIFT == 0);
     while (path->parent != NO_PATH) {
         path = paths_at(&fold->paths, path->parent);
         if (path->key == key) {
@@ -223,16 +154,14 @@ __attribute__((noinline)) static void consider(struct fold *fold, size_t index)
     }
 }
 
-static void count_entries(struct fold *fold, float ns_per_tick)
+/* Takes the entries up to `end`, for whose lengths there is room. */
+static void count_entries(struct fold *fold, size_t end, float ns_per_tick)
 {
     struct call_log *log = &fold->calls;
     const struct log_entry *const entries = ITEMS(struct log_entry, log->entries);
-    const struct log_entry *const end = entries + COUNT(struct log_entry, log->entries);
     struct logged_path *const paths = ITEMS(struct logged_path, log->paths);
-    const uint32_t *slots = ITEMS(uint32_t, log->index);
-    struct length_count *lengths = unfinished_lengths(log);
-    unsigned shift = log->index_shift;
-    for (const struct log_entry *entry = entries + log->counted; entry < end; entry++) {
+    struct length_adder adder = length_counts_begin_adding(&log->lengths);
+    for (const struct log_entry *entry = entries + log->counted; entry < entries + end; entry++) {
         struct logged_path *path = paths + entry->path;
         if (UNLIKELY(entry->level != 1 || path->zone <= UNCOUNTED)) {
             path->zone = path->zone ? path->zone : zone_of_path(fold, entry->path);
@@ -240,23 +169,14 @@ static void count_entries(struct fold *fold, float ns_per_tick)
                 continue;
             }
         }
-        float ns = (float)(int64_t)entry->length * ns_per_tick;
-        uint32_t bits;
-        memcpy(&bits, &ns, sizeof bits);
-        uint64_t key = path->zone | (uint64_t)(bits >> LENGTH_DROPPED_BITS) << LENGTH_KEY_SHIFT;
-        size_t number = slots[home_slot(shift, key)];
-        if (LIKELY(number && lengths[number - 1].key == key)) {
-            lengths[number - 1].calls++;
-        } else {
-            count_slowly(log, key);
-            slots = ITEMS(uint32_t, log->index);
-            lengths = unfinished_lengths(log);
-            shift = log->index_shift;
-        }
+        length_adder_add(&adder,
+                         length_key(path->zone, (float)(int64_t)entry->length * ns_per_tick));
         if (UNLIKELY(entry->length >= path->slow_from)) {
             consider(fold, (size_t)(entry - entries));
         }
     }
+    length_counts_end_adding(&log->lengths, &adder);
+    log->counted = end;
 }
 
 /* A thread of the program's can fold before the worker has first measured the clock. */
@@ -276,8 +196,7 @@ static bool is_ready(struct fold *fold)
     struct call_log *log = &fold->calls;
     /* Fresh memory is all zero. */
     size_t missing = COUNT(struct path, fold->paths.items) - COUNT(struct logged_path, log->paths);
-    return (!missing || array_extend(&log->paths, missing * sizeof(struct logged_path))) &&
-           (log->index.size || make_room_for_length(log));
+    return !missing || array_extend(&log->paths, missing * sizeof(struct logged_path));
 }
 
 void call_counts_take_new(struct fold *fold)
@@ -294,11 +213,18 @@ void call_counts_take_new(struct fold *fold)
             log->minute = minute;
             forget_thresholds(log);
         }
-        count_entries(fold, (float)log->ns_per_tick);
-    } else {
+    }
+    size_t count = COUNT(struct log_entry, log->entries);
+    while (is_whole && log->counted < count) {
+        is_whole = length_counts_make_room(&log->lengths);
+        if (is_whole) {
+            count_entries(fold, smaller(count, log->counted + LENGTHS_AT_ONCE),
+                          (float)log->ns_per_tick);
+        }
+    }
+    if (!is_whole) {
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
     }
-    log->counted = COUNT(struct log_entry, log->entries);
     if (!is_whole || fold_depth(fold) == 0) {
         log->entries.size = log->notes.size = log->sums.size = log->counted = log->summed = 0;
     } else if (log->entries.size + log->notes.size > log->limit_bytes) {
@@ -321,15 +247,16 @@ static void withdraw_captured(struct call_log *log)
     log->captured.size = log->finished_captured;
 }
 
-void call_counts_end_frame(struct fold *fold, bool is_kept)
+void call_counts_end_frame(struct fold *fold, bool is_kept, bool is_next_kept)
 {
     struct call_log *log = &fold->calls;
     call_counts_update(fold);
-    for (size_t i = 0; i < unfinished_count(log); i++) {
-        *slot_of(log, unfinished_lengths(log)[i].key, (uint32_t)i + 1) = 0;
+    assert(is_kept || !log->is_frame_kept);
+    log->is_frame_kept = is_kept && is_next_kept;
+    if (!log->is_frame_kept) {
+        length_counts_finish(&log->lengths, is_kept);
     }
     if (!is_kept) {
-        log->lengths.size = log->finished_lengths;
         withdraw_captured(log);
         /* The calls that stay open have lost that time, and what ran in it. */
         log->entries.size = log->notes.size = log->sums.size = log->counted = log->summed = 0;
@@ -337,7 +264,6 @@ void call_counts_end_frame(struct fold *fold, bool is_kept)
     if (!is_kept || log->shortest_captured) {
         forget_thresholds(log);
     }
-    log->finished_lengths = log->lengths.size;
     log->finished_captured = log->captured.size;
     log->shortest_captured = log->over_limit_count = 0;
 }
@@ -357,6 +283,9 @@ static bool hand_over(struct buffer *from, size_t *finished, struct buffer *to)
 bool call_counts_hand_over(struct fold *fold, struct buffer *lengths, struct buffer *captured)
 {
     struct call_log *log = &fold->calls;
-    return hand_over(&log->lengths, &log->finished_lengths, lengths) &&
+    if (log->is_frame_kept) {
+        length_counts_finish(&log->lengths, true);
+    }
+    return hand_over(&log->lengths.items, &log->lengths.finished_bytes, lengths) &&
            hand_over(&log->captured, &log->finished_captured, captured);
 }

@@ -15,8 +15,11 @@ static inline void call_counts_update(struct fold *fold)
     }
 }
 
-/* The frame has ended. Its calls go to the worker, unless it is discarded. */
-void call_counts_end_frame(struct fold *fold, bool is_kept);
+/*
+ * The frame has ended. Its calls go to the worker, unless it is discarded. Where the next is known
+ * to be kept too, the two count their lengths together.
+ */
+void call_counts_end_frame(struct fold *fold, bool is_kept, bool is_next_kept);
 
 /* Moves what is finished to the ends of the two. Out of memory it returns false, and loses nothing.
  */

@@ -8,13 +8,14 @@ void call_log_init(struct call_log *log)
 {
     *log = (struct call_log){0};
     log->entries = log->notes = log->sums = log->paths = MAPPED_BUFFER;
-    log->lengths = log->captured = log->index = MAPPED_BUFFER;
+    log->lengths.items = log->lengths.index = log->captured = MAPPED_BUFFER;
 }
 
 void call_log_release(struct call_log *log)
 {
-    struct buffer *buffers[] = {&log->entries, &log->notes,    &log->sums, &log->paths,
-                                &log->lengths, &log->captured, &log->index};
+    struct buffer *buffers[] = {&log->entries, &log->notes,         &log->sums,
+                                &log->paths,   &log->lengths.items, &log->lengths.index,
+                                &log->captured};
     for (size_t i = 0; i < sizeof buffers / sizeof(void *); i++) {
         buffer_release(buffers[i]);
     }

@@ -15,6 +15,7 @@
 
 #include "client/base/array.h"
 #include "client/base/problems.h"
+#include "client/fold/length_counts.h"
 #include "client/fold/slice.h"
 
 /* In the place of a level, for an entry that is no call. */
@@ -60,14 +61,6 @@ struct logged_path {
 
 enum { UNCOUNTED = 1 }; /* an instrumented function, or a zone inside itself */
 
-/* A length in ns as a float has the bins' 32 steps to each power of two in its upper bits. */
-enum { LENGTH_DROPPED_BITS = 18, LENGTH_KEY_SHIFT = 48 };
-
-struct length_count {
-    uint64_t key; /* those bits, above the address of the zone's name */
-    uint64_t calls;
-};
-
 /* Its sums, spans and notes follow it in memory, with times that count from its start. */
 struct captured_call {
     uint64_t start, length;
@@ -108,10 +101,10 @@ struct call_log {
     uint64_t minute; /* that `slow_from` holds for */
 
     /* For the worker. What follows the finished bytes is of a frame that may yet be discarded. */
-    struct buffer lengths, captured;
-    size_t finished_lengths, finished_captured;
-    struct buffer index; /* of the unfinished lengths: a hash table of their numbers, from 1 */
-    unsigned index_shift;
+    struct length_counts lengths;
+    struct buffer captured;
+    size_t finished_captured;
+    bool is_frame_kept;         /* as its mark has shown already */
     uint64_t shortest_captured; /* rises where a frame has too many */
     uint32_t over_limit_count;
 };

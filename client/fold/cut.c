@@ -35,6 +35,12 @@ static void take_tallies(struct fold *fold, struct slice *slice)
     }
 }
 
+static bool is_next_frame_kept(const struct fold *fold)
+{
+    return fold->cuts + 1 < atomic_load_explicit(&fold->marks->count, memory_order_seq_cst) &&
+           !mark_drops_frame(marks_get(fold->marks, fold->cuts + 1, fold->now));
+}
+
 static void add_slice(struct fold *fold, struct slice head, unsigned parts)
 {
     const struct extras *extras = &fold->extras;
@@ -52,7 +58,7 @@ static void add_slice(struct fold *fold, struct slice head, unsigned parts)
         head.counter_count = (uint32_t)COUNT(struct counter_tally, extras->counters);
         head.text_bytes = (uint32_t)extras->texts.size;
     }
-    call_counts_end_frame(fold, true);
+    call_counts_end_frame(fold, true, head.kind == SLICE_FRAME && is_next_frame_kept(fold));
     if (head.kind == SLICE_FRAME && slice_size(&head) == sizeof head) {
         return;
     }
@@ -78,7 +84,7 @@ static void drop_frame(struct fold *fold)
     uint64_t now = fold->now - fold->paused_ticks;
     uint64_t dropped = now - (fold->frame_start - fold->paused_before);
     paths_take_tallies(&fold->paths, NULL);
-    call_counts_end_frame(fold, false);
+    call_counts_end_frame(fold, false, false);
     for (size_t i = 1; i <= fold_depth(fold); i++) {
         struct open_call *call = &fold_stack(fold)[i];
         call->started = now - call->started < dropped ? now : call->started + dropped;
@@ -106,14 +112,14 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark)
     /* In the next frame a call's span still starts where the call did, and the sender clips it. */
     uint64_t span_start = fold->span_start;
     stack_break_spans(fold);
-    if (mark.kind != MARK_DISCARD && mark.kind != MARK_RESUME) {
+    if (!mark_drops_frame(mark)) {
         fold->span_start = span_start;
     }
     if (mark.kind == MARK_LAST) {
         measure_open_calls(fold);
         cut_own_rest(fold);
     }
-    if (mark.kind != MARK_DISCARD && mark.kind != MARK_RESUME) {
+    if (!mark_drops_frame(mark)) {
         bool has_tallies = follows_marks || owner_came_in_this_frame(fold);
         add_slice(fold,
                   (struct slice){

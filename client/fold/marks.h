@@ -40,6 +40,11 @@ struct mark {
     enum span_keeping spans;
 };
 
+static inline bool mark_drops_frame(struct mark mark)
+{
+    return mark.kind == MARK_DISCARD || mark.kind == MARK_RESUME;
+}
+
 enum { MARK_CAPACITY = 1 << 17 };
 
 /* Slots and `count` are sequentially consistent. The rest are hints, and relaxed, unless noted. */

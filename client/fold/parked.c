@@ -19,7 +19,7 @@ static struct parked_call *item_at(const struct fold *fold, size_t index)
 
 static size_t bucket_of(uint64_t place)
 {
-    return paths_bucket(64 - BUCKET_BITS, 0, place);
+    return hash_word(place) >> (32 - BUCKET_BITS);
 }
 
 /* Moves the item that `link` names to the front of a list. */

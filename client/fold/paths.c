@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    FIRST_BUCKET_BITS = 10,
+    FIRST_BUCKETS = 1 << 10,
     /* A collision costs the fold a wrong branch, so a table is kept sparse while that is cheap. */
     SPARSE_BUCKETS = 1 << 14,
     /* What is left over in each is one (overflow) or (iprof) for every channel and root. */
@@ -19,15 +19,15 @@ enum {
 /* Of all channels together. Relaxed: the limits have room for a race. */
 static _Atomic uint32_t path_count, root_count;
 
-static size_t table_bytes(unsigned shift)
+static size_t table_bytes(uint32_t mask)
 {
-    return (paths_bucket_count(shift) + paths_guess_count(shift)) * sizeof(uint32_t);
+    return (mask + 1 + paths_guess_count(mask)) * sizeof(uint32_t);
 }
 
 static void link_path(struct paths *paths, uint32_t index)
 {
     struct path *path = paths_at(paths, index);
-    uint32_t *link = &paths->buckets[paths_bucket(paths->bucket_shift, path->parent, path->key)];
+    uint32_t *link = paths_bucket(paths, path->parent, path->key);
     /* At the end, as the paths that are met first tend to be those that are taken most. */
     while (*link != NO_PATH) {
         link = &paths_at(paths, *link)->next_in_bucket;
@@ -36,19 +36,19 @@ static void link_path(struct paths *paths, uint32_t index)
     *link = index;
 }
 
-static bool rehash(struct paths *paths, unsigned shift)
+static bool rehash(struct paths *paths, uint32_t mask)
 {
-    uint32_t *buckets = os_map(table_bytes(shift));
+    uint32_t *buckets = os_map(table_bytes(mask));
     if (!buckets) {
         return false;
     }
     if (paths->buckets) {
-        os_unmap(paths->buckets, table_bytes(paths->bucket_shift));
+        os_unmap(paths->buckets, table_bytes(paths->bucket_mask));
     }
-    os_use_large_pages(buckets, table_bytes(shift));
+    os_use_large_pages(buckets, table_bytes(mask));
     os_use_large_pages(paths->items.data, paths->items.capacity);
     paths->buckets = buckets;
-    paths->bucket_shift = shift;
+    paths->bucket_mask = mask;
     for (uint32_t index = 1; index < COUNT(struct path, paths->items); index++) {
         link_path(paths, index);
     }
@@ -57,19 +57,21 @@ static bool rehash(struct paths *paths, unsigned shift)
 
 bool paths_init(struct paths *paths)
 {
-    *paths =
-        (struct paths){.items = MAPPED_BUFFER, .further = MAPPED_BUFFER, .changes = MAPPED_BUFFER};
+    *paths = (struct paths){0};
+    paths->items = paths->active = paths->further = paths->changes = MAPPED_BUFFER;
     struct path top = {.parent = UINT32_MAX, .active = true};
-    return buffer_append(&paths->items, &top, sizeof top) && rehash(paths, 64 - FIRST_BUCKET_BITS);
+    return buffer_append(&paths->items, &top, sizeof top) &&
+           buffer_reserve(&paths->active, sizeof(uint32_t)) && rehash(paths, FIRST_BUCKETS - 1);
 }
 
 void paths_release(struct paths *paths)
 {
     if (paths->buckets) {
-        os_unmap(paths->buckets, table_bytes(paths->bucket_shift));
+        os_unmap(paths->buckets, table_bytes(paths->bucket_mask));
         paths->buckets = NULL;
     }
     buffer_release(&paths->items);
+    buffer_release(&paths->active);
     buffer_release(&paths->further);
     buffer_release(&paths->changes);
 }
@@ -86,6 +88,7 @@ static uint32_t add(struct paths *paths, uint32_t parent, uint64_t key, uint16_t
     uint32_t index = (uint32_t)COUNT(struct path, paths->items);
     struct path path = {.key = key, .parent = parent, .depth = depth};
     if (!buffer_reserve(&paths->changes, sizeof(struct path_change)) ||
+        !buffer_reserve(&paths->active, (index + 1) * sizeof index - paths->active.size) ||
         !buffer_append(&paths->items, &path, sizeof path)) {
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return NO_PATH;
@@ -98,9 +101,9 @@ static uint32_t add(struct paths *paths, uint32_t parent, uint64_t key, uint16_t
                              .calling_function = key_is_function(caller) ? key_function(caller) : 0,
                              .name = name_at(key)});
     atomic_fetch_add_explicit(&path_count, 1, memory_order_relaxed);
-    size_t buckets = paths_bucket_count(paths->bucket_shift);
+    size_t buckets = paths->bucket_mask + 1;
     if (index < buckets / (buckets < SPARSE_BUCKETS ? 8 : 2) ||
-        !rehash(paths, paths->bucket_shift - 1)) {
+        !rehash(paths, 2 * paths->bucket_mask + 1)) {
         link_path(paths, index);
     }
     return index;
@@ -170,7 +173,7 @@ uint32_t paths_find_overflowed(const struct paths *paths, uint32_t root, uint32_
 void paths_rename_root(struct paths *paths, uint32_t root, struct name *name)
 {
     struct path *path = paths_at(paths, root);
-    uint32_t *link = &paths->buckets[paths_bucket(paths->bucket_shift, NO_PATH, path->key)];
+    uint32_t *link = paths_bucket(paths, NO_PATH, path->key);
     while (*link != root) {
         assert(*link != NO_PATH);
         link = &paths_at(paths, *link)->next_in_bucket;
@@ -205,23 +208,26 @@ void paths_add_further(struct paths *paths, uint32_t index, enum measure measure
 
 void paths_count_tallies(const struct paths *paths, struct slice *slice)
 {
-    slice->tally_count = paths->active_count;
+    slice->tally_count = (uint32_t)COUNT(uint32_t, paths->active);
     slice->further_count =
-        (uint32_t)smaller(paths->active_count, COUNT(struct further_tally, paths->further));
+        (uint32_t)smaller(slice->tally_count, COUNT(struct further_tally, paths->further));
 }
 
-void paths_take_tallies(struct paths *paths, struct slice *slice)
+/* Takes those of the active paths from number `first` on. */
+static void take_tallies(struct paths *paths, size_t first, struct slice *slice)
 {
+    const uint32_t *active = ITEMS(uint32_t, paths->active);
+    const size_t active_count = COUNT(uint32_t, paths->active);
     uint32_t count = 0;
     uint32_t further_count = 0;
-    for (uint32_t index = paths->first_active; index != NO_PATH;) {
-        struct path *path = paths_at(paths, index);
+    for (size_t i = first; i < active_count; i++) {
+        struct path *path = paths_at(paths, active[i]);
         struct tally *tally = &path->tally;
         bool has_further = tally->further && further_of(paths, tally)->path != NO_PATH;
         if (slice && (tally->self || tally->calls || tally->longest || has_further)) {
             assert(count < slice->tally_count);
             slice_tallies(slice)[count] = *tally;
-            slice_tallies(slice)[count++].path = index;
+            slice_tallies(slice)[count++].path = active[i];
         }
         if (has_further) {
             if (slice) {
@@ -231,10 +237,8 @@ void paths_take_tallies(struct paths *paths, struct slice *slice)
         }
         *tally = (struct tally){.further = tally->further};
         path->active = false;
-        index = path->next_active;
     }
-    paths->first_active = NO_PATH;
-    paths->active_count = 0;
+    paths->active.size = first * sizeof *active;
     if (slice) {
         const struct further_tally *written = slice_further(slice);
         slice->tally_count = count;
@@ -243,12 +247,17 @@ void paths_take_tallies(struct paths *paths, struct slice *slice)
     }
 }
 
+void paths_take_tallies(struct paths *paths, struct slice *slice)
+{
+    take_tallies(paths, 0, slice);
+}
+
 void paths_copy_tallies(struct paths *paths, uint32_t last_path, struct slice *slice)
 {
     struct further_tally *further = slice_further(slice);
     slice->tally_count = slice->further_count = 0;
-    for (uint32_t index = paths->first_active; index != NO_PATH;
-         index = paths_at(paths, index)->next_active) {
+    for (size_t i = 0; i < COUNT(uint32_t, paths->active); i++) {
+        uint32_t index = ITEMS(uint32_t, paths->active)[i];
         struct tally *tally = &paths_at(paths, index)->tally;
         if (index <= last_path) {
             slice_tallies(slice)[slice->tally_count] = *tally;
@@ -271,23 +280,16 @@ uint32_t paths_root_of(const struct paths *paths, uint32_t index)
 
 void paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct slice *slice)
 {
-    uint32_t first_left = NO_PATH;
-    uint32_t left_count = 0;
-    for (uint32_t *link = &paths->first_active; *link != NO_PATH;) {
-        uint32_t index = *link;
-        struct path *path = paths_at(paths, index);
-        if ((paths_root_of(paths, index) == root) == under) {
-            link = &path->next_active;
-        } else {
-            *link = path->next_active;
-            path->next_active = first_left;
-            first_left = index;
-            left_count++;
+    uint32_t *active = ITEMS(uint32_t, paths->active);
+    size_t left_count = 0;
+    for (size_t i = 0; i < COUNT(uint32_t, paths->active); i++) {
+        uint32_t index = active[i];
+        if ((paths_root_of(paths, index) == root) != under) {
+            active[i] = active[left_count];
+            active[left_count++] = index;
         }
     }
-    paths_take_tallies(paths, slice);
-    paths->first_active = first_left;
-    paths->active_count = left_count;
+    take_tallies(paths, left_count, slice);
 }
 
 void paths_forget_all(void)

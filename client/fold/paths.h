@@ -4,6 +4,7 @@
 
 #include "client/base/array.h"
 #include "client/base/cpu.h"
+#include "client/base/hash.h"
 #include "client/base/order.h"
 #include "client/fold/slice.h"
 
@@ -13,11 +14,10 @@ enum { PATH_LIMIT = 1 << 20, PATH_DEPTH_LIMIT = 1024 };
 
 /* One cache line. */
 struct path {
-    uint64_t key; /* the address of its struct name, or a function_key */
+    _Alignas(CACHE_LINE_BYTES) uint64_t key; /* the address of its struct name, or a function_key */
     uint32_t parent;
     uint32_t next_in_bucket;
     struct tally tally;
-    uint32_t next_active;
     uint16_t depth; /* 0 for a root */
     bool active;    /* it is on the list of paths that the next slice looks at */
     bool used;      /* a root that has had an owner */
@@ -26,10 +26,9 @@ struct path {
 struct paths {
     struct buffer items;
     uint32_t *buckets; /* and after them the guesses */
-    unsigned bucket_shift;
+    uint32_t bucket_mask;
     uint32_t last_entered; /* by a function; it picks the guess for the next */
-    uint32_t first_active;
-    uint32_t active_count;
+    struct buffer active;  /* uint32_t. It has room for every path, and one more. */
     struct buffer further; /* struct further_tally, for each path that has ever had one */
     struct buffer changes;
 };
@@ -43,37 +42,42 @@ static inline struct path *paths_at(const struct paths *paths, uint32_t index)
     return ITEMS(struct path, paths->items) + index;
 }
 
-static inline size_t paths_bucket_count(unsigned shift)
-{
-    return (size_t)1 << (64 - shift);
-}
-
-/* Room for quick_functions.c to note paths in. Growth clears it, and past a limit paths share it.
- */
+/* Room for quick_functions.c to note paths in. Growth clears it, and past a limit they share. */
 enum { GUESSES_OF_A_PATH = 8, GUESS_LIMIT = 1 << 21 };
 
-static inline size_t paths_guess_count(unsigned shift)
+static inline size_t paths_guess_count(uint32_t bucket_mask)
 {
-    return smaller(paths_bucket_count(shift) / 2 * GUESSES_OF_A_PATH, GUESS_LIMIT);
+    return smaller(((size_t)bucket_mask + 1) / 2 * GUESSES_OF_A_PATH, GUESS_LIMIT);
 }
 
 static inline uint32_t *paths_guesses(const struct paths *paths)
 {
-    return paths->buckets + paths_bucket_count(paths->bucket_shift);
+    return paths->buckets + paths->bucket_mask + 1;
 }
 
-static inline size_t paths_bucket(unsigned shift, uint32_t parent, uint64_t key)
+static inline uint32_t *paths_bucket(const struct paths *paths, uint32_t parent, uint64_t key)
 {
-    return ((key ^ (uint64_t)parent << 32) * UINT64_C(0x9e3779b97f4a7c15)) >> shift;
+    return &paths->buckets[hash_word(key ^ (uint64_t)parent << 32) & paths->bucket_mask];
+}
+
+/* Also gives its number. Where there is none, that is NO_PATH, which matches no parent. */
+ALWAYS_INLINE struct path *paths_look_up(const struct paths *paths, uint32_t parent, uint64_t key,
+                                         uint32_t *index)
+{
+    struct path *path = paths_at(paths, *index = *paths_bucket(paths, parent, key));
+    while (UNLIKELY(path->key != key) || UNLIKELY(path->parent != parent)) {
+        if (*index == NO_PATH) {
+            return NULL;
+        }
+        path = paths_at(paths, *index = path->next_in_bucket);
+    }
+    return path;
 }
 
 static inline uint32_t paths_find(const struct paths *paths, uint32_t parent, uint64_t key)
 {
-    uint32_t index = paths->buckets[paths_bucket(paths->bucket_shift, parent, key)];
-    while (index != NO_PATH &&
-           (paths_at(paths, index)->key != key || paths_at(paths, index)->parent != parent)) {
-        index = paths_at(paths, index)->next_in_bucket;
-    }
+    uint32_t index;
+    paths_look_up(paths, parent, key, &index);
     return index;
 }
 
@@ -81,9 +85,8 @@ static inline struct path *paths_activate_at(struct paths *paths, struct path *p
 {
     if (UNLIKELY(!path->active)) {
         path->active = true;
-        path->next_active = paths->first_active;
-        paths->first_active = index;
-        paths->active_count++;
+        ITEMS(uint32_t, paths->active)[COUNT(uint32_t, paths->active)] = index;
+        paths->active.size += sizeof index;
     }
     return path;
 }

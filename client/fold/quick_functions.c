@@ -232,7 +232,7 @@ void fold_quick_functions(struct fold *fold, struct event *event, size_t count, 
                         .table = &fold->paths,
                         .paths = paths_at(&fold->paths, 0),
                         .guesses = paths_guesses(&fold->paths),
-                        .guess_mask = paths_guess_count(fold->paths.bucket_shift) - 1,
+                        .guess_mask = paths_guess_count(fold->paths.bucket_mask) - 1,
                         .is_watched = load_is_watched(),
                         .edge_ticks =
                             atomic_load_explicit(&function_edge_ticks, memory_order_relaxed)};

@@ -3,82 +3,140 @@
 #include "client/fold/ring.h"
 #include "client/fold/stack.h"
 
-static inline bool ends(const struct fold *fold, const struct open_call *top, uint64_t body)
-{
-    return LIKELY(body == top->closing) ||
-           (body == event_body(EVENT_END, 0) && top != fold_stack(fold));
-}
+/* A local, as the compiler must assume that any store changes what `fold` holds. */
+struct walk {
+    struct event *event;
+    const struct event *end;
+    uint64_t now, latest;
+    uint64_t plain_gap; /* the longest that needs no note */
+    struct open_call *top;
+    struct open_call *oldest; /* the calls above it began in this run */
+    struct path *running;
+    struct log_entry *logged;
+};
 
-/* Counts the call and gives its level, or 0 where it is not a zone that calls itself. */
-__attribute__((noinline)) static uint32_t recurse(struct fold *fold, const struct open_call *caller,
-                                                  uint64_t key)
+/* Gives the time up to the event's stamp to the running path. False where that is too late. */
+ALWAYS_INLINE bool pass_time(struct fold *fold, struct walk *walk, uint32_t path)
 {
-    struct path *path = paths_at(&fold->paths, caller->path);
-    if (path->key != key || caller == fold_stack(fold)) {
-        return 0;
+    uint64_t ticks = event_read_stamp(walk->event);
+    if (UNLIKELY(ticks > walk->latest)) {
+        return false;
     }
-    tally_recursion(&path->tally, caller->level + 1);
-    return caller->level + 1;
+    if (UNLIKELY(ticks - walk->now > walk->plain_gap)) {
+        if (ticks < walk->now) {
+            return true;
+        }
+        stalls_note_gap(&fold->stalls, (struct gap){walk->now, ticks - walk->now, path});
+    }
+    walk->running->tally.self += ticks - walk->now;
+    walk->now = ticks;
+    return true;
 }
 
-void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint64_t latest)
+ALWAYS_INLINE bool is_end_of(uint64_t body, uint64_t closing)
+{
+    return LIKELY(body == closing) || body == event_body(EVENT_END, 0);
+}
+
+/* `caller` is the open call that it returns to. */
+ALWAYS_INLINE void end_call(struct fold *fold, struct walk *walk, struct log_entry call,
+                            const struct open_call *caller)
+{
+    struct tally *tally = &walk->running->tally;
+    call.length = walk->now - fold->paused_ticks - call.start;
+    *walk->logged++ = call;
+    tally->longest = larger(tally->longest, call.length & -(uint64_t)(call.level == 1));
+    if (UNLIKELY(call.length >= fold->extras.shortest_span)) {
+        uint64_t start = larger(walk->now - call.length, fold->span_start);
+        extras_add_span(&fold->extras, (struct kept_span){start, walk->now - start, call.path,
+                                                          stack_depth_of(fold, caller + 1)});
+    }
+    event_clear(walk->event++);
+}
+
+/* Takes the begin of a call of that path, and its end too if that is next. */
+ALWAYS_INLINE void begin_call(struct fold *fold, struct walk *walk, struct path *path,
+                              struct open_call call)
+{
+    struct path *calling = walk->running;
+    cpu_expect_write_ahead(walk->event);
+    event_clear(walk->event++);
+    walk->running = paths_activate_at(&fold->paths, path, call.path);
+    path->tally.calls++;
+    /* Most calls make no other, and need no place on the stack. */
+    if (walk->event < walk->end && is_end_of(event_read_body(walk->event), call.closing) &&
+        pass_time(fold, walk, call.path)) {
+        end_call(fold, walk, (struct log_entry){call.started, 0, call.path, call.level}, walk->top);
+        walk->running = calling;
+    } else {
+        *++walk->top = call;
+    }
+}
+
+void fold_quick_zones(struct fold *fold, struct event *first, size_t count, uint64_t latest)
 {
     if (!fold->calls.has_zones ||
         !buffer_reserve(&fold->calls.entries, count * sizeof(struct log_entry))) {
         return;
     }
-    /* All in locals, as the compiler must assume that any store changes what `fold` holds. */
-    const struct event *const first = event, *const end = event + count;
-    const struct paths table = fold->paths;
-    struct open_call *top = fold_innermost(fold);
     const struct open_call *const last = stack_last_with_room(fold, count);
-    struct path *running = paths_activate(&fold->paths, top->path);
     /* With a slot's address added, it is the event that would end a zone begun in that slot. */
     const uint64_t closing = event_leave(ring_token(fold->tail)) - (uintptr_t)first;
-    uint64_t now = fold->now;
-    struct log_entry *logged = (void *)(fold->calls.entries.data + fold->calls.entries.size);
+    struct walk walk = {.event = first,
+                        .end = first + count,
+                        .now = fold->now,
+                        .latest = latest,
+                        .plain_gap = smaller(fold->stalls.shortest_gap, INT64_MAX),
+                        .top = fold_innermost(fold),
+                        .oldest = fold_innermost(fold),
+                        .logged = (void *)(fold->calls.entries.data + fold->calls.entries.size)};
+    walk.running = paths_activate(&fold->paths, walk.top->path);
 
-    for (; event < end; event_clear(event++)) {
-        uint64_t body = event_read_body(event);
-        uint64_t ticks = larger(event_read_stamp(event), now);
-        if (UNLIKELY(ticks > latest)) {
-            break;
-        }
+    while (walk.event < walk.end) {
+        uint64_t body = event_read_body(walk.event);
+        struct open_call *top = walk.top;
         if (event_short_kind(body) == EVENT_BEGIN) {
-            uint32_t index = paths_find(&table, top->path, body - EVENT_BEGIN);
-            uint32_t level = 1;
-            if (UNLIKELY(top == last)) {
+            if (UNLIKELY(top == last) || !pass_time(fold, &walk, top->path)) {
                 break;
             }
-            if (UNLIKELY(index == NO_PATH)) {
-                index = top->path;
-                if ((level = recurse(fold, top, body - EVENT_BEGIN)) == 0) {
-                    break;
-                }
+            uint32_t index;
+            struct path *path = paths_look_up(&fold->paths, top->path, body - EVENT_BEGIN, &index);
+            struct open_call call = {closing + (uintptr_t)walk.event,
+                                     walk.now - fold->paused_ticks,
+                                     index,
+                                     1,
+                                     NO_SITE,
+                                     0};
+            if (LIKELY(path != NULL)) {
+                begin_call(fold, &walk, path, call);
+            } else if (walk.running->key == body - EVENT_BEGIN && top != fold_stack(fold)) {
+                call.path = top->path;
+                call.level = top->level + 1;
+                tally_recursion(&walk.running->tally, call.level);
+                *++walk.top = call;
+                walk.running->tally.calls++;
+                event_clear(walk.event++);
+            } else {
+                break;
             }
-            cpu_expect_write_ahead(event);
-            stack_earn(fold, running, (struct gap){now, ticks - now, top->path});
-            top++;
-            top->closing = closing + (uintptr_t)event;
-            top->started = ticks - fold->paused_ticks;
-            top->path = index;
-            top->level = level;
-            top->site = NO_SITE;
-            running = paths_activate_at(&fold->paths, paths_at(&table, index), index);
-            running->tally.calls++;
-        } else if (ends(fold, top, body) && LIKELY(top->site == NO_SITE)) {
-            stack_earn(fold, running, (struct gap){now, ticks - now, top->path});
-            *logged++ = stack_log_entry(fold, top, ticks);
-            stack_measure(fold, top, &running->tally, ticks);
-            top--;
-            running = paths_activate_at(&fold->paths, paths_at(&table, top->path), top->path);
-        } else {
+            continue;
+        }
+        bool is_older = UNLIKELY(top == walk.oldest);
+        if (!is_end_of(body, top->closing) ||
+            (is_older && (top == fold_stack(fold) || top->site != NO_SITE)) ||
+            !pass_time(fold, &walk, top->path)) {
             break;
         }
-        now = ticks;
+        end_call(fold, &walk, (struct log_entry){top->started, 0, top->path, top->level}, top - 1);
+        walk.top = --top;
+        walk.running = paths_at(&fold->paths, top->path);
+        if (is_older) {
+            walk.oldest = top;
+            paths_activate_at(&fold->paths, walk.running, top->path);
+        }
     }
-    fold->tail += (size_t)(event - first);
-    fold->now = now;
-    fold->calls.entries.size = (size_t)((char *)logged - fold->calls.entries.data);
-    fold->stack.size = (size_t)(top + 1 - fold_stack(fold)) * sizeof *top;
+    fold->tail += (size_t)(walk.event - first);
+    fold->now = walk.now;
+    fold->calls.entries.size = (size_t)((char *)walk.logged - fold->calls.entries.data);
+    fold->stack.size = (size_t)(walk.top + 1 - fold_stack(fold)) * sizeof *walk.top;
 }

@@ -6,8 +6,8 @@
 
 /*
  * Takes begins on known paths and ends of the innermost zone, until one is later than `latest` or
- * is anything else. The `count` events from `event` on are the tail's, in one run.
+ * is anything else. The `count` events from `first` on are the tail's, in one run.
  */
-void fold_quick_zones(struct fold *fold, struct event *event, size_t count, uint64_t latest);
+void fold_quick_zones(struct fold *fold, struct event *first, size_t count, uint64_t latest);
 
 #endif

@@ -228,12 +228,11 @@ void unwind_drop_left_out(struct fold *fold)
 {
     stack_remove_all(fold, call_is_left_out);
     struct paths *paths = &fold->paths;
-    for (uint32_t index = paths->first_active; index != NO_PATH;) {
-        struct path *path = paths_at(paths, index);
+    for (size_t i = 0; i < COUNT(uint32_t, paths->active); i++) {
+        struct path *path = paths_at(paths, ITEMS(uint32_t, paths->active)[i]);
         if (key_is_function(path->key) && is_left_out(key_function(path->key))) {
             path->tally.calls = path->tally.recursive_calls = path->tally.longest = 0;
             path->tally.deepest = 0;
         }
-        index = path->next_active;
     }
 }

@@ -3,19 +3,14 @@
 #include "client/base/lock_table.h"
 #include "client/os/time.h"
 
-#include <string.h>
-
 enum { MAX_WAITING_LENGTH_BYTES = 128 << 10 };
 
 static void take_lengths(struct sender *sender, struct buffer *lengths)
 {
     for (size_t i = 0; i < COUNT(struct length_count, *lengths); i++) {
         const struct length_count *count = ITEMS(struct length_count, *lengths) + i;
-        uint32_t bits = (uint32_t)(count->key >> LENGTH_KEY_SHIFT) << LENGTH_DROPPED_BITS;
-        float ns;
-        memcpy(&ns, &bits, sizeof ns);
-        const struct name *zone = name_at(count->key & ((UINT64_C(1) << LENGTH_KEY_SHIFT) - 1));
-        length_totals_add(&sender->lengths, zone->definition.id,
+        float ns = length_key_ns(count->key);
+        length_totals_add(&sender->lengths, name_at(count->key >> LENGTH_KEY_BITS)->definition.id,
                           ns < (float)MAX_TIME_NS ? (uint64_t)ns : MAX_TIME_NS, count->calls);
     }
     array_clear(lengths);

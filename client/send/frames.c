@@ -316,7 +316,7 @@ void frames_make(struct sender *sender, uint64_t mark_index)
         .start_ns = sender->cut_ns,
         .length_ns = frame_length_ns(sender, mark.ticks - sender->cut_ticks),
     };
-    bool dropped = mark.kind == MARK_DISCARD || mark.kind == MARK_RESUME;
+    bool dropped = mark_drops_frame(mark);
     lock_waits_settle(sender, mark.ticks);
     bool has_timeline = false;
     if (!dropped) {

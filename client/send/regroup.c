@@ -10,7 +10,7 @@ struct regrouping {
     bool ok;
     /* Nodes by their parent and zone, with room for all that can be added. */
     uint32_t *children;
-    unsigned shift;
+    size_t slot_mask;
 };
 
 static void note_switch(void *context, struct function_switch change)
@@ -27,8 +27,8 @@ static void note_switch(void *context, struct function_switch change)
 
 static uint32_t *child_slot(const struct regrouping *regrouping, uint32_t parent, uint32_t zone)
 {
-    size_t mask = paths_bucket_count(regrouping->shift) - 1;
-    for (size_t at = paths_bucket(regrouping->shift, parent, zone);; at = (at + 1) & mask) {
+    size_t mask = regrouping->slot_mask;
+    for (size_t at = hash_word((uint64_t)parent << 32 | zone) & mask;; at = (at + 1) & mask) {
         uint32_t id = regrouping->children[at];
         if (id == 0 || (catalog_node(regrouping->catalog, id)->parent == parent &&
                         catalog_node(regrouping->catalog, id)->zone == zone)) {
@@ -98,8 +98,8 @@ static void move_all(struct regrouping *regrouping)
     for (size_t i = 0; i < intake_count; i++) {
         most += COUNT(struct path_origin, intakes[i].origins);
     }
-    regrouping->shift = (unsigned)__builtin_clzll(most + most / 2);
-    size_t slots = paths_bucket_count(regrouping->shift);
+    regrouping->slot_mask = (size_t)(UINT64_MAX >> __builtin_clzll(most + most / 2));
+    size_t slots = regrouping->slot_mask + 1;
     size_t size = (slots + count + 1) * sizeof(uint32_t);
     if (!(regrouping->children = os_map(size))) {
         regrouping->ok = false;
