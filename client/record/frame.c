@@ -22,11 +22,11 @@ static void mark(enum mark_kind kind)
     if (own_threads_are_due()) {
         thread_offer_start(START_AT_FRAME);
     }
-    /* Only for a frame after a pause, or one of thousands within a pass of the worker. */
-    if ((atomic_load_explicit(&runtime.worker_awaits_frame, memory_order_seq_cst) ||
+    /* Only for a frame that was not expected, or one of thousands within a pass of the worker. */
+    if ((ticks < atomic_load_explicit(&runtime.worker_awaits_marks_until, memory_order_seq_cst) ||
          (count % (MARK_CAPACITY / 16) == 0 && count != 0)) &&
         thread_may_call_system()) {
-        atomic_store_explicit(&runtime.worker_awaits_frame, false, memory_order_seq_cst);
+        atomic_store_explicit(&runtime.worker_awaits_marks_until, 0, memory_order_seq_cst);
         os_wake(&runtime.worker_wake);
     }
 }

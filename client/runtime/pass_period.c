@@ -30,3 +30,14 @@ uint64_t pass_period_next_ns(struct pass_period *period, uint64_t now_ns, const 
         halves * (double)longest_ns > elapsed_ns ? (uint64_t)(elapsed_ns / halves) : longest_ns;
     return period->period_ns;
 }
+
+void pass_period_expect_frame(struct pass_period *period, uint64_t now_ns, uint64_t length_ns,
+                              uint64_t since_ns)
+{
+    period->frame_due_ns = now_ns + length_ns + FRAME_GLANCE_NS / 4 - smaller(since_ns, length_ns);
+}
+
+uint64_t pass_period_until_frame_ns(const struct pass_period *period, uint64_t now_ns)
+{
+    return larger(period->frame_due_ns, now_ns + FRAME_GLANCE_NS) - now_ns;
+}

@@ -43,8 +43,11 @@ struct runtime {
     _Atomic bool worker_would_help; /* it sleeps, and a writer whose ring is full may wake it */
     _Atomic bool worker_rests;      /* the program is idle, and its next event is to wake it */
     _Atomic bool threads_are_due;   /* events are recorded, and no worker has started for them */
-    /* Sequentially consistent, so that either a mark sees it or the worker sees the mark. */
-    _Atomic bool worker_awaits_frame;
+    /*
+     * In ticks: a mark before this would wait too long, and is to wake the worker. Sequentially
+     * consistent, so that either a mark sees it or the worker sees the mark.
+     */
+    _Atomic uint64_t worker_awaits_marks_until;
 
     /* These are released, as by os_wake, and loaded with acquire. */
     _Atomic int order;

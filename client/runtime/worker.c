@@ -18,10 +18,9 @@
 
 /*
  * A crash gives no warning, so what has ended must be on its way within 10 ms, or 50 ms without
- * frames. Waking costs more than a pass does, so between passes the worker only glances whether
- * there is news. While the program is idle it rests, and the next event wakes it.
+ * frames. Waking is costly, so the worker sleeps until the next frame is due, and from then on
+ * glances whether there is news. While the program is idle it rests, and the next event wakes it.
  */
-#define FRAME_GLANCE_NS (5 * NS_PER_MS)
 #define FRAMES_PAUSED_AFTER_NS (60 * NS_PER_MS)
 #define IDLE_AFTER_NS (300 * NS_PER_MS)
 #define HEARTBEAT_NS (300 * NS_PER_MS)
@@ -40,8 +39,9 @@ static struct worker {
     struct pass_period period;
     uint64_t pass_due_ns;
     uint64_t sent_ns;
-    uint64_t busy_ns;  /* when a pass last found an event or a mark of the program's */
-    uint64_t frame_ns; /* when it last found that the program had ended a frame */
+    uint64_t busy_ns;      /* when a pass last found an event or a mark of the program's */
+    uint64_t frame_ns;     /* when it last found that the program had ended a frame, */
+    uint64_t own_frame_ns; /* and that a channel had */
     uint64_t marked_ns;
     uint64_t heartbeat_due_ns;
     bool heartbeat_owed;
@@ -81,7 +81,7 @@ static bool send_session(struct worker *worker)
         worker->heartbeat_owed &= !beat;
         if (beat && link->sync_confirmed == link->sync_sent) {
             link_sync(link, ++worker->syncs);
-        } else if (!has_all) {
+        } else if (beat || !has_all) {
             link_ask_for_progress(link);
         }
         link_exchange(link, false, false);
@@ -230,13 +230,19 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     link_exchange(worker->link, false, beat);
 
     bool has_frame = atomic_exchange_explicit(&runtime.has_own_frame, false, memory_order_relaxed);
+    worker->own_frame_ns = has_frame ? now_ns : worker->own_frame_ns;
     os_lock(&runtime.sender_lock);
     uint64_t until_cut_ns = sender_cut_automatically(sender);
     os_unlock(&runtime.sender_lock);
     collect(worker, beat ? COLLECT_OPEN_ZONES : 0);
     os_lock(&runtime.sender_lock);
     struct load load = sender->load;
-    has_frame |= sender->marked_ns != worker->marked_ns;
+    if (sender->marked_ns != worker->marked_ns) {
+        has_frame = true;
+        pass_period_expect_frame(&worker->period, os_monotonic_ns(),
+                                 (sender->marked_ns - worker->marked_ns) / larger(load.marks, 1),
+                                 sender->collected_ns - sender->marked_ns);
+    }
     sender->load = (struct load){0};
     worker->marked_ns = sender->marked_ns;
     os_unlock(&runtime.sender_lock);
@@ -295,22 +301,38 @@ static bool may_rest(bool can_be_woken)
            can_be_woken;
 }
 
-/* Frames that come seldom wake it themselves, but a real-time thread may not. */
+/* A real-time thread may not wake it, and the frames of a channel do not. */
+static uint64_t longest_sleep_ns(const struct worker *worker, uint64_t now_ns, bool has_realtime)
+{
+    if (now_ns - worker->frame_ns >= (has_realtime ? IDLE_AFTER_NS : FRAMES_PAUSED_AFTER_NS)) {
+        return PASS_NS;
+    }
+    return has_realtime || now_ns - worker->own_frame_ns < FRAMES_PAUSED_AFTER_NS
+               ? FRAME_GLANCE_NS
+               : pass_period_until_frame_ns(&worker->period, now_ns);
+}
+
+/* Has the marks wake it that would wait for longer than a glance. False if one came before that. */
+static bool await_marks(const struct worker *worker, uint64_t sleep_ns)
+{
+    struct marks *marks = worker->sender->marks;
+    double ticks =
+        (double)(int64_t)(sleep_ns - FRAME_GLANCE_NS) / worker->sender->calibration.ns_per_tick;
+    uint64_t until = ticks > 0 ? clock_exact() + (uint64_t)ticks : 0;
+    atomic_store_explicit(&runtime.worker_awaits_marks_until, until, memory_order_seq_cst);
+    return !until || !program_marks_frames(worker) ||
+           atomic_load_explicit(&marks->count, memory_order_seq_cst) ==
+               atomic_load_explicit(&marks->sealed, memory_order_relaxed);
+}
+
 static void doze(struct worker *worker, uint32_t seen_wakes)
 {
     uint64_t now_ns = os_monotonic_ns();
     bool has_realtime = atomic_load_explicit(&runtime.has_realtime_channel, memory_order_relaxed);
-    bool expects_frame =
-        now_ns - worker->frame_ns < (has_realtime ? IDLE_AFTER_NS : FRAMES_PAUSED_AFTER_NS);
-    atomic_store_explicit(&runtime.worker_awaits_frame, !expects_frame, memory_order_seq_cst);
     bool rests = may_rest(is_idle(worker, now_ns) && !has_realtime && clock_is_running());
     uint64_t sleep_ns = worker->pass_due_ns > now_ns ? worker->pass_due_ns - now_ns : 0;
-    sleep_ns = rests ? sleep_ns : smaller(sleep_ns, expects_frame ? FRAME_GLANCE_NS : PASS_NS);
-    struct marks *marks = worker->sender->marks;
-    bool missed_frame = !expects_frame && program_marks_frames(worker) &&
-                        atomic_load_explicit(&marks->count, memory_order_seq_cst) !=
-                            atomic_load_explicit(&marks->sealed, memory_order_relaxed);
-    sleep_ns = missed_frame ? smaller(sleep_ns, SEND_NS) : sleep_ns;
+    sleep_ns = rests ? sleep_ns : smaller(sleep_ns, longest_sleep_ns(worker, now_ns, has_realtime));
+    sleep_ns = await_marks(worker, sleep_ns) ? sleep_ns : smaller(sleep_ns, SEND_NS);
     if (sleep_ns < SHORTEST_SLEEP_NS) {
         worker->pass_due_ns = 0;
     } else if (link_wait(worker->link, false, smaller(sleep_ns, FRAME_GLANCE_NS * 2))) {

@@ -101,6 +101,17 @@ def test_a_throttled_collector_costs_frames_but_no_totals(collector):
         check_gap(collector, game)
 
 
+def test_the_exit_waits_for_a_collector_that_is_seconds_behind(collector):
+    """All is in the kernel's buffers by then, so only the collector's answers show progress."""
+    with Proxy(collector.address) as proxy, Game(proxy.address, 100) as game:
+        game.play(1)
+        game.flush()
+        proxy.bytes_per_s = 30_000
+        game.play(150, 10_000)
+        game.finish()
+        assert exact_report(collector, game)["processes"][0]["state"] == "ended"
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.threaded
 def test_cuts_at_random_bytes_lose_nothing_and_count_nothing_twice(collector, seed):

@@ -33,8 +33,9 @@ class Proxy:
         for end in (near, far):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         while left > 0:
-            source = select.select([near, far], [], [])[0][0]
-            data = source.recv(min(left, 16384))
+            # Answers do not wait behind what is still to go the other way.
+            source = select.select([far, near], [], [])[0][0]
+            data = source.recv(min(left, 16384, (self.bytes_per_s or 1 << 20) // 10))
             if not data:
                 return
             (far if source is near else near).sendall(data)

@@ -1,4 +1,7 @@
-/* `crashing CALLS frames|none|rested` makes one call a millisecond, and is killed. */
+/*
+ * `crashing CALLS frames|early|none|rested` makes one call a millisecond, and is killed. With
+ * `early` the frames are long, but the last one comes early, and ten calls follow it.
+ */
 #include <iprof/iprof.h>
 
 #include <signal.h>
@@ -22,7 +25,7 @@ int main(int argc, char **argv)
             while (iprof_timer_elapsed_ms(&timer) < 1) {
             }
         }
-        if (argv[2][0] == 'f') {
+        if (argv[2][0] == 'f' || (argv[2][0] == 'e' && (calls % 30 == 13 || calls == 11))) {
             iprof_frame();
         }
     }

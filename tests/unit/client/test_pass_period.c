@@ -62,6 +62,19 @@ static void test_it_hurries_for_what_only_it_can_empty(void **state)
     assert_int_equal(period_after_2_ms(1, (struct load){.marks = MARK_CAPACITY / 4}), NS_PER_MS);
 }
 
+static void test_it_wakes_once_for_a_steady_frame(void **state)
+{
+    (void)state;
+    struct pass_period period = {.cpus = 2};
+    pass_period_expect_frame(&period, NS_PER_S, 16 * NS_PER_MS, 2 * NS_PER_MS);
+    uint64_t sleep_ns = pass_period_until_frame_ns(&period, NS_PER_S);
+    assert_in_range(sleep_ns, 14 * NS_PER_MS + 1, 16 * NS_PER_MS);
+    assert_int_equal(pass_period_until_frame_ns(&period, NS_PER_S + sleep_ns), FRAME_GLANCE_NS);
+
+    pass_period_expect_frame(&period, NS_PER_S, NS_PER_MS, 0);
+    assert_int_equal(pass_period_until_frame_ns(&period, NS_PER_S), FRAME_GLANCE_NS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -70,6 +83,7 @@ int main(void)
         cmocka_unit_test(test_woken_by_a_writer_it_comes_back_soon),
         cmocka_unit_test(test_without_a_free_core_writers_fold_for_themselves),
         cmocka_unit_test(test_it_hurries_for_what_only_it_can_empty),
+        cmocka_unit_test(test_it_wakes_once_for_a_steady_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
