@@ -202,12 +202,6 @@ static bool is_abandoned(const struct fold *fold, struct ring *ring, struct fold
     return false;
 }
 
-static uint64_t next_cut(const struct fold *fold, struct fold_bounds bounds)
-{
-    return fold->cuts < bounds.mark_count ? marks_get(fold->marks, fold->cuts, fold->now).ticks
-                                          : bounds.horizon;
-}
-
 /* Copies out the data of the event at the tail. Returns how many slots the event has. */
 static uint64_t read_data(struct fold *fold, struct ring *ring)
 {
@@ -226,7 +220,8 @@ static uint64_t read_data(struct fold *fold, struct ring *ring)
 }
 
 /* Takes the event at the tail, or the cut before it. Returns false where it can do neither. */
-static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_bounds bounds)
+static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_bounds bounds,
+                          uint64_t next_cut)
 {
     struct event *event = ring_slot(ring, fold->tail);
     uint64_t body = event_read_body(event);
@@ -248,7 +243,7 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
         uint64_t payload = event_payload(body);
         bool marked_here = kind == EVENT_MARK && fold->cuts < payload % MARK_IS_SAMPLED;
         bool saw_mark = marked_here || (kind == EVENT_TURN && fold->cuts < payload);
-        if (fold->cuts < bounds.mark_count && (saw_mark || stamp > next_cut(fold, bounds))) {
+        if (fold->cuts < bounds.mark_count && (saw_mark || stamp > next_cut)) {
             if (fold->cuts >= bounds.last_cut) {
                 return false;
             }
@@ -271,16 +266,14 @@ static bool fold_one_step(struct fold *fold, struct ring *ring, struct fold_boun
     return true;
 }
 
-/* Keeping spans is wasted on a frame that has already ended and was not slow. */
-static void decide_on_spans(struct fold *fold, struct fold_bounds bounds)
+/* A frame that has not ended goes up to the horizon, and may yet turn out slow. */
+static struct mark end_of_frame(const struct fold *fold, struct fold_bounds bounds)
 {
-    enum span_keeping spans = KEEP_ALL;
     if (fold->cuts < bounds.mark_count) {
-        spans = marks_get(fold->marks, fold->cuts, fold->now).spans;
-    } else if (atomic_load_explicit(&fold->marks->timelines_off, memory_order_relaxed)) {
-        spans = KEEP_NONE;
+        return marks_get(fold->marks, fold->cuts, fold->now);
     }
-    extras_keep_spans(&fold->extras, spans);
+    bool is_off = atomic_load_explicit(&fold->marks->timelines_off, memory_order_relaxed);
+    return (struct mark){bounds.horizon, MARK_NONE, is_off ? KEEP_NONE : KEEP_ALL};
 }
 
 static void count_unsent(struct fold *fold, size_t size_before)
@@ -317,14 +310,15 @@ void fold_events(struct fold *fold, struct ring *ring, struct fold_bounds bounds
             bounds.horizon = UINT64_MAX;
             bounds.mark_count = 0;
         }
-        decide_on_spans(fold, bounds);
+        struct mark end = end_of_frame(fold, bounds);
+        extras_keep_spans(&fold->extras, end.spans);
         uint64_t side_by_side = ring_slots_from(ring, fold->tail);
         uint64_t run_end = smaller(fold->tail + smaller(side_by_side, RUN_EVENTS), bounds.head);
         if (!fold->pauses && !fold->unstacked && !stalls_are_ahead(fold) &&
             fold_stack(fold)->path != NO_PATH) {
-            fold_quickly(fold, ring, run_end, next_cut(fold, bounds));
+            fold_quickly(fold, ring, run_end, end.ticks);
         }
-        if (fold->tail < run_end && !fold_one_step(fold, ring, bounds)) {
+        if (fold->tail < run_end && !fold_one_step(fold, ring, bounds, end.ticks)) {
             break;
         }
     }

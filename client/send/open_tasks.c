@@ -6,23 +6,26 @@
 #include <string.h>
 
 enum {
-    FIRST_SLOT_BITS = 8,
+    FIRST_BUCKETS = 1024,
+    BUCKETS_OF_A_TASK = 4,
     MOST_LISTED_PARTS = 4 * MAX_CALL_SPANS,
     MOST_SUMMED_PARTS = 2 * MAX_INNER_ZONES,
 };
 
 void open_tasks_init(struct open_tasks *tasks)
 {
-    *tasks = (struct open_tasks){.slots = MAPPED_BUFFER, .parts = MAPPED_BUFFER};
+    *tasks = (struct open_tasks){
+        .items = MAPPED_BUFFER, .buckets = MAPPED_BUFFER, .parts = MAPPED_BUFFER};
 }
 
 void open_tasks_release(struct open_tasks *tasks)
 {
-    buffer_release(&tasks->slots);
+    buffer_release(&tasks->items);
+    buffer_release(&tasks->buckets);
     buffer_release(&tasks->parts);
 }
 
-void open_tasks_free_list(struct open_tasks *tasks, uint32_t *list)
+static void free_list(struct open_tasks *tasks, uint32_t *list)
 {
     while (*list) {
         struct task_part *part = open_tasks_part(tasks, *list);
@@ -37,63 +40,67 @@ void open_tasks_remove(struct open_tasks *tasks, struct open_task *task)
 {
     bool has_parts = task->lists[LISTED_PARTS] || task->lists[OWN_NOTE];
     for (size_t i = 0; has_parts && i < TASK_LISTS; i++) {
-        open_tasks_free_list(tasks, &task->lists[i]);
+        free_list(tasks, &task->lists[i]);
     }
-    /* Those that were pushed past the hole move back, so that no search stops short of them. */
-    struct open_task *slots = ITEMS(struct open_task, tasks->slots);
-    size_t mask = COUNT(struct open_task, tasks->slots) - 1;
-    size_t hole = (size_t)(task - slots);
-    for (size_t at = (hole + 1) & mask; slots[at].token; at = (at + 1) & mask) {
-        if (((at - open_tasks_home(tasks, slots[at].token)) & mask) >= ((at - hole) & mask)) {
-            slots[hole] = slots[at];
-            hole = at;
-        }
+    uint32_t *link = open_tasks_bucket(tasks, task->token);
+    while (open_tasks_at(tasks, *link) != task) {
+        link = &open_tasks_at(tasks, *link)->next;
     }
-    slots[hole].token = 0;
+    uint32_t number = *link;
+    *link = task->next;
+    task->token = 0;
+    task->next = tasks->free_tasks;
+    tasks->free_tasks = number;
     tasks->count--;
 }
 
 /* Tasks that are never ended must not keep out all later ones. */
 __attribute__((cold)) static void give_up_older(struct open_tasks *tasks)
 {
-    struct open_task *slots = ITEMS(struct open_task, tasks->slots);
-    struct open_task *end = slots + COUNT(struct open_task, tasks->slots);
+    struct open_task *all = ITEMS(struct open_task, tasks->items);
     uint64_t mean = 1;
-    for (const struct open_task *task = slots; task < end; task++) {
-        mean += task->token ? task->start / OPEN_TASK_LIMIT + 1 : 0;
+    for (size_t i = 0; i < OPEN_TASK_LIMIT; i++) {
+        mean += all[i].start / OPEN_TASK_LIMIT + 1;
     }
-    for (struct open_task *task = slots; task < end; task++) {
-        while (task->token && task->start < mean && tasks->count > OPEN_TASK_LIMIT / 2) {
-            open_tasks_remove(tasks, task);
+    for (size_t i = 0; i < OPEN_TASK_LIMIT && tasks->count > OPEN_TASK_LIMIT / 2; i++) {
+        if (all[i].start < mean) {
+            open_tasks_remove(tasks, &all[i]);
         }
     }
     tasks->given_up += OPEN_TASK_LIMIT - tasks->count;
     problem_add(PROBLEM_TASK_LIMIT, OPEN_TASK_LIMIT - tasks->count);
 }
 
-bool open_tasks_make_room(struct open_tasks *tasks)
+/* All tasks are in use. */
+static bool add_buckets(struct open_tasks *tasks)
+{
+    if (!array_extend(&tasks->buckets,
+                      larger(tasks->buckets.size, FIRST_BUCKETS * sizeof(uint32_t)))) {
+        return false;
+    }
+    memset(tasks->buckets.data, 0, tasks->buckets.size);
+    for (uint32_t number = 1; number <= tasks->count; number++) {
+        uint32_t *bucket = open_tasks_bucket(tasks, open_tasks_at(tasks, number)->token);
+        open_tasks_at(tasks, number)->next = *bucket;
+        *bucket = number;
+    }
+    return true;
+}
+
+__attribute__((cold)) bool open_tasks_make_room(struct open_tasks *tasks)
 {
     if (tasks->count == OPEN_TASK_LIMIT) {
         give_up_older(tasks);
         return true;
     }
-    struct buffer old = tasks->slots;
-    struct buffer grown = MAPPED_BUFFER;
     /* Fresh memory is all zero. */
-    if (!array_extend(&grown, larger(2 * old.size, sizeof(struct open_task) << FIRST_SLOT_BITS))) {
+    if ((BUCKETS_OF_A_TASK * tasks->count >= COUNT(uint32_t, tasks->buckets) &&
+         !add_buckets(tasks)) ||
+        !array_extend(&tasks->items, sizeof(struct open_task))) {
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return false;
     }
-    os_use_large_pages(grown.data, grown.size);
-    tasks->slots = grown;
-    tasks->shift = old.size ? tasks->shift - 1 : 64 - FIRST_SLOT_BITS;
-    for (size_t i = 0; i < COUNT(struct open_task, old); i++) {
-        const struct open_task *task = ITEMS(struct open_task, old) + i;
-        if (task->token) {
-            *open_tasks_slot(tasks, task->token) = *task;
-        }
-    }
-    buffer_release(&old);
+    tasks->free_tasks = (uint32_t)COUNT(struct open_task, tasks->items);
     return true;
 }
 
@@ -158,7 +165,7 @@ void open_tasks_add_note(struct open_tasks *tasks, struct open_task *task,
 {
     enum task_list list = record_kind(record) == RECORD_TASK_NOTE ? OWN_NOTE : LISTED_PARTS;
     if (list == OWN_NOTE) {
-        open_tasks_free_list(tasks, &task->lists[OWN_NOTE]);
+        free_list(tasks, &task->lists[OWN_NOTE]);
     } else if (task->notes + 1 < MAX_CALL_NOTES) {
         task->notes++;
     } else {

@@ -2,6 +2,7 @@
 #ifndef CLIENT_SEND_OPEN_TASKS_H
 #define CLIENT_SEND_OPEN_TASKS_H
 
+#include "client/base/hash.h"
 #include "client/fold/task_log.h"
 
 enum { OPEN_TASK_LIMIT = 1 << 17, TASK_PART_LIMIT = 1 << 20 };
@@ -33,14 +34,16 @@ enum task_list {
     TASK_LISTS
 };
 
+/* These are numbered from 1 too. */
 struct open_task {
-    uint64_t token; /* 0 for an empty slot */
+    uint64_t token; /* 0 for one that is free */
+    uint32_t next;  /* in its bucket, or among the free */
+    uint32_t tally; /* its index among those of send/tasks.h */
     uint64_t start;
     uint64_t changed; /* when a scope was last entered or left */
     uint64_t waited;
     uint64_t ran; /* in all its scopes, which can be side by side */
     uint32_t lists[TASK_LISTS];
-    uint32_t tally; /* its index among those of send/tasks.h */
     uint16_t scopes;
     uint16_t listed;
     uint8_t notes;
@@ -48,9 +51,9 @@ struct open_task {
 };
 
 struct open_tasks {
-    struct buffer slots; /* a hash table, at most half full */
+    struct buffer items, buckets;
+    uint32_t free_tasks;
     size_t count;
-    unsigned shift;
     uint64_t given_up; /* at the limit, and not ended since */
     struct buffer parts;
     uint32_t free_parts;
@@ -61,9 +64,7 @@ void open_tasks_release(struct open_tasks *tasks);
 
 /* For open_tasks_add. */
 bool open_tasks_make_room(struct open_tasks *tasks);
-void open_tasks_free_list(struct open_tasks *tasks, uint32_t *list);
 
-/* Other tasks may move. */
 void open_tasks_remove(struct open_tasks *tasks, struct open_task *task);
 
 void open_tasks_add_part(struct open_tasks *tasks, struct open_task *task, struct task_part part);
@@ -76,46 +77,50 @@ static inline struct task_part *open_tasks_part(const struct open_tasks *tasks, 
     return number ? ITEMS(struct task_part, tasks->parts) + number - 1 : NULL;
 }
 
-static inline size_t open_tasks_home(const struct open_tasks *tasks, uint64_t token)
+static inline struct open_task *open_tasks_at(const struct open_tasks *tasks, uint32_t number)
 {
-    return token / sizeof(struct event) * UINT64_C(0x9e3779b97f4a7c15) >> tasks->shift;
+    return ITEMS(struct open_task, tasks->items) + number - 1;
 }
 
-/* The slot that has the token, or the empty one where it would go. There must be slots. */
-static inline struct open_task *open_tasks_slot(const struct open_tasks *tasks, uint64_t token)
+/* There must be buckets. Tasks that begin in a row get buckets in a row, which the cache likes. */
+static inline uint32_t *open_tasks_bucket(const struct open_tasks *tasks, uint64_t token)
 {
-    struct open_task *slots = ITEMS(struct open_task, tasks->slots);
-    size_t at = open_tasks_home(tasks, token);
-    while (slots[at].token && slots[at].token != token) {
-        at = (at + 1) & (COUNT(struct open_task, tasks->slots) - 1);
-    }
-    return slots + at;
+    enum { ROW_BITS = 8 };
+    uint64_t index = token / sizeof(struct event);
+    size_t at = index + hash_word(index >> ROW_BITS);
+    return ITEMS(uint32_t, tasks->buckets) + (at & (COUNT(uint32_t, tasks->buckets) - 1));
 }
 
-/* Any number will do for the token. A removal reads the next slot too. */
+/* Any number will do for the token. */
 ALWAYS_INLINE void open_tasks_expect(const struct open_tasks *tasks, uint64_t token)
 {
-    if (tasks->count > 0) {
-        const struct open_task *home =
-            ITEMS(struct open_task, tasks->slots) + open_tasks_home(tasks, token);
-        __builtin_prefetch(home, 1);
-        __builtin_prefetch(home + 1, 1);
+    uint32_t number = tasks->count > 0 ? *open_tasks_bucket(tasks, token) : 0;
+    if (number) {
+        __builtin_prefetch(open_tasks_at(tasks, number), 1);
     }
 }
 
 static inline struct open_task *open_tasks_find(const struct open_tasks *tasks, uint64_t token)
 {
-    struct open_task *task = tasks->count ? open_tasks_slot(tasks, token) : NULL;
-    return task && task->token ? task : NULL;
+    uint32_t number = tasks->count > 0 ? *open_tasks_bucket(tasks, token) : 0;
+    while (number && open_tasks_at(tasks, number)->token != token) {
+        number = open_tasks_at(tasks, number)->next;
+    }
+    return number ? open_tasks_at(tasks, number) : NULL;
 }
 
 /* At the limit, the older tasks are given up. Other tasks may move. */
 static inline void open_tasks_add(struct open_tasks *tasks, uint64_t token, uint64_t start,
                                   uint32_t tally)
 {
-    if (2 * tasks->count < COUNT(struct open_task, tasks->slots) || open_tasks_make_room(tasks)) {
-        *open_tasks_slot(tasks, token) =
-            (struct open_task){.token = token, .start = start, .changed = start, .tally = tally};
+    if (tasks->free_tasks || open_tasks_make_room(tasks)) {
+        uint32_t number = tasks->free_tasks;
+        struct open_task *task = open_tasks_at(tasks, number);
+        uint32_t *bucket = open_tasks_bucket(tasks, token);
+        tasks->free_tasks = task->next;
+        *task = (struct open_task){
+            .token = token, .next = *bucket, .start = start, .changed = start, .tally = tally};
+        *bucket = number;
         tasks->count++;
     }
 }
