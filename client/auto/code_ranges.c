@@ -40,7 +40,9 @@ struct code_range code_ranges_at(void *index, uint32_t number)
                     (int64_t)offsetof(struct record_head, start) + record.start;
     bool is_known = start == head->rows[number].start && record.size > 0;
     return (struct code_range){base + head->rows[number].start,
-                               is_known ? (uint32_t)record.size : 0, number};
+                               is_known ? (uint32_t)record.size : 0, number,
+                               base + head->rows[number].record + sizeof record,
+                               is_known ? record.length + sizeof record.length - sizeof record : 0};
 }
 
 bool code_ranges_find(void *index, const void *address, struct code_range *range)

@@ -6,6 +6,7 @@
 #define CLIENT_AUTO_CODE_RANGES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* A function, or a part that the compiler has split from one. */
@@ -13,6 +14,8 @@ struct code_range {
     unsigned char *start;
     uint32_t size;
     uint32_t number;
+    const unsigned char *rules; /* the rest of its record, which says how to unwind it */
+    size_t rule_bytes;
 };
 
 /* `index` is a file's .eh_frame_hdr. NULL, or one in a form that no linker writes, has none. */

@@ -1,5 +1,6 @@
 #include "client/auto/hook_calls.h"
 
+#include "client/auto/frameless.h"
 #include "client/auto/instructions.h"
 #include "client/base/array.h"
 #include "client/base/order.h"
@@ -85,11 +86,11 @@ static struct instruction decode_within(const unsigned char *code, const unsigne
     return instruction_decode(copy);
 }
 
-static bool decode_all(struct hook_search *search, struct code_range range, struct buffer *calls)
+static bool decode(struct hook_search *search, struct code_range range, size_t at, size_t end,
+                   struct buffer *calls)
 {
     unsigned char *marks = (unsigned char *)search->marks.data;
-    size_t at = 0;
-    while (at < range.size) {
+    while (at < end) {
         struct instruction found = decode_within(range.start + at, range.start + range.size);
         size_t target = at + (size_t)found.target;
         if (found.size == 0) {
@@ -112,7 +113,30 @@ static bool decode_all(struct hook_search *search, struct code_range range, stru
         }
         at += found.size;
     }
-    return at == range.size;
+    return at == end;
+}
+
+/* It comes first, or after the instruction that indirect branches land on. */
+static bool has_entry_at_return(const struct hook_search *search, struct code_range range)
+{
+    struct instruction found = {0};
+    size_t at = 0;
+    for (int i = 0; i < 2 && found.kind != INSTRUCTION_CALL && at + found.size < range.size; i++) {
+        at += found.size;
+        found = decode_within(range.start + at, range.start + range.size);
+    }
+    return found.kind == INSTRUCTION_CALL && !found.is_through &&
+           range.start + at + found.target == search->hooks->entries[HOOK_AT_RETURN];
+}
+
+static bool decode_frameless(struct hook_search *search, struct code_range range,
+                             struct buffer *calls)
+{
+    bool is_proven = true;
+    for (struct frameless_walk walk = frameless_begin(range); is_proven && frameless_next(&walk);) {
+        is_proven = decode(search, range, walk.from, walk.to, calls);
+    }
+    return is_proven;
 }
 
 /* Compilers merge the ends of paths that differ only in the function that they pass to a hook. */
@@ -132,12 +156,15 @@ bool hook_calls_find(struct hook_search *search, struct code_range range, struct
         return false;
     }
     unsigned char *marks = memset(search->marks.data, 0, range.size);
-    bool is_proven = decode_all(search, range, calls);
+    bool is_at_return =
+        search->hooks->entries[HOOK_AT_RETURN] && has_entry_at_return(search, range);
+    bool is_proven = is_at_return ? decode_frameless(search, range, calls)
+                                  : decode(search, range, 0, range.size, calls);
     size_t kept = before;
     for (size_t i = before; is_proven && i < COUNT(struct hook_call, *calls); i++) {
         struct hook_call call = ITEMS(struct hook_call, *calls)[i];
         size_t offset = (size_t)((unsigned char *)call.at - range.start);
-        call.is_shared = is_shared(marks, offset);
+        call.is_shared = !is_at_return && is_shared(marks, offset);
         if (!(marks[offset] & MARK_IS_DATA)) {
             ITEMS(struct hook_call, *calls)[kept++] = call;
         }

@@ -3,7 +3,8 @@
  *
  * Bytes that look like such a call can lie inside another instruction, or be data. So the function
  * is decoded from its start, and counts only if each instruction is known and the last one ends
- * exactly where the function does.
+ * exactly where the function does. gcc's hooks on x86-64 are called only where the function has no
+ * frame, so there the same is asked of just those stretches.
  */
 #ifndef CLIENT_AUTO_HOOK_CALLS_H
 #define CLIENT_AUTO_HOOK_CALLS_H
@@ -13,6 +14,9 @@
 #include "protocol/buffer.h"
 
 #define CODE_OF(function) (__extension__(const void *)(function))
+
+/* The second kind of hook is called with the function's return address on top of the stack. */
+enum { HOOK_AT_RETURN = 1 };
 
 /* What a module's code calls. There are hooks of two kinds, and any can be NULL. */
 struct hook_addresses {

@@ -1,6 +1,7 @@
 """Functions on demand: the build, IPROF_FUNCTIONS and the governor."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -13,6 +14,7 @@ from support.programs import (
     REPORT,
     calls_by_name,
     compile_program,
+    environment,
     report_json,
     run,
 )
@@ -85,6 +87,21 @@ def test_with_all_off_no_call_is_left(flow, variables):
     assert "no calls left" in report.stdout + report.stderr
     assert "leaf" not in report.stdout and "not_instrumented" not in report.stdout
     assert "no calls left" not in run(flow, "off", env={"IPROF_FILE": "/dev/null"}).stdout
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("flags", ["", "-O0", "-fno-omit-frame-pointer -fstack-protector-all"])
+def test_the_calls_that_objdump_finds_are_patched_and_nothing_else(tmp_path, compiler, flags):
+    program = ondemand.build("shapes.c", tmp_path / "shapes", *flags.split(), compiler=compiler)
+    listing = run("objdump", "-d", "--insn-width=16", program).stdout
+    hooks = r"<(?:__fentry__|__return__|__cyg_profile_func_\w+)>$"
+    found = re.findall(rf"^ +(\w+):\t([\w ]+?) *\t.*{hooks}", listing, re.M)
+    calls = [range(int(at, 16), int(at, 16) + len(bytes.fromhex(code))) for at, code in found]
+    code = subprocess.check_output([program], env=environment(IPROF_ENABLE=0))
+    changed = {at for at, (now, was) in enumerate(zip(code, program.read_bytes())) if now != was}
+    assert len(calls) >= 16 and all(changed.intersection(call) for call in calls)
+    assert not changed.difference(*calls)
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
