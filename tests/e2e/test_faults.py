@@ -66,8 +66,8 @@ def test_totals_outlive_restarts_of_the_collector(number):
 
 def outlast(game):
     """Plays on while little or nothing gets through, and checks that memory is bounded."""
-    for _ in range(OUTAGE_FRAMES // 150):
-        peak_kib = game.play(150, 100)
+    for _ in range(OUTAGE_FRAMES // 50):
+        peak_kib = game.play(50, 100)
         # Frames also pile up for a worker that gets no processor, which is another limit.
         game.wait_for_worker()
     assert IS_SANITIZED or peak_kib < 48 << 10

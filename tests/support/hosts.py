@@ -71,10 +71,10 @@ class Running:
         return {(task / "comm").read_text().strip(): task for task in tasks}
 
     def wait_for_worker(self):
-        """Returns once the client's worker has next gone to sleep."""
+        """Returns once the client's worker has made a whole pass, between two sleeps."""
         task = self.threads()["iprof-worker"]
         sleeps = status_field(task, "voluntary_ctxt_switches")
-        wait_for(lambda: status_field(task, "voluntary_ctxt_switches") > sleeps, "the worker")
+        wait_for(lambda: status_field(task, "voluntary_ctxt_switches") > sleeps + 1, "the worker")
 
     def finish(self):
         if self.process.returncode is None:
