@@ -9,7 +9,8 @@
 struct function_policy {
     /* For a function that has run, and that the filters keep: sets its origin's state. */
     void (*meet)(uint32_t function, const struct zone_definition *names);
-    /* Comes at each of the worker's passes, and between the slow steps of a long one. */
+    /* Comes at each of the worker's passes, and between the slow steps of a long one. It may let go
+     * of the lock for a while. */
     void (*poll)(void);
     struct switching *switching;
 };

@@ -197,8 +197,8 @@ bool channel_lock_unless_room(struct channel *channel, uint64_t events)
         if (ring_room(&channel->ring) >= events) {
             return false;
         }
-        if (now_ns > deadline_ns) {
-            os_lock(&channel->lock);
+        /* The lock comes free only after the whole ring, and room after each piece. */
+        if (now_ns > deadline_ns && os_lock_within(&channel->lock, PIECE_PATIENCE_NS)) {
             break;
         }
         cpu_wait_a_moment();

@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
-#define FULL_CREDIT_NS 6e6
+#define FULL_CREDIT_NS 9e6
 /* Counts that grow older than this would hide what has changed, when something does. */
 #define YOUNG_NS UINT64_C(100000000)
 /* It aims below the limit, so that the next swing of the work does not cost another function. */
 #define AIM 0.7
+#define FAR_OVER 3
 /* However dear calls are thought to be, the program's own work is taken to be this much of all. */
 #define LEAST_OWN_WORK 0.25
 
@@ -42,6 +43,7 @@ enum governor_step governor_advance(struct governor *governor, struct governor_r
     struct governor_reading before = governor->last;
     governor->last = now;
     governor->credit_ns += allowed_ns(governor, before) - cost_ns(governor, before);
+    governor->is_far_over = cost_ns(governor, before) > FAR_OVER * allowed_ns(governor, before);
     if (governor->credit_ns >= FULL_CREDIT_NS) {
         governor->credit_ns = FULL_CREDIT_NS;
         governor->is_counting &= now.cpu_ns - governor->counted_from.cpu_ns < YOUNG_NS;

@@ -22,6 +22,7 @@ struct governor {
     double call_ns; /* what one costs */
     double credit_ns;
     bool is_counting;
+    bool is_far_over; /* between the last two readings */
     struct governor_reading last, counted_from;
 };
 

@@ -21,8 +21,12 @@
 
 #define POLL_NS (2 * NS_PER_MS)
 #define DEFAULT_OVERHEAD 0.1
-/* What a call costs besides a zone's two edges: the hooks around them, and its folding. */
-#define HOOKS_AND_FOLD_NS 22
+#define LONGEST_SETTLING_NS (50 * NS_PER_MS)
+/*
+ * What a call costs besides a zone's two edges: the hooks around them, and its folding. It is that
+ * of the calls which stay on, between which the program has pushed both out of the caches.
+ */
+#define HOOKS_AND_FOLD_NS 60
 
 /* The resolver's lock guards these. */
 static struct governor governor = {.share = DEFAULT_OVERHEAD};
@@ -117,7 +121,6 @@ static void check_first_globs(void)
 
 static void govern(void)
 {
-    check_first_globs();
     if (began_disabled && is_enabled()) {
         began_disabled = false;
         choices_switch();
@@ -142,6 +145,35 @@ static void govern(void)
         switch_off_costly();
     }
     set_watching();
+}
+
+/*
+ * All functions start on, and reading the debug information can keep the worker for a long while.
+ * So a program that is slowed down is first governed until it is not.
+ */
+static void settle(void)
+{
+    uint64_t end_ns = os_monotonic_ns() + LONGEST_SETTLING_NS;
+    do {
+        resolver_unlock();
+        os_sleep(POLL_NS);
+        choices.services->fold_rings();
+        resolver_lock();
+        govern();
+    } while (governor.is_far_over && is_enabled() && os_monotonic_ns() < end_ns);
+}
+
+static void on_poll(void)
+{
+    static bool has_begun;
+    if (!has_begun && sites_end() > FIRST_SITE) {
+        has_begun = true;
+        if (is_governing) {
+            settle();
+        }
+    }
+    check_first_globs();
+    govern();
 }
 
 static void select_functions(const char *list, struct reply *reply)
@@ -207,7 +239,7 @@ static bool read_percent(const char *text, double *share)
 /* After those of a static libiprof, and before those of the modules. */
 __attribute__((constructor(103))) static void on_load(void)
 {
-    static const struct function_policy policy = {choices_meet, govern, &choices.switching};
+    static const struct function_policy policy = {choices_meet, on_poll, &choices.switching};
     int saved_errno = errno;
     choices.switching.list = choices_list;
     choices.switching.serve = serve;

@@ -24,6 +24,18 @@ static void grow_ring(void)
     guard_leave(&guard);
 }
 
+static void fold_rings(void)
+{
+    for (uint32_t i = 0; i < channels_count(); i++) {
+        struct channel *channel = channels_at(i);
+        if (channel) {
+            os_lock(&channel->lock);
+            channel_drain(channel, UINT64_MAX, UINT64_MAX);
+            os_unlock(&channel->lock);
+        }
+    }
+}
+
 static bool attach(const struct function_source *source)
 {
     const struct function_source *first = functions_source();
@@ -73,9 +85,9 @@ static void show_life(void)
 
 const struct hook_services *iprof_internal_hook_services(const char *release)
 {
-    static const struct hook_services services = {
-        attach,      expect,   hook_has_run, grow_ring,   names_intern,
-        problem_add, complain, show_life,    clock_exact, zone_cost_ns};
+    static const struct hook_services services = {attach,     expect,       hook_has_run, grow_ring,
+                                                  fold_rings, names_intern, problem_add,  complain,
+                                                  show_life,  clock_exact,  zone_cost_ns};
     return strcmp(release, IPROF_RELEASE) == 0 ? &services : NULL;
 }
 

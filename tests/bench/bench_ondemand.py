@@ -23,7 +23,7 @@ SOURCES: dict[str, tuple[Path, ...]] = {
 }
 # Each plain build then runs for about a second.
 SCALES = {"duktape": 500, "stb_image": 30, "json": 150}
-ROUNDS = 5
+ROUNDS = 15
 SLOW_ROUNDS = 3
 
 
@@ -141,7 +141,7 @@ def start_up(table: Table) -> None:
             "none": lambda: seconds(hooked, **collector.env, IPROF_FUNCTIONS="none"),
             "auto": lambda: seconds(hooked, **collector.env),
         }
-        times = interleave(3 * ROUNDS, cases)
+        times = interleave(ROUNDS, cases)
     for kind in list(cases)[1:]:
         more = [1000 * (a - b) for a, b in zip(times[kind], times["plain"], strict=True)]
         table.row(f"start and exit with 100,000 functions, {kind}: more", more, "ms", at_most=50)
