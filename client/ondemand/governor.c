@@ -7,7 +7,6 @@
 #define YOUNG_NS UINT64_C(100000000)
 /* It aims below the limit, so that the next swing of the work does not cost another function. */
 #define AIM 0.7
-#define FAR_OVER 3
 /* However dear calls are thought to be, the program's own work is taken to be this much of all. */
 #define LEAST_OWN_WORK 0.25
 
@@ -31,10 +30,8 @@ static double cost_ns(const struct governor *governor, struct governor_reading f
 
 static double allowed_ns(const struct governor *governor, struct governor_reading from)
 {
-    /* A forked child's clock starts again. */
-    uint64_t cpu_ns = governor->last.cpu_ns;
-    double all_ns = (double)(cpu_ns >= from.cpu_ns ? cpu_ns - from.cpu_ns : cpu_ns);
-    double own_ns = all_ns - cost_ns(governor, from);
+    double all_ns = (double)(governor->last.cpu_ns - from.cpu_ns);
+    double own_ns = all_ns - cost_ns(governor, from) / 2;
     return governor->share * (own_ns > all_ns * LEAST_OWN_WORK ? own_ns : all_ns * LEAST_OWN_WORK);
 }
 
@@ -43,7 +40,6 @@ enum governor_step governor_advance(struct governor *governor, struct governor_r
     struct governor_reading before = governor->last;
     governor->last = now;
     governor->credit_ns += allowed_ns(governor, before) - cost_ns(governor, before);
-    governor->is_far_over = cost_ns(governor, before) > FAR_OVER * allowed_ns(governor, before);
     if (governor->credit_ns >= FULL_CREDIT_NS) {
         governor->credit_ns = FULL_CREDIT_NS;
         governor->is_counting &= now.cpu_ns - governor->counted_from.cpu_ns < YOUNG_NS;

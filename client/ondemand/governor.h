@@ -12,17 +12,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Both count from any start. The time has what the calls cost in it. */
+/* Both rise from any start. The time is that of the program's threads, with their hooks. */
 struct governor_reading {
     uint64_t cpu_ns, calls;
 };
 
 struct governor {
     double share;   /* of the time that the program would take without the calls */
-    double call_ns; /* what one costs */
+    double call_ns; /* what one costs, half of which is on its thread */
     double credit_ns;
     bool is_counting;
-    bool is_far_over; /* between the last two readings */
     struct governor_reading last, counted_from;
 };
 

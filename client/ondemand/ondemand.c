@@ -3,6 +3,7 @@
 #include "client/auto/hooks.h"
 #include "client/auto/resolver.h"
 #include "client/base/array.h"
+#include "client/base/order.h"
 #include "client/ondemand/choices.h"
 #include "client/ondemand/finder.h"
 #include "client/ondemand/governor.h"
@@ -21,7 +22,8 @@
 
 #define POLL_NS (2 * NS_PER_MS)
 #define DEFAULT_OVERHEAD 0.1
-#define LONGEST_SETTLING_NS (50 * NS_PER_MS)
+#define SETTLING_ROUND_NS (POLL_NS / 4)
+#define LONGEST_SETTLING_NS (100 * NS_PER_MS)
 /*
  * What a call costs besides a zone's two edges: the hooks around them, and its folding. It is that
  * of the calls which stay on, between which the program has pushed both out of the caches.
@@ -43,9 +45,14 @@ static bool is_enabled(void)
 
 static struct governor_reading take_reading(void)
 {
+    /* The difference goes back in a forked child, and a little where a clock is stale. */
+    static uint64_t last_ns, sum_ns;
+    uint64_t own_ns = choices.services->own_threads_cpu_ns();
+    uint64_t cpu_ns = larger(os_cpu_ns_of_process(), own_ns) - own_ns;
+    sum_ns += cpu_ns - smaller(cpu_ns, last_ns);
+    last_ns = cpu_ns;
     return (struct governor_reading){
-        os_cpu_ns_of_process(),
-        atomic_load_explicit(&choices.switching.events, memory_order_relaxed) / 2};
+        sum_ns, atomic_load_explicit(&choices.switching.events, memory_order_relaxed) / 2};
 }
 
 /* Moves the counts from the sites to their choices. */
@@ -119,6 +126,21 @@ static void check_first_globs(void)
     is_checked = true;
 }
 
+static void take_round(void)
+{
+    struct governor_reading reading = take_reading();
+    if (reading.calls != governor.last.calls) {
+        governor.call_ns = choices.services->zone_cost_ns() + HOOKS_AND_FOLD_NS;
+    }
+    enum governor_step step = governor_advance(&governor, reading);
+    if (step == GOVERNOR_BEGINS) {
+        take_counts();
+    } else if (step == GOVERNOR_CHOOSES) {
+        switch_off_costly();
+    }
+    set_watching();
+}
+
 static void govern(void)
 {
     if (began_disabled && is_enabled()) {
@@ -134,17 +156,7 @@ static void govern(void)
         restart_governor();
         return;
     }
-    struct governor_reading reading = take_reading();
-    if (reading.calls != governor.last.calls) {
-        governor.call_ns = choices.services->zone_cost_ns() + HOOKS_AND_FOLD_NS;
-    }
-    enum governor_step step = governor_advance(&governor, reading);
-    if (step == GOVERNOR_BEGINS) {
-        take_counts();
-    } else if (step == GOVERNOR_CHOOSES) {
-        switch_off_costly();
-    }
-    set_watching();
+    take_round();
 }
 
 /*
@@ -153,14 +165,19 @@ static void govern(void)
  */
 static void settle(void)
 {
+    enum { CALM_ROUNDS = 3 };
     uint64_t end_ns = os_monotonic_ns() + LONGEST_SETTLING_NS;
-    do {
+    for (int calm = 0; calm < CALM_ROUNDS && is_enabled() && os_monotonic_ns() < end_ns;) {
+        uint64_t calls = governor.last.calls;
         resolver_unlock();
-        os_sleep(POLL_NS);
-        choices.services->fold_rings();
+        if (!choices.services->fold_rings()) {
+            os_sleep(SETTLING_ROUND_NS);
+        }
         resolver_lock();
-        govern();
-    } while (governor.is_far_over && is_enabled() && os_monotonic_ns() < end_ns);
+        take_round();
+        double cost_ns = (double)(governor.last.calls - calls) * governor.call_ns;
+        calm = cost_ns < 3 * governor.share * SETTLING_ROUND_NS ? calm + 1 : 0;
+    }
 }
 
 static void on_poll(void)

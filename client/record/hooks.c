@@ -24,16 +24,21 @@ static void grow_ring(void)
     guard_leave(&guard);
 }
 
-static void fold_rings(void)
+static bool fold_rings(void)
 {
+    enum { PIECE_EVENTS = 1 << 15 };
+    bool has_more = false;
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);
         if (channel) {
             os_lock(&channel->lock);
-            channel_drain(channel, UINT64_MAX, UINT64_MAX);
+            uint64_t head = ring_head(&channel->ring), end = channel->fold.tail + PIECE_EVENTS;
+            channel_drain_to(channel, smaller(head, end), UINT64_MAX, UINT64_MAX);
+            has_more |= channel->fold.tail >= end;
             os_unlock(&channel->lock);
         }
     }
+    return has_more;
 }
 
 static bool attach(const struct function_source *source)
@@ -85,9 +90,10 @@ static void show_life(void)
 
 const struct hook_services *iprof_internal_hook_services(const char *release)
 {
-    static const struct hook_services services = {attach,     expect,       hook_has_run, grow_ring,
-                                                  fold_rings, names_intern, problem_add,  complain,
-                                                  show_life,  clock_exact,  zone_cost_ns};
+    static const struct hook_services services = {
+        attach,     expect,       hook_has_run,          grow_ring,
+        fold_rings, names_intern, problem_add,           complain,
+        show_life,  clock_exact,  os_own_threads_cpu_ns, zone_cost_ns};
     return strcmp(release, IPROF_RELEASE) == 0 ? &services : NULL;
 }
 

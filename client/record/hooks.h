@@ -19,14 +19,15 @@ struct hook_services {
     void (*hook_has_run)(void);
     /* For a thread that has met a new site: lets its events wait for the worker to look that up. */
     void (*grow_ring)(void);
-    /* For the worker, without the source's lock: folds what all rings have. */
-    void (*fold_rings)(void);
+    /* For the worker, without the source's lock: folds a piece of each ring. True if more waits. */
+    bool (*fold_rings)(void);
     struct name *(*intern)(enum name_use use, const struct zone_definition *wanted, bool may_map);
     void (*add_problem)(enum problem_kind kind, uint64_t count);
     void (*complain)(const char *variable, const char *value, const char *expected);
     /* Tells an exit that waits for the worker that it is not stuck. */
     void (*show_life)(void);
     uint64_t (*exact_ticks)(void);
+    uint64_t (*own_threads_cpu_ns)(void);
     /* For the worker. What the two edges of a zone take from a thread. */
     double (*zone_cost_ns)(void);
 };

@@ -14,8 +14,9 @@ static struct governor started(void)
 static enum governor_step run(struct governor *governor, uint64_t work_ms, uint64_t calls)
 {
     return governor_advance(
-        governor, (struct governor_reading){governor->last.cpu_ns + work_ms * MS + calls * CALL_NS,
-                                            governor->last.calls + calls});
+        governor,
+        (struct governor_reading){governor->last.cpu_ns + work_ms * MS + calls * CALL_NS / 2,
+                                  governor->last.calls + calls});
 }
 
 TEST(test_bursts_within_the_share_switch_nothing_off)
