@@ -72,6 +72,18 @@ static const struct measure_row MEASURES[MEASURE_COUNT] = {MEASURE_TABLE(MEASURE
 #define ALLOCATION_MEASURES                                                                        \
     (MEASURE_BIT(MEASURE_ALLOCS) | MEASURE_BIT(MEASURE_ALLOC_BYTES) |                              \
      MEASURE_BIT(MEASURE_LIVE_BYTES))
+
+/* As constants, so that the client needs no copy of the table with its texts. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): they are the terms of one expression. */
+#define IF_IN_NS(id, name, unit, ...) | ((unit) == IN_NS) << MEASURE_##id
+#define IF_MAXIMUM(id, name, unit, rule, ...) | ((rule) == BY_MAXIMUM) << MEASURE_##id
+#define IF_OFF_CPU(id, name, unit, rule, ...) | ((rule) == BY_SUM_OFF_CPU) << MEASURE_##id
+/* NOLINTEND(bugprone-macro-parentheses) */
+enum {
+    MEASURES_IN_NS = 0 MEASURE_TABLE(IF_IN_NS),
+    MEASURES_BY_MAXIMUM = 0 MEASURE_TABLE(IF_MAXIMUM),
+    MEASURES_OFF_CPU = 0 MEASURE_TABLE(IF_OFF_CPU),
+};
 _Static_assert(MEASURE_COUNT < 32, "a set of quantities has two bits for each measure");
 
 /* Whether values of it are read from a stream. A reader skips those of any other number. */
@@ -83,21 +95,15 @@ static inline bool measure_is_sparse(uint64_t measure)
 /* All that is known of a channel which declares that set. */
 static inline uint64_t measures_known(uint64_t declared)
 {
-    uint64_t parts = 0;
-    uint64_t rests = 0;
-#pragma GCC unroll 32
-    for (unsigned measure = 0; measure < MEASURE_COUNT; measure++) {
-        parts |= MEASURES[measure].rule == BY_SUM_OFF_CPU ? MEASURE_BIT(measure) : 0;
-        rests |= MEASURES[measure].rule == BY_REST ? MEASURE_BIT(measure) : 0;
-    }
-    uint64_t known = SAMPLE_MEASURES | (declared & ALL_MEASURES & ~rests);
-    return (known & parts) == parts ? known | rests : known;
+    uint64_t known = SAMPLE_MEASURES | (declared & ALL_MEASURES & ~MEASURE_BIT(MEASURE_CPU));
+    return (known & MEASURES_OFF_CPU) == MEASURES_OFF_CPU ? known | MEASURE_BIT(MEASURE_CPU)
+                                                          : known;
 }
 
 /* Adds `value` to `*total` by the measure's rule. */
 static inline void measure_combine(enum measure measure, uint64_t *total, uint64_t value)
 {
-    if (MEASURES[measure].rule != BY_MAXIMUM) {
+    if (!(MEASURES_BY_MAXIMUM & MEASURE_BIT(measure))) {
         *total += value;
     } else if (value > *total) {
         *total = value;

@@ -103,7 +103,6 @@ static bool has_further_totals(struct catalog *catalog, struct catalog_node *nod
 void catalog_add_values(struct catalog *catalog, uint32_t id, struct node_values *values)
 {
     struct catalog_node *node = catalog_node(catalog, id);
-#pragma GCC unroll 32
     for (unsigned measure = 0; measure < MEASURE_COUNT; measure++) {
         if (measure < FIRST_FURTHER_MEASURE) {
             measure_combine(measure, &node->totals[measure], values->of[measure]);

@@ -4,6 +4,7 @@
 
 #include "client/base/array.h"
 #include "client/base/names.h"
+#include "client/base/order.h"
 
 #include <assert.h>
 
@@ -85,6 +86,14 @@ static inline struct catalog_node *catalog_node(const struct catalog *catalog, u
 {
     assert(id > 0 && id <= COUNT(struct catalog_node, catalog->nodes));
     return ITEMS(struct catalog_node, catalog->nodes) + id - 1;
+}
+
+static inline void catalog_add_sample(struct catalog *catalog, uint32_t id, struct sample sample)
+{
+    uint64_t *totals = catalog_node(catalog, id)->totals;
+    totals[MEASURE_SELF] += sample.self_ns;
+    totals[MEASURE_CALLS] += sample.calls;
+    totals[MEASURE_LONGEST] = larger(totals[MEASURE_LONGEST], sample.longest_ns);
 }
 
 static inline struct catalog_channel *catalog_channel_of(const struct catalog *catalog,

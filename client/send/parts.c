@@ -31,15 +31,13 @@ void parts_begin_snapshot(struct parts *parts, struct buffer *out, struct snapsh
 void parts_add(struct parts *parts, uint32_t node, const struct node_values *values)
 {
     struct measures *measures = parts->measures;
-    if (measures->samples.count == SAMPLES_IN_A_PART ||
-        measures->further.count + MEASURE_COUNT > SAMPLES_IN_A_PART) {
+    if (measures->further.count + MEASURE_COUNT > SAMPLES_IN_A_PART) {
         parts_write(parts, true);
     }
-    parts->samples[measures->samples.count++] =
-        (struct sample){(int64_t)node - parts->last_node, values->of[MEASURE_SELF],
-                        values->of[MEASURE_CALLS], values->of[MEASURE_LONGEST]};
+    parts_add_sample(parts, node,
+                     (struct sample){0, values->of[MEASURE_SELF], values->of[MEASURE_CALLS],
+                                     values->of[MEASURE_LONGEST]});
     measures_add_further(measures, node, values->of);
-    parts->last_node = node;
     if (values->recursive_calls) {
         parts->recursions[measures->recursions.count++] =
             (struct recursion){node, values->recursive_calls, values->deepest};

@@ -28,4 +28,15 @@ void parts_add(struct parts *parts, uint32_t node, const struct node_values *val
 /* Writes the message as it is now, with the samples so far. False if any part was not written. */
 bool parts_write(struct parts *parts, bool more);
 
+/* For a node that has nothing more. This sets the sample's step. */
+static inline void parts_add_sample(struct parts *parts, uint32_t node, struct sample sample)
+{
+    if (parts->measures->samples.count == SAMPLES_IN_A_PART) {
+        parts_write(parts, true);
+    }
+    sample.node_step = (int64_t)node - parts->last_node;
+    parts->samples[parts->measures->samples.count++] = sample;
+    parts->last_node = node;
+}
+
 #endif
