@@ -20,13 +20,19 @@ $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_fu
 	SIZE_FLAGS += -fno-tree-vectorize
 
 # What runs for each event or each sample is built for speed, and the rest for size.
-CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names base/clock fold/allocations \
-	fold/call_counts fold/fold fold/marks fold/paths fold/quick_functions fold/quick_zones \
-	fold/stack fold/task_events fold/unwind record/frame record/tasks record/zones runtime/edge \
-	send/call_lengths send/frames send/live_blocks send/open_tasks send/parts send/tasks)
+CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names fold/allocations fold/call_counts \
+	fold/fold fold/quick_functions fold/quick_zones fold/stack fold/tallies fold/task_events record/tasks \
+	record/zones runtime/edge send/call_lengths send/live_blocks send/open_tasks send/samples send/tasks)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
-# These run no code of the program's, so nothing unwinds through them. Debuggers get theirs from -g.
-$(call objects,$(addprefix client/,base fold send)): \
+$(CLIENT_HOT) $(CLIENT_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),\
+	-fno-align-functions -fno-align-jumps -Wno-ignored-optimization-argument)
+# An unwinder needs its tables only in what stands between a program and its own code, as with a
+# callback, a wrapped call or a signal in an edge. Debuggers get theirs from -g.
+CLIENT_UNWOUND := $(call objects,client/record client/gl) $(patsubst %,$(BUILD)/obj/client/%.o,\
+	host/guard host/log os/reentry os/wrappers runtime/begin runtime/cpu_readings \
+	runtime/edge runtime/fork runtime/life runtime/own_threads runtime/put \
+	runtime/realtime runtime/tap runtime/thread)
+$(filter-out $(CLIENT_UNWOUND),$(CLIENT_OBJECTS)) $(CLIENT_PROTOCOL): \
 	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-fno-asynchronous-unwind-tables)
 
 $(BUILD)/obj/asserting/%.o: %.c

@@ -12,7 +12,7 @@
 static bool parse_port(const char *text, uint16_t *port)
 {
     size_t digits = strspn(text, DIGITS);
-    unsigned long value = digits <= 5 ? strtoul(text, NULL, 10) : UINT32_MAX;
+    uint64_t value = digits <= 5 ? strtoull(text, NULL, 10) : UINT32_MAX;
     *port = (uint16_t)value;
     return digits > 0 && text[digits] == '\0' && value <= UINT16_MAX;
 }

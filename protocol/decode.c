@@ -13,6 +13,10 @@
 #include <msgpack/unpack_define.h>
 #include <string.h>
 
+/* The template would have a copy of these for each of msgpack's forms. */
+#define APART __attribute__((noinline))
+#define RARE __attribute__((noinline, cold))
+
 enum { CONTINUE = 0, STOP = -1, MAX_PACKED_WIDTH = 255 };
 
 /* An array or map that is being read. With neither schema nor field, it is being skipped. */
@@ -50,21 +54,21 @@ struct target {
     void *member;
 };
 
-static int refuse(struct decoder *decoder, const struct field *field, const char *reason)
+RARE static int refuse(struct decoder *decoder, const struct field *field, const char *reason)
 {
     failure_set(decoder->failure, "malformed message: %s %s", field ? field->name : "it", reason);
     decoder->explained = true;
     return STOP;
 }
 
-static int run_out_of_memory(struct decoder *decoder)
+RARE static int run_out_of_memory(struct decoder *decoder)
 {
     failure_set(decoder->failure, OUT_OF_MEMORY " for a message");
     decoder->explained = true;
     return STOP;
 }
 
-static int wrong_type(struct decoder *decoder, const struct field *field)
+RARE static int wrong_type(struct decoder *decoder, const struct field *field)
 {
     return refuse(decoder, field, "has the wrong type or is out of range");
 }
@@ -111,7 +115,7 @@ static struct target next_target(struct decoder *decoder)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the schemas nest, whatever the data. */
-static void set_empty_texts(const struct schema *schema, char *value)
+APART static void set_empty_texts(const struct schema *schema, char *value)
 {
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct field *field = &schema->fields[i];
@@ -124,7 +128,7 @@ static void set_empty_texts(const struct schema *schema, char *value)
     }
 }
 
-static int store_other_integer(struct decoder *decoder, uint64_t bits, bool negative)
+APART static int store_other_integer(struct decoder *decoder, uint64_t bits, bool negative)
 {
     struct target to = next_target(decoder);
     if (!to.field) {
@@ -152,7 +156,7 @@ static inline int store_integer(struct decoder *decoder, uint64_t bits, bool neg
     return store_other_integer(decoder, bits, negative);
 }
 
-static int store_real(struct decoder *decoder, double value)
+APART static int store_real(struct decoder *decoder, double value)
 {
     struct target to = next_target(decoder);
     if (to.field && (to.kind != FIELD_REAL || !isfinite(value))) {
@@ -164,7 +168,7 @@ static int store_real(struct decoder *decoder, double value)
     return CONTINUE;
 }
 
-static int store_bool(struct decoder *decoder, bool value)
+APART static int store_bool(struct decoder *decoder, bool value)
 {
     struct target to = next_target(decoder);
     if (to.field && to.kind != FIELD_BOOL) {
@@ -176,7 +180,7 @@ static int store_bool(struct decoder *decoder, bool value)
     return CONTINUE;
 }
 
-static int store_string(struct decoder *decoder, const char *data, size_t size)
+APART static int store_string(struct decoder *decoder, const char *data, size_t size)
 {
     struct target to = next_target(decoder);
     if (!to.field) {
@@ -201,7 +205,7 @@ static int store_string(struct decoder *decoder, const char *data, size_t size)
 }
 
 /* Nil and extensions have no meaning in any field that this version knows. */
-static int skip_unknown(struct decoder *decoder)
+RARE static int skip_unknown(struct decoder *decoder)
 {
     struct target to = next_target(decoder);
     return to.field ? wrong_type(decoder, to.field) : CONTINUE;
@@ -291,7 +295,7 @@ static int open_array(struct decoder *decoder, size_t count, bool *is_packed)
     return result;
 }
 
-static int start_map(struct decoder *decoder, size_t pairs)
+RARE static int start_map(struct decoder *decoder, size_t pairs)
 {
     struct target to = next_target(decoder);
     if (to.field && (to.kind != FIELD_PACKED || pairs != 1 || decoder->said_width)) {
@@ -305,7 +309,7 @@ static int start_map(struct decoder *decoder, size_t pairs)
 }
 
 /* Drops the columns that the items' struct lacks, or adds as 0 those that the sender's lacked. */
-static void fit_items(struct decoder *decoder)
+RARE static void fit_items(struct decoder *decoder)
 {
     uint64_t *numbers = decoder->misfit.items;
     size_t count = decoder->misfit.count;
@@ -333,7 +337,7 @@ static inline int finish_item(struct decoder *decoder)
     return CONTINUE;
 }
 
-static int finish_pair(struct decoder *decoder)
+RARE static int finish_pair(struct decoder *decoder)
 {
     const struct level *level = &decoder->levels[decoder->depth - 1];
     /* With a width of 0, what should be the list is taken for the width again. */

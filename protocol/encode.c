@@ -38,6 +38,17 @@ __attribute__((flatten)) static bool pack_integers(struct buffer *out, const int
     return true;
 }
 
+/* msgpack's packers are inline, and these two would be copied to a dozen places. */
+__attribute__((noinline)) static bool pack_unsigned(msgpack_packer *packer, uint64_t value)
+{
+    return msgpack_pack_uint64(packer, value) == 0;
+}
+
+__attribute__((noinline)) static bool pack_array_head(msgpack_packer *packer, size_t count)
+{
+    return msgpack_pack_array(packer, count) == 0;
+}
+
 /* Most figures are whole and many are 0, which take one byte as an integer and nine as a double. */
 static bool pack_real(msgpack_packer *packer, double value)
 {
@@ -45,7 +56,7 @@ static bool pack_real(msgpack_packer *packer, double value)
         value = 0;
     }
     if (value >= 0 && value < 0x1p53 && value == (double)(uint64_t)value) {
-        return msgpack_pack_uint64(packer, (uint64_t)value) == 0;
+        return pack_unsigned(packer, (uint64_t)value);
     }
     return msgpack_pack_double(packer, value) == 0;
 }
@@ -55,7 +66,7 @@ static bool pack_real_array(msgpack_packer *packer, const double *values, size_t
     while (count > 0 && values[count - 1] == 0) {
         count--;
     }
-    bool ok = msgpack_pack_array(packer, count) == 0;
+    bool ok = pack_array_head(packer, count);
     for (size_t i = 0; ok && i < count; i++) {
         ok = pack_real(packer, values[i]);
     }
@@ -68,8 +79,7 @@ static bool pack_fields(msgpack_packer *packer, const struct schema *schema, con
 
 static bool pack_struct(msgpack_packer *packer, const struct schema *schema, const char *value)
 {
-    return msgpack_pack_array(packer, schema->field_count) == 0 &&
-           pack_fields(packer, schema, value);
+    return pack_array_head(packer, schema->field_count) && pack_fields(packer, schema, value);
 }
 
 static bool pack_list(msgpack_packer *packer, const struct field *field, const void *member)
@@ -78,11 +88,11 @@ static bool pack_list(msgpack_packer *packer, const struct field *field, const v
     memcpy(&list, member, sizeof list);
     if (field->kind == FIELD_PACKED) {
         bool says_width = list.count && field->columns != field->plain_width;
-        return (!says_width || (msgpack_pack_map(packer, 1) == 0 &&
-                                msgpack_pack_uint8(packer, field->columns) == 0)) &&
+        return (!says_width ||
+                (msgpack_pack_map(packer, 1) == 0 && pack_unsigned(packer, field->columns))) &&
                pack_integers(packer->data, list.items, list.count * field->columns);
     }
-    bool ok = msgpack_pack_array(packer, list.count) == 0;
+    bool ok = pack_array_head(packer, list.count);
     for (size_t i = 0; ok && i < list.count; i++) {
         ok = field->kind == FIELD_REALS
                  ? pack_real(packer, ((const double *)list.items)[i])
@@ -99,9 +109,9 @@ static bool pack_field(msgpack_packer *packer, const struct field *field, const 
         return (*(const bool *)member ? msgpack_pack_true(packer) : msgpack_pack_false(packer)) ==
                0;
     case FIELD_U32:
-        return msgpack_pack_uint64(packer, *(const uint32_t *)member) == 0;
+        return pack_unsigned(packer, *(const uint32_t *)member);
     case FIELD_U64:
-        return msgpack_pack_uint64(packer, *(const uint64_t *)member) == 0;
+        return pack_unsigned(packer, *(const uint64_t *)member);
     case FIELD_I64:
         return msgpack_pack_int64(packer, *(const int64_t *)member) == 0;
     case FIELD_REAL:
@@ -141,8 +151,8 @@ bool wire_encode(struct buffer *out, uint32_t type, const struct schema *schema,
     uint32_t length = 0;
     msgpack_packer packer = {out, append};
     if (!buffer_append(out, &length, sizeof length) ||
-        msgpack_pack_array(&packer, 1 + schema->field_count) != 0 ||
-        msgpack_pack_uint64(&packer, type) != 0 || !pack_fields(&packer, schema, value)) {
+        !pack_array_head(&packer, 1 + schema->field_count) || !pack_unsigned(&packer, type) ||
+        !pack_fields(&packer, schema, value)) {
         out->size = start;
         return false;
     }

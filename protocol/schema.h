@@ -44,13 +44,13 @@ enum field_kind {
 };
 
 struct field {
-    const char *name;
     const struct schema *schema; /* of a struct, or of a list's items */
     uint32_t max;                /* items of a list, bytes of a text; 0 for what a message holds */
     uint16_t offset;
     uint8_t kind;
     uint8_t columns;     /* integers in each item of a packed list; reals in an array of them */
     uint8_t plain_width; /* integers in each item of a packed list that does not say its width */
+    char name[23];       /* a pointer would be one more for each program to relocate as it loads */
 };
 
 struct schema {
@@ -70,7 +70,7 @@ struct schema {
 
 #define FIELD_OF(type, member, kind, schema, max, columns, plain_width)                            \
     {                                                                                              \
-#member, schema, max, offsetof(struct type, member), kind, columns, plain_width            \
+        schema, max, offsetof(struct type, member), kind, columns, plain_width, "" #member         \
     }
 #define FIELD(type, member)                                                                        \
     FIELD_OF(type, member, FIELD_KIND_OF(((struct type *)0)->member), NULL, 0, 0, 0)

@@ -94,8 +94,8 @@ void allocations_fold(struct fold *fold, struct event *event, size_t count)
     }
     fold->tail += (uint64_t)(event - first);
     if (calls > 0) {
-        paths_add_further(&fold->paths, path, MEASURE_ALLOCS, calls);
-        paths_add_further(&fold->paths, path, MEASURE_ALLOC_BYTES, bytes);
+        tallies_add_further(&fold->paths, path, MEASURE_ALLOCS, calls);
+        tallies_add_further(&fold->paths, path, MEASURE_ALLOC_BYTES, bytes);
     }
     if (COUNT(struct block, log->records) - log->counted_records >= YOUNG_BLOCKS) {
         count_records(fold);

@@ -14,7 +14,7 @@ enum {
 
 #define LONGEST_RANKED ((UINT64_C(1) << MINUTE_SHIFT) - 1)
 
-static uint64_t zone_of_path(const struct fold *fold, uint32_t index)
+COLD static uint64_t zone_of_path(const struct fold *fold, uint32_t index)
 {
     const struct path *path = paths_at(&fold->paths, index);
     uint64_t key = path->key;
@@ -76,7 +76,7 @@ static uint64_t minute_at(const struct fold *fold, uint64_t ticks)
            MINUTE_NS;
 }
 
-static void forget_thresholds(struct call_log *log)
+COLD static void forget_thresholds(struct call_log *log)
 {
     for (size_t i = 0; i < COUNT(struct logged_path, log->paths); i++) {
         struct logged_path *path = ITEMS(struct logged_path, log->paths) + i;
@@ -87,7 +87,7 @@ static void forget_thresholds(struct call_log *log)
 }
 
 /* First go those that slower ones have outdone since, and then the shortest. */
-static void thin_captured(struct fold *fold)
+COLD static void thin_captured(struct fold *fold)
 {
     struct call_log *log = &fold->calls;
     for (bool is_first = true; log->captured.size - log->finished_captured > MAX_CAPTURED_BYTES / 2;
@@ -108,7 +108,7 @@ static void thin_captured(struct fold *fold)
     }
 }
 
-__attribute__((noinline)) static void consider(struct fold *fold, size_t index)
+COLD static void consider(struct fold *fold, size_t index)
 {
     struct call_log *log = &fold->calls;
     const struct log_entry *entry = ITEMS(struct log_entry, log->entries) + index;
@@ -233,7 +233,7 @@ void call_counts_take_new(struct fold *fold)
 }
 
 /* They must not keep later calls out. */
-static void withdraw_captured(struct call_log *log)
+COLD static void withdraw_captured(struct call_log *log)
 {
     for (size_t at = log->finished_captured; at < log->captured.size;) {
         const struct captured_call *call = (void *)(log->captured.data + at);

@@ -26,10 +26,10 @@ static void take_tallies(struct fold *fold, struct slice *slice)
 {
     bool programs = slice->kind == SLICE_FRAME;
     if (!fold->owner.own_frames || !owner_came_in_this_frame(fold)) {
-        paths_take_tallies(&fold->paths, slice);
+        tallies_take(&fold->paths, slice);
         return;
     }
-    paths_take_some_tallies(&fold->paths, fold->owner.root, !programs, slice);
+    tallies_take_some(&fold->paths, fold->owner.root, !programs, slice);
     if (programs && slice->tally_count > 0) {
         slice->root = paths_root_of(&fold->paths, slice_tallies(slice)->path);
     }
@@ -47,7 +47,7 @@ static void add_slice(struct fold *fold, struct slice head, unsigned parts)
     head.root = fold->owner.root;
     head.end = fold->now;
     if (parts & WITH_TALLIES) {
-        paths_count_tallies(&fold->paths, &head);
+        tallies_count(&fold->paths, &head);
     }
     if (parts & WITH_SPANS) {
         head.span_count = (uint32_t)COUNT(struct kept_span, extras->spans);
@@ -63,7 +63,7 @@ static void add_slice(struct fold *fold, struct slice head, unsigned parts)
         return;
     }
     if (!buffer_reserve(&fold->slices, slice_size(&head))) {
-        paths_take_tallies(&fold->paths, NULL);
+        tallies_take(&fold->paths, NULL);
         problem_add(PROBLEM_OUT_OF_MEMORY, 1);
         return;
     }
@@ -83,7 +83,7 @@ static void drop_frame(struct fold *fold)
 {
     uint64_t now = fold->now - fold->paused_ticks;
     uint64_t dropped = now - (fold->frame_start - fold->paused_before);
-    paths_take_tallies(&fold->paths, NULL);
+    tallies_take(&fold->paths, NULL);
     call_counts_end_frame(fold, false, false);
     for (size_t i = 1; i <= fold_depth(fold); i++) {
         struct open_call *call = &fold_stack(fold)[i];
@@ -130,7 +130,7 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark)
         drop_frame(fold);
         fold->owner.own_frame_start = fold->now;
     } else if (owner_came_in_this_frame(fold)) {
-        paths_take_some_tallies(&fold->paths, fold->owner.root, false, NULL);
+        tallies_take_some(&fold->paths, fold->owner.root, false, NULL);
     }
     extras_clear(&fold->extras);
     fold->stalls.gap_count = 0;

@@ -18,7 +18,7 @@
 
 #include <string.h>
 
-bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
+COLD bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
 {
     *fold = (struct fold){
         .marks = marks, .tail = tail, .stack = MAPPED_BUFFER, .slices = MAPPED_BUFFER};
@@ -38,7 +38,7 @@ bool fold_init(struct fold *fold, struct marks *marks, uint64_t tail)
     return true;
 }
 
-void fold_release(struct fold *fold)
+COLD void fold_release(struct fold *fold)
 {
     paths_release(&fold->paths);
     extras_release(&fold->extras);
@@ -51,7 +51,7 @@ void fold_release(struct fold *fold)
     buffer_release(&fold->slices);
 }
 
-bool fold_restart(struct fold *fold, struct marks *marks, uint32_t thread)
+COLD bool fold_restart(struct fold *fold, struct marks *marks, uint32_t thread)
 {
     struct fold old = *fold;
     uint32_t root = fold_stack(&old)->path;
@@ -188,7 +188,7 @@ static void apply(struct fold *fold, uint64_t body, uint64_t stamp)
 }
 
 /* Whether the unfilled slot at the tail belongs to an edge that a siglongjmp has left for good. */
-static bool is_abandoned(const struct fold *fold, struct ring *ring, struct fold_bounds bounds)
+COLD static bool is_abandoned(const struct fold *fold, struct ring *ring, struct fold_bounds bounds)
 {
     if (bounds.abandoned_before == UINT64_MAX) {
         return true;

@@ -13,7 +13,7 @@ void lock_steps_count_wait(struct fold *fold)
     uint32_t path = fold_innermost(fold)->path;
     if (fold->locks.is_waiting && path != NO_PATH && now > fold->locks.counted_to) {
         uint64_t waited = now - fold->locks.counted_to;
-        paths_add_further(&fold->paths, path, MEASURE_LOCK_WAIT, waited);
+        tallies_add_further(&fold->paths, path, MEASURE_LOCK_WAIT, waited);
         call_log_add(&fold->calls, (struct log_entry){now - waited, waited, path, LOG_LOCK_WAIT});
     }
     fold->locks.counted_to = now;

@@ -22,9 +22,8 @@ static uint64_t lap_of(uint64_t index)
 /* Slots hold only the low bits of a time. The rest is that of `near`, give or take a year. */
 static uint64_t slot_ticks(uint64_t slot, uint64_t near)
 {
-    return near +
-           (uint64_t)((int64_t)((slot >> TICKS_SHIFT << TICKS_SHIFT) - (near << TICKS_SHIFT)) /
-                      (1 << TICKS_SHIFT));
+    const uint64_t half = UINT64_C(1) << (63 - TICKS_SHIFT);
+    return near - half + (((slot >> TICKS_SHIFT) - near + half) & (2 * half - 1));
 }
 
 struct free_slot {

@@ -111,22 +111,6 @@ uint32_t paths_find_overflowed(const struct paths *paths, uint32_t root, uint32_
 void paths_rename_root(struct paths *paths, uint32_t root, struct name *name);
 void paths_log_change(struct paths *paths, struct path_change change);
 
-/* Adds to a further measure of the path in this frame, by the measure's rule. Times are ticks. */
-void paths_add_further(struct paths *paths, uint32_t index, enum measure measure, uint64_t value);
-
-/* Sets the slice's counts of tallies to the most that the next call could write. */
-void paths_count_tallies(const struct paths *paths, struct slice *slice);
-
-/* Moves the tallies that are not empty into a slice that was so counted, or with NULL drops them.
- */
-void paths_take_tallies(struct paths *paths, struct slice *slice);
-
-/* The same for only those that are under `root`, or only those that are not. */
-void paths_take_some_tallies(struct paths *paths, uint32_t root, bool under, struct slice *slice);
-
-/* Copies those of the paths up to `last_path` into a slice that was counted, and leaves them. */
-void paths_copy_tallies(struct paths *paths, uint32_t last_path, struct slice *slice);
-
 uint32_t paths_root_of(const struct paths *paths, uint32_t index);
 
 /* In a forked child: the limits count from nothing again. */

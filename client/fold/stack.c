@@ -85,7 +85,7 @@ void stack_abandon_to(struct fold *fold, size_t depth)
     stack_close_to(fold, depth);
 }
 
-void stack_reopen(struct fold *fold, struct open_call call, uint64_t key)
+COLD void stack_reopen(struct fold *fold, struct open_call call, uint64_t key)
 {
     struct open_call caller = *fold_innermost(fold);
     bool recurses = fold_depth(fold) > 0 && paths_at(&fold->paths, caller.path)->key == key;
@@ -104,7 +104,7 @@ static void reopen(struct fold *fold, struct open_call call)
     stack_reopen(fold, call, paths_at(&fold->paths, call.path)->key);
 }
 
-void stack_remove(struct fold *fold, size_t depth)
+COLD void stack_remove(struct fold *fold, size_t depth)
 {
     size_t top = fold_depth(fold);
     assert(depth > 0 && depth <= top);
@@ -119,7 +119,7 @@ void stack_remove(struct fold *fold, size_t depth)
     }
 }
 
-void stack_remove_all(struct fold *fold, bool (*is_removed)(const struct open_call *call))
+COLD void stack_remove_all(struct fold *fold, bool (*is_removed)(const struct open_call *call))
 {
     size_t top = fold_depth(fold), first = 1;
     while (first <= top && !is_removed(&fold_stack(fold)[first])) {
@@ -180,7 +180,7 @@ void stack_leave(struct fold *fold, uint64_t token)
     stack_close_to(fold, depth - 1);
 }
 
-void stack_break_spans(struct fold *fold)
+COLD void stack_break_spans(struct fold *fold)
 {
     if (!fold->pauses && fold->extras.shortest_span != KEEP_NO_SPANS) {
         size_t depth = fold_depth(fold);
@@ -201,7 +201,7 @@ void stack_set_pauses(struct fold *fold, uint32_t pauses)
     fold->pauses = pauses;
 }
 
-void stack_move(struct fold *fold, uint32_t root, const struct paths *keys)
+COLD void stack_move(struct fold *fold, uint32_t root, const struct paths *keys)
 {
     struct open_call *stack = fold_stack(fold);
     stack[0].path = root;

@@ -41,7 +41,7 @@ static void give(struct fold *fold, struct gap gap, struct stall_amounts amounts
     }
     for (size_t i = 0; i < sizeof stalls / sizeof *stalls; i++) {
         if (stalls[i].length > 0) {
-            paths_add_further(&fold->paths, gap.path, stalls[i].depth, stalls[i].length);
+            tallies_add_further(&fold->paths, gap.path, stalls[i].depth, stalls[i].length);
             extras_add_span(&fold->extras, stalls[i]);
             call_log_add(&fold->calls,
                          (struct log_entry){stalls[i].start - fold->paused_ticks, stalls[i].length,
@@ -49,7 +49,7 @@ static void give(struct fold *fold, struct gap gap, struct stall_amounts amounts
         }
     }
     if (amounts.faults > 0) {
-        paths_add_further(&fold->paths, gap.path, MEASURE_FAULTS, amounts.faults);
+        tallies_add_further(&fold->paths, gap.path, MEASURE_FAULTS, amounts.faults);
         call_log_add(&fold->calls,
                      (struct log_entry){(gap.length ? gap.start : fold->now) - fold->paused_ticks,
                                         amounts.faults, gap.path, LOG_FAULTS});

@@ -9,7 +9,7 @@
 #include "client/fold/extras.h"
 #include "client/fold/lock_log.h"
 #include "client/fold/marks.h"
-#include "client/fold/paths.h"
+#include "client/fold/tallies.h"
 #include "client/fold/task_log.h"
 
 enum {

@@ -46,7 +46,7 @@ static bool has_timer_queries(const struct driver *driver, iprof_gl_loader load,
                               const char *version)
 {
     char *rest;
-    long major = strtol(version + strcspn(version, "0123456789"), &rest, 10);
+    long major = (long)strtoull(version + strcspn(version, "0123456789"), &rest, 10);
     if (driver->can_be_disjoint) {
         return has_extension(driver, load, major, "GL_EXT_disjoint_timer_query");
     }

@@ -14,7 +14,7 @@ static void put(struct identity *identity, size_t *used, const char *text, size_
 /* Quoted where a shell would split it, so that the line can be run again. */
 static void put_argument(struct identity *identity, size_t *used, const char *argument)
 {
-    bool quoted = !*argument || strpbrk(argument, " \t\n'\"\\$`&|;<>()*?#");
+    bool quoted = !*argument || argument[strcspn(argument, " \t\n'\"\\$`&|;<>()*?#")];
     put(identity, used, "'", quoted);
     for (const char *c = argument; *c; c++) {
         put(identity, used, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);

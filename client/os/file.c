@@ -91,7 +91,7 @@ struct os_file_status os_status(int fd)
 struct os_file_status os_status_of_path(const char *path)
 {
     struct stat status;
-    return describe(stat(path, &status), &status);
+    return describe(fstatat(AT_FDCWD, path, &status, 0), &status);
 }
 
 bool os_try_lock_file(int fd)
@@ -145,7 +145,7 @@ static bool unshare_and_close_each(int kept)
     while ((size = syscall(SYS_getdents64, listing, entries, sizeof entries)) > 0) {
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)(entries + at);
-            int fd = (int)strtol(entry->d_name, NULL, 10);
+            int fd = (int)strtoull(entry->d_name, NULL, 10);
             os_close(fd == listing || fd == kept ? -1 : fd);
             at += entry->d_reclen;
         }

@@ -27,7 +27,7 @@ void os_discard(void *pages, size_t size)
 void os_prefault(void *pages, size_t size)
 {
     enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which Linux has from 5.14 */
-    size_t before = (uintptr_t)pages % (size_t)getpagesize();
+    size_t before = (uintptr_t)pages % (size_t)sysconf(_SC_PAGESIZE);
     if (madvise((char *)pages - before, before + size, POPULATE_WRITE) == 0) {
         return;
     }

@@ -111,10 +111,10 @@ static struct tcp_end parse_end(char **text)
     *text += strspn(*text, " ");
     for (; count < 4 && strcspn(*text, ":") >= 8; count++, *text += 8) {
         char digits[9] = {0};
-        words[count] = (uint32_t)strtoul(memcpy(digits, *text, 8), NULL, 16);
+        words[count] = (uint32_t)strtoull(memcpy(digits, *text, 8), NULL, 16);
     }
     *text += strspn(*text, ":");
-    return make_end(words, count == 1, htons((uint16_t)strtoul(*text, text, 16)));
+    return make_end(words, count == 1, htons((uint16_t)strtoull(*text, text, 16)));
 }
 
 static char *skip_fields(char *text, int count)
@@ -132,8 +132,8 @@ static struct tcp_socket parse_socket(char *line)
     line = skip_fields(line, 1);
     socket.near = parse_end(&line);
     socket.far = parse_end(&line);
-    socket.state = (uint32_t)strtoul(line, &line, 16);
-    socket.uid = (uint32_t)strtoul(skip_fields(line, 3), &line, 10);
+    socket.state = (uint32_t)strtoull(line, &line, 16);
+    socket.uid = (uint32_t)strtoull(skip_fields(line, 3), &line, 10);
     socket.has_file = strtoull(skip_fields(line, 1), NULL, 10) != 0;
     return socket;
 }

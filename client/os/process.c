@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -133,14 +134,15 @@ bool os_only_own_threads_left(void)
     char target;
     struct stat tasks;
     return readlink("/proc/self/exe", &target, 1) < 0 && errno == ENOENT &&
-           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1 + os_own_thread_count();
+           fstatat(AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 &&
+           tasks.st_nlink == 2 + 1 + os_own_thread_count();
 }
 
 int os_main_thread_status(void)
 {
     char text[STAT_BYTES] = "";
     os_read_file("/proc/self/stat", text, sizeof text - 1);
-    return (int)strtol(stat_field(text, STAT_EXIT_CODE), NULL, 10);
+    return (int)strtoull(stat_field(text, STAT_EXIT_CODE), NULL, 10);
 }
 
 void os_end_process(int status)

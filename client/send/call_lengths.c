@@ -1,6 +1,7 @@
 #include "client/send/call_lengths.h"
 
 #include "client/base/array.h"
+#include "client/base/cpu.h"
 #include "client/base/order.h"
 #include "client/base/problems.h"
 #include "client/os/memory.h"
@@ -20,12 +21,12 @@ struct zone_pages {
     bool has_news;
 };
 
-void length_totals_init(struct length_totals *totals)
+COLD void length_totals_init(struct length_totals *totals)
 {
     totals->zones = totals->pages = MAPPED_BUFFER;
 }
 
-void length_totals_release(struct length_totals *totals)
+COLD void length_totals_release(struct length_totals *totals)
 {
     buffer_release(&totals->zones);
     buffer_release(&totals->pages);
@@ -144,7 +145,7 @@ bool length_totals_write_stretch(struct length_totals *totals, uint64_t end_ns, 
     return true;
 }
 
-bool length_totals_write_all(struct length_totals *totals, struct buffer *out)
+COLD bool length_totals_write_all(struct length_totals *totals, struct buffer *out)
 {
     return write_zones(totals,
                        (struct call_lengths){.flags = LENGTHS_ARE_TOTALS,

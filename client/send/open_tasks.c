@@ -55,7 +55,7 @@ void open_tasks_remove(struct open_tasks *tasks, struct open_task *task)
 }
 
 /* Tasks that are never ended must not keep out all later ones. */
-__attribute__((cold)) static void give_up_older(struct open_tasks *tasks)
+COLD static void give_up_older(struct open_tasks *tasks)
 {
     struct open_task *all = ITEMS(struct open_task, tasks->items);
     uint64_t mean = 1;
@@ -87,7 +87,7 @@ static bool add_buckets(struct open_tasks *tasks)
     return true;
 }
 
-__attribute__((cold)) bool open_tasks_make_room(struct open_tasks *tasks)
+COLD bool open_tasks_make_room(struct open_tasks *tasks)
 {
     if (tasks->count == OPEN_TASK_LIMIT) {
         give_up_older(tasks);

@@ -12,7 +12,7 @@ static struct name *made_name(enum name_use use, const char *text, uint32_t flag
 }
 
 /* The name is a zone's, and a task has its own like it. Returns its tally's number from 1, or 0. */
-__attribute__((noinline)) static uint32_t add_tally(struct sender *sender, struct name *given)
+COLD static uint32_t add_tally(struct sender *sender, struct name *given)
 {
     struct tasks *tasks = &sender->tasks;
     struct catalog *catalog = &sender->catalog;
@@ -65,8 +65,7 @@ static bool has_record(const struct intake *intake, size_t index)
 
 /* Two channels' stamps can tie, so a begin may stand behind what it led to. Its token says where.
  */
-__attribute__((noinline)) static struct open_task *begin_early(struct sender *sender,
-                                                               uint64_t token)
+COLD static struct open_task *begin_early(struct sender *sender, uint64_t token)
 {
     size_t channel = channel_index_of_token(token);
     if (channel >= COUNT(struct intake, sender->intakes)) {
@@ -130,8 +129,8 @@ static bool is_among_slowest(struct task_tally *tally, uint64_t length_ns)
     return true;
 }
 
-__attribute__((noinline)) static void look_closer(struct sender *sender, struct open_task *task,
-                                                  uint64_t at, bool is_sampled, uint32_t flags)
+COLD static void look_closer(struct sender *sender, struct open_task *task, uint64_t at,
+                             bool is_sampled, uint32_t flags)
 {
     struct task_tally *tally = ITEMS(struct task_tally, sender->tasks.tallies) + task->tally;
     uint64_t length_ns = sender_span_ns(sender, at - task->start);
@@ -323,7 +322,7 @@ void tasks_join(struct sender *sender, uint64_t ticks)
     }
 }
 
-void tasks_add_samples(struct sender *sender, const struct frame *frame)
+COLD void tasks_add_samples(struct sender *sender, const struct frame *frame)
 {
     for (size_t i = 0; i < COUNT(struct task_tally, sender->tasks.tallies); i++) {
         struct task_tally *tally = ITEMS(struct task_tally, sender->tasks.tallies) + i;

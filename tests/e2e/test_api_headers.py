@@ -119,6 +119,6 @@ def test_the_manual_names_every_public_name_variable_and_problem():
         re.findall(r"\b(?:iprof|IPROF)_\w*[^\W_](?=\()(?<!_function)(?<!_callback)", headers)
     )
     names |= set(re.findall(r'"(IPROF_\w+)"', (ROOT / "client/host/settings.c").read_text()))
-    names |= set(re.findall(r'\] =\s+\{\s*"(\w+)"', (ROOT / "client/base/problems.c").read_text()))
+    names |= set(re.findall(r'ROW\(\w+, "(\w+)"', (ROOT / "client/base/problems.h").read_text()))
     assert {"IPROF_ZONE", "IPROF_STRICT", "unmatched_end"} <= names
     assert {name for name in names if not re.search(rf"\b{name}\b", manual)} == set()
