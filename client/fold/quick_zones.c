@@ -6,7 +6,6 @@
 /* A local, as the compiler must assume that any store changes what `fold` holds. */
 struct walk {
     struct event *event;
-    const struct event *end;
     uint64_t now, latest;
     uint64_t plain_gap; /* the longest that needs no note */
     struct open_call *top;
@@ -64,8 +63,7 @@ ALWAYS_INLINE void begin_call(struct fold *fold, struct walk *walk, struct path 
     walk->running = paths_activate_at(&fold->paths, path, call.path);
     path->tally.calls++;
     /* Most calls make no other, and need no place on the stack. */
-    if (walk->event < walk->end && is_end_of(event_read_body(walk->event), call.closing) &&
-        pass_time(fold, walk, call.path)) {
+    if (is_end_of(event_read_body(walk->event), call.closing) && pass_time(fold, walk, call.path)) {
         end_call(fold, walk, (struct log_entry){call.started, 0, call.path, call.level}, walk->top);
         walk->running = calling;
     } else {
@@ -75,15 +73,14 @@ ALWAYS_INLINE void begin_call(struct fold *fold, struct walk *walk, struct path 
 
 void fold_quick_zones(struct fold *fold, struct event *first, size_t count, uint64_t latest)
 {
-    if (!fold->calls.has_zones ||
+    if (!fold->calls.has_zones || fold_depth(fold) + count >= STACK_LIMIT ||
+        !buffer_reserve(&fold->stack, count * sizeof(struct open_call)) ||
         !buffer_reserve(&fold->calls.entries, count * sizeof(struct log_entry))) {
         return;
     }
-    const struct open_call *const last = stack_last_with_room(fold, count);
     /* With a slot's address added, it is the event that would end a zone begun in that slot. */
     const uint64_t closing = event_leave(ring_token(fold->tail)) - (uintptr_t)first;
     struct walk walk = {.event = first,
-                        .end = first + count,
                         .now = fold->now,
                         .latest = latest,
                         .plain_gap = smaller(fold->stalls.shortest_gap, INT64_MAX),
@@ -92,11 +89,12 @@ void fold_quick_zones(struct fold *fold, struct event *first, size_t count, uint
                         .logged = (void *)(fold->calls.entries.data + fold->calls.entries.size)};
     walk.running = paths_activate(&fold->paths, walk.top->path);
 
-    while (walk.event < walk.end) {
+    /* A begin looks at the event after it, so the last is left to the general step. */
+    for (const struct event *last = first + count - 1; walk.event < last;) {
         uint64_t body = event_read_body(walk.event);
         struct open_call *top = walk.top;
         if (event_short_kind(body) == EVENT_BEGIN) {
-            if (UNLIKELY(top == last) || !pass_time(fold, &walk, top->path)) {
+            if (!pass_time(fold, &walk, top->path)) {
                 break;
             }
             uint32_t index;

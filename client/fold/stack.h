@@ -71,12 +71,4 @@ static inline struct log_entry stack_log_entry(const struct fold *fold,
                               call->level};
 }
 
-/* How far the stack can fill during `count` events without growing or passing its limit. */
-static inline struct open_call *stack_last_with_room(const struct fold *fold, size_t count)
-{
-    size_t room = (fold->stack.capacity - fold->stack.size) / sizeof(struct open_call);
-    return fold_stack(fold) + fold_depth(fold) +
-           (fold_depth(fold) + count < STACK_LIMIT ? room : 0);
-}
-
 #endif
