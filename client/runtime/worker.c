@@ -81,7 +81,7 @@ static bool send_session(struct worker *worker)
         worker->heartbeat_owed &= !beat;
         if (beat && link->sync_confirmed == link->sync_sent) {
             link_sync(link, ++worker->syncs);
-        } else if (beat || !has_all) {
+        } else if (!has_all) {
             link_ask_for_progress(link);
         }
         link_exchange(link, false, false);

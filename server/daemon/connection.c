@@ -37,6 +37,8 @@ struct connection {
     size_t sent_bytes;
     size_t share_bytes; /* of the allowance */
     unsigned waited_ticks;
+    unsigned silent_ticks; /* since it was last sent anything, */
+    bool has_moved_on;     /* and whether any of its input was taken since */
 };
 
 static void on_ready(uv_poll_t *poll, int status, int events);
@@ -104,7 +106,8 @@ static void send_output(struct connection *connection)
                                   : is_transient(errno) ? 0
                                                         : output->size - connection->sent_bytes;
         if (count > 0 && conversation_has_begun(&connection->conversation)) {
-            connection->waited_ticks = 0;
+            connection->waited_ticks = connection->silent_ticks = 0;
+            connection->has_moved_on = false;
         }
     }
     if (connection->sent_bytes == output->size) {
@@ -280,6 +283,7 @@ static void take_input(struct connection *connection, struct bytes fresh)
 {
     struct buffer *held = &connection->input;
     bool was_held = held->size > 0;
+    connection->has_moved_on = true;
     if (was_held && !buffer_append(held, fresh.data, fresh.size)) {
         refuse(connection, "the collector is out of memory");
         return;
@@ -370,6 +374,15 @@ static bool has_waited(const struct connection *connection, unsigned seconds)
     return connection->waited_ticks > seconds * TICKS_PER_SECOND;
 }
 
+/* A program that ends waits only while it sees progress, and its sync may be far back in line. */
+static void tell_of_progress(struct connection *connection)
+{
+    if (++connection->silent_ticks > TICKS_PER_SECOND / 2 && connection->has_moved_on &&
+        connection->conversation.reads_syncs && connection->output.size == 0) {
+        post(connection, MESSAGE_SYNC, &sync_schema, &(struct sync){0});
+    }
+}
+
 static void apply_deadlines(struct connection *connection)
 {
     const char *cause = NULL;
@@ -399,6 +412,7 @@ void connections_tick(struct hub *hub)
 {
     for (struct connection *each = hub->connections, *next; each; each = next) {
         next = each->next;
+        tell_of_progress(each);
         apply_deadlines(each);
     }
     relay_tick(&hub->relay);

@@ -98,6 +98,7 @@ enum conversation_step conversation_take(struct conversation *conversation, stru
         /* In a recording it would switch sessions, and keep a token. */
         taken = FAIL(failure, "a second greeting on one connection");
     } else if (type == MESSAGE_SYNC) {
+        conversation->reads_syncs = conversation->feed != NULL;
         taken = echo_sync(message, out, failure);
     } else if (conversation->feed && type == MESSAGE_REPLY) {
         taken = relay_reply(&hub->relay, &conversation->party, message, failure);

@@ -12,7 +12,8 @@ struct conversation {
     struct feed *feed;
     struct tape *tape;
     struct reader *reader;
-    char name[48]; /* for the log */
+    bool reads_syncs; /* it is a program that has sent one */
+    char name[48];    /* for the log */
 };
 
 enum conversation_step {

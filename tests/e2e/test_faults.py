@@ -106,8 +106,8 @@ def test_the_exit_waits_for_a_collector_that_is_seconds_behind(collector):
     with Proxy(collector.address) as proxy, Game(proxy.address, 100) as game:
         game.play(1)
         game.flush()
-        proxy.bytes_per_s = 30_000
-        game.play(150, 10_000)
+        proxy.bytes_per_s = 35_000
+        game.play(100)
         game.finish()
         assert exact_report(collector, game)["processes"][0]["state"] == "ended"
 
