@@ -152,3 +152,17 @@ def test_only_so_many_zones_get_a_histogram_of_their_calls():
         page = scrape(collector)
     assert sum(series.startswith("iprof_zone_call_seconds") for series in page) == 512 * 26
     assert page["iprof_collector_hidden_histograms_total"] == 600 - 512
+
+
+@pytest.mark.parametrize("has_sampled", [False, True])
+def test_calls_that_the_sampled_clock_may_have_timed_have_no_percentiles(has_sampled):
+    peer = played(1, ["work"])
+    peer.heartbeat_after_sampling() if has_sampled else peer.heartbeat()
+    peer.call_lengths("work", {1: 1})
+    with Collector("--metrics", "127.0.0.1:0") as collector:
+        peer.send(collector.address)
+        has_series = any(
+            series.startswith("iprof_zone_call_seconds") for series in scrape(collector)
+        )
+        (zone,) = (zone for zone in collector.json()["zones"] if zone["name"] == "work")
+    assert has_series == ("p50" in zone["per_call_ms"]) == (not has_sampled)

@@ -35,6 +35,7 @@ def measure(folder, *command):
 def test_shares_are_fair(always_sampled, tmp_path, mode):
     report = measure(tmp_path, always_sampled, 3000 if mode == "plain" else 2000, mode)
     assert report["clock"] == "sampled" and not was_paused(report)
+    assert not any("p50" in zone["per_call_ms"] for zone in report["zones"])
     if mode == "frames":
         rows = csv.DictReader(
             run(REPORT, "--format", "frames", *tmp_path.glob("*.iprof")).stdout.splitlines()

@@ -13,13 +13,16 @@ struct length_source {
     const struct histogram *of_stretch; /* or NULL */
 };
 
-/* Lengths are kept over all channels, and a client of the first release sent none. */
+/*
+ * Lengths are kept over all channels, and a client of the first release sent none. On the sampled
+ * clock a call is a whole number of ticks long, and mostly none.
+ */
 static void mark_partial(const struct choice *choice, struct length_sources *sources)
 {
     const struct session *session = choice->session;
-    bool sent_none = session->said_goodbye && !session->lengths_sequence;
+    bool has_none = session->has_sampled || (session->said_goodbye && !session->lengths_sequence);
     for (uint32_t i = 0; i < session->nodes.count; i++) {
-        if ((sent_none || !choice->channels[session_channel_zone_of(session, i)->channel]) &&
+        if ((has_none || !choice->channels[session_channel_zone_of(session, i)->channel]) &&
             session->nodes.items[i].totals.sums[NODE_CALLS]) {
             sources->is_partial[choice_entry(choice, i)] = true;
         }
@@ -72,7 +75,7 @@ bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources
                 *first = source;
             }
         }
-        if (inquiry->narrowed || !session->lengths_sequence) {
+        if (inquiry->narrowed || !session->lengths_sequence || session->has_sampled) {
             mark_partial(choice, sources);
         }
     }
@@ -131,9 +134,8 @@ bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *ro
     const struct query *query = inquiry->query;
     struct answer *answer = inquiry->answer;
     struct length_sources sources;
-    /* On the sampled clock a call is a whole number of ticks long, and mostly none. */
     if (!(query->parts & (PART_CALL_PERCENTILES | PART_DETAIL)) || query->scope == SCOPE_FRAME ||
-        query->scope == SCOPE_RANGE || strcmp(answer->summary.clock, "sampled") == 0) {
+        query->scope == SCOPE_RANGE) {
         return true;
     }
     if (!length_sources_open(inquiry, &sources)) {

@@ -43,7 +43,7 @@ static void tell_observer(struct session *session, struct known_zone *zone, uint
                           uint64_t calls)
 {
     const struct observer *observer = &session->model->observer;
-    if (observer->calls && calls) {
+    if (observer->calls && calls && !session->has_sampled) {
         struct zone_info info = identity_info(zone);
         observer->calls(observer->context, &zone->counted->observer_slot, session->hello.name,
                         &info, histogram_bin_middle(bin), calls);

@@ -215,7 +215,9 @@ static bool merge_heartbeats(const struct merge *merge, uint64_t unplaced_nodes)
     }
     struct problem problems[MOST_MERGED_PROBLEMS];
     struct heartbeat sum = merge->from->heartbeat.size ? added : old;
+    sum.has_sampled = merge->into->has_sampled |= merge->from->has_sampled;
     sum.clock = *old.clock && strcmp(old.clock, "exact") != 0 ? old.clock : sum.clock;
+    sum.chose_functions |= old.chose_functions;
     sum.process_cpu_ns = old.process_cpu_ns + added.process_cpu_ns;
     sum.own_cpu_ns = old.own_cpu_ns + added.own_cpu_ns;
     sum.problems.items = problems;

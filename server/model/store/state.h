@@ -295,6 +295,7 @@ struct session {
     uint32_t oldest_message;
     struct bytes heartbeat;
     uint64_t heartbeat_ns;
+    bool has_sampled; /* as its heartbeat says: many calls then seem to have taken no time */
 
     uint64_t measured_until_ns; /* the latest end of a frame */
     struct period_list call_periods;
