@@ -30,9 +30,29 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
         for linking, path in programs.items()
     }
     bare = build(folder / "bare", "C", [IPROF_INCLUDE, str(BARE_ZONES)])
+    library = folder / "libbare.so"
+    as_library = ["-shared", "-fPIC", "-ftls-model=initial-exec", "-fvisibility=hidden"]
+    run(
+        CC,
+        "-O2",
+        "-D_GNU_SOURCE",
+        *as_library,
+        IPROF_INCLUDE,
+        f"-I{ROOT}",
+        BARE_ZONES,
+        "-o",
+        library,
+    )
+    bares = {
+        "static": bare,
+        "shared": build(folder / "bare-shared", "C", [IPROF_INCLUDE, str(library)]),
+    }
     flat = {name: partial(attached, ZONE_COST, "flat", name, FLAT_FRAMES, 1) for name in PATTERNS}
     for name in PATTERNS:
-        paced[f"{name} bare"] = partial(attached, bare, "paced", name, PACED_FRAMES, 1)
+        for linking, path in bares.items():
+            paced[f"{name} {linking} bare"] = partial(
+                attached, path, "paced", name, PACED_FRAMES, 1
+            )
         flat[f"{name} bare flat"] = partial(attached, bare, "flat", name, FLAT_FRAMES, 1)
     flat["tenth"] = partial(attached, ZONE_COST, "flat", "mixed", FLAT_FRAMES // 10, 1)
     flat["two"] = partial(attached, ZONE_COST, "flat", "mixed", FLAT_FRAMES // 4, 2)
@@ -48,7 +68,7 @@ def zone_rows(table: Table, collector: Collector, folder: Path) -> None:
             costs = column(results[f"{pattern} {linking}"], "zone")
             what = f"{title}: on the thread, paced, {linking}"
             table.row(what, costs, at_most=THREAD_TARGETS[pattern])
-        table.row("  a bare profiler", column(results[f"{pattern} bare"], "zone"))
+            table.row("  a bare profiler", column(results[f"{pattern} {linking} bare"], "zone"))
         if pattern == "mixed":
             whole = column(results["mixed static"], "zone_in_order")
             table.row("  static, with the cost of their order on both sides", whole)
