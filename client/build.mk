@@ -21,7 +21,7 @@ $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_fu
 
 # What runs for each event or each sample is built for speed, and the rest for size.
 CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names fold/allocations fold/call_counts \
-	fold/fold fold/quick_functions fold/quick_zones fold/stack fold/tallies fold/task_events record/tasks \
+	fold/fold fold/quick_functions fold/quick_zones fold/ring fold/stack fold/tallies fold/task_events record/tasks \
 	record/zones runtime/edge send/call_lengths send/live_blocks send/open_tasks send/samples send/tasks)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 $(CLIENT_HOT) $(CLIENT_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),\

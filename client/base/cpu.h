@@ -84,6 +84,22 @@ ALWAYS_INLINE uint64_t cpu_claim(_Atomic uint64_t *counter, uint64_t step)
     return value;
 }
 
+/* Replaces `*expected`, or else reads what is there into it. As for cpu_claim. */
+ALWAYS_INLINE bool cpu_replace(_Atomic uint64_t *word, uint64_t *expected, uint64_t value)
+{
+#if defined(__x86_64__)
+    bool is_done;
+    __asm__ volatile("cmpxchgq %3, %1"
+                     : "=@ccz"(is_done), "+m"(*word), "+a"(*expected)
+                     : "r"(value)
+                     : "memory");
+    return is_done;
+#else
+    return atomic_compare_exchange_weak_explicit(word, expected, value, memory_order_relaxed,
+                                                 memory_order_relaxed);
+#endif
+}
+
 /*
  * The program's next loads wait until the address of an edge's store is known. With these two that
  * takes no step but the store itself, where compilers take two.

@@ -44,8 +44,7 @@ static struct move move_cursor(struct ring *ring, uint64_t count, uint64_t most_
         uint64_t next = ring_slot_number(ring, first + count);
         uint64_t window = smaller(most_slots, smaller(room - count, ring_slots_from(ring, next)));
         atomic_signal_fence(memory_order_seq_cst);
-        if (atomic_compare_exchange_weak_explicit(&ring->cursor, &cursor, make_cursor(next, window),
-                                                  memory_order_relaxed, memory_order_relaxed)) {
+        if (cpu_replace(&ring->cursor, &cursor, make_cursor(next, window))) {
             return (struct move){true, first, window};
         }
     }
@@ -80,7 +79,11 @@ bool ring_put_long(struct ring *ring, uint64_t stamp, uint64_t body, struct byte
     }
     for (size_t at = 0; at < data.size; at += sizeof stamp) {
         uint64_t part = 0;
-        memcpy(&part, data.data + at, smaller(data.size - at, sizeof part));
+        if (data.size - at >= sizeof part) {
+            memcpy(&part, data.data + at, sizeof part);
+        } else {
+            memcpy(&part, data.data + at, data.size - at);
+        }
         ring_fill(ring, ring_token(ring_slot_number(ring, move.first_slot + 1 + at / sizeof part)),
                   part, EVENT_DATA);
     }

@@ -23,8 +23,13 @@ void stack_advance(struct fold *fold, uint64_t ticks)
         earner = paths_own_cost(&fold->paths, root);
         extras_add_span(&fold->extras, (struct kept_span){fold->now, elapsed, earner, 0});
     }
-    paths_activate(&fold->paths, earner)->tally.self += elapsed;
-    stalls_pass(fold, (struct gap){fold->now, elapsed, earner});
+    struct path *running = paths_activate(&fold->paths, earner);
+    if (stalls_are_ahead(fold)) {
+        running->tally.self += elapsed;
+        stalls_pass(fold, elapsed, earner);
+    } else {
+        stack_earn(fold, running, (struct gap){fold->now, elapsed, earner});
+    }
     fold->now = ticks;
 }
 
@@ -50,8 +55,12 @@ void stack_begin(struct fold *fold, uint64_t key, uint64_t token)
         tally_recursion(tally, call.level);
     }
     bool fits = fold_depth(fold) < STACK_LIMIT;
-    if (!fits || fold->unstacked || call.path == NO_PATH ||
-        !buffer_append(&fold->stack, &call, sizeof call)) {
+    struct open_call *place = fits && !fold->unstacked && call.path != NO_PATH
+                                  ? array_extend(&fold->stack, sizeof call)
+                                  : NULL;
+    if (place) {
+        *place = call;
+    } else {
         problem_add(fits ? PROBLEM_OUT_OF_MEMORY : PROBLEM_DEPTH_LIMIT, 1);
         fold->unstacked++;
     }

@@ -27,7 +27,7 @@ void stack_break_spans(struct fold *fold);
 /* Moves the open calls under `root`. `keys` is the table that their paths are now in. */
 void stack_move(struct fold *fold, uint32_t root, const struct paths *keys);
 
-/* For the quick loops, which are never paused or inside a reading's last gap. */
+/* For a gap that is not the last of a reading. */
 ALWAYS_INLINE void stack_earn(struct fold *fold, struct path *running, struct gap gap)
 {
     running->tally.self += gap.length;

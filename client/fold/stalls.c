@@ -63,18 +63,15 @@ static void deduct(struct stall_amounts *from, struct stall_amounts amounts)
     from->faults -= amounts.faults;
 }
 
-void stalls_pass(struct fold *fold, struct gap gap)
+void stalls_pass(struct fold *fold, uint64_t length, uint32_t path)
 {
     struct stalls *stalls = &fold->stalls;
-    assert(gap.start == fold->now);
-    if (!stalls_are_ahead(fold)) {
-        if (gap.length > stalls->shortest_gap) {
-            stalls_note_gap(stalls, gap);
-        }
+    assert(stalls_are_ahead(fold));
+    if (!(stalls->ahead.blocked | stalls->ahead.preempted | stalls->ahead.faults)) {
         return;
     }
-    uint64_t ahead = stalls->last.at - gap.start;
-    gap.length = smaller(gap.length, ahead);
+    uint64_t ahead = stalls->last.at - fold->now;
+    struct gap gap = {fold->now, smaller(length, ahead), path};
     struct stall_amounts share = {.faults = share_of(stalls->ahead.faults, gap.length, ahead)};
     share.blocked = smaller(share_of(stalls->ahead.blocked, gap.length, ahead), gap.length);
     share.preempted =

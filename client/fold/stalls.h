@@ -30,8 +30,8 @@ static inline bool stalls_are_ahead(const struct fold *fold)
     return fold->now < fold->stalls.last.at;
 }
 
-/* For a gap that starts at the fold's time. */
-void stalls_pass(struct fold *fold, struct gap gap);
+/* While they are: for a gap that starts at the fold's time. */
+void stalls_pass(struct fold *fold, uint64_t length, uint32_t path);
 
 /* A first reading, or one from another channel of the thread, is only something to count from. */
 void stalls_take_reading(struct fold *fold, struct cpu_reading reading, bool is_first);

@@ -33,7 +33,9 @@ static bool changes_binding(uint64_t body)
 static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, struct bytes data)
 {
     struct channel *channel = ring->channel;
-    ring_close(ring);
+    if (!ring_is_open(ring)) {
+        ring_close(ring); /* which takes the void claims back */
+    }
     if (!channel || atomic_load_explicit(&channel->inherited, memory_order_acquire)) {
         channel = prepare(channel);
         if (!channel) {

@@ -148,7 +148,8 @@ static void add_to_sum(struct open_tasks *tasks, struct open_task *task, struct 
 }
 
 /* The first are listed, and then those that would show in a timeline of the task so far. */
-void open_tasks_add_part(struct open_tasks *tasks, struct open_task *task, struct task_part part)
+void open_tasks_add_any_part(struct open_tasks *tasks, struct open_task *task,
+                             struct task_part part)
 {
     if (task->listed < MAX_CALL_SPANS ||
         (task->listed < MOST_LISTED_PARTS && part.kind != RECORD_FAULTS &&

@@ -67,7 +67,9 @@ bool open_tasks_make_room(struct open_tasks *tasks);
 
 void open_tasks_remove(struct open_tasks *tasks, struct open_task *task);
 
-void open_tasks_add_part(struct open_tasks *tasks, struct open_task *task, struct task_part part);
+/* For open_tasks_add_part. */
+void open_tasks_add_any_part(struct open_tasks *tasks, struct open_task *task,
+                             struct task_part part);
 /* `record` is a note, with its text after it. */
 void open_tasks_add_note(struct open_tasks *tasks, struct open_task *task,
                          const struct task_record *record, uint32_t node);
@@ -75,6 +77,32 @@ void open_tasks_add_note(struct open_tasks *tasks, struct open_task *task,
 static inline struct task_part *open_tasks_part(const struct open_tasks *tasks, uint32_t number)
 {
     return number ? ITEMS(struct task_part, tasks->parts) + number - 1 : NULL;
+}
+
+/* The span has a node for its path. The part is written in place, as a copy would stall. */
+ALWAYS_INLINE void open_tasks_add_part(struct open_tasks *tasks, struct open_task *task,
+                                       uint16_t kind, struct kept_span span)
+{
+    uint32_t number = tasks->free_parts;
+    struct task_part spare;
+    bool is_usual = LIKELY(number && task->listed < MAX_CALL_SPANS);
+    struct task_part *part = is_usual ? open_tasks_part(tasks, number) : &spare;
+    if (is_usual) {
+        tasks->free_parts = part->next;
+        part->next = task->lists[LISTED_PARTS];
+        task->lists[LISTED_PARTS] = number;
+        task->listed++;
+    }
+    part->kind = kind;
+    part->depth = (uint16_t)span.depth;
+    part->start = span.start;
+    part->length = span.length;
+    part->count = kind != PART_WAIT;
+    part->node = span.path;
+    if (!is_usual) {
+        spare.next = 0;
+        open_tasks_add_any_part(tasks, task, spare);
+    }
 }
 
 static inline struct open_task *open_tasks_at(const struct open_tasks *tasks, uint32_t number)

@@ -93,9 +93,8 @@ static void pass_time(struct open_tasks *open, struct open_task *task, uint64_t 
     task->ran += elapsed * task->scopes;
     if (!task->scopes && elapsed) {
         task->waited += elapsed;
-        open_tasks_add_part(
-            open, task,
-            (struct task_part){.kind = PART_WAIT, .start = task->changed, .length = elapsed});
+        open_tasks_add_part(open, task, PART_WAIT,
+                            (struct kept_span){task->changed, elapsed, 0, 0});
     }
     task->changed += elapsed;
 }
@@ -196,13 +195,9 @@ static void take_part(struct sender *sender, const struct intake *intake, struct
         task->flags |= CALL_ZONES_CUT | CALL_SPANS_CUT;
     } else if (node && (kind > RECORD_RECURSION || !intake_flags(intake, record->path))) {
         uint64_t start = record->at - (kind == RECORD_FAULTS ? 0 : record->value);
-        open_tasks_add_part(open, task,
-                            (struct task_part){.kind = (uint16_t)kind,
-                                               .depth = (uint16_t)record->depth,
-                                               .start = larger(start, task->start),
-                                               .length = record->value,
-                                               .count = 1,
-                                               .node = node});
+        open_tasks_add_part(
+            open, task, (uint16_t)kind,
+            (struct kept_span){larger(start, task->start), record->value, node, record->depth});
     }
 }
 
