@@ -257,7 +257,6 @@ struct heartbeat {
     uint64_t own_cpu_ns;          /* the part that the client's threads and its readings took */
     LIST(struct lock_wait) locks; /* the waits that go on, with how long they have lasted */
     bool chose_functions;         /* on demand, so one that has no zone may have run all the same */
-    bool has_sampled;             /* at any time, so its call lengths are not all true */
 };
 
 /* What an automatic frame holds so far. It counts only if the stream ends with no later frame. */

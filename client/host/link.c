@@ -346,6 +346,11 @@ bool link_wait(struct link *link, bool for_reply, uint64_t timeout_ns)
     if (link->state == LINK_DOWN || !(to_send || to_read)) {
         return false;
     }
+    size_t undelivered = for_reply && to_read ? os_undelivered_bytes(link->fd) : 0;
     os_await_descriptor(link->fd, to_read, to_send, timeout_ns);
+    /* A collector that is behind sends nothing, so only this shows that it is working. */
+    if (undelivered > 0 && os_undelivered_bytes(link->fd) < undelivered) {
+        link->progress_ns = os_monotonic_ns();
+    }
     return true;
 }

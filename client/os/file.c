@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -48,6 +49,13 @@ ssize_t os_write(int fd, const void *data, size_t size)
 ssize_t os_send(int fd, const void *data, size_t size)
 {
     return syscall(SYS_sendto, fd, data, size, MSG_NOSIGNAL, NULL, 0);
+}
+
+size_t os_undelivered_bytes(int fd)
+{
+    int count = 0;
+    syscall(SYS_ioctl, fd, TIOCOUTQ, &count);
+    return (size_t)count;
 }
 
 void os_close(int fd)

@@ -42,6 +42,8 @@ ssize_t os_read(int fd, void *out, size_t capacity);
 ssize_t os_write(int fd, const void *data, size_t size);
 /* For a socket. It raises no signal. */
 ssize_t os_send(int fd, const void *data, size_t size);
+/* What a socket has been given, and its peer has yet to get. */
+size_t os_undelivered_bytes(int fd);
 void os_close(int fd);
 void os_await_descriptor(int fd, bool to_read, bool to_write, uint64_t timeout_ns);
 

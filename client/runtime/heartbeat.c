@@ -41,7 +41,6 @@ bool heartbeat_write(const struct sender *sender, struct buffer *out)
         .now_ns = sender->collected_ns,
         .marked_ns = sender->marked_ns,
         .clock = ticker_has_kept_time() ? "sampled" : "exact",
-        .has_sampled = ticker_has_run(),
         .zone_cost_ns = heartbeat_zone_cost_ns(sender),
         .problems = {problems, problems_list(problems)},
         .open_zones = {ITEMS(struct open_zone, sender->open_zones),

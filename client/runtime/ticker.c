@@ -76,8 +76,3 @@ bool ticker_has_kept_time(void)
     return atomic_load_explicit(&sampled_ns, memory_order_relaxed) >
            atomic_load_explicit(&exact_ns, memory_order_relaxed);
 }
-
-bool ticker_has_run(void)
-{
-    return atomic_load_explicit(&sampled_ns, memory_order_relaxed) > 0;
-}

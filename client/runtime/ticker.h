@@ -11,6 +11,5 @@ void ticker_on_fork(void);
 
 /* Whether zones have been on the sampled clock for most of the time. */
 bool ticker_has_kept_time(void);
-bool ticker_has_run(void);
 
 #endif

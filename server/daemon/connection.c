@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { LAST_TURNS_NS = 1000000000, MAX_UNREAD_REQUEST_BYTES = 1024 };
+enum { LAST_TURNS_NS = 1000000000, MAX_UNREAD_REQUEST_BYTES = 1024, MUCH_INPUT_BYTES = 16 << 10 };
 
 enum phase {
     AWAITING_MAGIC,
@@ -37,8 +37,6 @@ struct connection {
     size_t sent_bytes;
     size_t share_bytes; /* of the allowance */
     unsigned waited_ticks;
-    unsigned silent_ticks; /* since it was last sent anything, */
-    bool has_moved_on;     /* and whether any of its input was taken since */
 };
 
 static void on_ready(uv_poll_t *poll, int status, int events);
@@ -106,8 +104,7 @@ static void send_output(struct connection *connection)
                                   : is_transient(errno) ? 0
                                                         : output->size - connection->sent_bytes;
         if (count > 0 && conversation_has_begun(&connection->conversation)) {
-            connection->waited_ticks = connection->silent_ticks = 0;
-            connection->has_moved_on = false;
+            connection->waited_ticks = 0;
         }
     }
     if (connection->sent_bytes == output->size) {
@@ -245,6 +242,27 @@ static uint64_t turn_ns(const struct hub *hub)
     return MAX(SHORTEST_TURN_NS, MIN(ROUND_NS / hub->connection_count, LONGEST_TURN_NS));
 }
 
+static int unread_bytes(const struct connection *connection)
+{
+    int count = 0;
+    ioctl(connection->fd, FIONREAD, &count);
+    return count;
+}
+
+/*
+ * With much input here, more may wait on the program's side. If the program has died meanwhile, an
+ * answer would reset the connection, and that would be lost.
+ */
+static void answer_sync(struct connection *connection)
+{
+    struct conversation *conversation = &connection->conversation;
+    if (conversation->owes_sync &&
+        (!conversation->feed || unread_bytes(connection) < MUCH_INPUT_BYTES)) {
+        conversation->owes_sync =
+            !wire_encode(&connection->output, MESSAGE_SYNC, &sync_schema, &conversation->owed_sync);
+    }
+}
+
 /* Takes messages off `input` until they run out or the turn is over. */
 static void take_messages(struct connection *connection, struct bytes *input)
 {
@@ -257,10 +275,14 @@ static void take_messages(struct connection *connection, struct bytes *input)
         if (frame == WIRE_INCOMPLETE) {
             break;
         }
+        bool owed_sync = connection->conversation.owes_sync;
         enum conversation_step step =
             frame == WIRE_INVALID ? CONVERSATION_BROKE
                                   : conversation_take(&connection->conversation, connection->hub,
                                                       message, &connection->output, &failure);
+        if (!owed_sync || step == CONVERSATION_ENDED) {
+            answer_sync(connection);
+        }
         if (step == CONVERSATION_BROKE) {
             refuse(connection, failure.text);
         } else if (step == CONVERSATION_ENDED) {
@@ -276,6 +298,7 @@ static void take_messages(struct connection *connection, struct bytes *input)
                 (connection->output.size > TURN_BYTES || uv_hrtime() > turn_end_ns);
         }
     }
+    answer_sync(connection);
     conversation_pause(&connection->conversation);
 }
 
@@ -283,7 +306,6 @@ static void take_input(struct connection *connection, struct bytes fresh)
 {
     struct buffer *held = &connection->input;
     bool was_held = held->size > 0;
-    connection->has_moved_on = true;
     if (was_held && !buffer_append(held, fresh.data, fresh.size)) {
         refuse(connection, "the collector is out of memory");
         return;
@@ -374,15 +396,6 @@ static bool has_waited(const struct connection *connection, unsigned seconds)
     return connection->waited_ticks > seconds * TICKS_PER_SECOND;
 }
 
-/* A program that ends waits only while it sees progress, and its sync may be far back in line. */
-static void tell_of_progress(struct connection *connection)
-{
-    if (++connection->silent_ticks > TICKS_PER_SECOND / 2 && connection->has_moved_on &&
-        connection->conversation.reads_syncs && connection->output.size == 0) {
-        post(connection, MESSAGE_SYNC, &sync_schema, &(struct sync){0});
-    }
-}
-
 static void apply_deadlines(struct connection *connection)
 {
     const char *cause = NULL;
@@ -412,7 +425,6 @@ void connections_tick(struct hub *hub)
 {
     for (struct connection *each = hub->connections, *next; each; each = next) {
         next = each->next;
-        tell_of_progress(each);
         apply_deadlines(each);
     }
     relay_tick(&hub->relay);
@@ -425,9 +437,8 @@ static bool may_be_program(const struct connection *connection)
 
 static bool has_unread_input(const struct connection *connection)
 {
-    int count = 0;
-    ioctl(connection->fd, FIONREAD, &count);
-    return may_be_program(connection) && (connection->has_waiting_messages || count > 0);
+    return may_be_program(connection) &&
+           (connection->has_waiting_messages || unread_bytes(connection) > 0);
 }
 
 static struct connection *find(const struct hub *hub, bool (*matches)(const struct connection *))

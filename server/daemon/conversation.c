@@ -56,13 +56,19 @@ static bool greet(struct conversation *conversation, struct hub *hub, struct byt
            FAIL(failure, "the collector is out of memory");
 }
 
-static bool echo_sync(struct bytes message, struct buffer *out, struct failure *failure)
+static bool take_sync(struct conversation *conversation, struct bytes message,
+                      struct failure *failure)
 {
     struct arena unused = {0};
     struct sync sync;
-    return wire_decode(message, &sync_schema, &sync, &unused, failure) &&
-           (wire_encode(out, MESSAGE_SYNC, &sync_schema, &sync) ||
-            FAIL(failure, "the collector is out of memory"));
+    if (!wire_decode(message, &sync_schema, &sync, &unused, failure)) {
+        return false;
+    }
+    /* One of 0 only asks for a sign of life, which any other gives too. */
+    if (sync.number != 0 || !conversation->owes_sync) {
+        conversation->owed_sync = sync;
+    }
+    return conversation->owes_sync = true;
 }
 
 static bool take_from_program(struct conversation *conversation, uint32_t type,
@@ -98,8 +104,7 @@ enum conversation_step conversation_take(struct conversation *conversation, stru
         /* In a recording it would switch sessions, and keep a token. */
         taken = FAIL(failure, "a second greeting on one connection");
     } else if (type == MESSAGE_SYNC) {
-        conversation->reads_syncs = conversation->feed != NULL;
-        taken = echo_sync(message, out, failure);
+        taken = take_sync(conversation, message, failure);
     } else if (conversation->feed && type == MESSAGE_REPLY) {
         taken = relay_reply(&hub->relay, &conversation->party, message, failure);
     } else if (conversation->reader && type == MESSAGE_REQUEST) {

@@ -12,8 +12,9 @@ struct conversation {
     struct feed *feed;
     struct tape *tape;
     struct reader *reader;
-    bool reads_syncs; /* it is a program that has sent one */
-    char name[48];    /* for the log */
+    bool owes_sync; /* which the connection sends when that is safe */
+    struct sync owed_sync;
+    char name[48]; /* for the log */
 };
 
 enum conversation_step {

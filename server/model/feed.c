@@ -257,7 +257,6 @@ static bool take_single(struct session *session, uint32_t type, struct bytes mes
                 session->unkept++;
             }
             session->heartbeat_ns = value.heartbeat.now_ns;
-            session->has_sampled |= value.heartbeat.has_sampled;
         }
         return true;
     case MESSAGE_CALL_LENGTHS:

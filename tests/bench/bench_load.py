@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.harness import PROGRAMS, Table
 from support.collector import Collector
 from support.peer import Connection
-from support.programs import calls_by_name, environment
+from support.programs import calls_by_name, environment, wait_for
 from support.serving import peak_kib, scrape
 
 # The smaller load leaves a collector some of two cores.
@@ -42,6 +42,9 @@ def full_load(table: Table, game_count: int) -> None:
         ]
         assert [game.wait() for game in games] == [0] * game_count
         share = cpu_seconds(collector.process.pid) / (time.perf_counter() - start)
+        ended = time.perf_counter()
+        wait_for(lambda: scrape(collector)["iprof_collector_live_sessions"] == 0, "the last data")
+        lag_s = time.perf_counter() - ended
         waits_ms = [int(line) for viewer in viewers for line in viewer.communicate()[0].split()]
         assert [viewer.returncode for viewer in viewers] == [0] * VIEWERS
 
@@ -53,6 +56,7 @@ def full_load(table: Table, game_count: int) -> None:
         page = scrape(collector)
         table.row("programs with a wrong count", [game_count - right], "", at_most=0)
         table.row("frames lost", [page["iprof_collector_lost_frames_total"]], "", at_most=0)
+        table.row("from the last exit until all data is in", [lag_s], "s")
         table.row("the collector's share of one core", [share])
         table.row("answers a second for each viewer", [len(waits_ms) / VIEWERS / (FRAMES / 60)], "")
         table.row("wait for an answer, median", [statistics.median(waits_ms)], "ms")

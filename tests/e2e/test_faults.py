@@ -9,6 +9,7 @@ import pytest
 
 from support.collector import Collector, ReservedPort
 from support.hosts import Game
+from support.peer import SYNC, Peer
 from support.programs import IS_SANITIZED, calls_by_name, wait_for
 from support.proxy import Proxy
 from support.reports import problems
@@ -101,15 +102,32 @@ def test_a_throttled_collector_costs_frames_but_no_totals(collector):
         check_gap(collector, game)
 
 
-def test_the_exit_waits_for_a_collector_that_is_seconds_behind(collector):
-    """All is in the kernel's buffers by then, so only the collector's answers show progress."""
+def test_the_exit_waits_while_the_systems_buffers_drain(collector):
+    """The client has nothing left to send by then, and gets no answer for seconds."""
     with Proxy(collector.address) as proxy, Game(proxy.address, 100) as game:
         game.play(1)
         game.flush()
-        proxy.bytes_per_s = 35_000
-        game.play(100)
+        proxy.bytes_per_s = 100_000
+        game.play(400)
+        game.play(1, 350_000)  # for a heartbeat, whose answer must not meet a closed socket
+        game.play(400)
         game.finish()
+        wait_for(lambda: collector.json()["processes"][0]["state"] != "live", "the last bytes")
         assert exact_report(collector, game)["processes"][0]["state"] == "ended"
+
+
+def test_a_program_that_dies_while_the_collector_is_behind_keeps_what_it_wrote(collector):
+    zones = {f"main;zone {zone}": 0.001 for zone in range(200)}
+    peer = Peer().send(collector.address)
+    start = len(peer.data)
+    for _ in range(300):
+        peer.frame(1, zones)
+        peer.add(SYNC, 0)
+    with collector.stopped():
+        peer.connection.send(peer.data[start:])
+        peer.close()
+    wait_for(lambda: collector.json()["processes"][0]["state"] == "lost", "the last bytes")
+    assert collector.json()["frames"] == 300
 
 
 @pytest.mark.parametrize("seed", range(3))

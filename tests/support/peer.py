@@ -194,10 +194,6 @@ class Peer:
         clock_fields = (clock, 2 * 10**9, False, zone_cost_ns)
         self.add(HEARTBEAT, now_ns, marked_ns, *clock_fields, list(problems), flat)
 
-    def heartbeat_after_sampling(self):
-        now_ns = self.now_ns.get(0, 0)
-        self.add(HEARTBEAT, now_ns, now_ns, "exact", 0, False, 0, [], [], 0, 0, [], False, True)
-
     def call_lengths(self, zone, calls_by_ms):
         """The next stretch of a zone's calls."""
         bins, before = [], 0
