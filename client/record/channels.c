@@ -118,7 +118,10 @@ void iprof_channel_frame(iprof_channel *channel)
 {
     put_on(channel, event_body(EVENT_OWN_FRAME, 0));
     if (!atomic_load_explicit(&runtime.has_own_frame, memory_order_relaxed)) {
-        atomic_store_explicit(&runtime.has_own_frame, true, memory_order_relaxed);
+        atomic_store_explicit(&runtime.has_own_frame, true, memory_order_seq_cst);
+        if (runtime_worker_awaits_mark(clock_exact()) && thread_may_call_system()) {
+            runtime_wake_for_mark();
+        }
     }
 }
 

@@ -1,5 +1,4 @@
 /* The program's frame marks. */
-#include "client/os/thread.h"
 #include "client/runtime/edge.h"
 #include "client/runtime/runtime.h"
 #include "client/runtime/tap.h"
@@ -23,11 +22,9 @@ static void mark(enum mark_kind kind)
         thread_offer_start(START_AT_FRAME);
     }
     /* Only for a frame that was not expected, or one of thousands within a pass of the worker. */
-    if ((ticks < atomic_load_explicit(&runtime.worker_awaits_marks_until, memory_order_seq_cst) ||
-         (count % (MARK_CAPACITY / 16) == 0 && count != 0)) &&
+    if ((runtime_worker_awaits_mark(ticks) || (count % (MARK_CAPACITY / 16) == 0 && count != 0)) &&
         thread_may_call_system()) {
-        atomic_store_explicit(&runtime.worker_awaits_marks_until, 0, memory_order_seq_cst);
-        os_wake(&runtime.worker_wake);
+        runtime_wake_for_mark();
     }
 }
 

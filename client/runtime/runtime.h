@@ -39,15 +39,15 @@ struct runtime {
 
     /* Relaxed. */
     _Atomic bool has_realtime_channel;
-    _Atomic bool has_own_frame;     /* a channel has ended one since the worker last looked */
     _Atomic bool worker_would_help; /* it sleeps, and a writer whose ring is full may wake it */
     _Atomic bool worker_rests;      /* the program is idle, and its next event is to wake it */
     _Atomic bool threads_are_due;   /* events are recorded, and no worker has started for them */
     /*
-     * In ticks: a mark before this would wait too long, and is to wake the worker. Sequentially
-     * consistent, so that either a mark sees it or the worker sees the mark.
+     * In ticks: a mark before this would wait too long, and is to wake the worker. Both are
+     * sequentially consistent, so that either a mark sees it or the worker sees the mark.
      */
     _Atomic uint64_t worker_awaits_marks_until;
+    _Atomic bool has_own_frame; /* a channel has ended one since the worker last looked */
 
     /* These are released, as by os_wake, and loaded with acquire. */
     _Atomic int order;
@@ -70,5 +70,16 @@ static inline enum order runtime_order(void)
 
 /* Needs state_lock. */
 void runtime_set_state(enum runtime_state state);
+
+static inline bool runtime_worker_awaits_mark(uint64_t ticks)
+{
+    return ticks < atomic_load_explicit(&runtime.worker_awaits_marks_until, memory_order_seq_cst);
+}
+
+static inline void runtime_wake_for_mark(void)
+{
+    atomic_store_explicit(&runtime.worker_awaits_marks_until, 0, memory_order_seq_cst);
+    os_wake(&runtime.worker_wake);
+}
 
 #endif

@@ -301,7 +301,7 @@ static bool may_rest(bool can_be_woken)
            can_be_woken;
 }
 
-/* A real-time thread may not wake it, and the frames of a channel do not. */
+/* A real-time thread may not wake it, and a channel's frequent frames should not have to. */
 static uint64_t longest_sleep_ns(const struct worker *worker, uint64_t now_ns, bool has_realtime)
 {
     if (now_ns - worker->frame_ns >= (has_realtime ? IDLE_AFTER_NS : FRAMES_PAUSED_AFTER_NS)) {
@@ -320,9 +320,10 @@ static bool await_marks(const struct worker *worker, uint64_t sleep_ns)
         (double)(int64_t)(sleep_ns - FRAME_GLANCE_NS) / worker->sender->calibration.ns_per_tick;
     uint64_t until = ticks > 0 ? clock_exact() + (uint64_t)ticks : 0;
     atomic_store_explicit(&runtime.worker_awaits_marks_until, until, memory_order_seq_cst);
-    return !until || !program_marks_frames(worker) ||
-           atomic_load_explicit(&marks->count, memory_order_seq_cst) ==
-               atomic_load_explicit(&marks->sealed, memory_order_relaxed);
+    return !until || (!atomic_load_explicit(&runtime.has_own_frame, memory_order_seq_cst) &&
+                      (!program_marks_frames(worker) ||
+                       atomic_load_explicit(&marks->count, memory_order_seq_cst) ==
+                           atomic_load_explicit(&marks->sealed, memory_order_relaxed)));
 }
 
 static void doze(struct worker *worker, uint32_t seen_wakes)

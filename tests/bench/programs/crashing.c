@@ -1,6 +1,7 @@
 /*
- * `crashing CALLS frames|early|none|rested` makes one call a millisecond, and is killed. With
- * `early` the frames are long, but the last one comes early, and ten calls follow it.
+ * `crashing CALLS frames|early|own|none|rested` makes one call a millisecond, and is killed. With
+ * `early` the frames are long, but the last one comes early, and ten calls follow it. With
+ * `own` they are long, and a channel's own frame has every call but the last ten.
  */
 #include <iprof/iprof.h>
 
@@ -17,6 +18,11 @@ int main(int argc, char **argv)
         IPROF_ZONE_WAIT("idle");
         usleep(510 * 1000);
     }
+    iprof_channel *own = argv[2][0] == 'o' ? iprof_channel_open("own", 0) : NULL;
+    if (own) {
+        iprof_channel_frame(own);
+        iprof_channel_bind(own);
+    }
     for (long calls = strtol(argv[1], NULL, 10); calls > 0; calls--) {
         {
             IPROF_ZONE("work");
@@ -25,7 +31,11 @@ int main(int argc, char **argv)
             while (iprof_timer_elapsed_ms(&timer) < 1) {
             }
         }
-        if (argv[2][0] == 'f' || (argv[2][0] == 'e' && (calls % 30 == 13 || calls == 11))) {
+        if (own && calls == 11) {
+            iprof_channel_frame(own);
+        }
+        if (argv[2][0] == 'f' || (own && calls % 30 == 13) ||
+            (argv[2][0] == 'e' && (calls % 30 == 13 || calls == 11))) {
             iprof_frame();
         }
     }
