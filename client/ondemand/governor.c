@@ -31,7 +31,11 @@ static double cost_ns(const struct governor *governor, struct governor_reading f
 static double allowed_ns(const struct governor *governor, struct governor_reading from)
 {
     double all_ns = (double)(governor->last.cpu_ns - from.cpu_ns);
-    double own_ns = all_ns - cost_ns(governor, from) / 2;
+    /* The clock of a thread that runs is stale by up to a tick, but its hooks have taken so long.
+     */
+    double hooks_ns = cost_ns(governor, from) / 2;
+    all_ns = all_ns > hooks_ns ? all_ns : hooks_ns;
+    double own_ns = all_ns - hooks_ns;
     return governor->share * (own_ns > all_ns * LEAST_OWN_WORK ? own_ns : all_ns * LEAST_OWN_WORK);
 }
 

@@ -22,7 +22,7 @@
 
 #define POLL_NS (2 * NS_PER_MS)
 #define DEFAULT_OVERHEAD 0.1
-#define SETTLING_ROUND_NS (POLL_NS / 4)
+#define SETTLING_ROUND_NS UINT64_C(500000)
 #define LONGEST_SETTLING_NS (100 * NS_PER_MS)
 /*
  * What a call costs besides a zone's two edges: the hooks around them, and its folding. It is that

@@ -56,6 +56,16 @@ TEST(test_it_takes_the_short_and_frequent_and_no_more)
     assert_ptr_equal(loads[0].owner, &tiny);
 }
 
+TEST(test_a_clock_that_has_not_moved_does_not_cost_the_rare_functions)
+{
+    struct governor governor = started();
+    char tiny, rare;
+    struct function_load loads[] = {{100, 9000000, &rare}, {300000, 2000000, &tiny}};
+    assert_int_equal(governor_advance(&governor, (struct governor_reading){0, 300100}),
+                     GOVERNOR_CHOOSES);
+    assert_int_equal(governor_choose(&governor, loads, 2), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -63,6 +73,7 @@ int main(void)
         cmocka_unit_test(test_a_little_over_the_share_is_noticed_within_a_second),
         cmocka_unit_test(test_a_long_rest_saves_up_nothing_and_the_counts_are_fresh),
         cmocka_unit_test(test_it_takes_the_short_and_frequent_and_no_more),
+        cmocka_unit_test(test_a_clock_that_has_not_moved_does_not_cost_the_rare_functions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
