@@ -85,6 +85,7 @@ ALWAYS_INLINE uint64_t cpu_claim(_Atomic uint64_t *counter, uint64_t step)
 }
 
 /* Replaces `*expected`, or else reads what is there into it. As for cpu_claim. */
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
 ALWAYS_INLINE bool cpu_replace(_Atomic uint64_t *word, uint64_t *expected, uint64_t value)
 {
 #if defined(__x86_64__)

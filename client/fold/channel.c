@@ -3,6 +3,7 @@
 #include "client/base/clock.h"
 #include "client/base/problems.h"
 #include "client/base/sampling.h"
+#include "client/fold/call_counts.h"
 #include "client/fold/functions.h"
 #include "client/fold/stalls.h"
 #include "client/os/lock.h"
@@ -170,8 +171,11 @@ void channel_cut_through(struct channel *channel, uint64_t head, uint64_t throug
     bool is_blocked;
     /* One that was made while a frame was being sealed has missed that, and would lag ever after.
      */
-    fold->cuts =
-        larger(fold->cuts, atomic_load_explicit(&fold->marks->sealed, memory_order_relaxed));
+    uint64_t sealed = atomic_load_explicit(&fold->marks->sealed, memory_order_relaxed);
+    if (fold->cuts < sealed) {
+        fold->cuts = sealed;
+        call_counts_end_frame(fold, true, false);
+    }
     channel_drain_to(channel, head, through, patience_ticks);
     uint64_t now = fold->cuts < through ? clock_exact() : 0;
     if (now && fold->tail == head &&
