@@ -32,7 +32,10 @@ struct zone_lengths {
     LIST(struct call_bin) bins;
 };
 
-enum { LENGTHS_ARE_TOTALS = 1 << 0 }; /* of the whole run, which replace those of the zone */
+enum {
+    LENGTHS_ARE_TOTALS = 1 << 0,  /* of the whole run, which replace those of the zone */
+    LENGTHS_ARE_SAMPLED = 1 << 1, /* the sampled clock has run, so they are not all true */
+};
 
 /* The outermost calls that ended in a stretch of time. Several messages can share one stretch. */
 struct call_lengths {

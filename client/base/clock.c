@@ -20,6 +20,8 @@ static _Atomic int source;
 static struct clock_reading system_base;
 static double system_ticks_per_ns;
 
+static _Atomic bool has_sampled; /* relaxed */
+
 static int current_source(void)
 {
     return atomic_load_explicit(&source, memory_order_acquire);
@@ -72,11 +74,17 @@ void clock_sample(bool may_start)
 {
     uint64_t word = atomic_load_explicit(&clock_word, memory_order_acquire);
     if (current_source() != SOURCE_SET && (may_start || word > CLOCK_READ_SYSTEM)) {
-        if (word == CLOCK_READ_COUNTER) {
+        if (word <= CLOCK_READ_SYSTEM) {
+            atomic_store_explicit(&has_sampled, true, memory_order_relaxed);
             clock_start_detour();
         }
         replace_word(word, clock_exact());
     }
+}
+
+bool clock_has_sampled(void)
+{
+    return atomic_load_explicit(&has_sampled, memory_order_relaxed);
 }
 
 void clock_stop_sampling(void)

@@ -33,6 +33,8 @@ uint64_t clock_exact(void);
 /* Zones get this instant as their time until the next call of either. */
 void clock_sample(bool may_start);
 void clock_stop_sampling(void);
+/* At any time, here or before a fork. */
+bool clock_has_sampled(void);
 
 /* Whether edges read the time itself, rather than a sampled one or one that a test has set. */
 static inline bool clock_is_running(void)

@@ -1,6 +1,7 @@
 #include "client/send/call_lengths.h"
 
 #include "client/base/array.h"
+#include "client/base/clock.h"
 #include "client/base/cpu.h"
 #include "client/base/order.h"
 #include "client/base/problems.h"
@@ -96,6 +97,7 @@ static bool write_zones(struct length_totals *totals, struct call_lengths messag
     bool of_run = message.flags & LENGTHS_ARE_TOTALS;
     size_t zone_count = COUNT(struct zone_pages, totals->zones);
     size_t bin_count = 0;
+    message.flags |= clock_has_sampled() ? LENGTHS_ARE_SAMPLED : 0U;
     message.zones.items = totals->listed;
     for (uint32_t zone = 1; zone < zone_count; zone++) {
         const struct zone_pages *pages = ITEMS(struct zone_pages, totals->zones) + zone;

@@ -157,8 +157,7 @@ def test_only_so_many_zones_get_a_histogram_of_their_calls():
 @pytest.mark.parametrize("has_sampled", [False, True])
 def test_calls_that_the_sampled_clock_may_have_timed_have_no_percentiles(has_sampled):
     peer = played(1, ["work"])
-    peer.heartbeat_after_sampling() if has_sampled else peer.heartbeat()
-    peer.call_lengths("work", {1: 1})
+    peer.call_lengths("work", {1: 1}, has_sampled)
     with Collector("--metrics", "127.0.0.1:0") as collector:
         peer.send(collector.address)
         has_series = any(

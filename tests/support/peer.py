@@ -194,7 +194,7 @@ class Peer:
         clock_fields = (clock, 2 * 10**9, False, zone_cost_ns)
         self.add(HEARTBEAT, now_ns, marked_ns, *clock_fields, list(problems), flat)
 
-    def call_lengths(self, zone, calls_by_ms):
+    def call_lengths(self, zone, calls_by_ms, is_sampled=False):
         """The next stretch of a zone's calls."""
         bins, before = [], 0
         for ms, calls in calls_by_ms.items():
@@ -202,7 +202,7 @@ class Peer:
             bins += [32 * shift + (ns(ms) >> shift) - before, calls]
             before += bins[-2]
         self.stretches += 1
-        self.add(CALL_LENGTHS, 0, self.stretches, 0, 0, [[self.zone(zone), bins]])
+        self.add(CALL_LENGTHS, 2 * is_sampled, self.stretches, 0, 0, [[self.zone(zone), bins]])
 
     def goodbye(self):
         self.add(GOODBYE, self.now_ns.get(0, 0))

@@ -107,6 +107,7 @@ bool call_lengths_take(struct session *session, struct bytes message, struct fai
         return true;
     }
     raise_to(&session->lengths_sequence, lengths.sequence);
+    session->has_sampled |= (lengths.flags & LENGTHS_ARE_SAMPLED) != 0;
     if (!(lengths.flags & LENGTHS_ARE_TOTALS)) {
         periods_add_calls(session, &lengths, message);
     }
@@ -126,8 +127,10 @@ bool call_lengths_write(const struct session *session, struct buffer *out)
             continue;
         }
         struct zone_lengths lengths = {i - 1, {bins, histogram_list_bins(&counted->ns, bins)}};
-        struct call_lengths totals = {
-            .flags = LENGTHS_ARE_TOTALS, .sequence = counted->sequence, .zones = {&lengths, 1}};
+        struct call_lengths totals = {.flags = LENGTHS_ARE_TOTALS |
+                                               (session->has_sampled ? LENGTHS_ARE_SAMPLED : 0U),
+                                      .sequence = counted->sequence,
+                                      .zones = {&lengths, 1}};
         written = wire_encode(out, MESSAGE_CALL_LENGTHS, &call_lengths_schema, &totals);
     }
     return written;

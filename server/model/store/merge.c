@@ -215,7 +215,6 @@ static bool merge_heartbeats(const struct merge *merge, uint64_t unplaced_nodes)
     }
     struct problem problems[MOST_MERGED_PROBLEMS];
     struct heartbeat sum = merge->from->heartbeat.size ? added : old;
-    sum.has_sampled = merge->into->has_sampled |= merge->from->has_sampled;
     sum.clock = *old.clock && strcmp(old.clock, "exact") != 0 ? old.clock : sum.clock;
     sum.chose_functions |= old.chose_functions;
     sum.process_cpu_ns = old.process_cpu_ns + added.process_cpu_ns;
@@ -276,6 +275,7 @@ bool merge_session(const struct session *ended)
     merge.into->unkept += !baselines_merge(merge.into, ended, merge.nodes);
     add_capped(&merge.into->unkept, ended->unkept);
     merge.into->merged_count += !ended->was_merged;
+    merge.into->has_sampled |= merge.from->has_sampled;
     if (!merge_heartbeats(&merge, unplaced_nodes)) {
         model->loss = "the collector had no memory for the problems of a process";
     }

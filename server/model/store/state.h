@@ -295,11 +295,11 @@ struct session {
     uint32_t oldest_message;
     struct bytes heartbeat;
     uint64_t heartbeat_ns;
-    bool has_sampled; /* as its heartbeat says: many calls then seem to have taken no time */
 
     uint64_t measured_until_ns; /* the latest end of a frame */
     struct period_list call_periods;
     uint64_t lengths_sequence; /* the newest stretch of call lengths that came */
+    bool has_sampled;          /* its clock, so that many calls seem to have taken no time */
     struct {
         VECTOR(struct slow_zone) zones; /* slow_calls.h */
         uint32_t over_limit_count;
