@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { LAST_TURNS_NS = 1000000000, MAX_UNREAD_REQUEST_BYTES = 1024, MUCH_INPUT_BYTES = 16 << 10 };
+enum { LAST_TURNS_NS = 1000000000, MAX_UNREAD_REQUEST_BYTES = 1024, CALM_TICKS = 3 };
 
 enum phase {
     AWAITING_MAGIC,
@@ -36,7 +36,7 @@ struct connection {
     struct buffer output;
     size_t sent_bytes;
     size_t share_bytes; /* of the allowance */
-    unsigned waited_ticks;
+    unsigned waited_ticks, calm_ticks;
 };
 
 static void on_ready(uv_poll_t *poll, int status, int events);
@@ -250,16 +250,33 @@ static int unread_bytes(const struct connection *connection)
 }
 
 /*
- * With much input here, more may wait on the program's side. If the program has died meanwhile, an
- * answer would reset the connection, and that would be lost.
+ * While any input waits here, more may wait on the program's side. If the program has died
+ * meanwhile, an answer would reset the connection, and that would be lost.
  */
+static bool is_behind(const struct connection *connection)
+{
+    return connection->conversation.feed && unread_bytes(connection) > 0;
+}
+
 static void answer_sync(struct connection *connection)
 {
     struct conversation *conversation = &connection->conversation;
-    if (conversation->owes_sync &&
-        (!conversation->feed || unread_bytes(connection) < MUCH_INPUT_BYTES)) {
+    connection->calm_ticks = 0;
+    if (conversation->owes_sync && !is_behind(connection)) {
         conversation->owes_sync =
             !wire_encode(&connection->output, MESSAGE_SYNC, &sync_schema, &conversation->owed_sync);
+    }
+}
+
+/* Input can run out for a moment while more waits, so a sync that was held back waits for calm. */
+static void answer_held_sync(struct connection *connection)
+{
+    struct conversation *conversation = &connection->conversation;
+    connection->calm_ticks =
+        conversation->owes_sync && !is_behind(connection) ? connection->calm_ticks + 1 : 0;
+    if (connection->calm_ticks >= CALM_TICKS) {
+        conversation->owes_sync =
+            !post(connection, MESSAGE_SYNC, &sync_schema, &conversation->owed_sync);
     }
 }
 
@@ -275,12 +292,11 @@ static void take_messages(struct connection *connection, struct bytes *input)
         if (frame == WIRE_INCOMPLETE) {
             break;
         }
-        bool owed_sync = connection->conversation.owes_sync;
         enum conversation_step step =
             frame == WIRE_INVALID ? CONVERSATION_BROKE
                                   : conversation_take(&connection->conversation, connection->hub,
                                                       message, &connection->output, &failure);
-        if (!owed_sync || step == CONVERSATION_ENDED) {
+        if (step == CONVERSATION_SYNCED || step == CONVERSATION_ENDED) {
             answer_sync(connection);
         }
         if (step == CONVERSATION_BROKE) {
@@ -298,7 +314,6 @@ static void take_messages(struct connection *connection, struct bytes *input)
                 (connection->output.size > TURN_BYTES || uv_hrtime() > turn_end_ns);
         }
     }
-    answer_sync(connection);
     conversation_pause(&connection->conversation);
 }
 
@@ -425,6 +440,7 @@ void connections_tick(struct hub *hub)
 {
     for (struct connection *each = hub->connections, *next; each; each = next) {
         next = each->next;
+        answer_held_sync(each);
         apply_deadlines(each);
     }
     relay_tick(&hub->relay);

@@ -117,7 +117,9 @@ enum conversation_step conversation_take(struct conversation *conversation, stru
     if (!taken) {
         return CONVERSATION_BROKE;
     }
-    return type == MESSAGE_GOODBYE ? CONVERSATION_ENDED : CONVERSATION_GOES_ON;
+    return type == MESSAGE_GOODBYE ? CONVERSATION_ENDED
+           : type == MESSAGE_SYNC  ? CONVERSATION_SYNCED
+                                   : CONVERSATION_GOES_ON;
 }
 
 void conversation_pause(struct conversation *conversation)

@@ -20,6 +20,7 @@ struct conversation {
 enum conversation_step {
     CONVERSATION_GOES_ON,
     CONVERSATION_BEGAN, /* that was the hello */
+    CONVERSATION_SYNCED,
     CONVERSATION_ENDED,
     CONVERSATION_BROKE,
 };

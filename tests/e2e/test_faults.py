@@ -130,6 +130,18 @@ def test_a_program_that_dies_while_the_collector_is_behind_keeps_what_it_wrote(c
     assert collector.json()["frames"] == 300
 
 
+def test_a_sync_with_much_input_behind_it_is_answered_once_that_is_in(collector):
+    peer = Peer().send(collector.address)
+    start = len(peer.data)
+    peer.add(SYNC, 7)
+    for _ in range(100):
+        peer.frame(1, {f"main;zone {zone}": 0.001 for zone in range(200)})
+    with collector.stopped():
+        peer.connection.send(peer.data[start:])
+    assert peer.connection.receive() == [SYNC, 7]
+    assert collector.json()["frames"] == 100
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.threaded
 def test_cuts_at_random_bytes_lose_nothing_and_count_nothing_twice(collector, seed):
