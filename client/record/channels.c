@@ -96,12 +96,14 @@ iprof_channel *iprof_channel_bind(iprof_channel *handle)
     return replaced;
 }
 
-static void put_on(iprof_channel *handle, uint64_t body)
+/* NULL for a handle that is not open. */
+static struct channel *put_on(iprof_channel *handle, uint64_t body)
 {
     struct channel *channel = open_channel(handle);
     if (channel) {
         edge_now(channel->entry, body);
     }
+    return channel;
 }
 
 void iprof_channel_begin(iprof_channel *channel, iprof_zone *zone)
@@ -114,12 +116,13 @@ void iprof_channel_end(iprof_channel *channel)
     put_on(channel, event_body(EVENT_END, 0));
 }
 
-void iprof_channel_frame(iprof_channel *channel)
+void iprof_channel_frame(iprof_channel *handle)
 {
-    put_on(channel, event_body(EVENT_OWN_FRAME, 0));
-    if (!atomic_load_explicit(&runtime.has_own_frame, memory_order_relaxed)) {
+    const struct channel *channel = put_on(handle, event_body(EVENT_OWN_FRAME, 0));
+    if (channel && !atomic_load_explicit(&runtime.has_own_frame, memory_order_relaxed)) {
         atomic_store_explicit(&runtime.has_own_frame, true, memory_order_seq_cst);
-        if (runtime_worker_awaits_mark(clock_exact()) && thread_may_call_system()) {
+        if (runtime_worker_awaits_mark(clock_exact()) && !(channel->flags & CHANNEL_REALTIME) &&
+            thread_may_call_system()) {
             runtime_wake_for_mark();
         }
     }
