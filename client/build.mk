@@ -27,7 +27,7 @@ $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)): SIZE_FLAGS += $(if $(filter -O2,$
 $(CLIENT_HOT) $(CLIENT_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),\
 	-fno-align-functions -fno-align-jumps -Wno-ignored-optimization-argument)
 # An unwinder needs its tables only in what stands between a program and its own code, as with a
-# callback, a wrapped call or a signal in an edge. Debuggers get theirs from -g.
+# callback or a wrapped call, and on the way to reentry.c. Debuggers get theirs from -g.
 CLIENT_UNWOUND := $(call objects,client/record client/gl) $(patsubst %,$(BUILD)/obj/client/%.o,\
 	host/guard host/log os/reentry os/wrappers runtime/begin runtime/cpu_readings \
 	runtime/edge runtime/fork runtime/life runtime/own_threads runtime/put \

@@ -184,7 +184,8 @@ static bool take_step(struct patched_module *patched, enum step step)
     return true;
 }
 
-/* Searching takes 4 ms a megabyte, and each page that is changed becomes the process's own. */
+/* Searching takes up to 4 ms a megabyte, and each page that is changed becomes the process's own.
+ */
 static bool is_left_to_worker(const struct patched_module *patched)
 {
     enum { MOST_SEARCHED_BYTES = 6 << 20 };
