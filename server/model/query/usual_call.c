@@ -136,13 +136,70 @@ static void sum_inside(struct usual_calls *usual, const struct choice *choice, u
     }
 }
 
+static void take_out(struct usual_calls *usual, const struct choice *choice,
+                     const struct slow_call *call)
+{
+    for (size_t at = 0; at < call->zones.count; at++) {
+        const struct inner_zone *inner = &call->zones.items[at];
+        const uint64_t values[INSIDE_COUNT] = {inner->self_ns,    inner->calls,
+                                               inner->blocked_ns, inner->preempted_ns,
+                                               inner->faults,     inner->lock_wait_ns};
+        uint32_t entry = choice->entry_of_zone[session_zone(choice->session, inner->zone)];
+        for (size_t i = 0; i < INSIDE_COUNT; i++) {
+            usual->inside[entry].of[i] -= as_real(values[i]);
+        }
+    }
+    usual->hier_ns -= as_real(call->length_ns);
+    usual->calls--;
+}
+
+static bool take_out_outliers(struct usual_calls *usual, const struct choice *choice,
+                              uint32_t entry)
+{
+    const struct session *session = choice->session;
+    for (uint32_t i = 0; i < session->slow.zones.count; i++) {
+        const struct slow_zone *slow = &session->slow.zones.items[i];
+        for (uint32_t k = 0; choice->entry_of_zone[slow->zone] == entry && k < slow->calls.count &&
+                             as_real(slow->calls.items[k].length_ns) > usual->outlier_ns;
+             k++) {
+            struct slow_call call;
+            if (!slow_call_decode(slow->calls.items[k].message, &call,
+                                  &usual->inquiry->model->decoding, NULL)) {
+                return false;
+            }
+            take_out(usual, choice, &call);
+        }
+    }
+    return true;
+}
+
+/* One call that took as long as a thousand, as at start-up, would make its culprit look usual. */
+static bool sum_usual_calls(struct usual_calls *usual, uint32_t entry)
+{
+    const struct inquiry *inquiry = usual->inquiry;
+    memset(usual->inside, 0, inquiry->entries.count * sizeof *usual->inside);
+    usual->calls = usual->hier_ns = 0;
+    usual->summed_entry = entry;
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
+        sum_inside(usual, &inquiry->choices.items[i], entry);
+    }
+    /* A shorter one hardly moves the mean, and at most a hundred can be longer. */
+    usual->outlier_ns = fmax(2 * median_ns(usual, entry), usual->hier_ns / 100);
+    bool is_whole = true;
+    for (size_t i = 0; is_whole && i < inquiry->choices.count; i++) {
+        is_whole = take_out_outliers(usual, &inquiry->choices.items[i], entry);
+    }
+    return is_whole;
+}
+
 /* The mean of the zone's other calls, with its times scaled down to those of the median call. */
 static struct figures usual_inside(const struct usual_calls *usual, uint32_t entry,
                                    const struct slow_call_row *row, const struct figures *now)
 {
     struct figures figures = {.measured = now->measured};
-    double others = usual->calls - 1;
-    double mean_ns = (usual->hier_ns - as_real(row->length_ns)) / others;
+    bool is_in_sums = as_real(row->length_ns) <= usual->outlier_ns;
+    double others = usual->calls - is_in_sums;
+    double mean_ns = (usual->hier_ns - is_in_sums * as_real(row->length_ns)) / others;
     if (row->verdict.usual_ns <= 0 || others < 1 || mean_ns <= 0) {
         return figures;
     }
@@ -150,7 +207,8 @@ static struct figures usual_inside(const struct usual_calls *usual, uint32_t ent
         uint32_t quantity = QUANTITY_OF(INSIDE[i]);
         double scale = MEASURES[INSIDE[i]].unit == IN_NS ? row->verdict.usual_ns / mean_ns : 1;
         figures.of[quantity] =
-            fmax(0, usual->inside[entry].of[i] - now->of[quantity]) / others * fmin(scale, 1);
+            fmax(0, usual->inside[entry].of[i] - is_in_sums * now->of[quantity]) / others *
+            fmin(scale, 1);
     }
     return figures;
 }
@@ -196,16 +254,8 @@ bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, ui
 {
     struct inquiry *inquiry = usual->inquiry;
     struct usual_row *figures = inquiry_scratch(inquiry, row->zones.count, sizeof *figures);
-    if (!figures) {
+    if (!figures || (!of_task && usual->summed_entry != entry && !sum_usual_calls(usual, entry))) {
         return false;
-    }
-    if (usual->summed_entry != entry) {
-        memset(usual->inside, 0, inquiry->entries.count * sizeof *usual->inside);
-        usual->calls = usual->hier_ns = 0;
-        usual->summed_entry = entry;
-        for (size_t i = 0; i < inquiry->choices.count; i++) {
-            sum_inside(usual, &inquiry->choices.items[i], entry);
-        }
     }
     bool has_usual = usual_call_is_known(usual, entry);
     row->verdict.usual_ns = fmax(0, median_ns(usual, entry));

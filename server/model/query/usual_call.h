@@ -11,8 +11,9 @@ struct usual_calls {
     struct usual_length *of_entry;
     bool knows_waits;
 
-    /* What ran in all calls of one entry, by entry. */
+    /* What ran in the calls of one entry, by entry, but for the kept ones over `outlier_ns`. */
     uint32_t summed_entry;
+    double outlier_ns;
     struct inside_sum *inside;
     double calls, hier_ns;
     bool *is_inside; /* scratch, by node */

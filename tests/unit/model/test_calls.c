@@ -84,6 +84,47 @@ static void merged_processes_keep_them_and_so_does_what_is_saved(void **state)
     buffer_release(&saved);
 }
 
+/* A request that parses and then queries, each for so long. */
+static void send_slow_request(struct program *server, uint64_t parse_ns, uint64_t query_ns)
+{
+    enum { REQUEST = 1, PARSE, QUERY };
+    uint64_t length_ns = parse_ns + query_ns;
+    struct slow_call call = call_of(REQUEST, length_ns);
+    call.start_ns = server->now_ns;
+    call.zones.items = (struct inner_zone[]){{REQUEST, 1, 0, length_ns, 0, 0, 0},
+                                             {PARSE, 1, parse_ns, parse_ns, 0, 0, 0},
+                                             {QUERY, 1, query_ns, query_ns, 0, 0, 0}};
+    call.zones.count = 3;
+    FRAME(server, length_ns, RUN(ROOT + REQUEST, 0, 1), RUN(ROOT + PARSE, parse_ns, 1),
+          RUN(ROOT + QUERY, query_ns, 1));
+    assert_true(try_lengths(server, 0, server->sequence, REQUEST,
+                            (struct call_bin){histogram_bin_of(length_ns), 1}));
+    send_message(server, MESSAGE_SLOW_CALL, &slow_call_schema, &call);
+}
+
+static void one_huge_call_does_not_change_what_is_usual_in_another(void **state)
+{
+    struct rig *rig = *state;
+    struct program *server = program_start(rig, "server", 1);
+    uint32_t request = node_named(server, ROOT, "request");
+    node_named(server, request, "parse");
+    node_named(server, request, "query");
+    send_slow_request(server, 5 * MS, 10000 * MS);
+    for (int i = 0; i < 100; i++) {
+        send_slow_request(server, 5 * MS, 5 * MS);
+    }
+    send_slow_request(server, 5 * MS, 9 * MS);
+    const struct answer *answer =
+        ASK(rig, .parts = PART_SLOW_CALLS, .zone_name = "request", .calls = CALLS_OF_ZONE);
+    const double excess_ns[] = {9995 * MS, 4 * MS};
+    for (size_t i = 0; i < 2; i++) {
+        const struct slow_call_row *call = &answer->slow_calls.items[i];
+        assert_string_equal(call->verdict.zone, "query");
+        assert_near(call->verdict.excess_ns, excess_ns[i], 0.03);
+        assert_near(call->zones.items[1].usual_self_ns, 5 * MS, 0.03);
+    }
+}
+
 static void hear_calls(void *heard, void **slot, const char *process, const struct zone_info *zone,
                        double length_ns, uint64_t count)
 {
@@ -132,6 +173,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(merged_processes_keep_them_and_so_does_what_is_saved),
+        RIG_TEST(one_huge_call_does_not_change_what_is_usual_in_another),
         RIG_TEST(the_observer_hears_each_call_once_across_evictions),
         RIG_TEST(what_names_no_zone_or_is_absurd_is_refused),
     };
