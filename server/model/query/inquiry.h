@@ -7,6 +7,8 @@
 #include "server/model/store/node_totals.h"
 #include "server/model/store/session.h"
 
+#include <math.h>
+
 /* A node's figures in the query's scope. */
 struct node_in_scope {
     double sums[NODE_FIRST_SPARSE];
@@ -133,14 +135,23 @@ static inline bool quantities_ran(const double *figures)
     return figures[QUANTITY_HIER] >= 0.5 || figures[QUANTITY_CALLS] >= 1e-4;
 }
 
+/* A zone can allocate between two ticks of the sampled clock, and another can free that. */
+static inline bool quantities_count_something(const double *figures)
+{
+    bool any = false;
+    for (uint32_t measure = FIRST_SPARSE_MEASURE; measure < MEASURE_COUNT; measure++) {
+        any |= MEASURES[measure].unit != IN_NS && quantity_exists(QUANTITY_OF(measure)) &&
+               fabs(figures[QUANTITY_OF(measure)]) >= 1;
+    }
+    return any;
+}
+
 /* Whether a row gets past the query's cut-offs and filter. */
 static inline bool inquiry_shows(const struct inquiry *inquiry, const char *name,
                                  const double *figures)
 {
     const struct query *query = inquiry->query;
-    /* It can allocate between two ticks of the sampled clock, and another zone can free that. */
-    bool has_figures = quantities_ran(figures) || figures[QUANTITY_OF(MEASURE_ALLOCS)] >= 1 ||
-                       figures[QUANTITY_LIVE_BYTES] <= -1 || figures[QUANTITY_LIVE_BYTES] >= 1;
+    bool has_figures = quantities_ran(figures) || quantities_count_something(figures);
     return has_figures && figures[QUANTITY_SELF] >= query->min_self_ns &&
            figures[QUANTITY_HIER] >= query->min_hier_ns &&
            (!*query->filter || strcasestr(name, query->filter));
