@@ -7,6 +7,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <utlist.h>
 
 enum {
     ALWAYS_KEPT_ARENA_BYTES = 256 << 10,
@@ -14,6 +15,7 @@ enum {
     /* Ended sessions are merged past the most, and past the fewest once they take much memory. */
     FEWEST_UNMERGED = 256,
     MOST_UNMERGED = 4096,
+    LAST_WORST_FRAMES = 4,
 };
 
 void reclaim_note_return(struct session *session)
@@ -57,12 +59,33 @@ static void log_eviction(const struct session *session)
     }
 }
 
+static void shed_lesser_worst_frames(struct session *session)
+{
+    for (uint32_t i = 0; i < session->series.count; i++) {
+        struct series *series = session->series.items[i];
+        while (series->worst_count > LAST_WORST_FRAMES) {
+            series_drop_least_worst(series);
+        }
+    }
+}
+
+/*
+ * Worst frames can outweigh a session's totals, so at its first turn it only gives most of those
+ * up. Then it queues again, which leaves the newer sessions theirs for a whole round.
+ */
 static bool evict_session(struct model *model)
 {
     assert(!model->busy);
     struct session *session = model->ended;
     if (!session) {
         return false;
+    }
+    if (!model->merges && !session->has_had_turn) {
+        shed_lesser_worst_frames(session);
+        session->has_had_turn = true;
+        DL_DELETE2(model->ended, session, prev_ended, next_ended);
+        DL_APPEND2(model->ended, session, prev_ended, next_ended);
+        return true;
     }
     if (!model->merges || !merge_session(session)) {
         model->health.evicted_sessions++;

@@ -56,6 +56,7 @@ static void set_reclaimable(struct session *session, bool reclaimable)
         model->ended_bytes -= session->pool_bytes;
     }
     session->is_reclaimable = reclaimable;
+    session->has_had_turn &= reclaimable;
 }
 
 static bool enlist(struct session *session)

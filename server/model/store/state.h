@@ -265,7 +265,8 @@ struct session {
     uint64_t serial;  /* unique in the model, also if the same id comes back after an eviction */
     struct pool pool; /* for all that lasts as long as the session */
     size_t pool_bytes;
-    bool is_reclaimable; /* it is in the model's list of ended sessions */
+    bool is_reclaimable; /* it is in the model's list of ended sessions, */
+    bool has_had_turn;   /* and has been at its head once */
     struct hello hello;
     struct feed *feed;
     bool said_goodbye, cut, is_continued;
@@ -354,7 +355,7 @@ struct model {
 
     struct session *sessions_by_id;
     struct session *sessions; /* by their start, oldest first */
-    struct session *ended;    /* those without a feed, in the order in which they lost it */
+    struct session *ended;    /* those without a feed, in the order in which they are reclaimed */
     uint64_t session_serials;
     bool busy;                 /* with a message or a query: nothing may be reclaimed now */
     struct kept_frame *frames; /* of every history, oldest first */

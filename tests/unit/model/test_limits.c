@@ -249,9 +249,51 @@ static void the_frames_before_many_programs_hitches_do_not_evict_an_ended_one(vo
     assert_exactly(all_calls(rig, "job"), 1);
 }
 
+/* Its worst frames lie apart, so each holds two more. */
+static void run_game(struct rig *rig, uint32_t id)
+{
+    enum { NODES = 100 };
+    struct program *game = program_start(rig, "game", id);
+    const struct run *runs = define_many(game, NODES, NODES);
+    for (uint64_t i = 0; i < 200; i++) {
+        send_frame(game, next_frame(game, 16 * MS + (i % 4 == 1 ? i : 0)), runs, NODES);
+    }
+    program_disconnect(game);
+}
+
+static uint64_t worst_frame_of(struct rig *rig, uint32_t session, int rank)
+{
+    return ASK(rig, .selection.session = session, .scope = SCOPE_FRAME, .seek = SEEK_WORST,
+               .step = rank)
+        ->summary.frame.number;
+}
+
+static void ended_programs_give_up_their_lesser_worst_frames_before_their_totals(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 16 * MIB);
+    uint32_t id = 0;
+    while (id < 40) {
+        run_game(rig, ++id);
+    }
+    assert_int_equal(model_health(rig->model).evicted_sessions, 0);
+    assert_exactly(all_calls(rig, "game"), 40 * 200 * 100);
+    assert_int_equal(worst_frame_of(rig, 1, 0), 197);
+    /* Then the oldest go whole, and the newest still has all. */
+    while (id < 200) {
+        run_game(rig, ++id);
+    }
+    uint64_t evicted = model_health(rig->model).evicted_sessions;
+    assert_true(evicted > 0);
+    assert_false(model_has_session(rig->model, evicted));
+    assert_true(model_has_session(rig->model, evicted + 1));
+    assert_int_equal(worst_frame_of(rig, id, MAX_WORST_FRAMES - 1),
+                     197 - 4 * (MAX_WORST_FRAMES - 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(ended_programs_give_up_their_lesser_worst_frames_before_their_totals),
         RIG_TEST(a_million_nodes_of_65536_zones_fit),
         RIG_TEST(a_minute_of_200_nodes_fits_in_51_mib),
         RIG_TEST(old_frames_and_ended_sessions_make_room),
