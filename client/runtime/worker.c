@@ -79,9 +79,11 @@ static bool send_session(struct worker *worker)
             return false;
         }
         worker->heartbeat_owed &= !beat;
-        if (beat && link->sync_confirmed == link->sync_sent) {
+        /* The backlog stays small, and in the cache, only if what is sent is soon confirmed. */
+        bool has_sent_much = link->cursor.position - link->confirmed_position >= SEND_BYTES;
+        if ((beat || (has_all && has_sent_much)) && link->sync_confirmed == link->sync_sent) {
             link_sync(link, ++worker->syncs);
-        } else if (!has_all) {
+        } else if (!has_all || has_sent_much) {
             link_ask_for_progress(link);
         }
         link_exchange(link, false, false);
@@ -227,7 +229,8 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     }
     upkeep_release_ended(beat);
     upkeep_notice_names(beat);
-    link_exchange(worker->link, false, beat);
+    link_exchange(worker->link, false,
+                  beat || worker->link->sync_confirmed != worker->link->sync_sent);
 
     bool has_frame = atomic_exchange_explicit(&runtime.has_own_frame, false, memory_order_relaxed);
     worker->own_frame_ns = has_frame ? now_ns : worker->own_frame_ns;
