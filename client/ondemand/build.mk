@@ -15,7 +15,10 @@ $(BUILD)/lib/libiprof-ondemand-stubs.a: $(call objects,client/ondemand/stubs)
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
 # What a program is built with. gcc has hooks that come after inlining only on x86-64.
-ONDEMAND_X86 := -fprofile -mfentry -minstrument-return=call
+# There the exit hook comes before a tail call, which would take that call's time from the function,
+# and each part of a split function has hooks, which would count its calls twice.
+ONDEMAND_X86 := -fprofile -mfentry -minstrument-return=call -fno-optimize-sibling-calls \
+	-fno-partial-inlining
 ONDEMAND_GCC = $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),$(ONDEMAND_X86),\
 	-finstrument-functions -fplt) -fasynchronous-unwind-tables
 ONDEMAND_CLANG := -finstrument-functions-after-inlining -fplt -fasynchronous-unwind-tables

@@ -31,6 +31,7 @@ main
         jumper 3
       after 3
       tail_caller 3
+        leaf 3
     signals 1
       handler 4
         leaf 4
@@ -69,10 +70,23 @@ def tree_of(*command, **variables):
 
 def test_jumps_signals_threads_forks_and_tail_calls(flow):
     tree = tree_of(flow, *CASES, IPROF_FUNCTIONS="*", IPROF_EXCLUDE="add_plainly")
-    # gcc keeps a tail call, whose callee takes the caller's place. clang makes it a plain call.
-    places = ("main;main;jumps;leaf", "main;main;jumps;tail_caller;leaf")
-    assert sorted(tree.pop(place, 0) for place in places) == [0, 3]
     assert tree == expected_tree(TREE)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_function_that_could_be_split_or_end_in_a_jump_is_whole(tmp_path, compiler):
+    program = ondemand.build("whole.c", tmp_path / "whole", compiler=compiler)
+    tree = {"main;main": 1, "main;main;check": 1000, "main;main;save": 1}
+    assert tree_of(program) == {**tree, "main;main;update": 1, "main;main;update;physics": 1}
+    run(REPORT, "--budget", "save:total<10ms", "--", program, status=3)
+
+
+def test_gccs_tail_calls_can_be_had_back(tmp_path):
+    flag = "-foptimize-sibling-calls"
+    program = ondemand.build("flow.c", tmp_path / "flow", flag, compiler=COMPILERS[0])
+    tree = tree_of(program, "jumps", IPROF_FUNCTIONS="*")
+    places = ("main;main;jumps;leaf", "main;main;jumps;tail_caller;leaf")
+    assert sorted(tree.get(place, 0) for place in places) == [0, 3]
 
 
 def test_only_the_named_functions_are_on(flow):
