@@ -7,6 +7,8 @@
 #define YOUNG_NS UINT64_C(100000000)
 /* It aims below the limit, so that the next swing of the work does not cost another function. */
 #define AIM 0.7
+/* The share of that aim that may go to keeping rare functions on. */
+#define SPARED 0.05
 /* However dear calls are thought to be, the program's own work is taken to be this much of all. */
 #define LEAST_OWN_WORK 0.25
 
@@ -72,6 +74,25 @@ static int compare_loads(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+static int compare_calls(const void *left, const void *right)
+{
+    uint64_t a = ((const struct function_load *)left)->calls;
+    uint64_t b = ((const struct function_load *)right)->calls;
+    return (a < b) - (a > b);
+}
+
+/* However short a function is, it stays on if its few calls make no difference. */
+static size_t spare_the_rare(struct function_load *chosen, size_t count, double spare_calls)
+{
+    if (count > 0) {
+        qsort(chosen, count, sizeof *chosen, compare_calls);
+    }
+    for (; count > 1 && (double)chosen[count - 1].calls <= spare_calls; count--) {
+        spare_calls -= (double)chosen[count - 1].calls;
+    }
+    return count;
+}
+
 size_t governor_choose(struct governor *governor, struct function_load *loads, size_t count)
 {
     double all_ns = 0, aim_ns = AIM * allowed_ns(governor, governor->counted_from);
@@ -87,5 +108,5 @@ size_t governor_choose(struct governor *governor, struct function_load *loads, s
     }
     governor->credit_ns = FULL_CREDIT_NS / 2;
     count_from_now(governor);
-    return chosen;
+    return spare_the_rare(loads, chosen, SPARED * aim_ns / governor->call_ns);
 }

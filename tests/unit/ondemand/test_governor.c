@@ -56,6 +56,17 @@ TEST(test_it_takes_the_short_and_frequent_and_no_more)
     assert_ptr_equal(loads[0].owner, &tiny);
 }
 
+TEST(test_a_tiny_function_that_is_rare_outlasts_a_longer_one_that_is_frequent)
+{
+    struct governor governor = started();
+    char frequent, rare;
+    struct function_load loads[] = {{100, 100, &rare},
+                                    {100000, UINT64_C(100000) * 3000, &frequent}};
+    run(&governor, 40, 100100);
+    assert_int_equal(governor_choose(&governor, loads, 2), 1);
+    assert_ptr_equal(loads[0].owner, &frequent);
+}
+
 TEST(test_a_clock_that_has_not_moved_does_not_cost_the_rare_functions)
 {
     struct governor governor = started();
@@ -73,6 +84,7 @@ int main(void)
         cmocka_unit_test(test_a_little_over_the_share_is_noticed_within_a_second),
         cmocka_unit_test(test_a_long_rest_saves_up_nothing_and_the_counts_are_fresh),
         cmocka_unit_test(test_it_takes_the_short_and_frequent_and_no_more),
+        cmocka_unit_test(test_a_tiny_function_that_is_rare_outlasts_a_longer_one_that_is_frequent),
         cmocka_unit_test(test_a_clock_that_has_not_moved_does_not_cost_the_rare_functions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
