@@ -1,6 +1,7 @@
 #include "client/symbols/demangle.h"
 
 #include "client/os/auto/loader.h"
+#include "client/symbols/reading.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -22,19 +23,6 @@ static demangler *find_demangler(void)
     return linked_demangler ? linked_demangler : loaded;
 }
 
-/* The bracket that opens the last list of arguments, or the end. */
-static const char *find_arguments(const char *signature)
-{
-    const char *at = strrchr(signature, ')');
-    for (int depth = 0; at && at > signature; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0) {
-            return at;
-        }
-    }
-    return signature + strlen(signature);
-}
-
 /* Only a template has a return type, which ends at the last space outside all brackets. */
 static const char *skip_return_type(const char *signature, const char *end)
 {
@@ -50,23 +38,6 @@ static const char *skip_return_type(const char *signature, const char *end)
         }
     }
     return name;
-}
-
-static bool skip(const char **at, const char *text)
-{
-    bool is_there = strncmp(*at, text, strlen(text)) == 0;
-    *at += is_there ? strlen(text) : 0;
-    return is_there;
-}
-
-/* Past the bracket that closes the one at `at`. */
-static const char *skip_brackets(const char *at)
-{
-    int depth = 0;
-    do {
-        depth += (*at == '(') - (*at == ')');
-    } while (*at && *++at && depth > 0);
-    return at;
 }
 
 /* Passes gcc's "{lambda(int)#2}" or clang's "$_1", and gives the number. 0 where there is none. */
@@ -88,25 +59,6 @@ static unsigned long skip_lambda(const char **at)
         *at = rest;
     }
     return number;
-}
-
-/* Passes what nobody writes in a name, and the arguments of a function around a local one. */
-static bool skip_clutter(const char **at)
-{
-    if (skip(at, "[abi:")) {
-        *at += strcspn(*at, "]");
-        return skip(at, "]");
-    }
-    if (skip(at, "(anonymous namespace)::")) {
-        return true;
-    }
-    const char *rest = **at == '(' ? skip_brackets(*at) : NULL;
-    if (rest) {
-        skip(&rest, " const");
-    }
-    bool is_around = rest && strncmp(rest, "::", 2) == 0;
-    *at = is_around ? rest : *at;
-    return is_around;
 }
 
 static void write_name(char *name, size_t capacity, const char *at)
@@ -142,10 +94,32 @@ static void shorten(char *text, const char *symbol)
     }
 }
 
+/* Compilers and linkers add such endings as ".lto_priv.0" and "@GLIBC_2.2.5". */
+static size_t length_without_endings(const char *symbol)
+{
+    const char *at = symbol + (*symbol ? 1 + strcspn(symbol + 1, ".@") : 0);
+    /* gcc has this inside the name of a coroutine's frame. */
+    if (skip(&at, ".Frame") || skip(&at, ".frame")) {
+        at += strcspn(at, ".@");
+    }
+    return (size_t)(at - symbol);
+}
+
+/* These run besides the function that they are named after, and would add to its calls. */
+static const char *role_of(const char *symbol, const char *name)
+{
+    const char *ending = symbol + length_without_endings(symbol);
+    if (strchr(name, '~') && ending - symbol > 4 && strncmp(ending - 4, "D0Ev", 4) == 0) {
+        return " [deleting]";
+    }
+    return strstr(ending, ".actor") || strstr(ending, ".resume")      ? " [resume]"
+           : strstr(ending, ".destroy") || strstr(ending, ".cleanup") ? " [destroy]"
+                                                                      : "";
+}
+
 void demangle(const char *symbol, struct function_names *names)
 {
-    /* Compilers and linkers add such endings as ".lto_priv.0" and "@GLIBC_2.2.5". */
-    char *plain = strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0);
+    char *plain = strndup(symbol, length_without_endings(symbol));
     demangler *run = plain && strncmp(plain, "_Z", 2) == 0 ? find_demangler() : NULL;
     int status = 0;
     char *signature = run ? run(plain, NULL, NULL, &status) : NULL;
@@ -157,6 +131,8 @@ void demangle(const char *symbol, struct function_names *names)
     } else {
         snprintf(names->name, sizeof names->name, "%s", plain ? plain : symbol);
     }
+    size_t used = strlen(names->name);
+    snprintf(names->name + used, sizeof names->name - used, "%s", role_of(symbol, names->name));
     shorten(names->name, plain ? plain : symbol);
     shorten(names->signature, plain ? plain : symbol);
     free(signature);
