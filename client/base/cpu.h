@@ -71,6 +71,41 @@ static inline bool cpu_counter_is_steady(void)
 
 #endif
 
+/* A thread's rounding, traps and flags. */
+struct cpu_floating_point {
+    uint64_t control, status;
+};
+
+static inline void cpu_set_floating_point(struct cpu_floating_point state)
+{
+#if defined(__x86_64__)
+    uint32_t both = (uint32_t)state.control;
+    __asm__ volatile("ldmxcsr %0" : : "m"(both) : "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("msr fpcr, %0\n\tmsr fpsr, %1"
+                     :
+                     : "r"(state.control), "r"(state.status)
+                     : "memory");
+#else
+    (void)state;
+#endif
+}
+
+/* Returns the program's state, in which our arithmetic could trap, or raise a flag that it reads.
+ */
+static inline struct cpu_floating_point cpu_reset_floating_point(void)
+{
+    struct cpu_floating_point state = {0}, plain = {0};
+#if defined(__x86_64__)
+    state.control = __builtin_ia32_stmxcsr();
+    plain.control = 0x1f80; /* every trap masked */
+#elif defined(__aarch64__)
+    __asm__ volatile("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(state.control), "=r"(state.status));
+#endif
+    cpu_set_floating_point(plain);
+    return state;
+}
+
 /* Adds and returns the old value, in a step that no signal can split. For one writer only. */
 ALWAYS_INLINE uint64_t cpu_claim(_Atomic uint64_t *counter, uint64_t step)
 {

@@ -15,6 +15,7 @@ struct guard guard_enter(void)
 {
     struct guard guard = {.saved_errno = errno};
     os_hold_interruptions(&guard.programs);
+    guard.floating_point = cpu_reset_floating_point();
     sanitizer_look_away();
     guard.was_guarded = this_thread.guarded;
     this_thread.guarded = true;
@@ -29,6 +30,7 @@ void guard_leave(const struct guard *guard)
         this_thread.ring = this_thread.bound->entry;
     }
     sanitizer_look_back();
+    cpu_set_floating_point(guard->floating_point);
     os_restore_interruptions(&guard->programs);
     errno = guard->saved_errno;
 }

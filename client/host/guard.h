@@ -5,8 +5,9 @@
 #include "client/fold/channel.h"
 #include "client/os/thread.h"
 
-/* While a thread is in the client's slow code: no signal, no cancellation, and no zones. */
+/* While a thread is in the client's slow code: no signal, trap, cancellation or zone. */
 struct guard {
+    struct cpu_floating_point floating_point;
     struct os_interruptions programs;
     int saved_errno;
     bool was_guarded;

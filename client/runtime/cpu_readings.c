@@ -18,13 +18,9 @@ static void put_reading(struct channel *channel, bool is_first)
                   (struct bytes){(const char *)&reading, sizeof reading});
 }
 
-void cpu_readings_put_if_due(struct channel *channel, uint64_t stamp)
+static void pass_deadline(struct channel *channel, uint64_t stamp, uint64_t deadline)
 {
     struct ring *ring = &channel->ring;
-    uint64_t deadline = ring_deadline(ring);
-    if (stamp <= deadline) {
-        return;
-    }
     double ticks_per_ns =
         atomic_load_explicit(&channel->fold.marks->ticks_per_ns, memory_order_relaxed);
     if (ticks_per_ns == 0 || channel != this_thread.bound || !thread_may_call_system() ||
@@ -41,6 +37,16 @@ void cpu_readings_put_if_due(struct channel *channel, uint64_t stamp)
         uint64_t cost = smaller(now - stamp, (uint64_t)(LONGEST_READING_NS * ticks_per_ns));
         atomic_fetch_add_explicit(&channel->reading_ticks, cost, memory_order_relaxed);
         put_reading(channel, is_first);
+    }
+}
+
+void cpu_readings_put_if_due(struct channel *channel, uint64_t stamp)
+{
+    uint64_t deadline = ring_deadline(&channel->ring);
+    if (stamp > deadline) {
+        struct cpu_floating_point programs = cpu_reset_floating_point();
+        pass_deadline(channel, stamp, deadline);
+        cpu_set_floating_point(programs);
     }
 }
 

@@ -91,6 +91,12 @@ def test_errno_is_unchanged():
         run(host("state"), "reads_errno", int(IS_SANITIZED), env={"IPROF_ADDR": port.address})
 
 
+@pytest.mark.unsanitized
+def test_floating_point_traps_and_flags_stay_the_programs(collector):
+    run(host("state"), "traps_floating_point", env=collector.env)
+    assert calls_by_name(collector.json())["sleep"] == 20
+
+
 def test_a_decimal_comma_stays_the_programs(collector, decimal_comma):
     env = {**collector.env, **decimal_comma}
     done = run(host("state"), "uses_a_decimal_comma", env=env)
