@@ -3,6 +3,7 @@
 #include "client/base/order.h"
 #include "client/base/problems.h"
 #include "client/os/lock.h"
+#include "client/os/time.h"
 #include "client/send/lock_waits.h"
 #include "client/send/samples.h"
 #include "client/send/tasks.h"
@@ -259,12 +260,14 @@ static struct slice *copy_running_slice(struct sender *sender, struct channel *c
 bool frames_write_running(struct sender *sender, struct buffer *out)
 {
     size_t paths_left = RUNNING_FRAME_PATH_LIMIT;
-    struct frame frame = {.flags = FRAME_AUTOMATIC | FRAME_UNFINISHED,
+    struct frame frame = {.flags =
+                              FRAME_UNFINISHED | (sender->frames.automatic ? FRAME_AUTOMATIC : 0U),
                           .sequence = sender->sequence + 1,
                           .number = sender->frames.frames,
                           .start_ns = sender->cut_ns,
                           .length_ns = sender_time_ns(sender, clock_exact()) - sender->cut_ns};
-    if (!sender->frames.automatic || frame.length_ns >= MAX_TIME_NS) {
+    if ((!sender->frames.automatic && frame.length_ns < LONG_FRAME_MS * NS_PER_MS) ||
+        frame.length_ns >= MAX_TIME_NS) {
         return true;
     }
     sender->preview.size = 0;

@@ -14,9 +14,12 @@ void frames_make_own(struct sender *sender, uint64_t mark_count);
  */
 enum { RUNNING_FRAME_PATH_LIMIT = 8192 };
 
+/* A frame of the program's that has run so long may be a loading screen, or hang. */
+enum { LONG_FRAME_MS = 60 };
+
 /*
- * Appends what the automatic frame holds so far, for a receiver that has all else. It changes no
- * total. False when `out` has no room.
+ * Appends what the automatic or long frame holds so far, for a receiver that has all else. It
+ * changes no total. False when `out` has no room.
  */
 bool frames_write_running(struct sender *sender, struct buffer *out);
 

@@ -72,6 +72,14 @@ def test_what_has_ended_is_sent_unasked(collector, has_frames, pause_ms):
     assert calls_by_name(collector.json()) == {"start": 1, **WORK}
 
 
+def test_a_frame_that_never_ends_keeps_its_calls():
+    """Nothing shows that they have been sent, so a busy machine gets longer and longer."""
+    command = (host("endings"), "dies_in_a_long_frame")
+    reports = (report_json("--", *command, ms, status=None) for ms in (200, 1000, 5000))
+    report = next(report for report in reports if "load" in calls_by_name(report))
+    assert calls_by_name(report) == {"work": 5, "load": 100} and report["frames"] == 5
+
+
 @pytest.mark.parametrize("ending, calls", [("crash", 13), ("frame", 15), ("goodbye", 10)])
 def test_a_running_frame_counts_only_where_nothing_follows(tmp_path, ending, calls):
     peer = Peer()

@@ -134,6 +134,14 @@ static void waits_to_be_killed(void)
     CHECK(getchar() == EOF);
 }
 
+static void dies_in_a_long_frame(void)
+{
+    play_frames(5);
+    repeat("load", 100);
+    sleep_ms(number(0));
+    raise(SIGKILL);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -142,6 +150,7 @@ int main(int argc, char **argv)
             SCENARIO(exits),
             SCENARIO(execs),
             SCENARIO(preforks),
+            SCENARIO(dies_in_a_long_frame),
             SCENARIO(becomes_a_daemon),
             SCENARIO(has_idle_children),
             SCENARIO(flushes_in_its_crash_handler),
