@@ -116,8 +116,12 @@ struct failure caption_functions(const struct summary *summary, bool are_off)
     if (functions->count == 0) {
         return line;
     }
-    failure_set(&line, are_off ? "Functions that are off, and count as their callers:"
-                               : "Functions with only the calls since they came on:");
+    failure_set(
+        &line,
+        !are_off ? "Functions with only the calls since they came on:"
+        : summary->processes.count > 1
+            ? "Functions that are off in some or all processes, and count there as their callers:"
+            : "Functions that are off, and count as their callers:");
     size_t shown = 0;
     for (; shown < functions->listed.count && strlen(line.text) + ROOM_AT_END < sizeof line.text;
          shown++) {
