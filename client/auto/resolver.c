@@ -316,6 +316,13 @@ static void resolve(void)
     os_lock(&lock);
     resolver_meet_new();
     poll_policy();
+    /* Also those of which nothing has run yet: the program may be about to give up its files. */
+    for (uint32_t module = 1; module <= modules_last(); module++) {
+        if (atomic_load_explicit(&modules_at(module)->has_hooks, memory_order_relaxed) &&
+            !modules_at(module)->tried_image) {
+            modules_image(module);
+        }
+    }
     /* A poll can send it back to the first site, and can meet more. */
     for (uint32_t end = first_unmet; first_unresolved < end;) {
         if (resolve_one(first_unresolved++)) {

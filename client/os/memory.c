@@ -14,6 +14,17 @@ void *os_map(size_t size)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+bool *os_map_fork_witness(void)
+{
+    enum { WIPE_ON_FORK = 18 }; /* MADV_WIPEONFORK, which Linux has from 4.14 */
+    bool *witness = os_map(sizeof *witness);
+    if (witness) {
+        *witness = true;
+        madvise(witness, sizeof *witness, WIPE_ON_FORK);
+    }
+    return witness;
+}
+
 void os_unmap(void *pages, size_t size)
 {
     munmap(pages, size);

@@ -13,6 +13,8 @@ void os_discard(void *pages, size_t size);
 void os_prefault(void *pages, size_t size);
 /* For a big table that is read all over. It does nothing to a small one. */
 void os_use_large_pages(void *pages, size_t size);
+/* A page that holds true, but false in each child that has a copy of the memory. Or NULL. */
+bool *os_map_fork_witness(void);
 void *os_resize(void *pages, size_t old_size, size_t new_size);
 
 #define MAPPED_BUFFER ((struct buffer){.resize = os_resize})

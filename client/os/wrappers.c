@@ -42,6 +42,7 @@ int execveat(int directory, const char *path, char *const words[], char *const v
     X(capset, (void *head, const void *data), (head, data), syscall(SYS_capset, head, data))       \
     X(unshare, (int flags), (flags), syscall(SYS_unshare, flags))                                  \
     X(setns, (int fd, int type), (fd, type), syscall(SYS_setns, fd, type))                         \
+    X(chroot, (const char *path), (path), syscall(SYS_chroot, path))                               \
     GLIBC_CHANGES(X)
 
 /* The same for exec, with the path of the program where that is known. */

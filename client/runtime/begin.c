@@ -2,6 +2,7 @@
 
 #include "client/base/problems.h"
 #include "client/fold/paths.h"
+#include "client/host/guard.h"
 #include "client/host/log.h"
 #include "client/os/file.h"
 #include "client/os/lock.h"
@@ -51,6 +52,22 @@ static void sign_roll(const struct settings *settings, uint64_t session)
     os_make_name(path);
 }
 
+bool runtime_is_stray_copy(void)
+{
+    static bool has_signed;
+    /* A thread that forks is guarded until our handler has run in the child. */
+    if (!runtime.is_original || *runtime.is_original || this_thread.guarded) {
+        return false;
+    }
+    if (!has_signed) {
+        struct guard guard = guard_enter();
+        has_signed = true;
+        sign_roll(&runtime.settings, os_random());
+        guard_leave(&guard);
+    }
+    return true;
+}
+
 static bool create_session(void)
 {
     struct marks *marks = os_map(sizeof *marks);
@@ -80,6 +97,7 @@ static bool create_session(void)
         problems_clear();
         problem_add(PROBLEM_OUT_OF_MEMORY, out_of_memory);
     }
+    runtime.is_original = os_map_fork_witness();
     runtime.marks = marks;
     runtime.sender = sender;
     return true;

@@ -1,6 +1,7 @@
 #include "client/runtime/edge.h"
 
 #include "client/os/lock.h"
+#include "client/runtime/begin.h"
 #include "client/runtime/cpu_readings.h"
 #include "client/runtime/put.h"
 #include "client/runtime/realtime.h"
@@ -35,6 +36,9 @@ static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, str
     struct channel *channel = ring->channel;
     if (!ring_is_open(ring)) {
         ring_close(ring); /* which takes the void claims back */
+    }
+    if (runtime_is_stray_copy()) {
+        return 0;
     }
     if (!channel || atomic_load_explicit(&channel->inherited, memory_order_acquire)) {
         channel = prepare(channel);

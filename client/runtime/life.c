@@ -185,6 +185,7 @@ static void after_fork_in_child(void)
     own_threads_on_fork();
     tap_on_fork();
     runtime.forked = true;
+    runtime.is_original = NULL;
     runtime.marks = NULL;
     runtime.sender = NULL;
     runtime.identity.host[0] = '\0';

@@ -28,8 +28,9 @@ struct runtime {
     /* These change only while there is no worker. */
     struct settings settings;
     struct identity identity;
-    struct marks *marks; /* NULL until the session begins */
-    bool forked;         /* the channels still hold the parent's figures */
+    struct marks *marks;     /* NULL until the session begins */
+    const bool *is_original; /* NULL, or false in a child that ran no fork handlers */
+    bool forked;             /* the channels still hold the parent's figures */
 
     /* Held to make and encode frames, and never across I/O. */
     struct os_lock sender_lock;

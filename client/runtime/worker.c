@@ -412,6 +412,7 @@ void worker_run(void)
             make_pass(worker, now_ns);
         }
         if (order == ORDER_PAUSE) {
+            functions_resolve(); /* while the program's files can still be opened */
             break;
         }
         doze(worker, seen);

@@ -1,5 +1,6 @@
 """Programs and files that are hard to instrument or to name, in both builds."""
 
+import os
 import platform
 import re
 import shutil
@@ -92,6 +93,22 @@ def test_a_marker_takes_the_place_of_no_namesake(way, tmp_path):
     assert sorted(calls.values()) == [1, 10, 20, 31], calls
 
 
+@pytest.mark.parametrize("compiler", [None] if IS_SANITIZED else ["gcc", "clang"])
+def test_a_marker_is_known_however_its_function_is_spelt(tmp_path, compiler):
+    flags = ("-O0", "-g")
+    program = ondemand.build(PROGRAMS / "spellings.cpp", tmp_path / "a", *flags, compiler=compiler)
+    calls = calls_by_name(report(program))
+    assert list(calls.values()) == [1] * 14, calls
+
+
+@UNSANITIZED
+def test_a_program_that_locks_itself_in_keeps_its_names(awkward, tmp_path):
+    as_root = [] if os.geteuid() == 0 else ["unshare", "--map-root-user"]
+    env = {**ALL_ON, "IPROF_FILE": tmp_path / "run.iprof"}
+    run(*as_root, awkward, "jailed", env=env, cwd=tmp_path)
+    assert calls_by_name(report_json(tmp_path / "run.iprof")) == {"main": 1, "leaf": 1}
+
+
 @UNSANITIZED
 def test_each_fiber_has_its_own_calls_and_time(awkward):
     assert call_tree("--", awkward, "fibers", env=ALL_ON) == {
@@ -114,7 +131,8 @@ def test_fibers_on_a_channel_leave_the_threads_calls_open(awkward):
 @UNSANITIZED
 def test_raw_children_leave_the_parents_figures_alone(awkward, tmp_path):
     expected = {"main": 1, "children": 1, "leaf": 4}
-    assert calls_by_name(report(awkward, "children")) == expected
+    found = report(awkward, "children")
+    assert calls_by_name(found) == expected and not found["complete"]
     instrumented.record(tmp_path / "run.iprof", awkward, "children", **ALL_ON)
     assert calls_by_name(report_json(tmp_path / "run.iprof")) == expected
 

@@ -50,6 +50,14 @@ def test_a_child_that_ran_no_fork_handlers_leaves_the_session_alone(collector):
     assert calls_of_each(collector, report) == [{"parent": 1}]
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("calls", [0, 300000])
+def test_zones_in_such_a_child_do_not_hang_it_and_are_missed(calls):
+    report = report_json("--", host("process"), "raw_children_have_zones", calls)
+    assert calls_by_name(report) == {"parent": 4000000}
+    assert report["complete"] == (calls == 0)
+
+
 def test_no_descriptor_is_inherited(collector):
     listing, _ = profile(collector, "process", "execs", "ls", "/proc/self/fd")
     assert listing == run("ls", "/proc/self/fd").stdout

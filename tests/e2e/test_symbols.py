@@ -16,7 +16,7 @@ FILES += ["libiprof-ondemand.a", "libiprof-ondemand.so"]
 # The compiler and the C library chose these names.
 FOREIGN = (
     r"__cyg_profile_func_(enter|exit)|dlclose|swapcontext"
-    r"|_[eE]xit|daemon|f?exec[a-z]+|set[res]*[ug]id|(set|init)groups|capset|unshare|setns"
+    r"|_[eE]xit|daemon|f?exec[a-z]+|set[res]*[ug]id|(set|init)groups|capset|unshare|setns|chroot"
     r"|pthread_(mutex|rwlock|cond)_[a-z]+"
     r"|(m|c|re|p?v|aligned_)alloc|free|reallocarray|(posix_)?memalign|_Z(n[wa]m|d[la]Pv).*"
 )

@@ -91,6 +91,21 @@ static void child_runs_no_fork_handlers(void)
     await_child(child);
 }
 
+/* The worker is busy with the ring as they start, so some inherit its lock. */
+static void raw_children_have_zones(void)
+{
+    for (int i = 0; i < 40; i++) {
+        repeat("parent", 100000);
+        pid_t child = _Fork();
+        if (child == 0) {
+            alarm(20);
+            repeat("child", number(0));
+            _exit(0);
+        }
+        await_child(child);
+    }
+}
+
 static void spawns(void)
 {
     repeat("parent", 2);
@@ -210,6 +225,7 @@ int main(int argc, char **argv)
             SCENARIO(forks_among_busy_threads),
             SCENARIO(child_starts_threads_first),
             SCENARIO(child_runs_no_fork_handlers),
+            SCENARIO(raw_children_have_zones),
             SCENARIO(spawns),
             SCENARIO(execs),
             SCENARIO(child_names_its_own_file),

@@ -126,6 +126,8 @@ int main(int argc, char **argv)
         fibers(iprof_channel_open("fiber", 0));
     } else if (strcmp(name, "children") == 0) {
         children();
+    } else if (strcmp(name, "jailed") == 0 && chroot(".") == 0) {
+        leaf();
     }
     return 0;
 }
