@@ -7,7 +7,7 @@
 #define YOUNG_NS UINT64_C(100000000)
 /* It aims below the limit, so that the next swing of the work does not cost another function. */
 #define AIM 0.7
-/* The share of that aim that may go to keeping rare functions on. */
+/* Of that aim and of the credit, for rare functions. A short count alone would spare none. */
 #define SPARED 0.05
 /* However dear calls are thought to be, the program's own work is taken to be this much of all. */
 #define LEAST_OWN_WORK 0.25
@@ -108,5 +108,5 @@ size_t governor_choose(struct governor *governor, struct function_load *loads, s
     }
     governor->credit_ns = FULL_CREDIT_NS / 2;
     count_from_now(governor);
-    return spare_the_rare(loads, chosen, SPARED * aim_ns / governor->call_ns);
+    return spare_the_rare(loads, chosen, SPARED * (aim_ns + FULL_CREDIT_NS) / governor->call_ns);
 }

@@ -37,7 +37,7 @@ static void fill_in_defaults(iprof_overlay_options *options)
 
 iprof_overlay *iprof_overlay_create(const iprof_overlay_options *options)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     iprof_overlay_options known = {0};
     public_read_struct(&known, sizeof known, options,
                        SIZE_THROUGH(iprof_overlay_options, hot_color));
@@ -66,7 +66,7 @@ iprof_overlay *iprof_overlay_create(const iprof_overlay_options *options)
 
 void iprof_overlay_destroy(iprof_overlay *overlay)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     free(overlay);
 }
 

@@ -83,7 +83,7 @@ static bool note_session(void *context, uint64_t session)
 
 int iprof_report_set_callbacks(const iprof_report_callbacks *callbacks)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     iprof_report_callbacks known = {0};
     public_read_struct(&known, sizeof known, callbacks,
                        SIZE_THROUGH(iprof_report_callbacks, on_final_report));
@@ -102,7 +102,7 @@ int iprof_report_set_callbacks(const iprof_report_callbacks *callbacks)
 __attribute__((constructor(102))) static void on_load(void)
 {
     static const struct tap_hooks HOOKS = {own_model_take, tell};
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     final_report_configure();
     iprof_internal_tap(&HOOKS);
 }

@@ -79,7 +79,7 @@ static uint64_t heaviest_caller(const struct answer *answer)
 
 int iprof_view_select_parent(iprof_view *view)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     const struct listed_row *rows;
     if (list_rows(view, &rows) == 0) {
         return -1;
@@ -97,7 +97,7 @@ int iprof_view_select_parent(iprof_view *view)
 
 int iprof_view_select_zone(iprof_view *view, const char *name)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     if (!view) {
         return -1;
     }
@@ -114,7 +114,7 @@ int iprof_view_select_zone(iprof_view *view, const char *name)
 
 static int seek_frame(iprof_view *view, enum query_seek seek, uint64_t frame, long long step)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     struct query query = {.selection.channel = view->options.channel,
                           .scope = SCOPE_FRAME,
                           .frame = frame,

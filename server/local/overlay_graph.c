@@ -178,7 +178,7 @@ static void write_title(const struct graph *graph, char *out, size_t size)
 long long iprof_overlay_draw_graph(iprof_overlay *overlay, const iprof_report *report, float x,
                                    float y, float width, float height)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     if (!overlay || !report) {
         return -1;
     }

@@ -211,7 +211,7 @@ static long long draw_rows(iprof_overlay *overlay, struct table *table, struct b
 long long iprof_overlay_draw_report(iprof_overlay *overlay, const iprof_report *report, float x,
                                     float y, float width, float height)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     struct box box = {x, y, width, height};
     if (!overlay || !report || !canvas_panel(overlay, &box, report->title, "") ||
         box.height < overlay->row_height) {

@@ -8,7 +8,7 @@
 
 int public_fail(const char *format, ...)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     char line[2 * sizeof(struct failure)];
     va_list arguments;
     va_start(arguments, format);

@@ -2,17 +2,26 @@
 #ifndef SERVER_LOCAL_PUBLIC_H
 #define SERVER_LOCAL_PUBLIC_H
 
+#include "client/base/cpu.h"
 #include "protocol/failure.h"
 
 #include <errno.h>
 #include <stddef.h>
 
-/* Puts errno back at the end of the scope. */
-#define KEEP_ERRNO() int kept_errno __attribute__((cleanup(public_restore_errno), unused)) = errno
+struct host_state {
+    int error;
+    struct cpu_floating_point floating_point;
+};
 
-static inline void public_restore_errno(const int *kept)
+/* Nothing traps in the rest of the scope, and at its end errno and the flags are put back. */
+#define KEEP_HOST_STATE()                                                                          \
+    struct host_state kept_state __attribute__((cleanup(public_restore_state), unused)) = {        \
+        errno, cpu_reset_floating_point()}
+
+static inline void public_restore_state(const struct host_state *kept)
 {
-    errno = *kept;
+    cpu_set_floating_point(kept->floating_point);
+    errno = kept->error;
 }
 
 /* Logs why the call failed, and returns -1. */

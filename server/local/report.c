@@ -182,7 +182,7 @@ static bool can_stand(struct report *report, const iprof_view *view)
 
 int iprof_report_update(iprof_report *report, iprof_view *view)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     if (!report) {
         return -1;
     }
@@ -212,7 +212,7 @@ int iprof_report_update(iprof_report *report, iprof_view *view)
 
 iprof_report *iprof_report_create(iprof_view *view)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     struct report *report = calloc(1, sizeof *report);
     if (!report) {
         public_fail("cannot create a report: out of memory");
@@ -224,7 +224,7 @@ iprof_report *iprof_report_create(iprof_view *view)
 
 void iprof_report_destroy(iprof_report *report)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     if (report) {
         arena_release(&((struct report *)report)->arena);
 
@@ -248,7 +248,7 @@ static iprof_report_node node_of(const struct answer *answer, const struct tree_
 
 int iprof_report_visit(iprof_view *view, iprof_report_visitor *visitor, void *context)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     struct query query = view_query(view);
     query.parts = PART_TREE;
     struct arena arena = {0};
@@ -267,7 +267,7 @@ int iprof_report_visit(iprof_view *view, iprof_report_visitor *visitor, void *co
 
 int iprof_report_reset(iprof_view *view)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     struct arena arena = {0};
     struct answer answer;
     struct failure failure;

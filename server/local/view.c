@@ -25,7 +25,7 @@ static bool check_options(const iprof_view_options *options, struct failure *fai
 
 iprof_view *iprof_view_create(const iprof_view_options *options)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     iprof_view_options known = {0};
     public_read_struct(&known, sizeof known, options,
                        SIZE_THROUGH(iprof_view_options, graph_frames));
@@ -49,7 +49,7 @@ iprof_view *iprof_view_create(const iprof_view_options *options)
 
 void iprof_view_destroy(iprof_view *view)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     if (view) {
         own_model_close_reader(&view->reader);
         buffer_release(&view->rows);

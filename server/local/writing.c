@@ -56,7 +56,7 @@ static export_function *choose_export(iprof_view *view, iprof_format format,
 /* To `file` or, where that is NULL, to `path`. */
 static int write_report(iprof_view *view, iprof_format format, FILE *file, const char *path)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     struct failure failure;
     export_function *export = choose_export(view, format, &failure);
     struct query query = view_query(view);
@@ -101,7 +101,7 @@ static int write_lines(char *text, iprof_report_writer *writer, void *context)
 int iprof_report_write_callback(iprof_view *view, iprof_format format, iprof_report_writer *writer,
                                 void *context)
 {
-    KEEP_ERRNO();
+    KEEP_HOST_STATE();
     char *text = NULL;
     size_t size = 0;
     FILE *memory = writer ? open_memstream(&text, &size) : NULL;

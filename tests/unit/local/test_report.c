@@ -2,6 +2,7 @@
 #include "tests/unit/local/game.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <limits.h>
 #include <math.h>
 
@@ -324,6 +325,18 @@ TEST(bad_arguments_are_errors_that_change_nothing)
     iprof_view_destroy(view);
 }
 
+TEST(a_report_springs_no_trap_and_raises_no_flag)
+{
+    play_frame(4);
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_ALL_EXCEPT);
+    iprof_report *report = iprof_report_create(NULL);
+    fedisableexcept(FE_ALL_EXCEPT);
+    assert_int_equal(fetestexcept(FE_ALL_EXCEPT), 0);
+    assert_contains(row_names(report), "solve");
+    iprof_report_destroy(report);
+}
+
 TEST(options_may_be_older_or_newer)
 {
     iprof_view *older = game_view((iprof_view_options){
@@ -357,6 +370,7 @@ int main(void)
         cmocka_unit_test(a_view_of_a_channel_waits_for_it),
         cmocka_unit_test(old_frames_age_out_and_stay_in_the_totals),
         cmocka_unit_test(bad_arguments_are_errors_that_change_nothing),
+        cmocka_unit_test(a_report_springs_no_trap_and_raises_no_flag),
         cmocka_unit_test(options_may_be_older_or_newer),
     };
     return cmocka_run_group_tests(tests, game_start, NULL);
