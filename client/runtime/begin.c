@@ -2,16 +2,13 @@
 
 #include "client/base/problems.h"
 #include "client/fold/paths.h"
-#include "client/host/guard.h"
 #include "client/host/log.h"
-#include "client/os/file.h"
 #include "client/os/lock.h"
 #include "client/os/memory.h"
 #include "client/os/process.h"
 #include "client/os/time.h"
 #include "client/runtime/fork.h"
-
-#include <string.h>
+#include "client/runtime/roll.h"
 
 bool runtime_apply_options(const iprof_options *options)
 {
@@ -35,39 +32,6 @@ void runtime_configure(void)
     os_unlock(&runtime.state_lock);
 }
 
-/* Tells a launcher to expect this session, in case it never gets to connect. See daemon/roll.h. */
-static void sign_roll(const struct settings *settings, uint64_t session)
-{
-    char path[256];
-    if (!*settings->roll || *settings->file ||
-        strlen(settings->roll) + strlen(settings->token) + sizeof "//" + 2 * sizeof session >
-            sizeof path) {
-        return;
-    }
-    char *end = stpcpy(stpcpy(stpcpy(stpcpy(path, settings->roll), "/"), settings->token), "/");
-    for (int shift = 60; shift >= 0; shift -= 4) {
-        *end++ = "0123456789abcdef"[session >> shift & 15];
-    }
-    *end = '\0';
-    os_make_name(path);
-}
-
-bool runtime_is_stray_copy(void)
-{
-    static bool has_signed;
-    /* A thread that forks is guarded until our handler has run in the child. */
-    if (!runtime.is_original || *runtime.is_original || this_thread.guarded) {
-        return false;
-    }
-    if (!has_signed) {
-        struct guard guard = guard_enter();
-        has_signed = true;
-        sign_roll(&runtime.settings, os_random());
-        guard_leave(&guard);
-    }
-    return true;
-}
-
 static bool create_session(void)
 {
     struct marks *marks = os_map(sizeof *marks);
@@ -87,7 +51,7 @@ static bool create_session(void)
     runtime.identity.parent = runtime.identity.session;
     runtime.identity.session = os_random() | 1;
     runtime.identity.started_unix_ns = os_unix_ns();
-    sign_roll(&runtime.settings, runtime.identity.session);
+    roll_sign(runtime.identity.session);
     if (runtime.forked) {
         names_forget_ids();
         paths_forget_all();

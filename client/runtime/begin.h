@@ -15,10 +15,4 @@ void runtime_configure(void);
 /* Begins the session unless it has begun, and leaves its threads due. Returns whether it runs. */
 bool runtime_begin(void);
 
-/*
- * For an event's slow path, and it needs no guard. A child of _Fork or clone has its parent's
- * events and locks, and no worker, so it records nothing, and lets a launcher know that.
- */
-bool runtime_is_stray_copy(void);
-
 #endif

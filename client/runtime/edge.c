@@ -1,10 +1,10 @@
 #include "client/runtime/edge.h"
 
 #include "client/os/lock.h"
-#include "client/runtime/begin.h"
 #include "client/runtime/cpu_readings.h"
 #include "client/runtime/put.h"
 #include "client/runtime/realtime.h"
+#include "client/runtime/roll.h"
 #include "client/runtime/runtime.h"
 
 uint64_t edge_put(struct ring *ring, uint64_t stamp, uint64_t body)
@@ -37,7 +37,7 @@ static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, str
     if (!ring_is_open(ring)) {
         ring_close(ring); /* which takes the void claims back */
     }
-    if (runtime_is_stray_copy()) {
+    if (roll_is_stray_child()) {
         return 0;
     }
     if (!channel || atomic_load_explicit(&channel->inherited, memory_order_acquire)) {

@@ -6,8 +6,8 @@
 #include "client/host/log.h"
 #include "client/os/lock.h"
 #include "client/os/thread.h"
-#include "client/runtime/begin.h"
 #include "client/runtime/realtime.h"
+#include "client/runtime/roll.h"
 #include "client/runtime/runtime.h"
 
 #include <stdlib.h>
@@ -92,8 +92,7 @@ static uint64_t fold_and_put(struct channel *channel, uint64_t stamp, uint64_t b
 uint64_t put_with_data(struct channel *channel, uint64_t stamp, uint64_t body, struct bytes data)
 {
     uint64_t position = channel->strict ? 0 : put(&channel->ring, stamp, body, data);
-    return position || runtime_is_stray_copy() ? position
-                                               : fold_and_put(channel, stamp, body, data);
+    return position || roll_is_stray_child() ? position : fold_and_put(channel, stamp, body, data);
 }
 
 uint64_t put_on_ring(struct channel *channel, uint64_t stamp, uint64_t body)
