@@ -132,6 +132,12 @@ static inline bool zone_is_partial(const struct zone_info *zone)
     return zone->since_ns > 0 || (zone->flags & ZONE_SWITCHED_OFF);
 }
 
+/* A task is on no thread, so it has calls and their lengths, and nothing else. */
+static inline bool zone_has_quantity(const struct zone_info *zone, uint32_t quantity)
+{
+    return !(zone->flags & ZONE_TASK) || quantity == QUANTITY_CALLS || quantity == QUANTITY_LONGEST;
+}
+
 /* The first of them, as many as fit an answer. */
 struct partial_functions {
     LIST(struct zone_info) listed;

@@ -11,6 +11,7 @@
 struct match {
     struct zone_info zone;
     const struct zone_row **rows;
+    const struct diff_row *row; /* until the rows are sorted; or NULL */
 };
 
 struct comparison {
@@ -100,7 +101,7 @@ static bool match_run(struct comparison *comparison, size_t run)
             return false;
         }
         rows[run] = &answer->zones.items[i];
-        matches[comparison->matches.count++] = (struct match){rows[run]->zone, rows};
+        matches[comparison->matches.count++] = (struct match){rows[run]->zone, rows, NULL};
     }
     return true;
 }
@@ -155,7 +156,8 @@ static void measure_change(const struct comparison *comparison, const struct fig
     struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);
     row->base = mean_figures(base_figures, base.count, estimate.base_counted);
     row->now = mean_figures(figures, now.count, estimate.now_counted);
-    row->measured = figures_have(&row->base, quantity) && figures_have(&row->now, quantity);
+    row->measured = figures_have(&row->base, quantity) && figures_have(&row->now, quantity) &&
+                    zone_has_quantity(&row->zone, quantity);
     row->margin = -1;
     if (!row->measured) {
         return;
@@ -226,7 +228,7 @@ static bool is_partial(const struct comparison *comparison, const struct match *
     return false;
 }
 
-static void add_row(const struct comparison *comparison, const struct match *match)
+static void add_row(const struct comparison *comparison, struct match *match)
 {
     struct diff *diff = comparison->diff;
     size_t now_count = comparison->runs->now_count;
@@ -242,6 +244,7 @@ static void add_row(const struct comparison *comparison, const struct match *mat
         return;
     }
     struct diff_row *row = &diff->rows.items[diff->rows.count++];
+    match->row = row;
     row->zone = match->zone;
     row->presence = !in_base ? DIFF_NEW : !in_now ? DIFF_VANISHED : DIFF_IN_BOTH;
     row->per_frame = diff->per_frame && in_frames;
@@ -257,6 +260,33 @@ static void add_row(const struct comparison *comparison, const struct match *mat
     measure_change(comparison, figures, diff->quantity, margin, row);
 }
 
+/* One zone's change can be sure, and all of the frame's, though it lies in few of the stretches. */
+static double frame_margin(const struct comparison *comparison)
+{
+    struct block_sums lengths[2] = {run_at(comparison, 0)->lengths, run_at(comparison, 1)->lengths};
+    double margin = block_margin(comparison, lengths[1], lengths[0]);
+    const struct match *leader = NULL;
+    const struct diff_row *most = NULL;
+    for (size_t i = 0; i < comparison->matches.count; i++) {
+        const struct diff_row *row = comparison->matches.items[i].row;
+        if (row && row->margin >= 0 && (!most || fabs(row->change) > fabs(most->change))) {
+            leader = &comparison->matches.items[i];
+            most = row;
+        }
+    }
+    if (!leader || margin < 0 || comparison->diff->quantity > QUANTITY_HIER) {
+        return margin;
+    }
+    for (size_t run = 0; run < 2; run++) {
+        struct block_sums zone = blocks_of(comparison, run, leader->rows[run]);
+        for (size_t i = 0; i < FRAME_BLOCKS; i++) {
+            lengths[run].sums[i] -= zone.sums[i];
+        }
+    }
+    double of_rest = block_margin(comparison, lengths[1], lengths[0]);
+    return of_rest < 0 ? margin : fmin(margin, most->margin + of_rest);
+}
+
 static void compare_frames(const struct comparison *comparison)
 {
     struct diff *diff = comparison->diff;
@@ -269,9 +299,7 @@ static void compare_frames(const struct comparison *comparison)
         double ns = diff->per_frame ? summary->frame_ns.mean : summary->duration_ns;
         lengths[run] = (struct figures){.self_ns = ns, .hier_ns = ns, .calls = 1};
     }
-    double margin = diff->per_frame ? block_margin(comparison, run_at(comparison, 1)->lengths,
-                                                   run_at(comparison, 0)->lengths)
-                                    : -1;
+    double margin = diff->per_frame ? frame_margin(comparison) : -1;
     measure_change(comparison, lengths, QUANTITY_HIER, margin, &diff->frame);
 }
 
@@ -317,10 +345,10 @@ bool diff_compare(const struct diff_runs *runs, uint32_t quantity, struct arena 
     if (!fits || !diff->rows.items || !diff->by_key) {
         return FAIL(failure, "out of memory");
     }
-    compare_frames(&comparison);
     for (size_t i = 0; i < comparison.matches.count; i++) {
         add_row(&comparison, &comparison.matches.items[i]);
     }
+    compare_frames(&comparison);
     qsort(diff->rows.items, diff->rows.count, sizeof(struct diff_row), by_change);
     for (size_t i = 0; i < diff->rows.count; i++) {
         diff->by_key[i] = &diff->rows.items[i];

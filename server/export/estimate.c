@@ -109,16 +109,26 @@ struct estimate estimate_of_runs(const struct run_values *base, const struct run
                              of_now.members, margin};
 }
 
-/* Joins them into `count` blocks, each as its mean per frame. Fails where one has no frame. */
-static bool block_means(const struct block_sums *blocks, size_t count, double *means)
+/* Frames next to each other are alike, so the blocks are joined into no more stretches than this.
+ */
+enum { MOST_STRETCHES = 8 };
+
+/* Each stretch's mean per frame, on both sides. */
+struct stretches {
+    size_t count;
+    double base[MOST_STRETCHES], now[MOST_STRETCHES];
+};
+
+/* Fails where a stretch has no frame. */
+static bool join_blocks(const struct block_sums *blocks, const size_t *chosen, size_t chosen_count,
+                        size_t count, double *means)
 {
-    size_t joined = FRAME_BLOCKS / count;
     for (size_t i = 0; i < count; i++) {
         double frames = 0;
         double sum = 0;
-        for (size_t k = i * joined; k < (i + 1) * joined; k++) {
-            frames += blocks->frames[k];
-            sum += blocks->sums[k];
+        for (size_t k = i * chosen_count / count; k < (i + 1) * chosen_count / count; k++) {
+            frames += blocks->frames[chosen[k]];
+            sum += blocks->sums[chosen[k]];
         }
         if (!(frames > 0)) {
             return false;
@@ -128,46 +138,76 @@ static bool block_means(const struct block_sums *blocks, size_t count, double *m
     return true;
 }
 
-/*
- * What is left of the pairs' differences once the change is taken out, as an amount or as a factor.
- * A factor explains a change along a trend. It would also fit any one spike, and so is tried only
- * where the figure is spread over half of the blocks.
- */
-static double unexplained(const double *base, const double *now, size_t count)
+static double margin_of_squares(double squares, double freedom, size_t count)
 {
+    return t_95(freedom) * sqrt(squares / (freedom * (double)count));
+}
+
+/*
+ * From what is left of the pairs' differences once the change is taken out, as an amount or as a
+ * factor. A factor explains a change along a trend. It would also fit any one spike, and so has
+ * only as much freedom as there are stretches that share the figure.
+ */
+static double margin_of_pairs(const struct stretches *pairs)
+{
+    size_t count = pairs->count;
     double base_sum = 0, base_squares = 0, now_sum = 0;
-    double rest[FRAME_BLOCKS];
+    double rest[MOST_STRETCHES];
     for (size_t i = 0; i < count; i++) {
-        base_sum += base[i];
-        base_squares += base[i] * base[i];
-        now_sum += now[i];
-        rest[i] = now[i] - base[i];
+        base_sum += pairs->base[i];
+        base_squares += pairs->base[i] * pairs->base[i];
+        now_sum += pairs->now[i];
+        rest[i] = pairs->now[i] - pairs->base[i];
     }
-    double by_amount = square_deviations(rest, count);
-    if (count < FRAME_BLOCKS || !(base_sum * base_sum > base_squares * (double)count / 2)) {
+    double by_amount = margin_of_squares(square_deviations(rest, count), (double)count - 1, count);
+    double sharing = base_squares > 0 ? round(base_sum * base_sum / base_squares) : 0;
+    if (sharing < 2) {
         return by_amount;
     }
     for (size_t i = 0; i < count; i++) {
-        rest[i] = now[i] - base[i] * now_sum / base_sum;
+        rest[i] = pairs->now[i] - pairs->base[i] * now_sum / base_sum;
     }
-    return fmin(by_amount, square_deviations(rest, count));
+    double squares = square_deviations(rest, count);
+    return fmin(by_amount, margin_of_squares(squares, sharing - 1, count));
+}
+
+/* A zone that runs in one scene is compared over that scene. Returns how many blocks there are. */
+static size_t choose_blocks(const struct block_sums *base, const struct block_sums *now,
+                            bool only_active, size_t *chosen)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < FRAME_BLOCKS; i++) {
+        chosen[count] = i;
+        count += !only_active || base->sums[i] != 0 || now->sums[i] != 0;
+    }
+    return count;
 }
 
 double margin_of_blocks(const struct block_sums *base, const struct block_sums *now, bool is_moment)
 {
-    double base_means[FRAME_BLOCKS];
-    double now_means[FRAME_BLOCKS];
-    bool now_has_blocks = block_means(now, 1, now_means);
-    for (size_t count = FRAME_BLOCKS; count > 1; count /= 2) {
-        if (!block_means(base, count, base_means) ||
-            (now_has_blocks && !block_means(now, count, now_means))) {
+    enum { FEWEST_ACTIVE = 3 };
+    size_t chosen[FRAME_BLOCKS];
+    struct stretches pairs;
+    size_t all = choose_blocks(base, now, false, chosen);
+    bool now_has_blocks = join_blocks(now, chosen, all, 1, pairs.now);
+    double all_frames = 0, chosen_frames = 0;
+    size_t used = choose_blocks(base, now, now_has_blocks, chosen);
+    used = used < FEWEST_ACTIVE ? choose_blocks(base, now, false, chosen) : used;
+    for (size_t i = 0; i < FRAME_BLOCKS; i++) {
+        all_frames += base->frames[i];
+        chosen_frames += i < used ? base->frames[chosen[i]] : 0;
+    }
+    for (size_t count = used < MOST_STRETCHES ? used : MOST_STRETCHES; count > 1; count /= 2) {
+        if (!join_blocks(base, chosen, used, count, pairs.base) ||
+            (now_has_blocks && !join_blocks(now, chosen, used, count, pairs.now))) {
             continue;
         }
+        pairs.count = count;
         double blocks = (double)count;
-        double squares = now_has_blocks
-                             ? unexplained(base_means, now_means, count)
-                             : square_deviations(base_means, count) * (is_moment ? blocks + 1 : 2);
-        return t_95(blocks - 1) * sqrt(squares / (blocks * (blocks - 1)));
+        return now_has_blocks ? margin_of_pairs(&pairs) * chosen_frames / all_frames
+                              : margin_of_squares(square_deviations(pairs.base, count) *
+                                                      (is_moment ? blocks + 1 : 2),
+                                                  blocks - 1, count);
     }
     return -1;
 }

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_RUNS = 64, FRAME_BLOCKS = 8 };
+enum { MAX_RUNS = 64, FRAME_BLOCKS = 32 };
 
 /* One figure of each run of one side. */
 struct run_values {

@@ -136,7 +136,37 @@ TEST(a_shared_trend_is_no_noise_and_one_spike_proves_nothing)
     memset(now.sums, 0, sizeof now.sums);
     base.sums[3] = 800;
     now.sums[3] = 1600;
-    assert_true(margin_of_blocks(&base, &now, false) > 10);
+    assert_true(margin_of_blocks(&base, &now, false) > 800.0 / (10 * FRAME_BLOCKS));
+}
+
+TEST(a_change_in_one_scene_is_real_for_its_zone_and_for_the_frame)
+{
+    enum { FRAMES = 10 * FRAME_BLOCKS };
+    double blocks[2][1][FRAME_BLOCKS] = {0};
+    struct zone_row rows[2];
+    struct diff_run runs[2];
+    for (size_t side = 0; side < 2; side++) {
+        double sum = 0;
+        struct block_sums lengths;
+        for (size_t i = 0; i < FRAME_BLOCKS; i++) {
+            double jitter = (double)((i + side) % 3);
+            sum += blocks[side][0][i] = i >= 9 && i < 13 ? (side ? 2000 : 200) + jitter : 0;
+            lengths.frames[i] = 10;
+            lengths.sums[i] = 100 + jitter + blocks[side][0][i];
+        }
+        rows[side] = zone(1, "cutscene", sum);
+        struct answer answer = run_of(FRAMES, &rows[side], 1);
+        answer.summary.frame_ns.mean = 10 + sum / FRAMES;
+        runs[side] = (struct diff_run){answer, answer, lengths, blocks[side]};
+    }
+    struct arena arena = {0};
+    struct diff diff;
+    assert_true(diff_compare(&(struct diff_runs){&runs[0], &runs[1], 1, 1, false}, QUANTITY_SELF,
+                             &arena, &diff, NULL));
+    assert_true(diff.rows.items[0].margin > 0 &&
+                diff.rows.items[0].margin < diff.rows.items[0].change / 10);
+    assert_true(diff.frame.margin > 0 && diff.frame.margin < diff.frame.change / 10);
+    arena_release(&arena);
 }
 
 int main(void)
@@ -147,6 +177,7 @@ int main(void)
         cmocka_unit_test(a_disturbed_run_and_a_shared_drift_do_not_count),
         cmocka_unit_test(a_shared_trend_is_no_noise_and_one_spike_proves_nothing),
         cmocka_unit_test(a_smoothed_window_is_per_frame_already_and_loses_no_zone),
+        cmocka_unit_test(a_change_in_one_scene_is_real_for_its_zone_and_for_the_frame),
     };
     return cmocka_run_group_tests_name("diff", tests, NULL, NULL);
 }
