@@ -136,6 +136,11 @@ def test_budgets_and_comparisons_are_of_the_stretch(recording):
     run(REPORT, "--from=2min", "--diff", recording, "--budget=query:total<=+0%", recording)
 
 
+def test_a_percentile_does_not_pass_on_a_part_of_a_short_stretch(recording):
+    short = ("--from=118s", "--to=120.4s", recording)
+    assert "cuts" in run(REPORT, "--budget=query:call_p99<3ms", *short, status=1).stderr
+
+
 def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
     with Collector("--memory", "16M") as collector:
         # Enough also under a sanitizer, where the collector does not count its own overhead.

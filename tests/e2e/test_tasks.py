@@ -86,6 +86,12 @@ def test_a_budget_holds_a_task(requests):
     assert "request" in run(BUILD / "bin/iprof-report", *command, status=3).stderr
 
 
+@pytest.mark.parametrize("statistic", ["p99", "max", "total", "self", "best"])
+def test_a_budget_on_time_that_a_task_does_not_have_cannot_pass(requests, statistic):
+    command = "--budget", f"request:{statistic}<1s", requests.path
+    assert "a task has no" in run(BUILD / "bin/iprof-report", *command, status=1).stderr
+
+
 def test_the_innermost_scope_gets_a_zone_and_sums_outlast_the_timeline(tmp_path):
     recorded = Recorded(tmp_path, TASKS, "nested", IPROF_CPU=0)
     (batch,), (item,) = slowest(recorded, "batch"), slowest(recorded, "item")

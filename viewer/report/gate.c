@@ -58,7 +58,9 @@ static bool find_zone(const struct answer *answer, const char *name, struct zone
     }
     similar = strcasecmp(name, "frame") == 0 ? "(frame)" : similar;
     return similar ? FAIL(why, "the zone '%.150s' never ran; did you mean '%.150s'?", name, similar)
-                   : FAIL(why, "the zone '%.150s' never ran", name);
+                   : FAIL(why, "the zone '%.150s' never ran%s", name,
+                          answer->summary.other_sessions ? " here; --process picks other processes"
+                                                         : "");
 }
 
 static double statistic_of(const struct zone_row *row, const struct budget *budget)
@@ -88,13 +90,31 @@ static bool is_of_frames(const struct budget *budget)
            (strcasecmp(budget->zone, "(frame)") == 0 && is_of_calls);
 }
 
+static bool is_of_call_percentiles(const struct budget *budget)
+{
+    return budget->statistic >= STATISTIC_CALL_P50 && budget->statistic <= STATISTIC_CALL_P999;
+}
+
+/* Lengths come by the second, and those at the ends of a short stretch are much of it. */
+static bool lacks_many_lengths(const struct budget *budget, const struct summary *summary,
+                               const struct zone_row *row)
+{
+    bool all_are_short = budget->kind == LIMIT_ABSOLUTE && row->call_max_ns < budget->limit;
+    return is_of_call_percentiles(budget) && summary->stretch.to_ns && !all_are_short &&
+           row->recursion == 0 && (double)row->per_call_ns.count < 0.9 * row->figures.calls;
+}
+
 /* The count of frames is among the totals. */
 static const char *missing_for(const struct budget *budget, const struct answer *answer)
 {
     struct zone_row row;
     struct failure why;
-    if (find_zone(answer, budget->zone, &row, &why) && zone_is_partial(&row.zone)) {
+    bool is_found = find_zone(answer, budget->zone, &row, &why);
+    if (is_found && zone_is_partial(&row.zone)) {
         return "the function was on for only a part of the run; name it in IPROF_FUNCTIONS";
+    }
+    if (is_found && lacks_many_lengths(budget, &answer->summary, &row)) {
+        return "over a tenth of the calls are in seconds that the stretch cuts; take a longer one";
     }
     return summary_missing(&answer->summary,
                            is_of_frames(budget) && budget->quantity != QUANTITY_CALLS);
@@ -152,6 +172,12 @@ static bool measure(const struct budget *budget, const struct answer *answer, do
     if (!sees_allocator(budget, &answer->summary, why)) {
         return false;
     }
+    bool is_of_single_calls =
+        budget->statistic > STATISTIC_MAX && budget->statistic != STATISTIC_TOTAL;
+    if (!is_of_single_calls && !zone_has_quantity(&row.zone, budget->quantity)) {
+        return FAIL(why, "a task has no %s; use calls, call_max, or call_p99 and the like",
+                    statistic_name(budget).text);
+    }
     if (!figures_have(&row.figures, budget->quantity)) {
         return FAIL(why, "%s was not measured %s",
                     MEASURES[quantity_measure(budget->quantity)].name,
@@ -159,8 +185,7 @@ static bool measure(const struct budget *budget, const struct answer *answer, do
                         ? "on all of its channels; pick one with --channel"
                         : "in this run");
     }
-    if (budget->statistic >= STATISTIC_CALL_P50 && budget->statistic <= STATISTIC_CALL_P999 &&
-        row.per_call_ns.count == 0) {
+    if (is_of_call_percentiles(budget) && row.per_call_ns.count == 0) {
         return FAIL(why, "it has no %s: %s", statistic_name(budget).text,
                     is_frame ? "for frames, use p50, p95 or p99"
                     : answer->summary.stretch.to_ns
