@@ -48,15 +48,47 @@ static bool find_wait(const struct search *search, const struct suspect *wait, u
     return longest_ns > 0;
 }
 
-/* Whether a span ends right after a wait, but for the time that the waiter took its processor. */
+/*
+ * Whether a span ends right after a wait. The suspect's own may go on for as long as a call of it
+ * usually takes, and for the time that the waiter took its processor.
+ */
 static bool hands_over(const struct search *search, const struct span *span, uint64_t wait_end_ns,
-                       bool is_suspects)
+                       const struct suspect *own)
 {
     double after_ns = as_real(end_of(span) - wait_end_ns);
-    after_ns -=
-        is_suspects ? preempted_between(search, span->channel, wait_end_ns, end_of(span)) : 0;
+    if (own) {
+        after_ns -= preempted_between(search, span->channel, wait_end_ns, end_of(span)) +
+                    own->figures->usual.self_ns / fmax(1, own->figures->usual.calls);
+    }
     return after_ns <= HANDOVER_NS &&
            end_of(span) < search->inquiry->answer->summary.frame.length_ns;
+}
+
+static bool is_wait(const struct search *search, const struct span *span)
+{
+    return search->session->zones.items[span->zone].definition.flags & ZONE_WAIT;
+}
+
+/* Work in no zone has no span. It went on until the thread blocked, or began a zone. */
+static uint64_t unzoned_stop_ns(const struct search *search, uint32_t channel, uint64_t wait_end_ns)
+{
+    uint64_t stop_ns = search->inquiry->answer->summary.frame.length_ns;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        bool counts = span->channel == channel && end_of(span) >= wait_end_ns;
+        stop_ns = counts ? lesser(stop_ns, span->offset_ns) : stop_ns;
+    }
+    for (size_t i = 0; i < search->stalls.count; i++) {
+        const struct stall *stall = &search->stalls.items[i];
+        bool counts = stall->channel == channel && stall->measure == MEASURE_BLOCKED &&
+                      stall->offset_ns + stall->length_ns >= wait_end_ns;
+        stop_ns = counts ? lesser(stop_ns, stall->offset_ns) : stop_ns;
+    }
+    double after_ns = as_real(excess(stop_ns, wait_end_ns)) -
+                      preempted_between(search, channel, wait_end_ns, stop_ns);
+    return after_ns <= HANDOVER_NS && stop_ns < search->inquiry->answer->summary.frame.length_ns
+               ? lesser(stop_ns, wait_end_ns)
+               : 0;
 }
 
 bool runs_freely(const struct search *search, const struct usual_row *row)
@@ -86,7 +118,8 @@ static double explains_ns(const struct search *search, const struct suspect *wai
     if ((flags_of(search, channel) & CHANNEL_LATE) || !find_wait(search, wait, &wait_end_ns)) {
         return fmin(excess_ns, wait->excess_ns);
     }
-    uint64_t stopped_ns = 0;
+    uint64_t stopped_ns =
+        suspect->place->zone == OUTSIDE_ZONE ? unzoned_stop_ns(search, channel, wait_end_ns) : 0;
     for (size_t i = 0; i < search->spans.count; i++) {
         const struct span *span = &search->spans.items[i];
         if (span->channel != channel) {
@@ -95,11 +128,11 @@ static double explains_ns(const struct search *search, const struct suspect *wai
         bool is_suspects = span->zone == suspect->place->zone;
         if (span->offset_ns >= wait_end_ns) {
             excess_ns -= is_suspects ? as_real(span->length_ns) : 0;
-        } else if (search->session->zones.items[span->zone].definition.flags & ZONE_WAIT) {
+        } else if (is_wait(search, span)) {
             raise_to(&stopped_ns, span->offset_ns);
         } else if (end_of(span) <= wait_end_ns) {
             raise_to(&stopped_ns, end_of(span));
-        } else if (hands_over(search, span, wait_end_ns, is_suspects)) {
+        } else if (hands_over(search, span, wait_end_ns, is_suspects ? suspect : NULL)) {
             stopped_ns = wait_end_ns;
         } else if (is_suspects) {
             return 0;
@@ -117,6 +150,47 @@ static double awaited_excess_ns(const struct suspect *suspect)
         return waits(suspect) ? 0 : suspect->excess_ns;
     }
     return usual_excess(suspect->figures).of[QUANTITY_OF(MEASURE_CPU)];
+}
+
+static bool ends_near(const struct span *span, uint64_t time_ns)
+{
+    return end_of(span) + HANDOVER_NS >= time_ns && end_of(span) <= time_ns + HANDOVER_NS;
+}
+
+/* Unlike a thread's idling, it is inside a job, and the two end as the wait for that job does. */
+static bool holds_up_job(const struct search *search, const struct suspect *wait,
+                         const struct suspect *other)
+{
+    uint64_t wait_end_ns, other_end_ns;
+    if (!find_wait(search, wait, &wait_end_ns) || !find_wait(search, other, &other_end_ns) ||
+        other_end_ns > wait_end_ns || other_end_ns + HANDOVER_NS < wait_end_ns) {
+        return false;
+    }
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        if (span->channel == other->place->channel && !is_wait(search, span) &&
+            as_real(span->length_ns) >= other->excess_ns && ends_near(span, wait_end_ns)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const struct suspect *find_held_up_job(const struct search *search,
+                                              const struct suspect *wait)
+{
+    size_t tried = 0;
+    for (size_t i = 0; i < search->suspects.count && tried < MOST_AWAITED; i++) {
+        const struct suspect *other = &search->suspects.items[i];
+        if (waits(other) && other->place->channel != wait->place->channel &&
+            other->excess_ns >= wait->excess_ns / 2) {
+            tried++;
+            if (holds_up_job(search, wait, other)) {
+                return other;
+            }
+        }
+    }
+    return NULL;
 }
 
 struct awaited awaited_find(const struct search *search, const struct suspect *wait)
@@ -155,7 +229,7 @@ struct awaited awaited_find(const struct search *search, const struct suspect *w
             found = (struct awaited){suspect, is_machine};
         }
     }
-    return found;
+    return found.suspect ? found : (struct awaited){find_held_up_job(search, wait), false};
 }
 
 bool blocks_inside_wait(const struct search *search, const struct suspect *work)
@@ -174,8 +248,7 @@ bool blocks_inside_wait(const struct search *search, const struct suspect *work)
     }
     for (const struct span *span = search->spans.items; longest && span < end; span++) {
         if (span->channel == longest->channel && span->offset_ns <= longest->offset_ns &&
-            end_of(span) >= end_of(longest) &&
-            (search->session->zones.items[span->zone].definition.flags & ZONE_WAIT)) {
+            end_of(span) >= end_of(longest) && is_wait(search, span)) {
             return true;
         }
     }

@@ -8,6 +8,7 @@
 #include <math.h>
 
 enum {
+    BURST_CALLS = 32,
     FAULT_NS = 3000, /* on the dear side for one that reads no disk, as in a virtual machine */
 };
 
@@ -153,6 +154,11 @@ void culprit_blame(struct finding *finding, const struct suspect *suspect)
     } else {
         parts[waits(suspect) ? REASON_BLOCKED : REASON_UNKNOWN] = rest_ns;
     }
+    /* Most frames have no call of it, so there is no usual length to go by. */
+    if (usual->calls == 0 && now->calls >= BURST_CALLS) {
+        parts[REASON_MORE_CALLS] = parts[REASON_COMPUTING] + parts[REASON_UNKNOWN];
+        parts[REASON_COMPUTING] = parts[REASON_UNKNOWN] = 0;
+    }
     finding->reason = REASON_UNKNOWN;
     for (enum reason reason = REASON_UNKNOWN; reason < REASON_COUNT; reason++) {
         finding->reason = parts[reason] > parts[finding->reason] ? reason : finding->reason;
@@ -265,6 +271,15 @@ static bool is_on_fiber(const struct search *search, const struct suspect *suspe
            !runs_freely(search, suspect->figures);
 }
 
+/* A frame that waits for a tick takes a whole number of them, however little it was late by. */
+static bool missed_tick(const struct search *search, const struct suspect *wait, double late_ns,
+                        double own_ns)
+{
+    double slack_ns = fmax(wait->figures->usual.self_ns, usual_length_ns(search->inquiry) / 100);
+    return search->stretch > 1.5 && fabs(search->stretch - round(search->stretch)) < 0.05 &&
+           wait->figures->usual.calls > 0 && late_ns >= 0.8 * slack_ns && own_ns >= late_ns / 2;
+}
+
 static void judge(const struct search *search, struct finding *finding)
 {
     uint32_t marker = finding->marker;
@@ -302,9 +317,14 @@ static void judge(const struct search *search, struct finding *finding)
         return;
     }
     /* A wait that no thread explains may be for the next vsync, which late work has missed. */
-    if (own_ns >= search->third_ns && preempted_ns > work.excess_ns) {
+    if (wait.place && own_ns < search->third_ns &&
+        missed_tick(search, &wait, 3 * search->third_ns - waited_ns, own_ns)) {
+        finding->missed = wait.entry;
+    }
+    double needed_ns = finding->missed ? own_ns : search->third_ns;
+    if (own_ns >= needed_ns && preempted_ns > work.excess_ns) {
         blame_machine(search, finding, preempted);
-    } else if (work.place && work.excess_ns >= search->third_ns) {
+    } else if (work.place && work.excess_ns >= needed_ns) {
         if (!blocks_inside_wait(search, &work) || !follow_wait(search, &work, finding)) {
             culprit_blame(finding, &work);
         }

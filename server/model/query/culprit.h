@@ -11,10 +11,11 @@ struct finding {
     uint32_t channel;       /* the one to blame, or NOWHERE where the excess is spread */
     struct suspect culprit; /* none also where a thread was preempted all over */
     enum reason reason;
-    double excess_ns;                       /* the culprit's, or for preemption the thread's */
-    double reason_ns;                       /* the part of it that the reason is */
-    const struct lock_row *lock;            /* for REASON_LOCK, where it is known */
-    bool was_awaited;                       /* by the thread that ended the frame */
+    double excess_ns;            /* the culprit's, or for preemption the thread's */
+    double reason_ns;            /* the part of it that the reason is */
+    const struct lock_row *lock; /* for REASON_LOCK, where it is known */
+    bool was_awaited;            /* by the thread that ended the frame */
+    const struct entry *missed;  /* the wait for a tick that it came too late for, or NULL */
     struct suspect leaders[NAMED_SUSPECTS]; /* on that thread, the furthest over first */
 
     /* For (outside): the entries on either side of its longest stretch; NOWHERE is a frame mark. */

@@ -212,6 +212,9 @@ static bool explain(struct inquiry *inquiry, struct sentence *sentence, double e
     if (finding.was_awaited && finding.marker != NOWHERE) {
         say(sentence, ", while %s waited", name(channel_name(inquiry, finding.marker)).text);
     }
+    if (finding.missed) {
+        say(sentence, ", so %s waited for a later tick", name(finding.missed->name).text);
+    }
     if (finding.reason != REASON_PREEMPTED) {
         say_allocations(sentence, &finding.culprit);
     }
