@@ -26,7 +26,7 @@ struct listing {
     VECTOR(struct candidate) candidates;
     struct ranked *ranks; /* of those that are listed */
     size_t count;
-    uint64_t routine_unix_ns; /* when the first call ended whose zone has a usual */
+    uint64_t routine_unix_ns; /* when the first call ended whose zone has a usual, or 0 */
 };
 
 static uint64_t latest_unix_ns(const struct inquiry *inquiry)
@@ -201,7 +201,7 @@ static uint64_t routine_unix_ns(struct listing *listing)
                                             kept_call_end_ns(candidate->call));
         }
     }
-    return first_ns;
+    return first_ns == UINT64_MAX ? 0 : first_ns;
 }
 
 static bool pick(struct listing *listing)
@@ -247,6 +247,33 @@ static const char *note_around(const struct listing *listing, const struct candi
         }
     }
     return "";
+}
+
+/* Of the many requests in a connection, the one that was slow says most. NULL where none was. */
+static const char *note_within(const struct listing *listing, const struct candidate *outer,
+                               double excess_ns)
+{
+    const char *note = NULL;
+    for (uint32_t i = 0; i < listing->candidates.count; i++) {
+        const struct candidate *inner = &listing->candidates.items[i];
+        struct slow_call call;
+        if (inner != outer && as_real(inner->call->length_ns) > excess_ns / 2 &&
+            encloses(listing, outer, inner) && decode(listing, inner, &call) && *call.note) {
+            note = inquiry_text(listing->inquiry, call.note);
+            excess_ns = 2 * as_real(inner->call->length_ns);
+        }
+    }
+    return note;
+}
+
+static bool has_notes_to_choose_from(const struct slow_call *call)
+{
+    for (size_t i = 0; i < call->notes.count; i++) {
+        if (call->notes.items[i].depth == 0) {
+            return false;
+        }
+    }
+    return call->notes.count > 1;
 }
 
 static struct figures figures_of_inner(const struct inner_zone *inner, uint64_t measured)
@@ -376,6 +403,11 @@ static bool fill_row(struct listing *listing, const struct candidate *candidate,
     if ((lacks_usual && !borrow_usual(listing, candidate, &call)) ||
         !add_inner_zones(listing, candidate, &call, row)) {
         return false;
+    }
+    if (!(row->zone.flags & ZONE_TASK) && has_notes_to_choose_from(&call)) {
+        const char *note =
+            note_within(listing, candidate, as_real(row->length_ns) - row->verdict.usual_ns);
+        row->note = note ? note : row->note;
     }
     row->note = *row->note ? row->note : inquiry_text(inquiry, note_around(listing, candidate));
     return true;

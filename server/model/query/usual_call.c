@@ -16,7 +16,7 @@ struct usual_length {
 /* The measures that a slow call has of the zones inside it. */
 static const enum measure INSIDE[] = {MEASURE_SELF,      MEASURE_CALLS,  MEASURE_BLOCKED,
                                       MEASURE_PREEMPTED, MEASURE_FAULTS, MEASURE_LOCK_WAIT};
-enum { INSIDE_COUNT = sizeof INSIDE / sizeof *INSIDE };
+enum { INSIDE_SELF, INSIDE_CALLS, INSIDE_COUNT = sizeof INSIDE / sizeof *INSIDE };
 
 struct inside_sum {
     double of[INSIDE_COUNT];
@@ -149,7 +149,6 @@ static void take_out(struct usual_calls *usual, const struct choice *choice,
             usual->inside[entry].of[i] -= as_real(values[i]);
         }
     }
-    usual->hier_ns -= as_real(call->length_ns);
     usual->calls--;
 }
 
@@ -173,6 +172,11 @@ static bool take_out_outliers(struct usual_calls *usual, const struct choice *ch
     return true;
 }
 
+static bool is_regular(const struct usual_calls *usual, uint32_t inner)
+{
+    return usual->calls >= 1 && usual->inside[inner].of[INSIDE_CALLS] >= usual->calls / 2;
+}
+
 /* One call that took as long as a thousand, as at start-up, would make its culprit look usual. */
 static bool sum_usual_calls(struct usual_calls *usual, uint32_t entry)
 {
@@ -184,31 +188,45 @@ static bool sum_usual_calls(struct usual_calls *usual, uint32_t entry)
         sum_inside(usual, &inquiry->choices.items[i], entry);
     }
     /* A shorter one hardly moves the mean, and at most a hundred can be longer. */
-    usual->outlier_ns = fmax(2 * median_ns(usual, entry), usual->hier_ns / 100);
+    usual->outlier_ns = fmax(1.1 * median_ns(usual, entry), usual->hier_ns / 100);
     bool is_whole = true;
     for (size_t i = 0; is_whole && i < inquiry->choices.count; i++) {
         is_whole = take_out_outliers(usual, &inquiry->choices.items[i], entry);
     }
+    usual->regular_ns = 0;
+    for (uint32_t inner = 0; inner < inquiry->entries.count; inner++) {
+        usual->regular_ns += is_regular(usual, inner)
+                                 ? fmax(0, usual->inside[inner].of[INSIDE_SELF]) / usual->calls
+                                 : 0;
+    }
     return is_whole;
 }
 
-/* The mean of the zone's other calls, with its times scaled down to those of the median call. */
-static struct figures usual_inside(const struct usual_calls *usual, uint32_t entry,
-                                   const struct slow_call_row *row, const struct figures *now)
+/*
+ * Of a zone that most calls have, the mean, scaled down to the median call. Any other is usual only
+ * in the time that those leave, as one handler of several is. `room_ns` is what remains of that.
+ */
+static struct figures usual_inside(const struct usual_calls *usual, uint32_t inner,
+                                   double median_ns, const struct figures *now, double *room_ns)
 {
     struct figures figures = {.measured = now->measured};
-    bool is_in_sums = as_real(row->length_ns) <= usual->outlier_ns;
-    double others = usual->calls - is_in_sums;
-    double mean_ns = (usual->hier_ns - is_in_sums * as_real(row->length_ns)) / others;
-    if (row->verdict.usual_ns <= 0 || others < 1 || mean_ns <= 0) {
+    const double *sums = usual->inside[inner].of;
+    double share = 1 / fmax(1, usual->calls);
+    double scale = fmin(1, median_ns / fmax(1, usual->regular_ns));
+    if (median_ns <= 0 || sums[INSIDE_CALLS] < 1) {
         return figures;
     }
+    if (!is_regular(usual, inner)) {
+        share = now->calls / sums[INSIDE_CALLS];
+        if (*room_ns < share * sums[INSIDE_SELF] / 2) {
+            return figures;
+        }
+        scale = fmin(1, *room_ns / fmax(1, share * sums[INSIDE_SELF]));
+        *room_ns -= scale * share * sums[INSIDE_SELF];
+    }
     for (size_t i = 0; i < INSIDE_COUNT; i++) {
-        uint32_t quantity = QUANTITY_OF(INSIDE[i]);
-        double scale = MEASURES[INSIDE[i]].unit == IN_NS ? row->verdict.usual_ns / mean_ns : 1;
-        figures.of[quantity] =
-            fmax(0, usual->inside[entry].of[i] - is_in_sums * now->of[quantity]) / others *
-            fmin(scale, 1);
+        figures.of[QUANTITY_OF(INSIDE[i])] =
+            fmax(0, sums[i]) * share * (MEASURES[INSIDE[i]].unit == IN_NS ? scale : 1);
     }
     return figures;
 }
@@ -263,11 +281,13 @@ bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, ui
     const struct channel_zone place = {.zone = OVERFLOW_ZONE};
     struct finding finding = {.marker = NOWHERE, .channel = NOWHERE};
     double preempted_ns = 0, most_lost_ns = 0;
+    double room_ns = row->verdict.usual_ns - usual->regular_ns;
     size_t at_fault = 0;
     for (size_t i = 0; i < row->zones.count; i++) {
         const struct figures *now = &row->zones.items[i].figures;
-        figures[i] = (struct usual_row){*now, of_task ? usual_in_task(&of_task[i], row)
-                                                      : usual_inside(usual, entries[i], row, now)};
+        figures[i] = (struct usual_row){
+            *now, of_task ? usual_in_task(&of_task[i], row)
+                          : usual_inside(usual, entries[i], row->verdict.usual_ns, now, &room_ns)};
         row->zones.items[i].usual_self_ns = figures[i].usual.self_ns;
         double lost_ns = fmax(0, now->of[QUANTITY_OF(MEASURE_PREEMPTED)] -
                                      figures[i].usual.of[QUANTITY_OF(MEASURE_PREEMPTED)]);

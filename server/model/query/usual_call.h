@@ -16,7 +16,8 @@ struct usual_calls {
     double outlier_ns;
     struct inside_sum *inside;
     double calls, hier_ns;
-    bool *is_inside; /* scratch, by node */
+    double regular_ns; /* in a call, of the zones that most have */
+    bool *is_inside;   /* scratch, by node */
 };
 
 /* A task has no callees in the tree, and no one channel. So each of its zones comes with this. */

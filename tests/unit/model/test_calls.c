@@ -94,21 +94,27 @@ static void send_slow_request(struct program *server, uint64_t parse_ns, uint64_
     call.zones.items = (struct inner_zone[]){{REQUEST, 1, 0, length_ns, 0, 0, 0},
                                              {PARSE, 1, parse_ns, parse_ns, 0, 0, 0},
                                              {QUERY, 1, query_ns, query_ns, 0, 0, 0}};
-    call.zones.count = 3;
+    call.zones.count = query_ns ? 3 : 2;
     FRAME(server, length_ns, RUN(ROOT + REQUEST, 0, 1), RUN(ROOT + PARSE, parse_ns, 1),
-          RUN(ROOT + QUERY, query_ns, 1));
+          RUN(ROOT + QUERY, query_ns, query_ns > 0));
     assert_true(try_lengths(server, 0, server->sequence, REQUEST,
                             (struct call_bin){histogram_bin_of(length_ns), 1}));
     send_message(server, MESSAGE_SLOW_CALL, &slow_call_schema, &call);
 }
 
-static void one_huge_call_does_not_change_what_is_usual_in_another(void **state)
+static struct program *start_server(struct rig *rig)
 {
-    struct rig *rig = *state;
     struct program *server = program_start(rig, "server", 1);
     uint32_t request = node_named(server, ROOT, "request");
     node_named(server, request, "parse");
     node_named(server, request, "query");
+    return server;
+}
+
+static void one_huge_call_does_not_change_what_is_usual_in_another(void **state)
+{
+    struct rig *rig = *state;
+    struct program *server = start_server(rig);
     send_slow_request(server, 5 * MS, 10000 * MS);
     for (int i = 0; i < 100; i++) {
         send_slow_request(server, 5 * MS, 5 * MS);
@@ -169,6 +175,41 @@ static void what_names_no_zone_or_is_absurd_is_refused(void **state)
     }
 }
 
+static void what_few_calls_have_is_not_usual_and_leaves_the_rest_alone(void **state)
+{
+    struct program *server = start_server(*state);
+    for (int i = 0; i < 1000; i++) {
+        send_slow_request(server, MS, i % 10 ? 0 : 20 * MS);
+    }
+    const struct slow_call_row *call =
+        ASK(*state, .parts = PART_SLOW_CALLS, .zone_name = "request", .calls = CALLS_OF_ZONE)
+            ->slow_calls.items;
+    assert_string_equal(call->verdict.zone, "query");
+    assert_int_not_equal(call->verdict.reason, REASON_MORE_CALLS);
+    assert_exactly(call->verdict.excess_ns, 20 * MS);
+    assert_near(call->zones.items[1].usual_self_ns, MS, 0.03);
+}
+
+/* No lengths have come, as in a program's first second. */
+static void a_connection_has_the_note_of_its_slow_request(void **state)
+{
+    struct program *server = program_start(*state, "server", 1);
+    uint32_t request = node_named(server, node_named(server, ROOT, "connection"), "request");
+    FRAME(server, 50 * MS, RUN(request - 1, MS, 1), RUN(request, 49 * MS, 2));
+    struct slow_call inner = call_of(2, 48 * MS), outer = call_of(1, 50 * MS);
+    inner.start_ns += MS;
+    inner.note = "slow";
+    outer.note = "quick";
+    outer.notes.items = (struct remark[]){{1, 0, "quick", 1}, {1, MS, "slow", 1}};
+    outer.notes.count = 2;
+    send_message(server, MESSAGE_SLOW_CALL, &slow_call_schema, &inner);
+    send_message(server, MESSAGE_SLOW_CALL, &slow_call_schema, &outer);
+    const struct answer *answer = ASK(*state, .parts = PART_SLOW_CALLS, .calls = CALLS_OVER_USUAL);
+    assert_int_equal(answer->slow_calls.count, 1);
+    assert_string_equal(answer->slow_calls.items->zone.name, "connection");
+    assert_string_equal(answer->slow_calls.items->note, "slow");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +217,8 @@ int main(void)
         RIG_TEST(one_huge_call_does_not_change_what_is_usual_in_another),
         RIG_TEST(the_observer_hears_each_call_once_across_evictions),
         RIG_TEST(what_names_no_zone_or_is_absurd_is_refused),
+        RIG_TEST(what_few_calls_have_is_not_usual_and_leaves_the_rest_alone),
+        RIG_TEST(a_connection_has_the_note_of_its_slow_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
