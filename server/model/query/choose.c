@@ -69,13 +69,6 @@ struct choice *inquiry_leading_choice(struct inquiry *inquiry)
     return best;
 }
 
-/* A time by the clock can lie before a restart, so it takes in the program's earlier runs. */
-static bool spans_restarts(const struct query *query)
-{
-    return query->scope == SCOPE_STRETCH &&
-           (query->from.anchor == AFTER_EPOCH || query->to.anchor == AFTER_EPOCH);
-}
-
 static bool is_run_of(const struct session *session, const struct session *program)
 {
     return session == program ||
@@ -92,7 +85,7 @@ static bool choose_sessions(struct inquiry *inquiry)
     }
     struct session *program =
         selection->session || *selection->process ? NULL : default_session(model);
-    bool single = selection->session || (program && !spans_restarts(inquiry->query));
+    bool single = selection->session || (program && !query_spans_restarts(inquiry->query));
     struct choice *choices =
         inquiry_scratch(inquiry, single ? 1 : HASH_COUNT(model->sessions_by_id), sizeof *choices);
     if (!choices) {

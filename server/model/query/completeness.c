@@ -59,6 +59,21 @@ static bool ran_past_stretch(const struct choice *choice)
                                    : choice->stretch->to_ns < session->measured_until_ns);
 }
 
+/* The names of which every process counts. */
+static uint64_t names_wanted(const struct inquiry *inquiry)
+{
+    const struct query *query = inquiry->query;
+    const char *process = query->selection.process;
+    if (process[strspn(process, "0123456789")] != '\0') {
+        return strcmp(process, "all") == 0 ? UINT64_MAX : session_name_bit(process);
+    }
+    bool is_after = query->from.anchor == AFTER_EPOCH &&
+                    query->from.ns >= inquiry->model->dropped_until_unix_ns;
+    return !*process && !query->selection.session && query_spans_restarts(query) && !is_after
+               ? session_name_bit(inquiry->leading->session->hello.name)
+               : 0;
+}
+
 static bool has_whole_totals(const struct inquiry *inquiry, struct failure *why)
 {
     static const char *const ENDS[] = {
@@ -84,10 +99,7 @@ static bool has_whole_totals(const struct inquiry *inquiry, struct failure *why)
     if (model->loss) {
         return FAIL(why, "%s", model->loss);
     }
-    const char *process = inquiry->query->selection.process;
-    bool is_name = process[strspn(process, "0123456789")] != '\0';
-    if (is_name && (model->dropped_names &
-                    (strcmp(process, "all") == 0 ? UINT64_MAX : session_name_bit(process)))) {
+    if (model->dropped_names & names_wanted(inquiry)) {
         return FAIL(why, "some processes were left out for lack of memory");
     }
     return reports_no_loss(&inquiry->answer->summary, true, why);

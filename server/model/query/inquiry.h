@@ -129,6 +129,13 @@ struct ranked *inquiry_ranks(struct inquiry *inquiry, size_t count);
 size_t inquiry_window(const struct inquiry *inquiry, size_t total, uint32_t revealed,
                       struct window *window);
 
+/* A time by the clock can lie before a restart, so it takes in the program's earlier runs. */
+static inline bool query_spans_restarts(const struct query *query)
+{
+    return query->scope == SCOPE_STRETCH &&
+           (query->from.anchor == AFTER_EPOCH || query->to.anchor == AFTER_EPOCH);
+}
+
 /* An average never gets to 0, so what has all but decayed counts as not having run. */
 static inline bool quantities_ran(const double *figures)
 {
@@ -136,7 +143,7 @@ static inline bool quantities_ran(const double *figures)
 }
 
 /* A zone can allocate between two ticks of the sampled clock, and another can free that. */
-static inline bool quantities_count_something(const double *figures)
+static inline bool quantities_count_something(const double figures[static QUANTITY_COUNT])
 {
     bool any = false;
     for (uint32_t measure = FIRST_SPARSE_MEASURE; measure < MEASURE_COUNT; measure++) {
@@ -147,14 +154,20 @@ static inline bool quantities_count_something(const double *figures)
 }
 
 /* Whether a row gets past the query's cut-offs and filter. */
-static inline bool inquiry_shows(const struct inquiry *inquiry, const char *name,
-                                 const double *figures)
+static inline bool inquiry_passes(const struct inquiry *inquiry, const char *name,
+                                  const double figures[static BASIC_QUANTITIES])
 {
     const struct query *query = inquiry->query;
-    bool has_figures = quantities_ran(figures) || quantities_count_something(figures);
-    return has_figures && figures[QUANTITY_SELF] >= query->min_self_ns &&
+    return figures[QUANTITY_SELF] >= query->min_self_ns &&
            figures[QUANTITY_HIER] >= query->min_hier_ns &&
            (!*query->filter || strcasestr(name, query->filter));
+}
+
+static inline bool inquiry_shows(const struct inquiry *inquiry, const char *name,
+                                 const double figures[static QUANTITY_COUNT])
+{
+    return (quantities_ran(figures) || quantities_count_something(figures)) &&
+           inquiry_passes(inquiry, name, figures);
 }
 
 /* (outside) and (iprof), which are no zones of the program's. */

@@ -9,6 +9,8 @@ struct path {
     uint64_t key;
     double figures[BASIC_QUANTITIES]; /* the others are added up only for the rows that are sent */
     double child_calls;
+    double waited_ns; /* of a channel, in wait zones */
+    uint32_t root;
     const struct known_channel *channel; /* for a path of depth 0 */
     uint32_t parent, entry;
     uint32_t row;                       /* in the answer, plus one; or 0 */
@@ -39,7 +41,9 @@ static uint32_t intern_path(struct forest *forest, const struct choice *choice, 
     if (parent == NOWHERE) {
         path.channel = &choice->session->channels.items[channel_zone->channel];
         path.key = path.channel->key;
+        path.root = forest->count;
     } else {
+        path.root = forest->paths[parent].root;
         path.key = key_join(forest->paths[parent].key,
                             choice->session->zones.items[channel_zone->zone].key);
     }
@@ -84,6 +88,9 @@ static void merge_nodes(struct forest *forest, const struct choice *choice, uint
         path->figures[QUANTITY_HIER] += figures->hier_ns;
         path->figures[QUANTITY_CALLS] += calls;
         path->child_calls += recursive;
+        if (forest->inquiry->entries.items[path->entry].flags & ZONE_WAIT) {
+            forest->paths[path->root].waited_ns += figures->sums[NODE_SELF];
+        }
         if (parent != NOWHERE) {
             forest->paths[parent].child_calls += calls - recursive;
         }
@@ -125,6 +132,11 @@ static const char *path_name(const struct forest *forest, const struct path *pat
 static double weight_ns(const struct path *path)
 {
     return path->figures[QUANTITY_HIER] - (path->channel ? path->figures[QUANTITY_SELF] : 0);
+}
+
+static double work_ns(const struct path *path)
+{
+    return weight_ns(path) - path->waited_ns;
 }
 
 static double self_and_hier_of(const struct forest *forest, const struct choice *choice,
@@ -175,8 +187,8 @@ static void link_shown(struct forest *forest, uint32_t root)
     for (uint32_t i = forest->count; i--;) {
         struct path *path = &forest->paths[i];
         path->shown = path->shown || (path->channel && forest->inquiry->query->merges_hidden) ||
-                      (path->figures[QUANTITY_HIER] >= least_ns &&
-                       inquiry_shows(forest->inquiry, path_name(forest, path), path->figures));
+                      (path->figures[QUANTITY_HIER] >= least_ns && quantities_ran(path->figures) &&
+                       inquiry_passes(forest->inquiry, path_name(forest, path), path->figures));
         struct path *parent = path->parent == NOWHERE ? NULL : &forest->paths[path->parent];
         if (parent && quantities_ran(path->figures)) {
             parent->marks |= forest->inquiry->query->tree == TREE_ALL ? TREE_HAS_CHILDREN : 0;
@@ -198,7 +210,7 @@ static uint32_t hottest_of(const struct forest *forest, uint32_t first)
 {
     uint32_t best = first;
     for (uint32_t at = first; at != NOWHERE; at = forest->paths[at].next_sibling) {
-        double lead_ns = weight_ns(&forest->paths[at]) - weight_ns(&forest->paths[best]);
+        double lead_ns = work_ns(&forest->paths[at]) - work_ns(&forest->paths[best]);
         if (lead_ns > 0 || (lead_ns == 0 && strcmp(path_name(forest, &forest->paths[at]),
                                                    path_name(forest, &forest->paths[best])) < 0)) {
             best = at;
@@ -267,7 +279,7 @@ static uint32_t push_siblings(const struct forest *forest, uint32_t first, struc
     size_t count = 0;
     for (uint32_t at = first; at != NOWHERE; at = forest->paths[at].next_sibling) {
         const struct path *path = &forest->paths[at];
-        ranks[count++] = ranking_item(weight_ns(path), path_name(forest, path), at);
+        ranks[count++] = ranking_item(work_ns(path), path_name(forest, path), at);
     }
     ranking_sort(ranks, ranks + count, count);
     while (count) {

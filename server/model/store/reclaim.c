@@ -90,6 +90,8 @@ static bool evict_session(struct model *model)
     if (!model->merges || !merge_session(session)) {
         model->health.evicted_sessions++;
         model->dropped_names |= session_name_bit(session->hello.name);
+        raise_to(&model->dropped_until_unix_ns,
+                 session->hello.started_unix_ns + session->measured_until_ns);
     }
     arena_reset(&model->scratch);
     log_eviction(session);
@@ -149,6 +151,14 @@ static void return_free_pages(struct model *model)
 #endif
 }
 
+/* Ended sessions outlast frames until the histories get short, and longer if they are small. */
+static bool frames_go_first(const struct model *model)
+{
+    size_t limit = model->health.limit_bytes;
+    return model->archive.replay ||
+           model->history_bytes > limit / (model->ended_bytes < limit / 8 ? 32 : 4);
+}
+
 static bool make_room(struct model *model, size_t bytes)
 {
     size_t limit = model->health.limit_bytes;
@@ -156,19 +166,28 @@ static bool make_room(struct model *model, size_t bytes)
         return false;
     }
     while (model->health.used_bytes > limit - bytes) {
-        /* Ended sessions outlast frames until the histories get short, or can be read again. */
-        bool frames_first = model->history_bytes > limit / 4 || model->archive.replay;
-        if (!(frames_first && evict_frame(model)) && !evict_session(model) && !evict_frame(model) &&
-            !periods_shed(model)) {
+        if (!(frames_go_first(model) && evict_frame(model)) && !evict_session(model) &&
+            !evict_frame(model) && !periods_shed(model)) {
             return false;
         }
     }
     return true;
 }
 
+static size_t held_in_arenas(const struct model *model)
+{
+    return model->scratch.held_bytes + model->decoding.held_bytes +
+           model->replayed.arena.held_bytes;
+}
+
 static bool release_if_large(struct model *model, struct arena *arena)
 {
-    if (arena->held_bytes <= model->health.limit_bytes / 8 + ALWAYS_KEPT_ARENA_BYTES) {
+    /* What only makes the next query quicker is not worth the last frames, or a session. */
+    const struct model_health *health = &model->health;
+    size_t lacking = excess(health->used_bytes - model->arena_bytes + held_in_arenas(model),
+                            health->limit_bytes);
+    bool is_tight = lacking > excess(model->history_bytes, health->limit_bytes / 4);
+    if (arena->held_bytes <= (is_tight ? 0 : health->limit_bytes / 8) + ALWAYS_KEPT_ARENA_BYTES) {
         return false;
     }
     model->freed_bytes += arena->held_bytes;
@@ -186,8 +205,7 @@ void reclaim_after_query(struct model *model)
     if (release_if_large(model, &model->replayed.arena)) {
         model->replayed = (struct replayed){0};
     }
-    size_t held =
-        model->scratch.held_bytes + model->decoding.held_bytes + model->replayed.arena.held_bytes;
+    size_t held = held_in_arenas(model);
     model->health.used_bytes = model->health.used_bytes - model->arena_bytes + held;
     model->arena_bytes = held;
     make_room(model, 0);

@@ -371,7 +371,8 @@ struct model {
     struct observer observer;
     struct eviction_log evictions;
     uint64_t dropped_names; /* a bit for each name, by its hash, of evicted and refused sessions */
-    const char *loss;       /* what is missing from it as a whole, or NULL */
+    uint64_t dropped_until_unix_ns; /* the latest end of those that were evicted */
+    const char *loss;               /* what is missing from it as a whole, or NULL */
 
     bool merges; /* ended sessions are merged, and not evicted */
     VECTOR(struct session *) merged;

@@ -290,6 +290,37 @@ static void ended_programs_give_up_their_lesser_worst_frames_before_their_totals
                      197 - 4 * (MAX_WORST_FRAMES - 1));
 }
 
+static void a_small_ended_program_outlasts_its_frames(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 16 * MIB);
+    run_game(rig, 1);
+    assert_true(model_reserve(rig->model, 15 * MIB));
+    assert_exactly(all_calls(rig, "game"), 200 * 100);
+    model_unreserve(rig->model, 15 * MIB);
+}
+
+static void a_stretch_that_reaches_into_an_evicted_run_is_incomplete(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 16 * MIB);
+    run_game(rig, 1);
+    size_t all = 16 * MIB - MIB / 16;
+    assert_true(model_reserve(rig->model, all));
+    model_unreserve(rig->model, all);
+    assert_int_equal(model_health(rig->model).evicted_sessions, 1);
+    struct program *game = program_start(rig, "game", 2);
+    uint32_t work = node_named(game, ROOT, "work");
+    for (int i = 0; i < 10; i++) {
+        FRAME(game, 1000 * MS, RUN(work, MS, 1));
+    }
+    send_message(game, MESSAGE_GOODBYE, &goodbye_schema, &(struct goodbye){game->now_ns});
+    for (uint64_t seconds = 1; seconds <= 5; seconds += 4) {
+        const struct answer *answer = ASK(rig, .scope = SCOPE_STRETCH,
+                                          .from = {AFTER_EPOCH, STARTED_NS + seconds * 1000 * MS});
+        assert_string_equal(answer->summary.missing_from_totals,
+                            seconds == 1 ? "some processes were left out for lack of memory" : "");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -303,6 +334,8 @@ int main(void)
         RIG_TEST(empty_snapshots_of_many_nodes_are_soon_refused),
         RIG_TEST(endless_parts_and_messages_are_bounded),
         RIG_TEST(a_small_arena_gives_a_refusal_and_a_warm_one_does_not_grow),
+        RIG_TEST(a_small_ended_program_outlasts_its_frames),
+        RIG_TEST(a_stretch_that_reaches_into_an_evicted_run_is_incomplete),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
