@@ -339,6 +339,74 @@ static void a_zone_that_allocates_between_two_ticks_is_in_its_frame(void **state
     assert_exactly(row_named(answer, "job")->figures.of[QUANTITY_OF(MEASURE_ALLOCS)], 7);
 }
 
+static void work_that_is_a_little_late_is_blamed_for_the_tick_that_it_missed(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(20, 16, W(draw, .self = 13, .calls = 1), W(join, .self = 3, .calls = 1, .blocked = 3));
+    PLAY(1, 32, W(draw, .self = 17, .calls = 1), W(join, .self = 15, .calls = 1, .blocked = 15));
+    assert_verdict("draw", "game", REASON_COMPUTING,
+                   "draw on game computed for 4.0 ms longer, so join waited for a later tick.");
+    /* It was in time, and then the wait is for no tick. */
+    PLAY(1, 32, W(draw, .self = 14, .calls = 1), W(join, .self = 18, .calls = 1, .blocked = 18));
+    assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 15.0 ms longer.");
+    PLAY(1, 38, W(draw, .self = 17, .calls = 1), W(join, .self = 21, .calls = 1, .blocked = 21));
+    assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 18.0 ms longer.");
+}
+
+static void a_worker_is_blamed_though_it_lingers_or_works_in_no_zone(void **state)
+{
+    start(state, 64 * MIB);
+    play_long_wait(32);
+    TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(WORKER, job, 2, 34));
+    assert_verdict("job", "worker", REASON_COMPUTING,
+                   "job on worker computed for 28.0 ms longer, while game waited.");
+
+    uint32_t idle = add_node(WORKER_ROOT, "idle", ZONE_WAIT);
+    for (int is_awaited = 0; is_awaited < 2; is_awaited++) {
+        play_usual(40);
+        PLAY(1, 36, W(draw, .self = 4, .calls = 1), W(load, .self = 2, .calls = 20),
+             W(join, .self = 30, .calls = 1, .blocked = 30), W(job, .self = 4, .calls = 1),
+             W(WORKER_ROOT, .self = 28, .blocked = 2));
+        TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(WORKER, job, 2, 6),
+                 SPAN(WORKER, idle, is_awaited ? 32.1 : 35, 36));
+        const struct answer *answer = ASK(rig, .scope = SCOPE_FRAME, .frame = game->number - 1);
+        assert_string_equal(answer->summary.verdict.channel, is_awaited ? "worker" : "game");
+    }
+}
+
+static void a_wait_inside_a_job_is_blamed_and_an_idle_one_is_not(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t fence = add_node(job, "fence", ZONE_WAIT);
+    for (int is_in_job = 0; is_in_job < 2; is_in_job++) {
+        play_usual(40);
+        PLAY(1, 36, W(draw, .self = 4, .calls = 1), W(load, .self = 2, .calls = 20),
+             W(join, .self = 30, .calls = 1, .blocked = 30), W(job, .self = 4, .calls = 1),
+             W(fence, .self = 26, .calls = 1, .blocked = 26));
+        TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(WORKER, fence, 6, 31.9),
+                 SPAN(WORKER, job, 2, is_in_job ? 32 : 6));
+        const struct answer *answer = ASK(rig, .scope = SCOPE_FRAME, .frame = game->number - 1);
+        assert_string_equal(answer->summary.verdict.zone, is_in_job ? "fence" : "join");
+    }
+}
+
+static void a_burst_of_a_rare_zone_is_more_calls(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t spawn = add_node(MAIN_ROOT, "spawn", 0);
+    play_slow_load((struct work)W(spawn, .self = 30, .calls = 300));
+    assert_verdict("spawn", "game", REASON_MORE_CALLS,
+                   "spawn on game took 30.0 ms longer, with 300 calls instead of 0.");
+}
+
+static void a_thread_that_mostly_waits_is_not_the_busiest(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(3, 10, W(join, .self = 9, .calls = 1, .blocked = 9), W(job, .self = 2, .calls = 1));
+    const struct answer *answer = ASK(rig, .parts = PART_TREE);
+    assert_string_equal(answer->tree_zones.items[answer->tree.items[0].zone].name, "worker");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,6 +424,11 @@ int main(void)
         RIG_TEST(a_hitch_keeps_its_verdict_when_it_has_aged_out_and_when_it_is_saved),
         RIG_TEST(a_zone_that_allocates_between_two_ticks_is_in_its_frame),
         RIG_TEST(busy_and_cost_go_by_cpu_time),
+        RIG_TEST(work_that_is_a_little_late_is_blamed_for_the_tick_that_it_missed),
+        RIG_TEST(a_worker_is_blamed_though_it_lingers_or_works_in_no_zone),
+        RIG_TEST(a_wait_inside_a_job_is_blamed_and_an_idle_one_is_not),
+        RIG_TEST(a_burst_of_a_rare_zone_is_more_calls),
+        RIG_TEST(a_thread_that_mostly_waits_is_not_the_busiest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

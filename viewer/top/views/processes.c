@@ -245,7 +245,7 @@ static void draw(struct app *app, struct rect area)
         [STATE] = {"STATE", 7, 0, 0, false},
         [FRAMES] = {"FRAMES", 9, 3, 0, false},
         [FRAME_TIME] = {"FRAME ms", 10, 1, 0, false},
-        [BUSY] = {"ZONED%", 8, 2, 0, false},
+        [BUSY] = {"BUSY%", 8, 2, 0, false},
         [DURATION] = {"RAN", 12, 4, 0, false},
         [STARTED] = {"STARTED", 10, 6, 0, false},
         [HOST] = {"HOST", 10, 7, 6, false},

@@ -214,6 +214,10 @@ static void draw(struct app *app, struct rect area)
                            : "  No call has been slower than its zone's usual.");
         pen = app_pen(app, area, 3);
         put(&pen, PLAIN, "  The slowest calls of manual zones are kept once they have ended.");
+        if (app->answer.summary.other_sessions > 0) {
+            pen = app_pen(app, area, 4);
+            put(&pen, PLAIN, "  There are other processes, such as forked workers: 8 lists them.");
+        }
         return;
     }
     if (!state->is_inside) {
