@@ -113,6 +113,19 @@ def test_best_takes_each_frame_from_its_least_disturbed_run(builds, tmp_path):
     assert "is 34.500 ms" in second
 
 
+def test_best_is_not_swayed_by_a_few_lucky_runs(builds, tmp_path):
+    def gate(slower, status):
+        for turn in range(24):
+            for name, ms, lucky in [("old", 10, (5, 6, 7)), ("new", 10 * slower, (8, 9))]:
+                ms = lucky[turn] if turn < len(lucky) else ms + turn / 1000
+                recorded(tmp_path / f"{name}{turn + 1}.iprof", [ms] * 3, token="?" * 32)
+        return builds("--runs", 24, "--budget=physics:best<+2.5%", "--", "./new", status=status)
+
+    gate(1, 0)
+    (tmp_path / "log").unlink()
+    assert "+5.0% on the base" in gate(1.05, 3).stderr
+
+
 def test_best_is_not_checked_on_runs_that_are_not_alike(builds, tmp_path):
     recorded(tmp_path / "new2.iprof", [1] * 5, token="?" * 32)
     budget = ("--budget", "physics:best<+50%")

@@ -3,10 +3,11 @@
 #include "protocol/text.h"
 #include "server/export/ask.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { FRAMES_IN_A_PAGE = 4096, MOST_FRAMES = 1 << 22 };
+enum { FRAMES_IN_A_PAGE = 4096, MOST_FRAMES = 1 << 22, MOST_GROUPS = 1 << 14 };
 
 /* `*count` becomes 0 where a frame is not kept. */
 static bool read_frames(struct asker asker, struct query query, double *values, size_t *count,
@@ -34,20 +35,38 @@ static bool read_frames(struct asker asker, struct query query, double *values, 
     return asked;
 }
 
-static bool keep_least(struct best_frames *best, const double *values, size_t count,
-                       uint64_t calls_hash, struct arena *arena)
+static size_t group_count(const struct best_frames *best)
 {
+    return best->count < MOST_GROUPS ? best->count : MOST_GROUPS;
+}
+
+static bool keep_in_order(struct best_frames *best, const double *values, size_t count,
+                          uint64_t calls_hash, struct arena *arena)
+{
+    assert(best->runs < MAX_RUNS);
     if (best->runs == 0) {
         best->calls_hash = calls_hash;
-        best->least.count = count;
-        best->least.items = arena_array(arena, count, sizeof *values);
+        best->count = count;
     }
-    best->differ |= count != best->least.count || calls_hash != best->calls_hash;
-    for (size_t i = 0; best->least.items && !best->differ && i < count; i++) {
-        best->least.items[i] = best->runs ? fmin(best->least.items[i], values[i]) : values[i];
+    best->differ |= count != best->count || calls_hash != best->calls_hash;
+    size_t groups = group_count(best);
+    best->ranked[best->runs] = arena_array(arena, groups, sizeof *values);
+    if (!best->ranked[best->runs]) {
+        return false;
+    }
+    for (size_t group = 0; !best->differ && group < groups; group++) {
+        double sum = 0;
+        for (size_t i = group * count / groups; i < (group + 1) * count / groups; i++) {
+            sum += values[i];
+        }
+        size_t rank = best->runs;
+        for (; rank > 0 && best->ranked[rank - 1][group] > sum; rank--) {
+            best->ranked[rank][group] = best->ranked[rank - 1][group];
+        }
+        best->ranked[rank][group] = sum;
     }
     best->runs++;
-    return best->least.items != NULL;
+    return true;
 }
 
 bool best_frames_add(struct best_frames *best, struct asker asker, const struct query *query,
@@ -74,7 +93,7 @@ bool best_frames_add(struct best_frames *best, struct asker asker, const struct 
             rest -= values[i];
         }
         values[count] = fmax(rest, 0);
-        added = keep_least(best, values, count + 1, calls_hash, arena) ||
+        added = keep_in_order(best, values, count + 1, calls_hash, arena) ||
                 FAIL(failure, "out of memory");
     } else {
         added = false;
@@ -83,11 +102,32 @@ bool best_frames_add(struct best_frames *best, struct asker asker, const struct 
     return added;
 }
 
-double best_frames_total(const struct best_frames *best)
+double best_frames_total(const struct best_frames *best, size_t rank)
 {
     double total = 0;
-    for (size_t i = 0; i < best->least.count; i++) {
-        total += best->least.items[i];
+    for (size_t i = 0; rank < best->runs && i < group_count(best); i++) {
+        total += best->ranked[rank][i];
     }
     return total;
+}
+
+/* How far the totals of `width` more places lie above that of `rank`, as a share of it. */
+static double spread(const struct best_frames *best, size_t rank, size_t width)
+{
+    double least = best ? best_frames_total(best, rank) : 0;
+    return least > 0 ? best_frames_total(best, rank + width) / least - 1 : 0;
+}
+
+size_t best_frames_rank(const struct best_frames *now, const struct best_frames *base)
+{
+    enum { NARROWEST = 3, TIMES_TIGHTER = 4 };
+    size_t width = now->runs / 6;
+    size_t tightest = 0;
+    double needed = (spread(now, 0, width) + spread(base, 0, width)) / TIMES_TIGHTER;
+    for (size_t rank = 1; width >= NARROWEST && rank + width < now->runs; rank++) {
+        double both = spread(now, rank, width) + spread(base, rank, width);
+        tightest = both < needed ? rank + width / 2 : tightest;
+        needed = fmin(needed, both);
+    }
+    return tightest;
 }

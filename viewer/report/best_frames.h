@@ -1,19 +1,22 @@
 /*
  * A zone's total with each frame taken from the run in which it was least. A neighbour only ever
  * adds time, and to CPU time too, so this is what the work takes on a machine that runs nothing
- * else.
+ * else. But some loops are now and then much faster than usual, and their least is chance: then
+ * each frame is taken from a later place in its order, where the runs agree best.
  */
 #ifndef VIEWER_REPORT_BEST_FRAMES_H
 #define VIEWER_REPORT_BEST_FRAMES_H
 
+#include "server/export/estimate.h"
 #include "server/export/export.h"
 
 /* All zero before the first run. */
 struct best_frames {
     size_t runs;
-    bool differ;         /* the runs do not make the same calls in the same frames */
-    uint64_t calls_hash; /* of the first run's */
-    LIST(double) least;  /* by frame, and then one for all that is in no frame */
+    bool differ;              /* the runs do not make the same calls in the same frames */
+    uint64_t calls_hash;      /* of the first run's */
+    size_t count;             /* of frames, and one for all that is in no frame */
+    double *ranked[MAX_RUNS]; /* the least of each, then the next. Many frames go in groups. */
 };
 
 /*
@@ -24,6 +27,9 @@ bool best_frames_add(struct best_frames *best, struct asker asker, const struct 
                      const struct summary *summary, const struct zone_row *row, uint32_t quantity,
                      struct arena *arena, struct failure *failure);
 
-double best_frames_total(const struct best_frames *best);
+/* The place, from 0 for the least, at which to take both. `base` is NULL, or has as many runs. */
+size_t best_frames_rank(const struct best_frames *now, const struct best_frames *base);
+
+double best_frames_total(const struct best_frames *best, size_t rank);
 
 #endif

@@ -286,8 +286,9 @@ static bool estimate_best(const struct budget *budget, const struct best_sides *
                     "'best' needs as many runs of the base as of now, and there are %zu and %zu",
                     best->base.runs, best->now.runs);
     }
-    *estimate = (struct estimate){.base = relative ? best_frames_total(&best->base) : 0,
-                                  .now = best_frames_total(&best->now),
+    size_t rank = best_frames_rank(&best->now, relative ? &best->base : NULL);
+    *estimate = (struct estimate){.base = relative ? best_frames_total(&best->base, rank) : 0,
+                                  .now = best_frames_total(&best->now, rank),
                                   .margin = -1};
     return true;
 }

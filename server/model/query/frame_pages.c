@@ -40,10 +40,11 @@ static bool add_frame_row(struct page *page, struct frame_sums *sums, const stru
     for (size_t i = 0; i < sums->ran.count; i++) {
         uint32_t entry = sums->ran.items[i];
         const uint64_t *sum = sums->rows[entry];
-        const double figures[QUANTITY_COUNT] = {
-            as_real(sum[0]), as_real(sum[1]), as_real(sum[2]),
-            [QUANTITY_OF(MEASURE_ALLOCS)] = as_real(sum[QUANTITY_OF(MEASURE_ALLOCS)]),
-            [QUANTITY_LIVE_BYTES] = (double)frame_sums_value(sum, QUANTITY_LIVE_BYTES)};
+        double figures[QUANTITY_COUNT] = {as_real(sum[0]), as_real(sum[1]), as_real(sum[2])};
+        for (uint32_t at = FIRST_SPARSE_MEASURE; !quantities_ran(figures) && at < MEASURE_COUNT;
+             at++) {
+            figures[QUANTITY_OF(at)] = (double)frame_sums_value(sum, QUANTITY_OF(at));
+        }
         const char *name = inquiry->entries.items[entry].name;
         if (inquiry_shows(inquiry, name, figures)) {
             page->ranks[count++] = ranking_item(
