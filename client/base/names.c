@@ -1,5 +1,6 @@
 #include "client/base/names.h"
 
+#include "client/base/cpu.h"
 #include "client/base/problems.h"
 #include "client/os/memory.h"
 #include "client/os/sanitizer.h"
@@ -147,8 +148,8 @@ static struct name *copy(const struct key *wanted, bool may_map)
     return name;
 }
 
-static struct name *insert(enum name_use use, const struct key *wanted,
-                           _Atomic(struct name *) *bucket, bool may_map)
+COLD static struct name *insert(enum name_use use, const struct key *wanted,
+                                _Atomic(struct name *) *bucket, bool may_map)
 {
     static const uint32_t limits[] = {ZONE_NAME_LIMIT, STATIC_ZONE_LIMIT, CHANNEL_NAME_LIMIT,
                                       COUNTER_NAME_LIMIT, LOCK_NAME_LIMIT};
@@ -198,7 +199,7 @@ struct name *names_intern(enum name_use use, const struct zone_definition *wante
     return found ? found : insert(use, &key, bucket, may_map);
 }
 
-void names_prefault(void)
+COLD void names_prefault(void)
 {
     if (atomic_load_explicit(&spare_chunk, memory_order_relaxed)) {
         return;
@@ -229,7 +230,7 @@ static void forget_session(struct name *name)
     atomic_store_explicit(&name->slow_zone, 0, memory_order_relaxed);
 }
 
-void names_forget_ids(void)
+COLD void names_forget_ids(void)
 {
     forget_session(&own_cost_name);
     forget_session(&overflow_name);

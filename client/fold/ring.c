@@ -101,7 +101,7 @@ void ring_close(struct ring *ring)
     }
 }
 
-COLD void ring_start(struct ring *ring, struct event *events, uint64_t capacity, uint64_t index)
+void ring_start(struct ring *ring, struct event *events, uint64_t capacity, uint64_t index)
 {
     assert(capacity > 1 && (capacity & (capacity - 1)) == 0);
     /* In this order, so that a fork never finds a mask that is too large for the array. */
@@ -114,7 +114,7 @@ COLD void ring_start(struct ring *ring, struct event *events, uint64_t capacity,
     ring_free_to(ring, index);
 }
 
-COLD uint64_t ring_restart(struct ring *ring)
+uint64_t ring_restart(struct ring *ring)
 {
     struct event *events = ring->events;
     for (uint64_t i = 0; i < ring_capacity(ring); i++) {

@@ -43,6 +43,7 @@ static struct worker {
     uint64_t frame_ns;     /* when it last found that the program had ended a frame, */
     uint64_t own_frame_ns; /* and that a channel had */
     uint64_t marked_ns;
+    double ns_per_tick; /* the sender's, for use without its lock */
     uint64_t heartbeat_due_ns;
     bool heartbeat_owed;
     bool running_frame_owed;
@@ -248,6 +249,7 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     }
     sender->load = (struct load){0};
     worker->marked_ns = sender->marked_ns;
+    worker->ns_per_tick = sender->calibration.ns_per_tick;
     os_unlock(&runtime.sender_lock);
     worker->frame_ns = has_frame ? now_ns : worker->frame_ns;
     worker->busy_ns = has_frame || load.events > 0 ? now_ns : worker->busy_ns;
@@ -319,8 +321,7 @@ static uint64_t longest_sleep_ns(const struct worker *worker, uint64_t now_ns, b
 static bool await_marks(const struct worker *worker, uint64_t sleep_ns)
 {
     struct marks *marks = worker->sender->marks;
-    double ticks =
-        (double)(int64_t)(sleep_ns - FRAME_GLANCE_NS) / worker->sender->calibration.ns_per_tick;
+    double ticks = (double)(int64_t)(sleep_ns - FRAME_GLANCE_NS) / worker->ns_per_tick;
     uint64_t until = ticks > 0 ? clock_exact() + (uint64_t)ticks : 0;
     atomic_store_explicit(&runtime.worker_awaits_marks_until, until, memory_order_seq_cst);
     return !until || (!atomic_load_explicit(&runtime.has_own_frame, memory_order_seq_cst) &&

@@ -114,7 +114,10 @@ double best_frames_total(const struct best_frames *best, size_t rank)
 /* How far the totals of `width` more places lie above that of `rank`, as a share of it. */
 static double spread(const struct best_frames *best, size_t rank, size_t width)
 {
-    double least = best ? best_frames_total(best, rank) : 0;
+    if (!best) {
+        return 0;
+    }
+    double least = best_frames_total(best, rank);
     return least > 0 ? best_frames_total(best, rank + width) / least - 1 : 0;
 }
 

@@ -38,6 +38,7 @@ KEPT void take_all(Types...) MARKED KEPT void take_pair(pair_of<int, int> *) MAR
     return {};
 }
 
+// NOLINTBEGIN(bugprone-lambda-function-name): that name is what is tested.
 int main()
 {
     struct local {
@@ -61,3 +62,4 @@ int main()
     local::run();
     outer(1, 2);
 }
+// NOLINTEND(bugprone-lambda-function-name)
