@@ -70,7 +70,7 @@ static bool send_session(struct worker *worker)
         has_all = cursor_has_all(&link->cursor, worker->sender);
         bool beat = ok && has_all && worker->heartbeat_owed;
         ok = ok && (!beat || heartbeat_write(worker->sender, &link->out));
-        if (ok && has_all && worker->running_frame_owed) {
+        if (ok && has_all && (worker->running_frame_owed || worker->sender->must_retract)) {
             worker->running_frame_owed = false;
             ok = frames_write_running(worker->sender, &link->out);
         }

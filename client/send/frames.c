@@ -223,6 +223,7 @@ void frames_make(struct sender *sender, uint64_t mark_index)
         series->frames += whole + merged;
         series->duration_ns += frame.length_ns;
     }
+    sender->must_retract |= dropped;
     lock_waits_end_frame(sender);
     sender->ended[mark_index % REMEMBERED_FRAMES] =
         (struct ended_frame){mark_index + 1, frame.number, frame.start_ns, frame.length_ns,
@@ -266,8 +267,10 @@ bool frames_write_running(struct sender *sender, struct buffer *out)
                           .number = sender->frames.frames,
                           .start_ns = sender->cut_ns,
                           .length_ns = sender_time_ns(sender, clock_exact()) - sender->cut_ns};
-    if ((!sender->frames.automatic && frame.length_ns < LONG_FRAME_MS * NS_PER_MS) ||
-        frame.length_ns >= MAX_TIME_NS) {
+    bool is_wanted = sender->frames.automatic || sender->must_retract ||
+                     frame.length_ns >= LONG_FRAME_MS * NS_PER_MS;
+    sender->must_retract = false;
+    if (!is_wanted || frame.length_ns >= MAX_TIME_NS) {
         return true;
     }
     sender->preview.size = 0;

@@ -72,6 +72,7 @@ struct sender {
 
     /* Scratch. */
     bool is_previewing; /* the frame that is being written is not for the totals */
+    bool must_retract;  /* a frame was discarded, so the next must replace it as the running one */
     struct buffer preview_slice, preview;
     struct {
         struct inner_zone zones[MAX_INNER_ZONES];

@@ -375,6 +375,10 @@ static void count_running_frame(struct feed *feed)
          wire_type(message) == MESSAGE_FRAME && is_unfinished(feed, message);) {
         feed_message(feed, message, NULL, NULL);
     }
+    struct period *periods = session->series.items[0]->unnumbered.periods;
+    if (periods && periods->prev->extent.first > totals_sequence) {
+        periods->prev->is_provisional = true;
+    }
     feed->running_frame = kept;
     session->totals_sequence = totals_sequence;
     session->statistics_sequence = statistics_sequence;

@@ -8,7 +8,7 @@ import pytest
 
 from support.collector import Collector
 from support.hosts import SOURCES, Running, host, profile
-from support.peer import AUTOMATIC, Peer
+from support.peer import AUTOMATIC, MAGIC, Peer, ns
 from support.programs import calls_by_name, compile_program, environment, report_json, run, wait_for
 
 pytestmark = pytest.mark.unsanitized
@@ -78,6 +78,7 @@ def test_a_frame_that_never_ends_keeps_its_calls():
     reports = (report_json("--", *command, ms, status=None) for ms in (200, 1000, 5000))
     report = next(report for report in reports if "load" in calls_by_name(report))
     assert calls_by_name(report) == {"work": 5, "load": 100} and report["frames"] == 5
+    assert calls_by_name(report_json("--", *command, 200, "discards", status=None)) == {"work": 5}
 
 
 @pytest.mark.parametrize("ending, calls", [("crash", 13), ("frame", 15), ("goodbye", 10)])
@@ -95,6 +96,19 @@ def test_a_running_frame_counts_only_where_nothing_follows(tmp_path, ending, cal
         wait_for(lambda: states(collector.json()) != ["live"])
         assert calls_by_name(collector.json()) == {"work": calls}
     assert calls_by_name(report_json(*tmp_path.iterdir())) == {"work": calls}
+
+
+def test_a_running_frame_that_is_discarded_after_a_reconnection_is_in_no_stretch(tmp_path):
+    peer = Peer()
+    hello = peer.data[len(MAGIC) :]
+    peer.frame(100, {"main;work": 50})
+    peer.running_frame(80, {"main;work": (80, 7)})
+    peer.data += hello
+    peer.now_ns[0] += ns(500)
+    peer.frame(100, {"main;work": 50})
+    peer.goodbye()
+    (tmp_path / "run.iprof").write_bytes(peer.data)
+    assert calls_by_name(report_json("--from=1ms", tmp_path / "run.iprof")) == {"work": 1}
 
 
 def plain(folder, zone, file="run.iprof"):

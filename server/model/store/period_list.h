@@ -19,6 +19,7 @@ struct period {
     struct period_extent extent;
     struct histogram frame_ns;
     struct bytes messages; /* frames or call lengths that add up, each after its length */
+    bool is_provisional;   /* of the frame that was running when a connection broke */
 };
 
 enum period_kind { PERIODS_OF_FRAMES, PERIODS_OF_CALLS, PERIOD_KINDS };

@@ -187,11 +187,13 @@ void periods_note_frame(struct series *series, const struct message_parts *parts
     const struct frame *frame = parts->items;
     uint64_t end_ns = frame->start_ns + frame->length_ns;
     raise_to(&series->session->measured_until_ns, end_ns);
-    /* The frame that was running when a connection broke comes again, whole. */
+    /* The frame that was running when a connection broke comes again whole, or is discarded. */
     struct period_list *list = &series->unnumbered;
-    if (list->periods && list->periods->prev->extent.first >= frame->sequence &&
-        list->periods->prev->extent.start_ns == frame->start_ns) {
-        list_drop(list, list->periods->prev);
+    struct period *last = list->periods ? list->periods->prev : NULL;
+    if (last && (last->is_provisional ? last->extent.start_ns <= frame->start_ns
+                                      : last->extent.first >= frame->sequence &&
+                                            last->extent.start_ns == frame->start_ns)) {
+        list_drop(list, last);
     }
     if (!numbered && keeps_periods(series->session)) {
         struct period_extent extent = {frame->start_ns,

@@ -139,6 +139,10 @@ static void dies_in_a_long_frame(void)
     play_frames(5);
     repeat("load", 100);
     sleep_ms(number(0));
+    if (arguments[1]) {
+        iprof_frame_discard();
+        iprof_flush();
+    }
     raise(SIGKILL);
 }
 
