@@ -116,6 +116,7 @@ enum { MOST_STRETCHES = 8 };
 /* Each stretch's mean per frame, on both sides. */
 struct stretches {
     size_t count;
+    size_t independent; /* fewer, where they lie close together in the run */
     double base[MOST_STRETCHES], now[MOST_STRETCHES];
 };
 
@@ -138,9 +139,12 @@ static bool join_blocks(const struct block_sums *blocks, const size_t *chosen, s
     return true;
 }
 
-static double margin_of_squares(double squares, double freedom, size_t count)
+/* `sharing` of the stretches have a part in `rest`. */
+static double margin_of_rest(const struct stretches *pairs, const double *rest, double sharing)
 {
-    return t_95(freedom) * sqrt(squares / (freedom * (double)count));
+    double independent = (double)pairs->independent;
+    return t_95(fmin(sharing, independent) - 1) *
+           sqrt(square_deviations(rest, pairs->count) / ((sharing - 1) * independent));
 }
 
 /*
@@ -159,7 +163,7 @@ static double margin_of_pairs(const struct stretches *pairs)
         now_sum += pairs->now[i];
         rest[i] = pairs->now[i] - pairs->base[i];
     }
-    double by_amount = margin_of_squares(square_deviations(rest, count), (double)count - 1, count);
+    double by_amount = margin_of_rest(pairs, rest, (double)count);
     double sharing = base_squares > 0 ? round(base_sum * base_sum / base_squares) : 0;
     if (sharing < 2) {
         return by_amount;
@@ -167,8 +171,7 @@ static double margin_of_pairs(const struct stretches *pairs)
     for (size_t i = 0; i < count; i++) {
         rest[i] = pairs->now[i] - pairs->base[i] * now_sum / base_sum;
     }
-    double squares = square_deviations(rest, count);
-    return fmin(by_amount, margin_of_squares(squares, sharing - 1, count));
+    return fmin(by_amount, margin_of_rest(pairs, rest, sharing));
 }
 
 /* A zone that runs in one scene is compared over that scene. Returns how many blocks there are. */
@@ -183,16 +186,39 @@ static size_t choose_blocks(const struct block_sums *base, const struct block_su
     return count;
 }
 
+/* Not so for bursts that come by chance, at other times in each run. */
+static bool is_same_scene(const struct block_sums *base, const struct block_sums *now,
+                          const size_t *chosen, size_t count)
+{
+    enum { FEWEST_BLOCKS = 3 };
+    size_t shared = 0;
+    for (size_t i = 0; i < count; i++) {
+        shared += base->sums[chosen[i]] != 0 && now->sums[chosen[i]] != 0;
+    }
+    return shared >= FEWEST_BLOCKS && 3 * shared >= 2 * count;
+}
+
+/* Blocks within one eighth of the run can all be of one burst, or of one slow spell. */
+static size_t count_independent(const size_t *chosen, size_t count)
+{
+    enum { APART = FRAME_BLOCKS / MOST_STRETCHES };
+    size_t independent = 0;
+    for (size_t i = 0, next = 0; i < count; i++) {
+        independent += chosen[i] >= next;
+        next = chosen[i] >= next ? chosen[i] + APART : next;
+    }
+    return independent > 2 ? independent : 2;
+}
+
 double margin_of_blocks(const struct block_sums *base, const struct block_sums *now, bool is_moment)
 {
-    enum { FEWEST_ACTIVE = 3 };
     size_t chosen[FRAME_BLOCKS];
     struct stretches pairs;
     size_t all = choose_blocks(base, now, false, chosen);
     bool now_has_blocks = join_blocks(now, chosen, all, 1, pairs.now);
     double all_frames = 0, chosen_frames = 0;
     size_t used = choose_blocks(base, now, now_has_blocks, chosen);
-    used = used < FEWEST_ACTIVE ? choose_blocks(base, now, false, chosen) : used;
+    used = !is_same_scene(base, now, chosen, used) ? choose_blocks(base, now, false, chosen) : used;
     for (size_t i = 0; i < FRAME_BLOCKS; i++) {
         all_frames += base->frames[i];
         chosen_frames += i < used ? base->frames[chosen[i]] : 0;
@@ -203,11 +229,12 @@ double margin_of_blocks(const struct block_sums *base, const struct block_sums *
             continue;
         }
         pairs.count = count;
+        pairs.independent = count_independent(chosen, used);
+        pairs.independent = pairs.independent < count ? pairs.independent : count;
         double blocks = (double)count;
-        return now_has_blocks ? margin_of_pairs(&pairs) * chosen_frames / all_frames
-                              : margin_of_squares(square_deviations(pairs.base, count) *
-                                                      (is_moment ? blocks + 1 : 2),
-                                                  blocks - 1, count);
+        return now_has_blocks
+                   ? margin_of_pairs(&pairs) * chosen_frames / all_frames
+                   : margin_of_rest(&pairs, pairs.base, blocks) * sqrt(is_moment ? blocks + 1 : 2);
     }
     return -1;
 }
