@@ -111,26 +111,17 @@ double best_frames_total(const struct best_frames *best, size_t rank)
     return total;
 }
 
-/* How far the totals of `width` more places lie above that of `rank`, as a share of it. */
+/* How far the total of `width` more places lies above that of `rank`, as a share of it. */
 static double spread(const struct best_frames *best, size_t rank, size_t width)
 {
-    if (!best) {
-        return 0;
-    }
     double least = best_frames_total(best, rank);
     return least > 0 ? best_frames_total(best, rank + width) / least - 1 : 0;
 }
 
-size_t best_frames_rank(const struct best_frames *now, const struct best_frames *base)
+bool best_frames_are_chance(const struct best_frames *best)
 {
     enum { NARROWEST = 3, TIMES_TIGHTER = 4 };
-    size_t width = now->runs / 6;
-    size_t tightest = 0;
-    double needed = (spread(now, 0, width) + spread(base, 0, width)) / TIMES_TIGHTER;
-    for (size_t rank = 1; width >= NARROWEST && rank + width < now->runs; rank++) {
-        double both = spread(now, rank, width) + spread(base, rank, width);
-        tightest = both < needed ? rank + width / 2 : tightest;
-        needed = fmin(needed, both);
-    }
-    return tightest;
+    size_t width = best->runs / 6;
+    return width >= NARROWEST &&
+           spread(best, 0, width) > TIMES_TIGHTER * spread(best, (best->runs - width) / 2, width);
 }

@@ -2,7 +2,7 @@
  * A zone's total with each frame taken from the run in which it was least. A neighbour only ever
  * adds time, and to CPU time too, so this is what the work takes on a machine that runs nothing
  * else. But some loops are now and then much faster than usual, and their least is chance: then
- * each frame is taken from a later place in its order, where the runs agree best.
+ * each frame's median is taken.
  */
 #ifndef VIEWER_REPORT_BEST_FRAMES_H
 #define VIEWER_REPORT_BEST_FRAMES_H
@@ -27,9 +27,10 @@ bool best_frames_add(struct best_frames *best, struct asker asker, const struct 
                      const struct summary *summary, const struct zone_row *row, uint32_t quantity,
                      struct arena *arena, struct failure *failure);
 
-/* The place, from 0 for the least, at which to take both. `base` is NULL, or has as many runs. */
-size_t best_frames_rank(const struct best_frames *now, const struct best_frames *base);
+/* Whether the lowest values are far more scattered than the middle ones. */
+bool best_frames_are_chance(const struct best_frames *best);
 
+/* With each frame's value of that rank, from 0 for the least. */
 double best_frames_total(const struct best_frames *best, size_t rank);
 
 #endif

@@ -272,7 +272,7 @@ bool gate_gather(const struct budget *budget, struct asker asker, const struct q
                            failure);
 }
 
-static bool estimate_best(const struct budget *budget, const struct best_sides *best,
+static bool estimate_best(const struct budget *budget, const struct best_sides *best, bool in_turns,
                           struct estimate *estimate, struct failure *why)
 {
     bool relative = budget->kind != LIMIT_ABSOLUTE;
@@ -286,7 +286,10 @@ static bool estimate_best(const struct budget *budget, const struct best_sides *
                     "'best' needs as many runs of the base as of now, and there are %zu and %zu",
                     best->base.runs, best->now.runs);
     }
-    size_t rank = best_frames_rank(&best->now, relative ? &best->base : NULL);
+    /* Runs that were not made in turns can differ in how many of them were disturbed. */
+    bool is_chance = best_frames_are_chance(&best->now) &&
+                     (!relative || (in_turns && best_frames_are_chance(&best->base)));
+    size_t rank = is_chance ? best->now.runs / 2 : 0;
     *estimate = (struct estimate){.base = relative ? best_frames_total(&best->base, rank) : 0,
                                   .now = best_frames_total(&best->now, rank),
                                   .margin = -1};
@@ -313,7 +316,7 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
         return BUDGET_UNKNOWN;
     }
     struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);
-    if (budget->best && !estimate_best(budget, best, &estimate, why)) {
+    if (budget->best && !estimate_best(budget, best, runs->in_turns, &estimate, why)) {
         return BUDGET_UNKNOWN;
     }
     double limit =
