@@ -50,7 +50,8 @@ static bool find_wait(const struct search *search, const struct suspect *wait, u
 
 /*
  * Whether a span ends right after a wait. The suspect's own may go on for as long as a call of it
- * usually takes, and for the time that the waiter took its processor.
+ * usually takes, if that is little beside its excess, and for the time that the waiter took its
+ * processor.
  */
 static bool hands_over(const struct search *search, const struct span *span, uint64_t wait_end_ns,
                        const struct suspect *own)
@@ -58,7 +59,8 @@ static bool hands_over(const struct search *search, const struct span *span, uin
     double after_ns = as_real(end_of(span) - wait_end_ns);
     if (own) {
         after_ns -= preempted_between(search, span->channel, wait_end_ns, end_of(span)) +
-                    own->figures->usual.self_ns / fmax(1, own->figures->usual.calls);
+                    fmin(own->figures->usual.self_ns / fmax(1, own->figures->usual.calls),
+                         own->excess_ns / 10);
     }
     return after_ns <= HANDOVER_NS &&
            end_of(span) < search->inquiry->answer->summary.frame.length_ns;
@@ -152,12 +154,7 @@ static double awaited_excess_ns(const struct suspect *suspect)
     return usual_excess(suspect->figures).of[QUANTITY_OF(MEASURE_CPU)];
 }
 
-static bool ends_near(const struct span *span, uint64_t time_ns)
-{
-    return end_of(span) + HANDOVER_NS >= time_ns && end_of(span) <= time_ns + HANDOVER_NS;
-}
-
-/* Unlike a thread's idling, it is inside a job, and the two end as the wait for that job does. */
+/* Unlike a thread's idling, it is inside a job of this frame, and both end just before the wait. */
 static bool holds_up_job(const struct search *search, const struct suspect *wait,
                          const struct suspect *other)
 {
@@ -169,7 +166,8 @@ static bool holds_up_job(const struct search *search, const struct suspect *wait
     for (size_t i = 0; i < search->spans.count; i++) {
         const struct span *span = &search->spans.items[i];
         if (span->channel == other->place->channel && !is_wait(search, span) &&
-            as_real(span->length_ns) >= other->excess_ns && ends_near(span, wait_end_ns)) {
+            as_real(span->length_ns) >= other->excess_ns && span->offset_ns > 0 &&
+            end_of(span) >= other_end_ns && end_of(span) <= wait_end_ns) {
             return true;
         }
     }

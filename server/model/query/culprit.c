@@ -113,9 +113,12 @@ static bool list_suspects(struct search *search)
     for (uint32_t i = 0; i < session->channel_zones.count; i++) {
         const struct channel_zone *place = &session->channel_zones.items[i];
         struct suspect suspect = {
-            place, &inquiry->entries.items[inquiry->leading->entry_of_zone[place->zone]],
-            working_excess_ns(&rows[i]), usual_excess(&rows[i]).of[QUANTITY_OF(MEASURE_PREEMPTED)],
-            &rows[i]};
+            place,
+            &inquiry->entries.items[inquiry->leading->entry_of_zone[place->zone]],
+            working_excess_ns(&rows[i]),
+            usual_excess(&rows[i]).of[QUANTITY_OF(MEASURE_PREEMPTED)],
+            &rows[i],
+            0};
         bool is_work = !waits(&suspect) && place->zone != OUTSIDE_ZONE;
         /* A job that usually runs on another thread is held against its usual there. */
         if (zones && is_work && rows[i].usual.calls == 0 && zones[place->zone].usual.calls > 0) {
@@ -155,7 +158,8 @@ void culprit_blame(struct finding *finding, const struct suspect *suspect)
         parts[waits(suspect) ? REASON_BLOCKED : REASON_UNKNOWN] = rest_ns;
     }
     /* Most frames have no call of it, so there is no usual length to go by. */
-    if (usual->calls == 0 && now->calls >= BURST_CALLS) {
+    if (usual->calls == 0 && now->calls >= BURST_CALLS &&
+        suspect->longest_ns < suspect->excess_ns / 2) {
         parts[REASON_MORE_CALLS] = parts[REASON_COMPUTING] + parts[REASON_UNKNOWN];
         parts[REASON_COMPUTING] = parts[REASON_UNKNOWN] = 0;
     }
@@ -167,6 +171,16 @@ void culprit_blame(struct finding *finding, const struct suspect *suspect)
     finding->culprit = *suspect;
     finding->excess_ns = suspect->excess_ns;
     finding->reason_ns = fmin(parts[finding->reason], suspect->excess_ns);
+}
+
+static void blame(const struct search *search, struct finding *finding, struct suspect suspect)
+{
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        suspect.longest_ns = fmax(suspect.longest_ns,
+                                  is_span_of(span, suspect.place) ? as_real(span->length_ns) : 0);
+    }
+    culprit_blame(finding, &suspect);
 }
 
 static const struct suspect *most_preempted(const struct search *search, uint32_t channel)
@@ -200,7 +214,7 @@ static bool follow_wait(const struct search *search, const struct suspect *wait,
     if (awaited.was_preempted) {
         blame_machine(search, finding, awaited.suspect->place->channel);
     } else if (awaited.suspect) {
-        culprit_blame(finding, awaited.suspect);
+        blame(search, finding, *awaited.suspect);
     }
     return finding->was_awaited = awaited.suspect;
 }
@@ -271,13 +285,13 @@ static bool is_on_fiber(const struct search *search, const struct suspect *suspe
            !runs_freely(search, suspect->figures);
 }
 
-/* A frame that waits for a tick takes a whole number of them, however little it was late by. */
+/* A frame that waits for a tick takes two, however little it was late by. */
 static bool missed_tick(const struct search *search, const struct suspect *wait, double late_ns,
                         double own_ns)
 {
-    double slack_ns = fmax(wait->figures->usual.self_ns, usual_length_ns(search->inquiry) / 100);
-    return search->stretch > 1.5 && fabs(search->stretch - round(search->stretch)) < 0.05 &&
-           wait->figures->usual.calls > 0 && late_ns >= 0.8 * slack_ns && own_ns >= late_ns / 2;
+    double slack_ns = fmax(wait->figures->usual.self_ns, usual_length_ns(search->inquiry) / 20);
+    return fabs(search->stretch - 2) < 0.03 && wait->figures->usual.calls > 0 &&
+           late_ns >= 0.8 * slack_ns && own_ns >= late_ns / 2;
 }
 
 static void judge(const struct search *search, struct finding *finding)
@@ -326,10 +340,10 @@ static void judge(const struct search *search, struct finding *finding)
         blame_machine(search, finding, preempted);
     } else if (work.place && work.excess_ns >= needed_ns) {
         if (!blocks_inside_wait(search, &work) || !follow_wait(search, &work, finding)) {
-            culprit_blame(finding, &work);
+            blame(search, finding, work);
         }
     } else if (wait.place && wait.excess_ns >= search->third_ns) {
-        culprit_blame(finding, &wait);
+        blame(search, finding, wait);
     }
 }
 

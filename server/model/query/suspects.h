@@ -11,6 +11,7 @@ struct suspect {
     double excess_ns;    /* less what it was preempted for */
     double preempted_ns; /* over the usual */
     const struct usual_row *figures;
+    double longest_ns; /* of its calls; looked up only for the culprit, in the timeline */
 };
 
 struct search {

@@ -266,6 +266,18 @@ static const struct lock_row *find_lock(struct inquiry *inquiry, const struct ch
     return locks_only_awaited(inquiry, choice, culprit->entry, is_one_wait ? wait_ns / 2 : 0);
 }
 
+static double longest_span_ns(const struct choice *choice, const struct slow_call *call,
+                              uint32_t entry)
+{
+    uint64_t longest_ns = 0;
+    for (size_t i = 0; i < call->spans.count; i++) {
+        const struct span *span = &call->spans.items[i];
+        bool counts = choice->entry_of_zone[session_zone(choice->session, span->zone)] == entry;
+        raise_to(&longest_ns, counts ? span->length_ns : 0);
+    }
+    return as_real(longest_ns);
+}
+
 bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, uint32_t entry,
                       const struct slow_call *call, const uint32_t *entries,
                       const struct zone_of_task *of_task, struct slow_call_row *row)
@@ -296,7 +308,7 @@ bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, ui
         most_lost_ns = fmax(most_lost_ns, lost_ns);
         add_leader(&finding, (struct suspect){&place, &inquiry->entries.items[entries[i]],
                                               now->self_ns - figures[i].usual.self_ns - lost_ns,
-                                              lost_ns, &figures[i]});
+                                              lost_ns, &figures[i], 0});
     }
     double third_ns = (as_real(row->length_ns) - row->verdict.usual_ns) / 3;
     if (preempted_ns > finding.leaders[0].excess_ns && preempted_ns >= third_ns) {
@@ -304,8 +316,9 @@ bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, ui
         finding.reason = REASON_PREEMPTED;
         finding.excess_ns = finding.reason_ns = preempted_ns;
     } else if (finding.leaders[0].place && finding.leaders[0].excess_ns >= third_ns) {
-        culprit_blame(&finding, &finding.leaders[0]);
         at_fault = (size_t)(finding.leaders[0].figures - figures);
+        finding.leaders[0].longest_ns = longest_span_ns(choice, call, entries[at_fault]);
+        culprit_blame(&finding, &finding.leaders[0]);
     }
     if (finding.reason == REASON_LOCK) {
         finding.lock = find_lock(inquiry, choice, call, &finding.culprit);

@@ -349,8 +349,8 @@ static void work_that_is_a_little_late_is_blamed_for_the_tick_that_it_missed(voi
     /* It was in time, and then the wait is for no tick. */
     PLAY(1, 32, W(draw, .self = 14, .calls = 1), W(join, .self = 18, .calls = 1, .blocked = 18));
     assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 15.0 ms longer.");
-    PLAY(1, 38, W(draw, .self = 17, .calls = 1), W(join, .self = 21, .calls = 1, .blocked = 21));
-    assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 18.0 ms longer.");
+    PLAY(1, 64, W(draw, .self = 17, .calls = 1), W(join, .self = 47, .calls = 1, .blocked = 47));
+    assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 44.0 ms longer.");
 }
 
 static void a_worker_is_blamed_though_it_lingers_or_works_in_no_zone(void **state)
@@ -397,6 +397,8 @@ static void a_burst_of_a_rare_zone_is_more_calls(void **state)
     play_slow_load((struct work)W(spawn, .self = 30, .calls = 300));
     assert_verdict("spawn", "game", REASON_MORE_CALLS,
                    "spawn on game took 30.0 ms longer, with 300 calls instead of 0.");
+    TIMELINE(SPAN(MAIN, spawn, 4, 33));
+    assert_verdict("spawn", "game", REASON_COMPUTING, "spawn on game computed for 30.0 ms.");
 }
 
 static void a_thread_that_mostly_waits_is_not_the_busiest(void **state)
