@@ -8,7 +8,7 @@ import pytest
 
 from support.collector import Collector
 from support.hosts import SOURCES, Running, host, profile
-from support.peer import AUTOMATIC, MAGIC, Peer, ns
+from support.peer import AUTOMATIC, Peer, ns
 from support.programs import calls_by_name, compile_program, environment, report_json, run, wait_for
 
 pytestmark = pytest.mark.unsanitized
@@ -98,17 +98,19 @@ def test_a_running_frame_counts_only_where_nothing_follows(tmp_path, ending, cal
     assert calls_by_name(report_json(*tmp_path.iterdir())) == {"work": calls}
 
 
-def test_a_running_frame_that_is_discarded_after_a_reconnection_is_in_no_stretch(tmp_path):
+def test_a_running_frame_that_is_discarded_after_a_reconnection_is_in_no_stretch(collector):
     peer = Peer()
-    hello = peer.data[len(MAGIC) :]
-    peer.frame(100, {"main;work": 50})
+    peer.frame(100, {"main;work": 50}, AUTOMATIC)
+    start = bytes(peer.data)
     peer.running_frame(80, {"main;work": (80, 7)})
-    peer.data += hello
+    peer.send(collector.address).close()
+    wait_for(lambda: states(collector.json()) != ["live"])
+    assert calls_by_name(collector.json("--from=1ms")) == {"work": 7}
+    peer.data = bytearray(start)
     peer.now_ns[0] += ns(500)
-    peer.frame(100, {"main;work": 50})
-    peer.goodbye()
-    (tmp_path / "run.iprof").write_bytes(peer.data)
-    assert calls_by_name(report_json("--from=1ms", tmp_path / "run.iprof")) == {"work": 1}
+    peer.frame(100, {"main;work": 50}, AUTOMATIC)
+    peer.send(collector.address)
+    assert calls_by_name(collector.json("--from=1ms")) == {"work": 1}
 
 
 def plain(folder, zone, file="run.iprof"):

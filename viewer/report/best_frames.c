@@ -40,8 +40,8 @@ static size_t group_count(const struct best_frames *best)
     return best->count < MOST_GROUPS ? best->count : MOST_GROUPS;
 }
 
-static bool keep_in_order(struct best_frames *best, const double *values, size_t count,
-                          uint64_t calls_hash, struct arena *arena)
+static bool keep_run(struct best_frames *best, const double *values, size_t count,
+                     uint64_t calls_hash, struct arena *arena)
 {
     assert(best->runs < MAX_RUNS);
     if (best->runs == 0) {
@@ -50,23 +50,14 @@ static bool keep_in_order(struct best_frames *best, const double *values, size_t
     }
     best->differ |= count != best->count || calls_hash != best->calls_hash;
     size_t groups = group_count(best);
-    best->ranked[best->runs] = arena_array(arena, groups, sizeof *values);
-    if (!best->ranked[best->runs]) {
-        return false;
-    }
-    for (size_t group = 0; !best->differ && group < groups; group++) {
-        double sum = 0;
+    double *sums = best->values[best->runs++] = arena_array(arena, groups, sizeof *values);
+    for (size_t group = 0; sums && !best->differ && group < groups; group++) {
         for (size_t i = group * count / groups; i < (group + 1) * count / groups; i++) {
-            sum += values[i];
+            sums[group] += values[i];
         }
-        size_t rank = best->runs;
-        for (; rank > 0 && best->ranked[rank - 1][group] > sum; rank--) {
-            best->ranked[rank][group] = best->ranked[rank - 1][group];
-        }
-        best->ranked[rank][group] = sum;
     }
-    best->runs++;
-    return true;
+    best->differ |= !sums;
+    return sums != NULL;
 }
 
 bool best_frames_add(struct best_frames *best, struct asker asker, const struct query *query,
@@ -93,8 +84,8 @@ bool best_frames_add(struct best_frames *best, struct asker asker, const struct 
             rest -= values[i];
         }
         values[count] = fmax(rest, 0);
-        added = keep_in_order(best, values, count + 1, calls_hash, arena) ||
-                FAIL(failure, "out of memory");
+        added =
+            keep_run(best, values, count + 1, calls_hash, arena) || FAIL(failure, "out of memory");
     } else {
         added = false;
     }
@@ -102,26 +93,43 @@ bool best_frames_add(struct best_frames *best, struct asker asker, const struct 
     return added;
 }
 
-double best_frames_total(const struct best_frames *best, size_t rank)
+static double least_of(const struct best_frames *best, size_t group)
+{
+    double least = best->values[0][group];
+    for (size_t run = 1; run < best->runs; run++) {
+        least = fmin(least, best->values[run][group]);
+    }
+    return least;
+}
+
+double best_frames_total(const struct best_frames *best)
 {
     double total = 0;
-    for (size_t i = 0; rank < best->runs && i < group_count(best); i++) {
-        total += best->ranked[rank][i];
+    for (size_t group = 0; group < group_count(best); group++) {
+        total += least_of(best, group);
     }
     return total;
 }
 
-/* How far the total of `width` more places lies above that of `rank`, as a share of it. */
-static double spread(const struct best_frames *best, size_t rank, size_t width)
+static int compare_values(const void *left, const void *right)
 {
-    double least = best_frames_total(best, rank);
-    return least > 0 ? best_frames_total(best, rank + width) / least - 1 : 0;
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
 }
 
-bool best_frames_are_chance(const struct best_frames *best)
+double best_frames_changed_total(const struct best_frames *base, const struct best_frames *now)
 {
-    enum { NARROWEST = 3, TIMES_TIGHTER = 4 };
-    size_t width = best->runs / 6;
-    return width >= NARROWEST &&
-           spread(best, 0, width) > TIMES_TIGHTER * spread(best, (best->runs - width) / 2, width);
+    assert(base->runs == now->runs && base->count == now->count);
+    double total = 0;
+    for (size_t group = 0; group < group_count(base); group++) {
+        double least = least_of(base, group);
+        double changed[MAX_RUNS];
+        for (size_t run = 0; run < base->runs; run++) {
+            double before = base->values[run][group], after = now->values[run][group];
+            changed[run] = least > 0 ? least * (after / before) : least + (after - before);
+        }
+        qsort(changed, base->runs, sizeof *changed, compare_values);
+        total += (changed[(base->runs - 1) / 2] + changed[base->runs / 2]) / 2;
+    }
+    return total;
 }

@@ -1,8 +1,7 @@
 /*
  * A zone's total with each frame taken from the run in which it was least. A neighbour only ever
  * adds time, and to CPU time too, so this is what the work takes on a machine that runs nothing
- * else. But some loops are now and then much faster than usual, and their least is chance: then
- * each frame's median is taken.
+ * else.
  */
 #ifndef VIEWER_REPORT_BEST_FRAMES_H
 #define VIEWER_REPORT_BEST_FRAMES_H
@@ -16,7 +15,7 @@ struct best_frames {
     bool differ;              /* the runs do not make the same calls in the same frames */
     uint64_t calls_hash;      /* of the first run's */
     size_t count;             /* of frames, and one for all that is in no frame */
-    double *ranked[MAX_RUNS]; /* the least of each, then the next. Many frames go in groups. */
+    double *values[MAX_RUNS]; /* of each run, by frame. Many frames go in groups. */
 };
 
 /*
@@ -27,10 +26,12 @@ bool best_frames_add(struct best_frames *best, struct asker asker, const struct 
                      const struct summary *summary, const struct zone_row *row, uint32_t quantity,
                      struct arena *arena, struct failure *failure);
 
-/* Whether the lowest values are far more scattered than the middle ones. */
-bool best_frames_are_chance(const struct best_frames *best);
+double best_frames_total(const struct best_frames *best);
 
-/* With each frame's value of that rank, from 0 for the least. */
-double best_frames_total(const struct best_frames *best, size_t rank);
+/*
+ * The base's total, with each frame changed as it was in the median round of runs made in turns.
+ * Where undisturbed frames are rare, or some are lucky, two least values differ by chance.
+ */
+double best_frames_changed_total(const struct best_frames *base, const struct best_frames *now);
 
 #endif

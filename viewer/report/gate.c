@@ -286,13 +286,14 @@ static bool estimate_best(const struct budget *budget, const struct best_sides *
                     "'best' needs as many runs of the base as of now, and there are %zu and %zu",
                     best->base.runs, best->now.runs);
     }
-    /* Runs that were not made in turns can differ in how many of them were disturbed. */
-    bool is_chance = best_frames_are_chance(&best->now) &&
-                     (!relative || (in_turns && best_frames_are_chance(&best->base)));
-    size_t rank = is_chance ? best->now.runs / 2 : 0;
-    *estimate = (struct estimate){.base = relative ? best_frames_total(&best->base, rank) : 0,
-                                  .now = best_frames_total(&best->now, rank),
-                                  .margin = -1};
+    enum { FEWEST_ROUNDS = 10 };
+    bool has_rounds = relative && in_turns && best->now.runs >= FEWEST_ROUNDS &&
+                      best->base.count == best->now.count;
+    *estimate =
+        (struct estimate){.base = relative ? best_frames_total(&best->base) : 0,
+                          .now = has_rounds ? best_frames_changed_total(&best->base, &best->now)
+                                            : best_frames_total(&best->now),
+                          .margin = -1};
     return true;
 }
 
