@@ -318,8 +318,8 @@ static void resolve(void)
     poll_policy();
     /* Also those of which nothing has run yet: the program may be about to give up its files. */
     for (uint32_t module = 1; module <= modules_last(); module++) {
-        if (atomic_load_explicit(&modules_at(module)->has_hooks, memory_order_relaxed) &&
-            !modules_at(module)->tried_image) {
+        if (atomic_load_explicit(&modules_at(module)->loaded, memory_order_acquire) &&
+            atomic_load_explicit(&modules_at(module)->has_hooks, memory_order_relaxed)) {
             modules_image(module);
         }
     }
