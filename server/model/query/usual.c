@@ -160,6 +160,13 @@ static bool take_frame(struct inquiry *inquiry, uint64_t number, const struct no
     return true;
 }
 
+/* A small collector has little room above its limit. */
+static size_t batch_figures(const struct model *model)
+{
+    return lesser(BATCH_FIGURES,
+                  RECENT_FRAMES + 1 + model->health.limit_bytes / 64 / sizeof(struct figures));
+}
+
 /* From `nodes` or, where that is NULL, from `sums`. */
 static const struct usual_row *take_rows(struct inquiry *inquiry, const struct node_row *nodes,
                                          struct frame_sums *sums, size_t row_count)
@@ -174,7 +181,7 @@ static const struct usual_row *take_rows(struct inquiry *inquiry, const struct n
               : RECENT_FRAMES;
     size_t frames = lesser(inquiry->usual_frames.count, most);
     size_t skipped = inquiry->usual_frames.count - frames;
-    size_t batch = lesser(row_count, BATCH_FIGURES / (frames + 1));
+    size_t batch = lesser(row_count, batch_figures(inquiry->model) / (frames + 1));
     struct usual_row *rows = inquiry_scratch(inquiry, row_count, sizeof *rows);
     struct figures *seen = inquiry_scratch(inquiry, (frames + 1) * batch, sizeof *seen);
     for (size_t first = 0; first < row_count && !inquiry->out_of_memory; first += batch) {
