@@ -59,10 +59,7 @@ static void locate(const struct site_origin *origin, struct symbol_facts *facts)
     facts->symbol = image ? image_symbol(image, facts->address) : NULL;
     for (uint32_t module = 1;
          facts->symbol && facts->symbol->is_imported && module <= modules_last(); module++) {
-        image = atomic_load_explicit(&modules_at(module)->loaded, memory_order_acquire) &&
-                        atomic_load_explicit(&modules_at(module)->has_hooks, memory_order_relaxed)
-                    ? modules_image(module)
-                    : NULL;
+        image = modules_instrumented_image(module);
         const struct symbol *defined = image ? image_export(image, facts->symbol->name) : NULL;
         if (defined) {
             facts->module = module;
@@ -318,10 +315,7 @@ static void resolve(void)
     poll_policy();
     /* Also those of which nothing has run yet: the program may be about to give up its files. */
     for (uint32_t module = 1; module <= modules_last(); module++) {
-        if (atomic_load_explicit(&modules_at(module)->loaded, memory_order_acquire) &&
-            atomic_load_explicit(&modules_at(module)->has_hooks, memory_order_relaxed)) {
-            modules_image(module);
-        }
+        modules_instrumented_image(module);
     }
     /* A poll can send it back to the first site, and can meet more. */
     for (uint32_t end = first_unmet; first_unresolved < end;) {

@@ -37,11 +37,7 @@ static bool is_match(struct finding *finding, const char *name, const char *sign
 static bool is_in_module(struct finding *finding, uint32_t number)
 {
     const struct module *module = modules_at(number);
-    const struct image *image =
-        atomic_load_explicit(&module->loaded, memory_order_acquire) &&
-                atomic_load_explicit(&module->has_hooks, memory_order_relaxed)
-            ? modules_image(number)
-            : NULL;
+    const struct image *image = modules_instrumented_image(number);
     /* Stripped functions are named by their places, which are not known until they have run. */
     const char *file = image ? basename(module->path) : NULL;
     size_t length = file ? strlen(file) : 0;

@@ -124,6 +124,14 @@ struct image *modules_image(uint32_t number)
     return module->image;
 }
 
+struct image *modules_instrumented_image(uint32_t number)
+{
+    const struct module *module = modules_at(number);
+    return is_loaded(module) && atomic_load_explicit(&module->has_hooks, memory_order_relaxed)
+               ? modules_image(number)
+               : NULL;
+}
+
 void modules_abandon_images(void)
 {
     images_abandon();

@@ -39,6 +39,8 @@ uint32_t modules_find_anew(const void *address);
 /* For one thread at a time: its file, which is read when first asked for. NULL if that is
  * unreadable, or has been replaced by another build. */
 struct image *modules_image(uint32_t number);
+/* The same, or NULL for a module that is not loaded or has no hooks. */
+struct image *modules_instrumented_image(uint32_t number);
 /* For a forked child that found another thread inside libdw: files are read anew. */
 void modules_abandon_images(void);
 
