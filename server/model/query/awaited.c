@@ -31,12 +31,8 @@ static double preempted_between(const struct search *search, uint64_t channel, u
 /* The end of the longest call of a wait zone, and of those long ones that follow it. */
 static bool find_wait(const struct search *search, const struct suspect *wait, uint64_t *end_ns)
 {
-    uint64_t longest_ns = 0;
-    for (size_t i = 0; i < search->spans.count; i++) {
-        raise_to(&longest_ns, is_span_of(&search->spans.items[i], wait->place)
-                                  ? search->spans.items[i].length_ns
-                                  : 0);
-    }
+    const struct span *longest = longest_span_of(search, wait->place);
+    uint64_t longest_ns = longest ? longest->length_ns : 0;
     /* A loop that polls waits in many short calls, and its wait ends with the last of them. */
     bool polls = as_real(longest_ns) < wait->excess_ns / 3;
     *end_ns = 0;
@@ -237,13 +233,7 @@ bool blocks_inside_wait(const struct search *search, const struct suspect *work)
         return false;
     }
     const struct span *const end = search->spans.items + search->spans.count;
-    const struct span *longest = NULL;
-    for (const struct span *span = search->spans.items; span < end; span++) {
-        longest =
-            is_span_of(span, work->place) && (!longest || span->length_ns > longest->length_ns)
-                ? span
-                : longest;
-    }
+    const struct span *longest = longest_span_of(search, work->place);
     for (const struct span *span = search->spans.items; longest && span < end; span++) {
         if (span->channel == longest->channel && span->offset_ns <= longest->offset_ns &&
             end_of(span) >= end_of(longest) && is_wait(search, span)) {

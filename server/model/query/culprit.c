@@ -175,11 +175,8 @@ void culprit_blame(struct finding *finding, const struct suspect *suspect)
 
 static void blame(const struct search *search, struct finding *finding, struct suspect suspect)
 {
-    for (size_t i = 0; i < search->spans.count; i++) {
-        const struct span *span = &search->spans.items[i];
-        suspect.longest_ns = fmax(suspect.longest_ns,
-                                  is_span_of(span, suspect.place) ? as_real(span->length_ns) : 0);
-    }
+    const struct span *longest = longest_span_of(search, suspect.place);
+    suspect.longest_ns = longest ? as_real(longest->length_ns) : 0;
     culprit_blame(finding, &suspect);
 }
 

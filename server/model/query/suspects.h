@@ -47,4 +47,18 @@ static inline bool is_span_of(const struct span *span, const struct channel_zone
     return span->channel == place->channel && span->zone == place->zone;
 }
 
+/* The first of the longest, or NULL where the timeline has none. */
+static inline const struct span *longest_span_of(const struct search *search,
+                                                 const struct channel_zone *place)
+{
+    const struct span *longest = NULL;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        if (is_span_of(span, place) && (!longest || span->length_ns > longest->length_ns)) {
+            longest = span;
+        }
+    }
+    return longest;
+}
+
 #endif
