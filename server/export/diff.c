@@ -266,12 +266,10 @@ static double frame_margin(const struct comparison *comparison)
     struct block_sums lengths[2] = {run_at(comparison, 0)->lengths, run_at(comparison, 1)->lengths};
     double margin = block_margin(comparison, lengths[1], lengths[0]);
     const struct match *leader = NULL;
-    const struct diff_row *most = NULL;
     for (size_t i = 0; i < comparison->matches.count; i++) {
         const struct diff_row *row = comparison->matches.items[i].row;
-        if (row && row->margin >= 0 && (!most || fabs(row->change) > fabs(most->change))) {
+        if (row && row->margin >= 0 && (!leader || fabs(row->change) > fabs(leader->row->change))) {
             leader = &comparison->matches.items[i];
-            most = row;
         }
     }
     if (!leader || margin < 0 || comparison->diff->quantity > QUANTITY_HIER) {
@@ -284,7 +282,7 @@ static double frame_margin(const struct comparison *comparison)
         }
     }
     double of_rest = block_margin(comparison, lengths[1], lengths[0]);
-    return of_rest < 0 ? margin : fmin(margin, most->margin + of_rest);
+    return of_rest < 0 ? margin : fmin(margin, leader->row->margin + of_rest);
 }
 
 static void compare_frames(const struct comparison *comparison)

@@ -174,28 +174,27 @@ static double margin_of_pairs(const struct stretches *pairs)
     return fmin(by_amount, margin_of_rest(pairs, rest, sharing));
 }
 
-/* A zone that runs in one scene is compared over that scene. Returns how many blocks there are. */
+/*
+ * A zone that runs in one scene of both runs is compared over that scene. Bursts that come by
+ * chance, at other times in each, get all the blocks. Returns how many there are.
+ */
 static size_t choose_blocks(const struct block_sums *base, const struct block_sums *now,
-                            bool only_active, size_t *chosen)
+                            size_t *chosen)
 {
+    enum { FEWEST_SHARED = 3 };
+    size_t active = 0, shared = 0;
+    for (size_t i = 0; i < FRAME_BLOCKS; i++) {
+        active += base->sums[i] != 0 || now->sums[i] != 0;
+        shared += base->sums[i] != 0 && now->sums[i] != 0;
+    }
+    bool is_scene = shared >= FEWEST_SHARED && 3 * shared >= 2 * active;
     size_t count = 0;
     for (size_t i = 0; i < FRAME_BLOCKS; i++) {
-        chosen[count] = i;
-        count += !only_active || base->sums[i] != 0 || now->sums[i] != 0;
+        if (!is_scene || base->sums[i] != 0 || now->sums[i] != 0) {
+            chosen[count++] = i;
+        }
     }
     return count;
-}
-
-/* Not so for bursts that come by chance, at other times in each run. */
-static bool is_same_scene(const struct block_sums *base, const struct block_sums *now,
-                          const size_t *chosen, size_t count)
-{
-    enum { FEWEST_BLOCKS = 3 };
-    size_t shared = 0;
-    for (size_t i = 0; i < count; i++) {
-        shared += base->sums[chosen[i]] != 0 && now->sums[chosen[i]] != 0;
-    }
-    return shared >= FEWEST_BLOCKS && 3 * shared >= 2 * count;
 }
 
 /* Blocks within one eighth of the run can all be of one burst, or of one slow spell. */
@@ -214,11 +213,9 @@ double margin_of_blocks(const struct block_sums *base, const struct block_sums *
 {
     size_t chosen[FRAME_BLOCKS];
     struct stretches pairs;
-    size_t all = choose_blocks(base, now, false, chosen);
-    bool now_has_blocks = join_blocks(now, chosen, all, 1, pairs.now);
+    size_t used = choose_blocks(base, now, chosen);
+    bool now_has_blocks = join_blocks(now, chosen, used, 1, pairs.now);
     double all_frames = 0, chosen_frames = 0;
-    size_t used = choose_blocks(base, now, now_has_blocks, chosen);
-    used = !is_same_scene(base, now, chosen, used) ? choose_blocks(base, now, false, chosen) : used;
     for (size_t i = 0; i < FRAME_BLOCKS; i++) {
         all_frames += base->frames[i];
         chosen_frames += i < used ? base->frames[chosen[i]] : 0;
