@@ -10,9 +10,9 @@
 
 enum { CACHE_LINE_BYTES = 64 };
 
-/* Also for a function that only prefetches, a call of which gcc would drop. */
 /* Built for size, and kept out of its callers. */
 #define COLD __attribute__((cold, noinline))
+/* Also for a function that only prefetches, a call of which gcc would drop. */
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
