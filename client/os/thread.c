@@ -186,8 +186,9 @@ static void *run_own_thread(void *argument)
     sanitizer_look_away();
     atomic_fetch_add_explicit(&own_threads, 1, memory_order_relaxed);
     atomic_store_explicit(&thread->id, os_thread_id(), memory_order_relaxed);
-    prctl(PR_SET_NAME, thread->name);
     setpriority(PRIO_PROCESS, os_thread_id(), at_load.nice);
+    /* Last, so that a thread that bears our name is all set up. */
+    prctl(PR_SET_NAME, thread->name);
     atomic_fetch_sub_explicit(&steps_of_starts, 1, memory_order_seq_cst);
     replace_own_id(0, os_thread_id());
     thread->run();

@@ -28,9 +28,9 @@ def targets(task):
 def test_the_worker_and_the_program_share_no_descriptor(collector, old_kernel):
     with Running("state", "holds_a_pipe", old_kernel, env=collector.env) as program:
         program.answer()
-        assert targets(program.threads()["state"]) == ["pipe"] * 3
+        assert targets(program.thread("state")) == ["pipe"] * 3
         # Now and then the worker reads a thread's name from /proc.
-        worker, lasting = program.threads()["iprof-worker"], ["/dev/null"] * 3 + ["socket"]
+        worker, lasting = program.thread("iprof-worker"), ["/dev/null"] * 3 + ["socket"]
         wait_for(lambda: targets(worker) == lasting, lambda: targets(worker))
 
 
@@ -61,7 +61,7 @@ def test_our_threads_inherit_no_priority_or_pinning(collector, restarted):
         program.answer()
         assert os.sched_getscheduler(program.process.pid) != os.SCHED_OTHER
         for name in OWN_THREADS:
-            assert scheduling(int(program.threads()[name].name)) == scheduling(0)
+            assert scheduling(int(program.thread(name).name)) == scheduling(0)
 
 
 @pytest.mark.unsanitized
@@ -69,7 +69,7 @@ def test_signals_are_the_programs_alone(collector):
     with Running("state", "counts_on_signals", env=collector.env) as program:
         program.answer()
         for name in OWN_THREADS:
-            status = (program.threads()[name] / "status").read_text()
+            status = (program.thread(name) / "status").read_text()
             blocked = int(re.search(r"SigBlk:\s+(\w+)", status)[1], 16)
             passed = {number for number in signal.valid_signals() if not blocked >> number - 1 & 1}
             assert passed == {signal.SIGKILL, signal.SIGSTOP}

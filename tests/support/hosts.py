@@ -1,5 +1,6 @@
 """The programs that play hosts of the client, each built once, and ways to drive them."""
 
+import contextlib
 import functools
 import subprocess
 import tempfile
@@ -65,14 +66,21 @@ class Running:
         assert line, f"it ended with {self.process.wait()}: {self.process.communicate()[1]}"
         return line.strip()
 
-    def threads(self):
-        """The /proc folder of each thread, by name."""
-        tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
-        return {(task / "comm").read_text().strip(): task for task in tasks}
+    def thread(self, name):
+        """The /proc folder of that thread. A new one has its name only once it has run."""
+
+        def find():
+            for task in Path(f"/proc/{self.process.pid}/task").iterdir():
+                with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                    if (task / "comm").read_text().strip() == name:
+                        return task
+            return None
+
+        return wait_for(find, f"the thread {name}")
 
     def wait_for_worker(self):
         """Returns once the client's worker has made a whole pass, between two sleeps."""
-        task = self.threads()["iprof-worker"]
+        task = self.thread("iprof-worker")
         sleeps = status_field(task, "voluntary_ctxt_switches")
         wait_for(lambda: status_field(task, "voluntary_ctxt_switches") > sleeps + 1, "the worker")
 
