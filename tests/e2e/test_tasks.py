@@ -182,6 +182,7 @@ def test_coroutines(tmp_path):
     wrapped = play("plain-wrapped")
     assert wrapped.zones["plain"]["hier_ms"] == approx(1)
     assert wrapped.problems == play("plain").problems == {"zone_across_await": 1}
+    assert play("loop").problems == {"zone_across_await": 1}
 
 
 def test_the_coroutine_header_compiles_away(tmp_path):

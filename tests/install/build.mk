@@ -3,7 +3,7 @@ TEST_PACKAGES += cmake clang git groff-base libbz2-dev musl-tools
 # On arm64 the machine's own compiler has the cross compiler's name. Elsewhere that conflicts with
 # gcc-multilib, so whoever has that keeps it and goes without.
 TEST_PACKAGES += qemu-user $(if $(filter aarch64,$(shell uname -m)),,\
-	gcc-aarch64-linux-gnu|gcc-multilib libc6-dev-arm64-cross)
+	gcc-aarch64-linux-gnu|gcc-multilib g++-aarch64-linux-gnu|gcc-multilib libc6-dev-arm64-cross)
 
 # Releases that Debian 12 does not have yet.
 NEWER_LIBRARIES := $(abspath $(BUILD))/tools/newer

@@ -19,6 +19,7 @@ from install.installation import (
 from support.collector import Collector
 from support.ondemand import PROGRAMS
 from support.programs import BUILD, ROOT, calls_by_name, run
+from support.reports import zone_named
 from support.symbols import defined_symbols
 
 CROSS_CC = "aarch64-linux-gnu-gcc"
@@ -68,6 +69,16 @@ def test_aarch64_counts_exactly_on_several_threads(aarch64, from_tarball, tmp_pa
     source = shutil.copy(ROOT / "tests/install/programs/busy_threads.c", tmp_path)
     program = aarch64.link(source, compiler=CROSS_CC)
     assert from_tarball.profile(*QEMU, program) == {"job": 4 * 2000, "größe": 4 * 2000 * 100}
+
+
+def test_coroutines_take_their_zones_along_on_aarch64(aarch64, from_tarball, tmp_path):
+    inner = [aarch64.source / f"build/aarch64/obj/{name}.a" for name in ("client", "protocol")]
+    flags = ("-std=c++20", "-O2", f"-I{ROOT}/client/include", "-o", tmp_path / "coroutines")
+    build("aarch64-linux-gnu-g++", ROOT / "tests/e2e/programs/coroutines.cpp", *inner, *flags)
+    command = ("--format=json", "--", *QEMU, tmp_path / "coroutines", "threads")
+    report = json.loads(run(from_tarball.command("iprof-report"), *command).stdout)
+    assert report["problems"] == []
+    assert zone_named(report, "fetch")["hier_ms"] == pytest.approx(16)
 
 
 def test_the_model_runs_on_aarch64(aarch64, game):

@@ -33,14 +33,15 @@
     ::iprof_co_::watch IPROF_JOIN_(token, _watch)(&token, __func__)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Those that look at the stack are called straight from the coroutine. No call is moved across a
- * suspension, as the address of a thread-local variable can be. */
+/* No call is moved across a suspension, as the address of a thread-local variable can be. */
 #define IPROF_CO_CALLED_                                                                           \
     __attribute__((noinline, no_instrument_function, visibility("hidden"))) inline
 #define IPROF_CO_INLINE_ __attribute__((always_inline, no_instrument_function)) inline
 
 namespace iprof_co_
 {
+
+using address = __UINTPTR_TYPE__;
 
 enum class kind : unsigned char { zone, task_scope, plain_zone };
 
@@ -54,9 +55,10 @@ struct saved_scope {
 struct open_scope {
     const void *owner;
     const char *function;
-    __UINTPTR_TYPE__ stack;
+    address stack;
     iprof_pieces_ call; /* of a task's scope, only the token */
     kind what;
+    bool was_left; /* code ran that its function cannot have called */
 };
 
 /*
@@ -76,12 +78,37 @@ IPROF_CO_CALLED_ open_scopes &this_thread() noexcept
     return scopes;
 }
 
-#define IPROF_CO_STACK_ reinterpret_cast<__UINTPTR_TYPE__>(__builtin_frame_address(0))
+/*
+ * Just below the caller's stack pointer, so call it straight from the coroutine. It is one function
+ * for all, as on aarch64 a frame's address depends on the frame's size.
+ */
+IPROF_CO_CALLED_ address stack_here() noexcept
+{
+    __asm__ volatile("");
+    return reinterpret_cast<address>(__builtin_frame_address(0));
+}
 
 /* A function can have the arguments of an earlier call still on its stack. */
-IPROF_CO_INLINE_ bool is_same_activation(__UINTPTR_TYPE__ a, __UINTPTR_TYPE__ b) noexcept
+IPROF_CO_INLINE_ bool is_same_activation(address a, address b) noexcept
 {
     return (a > b ? a - b : b - a) < 32;
+}
+
+/* A callee's frame ends within 16 bytes of `stack`, and what is a megabyte away is no stack's. */
+IPROF_CO_INLINE_ bool is_just_above(address place, address stack) noexcept
+{
+    return place - (stack + 16) < 1 << 20;
+}
+
+/* A function whose frame reaches from `stack` up to `top` at least is about to open a zone. */
+IPROF_CO_CALLED_ void check_nesting(address stack, address top) noexcept
+{
+    open_scopes &scopes = this_thread();
+    if (scopes.count > 0) {
+        open_scope &innermost = scopes.items[scopes.count - 1];
+        innermost.was_left |=
+            !is_same_activation(innermost.stack, stack) && is_just_above(top, innermost.stack);
+    }
 }
 
 IPROF_CO_INLINE_ open_scope take_out(open_scopes &scopes, unsigned at) noexcept
@@ -115,9 +142,10 @@ IPROF_CO_INLINE_ void push(const open_scope &open) noexcept
 }
 
 IPROF_CO_CALLED_ void open(const void *owner, const char *function, kind what, iprof_site_ *site,
-                           iprof_token token) noexcept
+                           iprof_token token, address stack) noexcept
 {
-    open_scope opened = {owner, function, IPROF_CO_STACK_, {nullptr, token, 0, 0}, what};
+    open_scope opened = {owner, function, stack, {nullptr, token, 0, 0}, what, false};
+    check_nesting(stack, stack);
     if (what == kind::zone) {
         iprof_piece_begin_(&opened.call, site);
     } else if (what == kind::task_scope) {
@@ -127,15 +155,15 @@ IPROF_CO_CALLED_ void open(const void *owner, const char *function, kind what, i
 }
 
 /* It is not on this thread if the coroutine was destroyed while suspended, or has moved unseen. */
-IPROF_CO_CALLED_ void close(const void *owner, bool has_new_caller) noexcept
+IPROF_CO_CALLED_ void close(const void *owner, bool has_new_caller, address stack) noexcept
 {
     open_scopes &scopes = this_thread();
     for (unsigned at = scopes.count; at-- > 0;) {
         if (scopes.items[at].owner == owner) {
             bool is_innermost = at + 1 == scopes.count;
             open_scope closed = take_out(scopes, at);
-            if (!is_innermost || has_new_caller ||
-                !is_same_activation(closed.stack, IPROF_CO_STACK_)) {
+            if (!is_innermost || has_new_caller || closed.was_left ||
+                !is_same_activation(closed.stack, stack)) {
                 iprof_crossed_await_();
             }
             end(closed, true);
@@ -151,13 +179,13 @@ struct suspension {
     saved_scope saved[limit]; /* the innermost first */
 };
 
-IPROF_CO_CALLED_ void suspend(suspension &into) noexcept
+IPROF_CO_CALLED_ void suspend(suspension &into, address stack) noexcept
 {
     open_scopes &scopes = this_thread();
     into.count = 0;
     while (scopes.count > 0) {
         open_scope &open = scopes.items[scopes.count - 1];
-        if (open.function != into.function || !is_same_activation(open.stack, IPROF_CO_STACK_)) {
+        if (open.function != into.function || !is_same_activation(open.stack, stack)) {
             return;
         }
         bool goes_along = open.what != kind::plain_zone && into.count < suspension::limit;
@@ -166,21 +194,24 @@ IPROF_CO_CALLED_ void suspend(suspension &into) noexcept
         if (goes_along) {
             into.saved[into.count++] = {open.owner, open.call.zone,
                                         open.call.zone ? open.call.ran : open.call.token};
-        } else {
+        }
+        if (!goes_along || open.was_left) {
             iprof_crossed_await_();
         }
     }
 }
 
-IPROF_CO_CALLED_ void resume(suspension &from) noexcept
+IPROF_CO_CALLED_ void resume(suspension &from, address stack) noexcept
 {
     while (from.count > 0) {
         const saved_scope &saved = from.saved[--from.count];
         open_scope open = {saved.owner,
                            from.function,
-                           IPROF_CO_STACK_,
+                           stack,
                            {saved.zone, saved.ran_or_task, 0, saved.ran_or_task},
-                           saved.zone ? kind::zone : kind::task_scope};
+                           saved.zone ? kind::zone : kind::task_scope,
+                           false};
+        check_nesting(stack, stack);
         if (saved.zone) {
             iprof_piece_begin_(&open.call, nullptr);
         } else {
@@ -200,7 +231,7 @@ public:
     IPROF_CO_INLINE_ scope(iprof_task task, const char *function) noexcept : is_open(task != 0)
     {
         if (is_open) {
-            open(this, function, kind::task_scope, nullptr, task);
+            open(this, function, kind::task_scope, nullptr, task, stack_here());
         }
     }
     scope(const scope &) = delete;
@@ -208,7 +239,7 @@ public:
     IPROF_CO_INLINE_ ~scope()
     {
         if (is_open) {
-            close(this, false);
+            close(this, false, stack_here());
         }
     }
 
@@ -225,7 +256,7 @@ public:
     }
     IPROF_CO_INLINE_ int operator()(iprof_site_ *site) const noexcept
     {
-        open(owner, function, kind::zone, site, 0);
+        open(owner, function, kind::zone, site, 0, stack_here());
         owner->is_open = true;
         return 0;
     }
@@ -241,10 +272,8 @@ class watch
 public:
     IPROF_CO_INLINE_ constexpr watch(iprof_token *token, const char *function) noexcept
     {
-        if (!__builtin_is_constant_evaluated() && *token != 0 && !is_on_stack(this)) {
-            open(this, function, kind::plain_zone, nullptr, *token);
-            *token = 0;
-            caller = __builtin_return_address(0);
+        if (!__builtin_is_constant_evaluated() && *token != 0) {
+            take_over(token, function);
         }
     }
     watch(const watch &) = delete;
@@ -252,14 +281,21 @@ public:
     IPROF_CO_INLINE_ constexpr ~watch()
     {
         if (caller) {
-            close(this, caller != __builtin_return_address(0));
+            close(this, caller != __builtin_return_address(0), stack_here());
         }
     }
 
 private:
-    IPROF_CO_CALLED_ static bool is_on_stack(const void *local) noexcept
+    IPROF_CO_INLINE_ void take_over(iprof_token *token, const char *function) noexcept
     {
-        return reinterpret_cast<__UINTPTR_TYPE__>(local) - IPROF_CO_STACK_ < 1 << 20;
+        const address stack = stack_here();
+        if (is_just_above(reinterpret_cast<address>(this), stack)) {
+            check_nesting(stack, reinterpret_cast<address>(this));
+        } else {
+            open(this, function, kind::plain_zone, nullptr, *token, stack);
+            *token = 0;
+            caller = __builtin_return_address(0);
+        }
     }
 
     const void *caller = nullptr; /* who ran the coroutine when the zone began */
@@ -271,13 +307,13 @@ public:
     IPROF_CO_INLINE_ explicit suspended_block(const char *function) noexcept
     {
         scopes.function = function;
-        suspend(scopes);
+        suspend(scopes, stack_here());
     }
     suspended_block(const suspended_block &) = delete;
     suspended_block &operator=(const suspended_block &) = delete;
     IPROF_CO_INLINE_ ~suspended_block()
     {
-        resume(scopes);
+        resume(scopes, stack_here());
     }
 
 private:
@@ -314,7 +350,7 @@ public:
     IPROF_CO_INLINE_ ~awaiter_for()
     {
         if (scopes.count > 0) {
-            resume(scopes);
+            resume(scopes, stack_here());
         }
     }
     IPROF_CO_INLINE_ bool await_ready()
@@ -322,7 +358,7 @@ public:
         if (inner.await_ready()) {
             return true;
         }
-        suspend(scopes);
+        suspend(scopes, stack_here());
         return false;
     }
     template <class Promise>
@@ -332,7 +368,7 @@ public:
     }
     IPROF_CO_INLINE_ decltype(auto) await_resume()
     {
-        resume(scopes);
+        resume(scopes, stack_here());
         return inner.await_resume();
     }
 

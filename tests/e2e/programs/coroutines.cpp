@@ -128,6 +128,14 @@ job plain(bool is_wrapped)
     }
 }
 
+/* An event loop runs it from one place and depth, both when its zone begins and when that ends. */
+job plain_in_a_loop()
+{
+    co_await turn{};
+    IPROF_ZONE("plain");
+    co_await turn{};
+}
+
 constexpr int twice(int value)
 {
     IPROF_ZONE("twice");
@@ -141,7 +149,9 @@ int main(int argc, char **argv)
 {
     const char *scenario = argv[argc - 1];
     pass_ms(0);
-    if (std::strstr(scenario, "plain")) {
+    if (std::strstr(scenario, "loop")) {
+        plain_in_a_loop();
+    } else if (std::strstr(scenario, "plain")) {
         plain(std::strstr(scenario, "wrapped") != nullptr);
     } else {
         fetch();
