@@ -56,7 +56,7 @@ INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(fi
              FIELD(figures, measured), REAL_ARRAY_FIELD(figures, further));
 
 INNER_SCHEMA(call_percentiles, FIELD(call_percentiles, count),
-             REAL_ARRAY_FIELD(call_percentiles, at));
+             REAL_ARRAY_FIELD(call_percentiles, at), REAL_ARRAY_FIELD(call_percentiles, doubt));
 
 INNER_SCHEMA(zone_row, STRUCT_FIELD(zone_row, zone, zone_info),
              STRUCT_FIELD(zone_row, figures, figures), FIELD(zone_row, heat),

@@ -44,6 +44,8 @@ static const struct call_percentile_row {
 struct call_percentiles {
     uint64_t count;
     double at[CALL_PERCENTILES];
+    /* In a stretch: how much more each could be, by the calls of the seconds that its ends cut. */
+    double doubt[CALL_PERCENTILES];
 };
 
 struct channel_row {

@@ -141,6 +141,14 @@ def test_a_percentile_does_not_pass_on_a_part_of_a_short_stretch(recording):
     assert "cuts" in run(REPORT, "--budget=query:call_p99<3ms", *short, status=1).stderr
 
 
+def test_a_percentile_does_not_pass_where_the_cut_seconds_could_break_it(recording):
+    """Ten calls of 6 ms, among 620, are in a second that is half inside."""
+    stretch = ("--from=89.5s", "--to=120.4s", recording)
+    assert "cuts" in run(REPORT, "--budget=query:call_p99<3ms", *stretch, status=1).stderr
+    run(REPORT, "--budget=query:call_p95<3ms", "--budget=query:call_p99<7ms", *stretch)
+    run(REPORT, "--budget=query:call_p99<3ms", "--from=89.5s", "--to=119.4s", recording)
+
+
 def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
     with Collector("--memory", "16M") as collector:
         # Enough also under a sanitizer, where the collector does not count its own overhead.

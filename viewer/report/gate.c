@@ -104,6 +104,26 @@ static bool lacks_many_lengths(const struct budget *budget, const struct summary
            row->recursion == 0 && (double)row->per_call_ns.count < 0.9 * row->figures.calls;
 }
 
+/* How much more the percentile could be in any of the runs. */
+static double doubt_of(const struct budget *budget, const struct diff_run *runs, size_t count)
+{
+    double doubt = 0;
+    for (size_t i = 0; is_of_call_percentiles(budget) && i < count; i++) {
+        struct zone_row row;
+        struct failure why;
+        if (find_zone(&runs[i].totals, budget->zone, &row, &why)) {
+            doubt = fmax(doubt, row.per_call_ns.doubt[budget->statistic - STATISTIC_CALL_P50]);
+        }
+    }
+    return doubt;
+}
+
+static bool keeps(const struct budget *budget, double value, double limit)
+{
+    return (budget->is_floor ? value > limit : value < limit) ||
+           (budget->inclusive && value == limit);
+}
+
 /* The count of frames is among the totals. */
 static const char *missing_for(const struct budget *budget, const struct answer *answer)
 {
@@ -323,10 +343,13 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
     double limit =
         estimate.base +
         (budget->kind == LIMIT_PERCENT ? estimate.base * budget->limit / 100 : budget->limit);
-    if (!((budget->is_floor ? estimate.now > limit : estimate.now < limit) ||
-          (budget->inclusive && estimate.now == limit))) {
+    if (!keeps(budget, estimate.now, limit)) {
         explain_breach(budget, &estimate, limit, why);
         return BUDGET_BROKEN;
+    }
+    if (!keeps(budget, estimate.now + doubt_of(budget, runs->now, now.count), limit)) {
+        missing_now =
+            "slow calls in the seconds that the stretch cuts could break it; move its ends";
     }
     if (missing_now) {
         failure_set(why, "the data is incomplete: %s", missing_now);

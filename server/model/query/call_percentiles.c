@@ -11,6 +11,7 @@ struct length_source {
     const struct reader *reader; /* whose reset counts, or NULL */
     struct length_source *next;
     const struct histogram *of_stretch; /* or NULL */
+    bool is_cut;                        /* any of those calls may lie outside the stretch */
 };
 
 /*
@@ -29,6 +30,22 @@ static void mark_partial(const struct choice *choice, struct length_sources *sou
     }
 }
 
+static void add_histograms(struct inquiry *inquiry, const struct choice *choice,
+                           const struct histogram *by_zone, struct length_sources *sources)
+{
+    for (uint32_t at = 0; by_zone && at < choice->session->zones.count; at++) {
+        struct length_source *source =
+            by_zone[at].count ? inquiry_scratch(inquiry, 1, sizeof *source) : NULL;
+        if (source) {
+            struct length_source **first = &sources->of_entry[choice->entry_of_zone[at]];
+            *source = (struct length_source){.next = *first,
+                                             .of_stretch = &by_zone[at],
+                                             .is_cut = by_zone == choice->stretch->cut_call_ns};
+            *first = source;
+        }
+    }
+}
+
 static void add_stretch_sources(struct inquiry *inquiry, const struct choice *choice,
                                 struct length_sources *sources)
 {
@@ -41,16 +58,8 @@ static void add_stretch_sources(struct inquiry *inquiry, const struct choice *ch
         sources->is_partial[choice_entry(choice, i)] |=
             choice->range_totals[i].sums[NODE_CALLS] > 0;
     }
-    for (uint32_t at = 0; stretch->sum.call_ns && at < session->zones.count; at++) {
-        struct length_source *source =
-            stretch->sum.call_ns[at].count ? inquiry_scratch(inquiry, 1, sizeof *source) : NULL;
-        if (source) {
-            struct length_source **first = &sources->of_entry[choice->entry_of_zone[at]];
-            *source =
-                (struct length_source){.next = *first, .of_stretch = &stretch->sum.call_ns[at]};
-            *first = source;
-        }
-    }
+    add_histograms(inquiry, choice, stretch->sum.call_ns, sources);
+    add_histograms(inquiry, choice, stretch->cut_call_ns, sources);
 }
 
 bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources)
@@ -70,8 +79,10 @@ bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources
             struct length_source *source =
                 zone->counted ? inquiry_scratch(inquiry, 1, sizeof *source) : NULL;
             if (source) {
-                *source = (struct length_source){zone, choice->baseline ? inquiry->reader : NULL,
-                                                 *first, NULL};
+                *source =
+                    (struct length_source){.zone = zone,
+                                           .reader = choice->baseline ? inquiry->reader : NULL,
+                                           .next = *first};
                 *first = source;
             }
         }
@@ -82,18 +93,27 @@ bool length_sources_open(struct inquiry *inquiry, struct length_sources *sources
     return !inquiry->out_of_memory;
 }
 
-const struct histogram *length_sources_add_up(struct inquiry *inquiry,
-                                              struct length_sources *sources, uint32_t entry)
+static void add_sources(struct inquiry *inquiry, struct length_sources *sources, uint32_t entry,
+                        bool are_cut)
 {
-    histogram_clear(&sources->sum);
     for (const struct length_source *source = sources->of_entry[entry]; source;
          source = source->next) {
+        if (source->is_cut != are_cut) {
+            continue;
+        }
         inquiry->out_of_memory |=
             source->of_stretch
                 ? !histogram_merge(&sources->sum, &inquiry->scratch, source->of_stretch)
                 : !call_lengths_add_up(source->zone, source->reader, &sources->sum,
                                        &inquiry->scratch);
     }
+}
+
+const struct histogram *length_sources_add_up(struct inquiry *inquiry,
+                                              struct length_sources *sources, uint32_t entry)
+{
+    histogram_clear(&sources->sum);
+    add_sources(inquiry, sources, entry, false);
     return &sources->sum;
 }
 
@@ -129,6 +149,20 @@ static double mean_of_bins(const struct histogram *lengths, const struct zone_ro
                                : fmin(sum / as_real(lengths->count), row->call_max_ns);
 }
 
+/* At worst, the long calls of the cut seconds are inside the stretch and the short ones outside. */
+static void add_doubts(struct inquiry *inquiry, struct length_sources *sources, uint32_t entry,
+                       struct zone_row *row)
+{
+    struct call_percentiles *percentiles = &row->per_call_ns;
+    add_sources(inquiry, sources, entry, true);
+    double cut = as_real(sources->sum.count - percentiles->count);
+    for (size_t k = 0; cut > 0 && percentiles->count && k < CALL_PERCENTILES; k++) {
+        double rank = ceil(as_real(percentiles->count) * CALL_PERCENTILE_ROWS[k].share) + cut;
+        double at_most = histogram_bin_middle(histogram_bin_at_rank(&sources->sum, rank));
+        percentiles->doubt[k] = fmax(fmin(at_most, row->call_max_ns) - percentiles->at[k], 0);
+    }
+}
+
 bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *rows)
 {
     const struct query *query = inquiry->query;
@@ -161,6 +195,7 @@ bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *ro
             answer->call_histogram.items =
                 inquiry_bins(inquiry, lengths, &answer->call_histogram.count);
         }
+        add_doubts(inquiry, &sources, i, row);
     }
     return !inquiry->out_of_memory;
 }

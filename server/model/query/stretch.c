@@ -287,6 +287,7 @@ bool stretch_add_up_calls(struct inquiry *inquiry, const struct choice *choice)
     }
     struct gaps gaps = {covered.start_ns, covered.end_ns, .end = 1};
     struct period_sum sum = period_sum_open(session, &inquiry->scratch);
+    struct period_sum cut = sum;
     uint64_t edges_ns = 0;
     for (const struct period *period = session->call_periods.periods; period;
          period = period->next) {
@@ -295,15 +296,17 @@ bool stretch_add_up_calls(struct inquiry *inquiry, const struct choice *choice)
         if (stretch_takes_calls(choice, extent)) {
             period_sum_add_period(&sum, period, PERIODS_OF_CALLS, &inquiry->model->decoding);
             gaps.lost += excess(extent->end - extent->first, extent->count);
-        } else {
+        } else if (overlap_ns(&gaps, extent->start_ns, extent->end_ns)) {
+            period_sum_add_period(&cut, period, PERIODS_OF_CALLS, &inquiry->model->decoding);
             edges_ns += overlap_ns(&gaps, extent->start_ns, extent->end_ns);
         }
     }
     gaps_pass(&gaps, (struct period_extent){.start_ns = MAX_TIME_NS,
                                             .first = session->lengths_sequence + 1});
     stretch->sum.call_ns = sum.call_ns;
+    stretch->cut_call_ns = cut.call_ns;
     stretch->has_calls =
         !gaps.lost && edges_ns <= EDGES_NS + (covered.end_ns - covered.start_ns) / 10;
-    inquiry->out_of_memory |= sum.failed;
-    return !sum.failed;
+    inquiry->out_of_memory |= sum.failed || cut.failed;
+    return !sum.failed && !cut.failed;
 }

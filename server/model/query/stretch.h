@@ -20,6 +20,7 @@ struct session_stretch {
     struct series_stretch *series; /* by position */
     struct period_sum sum;         /* of them all */
     bool has_calls;                /* sum.call_ns is of nearly all its calls, and of no others */
+    struct histogram *cut_call_ns; /* like it, of the seconds that are partly inside; or NULL */
 };
 
 /* Settles the times, and leaves the choices that ran then. Call it before the catalog is made. */
@@ -35,7 +36,7 @@ bool stretch_takes_period(const struct session_stretch *stretch,
 /* A message has about a second of calls, and one that reaches past either end is left out. */
 bool stretch_takes_calls(const struct choice *choice, const struct period_extent *extent);
 
-/* Fills in sum.call_ns and has_calls. */
+/* Fills in sum.call_ns, has_calls and cut_call_ns. */
 bool stretch_add_up_calls(struct inquiry *inquiry, const struct choice *choice);
 
 /* Whether that time of the session is in scope. It always is, but for a stretch. */
