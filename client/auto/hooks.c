@@ -171,7 +171,7 @@ static inline uint64_t recall(uint64_t hash)
 
 READS_FRAME void hooks_enter(void *function, void *function_return)
 {
-    void *const *stack = __builtin_dwarf_cfa();
+    void *const *stack = CALLERS_STACK;
     function_return = (void *)cpu_plain_return(function_return);
     void *hook_return = __builtin_return_address(0);
     uint64_t known =
@@ -193,7 +193,7 @@ READS_FRAME void hooks_enter(void *function, void *function_return)
 void hooks_exit(void *function, void *function_return)
 {
     /* A stack pointer's lowest bit is EXIT_IS_TAIL_CALL. */
-    const char *stack = __builtin_dwarf_cfa();
+    const char *stack = CALLERS_STACK;
     void *hook_return = __builtin_return_address(0);
     function_return = (void *)cpu_plain_return(function_return);
     stack += hook_return == function_return;

@@ -32,7 +32,7 @@ int swapcontext(struct ucontext_t *from, const struct ucontext_t *to)
     if (!is_followed()) {
         return real(from, to);
     }
-    uintptr_t place = (uintptr_t)__builtin_dwarf_cfa();
+    uintptr_t place = (uintptr_t)CALLERS_STACK;
     hooks_record(event_body(EVENT_STACK_LEAVE, place));
     int result = real(from, to);
     hooks_record(event_body(EVENT_STACK_RETURN, place));

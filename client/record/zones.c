@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define EDGE __attribute__((aligned(CACHE_LINE_BYTES)))
-#define CALLERS_STACK __builtin_dwarf_cfa()
 
 ALWAYS_INLINE struct edge_plan plan_for(bool begins)
 {

@@ -72,9 +72,11 @@ def test_aarch64_counts_exactly_on_several_threads(aarch64, from_tarball, tmp_pa
 
 
 def test_coroutines_take_their_zones_along_on_aarch64(aarch64, from_tarball, tmp_path):
-    inner = [aarch64.source / f"build/aarch64/obj/{name}.a" for name in ("client", "protocol")]
+    inner = "build/aarch64/obj/client.a", "build/aarch64/obj/protocol.a"
+    aarch64.make(*inner)
     flags = ("-std=c++20", "-O2", f"-I{ROOT}/client/include", "-o", tmp_path / "coroutines")
-    build("aarch64-linux-gnu-g++", ROOT / "tests/e2e/programs/coroutines.cpp", *inner, *flags)
+    source = ROOT / "tests/e2e/programs/coroutines.cpp"
+    build("aarch64-linux-gnu-g++", source, *inner, *flags, cwd=aarch64.source)
     command = ("--format=json", "--", *QEMU, tmp_path / "coroutines", "threads")
     report = json.loads(run(from_tarball.command("iprof-report"), *command).stdout)
     assert report["problems"] == []
@@ -93,12 +95,16 @@ def test_the_model_runs_on_aarch64(aarch64, game):
 def test_functions_are_switched_on_aarch64(aarch64, from_tarball, tmp_path, compiler):
     libdw = BUILD / "tools/arm64"
     found = f"{libdw}/usr/lib/aarch64-linux-gnu:{libdw}/lib/aarch64-linux-gnu"
-    made = aarch64.source / "build/aarch64"
+    # The libraries too are built by each compiler, as their hooks read the stack.
+    folder = "build/aarch64-clang" if "clang" in compiler else "build/aarch64"
+    made = aarch64.source / folder
     goals = ("lib/libiprof-ondemand.so", "lib/libiprof-ondemand-stubs.a", "tests/ondemand.flags")
     aarch64.make(
+        f"CC={compiler}",
+        f"BUILD={folder}",
         f"DW_CFLAGS=-isystem {libdw}/usr/include",
         f"DW_LIBS={libdw}/usr/lib/aarch64-linux-gnu/libdw.so",
-        *(f"build/aarch64/{goal}" for goal in goals),
+        *(f"{folder}/{goal}" for goal in goals),
     )
     gcc, clang, link = (made / goals[-1]).read_text().splitlines()
     flags = f"{compiler} -O2 -D_GNU_SOURCE {clang if 'clang' in compiler else gcc} {link}".split()
@@ -106,14 +112,18 @@ def test_functions_are_switched_on_aarch64(aarch64, from_tarball, tmp_path, comp
     libraries = ("-liprof-ondemand-stubs", "-liprof-ondemand", "-liprof", "-lm")
     build(*flags, *paths, PROGRAMS / "flow.c", *libraries, "-o", tmp_path / "flow")
 
+    qemu = (*QEMU, "-E", f"LD_LIBRARY_PATH={made}/lib:{found}", tmp_path / "flow")
+
     def calls(functions, *cases):
-        qemu = (*QEMU, "-E", f"LD_LIBRARY_PATH={made}/lib:{found}", tmp_path / "flow")
         return from_tarball.profile("env", f"IPROF_FUNCTIONS={functions}", *qemu, *cases)
 
     cases = ("jumps", "signals", "threads", "registers", "decoy")
     assert calls("none", *cases) == {}
     # mix, turn and divide; then leaf, after, handler, and the three of a jump.
     assert sorted(calls("*", *cases).values())[::-1][:10] == [*[20000] * 3, 8, 7, 4, 3, 3, 3, 1]
+    report = (from_tarball.command("iprof-report"), "--format=folded", "--min-hier=0")
+    folded = run(*report, "--", *qemu, "jumps", env={"IPROF_FUNCTIONS": "*"}).stdout
+    assert ";main;jumps;middle;jumper " in folded and ";main;jumps;after " in folded
     # This ends only once the governor has had two functions patched out. The third is `between`.
     governed = sorted(calls("auto", "phases").values())
     assert governed == [1, 1, 1, governed[-1], governed[-1]]

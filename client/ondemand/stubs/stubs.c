@@ -1,4 +1,5 @@
 /* What is linked into each module that is built for functions on demand. All of it is hidden. */
+#include "client/base/cpu.h"
 #include "client/ondemand/module.h"
 
 #include <setjmp.h>
@@ -108,7 +109,7 @@ WRAPPER void *__wrap___cxa_begin_catch(void *exception);
 
 __attribute__((weak)) void *__wrap___cxa_begin_catch(void *exception)
 {
-    land(__builtin_dwarf_cfa());
+    land(CALLERS_STACK);
     return __real___cxa_begin_catch(exception);
 }
 /* NOLINTEND(*-reserved-identifier,cert-dcl*) */
