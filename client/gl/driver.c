@@ -108,7 +108,7 @@ bool driver_load(struct driver *driver, iprof_gl_loader load, struct failure *fa
     return true;
 }
 
-void driver_stamp(const struct driver *driver, unsigned *query, bool opens)
+void driver_stamp(const struct driver *driver, unsigned *query)
 {
     int saved_errno = errno;
     if (*query == 0) {
@@ -118,7 +118,7 @@ void driver_stamp(const struct driver *driver, unsigned *query, bool opens)
         driver->flush();
     }
     driver->counter(*query, GL_TIMESTAMP);
-    if (driver->needs_flushes && opens) {
+    if (driver->needs_flushes) {
         driver->flush();
     }
     errno = saved_errno;

@@ -24,7 +24,7 @@ struct driver {
 bool driver_load(struct driver *driver, iprof_gl_loader load, struct failure *failure);
 
 /* These keep errno as it was. A `query` of 0 is first made. */
-void driver_stamp(const struct driver *driver, unsigned *query, bool opens);
+void driver_stamp(const struct driver *driver, unsigned *query);
 bool driver_is_ready(const struct driver *driver, unsigned query);
 uint64_t driver_wait_for_stamp(const struct driver *driver, unsigned query);
 void driver_delete(const struct driver *driver, unsigned *queries, int count);

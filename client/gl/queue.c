@@ -28,7 +28,7 @@ static bool has_channel(struct queue *queue)
 static void issue(struct queue *queue, struct gpu_edge edge)
 {
     edge.query = queue->spare_count > 0 ? queue->spare_queries[--queue->spare_count] : 0;
-    driver_stamp(&queue->driver, &edge.query, edge.zone != NULL);
+    driver_stamp(&queue->driver, &edge.query);
     queue->edges[queue->head++ % QUEUED_EDGES] = edge;
 }
 

@@ -56,7 +56,7 @@ void iprof_gpu_timer_start(iprof_gpu_timer *handle)
     if (context) {
         timer->disjoints = driver_disjoints(&context->queue.driver);
         timer->running = true;
-        driver_stamp(&context->queue.driver, &timer->queries[0], true);
+        driver_stamp(&context->queue.driver, &timer->queries[0]);
     }
 }
 
@@ -66,7 +66,7 @@ void iprof_gpu_timer_stop(iprof_gpu_timer *handle)
     struct driver *driver = driver_of(timer);
     if (driver && timer->running) {
         timer->running = false;
-        driver_stamp(driver, &timer->queries[1], false);
+        driver_stamp(driver, &timer->queries[1]);
     }
 }
 

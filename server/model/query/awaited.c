@@ -101,6 +101,15 @@ bool runs_freely(const struct search *search, const struct usual_row *row)
            (calls_are_usual && fabs(growth / search->stretch - 1) < 0.25);
 }
 
+/* A GPU zone that is open all through a wait grows with it, though the GPU has nothing to do. */
+static bool spans_wait(const struct search *search, const struct suspect *gpu,
+                       const struct suspect *wait, uint64_t wait_end_ns)
+{
+    const struct span *span = longest_span_of(search, gpu->place);
+    return span && end_of(span) >= wait_end_ns &&
+           as_real(span->offset_ns) < as_real(wait_end_ns) - wait->excess_ns / 2;
+}
+
 /*
  * How much of a wait the suspect's `excess_ns` can explain. A thread that was waited for stops just
  * before the wait does: one that works on, or had long stopped, was only busy at the time.
@@ -113,8 +122,14 @@ static double explains_ns(const struct search *search, const struct suspect *wai
     if (suspect->place->zone != OUTSIDE_ZONE && runs_freely(search, suspect->figures)) {
         return 0;
     }
-    if ((flags_of(search, channel) & CHANNEL_LATE) || !find_wait(search, wait, &wait_end_ns)) {
+    if (!find_wait(search, wait, &wait_end_ns)) {
         return fmin(excess_ns, wait->excess_ns);
+    }
+    /* The GPU's place in time is an estimate, so a thread that fits the wait goes first. */
+    if (flags_of(search, channel) & CHANNEL_LATE) {
+        return spans_wait(search, suspect, wait, wait_end_ns)
+                   ? 0
+                   : 0.7 * fmin(excess_ns, wait->excess_ns);
     }
     uint64_t stopped_ns =
         suspect->place->zone == OUTSIDE_ZONE ? unzoned_stop_ns(search, channel, wait_end_ns) : 0;

@@ -168,6 +168,27 @@ static void only_a_thread_that_was_waited_for_is_blamed(void **state)
     assert_verdict("join", "game", REASON_BLOCKED, unexplained);
 }
 
+static void the_gpu_is_not_blamed_for_a_wait_that_its_zone_was_open_across(void **state)
+{
+    enum { GPU = WORKER + 1 };
+    start(state, 64 * MIB);
+    struct channel_definition gpu = {.name = "GPU", .flags = CHANNEL_CUSTOM | CHANNEL_LATE};
+    uint32_t scene = add_node(define_channel(game, gpu), "scene", ZONE_GPU);
+    for (int is_across = 0; is_across < 2; is_across++) {
+        play_usual(20);
+        PLAY(1, 36, W(draw, .self = 4, .calls = 1), W(load, .self = 2, .calls = 20),
+             W(join, .self = 30, .calls = 1, .blocked = 30), W(scene, .self = 30, .calls = 1));
+        TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(GPU, scene, 1 + 2 * is_across, 31 + 2 * is_across));
+        if (is_across) {
+            assert_verdict("join", "game", REASON_BLOCKED,
+                           "join on game was blocked for 26.0 ms longer.");
+        } else {
+            assert_verdict("scene", "GPU", REASON_UNKNOWN,
+                           "scene on GPU took 30.0 ms, while game waited.");
+        }
+    }
+}
+
 static void a_wait_is_followed_though_it_polls_or_blocks_in_a_zone_of_its_own(void **state)
 {
     start(state, 64 * MIB);
@@ -415,6 +436,7 @@ int main(void)
         RIG_TEST(the_reason_is_the_largest_part_of_the_excess),
         RIG_TEST(the_usual_is_that_of_the_frames_just_before),
         RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
+        RIG_TEST(the_gpu_is_not_blamed_for_a_wait_that_its_zone_was_open_across),
         RIG_TEST(a_wait_is_followed_though_it_polls_or_blocks_in_a_zone_of_its_own),
         RIG_TEST(a_long_cpp_name_keeps_its_class_and_method),
         RIG_TEST(a_thread_that_fills_every_frame_is_not_what_was_waited_for),
