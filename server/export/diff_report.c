@@ -49,9 +49,14 @@ static struct number interval_text(const struct diff_row *row, uint32_t quantity
 }
 
 /* The summary that describes a side is that of its last run. */
+/* The last run speaks for its side, unless another is incomplete. */
 static const struct summary *summary_of(const struct diff_run *runs, size_t count)
 {
-    return &runs[count - 1].totals.summary;
+    size_t at = 0;
+    while (at + 1 < count && !summary_missing(&runs[at].totals.summary, true)) {
+        at++;
+    }
+    return &runs[at].totals.summary;
 }
 
 static const char *basis_name(const struct diff_row *row)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.programs import BUILD, compile_program, run
+from support.programs import BUILD, REPORT, compile_program, run
 from support.recorded import PROGRAMS, Recorded
 
 # Mesa keeps memory to the end, which is not this project's to free.
@@ -49,6 +49,7 @@ def test_real_draws_are_timed_in_the_frame_that_issued_them(gl, tmp_path, contex
         "perf.gpu info: logged twice: CPU T, GPU T",
         "perf.gpu info: scope: CPU T, GPU T",
     ]
+    run(REPORT, "--budget", "(frame):cpu<1000s", recorded.path)
 
 
 def test_timelines_have_the_gpus_zones_after_they_were_issued(gl, tmp_path):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from support.peer import Peer
-from support.programs import REPORT, report_json, run
+from support.programs import BUILD, REPORT, report_json, run
 from support.top import Viewer, in_order
 
 # Logs its name and what it reads, and sends the next of its recordings.
@@ -132,6 +132,30 @@ def test_best_is_not_checked_on_runs_that_are_not_alike(builds, tmp_path):
     assert "differ from run to run" in builds("--runs", 2, *budget, "--", "./new", status=1).stderr
     bases = [f"--diff={tmp_path}/old{turn}.iprof" for turn in (1, 2)]
     assert "as many runs" in run(REPORT, *bases, *budget, tmp_path / "new1.iprof", status=1).stderr
+
+
+def test_a_total_does_not_pass_because_the_run_has_fewer_frames(tmp_path):
+    base = recorded(tmp_path / "base.iprof", [10] * 100)
+    for budget in ("physics:total<+5%", "physics:best<+5%", "(frame):total<+5%"):
+        options = ("--diff", base, "--budget", budget)
+        done = run(REPORT, *options, recorded(tmp_path / "slow.iprof", [15] * 50), status=1)
+        assert "50.0% shorter" in done.stderr
+        run(REPORT, *options, recorded(tmp_path / "short.iprof", [10] * 50))
+
+
+def test_a_glob_after_diff_does_not_put_runs_of_the_base_on_the_new_side(tmp_path):
+    files = [tmp_path / f"{name}.iprof" for name in ("a", "b", "new")]
+    for file in files:
+        run(REPORT, "--record", file, "--", BUILD / "bin/iprof-demo", "--frames", 2)
+    done = run(REPORT, "--budget=simulate:mean<+900%", "--diff", *files, status=1)
+    assert "add up 2 runs" in done.stderr and done.stdout == ""
+
+
+def test_a_side_is_complete_only_if_all_its_runs_are(tmp_path):
+    whole, cut = recorded(tmp_path / "whole.iprof", [10] * 50), tmp_path / "cut.iprof"
+    cut.write_bytes(whole.read_bytes()[:-100])
+    report = report_json("--diff", cut, "--diff", whole, whole)
+    assert (report["base"]["complete"], report["now"]["complete"]) == (False, True)
 
 
 def test_a_run_that_fails_ends_the_series_and_no_budget_passes(builds, tmp_path):

@@ -10,6 +10,9 @@
 static void add_further(struct figures *sum, const struct zone_row *rows, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
+        if (rows[i].zone.flags & ZONE_GPU) {
+            continue;
+        }
         const struct figures *figures = &rows[i].figures;
         sum->measured &= figures->measured;
         for (uint32_t measure = FIRST_FURTHER_MEASURE; measure < MEASURE_COUNT; measure++) {
@@ -116,6 +119,41 @@ static double doubt_of(const struct budget *budget, const struct diff_run *runs,
         }
     }
     return doubt;
+}
+
+/* The mean frames of a run, or the mean calls of the zone. */
+static double mean_work(const struct budget *budget, const struct diff_run *runs, size_t count,
+                        bool of_calls)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct summary *summary = &runs[i].totals.summary;
+        struct zone_row row;
+        struct failure why;
+        /* Automatic frames measure time, which is work only in a stretch of a steady load. */
+        if (!summary->automatic_frames || summary->stretch.to_ns) {
+            bool has_calls = of_calls && find_zone(&runs[i].totals, budget->zone, &row, &why);
+            sum += has_calls ? row.figures.calls : (double)summary->frames;
+        }
+    }
+    return sum / (double)count;
+}
+
+/* Where both the frames and the zone's calls are fewer than in the base, the larger share; else 1.
+ */
+static double share_of_work(const struct budget *budget, const struct diff_runs *runs)
+{
+    if (budget->kind == LIMIT_ABSOLUTE || budget->statistic != STATISTIC_TOTAL ||
+        !quantity_is_summed(budget->quantity) || budget->quantity == QUANTITY_CALLS) {
+        return 1;
+    }
+    double share = 0;
+    for (int of_calls = 0; of_calls < 2; of_calls++) {
+        double now = mean_work(budget, runs->now, runs->now_count, of_calls);
+        double base = mean_work(budget, runs->base, runs->base_count, of_calls);
+        share = fmax(share, now > 0 && now < base ? now / base : 1);
+    }
+    return share;
 }
 
 static bool keeps(const struct budget *budget, double value, double limit)
@@ -346,6 +384,14 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
     if (!keeps(budget, estimate.now, limit)) {
         explain_breach(budget, &estimate, limit, why);
         return BUDGET_BROKEN;
+    }
+    double share = share_of_work(budget, runs);
+    if (!keeps(budget, estimate.now / share, limit)) {
+        failure_set(why,
+                    "it holds only as this side is %s%% shorter than the base; make them as long, "
+                    "or use mean, call_mean or a percentile",
+                    number_fixed(100 * (1 - share), 1).text);
+        return BUDGET_UNKNOWN;
     }
     if (!keeps(budget, estimate.now + doubt_of(budget, runs->now, now.count), limit)) {
         missing_now =

@@ -238,12 +238,42 @@ static bool use_as_base(struct report *report, struct failure *failure)
     return take_base(report, report->asker, failure);
 }
 
+/* Whether each was started on its own, after the one before had ended. */
+static bool are_separate_runs(const struct summary *summary)
+{
+    const struct session_row *rows = summary->processes.items;
+    for (size_t i = 1; i < summary->processes.count; i++) {
+        if (rows[i].parent ||
+            rows[i].started_unix_ns < rows[i - 1].started_unix_ns + rows[i - 1].duration_ns) {
+            return false;
+        }
+    }
+    return summary->processes.count > 1;
+}
+
+/* A glob after --diff names one base, and the shell puts the other files on the new side. */
+static bool sides_are_alike(const struct report *report, struct failure *failure)
+{
+    const struct summary *now = &report->now[0].totals.summary;
+    return !report->options->diff_count || report->options->source.file_count < 2 ||
+           report->base[0].totals.summary.processes.count != 1 || !are_separate_runs(now) ||
+           FAIL(failure,
+                "the new side would add up %zu runs, against one of the base; name one run there, "
+                "and give each run of the base a --diff of its own",
+                now->processes.count);
+}
+
 static bool use_as_now(struct report *report, struct failure *failure)
 {
     if (has_base_in_source(report->options) && !take_base(report, report->asker, failure)) {
         return FAIL(failure, "in the base: %s", failure->text);
     }
-    return take_run(report, report->asker, &report->query, false, failure);
+    if (!take_run(report, report->asker, &report->query, false, failure)) {
+        return false;
+    }
+    bool are_alike = sides_are_alike(report, failure);
+    report->runs.now_count -= !are_alike;
+    return are_alike;
 }
 
 static bool use_alone(struct report *report, struct failure *failure)

@@ -72,7 +72,14 @@ void choice_add_node(const struct choice *choice, uint32_t node, bool with_hier,
 {
     const struct node_in_scope *in_scope = &choice->nodes[node];
     struct node_totals totals = choice_totals(choice, node);
-    *lacking |= ~choice->known[session_channel_zone_of(choice->session, node)->channel];
+    const struct channel_zone *place = session_channel_zone_of(choice->session, node);
+    if (place->zone == OUTSIDE_ZONE &&
+        (choice->session->channels.items[place->channel].definition.flags & CHANNEL_LATE)) {
+        /* An idle GPU must not hide what the threads did outside their zones. */
+        quantities[QUANTITY_OF(MEASURE_BLOCKED)] += in_scope->sums[NODE_SELF];
+    } else {
+        *lacking |= ~choice->known[place->channel];
+    }
     quantities[QUANTITY_SELF] += in_scope->sums[NODE_SELF];
     quantities[QUANTITY_HIER] += with_hier ? in_scope->hier_ns : 0;
     quantities[QUANTITY_CALLS] += in_scope->sums[NODE_CALLS];
