@@ -168,7 +168,7 @@ def test_the_demo_has_exact_counts_and_a_hitch_to_find(tmp_path):
     whole = report_json("--record", recording, "--", DEMO, "--frames", 95)
     calls = calls_by_name(whole)
     assert (whole["frames"], calls["simulate"], calls["gravity"]) == (95, 95, 190)
-    assert (calls["spawn stars"], calls["find empty space"]) == (1, 100)
+    assert (calls["spawn stars"], calls["find empty space"]) == (1, 1)
     assert {channel["name"] for channel in whole["channels"]} == {"main", "worker 1", "worker 2"}
     assert max(zone["recursion"] for zone in whole["zones"]) > 5
     assert [message["frame"] for message in whole["messages"]] == [90]
@@ -177,6 +177,7 @@ def test_the_demo_has_exact_counts_and_a_hitch_to_find(tmp_path):
     self_ms = {zone["name"]: zone["self_ms"] for zone in hitch["zones"]}
     # On a busy machine, another zone can truly have been held up for longer.
     assert self_ms[hitch["frame"]["culprit"]] >= self_ms["find empty space"]
+    assert hitch["frame"]["reason"] != "more_calls"
 
 
 def test_a_command_that_fails_still_gets_its_report():

@@ -49,9 +49,8 @@ void galaxy_create(struct galaxy *galaxy)
 }
 
 /* This is a hitch: it measures every candidate against every star, with no help from the tree. */
-static struct star find_empty_space(struct galaxy *galaxy)
+static struct star loneliest_candidate(struct galaxy *galaxy)
 {
-    IPROF_ZONE("find empty space");
     struct star best = {0};
     float best_gap = -1;
     for (int attempt = 0; attempt < CANDIDATES; attempt++) {
@@ -70,14 +69,20 @@ static struct star find_empty_space(struct galaxy *galaxy)
     return best;
 }
 
+static void fill_empty_space(struct galaxy *galaxy)
+{
+    IPROF_ZONE("find empty space");
+    for (int i = 0; i < BURST_STARS && galaxy->star_count < MAX_STARS; i++) {
+        struct star star = loneliest_candidate(galaxy);
+        galaxy->stars[galaxy->star_count++] = star;
+    }
+}
+
 void galaxy_spawn(struct galaxy *galaxy)
 {
     IPROF_ZONE("spawn stars");
     iprof_message("a burst of new stars");
-    for (int i = 0; i < BURST_STARS && galaxy->star_count < MAX_STARS; i++) {
-        struct star star = find_empty_space(galaxy);
-        galaxy->stars[galaxy->star_count++] = star;
-    }
+    fill_empty_space(galaxy);
 }
 
 void galaxy_move(struct galaxy *galaxy)
