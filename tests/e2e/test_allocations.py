@@ -40,6 +40,7 @@ LENIENT = {"LSAN_OPTIONS": "detect_leaks=0"}
 def compiled(source, *more):
     output = Path(FOLDER.name) / f"{source}{len(more)}.o"
     flags = ["-c", "-D_GNU_SOURCE", "-fno-builtin", "-fPIC", *more]
+    flags += ["-std=c++17", "-fsized-deallocation"] if source.endswith("pp") else []
     return compile_program(SOURCES / source, output, *flags, libraries=())
 
 
@@ -104,6 +105,13 @@ def test_leak_sanitizer_sees_no_leak_in_what_the_loader_allocates():
 def test_thread_sanitizer_has_nothing_to_say():
     report, live = profile("swaps", 3000, way="thread sanitizer")
     assert [figures(report, f"swap {thread}")[2] for thread in range(6)] == live
+
+
+@pytest.mark.unsanitized
+def test_a_program_that_does_not_link_the_client_still_reaches_its_wrappers():
+    """The one needs to have a single thread, and the other ends with _exit."""
+    report = report_json("--allocs", "--", "unshare", "--user", "sh", "-c", "/bin/true; :")
+    assert report["complete"]
 
 
 @pytest.mark.unsanitized

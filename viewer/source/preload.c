@@ -8,9 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const LIBRARIES[ADDON_COUNT] = {
+/* The client follows the add-ons, as it must come before the C library to wrap its calls. */
+enum { CLIENT = ADDON_COUNT, LIBRARY_COUNT };
+static const char *const LIBRARIES[LIBRARY_COUNT] = {
     [ADDON_ALLOC] = "libiprof-alloc.so." IPROF_RELEASE,
     [ADDON_LOCKS] = "libiprof-locks.so." IPROF_RELEASE,
+    [CLIENT] = "libiprof.so." IPROF_RELEASE,
 };
 
 /* The folder above that of this program, with all that glob would take for a pattern escaped. */
@@ -76,11 +79,11 @@ static bool extend(struct preload *preload, const char *name, const char *first,
 bool preload_prepare(struct preload *preload, unsigned addons, struct failure *failure)
 {
     *preload = (struct preload){0};
-    char list[ADDON_COUNT * (PATH_MAX + 1)] = "";
+    char list[LIBRARY_COUNT * (PATH_MAX + 1)] = "";
     char folder[PATH_MAX] = "";
-    for (unsigned addon = 0; addon < ADDON_COUNT; addon++) {
+    for (unsigned addon = 0; addons && addon < LIBRARY_COUNT; addon++) {
         char path[PATH_MAX];
-        if (!(addons & 1U << addon)) {
+        if (addon != CLIENT && !(addons & 1U << addon)) {
             continue;
         }
         if (!find_library(LIBRARIES[addon], path, failure)) {
