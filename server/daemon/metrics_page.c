@@ -67,7 +67,8 @@ static void write_zones(const struct sums *sums, uint32_t quantity, FILE *out)
     write_family(name, "counter", help, out);
     for (const struct process_sums *each = sums->processes; each; each = each->hh.next) {
         for (struct named_sum *zone = each->zones; zone; zone = zone->hh.next) {
-            if (figures_have(&zone->figures, quantity)) {
+            if (zone->is_task ? quantity == QUANTITY_CALLS
+                              : figures_have(&zone->figures, quantity)) {
                 double value = sums_publish(zone, quantity);
                 write_sample(name, each, "zone", zone->name,
                              measure->unit == IN_NS ? value / 1e9 : value, out);

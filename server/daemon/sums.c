@@ -146,9 +146,22 @@ static struct named_sum *sum_of_zone(struct sums *sums, const char *process_name
 {
     struct process_sums *process = process_named(sums, process_name);
     /* A hybrid zone has one name on both processors, whose times must not add up. */
-    char name[MAX_NAME_BYTES + sizeof " (GPU)"];
+    char name[MAX_NAME_BYTES + sizeof " (task)"];
     snprintf(name, sizeof name, "%s%s", zone->name, zone->flags & ZONE_GPU ? " (GPU)" : "");
-    return process ? zone_named(sums, process, name) : NULL;
+    if (!process) {
+        return NULL;
+    }
+    /* Of a task and a zone with one name, the second to come says which it is. */
+    bool is_task = zone->flags & ZONE_TASK;
+    struct named_sum *sum = find_named(process->zones, name);
+    if (sum && sum->is_task != is_task) {
+        snprintf(name, sizeof name, "%s (%s)", zone->name, is_task ? "task" : "zone");
+    }
+    sum = zone_named(sums, process, name);
+    if (sum && strcmp(sum->name, name) == 0) {
+        sum->is_task = is_task;
+    }
+    return sum;
 }
 
 static void on_zone(void *context, void **slot, const char *process_name,
@@ -248,9 +261,10 @@ static void on_lock(void *context, void **slot, const char *process_name, const 
     }
 }
 
-struct observer sums_observer(struct sums *sums)
+struct observer sums_observer(struct sums *sums, uint64_t since_unix_ns)
 {
-    return (struct observer){on_zone, on_frame, on_counter, sums, on_calls, on_lock};
+    return (struct observer){
+        on_zone, on_frame, on_counter, sums, on_calls, on_lock, .since_unix_ns = since_unix_ns};
 }
 
 bool sums_have_metric(uint32_t quantity)

@@ -36,6 +36,7 @@ struct counter_level {
 struct named_sum {
     UT_hash_handle hh;
     struct figures figures; /* of a zone */
+    bool is_task;
     double published[QUANTITY_COUNT];
     struct time_buckets *calls; /* or NULL */
     struct counter_level counter;
@@ -64,7 +65,7 @@ struct sums {
 struct sums sums_within(size_t page_bytes);
 void sums_release(struct sums *sums);
 
-struct observer sums_observer(struct sums *sums);
+struct observer sums_observer(struct sums *sums, uint64_t since_unix_ns);
 
 /* Hier time, and each summed measure of the zone itself. */
 bool sums_have_metric(uint32_t quantity);

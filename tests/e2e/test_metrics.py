@@ -7,7 +7,7 @@ import pytest
 
 from support.collector import Collector
 from support.peer import GPU, SNAPSHOT, Connection, Peer, ns
-from support.programs import wait_for
+from support.programs import BUILD, run, wait_for
 from support.serving import fetch, finish_request, play, played, scrape, start_request
 
 CALLS = 'iprof_zone_calls_total{process="game",zone="physics"}'
@@ -69,6 +69,29 @@ def test_a_snapshot_adds_only_what_is_new_and_takes_nothing_back(served):
         peer.add(SNAPSHOT, 0, sequence, [0, sequence, 0, ns(sequence)], [samples])
         peer.send()
         assert scrape(served)[CALLS] == expected
+
+
+@pytest.mark.parametrize("is_older, expected", [(True, 1), (False, 1001)])
+def test_a_restart_does_not_count_a_programs_past_again(served, is_older, expected):
+    peer = Peer(started_ns=time.time_ns() - is_older * 3600 * 10**9)
+    samples = [peer.node("main;physics"), ns(1000), 1000, ns(1)]
+    peer.add(SNAPSHOT, 0, 1000, [0, 1000, 0, ns(1000)], [samples])
+    peer.sequence = 1000
+    peer.frame(2, {"main;physics": 1})
+    peer.send(served.address)
+    assert scrape(served)[CALLS] == expected
+
+
+def test_a_task_has_no_time_and_is_not_mixed_with_a_zone_of_its_name(served):
+    run(BUILD / "tests/tasks", "nested", env=served.env)
+    labels = '{{process="tasks",zone="{}"}}'.format
+    page = scrape(served)
+    assert page["iprof_zone_call_seconds_count" + labels("item")] == 1
+    assert "iprof_zone_hier_seconds_total" + labels("item") not in page
+    batches = [
+        n for key, n in page.items() if key.startswith("iprof_zone_calls") and "batch" in key
+    ]
+    assert batches == [1, 1]
 
 
 def test_series_are_capped_and_the_rest_is_summed(served):

@@ -95,8 +95,10 @@ bool ingest_snapshot(struct session *session, const struct message_parts *parts,
     if (!totals) {
         return FAIL(failure, OUT_OF_MEMORY " for a snapshot of %u nodes", session->nodes.count);
     }
-    /* What is new in the totals of a session that was evicted is known only from its frames. */
-    bool is_return = session->earlier.totals_sequence && !session->totals_sequence;
+    /* What is new in the totals of a session that was heard of before is known only from its
+     * frames. */
+    bool is_return = (session->earlier.totals_sequence || session_predates_observer(session)) &&
+                     !session->totals_sequence;
     /* Nothing changes until every part is known to belong. */
     for (int applying = 0; applying < 2; applying++) {
         for (struct bytes rest = parts->encoded; rest.size;) {

@@ -3,6 +3,7 @@
 #include "server/model/store/checks.h"
 #include "server/model/store/identity.h"
 #include "server/model/store/periods.h"
+#include "server/model/store/session.h"
 
 static bool check_zone_lengths(const struct session *session, const struct zone_lengths *lengths,
                                struct failure *failure)
@@ -64,8 +65,9 @@ static bool take_zone(struct session *session, const struct call_lengths *messag
     bool are_totals = message->flags & LENGTHS_ARE_TOTALS;
     bool counts = message->sequence + are_totals > counted->sequence;
     bool tells = counts;
-    if (are_totals && !counted->sequence && session->earlier.lengths_sequence) {
-        /* The observer had some of them before the session was evicted, and which is not known. */
+    if (are_totals && !counted->sequence &&
+        (session->earlier.lengths_sequence || session_predates_observer(session))) {
+        /* Some of them were told before, and which is not known. */
         counted->untold_after = session->earlier.lengths_sequence;
         counted->untold_through = message->sequence;
         tells = false;

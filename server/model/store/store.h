@@ -76,6 +76,8 @@ struct observer {
                   double length_ns, uint64_t count);
     void (*lock)(void *context, void **slot, const char *process, const char *name,
                  uint64_t added_ns);
+    /* An older program may have told its past to another collector, so only its frames count. */
+    uint64_t since_unix_ns;
 };
 
 void model_set_observer(struct model *model, struct observer observer);
