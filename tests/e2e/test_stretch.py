@@ -122,6 +122,18 @@ def test_every_format_holds_only_the_stretch(recording, tmp_path):
     assert zone_named(copy, "query")["per_call_ms"]["p50"] == pytest.approx(6, rel=0.02)
 
 
+def test_saved_stretches_of_one_run_add_up(recording, tmp_path):
+    files = tmp_path / "a.iprof", tmp_path / "b.iprof"
+    run(REPORT, "--to=10s", "-o", files[0], recording)
+    run(REPORT, "--from=10s", "--to=30s", "-o", files[1], recording)
+    assert calls_by_name(report_json(*files)) == {"request": 600, "query": 600}
+
+
+def test_a_total_does_not_pass_because_its_stretch_is_shorter(recording):
+    deploy = ("--base-from=0s", "--from=2min", "--to=130s", "--budget=query:total<+10%")
+    assert "shorter than the base" in run(REPORT, *deploy, recording, status=1).stderr
+
+
 def test_budgets_and_comparisons_are_of_the_stretch(recording):
     budgets = ["--budget=query:call_p99<3ms", "--budget=query:max<30ms"]
     run(REPORT, "--to", "2min", *budgets, recording)

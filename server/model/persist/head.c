@@ -100,9 +100,8 @@ static bool write_counter_totals(const struct session *session, struct buffer *o
     return samples && wire_encode(out, MESSAGE_SNAPSHOT, &snapshot_schema, &part);
 }
 
-bool head_write_definitions(const struct session *session, struct buffer *out)
+bool head_write_definitions(const struct session *session, struct hello hello, struct buffer *out)
 {
-    struct hello hello = session->hello;
     hello.version = WIRE_VERSION;
     hello.role = ROLE_PROGRAM;
     return greeting_write_hello(out, &hello) && write_names(session, out) &&
@@ -111,7 +110,7 @@ bool head_write_definitions(const struct session *session, struct buffer *out)
 
 bool head_write(const struct session *session, struct buffer *out)
 {
-    return head_write_definitions(session, out) && digest_write(session, out) &&
+    return head_write_definitions(session, session->hello, out) && digest_write(session, out) &&
            write_series_totals(session, out) && write_node_totals(session, out) &&
            lock_totals_write(session, out) && write_counter_totals(session, out) &&
            call_lengths_write(session, out) &&

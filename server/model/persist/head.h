@@ -9,6 +9,6 @@ bool head_write(const struct session *session, struct buffer *out);
 bool head_write_worst_frames(const struct session *session, struct buffer *out);
 
 /* Only the greeting, and all that frames refer to. */
-bool head_write_definitions(const struct session *session, struct buffer *out);
+bool head_write_definitions(const struct session *session, struct hello hello, struct buffer *out);
 
 #endif

@@ -145,8 +145,9 @@ static double mean_of_bins(const struct histogram *lengths, const struct zone_ro
     for (uint32_t bin = 0; bin < HISTOGRAM_BINS; bin++) {
         sum += as_real(histogram_bin_count(lengths, bin)) * histogram_bin_middle(bin);
     }
-    return lengths->count == 1 ? row->call_max_ns
-                               : fmin(sum / as_real(lengths->count), row->call_max_ns);
+    return lengths->count == 1 && bin_holds(histogram_next_bin(lengths, 0), row->call_max_ns)
+               ? row->call_max_ns
+               : fmin(sum / as_real(lengths->count), row->call_max_ns);
 }
 
 /* At worst, the long calls of the cut seconds are inside the stretch and the short ones outside. */

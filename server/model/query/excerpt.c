@@ -124,7 +124,7 @@ static bool write_slow_calls(struct page *page)
         const struct slow_zone *slow = &session->slow.zones.items[i];
         for (uint32_t k = 0; written && k < slow->calls.count; k++) {
             const struct kept_call *call = &slow->calls.items[k];
-            written = !choice_holds_time(page->choice, call->start_ns) ||
+            written = !choice_touches_call(page->choice, call) ||
                       wire_append(&page->bytes, call->message);
         }
     }
@@ -142,13 +142,23 @@ static bool write_end(struct page *page, bool is_whole)
            (!is_whole || wire_encode(&page->bytes, MESSAGE_GOODBYE, &goodbye_schema, &goodbye));
 }
 
+/* Its frames are numbered anew, so it must not be taken for a piece of the same session. */
+static uint64_t id_in_excerpt(const struct inquiry *inquiry, uint64_t id)
+{
+    const struct stretch_info *stretch = &inquiry->answer->summary.stretch;
+    return id ? key_join(id, key_join(stretch->asked_from_ns, stretch->asked_to_ns)) | 1 : 0;
+}
+
 static bool write_more(struct inquiry *inquiry, struct page *page)
 {
     const struct session *session = page->choice->session;
     uint32_t step = page->excerpt->step;
     if (!step--) {
         next_step(page->excerpt);
-        return page->write_head(session, &page->bytes);
+        struct hello hello = session->hello;
+        hello.session = id_in_excerpt(inquiry, hello.session);
+        hello.parent = id_in_excerpt(inquiry, hello.parent);
+        return page->write_head(session, hello, &page->bytes);
     }
     if (step / STEPS_OF_SERIES < session->series.count) {
         struct series *series = session->series.items[step / STEPS_OF_SERIES];

@@ -16,7 +16,7 @@ struct excerpt {
 };
 
 /* Appends a greeting and the definitions. */
-typedef bool head_writer(const struct session *session, struct buffer *out);
+typedef bool head_writer(const struct session *session, struct hello hello, struct buffer *out);
 
 bool answer_excerpt(struct inquiry *inquiry, struct excerpt *excerpt, head_writer *write_head);
 

@@ -44,7 +44,7 @@ static bool is_chosen(const struct inquiry *inquiry, const struct choice *choice
 {
     uint32_t thread = inquiry->query->selection.thread;
     return choice->channels[call->channel] && (!thread || call->thread == thread) &&
-           choice_holds_time(choice, call->start_ns) &&
+           choice_touches_call(choice, call) &&
            kept_call_end_ns(call) >=
                baseline_of_series(choice->baseline, choice->session->series.items[0]).duration_ns;
 }

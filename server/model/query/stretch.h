@@ -4,6 +4,7 @@
 
 #include "server/model/query/inquiry.h"
 #include "server/model/store/period_sum.h"
+#include "server/model/store/slow_calls.h"
 
 struct series_stretch {
     uint64_t first, end;         /* the kept frames that it holds */
@@ -43,6 +44,13 @@ bool stretch_add_up_calls(struct inquiry *inquiry, const struct choice *choice);
 static inline bool choice_holds_time(const struct choice *choice, uint64_t ns)
 {
     return !choice->stretch || (ns >= choice->stretch->from_ns && ns < choice->stretch->to_ns);
+}
+
+/* Whether any of that call lies in scope, as it may then be the stretch's longest. */
+static inline bool choice_touches_call(const struct choice *choice, const struct kept_call *call)
+{
+    return !choice->stretch || (kept_call_end_ns(call) > choice->stretch->from_ns &&
+                                call->start_ns < choice->stretch->to_ns);
 }
 
 #endif
