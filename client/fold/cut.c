@@ -91,10 +91,10 @@ static void drop_frame(struct fold *fold)
     }
 }
 
-/* The run ends here, so the calls that are open count as long as they have been. */
-static void measure_open_calls(struct fold *fold)
+/* Those that began by `latest_start` count as long as they have been, so that a hang shows. */
+static void measure_open_calls(struct fold *fold, uint64_t latest_start)
 {
-    for (size_t i = 1; i <= fold_depth(fold); i++) {
+    for (size_t i = 1; i <= fold_depth(fold) && fold_stack(fold)[i].started <= latest_start; i++) {
         const struct open_call *call = &fold_stack(fold)[i];
         struct tally *tally = &paths_activate(&fold->paths, call->path)->tally;
         uint64_t length = fold->now - fold->paused_ticks - call->started;
@@ -116,8 +116,10 @@ void cut_at_mark(struct fold *fold, uint64_t last_tick, bool is_own_mark)
         fold->span_start = span_start;
     }
     if (mark.kind == MARK_LAST) {
-        measure_open_calls(fold);
+        measure_open_calls(fold, UINT64_MAX);
         cut_own_rest(fold);
+    } else if (mark.kind == MARK_AUTOMATIC && follows_marks) {
+        measure_open_calls(fold, fold->frame_start - fold->paused_before);
     }
     if (!mark_drops_frame(mark)) {
         bool has_tallies = follows_marks || owner_came_in_this_frame(fold);

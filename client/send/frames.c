@@ -160,6 +160,11 @@ static bool make_programs(struct sender *sender, struct frame frame, struct mark
         }
     }
     live_bytes_send(&sender->live, &sender->catalog, &sender->parts);
+    enum { FRAMES_A_SECOND = 10 };
+    if (mark.kind == MARK_LAST ||
+        (mark.kind == MARK_AUTOMATIC && frame.number % FRAMES_A_SECOND == 0)) {
+        tasks_measure_open(sender, mark.ticks);
+    }
     tasks_add_samples(sender, &frame);
     lock_waits_send(sender, &frame);
     if (has_counters) {
@@ -285,6 +290,7 @@ bool frames_write_running(struct sender *sender, struct buffer *out)
             samples_add(sender, intake, slice, &frame);
         }
     }
+    tasks_add_samples(sender, &frame);
     sender->is_previewing = false;
     struct running_frame running = {0};
     if (!parts_write(&sender->parts, false) || sender->preview.size > MAX_MESSAGE_BYTES / 2) {

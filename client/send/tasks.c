@@ -317,18 +317,34 @@ void tasks_join(struct sender *sender, uint64_t ticks)
     }
 }
 
+COLD void tasks_measure_open(struct sender *sender, uint64_t ticks)
+{
+    const struct open_tasks *open = &sender->tasks.open;
+    for (uint32_t i = 1; open->count > 0 && i <= COUNT(struct open_task, open->items); i++) {
+        const struct open_task *task = open_tasks_at(open, i);
+        if (task->token && task->start < ticks) {
+            struct task_tally *tally =
+                ITEMS(struct task_tally, sender->tasks.tallies) + task->tally;
+            tally->longest_ns =
+                larger(tally->longest_ns, sender_span_ns(sender, ticks - task->start));
+        }
+    }
+}
+
 COLD void tasks_add_samples(struct sender *sender, const struct frame *frame)
 {
     for (size_t i = 0; i < COUNT(struct task_tally, sender->tasks.tallies); i++) {
         struct task_tally *tally = ITEMS(struct task_tally, sender->tasks.tallies) + i;
-        if (tally->calls > 0) {
+        if (tally->calls > 0 || tally->longest_ns > 0) {
             struct node_values values = {
                 .of = {[MEASURE_CALLS] = tally->calls,
                        [MEASURE_LONGEST] =
                            smaller(tally->longest_ns, frame->start_ns + frame->length_ns)}};
-            catalog_add_values(&sender->catalog, tally->node, &values);
+            if (!sender->is_previewing) {
+                catalog_add_values(&sender->catalog, tally->node, &values);
+                tally->calls = tally->longest_ns = 0;
+            }
             parts_add(&sender->parts, tally->node, &values);
-            tally->calls = tally->longest_ns = 0;
         }
     }
 }

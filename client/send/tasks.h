@@ -12,6 +12,9 @@
 /* Takes the records before `ticks`. Every channel must have been collected since that instant. */
 void tasks_join(struct sender *sender, uint64_t ticks);
 
+/* Counts the age of each open task towards the longest call, so that one that hangs shows. */
+void tasks_measure_open(struct sender *sender, uint64_t ticks);
+
 /* Adds the tasks that have ended to the frame that is being written. */
 void tasks_add_samples(struct sender *sender, const struct frame *frame);
 

@@ -94,7 +94,17 @@ static bool write_report(void *out, const struct query *query, const struct answ
     for (size_t i = 0; i < answer->slow_calls.count; i++) {
         write_call(answer, i, out);
     }
-    if (answer->slow_calls.count == 0) {
+    if (answer->slow_calls.count > 0 &&
+        zone->call_max_ns > 1.02 * (double)answer->slow_calls.items[0].length_ns) {
+        fprintf(
+            out,
+            "\nThe longest call, of %s, is not among these: it had not ended, or is not kept.\n",
+            number_duration(zone->call_max_ns).text);
+    } else if (answer->slow_calls.count == 0 && answer->summary.stretch.to_ns) {
+        fputs("None is kept of that stretch. Those kept are the slowest of the run, and of its "
+              "last ten minutes.\n",
+              out);
+    } else if (answer->slow_calls.count == 0) {
         fprintf(out,
                 "None is kept. Calls are kept once they have ended, for the %d manual zones with "
                 "the longest.\n",

@@ -76,9 +76,11 @@ def test_a_frame_that_never_ends_keeps_its_calls():
     """Nothing shows that they have been sent, so a busy machine gets longer and longer."""
     command = (host("endings"), "dies_in_a_long_frame")
     reports = (report_json("--", *command, ms, status=None) for ms in (200, 1000, 5000))
-    report = next(report for report in reports if "load" in calls_by_name(report))
-    assert calls_by_name(report) == {"work": 5, "load": 100} and report["frames"] == 5
-    assert calls_by_name(report_json("--", *command, 200, "discards", status=None)) == {"work": 5}
+    report = next(report for report in reports if "download" in calls_by_name(report))
+    assert calls_by_name(report) == {"work": 5, "load": 100, "download": 1}
+    assert report["frames"] == 5
+    discarded = calls_by_name(report_json("--", *command, 200, "discards", status=None))
+    assert discarded["work"] == 5 and "load" not in discarded
 
 
 @pytest.mark.parametrize("ending, calls", [("crash", 13), ("frame", 15), ("goodbye", 10)])

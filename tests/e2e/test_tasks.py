@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 
 import pytest
@@ -16,8 +17,10 @@ from support.programs import (
     ROOT,
     calls_by_name,
     compile_program,
+    environment,
     report_json,
     run,
+    wait_for,
 )
 from support.recorded import PROGRAMS, Recorded
 from support.top import Viewer, in_order, on
@@ -151,6 +154,14 @@ def test_a_stretch_keeps_its_slow_calls_in_a_recording_and_a_trace(tmp_path):
     assert '"connect"' in run(REPORT, whole, "--from", "0s", "--format", "trace").stdout
 
 
+def test_a_call_that_hangs_breaks_a_budget_while_it_is_open(collector):
+    budgets = [f"--budget={name}:call_max<900ms" for name in ("request", "query")]
+    command, env = (TASKS, "hangs"), environment(**collector.env)
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE):
+        wait_for(lambda: collector.report(*budgets, status=None).stderr.count("is broken") == 2)
+    assert "had not ended" in collector.report("--slowest", "query").stdout
+
+
 def test_coroutines(tmp_path):
     """One test, so that the program is built once."""
     inner = BUILD / "obj/client.a", BUILD / "obj/protocol.a"
@@ -210,3 +221,18 @@ def test_python_records_through_the_handles():
     report = report_json("--slowest", "job", "--", *jobs, env={"LD_LIBRARY_PATH": BUILD / "lib"})
     call = next(call for call in report["slowest_calls"] if call["note"] == "job 42")
     assert call["waiting_ms"] > 390 and inside(call)["hash"][2] == 1
+
+
+def test_a_python_worker_that_ends_without_exit_handlers_loses_nothing():
+    if IS_SANITIZED:
+        pytest.skip("Python cannot load a library that needs a sanitizer's runtime")
+    script = (
+        "import iprof, multiprocessing\n"
+        "def work():\n"
+        "    with iprof.zone('hash'): pass\n"
+        "work()\n"
+        "multiprocessing.get_context('fork').Process(target=work).start()\n"
+    )
+    env = {"LD_LIBRARY_PATH": BUILD / "lib", "PYTHONPATH": ROOT / "docs/examples/python"}
+    report = report_json("--", sys.executable, "-B", "-c", script, env=env)
+    assert calls_by_name(report) == {"hash": 2} and report["complete"]

@@ -1,10 +1,12 @@
 """Zones and tasks for Python, through the handles of libiprof.so. See docs/servers.md."""
 
 import ctypes
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import c_char_p, c_int, c_uint, c_uint64, c_void_p
 from functools import cache
+from typing import NoReturn
 
 # PyDLL keeps the interpreter's lock, as giving it up would cost more than any of these calls.
 library = ctypes.PyDLL("libiprof.so.0")
@@ -16,6 +18,16 @@ for name in "zone_leave", "task_end", "task_enter", "task_leave":
     call = getattr(library, f"iprof_{name}")
     call.argtypes, call.restype = (c_uint64,), None
 library.iprof_task_text.argtypes, library.iprof_task_text.restype = (c_uint64, c_char_p), None
+plain_exit = os._exit
+
+
+def stop_and_exit(status: int) -> NoReturn:
+    library.iprof_stop()
+    plain_exit(status)
+
+
+# Forked workers end this way, and a library that ctypes loads cannot stand in front of the call.
+os._exit = stop_and_exit
 
 
 @cache

@@ -15,7 +15,7 @@ static void (*volatile inside_allocator)(void);
 /* NOLINTBEGIN: the C library chooses these names. */
 void *__libc_calloc(size_t, size_t);
 
-void *calloc(size_t count, size_t size)
+__attribute__((noinline)) void *calloc(size_t count, size_t size)
 {
     pthread_mutex_lock(&lock);
     void (*call)(void) = inside_allocator;

@@ -109,6 +109,7 @@ static void raw_children_have_zones(void)
 static void spawns(void)
 {
     repeat("parent", 2);
+    iprof_flush(); /* the name is taken once the worker has opened the file */
     if (number(0)) {
         iprof_stop();
     }

@@ -188,13 +188,25 @@ static void cold_start(void)
     iprof_task_end(once);
 }
 
+/* Until its input ends. */
+static void hangs(void)
+{
+    iprof_task_end(IPROF_TASK_BEGIN("request"));
+    repeat("query", 1);
+    IPROF_TASK_BEGIN("request");
+    IPROF_ZONE("query");
+    CHECK(getchar() == EOF);
+    iprof_stop();
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
-    static const struct scenario scenarios[] = {
-        SCENARIO(requests), SCENARIO(nested),      SCENARIO(on_a_fiber),
-        SCENARIO(many),     SCENARIO(handed_over), SCENARIO(mistakes),
-        SCENARIO(forked),   SCENARIO(cold_start),  {0}};
+    static const struct scenario scenarios[] = {SCENARIO(requests),    SCENARIO(nested),
+                                                SCENARIO(on_a_fiber),  SCENARIO(many),
+                                                SCENARIO(handed_over), SCENARIO(mistakes),
+                                                SCENARIO(forked),      SCENARIO(cold_start),
+                                                SCENARIO(hangs),       {0}};
     int status = play(scenarios, argv);
     iprof_stop();
     return status;
