@@ -119,3 +119,31 @@ struct short_name short_name(const char *name, enum name_form form)
     result.text[length] = '\0';
     return result;
 }
+
+struct short_name short_name_of_instance(const char *name)
+{
+    struct short_name result = short_name(name, NAME_IN_CLASS);
+    const char *list = strstr(name, " [");
+    size_t size = strlen(result.text);
+    if (!list || !strstr(list, " = ") || strcmp(result.text, name) == 0 ||
+        size + 3 > MAX_NAME_BYTES) {
+        return result;
+    }
+    result.text[size++] = '<';
+    size_t word = size;
+    for (const char *at = list + 2; *at != '\0' && size + 1 < MAX_NAME_BYTES; at++) {
+        /* Parameters' names and namespaces go. */
+        if (starts_with(at, "with ") && at == list + 2) {
+            at += strlen("with");
+        } else if (starts_with(at, " = ") || starts_with(at, "::")) {
+            size = word;
+            at += *at == ' ' ? 2 : 1;
+        } else if (*at != ']' || at[1] != '\0') {
+            result.text[size++] = (char)(*at == ';' ? ',' : *at);
+            word = strchr(WORD, *at) ? word : size;
+        }
+    }
+    result.text[size++] = '>';
+    result.text[size] = '\0';
+    return result;
+}

@@ -19,4 +19,8 @@ struct short_name {
 /* What is no C++ name, such as "load <rock.png>", has only its whole form. */
 struct short_name short_name(const char *name, enum name_form form);
 
+/* "Grid::at<Box, int>" for a signature that ends in "[with T = ns::Box; U = int]"; else
+ * NAME_IN_CLASS. */
+struct short_name short_name_of_instance(const char *name);
+
 #endif

@@ -131,3 +131,21 @@ def test_a_channels_own_name_is_no_glob(tmp_path):
     peer.goodbye()
     (tmp_path / "run.iprof").write_bytes(peer.data)
     assert calls_by_name(report_json("--channel", "pool[0]", tmp_path / "run.iprof")) == {"a": 1}
+
+
+def test_long_names_stay_apart_on_a_small_terminal(tmp_path):
+    peer = Peer()
+    method = "engine::physics::detail::NarrowPhaseCollider::collide"
+    workers = [f"JobSystem Worker Thread {number}" for number in (1, 2)]
+    peer.zone(method, kind=FUNCTION)
+    for number in range(200):
+        ms = 40 if number == 150 else 2
+        peer.frame(ms + 8, {("main", method): ms} | {f"{name};job": 1 for name in workers})
+    peer.goodbye()
+    (tmp_path / "run.iprof").write_bytes(peer.data)
+    with Viewer(tmp_path / "run.iprof", size=(80, 24)) as top:
+        top.wait_for("q quit", "collide")
+        top.press("w", "usual. NarrowPhaseCollider::collide on", "main took 38.0 ms longer.")
+        top.press("9", in_order("JobSyst…ad 1", "JobSyst…ad 2"))
+        top.resize(160, 24)
+        top.wait_for(lambda screen: re.search("│█{110,}\n.*collide", screen))

@@ -14,7 +14,8 @@
 /* A frame that is no hitch, and within this share of its usual, has nothing to explain. */
 static const double USUAL_SHARE = 0.1;
 
-enum { SHOWN_NAME_BYTES = 80 };
+/* Past the first a C++ name shrinks, so that a sentence fits two lines of a small terminal. */
+enum { AMPLE_NAME_BYTES = 32, SHOWN_NAME_BYTES = 80 };
 
 struct sentence {
     char text[9 * SHOWN_NAME_BYTES];
@@ -52,7 +53,7 @@ static struct phrase name(const char *text)
 {
     struct short_name shorter;
     const char *whole = text;
-    for (enum name_form form = NAME_BARE; form <= NAME_IN_CLASS && strlen(text) > SHOWN_NAME_BYTES;
+    for (enum name_form form = NAME_BARE; form <= NAME_IN_CLASS && strlen(text) > AMPLE_NAME_BYTES;
          form++) {
         shorter = short_name(whole, form);
         text = shorter.text;

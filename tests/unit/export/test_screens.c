@@ -28,6 +28,20 @@ TEST(a_cpp_name_shrinks_to_its_class_and_method)
     }
 }
 
+TEST(an_instance_has_its_arguments)
+{
+    static const char *const cases[][2] = {
+        {"void ns::Grid<T, U>::at(int) [with T = ns::Box; U = std::pair<int, ns::Hull>]",
+         "Grid::at<Box, pair<int, Hull>>"},
+        {"void ns::Grid<ns::Box>::at(U) [T = ns::Box, U = char[4]]", "Grid::at<Box, char[4]>"},
+        {"ns::Grid<int>::at(int)", "Grid::at"},
+        {"load [size = 3]", "load [size = 3]"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_string_equal(short_name_of_instance(cases[i][0]).text, cases[i][1]);
+    }
+}
+
 TEST(other_names_stay_whole)
 {
     static const char *const names[] = {
@@ -75,6 +89,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cpp_name_shrinks_to_its_class_and_method),
+        cmocka_unit_test(an_instance_has_its_arguments),
         cmocka_unit_test(other_names_stay_whole),
         cmocka_unit_test(a_quantile_is_that_of_the_sorted_values),
         cmocka_unit_test(one_outlier_does_not_set_the_top_of_a_graph),

@@ -1,5 +1,7 @@
 #include "viewer/top/parts/zone_label.h"
 
+#include <limits.h>
+
 static bool is_muted(const struct zone_info *zone)
 {
     return zone->flags & ZONE_WAIT || zone->kind == ZONE_OUTSIDE || zone->kind == ZONE_OWN_COST;
@@ -25,7 +27,11 @@ struct short_name zone_name_in(const struct zone_info *zone, int width)
     for (enum name_form form = NAME_WHOLE; form <= NAME_IN_CLASS; form++) {
         name = short_name(zone->name, form);
         if (text_width(name.text) <= width) {
-            return name;
+            /* The instances of a template would read alike. The pen cuts what does not fit. */
+            struct short_name instance = short_name_of_instance(zone->name);
+            bool is_instance =
+                strcmp(instance.text, short_name(zone->name, NAME_IN_CLASS).text) != 0;
+            return form != NAME_WHOLE && is_instance ? instance : name;
         }
     }
     /* The method says more than the class, so the class is cut first. Both are ASCII. */
@@ -41,8 +47,9 @@ struct short_name zone_name_in(const struct zone_info *zone, int width)
 
 int zone_name_width(const struct zone_info *zone)
 {
-    enum { AMPLE = 44 };
-    return text_width(zone_name_in(zone, AMPLE).text);
+    enum { AMPLE = 44, WITH_ARGUMENTS = 60 };
+    return MIN(text_width(zone_name_in(zone, AMPLE).text),
+               strstr(zone->name, " = ") ? WITH_ARGUMENTS : INT_MAX);
 }
 
 void put_zone(struct pen *pen, const struct zone_info *zone)

@@ -153,10 +153,34 @@ void put_repeated(struct pen *pen, struct style style, const char *glyph, int co
     }
 }
 
+/* The longest end of `text` that fits. */
+static const char *text_tail(const char *text, int width)
+{
+    /* No character takes more than four bytes a column, but for marks that combine. */
+    const char *tail = text + strlen(text) - MIN(strlen(text), 4 * (size_t)MAX(width, 0));
+    while (*tail && ((*tail & 0xc0) == 0x80 || text_width(tail) > width)) {
+        tail++;
+    }
+    return tail;
+}
+
+void put_name(struct pen *pen, struct style style, const char *name)
+{
+    if (text_width(name) > pen_room(pen)) {
+        const char *tail = text_tail(name, pen_room(pen) / 3);
+        struct pen head = *pen;
+        head.end -= text_width(tail);
+        put(&head, style, name);
+        pen->x = head.x;
+        name = tail;
+    }
+    put(pen, style, name);
+}
+
 void put_title(struct pen *pen, struct style style, const char *title)
 {
     put(pen, QUIET, "── ");
-    put(pen, style, title);
+    put_name(pen, style, title);
     put(pen, QUIET, " ");
 }
 

@@ -29,6 +29,9 @@ void put(struct pen *pen, struct style style, const char *text);
 __attribute__((format(printf, 3, 4))) void putf(struct pen *pen, struct style style,
                                                 const char *format, ...);
 
+/* The ellipsis stands in the middle, as names are often told apart by their ends. */
+void put_name(struct pen *pen, struct style style, const char *name);
+
 /* Writes all of it or nothing. */
 __attribute__((format(printf, 3, 4))) bool put_whole(struct pen *pen, struct style style,
                                                      const char *format, ...);

@@ -36,6 +36,10 @@ struct axis moment_axis(const struct app *app)
     if (axis.frames_per_column == 0) {
         axis.frames_per_column =
             moment->paused ? MAX(app->asked.axis.frames_per_column, 1) : fitting_zoom(app);
+        /* The terminal may have grown since the pause. */
+        if (!app_program_runs(app)) {
+            axis.frames_per_column = MIN(axis.frames_per_column, MAX(fitting_zoom(app), 1));
+        }
     }
     return axis;
 }

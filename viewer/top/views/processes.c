@@ -215,7 +215,7 @@ static void draw_entry(const struct app *app, const struct table *table, struct 
         draw_session(table, line, entry->session);
         return;
     }
-    put(&name, PLAIN, channel->name);
+    put_name(&name, PLAIN, channel->name);
     if (channel->thread == 0 && channel->live > 1) {
         putf(&name, QUIET, " ×%u", channel->live);
     }

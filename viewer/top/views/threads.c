@@ -134,7 +134,7 @@ static void draw_label(struct app *app, struct pen label, size_t index, int line
                                  row->figures.self_ns),
                         100));
         put_right(&label, is_measured(row) ? PLAIN : QUIET, share);
-        put(&label, STRONG, row->name);
+        put_name(&label, STRONG, row->name);
         if (row->thread != 0) {
             put_whole(&label, QUIET, " %u", row->thread);
         }

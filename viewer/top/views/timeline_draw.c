@@ -289,7 +289,8 @@ static void draw_lane_names(const struct canvas *canvas, const struct lane_place
         for (int line = first; line < MIN(end, canvas->area.height); line++) {
             struct pen pen = app_pen(canvas->app, canvas->area, line);
             struct pen label = graph_gutter(canvas->app, &pen, line == first ? "┤" : "│");
-            putf(&label, STRONG, " %s", line == first ? lane->name : "");
+            put(&label, STRONG, " ");
+            put_name(&label, STRONG, line == first ? lane->name : "");
             if (line == first && lane->thread != 0) {
                 put_whole(&label, QUIET, " %u", lane->thread);
             }
