@@ -91,8 +91,8 @@ static size_t list_bins(const struct length_totals *totals, uint32_t first_page,
     return count;
 }
 
-static bool write_zones(struct length_totals *totals, struct call_lengths message,
-                        struct buffer *out)
+COLD static bool write_zones(struct length_totals *totals, struct call_lengths message,
+                             struct buffer *out)
 {
     bool of_run = message.flags & LENGTHS_ARE_TOTALS;
     size_t zone_count = COUNT(struct zone_pages, totals->zones);
@@ -119,7 +119,8 @@ static bool write_zones(struct length_totals *totals, struct call_lengths messag
     return true;
 }
 
-bool length_totals_write_stretch(struct length_totals *totals, uint64_t end_ns, struct buffer *out)
+COLD bool length_totals_write_stretch(struct length_totals *totals, uint64_t end_ns,
+                                      struct buffer *out)
 {
     size_t size = out->size;
     struct call_lengths stretch = {

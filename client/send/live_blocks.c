@@ -26,7 +26,7 @@ void live_blocks_release(struct live_blocks *blocks)
     *blocks = (struct live_blocks){.limit = blocks->limit};
 }
 
-static bool resize(struct live_blocks *blocks, unsigned shift)
+COLD static bool resize(struct live_blocks *blocks, unsigned shift)
 {
     struct live_blocks resized = *blocks;
     resized.shift = shift;
