@@ -23,8 +23,8 @@ $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_fu
 CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names fold/allocations fold/call_counts \
 	fold/fold fold/quick_functions fold/quick_zones fold/ring fold/stack fold/tallies fold/task_events record/tasks \
 	record/zones runtime/edge send/call_lengths send/live_blocks send/open_tasks send/samples send/tasks)
-$(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)) $(patsubst %,$(BUILD)/obj/protocol/%.o,address greeting): \
-	SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+RARE_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address calls control failure greeting)
+$(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)) $(RARE_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 $(CLIENT_HOT) $(CLIENT_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),\
 	-fno-align-functions -fno-align-jumps -Wno-ignored-optimization-argument)
 # An unwinder needs its tables only in what stands between a program and its own code, as with a

@@ -177,10 +177,12 @@ static void measure_frame(struct call_site *site, struct site_origin *origin)
 {
     const struct image *image = modules_image(origin->module);
     uint64_t call = (uintptr_t)origin->key.hook_return - 1 - modules_at(origin->module)->bias;
-    uint32_t bytes = image ? image_frame_bytes(image, call) : 0;
-    if (bytes > 0) {
+    struct frame_shape shape = image ? image_frame_shape(image, call) : (struct frame_shape){0};
+    if (shape.bytes == 0) {
+        atomic_store_explicit(&site->top_bytes, shape.bytes_above_return, memory_order_relaxed);
+    } else {
         atomic_store_explicit(&origin->has_fixed_frame, true, memory_order_relaxed);
-        atomic_store_explicit(&site->frame_bytes, bytes, memory_order_release);
+        atomic_store_explicit(&site->frame_bytes, shape.bytes, memory_order_release);
         sites_forget(origin->key);
     }
 }

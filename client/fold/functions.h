@@ -56,9 +56,15 @@ struct call_site {
     _Atomic bool is_called_by_opened;
     _Atomic uint32_t calls;
     _Atomic uint64_t ticks;
+    _Atomic uint32_t top_bytes; /* so many more, where frame_bytes end at the return address */
 };
 
 #define SITE_HINT(site, member) atomic_load_explicit(&(site)->member, memory_order_relaxed)
+
+static inline uint32_t site_frame_bytes(const struct call_site *site)
+{
+    return SITE_HINT(site, frame_bytes) + SITE_HINT(site, top_bytes);
+}
 
 #define SITE_SHAPE ((struct chunk_shape){SITE_LIMIT / CHUNK_LIMIT, sizeof(struct call_site)})
 

@@ -29,7 +29,7 @@ ALWAYS_INLINE bool is_plainly_called_by(const struct open_call *top, const struc
                                         uint32_t frame)
 {
     uint32_t flags = SITE_HINT(site, flags);
-    uint32_t least = SITE_HINT(site, frame_bytes) & (flags - SITE_INLINED);
+    uint32_t least = site_frame_bytes(site) & (flags - SITE_INLINED);
     return unwind_frame(top) - frame - least < FAR_BYTES && flags <= SITE_INLINED &&
            !unwind_is_out_of_scope(top->scope, site);
 }

@@ -42,7 +42,7 @@ static bool shares_frame(const struct open_call *call, const struct call_site *e
     uint32_t host = SITE_HINT(entered, scope) >> SCOPE_SHIFT;
     return open->function_return == entered->function_return &&
            (!open_host || !host || open_host == host) &&
-           height(frame, unwind_frame(call)) < SITE_HINT(open, frame_bytes);
+           height(frame, unwind_frame(call)) < site_frame_bytes(open);
 }
 
 /* No site is open twice in one frame, which is all there is to go by without debug information. */
@@ -97,7 +97,7 @@ static bool has_ended(const struct open_call *call, const struct call_site *ente
     if (SITE_HINT(entered, flags) & SITE_INLINED) {
         return height(unwind_frame(call), frame) <= 0;
     }
-    return height(unwind_frame(call), frame) < SITE_HINT(entered, frame_bytes) ||
+    return height(unwind_frame(call), frame) < site_frame_bytes(entered) ||
            unwind_is_out_of_scope(SITE_HINT(site_at(call->site), scope), entered);
 }
 

@@ -133,19 +133,33 @@ const struct symbol *image_export(const struct image *image, const char *name)
     return NULL;
 }
 
-uint32_t image_frame_bytes(const struct image *image, uint64_t address)
+static uint32_t bytes_above_return(Dwarf_Frame *frame)
+{
+    Dwarf_Op room[3];
+    Dwarf_Op *rule = NULL;
+    size_t steps = 0;
+    int column = dwarf_frame_info(frame, NULL, NULL, NULL);
+    bool is_saved = dwarf_frame_register(frame, column, room, &rule, &steps) == 0 && steps == 2 &&
+                    rule[0].atom == DW_OP_call_frame_cfa && rule[1].atom == DW_OP_plus_uconst &&
+                    (int64_t)rule[1].number < 0;
+    return is_saved ? (uint32_t)(-rule[1].number - sizeof(void *)) : 0;
+}
+
+struct frame_shape image_frame_shape(const struct image *image, uint64_t address)
 {
     Dwarf_Addr bias = 0;
     Dwarf_CFI *tables = dwfl_module_eh_cfi(image->module, &bias);
     Dwarf_Frame *frame = NULL;
+    if (!tables || dwarf_cfi_addrframe(tables, address, &frame) != 0) {
+        return (struct frame_shape){0};
+    }
     Dwarf_Op *rule = NULL;
     size_t steps = 0;
-    bool is_fixed = tables && dwarf_cfi_addrframe(tables, address, &frame) == 0 &&
-                    dwarf_frame_cfa(frame, &rule, &steps) == 0 && steps == 1 &&
+    bool is_fixed = dwarf_frame_cfa(frame, &rule, &steps) == 0 && steps == 1 &&
                     rule->atom == DW_OP_bregx && rule->number == CPU_DWARF_STACK_POINTER;
-    uint32_t bytes = is_fixed ? (uint32_t)rule->number2 : 0;
+    struct frame_shape shape = {is_fixed ? (uint32_t)rule->number2 : 0, bytes_above_return(frame)};
     free(frame);
-    return bytes;
+    return shape;
 }
 
 static Dwarf *open_debug_information(const struct image *image)

@@ -34,8 +34,13 @@ const struct symbol *image_symbol(const struct image *image, uint64_t address);
 /* The function that it defines under that name for other modules, or NULL. */
 const struct symbol *image_export(const struct image *image, const char *name);
 
-/* The size of the frame at `address` by the unwind tables, or 0 if they give no fixed one. */
-uint32_t image_frame_bytes(const struct image *image, uint64_t address);
+/* Of the frame at `address`, by the unwind tables. What they do not give is 0. */
+struct frame_shape {
+    uint32_t bytes;
+    uint32_t bytes_above_return; /* where clang saves registers on aarch64 */
+};
+
+struct frame_shape image_frame_shape(const struct image *image, uint64_t address);
 
 /* Loads the debug information when it is first asked for. */
 struct scopes *image_scopes(struct image *image, void (*show_life)(void));

@@ -128,6 +128,13 @@ def test_functions_are_switched_on_aarch64(aarch64, from_tarball, tmp_path, comp
     governed = sorted(calls("auto", "phases").values())
     assert governed == [1, 1, 1, governed[-1], governed[-1]]
 
+    # A destructor that runs while an exception unwinds is not under the function that threw.
+    cxx = flags[0].replace("gcc", "g++").replace("clang", "clang++")
+    source = PROGRAMS / "throws.cpp"
+    build(cxx, *flags[1:], "-flto", *paths, source, *libraries, "-o", tmp_path / "flow")
+    folded = run(*report, "--", *qemu, env={"IPROF_FUNCTIONS": "*"}).stdout
+    assert ";main;middle;guard::~guard " in folded and "<int>;guard" not in folded
+
 
 def test_aarch64_exports_the_same_symbols(aarch64, from_tarball):
     for name in ("libiprof.a", "libiprof.so"):
