@@ -38,6 +38,12 @@ static bool returns_into_allocator(uintptr_t word)
     return false;
 }
 
+/* Not where its addresses are only stubs, as they can be in a program that is not PIE. */
+static bool knows_allocator_code(void)
+{
+    return allocator_code[0].size > 0 || allocator_code[1].size > 0;
+}
+
 #ifdef __GLIBC__
 /* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*): the C library's name for its own. */
 void *__libc_calloc(size_t, size_t) __attribute__((weak, visibility("default")));
@@ -72,7 +78,7 @@ bool os_find_allocator(void)
         }
         has_own_allocator = true;
     }
-    if (allocator_code[0].size > 0 || allocator_code[1].size > 0) {
+    if (knows_allocator_code()) {
         load_unwinder();
     }
     return has_own_allocator;
@@ -156,7 +162,7 @@ __attribute__((noinline)) static bool stack_is_clear(uintptr_t bottom, bool seek
         if (!copy_words(words, piece)) {
             if (piece == first) {
                 /* A sandbox refuses the copy. */
-                return !seeks_signal && has_left_allocator();
+                return !seeks_signal && (!knows_allocator_code() || has_left_allocator());
             }
             break;
         }

@@ -71,6 +71,17 @@ def test_aarch64_counts_exactly_on_several_threads(aarch64, from_tarball, tmp_pa
     assert from_tarball.profile(*QEMU, program) == {"job": 4 * 2000, "größe": 4 * 2000 * 100}
 
 
+def test_a_program_that_is_not_pie_reports_though_it_may_not_read_its_stack(
+    aarch64, from_tarball, game
+):
+    """qemu has no process_vm_readv, as some sandboxes do not."""
+    game.write_text(f"{game.read_text()}\n#include <stdlib.h>\nvoid *f(void) {{ return calloc; }}")
+    archive = aarch64.prefix / "lib/libiprof.a"
+    flags = ("-fno-pie", "-no-pie", f"-I{aarch64.prefix}/include", archive, "-lm")
+    build(CROSS_CC, game, *flags, "-o", game.with_suffix(""))
+    assert from_tarball.profile(*QEMU, game.with_suffix("")) == GAME_CALLS
+
+
 def test_coroutines_take_their_zones_along_on_aarch64(aarch64, from_tarball, tmp_path):
     inner = "build/aarch64/obj/client.a", "build/aarch64/obj/protocol.a"
     aarch64.make(*inner)
