@@ -5,6 +5,7 @@
 enum {
     CHECK_EVERY_MS = 100,
     MMAP_THRESHOLD_BYTES = 128 << 10,
+    USUAL_QUERY_BYTES = 3500 << 10,
     /* Fractions of the limit. */
     CHECK_EVERY_INPUT_DIVISOR = 128,
     TOLERANCE_DIVISOR = 32,
@@ -20,10 +21,18 @@ static size_t resident_bytes(void)
     return bytes;
 }
 
+/* A query works on top of what is kept, and the margin of a small limit has too little room for it.
+ */
+static size_t query_room_bytes(const struct resident_guard *guard)
+{
+    size_t margin = guard->hub->memory_bytes / 8;
+    return USUAL_QUERY_BYTES > margin ? USUAL_QUERY_BYTES - margin : 0;
+}
+
 static size_t overhead_bytes(const struct resident_guard *guard, size_t resident)
 {
     size_t counted = model_health(guard->hub->model).used_bytes - guard->reserved_bytes;
-    size_t overhead = resident > counted ? resident - counted : 0;
+    size_t overhead = (resident > counted ? resident - counted : 0) + query_room_bytes(guard);
     size_t most = guard->hub->memory_bytes / 2;
     return overhead < most ? overhead : most;
 }
@@ -40,7 +49,7 @@ static void reserve(struct resident_guard *guard, size_t bytes)
 
 static void check(struct resident_guard *guard)
 {
-    size_t limit = guard->hub->memory_bytes;
+    size_t limit = guard->hub->memory_bytes - query_room_bytes(guard);
     size_t resident = resident_bytes();
     size_t overhead = overhead_bytes(guard, resident);
     uint64_t start_ns = uv_hrtime();

@@ -3,7 +3,6 @@
 #include "server/model/store/checks.h"
 #include "server/model/store/identity.h"
 #include "server/model/store/periods.h"
-#include "server/model/store/session.h"
 
 static bool check_zone_lengths(const struct session *session, const struct zone_lengths *lengths,
                                struct failure *failure)

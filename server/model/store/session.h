@@ -21,11 +21,6 @@ struct series *session_series(struct session *session, uint32_t id);
 /* The model's `dropped_names` bit for a process name. */
 uint64_t session_name_bit(const char *name);
 
-static inline bool session_predates_observer(const struct session *session)
-{
-    return session->hello.started_unix_ns < session->model->observer.since_unix_ns;
-}
-
 /* Whether, having come back after it was merged, it has totals that no frame brought. */
 bool session_missed_frames(const struct session *session);
 /* Counts the definitions that found no memory, and `more`. */

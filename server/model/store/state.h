@@ -414,4 +414,9 @@ static inline const struct series *session_series_of(const struct session *sessi
     return own ? own : session->series.items[0];
 }
 
+static inline bool session_predates_observer(const struct session *session)
+{
+    return session->hello.started_unix_ns < session->model->observer.since_unix_ns;
+}
+
 #endif
