@@ -71,15 +71,16 @@ def test_aarch64_counts_exactly_on_several_threads(aarch64, from_tarball, tmp_pa
     assert from_tarball.profile(*QEMU, program) == {"job": 4 * 2000, "größe": 4 * 2000 * 100}
 
 
-def test_a_program_that_is_not_pie_reports_though_it_may_not_read_its_stack(
-    aarch64, from_tarball, game
-):
+def test_the_threads_start_without_pie_where_the_stack_cannot_be_copied(aarch64, tmp_path):
     """qemu has no process_vm_readv, as some sandboxes do not."""
-    game.write_text(f"{game.read_text()}\n#include <stdlib.h>\nvoid *f(void) {{ return calloc; }}")
-    archive = aarch64.prefix / "lib/libiprof.a"
-    flags = ("-fno-pie", "-no-pie", f"-I{aarch64.prefix}/include", archive, "-lm")
-    build(CROSS_CC, game, *flags, "-o", game.with_suffix(""))
-    assert from_tarball.profile(*QEMU, game.with_suffix("")) == GAME_CALLS
+    source, program = ROOT / "tests/install/programs/counts_threads.c", tmp_path / "program"
+    client = (f"-I{aarch64.prefix}/include", aarch64.prefix / "lib/libiprof.a", "-lm")
+
+    def threads(*flags, **variables):
+        build(CROSS_CC, *flags, source, *client, "-o", program)
+        return int(run(*QEMU, program, env=variables).stdout.split()[1])
+
+    assert threads("-fno-pie", "-no-pie", IPROF_FILE="/dev/null") == threads(IPROF_ENABLE=0) + 2
 
 
 def test_coroutines_take_their_zones_along_on_aarch64(aarch64, from_tarball, tmp_path):
