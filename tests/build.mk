@@ -16,7 +16,8 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $$(call unit_helpers,$$(call unit_ar
 		$$($$(call unit_area,$$*)_UNIT_ARCHIVES) $(PROTOCOL)
 	$(call step,LD) $(LINK) $^ $($(call unit_area,$*)_UNIT_LIBS) $(CMOCKA_LIBS) -lm -o $@
 
-PYTEST = IPROF_BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' TEST_CFLAGS='$(TEST_CFLAGS)' \
+# Without cached bytecode, every worker of every run takes two seconds to load the tests.
+PYTEST = PYTHONDONTWRITEBYTECODE= IPROF_BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' TEST_CFLAGS='$(TEST_CFLAGS)' \
 	$(PYTHON) -m pytest -c tests/pytest.ini -q
 
 # More than there are cores, as these tests mostly wait.
