@@ -94,20 +94,20 @@ IPROF_CO_INLINE_ bool is_same_activation(address a, address b) noexcept
     return (a > b ? a - b : b - a) < 32;
 }
 
-/* A callee's frame ends within 16 bytes of `stack`, and what is a megabyte away is no stack's. */
+/* What is a megabyte away is on another stack, or on none. */
 IPROF_CO_INLINE_ bool is_just_above(address place, address stack) noexcept
 {
-    return place - (stack + 16) < 1 << 20;
+    return place - stack < 1 << 20;
 }
 
-/* A function whose frame reaches from `stack` up to `top` at least is about to open a zone. */
-IPROF_CO_CALLED_ void check_nesting(address stack, address top) noexcept
+/* A function is about to open a zone. If the innermost scope had called it, it would be deeper. */
+IPROF_CO_CALLED_ void check_nesting(address stack) noexcept
 {
     open_scopes &scopes = this_thread();
     if (scopes.count > 0) {
         open_scope &innermost = scopes.items[scopes.count - 1];
         innermost.was_left |=
-            !is_same_activation(innermost.stack, stack) && is_just_above(top, innermost.stack);
+            !is_same_activation(innermost.stack, stack) && is_just_above(stack, innermost.stack);
     }
 }
 
@@ -145,7 +145,7 @@ IPROF_CO_CALLED_ void open(const void *owner, const char *function, kind what, i
                            iprof_token token, address stack) noexcept
 {
     open_scope opened = {owner, function, stack, {nullptr, token, 0, 0}, what, false};
-    check_nesting(stack, stack);
+    check_nesting(stack);
     if (what == kind::zone) {
         iprof_piece_begin_(&opened.call, site);
     } else if (what == kind::task_scope) {
@@ -162,8 +162,11 @@ IPROF_CO_CALLED_ void close(const void *owner, bool has_new_caller, address stac
         if (scopes.items[at].owner == owner) {
             bool is_innermost = at + 1 == scopes.count;
             open_scope closed = take_out(scopes, at);
+            /* An ordinary function's frame may have grown, by alloca or an array. */
+            bool has_grown = stack < closed.stack &&
+                             is_just_above(reinterpret_cast<address>(owner), closed.stack);
             if (!is_innermost || has_new_caller || closed.was_left ||
-                !is_same_activation(closed.stack, stack)) {
+                !(has_grown || is_same_activation(closed.stack, stack))) {
                 iprof_crossed_await_();
             }
             end(closed, true);
@@ -211,7 +214,7 @@ IPROF_CO_CALLED_ void resume(suspension &from, address stack) noexcept
                            {saved.zone, saved.ran_or_task, 0, saved.ran_or_task},
                            saved.zone ? kind::zone : kind::task_scope,
                            false};
-        check_nesting(stack, stack);
+        check_nesting(stack);
         if (saved.zone) {
             iprof_piece_begin_(&open.call, nullptr);
         } else {
@@ -290,7 +293,7 @@ private:
     {
         const address stack = stack_here();
         if (is_just_above(reinterpret_cast<address>(this), stack)) {
-            check_nesting(stack, reinterpret_cast<address>(this));
+            check_nesting(stack);
         } else {
             open(this, function, kind::plain_zone, nullptr, *token, stack);
             *token = 0;

@@ -136,6 +136,14 @@ job plain_in_a_loop()
     co_await turn{};
 }
 
+__attribute__((noinline)) void grows_its_frame(unsigned bytes)
+{
+    iprof_task task = IPROF_TASK_BEGIN("grown");
+    IPROF_TASK_SCOPE(task);
+    static_cast<volatile char *>(__builtin_alloca(bytes))[0] = 0;
+    IPROF_ZONE("use");
+}
+
 constexpr int twice(int value)
 {
     IPROF_ZONE("twice");
@@ -149,7 +157,9 @@ int main(int argc, char **argv)
 {
     const char *scenario = argv[argc - 1];
     pass_ms(0);
-    if (std::strstr(scenario, "loop")) {
+    if (std::strstr(scenario, "grown")) {
+        grows_its_frame(1000U * static_cast<unsigned>(argc));
+    } else if (std::strstr(scenario, "loop")) {
         plain_in_a_loop();
     } else if (std::strstr(scenario, "plain")) {
         plain(std::strstr(scenario, "wrapped") != nullptr);
