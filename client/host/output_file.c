@@ -123,6 +123,10 @@ static bool displace_recording(struct output_file *file)
 /* One from our time is a relative's: the parent's if that has ended, else a child's. */
 static bool displace_report(struct output_file *file, int fd)
 {
+    struct hello writer;
+    if (read_writer(file->path, &writer)) {
+        return false; /* a report does not replace a recording */
+    }
     uint64_t written_ns = os_status(fd).modified_unix_ns;
     bool is_before_load = written_ns < os_load_unix_ns();
     if (os_is_orphan() || (is_before_load && written_ns % NS_PER_US == HAD_CHILDREN_NS)) {

@@ -17,6 +17,7 @@
 static struct {
     char pattern[PATH_MAX]; /* absolute, "-" or empty */
     pid_t owner;            /* a child that it forks gets a name of its own */
+    struct stat first_stderr;
 } wanted;
 
 static bool is_stderr(const char *pattern)
@@ -34,6 +35,7 @@ void final_report_configure(void)
     }
     if (is_stderr(value)) {
         wanted.pattern[0] = '-';
+        fstat(STDERR_FILENO, &wanted.first_stderr);
     } else if (!iprof_internal_file_anchor(wanted.pattern, value)) {
         public_fail("IPROF_REPORT is too long for a path, so no report will be written");
     } else {
@@ -41,13 +43,36 @@ void final_report_configure(void)
     }
 }
 
+static bool is_open_as(const struct stat *file, int descriptor)
+{
+    struct stat open;
+    return fstat(descriptor, &open) == 0 && open.st_dev == file->st_dev &&
+           open.st_ino == file->st_ino;
+}
+
+/* The standard stream that the name leads to, as /dev/stdout does, or -1. Its file must not be
+ * emptied. */
+static int standard_stream_named(void)
+{
+    struct stat file;
+    return stat(wanted.pattern, &file) != 0   ? -1
+           : is_open_as(&file, STDOUT_FILENO) ? STDOUT_FILENO
+           : is_open_as(&file, STDERR_FILENO) ? STDERR_FILENO
+                                              : -1;
+}
+
 /* A stream of our own, as the program may have closed stderr's or made it wide. */
 static FILE *open_destination(uint64_t session, struct failure *failure)
 {
     int descriptor;
-    if (is_stderr(wanted.pattern)) {
-        descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-        failure_set(failure, "stderr is closed");
+    int stream = is_stderr(wanted.pattern) ? STDERR_FILENO : standard_stream_named();
+    if (is_stderr(wanted.pattern) && !is_open_as(&wanted.first_stderr, stream)) {
+        /* That number may now be a file of the program's own. */
+        descriptor = -1;
+        failure_set(failure, "stderr was closed or replaced");
+    } else if (stream >= 0) {
+        descriptor = fcntl(stream, F_DUPFD_CLOEXEC, 0);
+        failure_set(failure, "%s", strerror(errno));
     } else {
         descriptor = iprof_internal_report_create(wanted.pattern, wanted.owner != getpid(), session,
                                                   failure);

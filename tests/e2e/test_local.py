@@ -52,6 +52,25 @@ def test_final_report_goes_to_stderr(life, alone):
     assert "Warning" not in done.stderr
 
 
+def test_a_report_harms_no_log_and_no_recording(life, alone, tmp_path):
+    log, recording = tmp_path / "log", tmp_path / "run.iprof"
+    log.write_text("earlier\n")
+    run("sh", "-c", '"$0" >>"$1"', life, log, env={**alone, "IPROF_REPORT": "/dev/stdout"})
+    assert log.read_text().startswith("earlier\n") and "clean up" in log.read_text()
+    run(life, env={"IPROF_FILE": recording})
+    before = recording.read_bytes()
+    run(life, env={**alone, "IPROF_REPORT": recording})
+    assert recording.read_bytes() == before
+
+
+def test_a_report_does_not_land_in_the_file_that_replaces_stderr(alone, tmp_path):
+    flags = ("-D_GNU_SOURCE", "-Wl,-u,iprof_local_anchor")
+    source = ROOT / "tests/e2e/programs/host_state.c"
+    program = compile_program(source, tmp_path / "state", *flags, libraries=LIBRARIES)
+    run(program, "replaces_stderr", tmp_path / "own", 0, env={**alone, "IPROF_REPORT": "-"})
+    assert (tmp_path / "own").read_bytes() == b""
+
+
 def test_relative_path_is_that_of_the_start(life, alone, tmp_path):
     run(life, env={**alone, "IPROF_REPORT": "report.txt"}, cwd=tmp_path)
     assert "self ms" in (tmp_path / "report.txt").read_text()
