@@ -1,5 +1,6 @@
 /* Snapshots and counters: what replaces or changes the whole-run totals. */
 #include "server/model/ingest/ingest.h"
+#include "server/model/store/baseline.h"
 #include "server/model/store/lock_totals.h"
 #include "server/model/store/sample_sum.h"
 
@@ -69,6 +70,19 @@ static void replace_node_totals(struct session *session, const struct node_total
     sample_sum_end(&growth);
 }
 
+/* Only a function that goes off lowers any totals: they move to other nodes. */
+static bool have_moved(const struct session *session, const struct node_totals *totals)
+{
+    for (uint32_t i = 0; i < session->nodes.count; i++) {
+        struct node_totals old = session_node_totals(session, i);
+        if (totals[i].sums[NODE_SELF] < old.sums[NODE_SELF] ||
+            totals[i].sums[NODE_CALLS] < old.sums[NODE_CALLS]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Takes the next part off `rest`. It lasts until the one after is taken. */
 static bool next_part(struct session *session, struct bytes *rest, bool bare, struct snapshot *part,
                       struct failure *failure)
@@ -119,8 +133,12 @@ bool ingest_snapshot(struct session *session, const struct message_parts *parts,
             }
         }
     }
-    session->untold_sequence = is_return ? sequence : session->untold_sequence;
-    replace_node_totals(session, totals, !is_return);
+    bool has_moves = have_moved(session, totals);
+    if (has_moves) {
+        baselines_follow_moves(session);
+    }
+    session->untold_sequence = is_return || has_moves ? sequence : session->untold_sequence;
+    replace_node_totals(session, totals, !is_return && !has_moves);
     session->totals_sequence = sequence;
     return true;
 }

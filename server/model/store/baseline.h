@@ -52,6 +52,9 @@ const struct baseline *baseline_find(const struct session *session, const struct
 /* Adds what readers do not see of `from` to what they do not see of `into`. It maps the nodes. */
 bool baselines_merge(struct session *into, const struct session *from, const uint32_t *nodes);
 
+/* Moves their sums as the client moves the totals of functions that are off: to the callers. */
+void baselines_follow_moves(struct session *session);
+
 /* Those of one reader, or with NULL of all. */
 void baselines_forget(struct session *session, const struct reader *reader);
 

@@ -299,6 +299,34 @@ static void the_observer_hears_each_addition_once(void **state)
     assert_exactly(heard.counter, 8);
 }
 
+static void totals_that_move_to_a_caller_are_new_to_no_observer_and_no_reset(void **state)
+{
+    struct rig *rig = *state;
+    struct heard heard = {0};
+    model_set_observer(rig->model,
+                       (struct observer){hear_zone, hear_frame, hear_counter, &heard, NULL});
+    struct program *game = program_start(rig, "game", 1);
+    struct zone_definition off = {.name = "f", .flags = ZONE_COMPILED};
+    off.id = define_zone(game, off);
+    uint32_t zone = define_zone(game, (struct zone_definition){.name = "work"});
+    uint32_t outer = node_named(game, ROOT, "outer");
+    uint32_t function = define_node(game, outer, off.id);
+    uint32_t work = define_node(game, function, zone);
+    FRAME(game, 100, RUN(outer, 1, 1), RUN(function, 20, 7), RUN(work, 50, 5));
+    ASK(rig, .reset = true);
+    FRAME(game, 100, RUN(outer, 1, 1), RUN(function, 2, 1), RUN(work, 5, 1));
+
+    off.flags |= ZONE_SWITCHED_OFF;
+    send_message(game, MESSAGE_ZONE, &zone_definition_schema, &off);
+    uint32_t moved = define_node(game, outer, zone);
+    send_snapshot(game, 2, (struct series_total){0, 2, 0, 200},
+                  RUNS(RUN(outer, 24, 2), RUN(moved, 55, 6)));
+    assert_figures(heard.work, 55, 55, 6);
+    const struct answer *answer = ASK(rig, .parts = PART_ZONES);
+    assert_figures(row_named(answer, "work")->figures, 5, 5, 1);
+    assert_figures(row_named(answer, "outer")->figures, 3, 8, 1);
+}
+
 static void a_session_that_was_evicted_is_not_heard_twice(void **state)
 {
     struct rig *rig = rig_with_memory(state, 4 * MIB);
@@ -334,6 +362,7 @@ int main(void)
         RIG_TEST(bad_frames_are_refused_and_change_nothing),
         RIG_TEST(the_largest_times_never_wrap_around),
         RIG_TEST(the_observer_hears_each_addition_once),
+        RIG_TEST(totals_that_move_to_a_caller_are_new_to_no_observer_and_no_reset),
         RIG_TEST(a_session_that_was_evicted_is_not_heard_twice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
