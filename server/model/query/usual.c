@@ -24,28 +24,60 @@ static const struct kept_frame *frame_near(struct inquiry *inquiry, uint64_t num
     return frame ? frame : series_before_worst(series, inquiry->first, number);
 }
 
-/* Start-up is never usual. Where no frame before is kept, those after stand in. */
-static void pick_frames(struct inquiry *inquiry)
-{
-    if (inquiry->usual_frames.items) {
-        return;
-    }
-    uint64_t *numbers = inquiry->usual_frames.items =
-        inquiry_scratch(inquiry, RECENT_FRAMES, sizeof *numbers);
+struct frame_range {
+    uint64_t from, end;
+};
 
-    double lengths_ns[RECENT_FRAMES];
-    size_t count = 0;
-    for (int after = 0; numbers && after < 2 && !count; after++) {
-        uint64_t from = after ? inquiry->first + 1 : excess(inquiry->first, RECENT_FRAMES);
-        uint64_t end = after ? from + RECENT_FRAMES : inquiry->first;
-        for (uint64_t number = from ? from : 1; number < end; number++) {
-            const struct kept_frame *frame = frame_near(inquiry, number);
-            if (frame) {
-                lengths_ns[count] = as_real(frame->length_ns);
-                numbers[count++] = number;
-            }
+/* The frames around the one in scope that have the same functions on, and so the same self times.
+ */
+static struct frame_range between_switches(const struct inquiry *inquiry)
+{
+    struct frame_range range = {1, MAX_FRAME_NUMBER};
+    for (size_t i = 0; !inquiry->leading->axis->id && i < KEPT_SWITCHES; i++) {
+        uint64_t frame = inquiry->leading->session->switch_frames[i];
+        if (frame <= inquiry->first) {
+            raise_to(&range.from, frame);
+        } else {
+            range.end = lesser(range.end, frame);
         }
     }
+    return range;
+}
+
+static size_t list_kept(struct inquiry *inquiry, struct frame_range range, double *lengths_ns)
+{
+    size_t count = 0;
+    for (uint64_t number = range.from; number < range.end && count < RECENT_FRAMES; number++) {
+        const struct kept_frame *frame =
+            number == inquiry->first ? NULL : frame_near(inquiry, number);
+        if (frame) {
+            lengths_ns[count] = as_real(frame->length_ns);
+            inquiry->usual_frames.items[count++] = number;
+        }
+    }
+    return count;
+}
+
+/* Start-up is never usual. Just after a switch, or where no frame before is kept, those after stand
+ * in. */
+static void pick_frames(struct inquiry *inquiry)
+{
+    if (inquiry->usual_frames.items || !(inquiry->usual_frames.items = inquiry_scratch(
+                                             inquiry, RECENT_FRAMES, sizeof(uint64_t)))) {
+        return;
+    }
+    uint64_t first = inquiry->first;
+    struct frame_range before = {first > RECENT_FRAMES ? first - RECENT_FRAMES : 1, first};
+    struct frame_range after = {first + 1, first + 1 + RECENT_FRAMES};
+    struct frame_range alike = between_switches(inquiry);
+    double lengths_ns[RECENT_FRAMES];
+    size_t count = 0;
+    if (alike.from > before.from) {
+        alike.end = first - alike.from < FEWEST_FRAMES ? lesser(alike.end, after.end) : first;
+        count = list_kept(inquiry, alike, lengths_ns);
+    }
+    count = count < FEWEST_FRAMES ? list_kept(inquiry, before, lengths_ns) : count;
+    count = count ? count : list_kept(inquiry, after, lengths_ns);
     inquiry->usual_frames.count = count;
     inquiry->usual_length_ns = median(lengths_ns, count);
 }

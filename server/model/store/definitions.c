@@ -72,6 +72,14 @@ static bool keep_zone(struct session *session, struct zone_definition definition
     return true;
 }
 
+static void note_switch(struct session *session)
+{
+    uint64_t frame = session->series.items[0]->received_end;
+    if (session->switch_frames[session->switch_count % KEPT_SWITCHES] != frame) {
+        session->switch_frames[++session->switch_count % KEPT_SWITCHES] = frame;
+    }
+}
+
 bool session_define_zone(struct session *session, const struct zone_definition *definition,
                          struct failure *failure)
 {
@@ -84,9 +92,16 @@ bool session_define_zone(struct session *session, const struct zone_definition *
     if (definition->id > session->defined.zones) {
         session->defined.zones++;
         session->full = session->full || !keep_zone(session, *definition);
+        if (definition->since_ns) {
+            note_switch(session);
+        }
     } else if (definition->id + 1 < session->zones.count) {
         struct zone_definition *known =
             &session->zones.items[session_zone(session, definition->id)].definition;
+        if (((known->flags ^ definition->flags) & ZONE_SWITCHED_OFF) ||
+            known->since_ns != definition->since_ns) {
+            note_switch(session);
+        }
         known->flags =
             (known->flags & ~(uint32_t)ZONE_SWITCHED_OFF) | (definition->flags & ZONE_SWITCHED_OFF);
         known->since_ns = definition->since_ns;

@@ -260,6 +260,8 @@ struct defined {
     uint32_t zones, channels, nodes, counters;
 };
 
+enum { KEPT_SWITCHES = 16 };
+
 struct session {
     struct model *model;
     uint64_t serial;  /* unique in the model, also if the same id comes back after an eviction */
@@ -296,6 +298,10 @@ struct session {
     uint32_t oldest_message;
     struct bytes heartbeat;
     uint64_t heartbeat_ns;
+
+    /* The latest frames in which a function on demand came on or went off. A ring; 0 is none. */
+    uint64_t switch_frames[KEPT_SWITCHES];
+    uint32_t switch_count;
 
     uint64_t measured_until_ns; /* the latest end of a frame */
     struct period_list call_periods;

@@ -134,6 +134,20 @@ static void the_usual_is_that_of_the_frames_just_before(void **state)
                         "Frame 99 took 16.0 ms, about as usual.");
 }
 
+static void a_function_that_has_just_come_on_is_not_blamed_for_that(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(40, 20, W(draw, .self = 20, .calls = 1));
+    uint32_t function = define_node(
+        game, draw,
+        define_zone(game, (struct zone_definition){
+                              .name = "f", .flags = ZONE_COMPILED, .since_ns = 800 * MS}));
+    PLAY(8, 20, W(draw, .calls = 1), W(function, .self = 20, .calls = 1));
+    PLAY(1, 35, W(draw, .calls = 1), W(load, .self = 15, .calls = 1),
+         W(function, .self = 20, .calls = 1));
+    assert_verdict("load", "game", REASON_COMPUTING, "load on game computed for 15.0 ms.");
+}
+
 static void play_long_wait(double job_ms)
 {
     play_usual(20);
@@ -437,6 +451,7 @@ int main(void)
         RIG_TEST(the_usual_is_that_of_the_frames_just_before),
         RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
         RIG_TEST(the_gpu_is_not_blamed_for_a_wait_that_its_zone_was_open_across),
+        RIG_TEST(a_function_that_has_just_come_on_is_not_blamed_for_that),
         RIG_TEST(a_wait_is_followed_though_it_polls_or_blocks_in_a_zone_of_its_own),
         RIG_TEST(a_long_cpp_name_keeps_its_class_and_method),
         RIG_TEST(a_thread_that_fills_every_frame_is_not_what_was_waited_for),
