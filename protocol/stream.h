@@ -257,7 +257,10 @@ struct heartbeat {
     uint64_t own_cpu_ns;          /* the part that the client's threads and its readings took */
     LIST(struct lock_wait) locks; /* the waits that go on, with how long they have lasted */
     bool chose_functions;         /* on demand, so one that has no zone may have run all the same */
+    uint32_t function_choice;     /* then a number that like choices share; else 0 */
 };
+
+enum { MIXED_FUNCTION_CHOICES = 2 }; /* of merged sessions; a program's own numbers are odd */
 
 /* What an automatic frame holds so far. It counts only if the stream ends with no later frame. */
 struct running_frame {

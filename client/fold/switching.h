@@ -21,8 +21,9 @@ struct switching {
 
     /* The rest are relaxed. The folds add the entries and exits that they take. */
     _Atomic uint64_t events;
-    /* Set for good once the choice was neither `auto` nor `*`: a function may have run unseen. */
-    _Atomic bool was_selective;
+    /* 0 while each choice was `auto` or `*`. Then a function may run unseen, and it is their hash.
+     */
+    _Atomic uint32_t selective_choices;
     /* While set, the folds note each call in its site: see load.h. */
     _Atomic bool is_watching;
     /* The zone that is being opened: the hash of its name, or 0. Its calls from this instant on. */

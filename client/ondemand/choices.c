@@ -3,6 +3,7 @@
 #include "client/auto/filters.h"
 #include "client/auto/resolver.h"
 #include "client/base/array.h"
+#include "client/base/hash.h"
 #include "client/base/order.h"
 
 #include <search.h>
@@ -92,11 +93,17 @@ static void adopt(struct selection selection)
 {
     choices.selection = selection;
     bool has_all = selection.is_auto;
+    uint32_t earlier =
+        atomic_load_explicit(&choices.switching.selective_choices, memory_order_relaxed);
+    uint32_t hash = hash_word((uint64_t)earlier << 1 | has_all);
     for (const char *glob = NULL; (glob = next_word(&selection.globs, glob));) {
         has_all |= strcmp(glob, "*") == 0;
+        for (const char *c = glob; *c; c++) {
+            hash = hash_word((uint64_t)hash << 8 | (unsigned char)*c);
+        }
     }
-    if (!has_all) {
-        atomic_store_explicit(&choices.switching.was_selective, true, memory_order_relaxed);
+    if (!has_all || earlier) {
+        atomic_store_explicit(&choices.switching.selective_choices, hash | 1, memory_order_relaxed);
     }
 }
 

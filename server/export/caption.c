@@ -1,5 +1,6 @@
 #include "server/export/caption.h"
 
+#include "protocol/short_name.h"
 #include "protocol/text.h"
 #include "server/export/table.h"
 
@@ -109,7 +110,7 @@ static void write_unclean_ends(const struct summary *summary, FILE *out)
 
 struct failure caption_functions(const struct summary *summary, bool are_off)
 {
-    enum { NAME_BYTES = 60, ROOM_AT_END = NAME_BYTES + 48 };
+    enum { NAME_BYTES = 60, ROOM_AT_END = NAME_BYTES + 52 };
     const struct partial_functions *functions =
         are_off ? &summary->functions_off : &summary->functions_late;
     struct failure line = {""};
@@ -126,8 +127,11 @@ struct failure caption_functions(const struct summary *summary, bool are_off)
     for (; shown < functions->listed.count && strlen(line.text) + ROOM_AT_END < sizeof line.text;
          shown++) {
         const struct zone_info *zone = &functions->listed.items[shown];
-        failure_set(&line, "%s%s %.*s", line.text, shown > 0 ? "," : "",
-                    (int)text_cut_length(zone->name, NAME_BYTES), zone->name);
+        struct short_name name =
+            short_name(zone->name, strlen(zone->name) > NAME_BYTES ? NAME_IN_CLASS : NAME_WHOLE);
+        int length = (int)text_cut_length(name.text, NAME_BYTES);
+        failure_set(&line, "%s%s %.*s%s", line.text, shown > 0 ? "," : "", length, name.text,
+                    name.text[length] ? "..." : "");
         if (!are_off) {
             failure_set(&line, "%s (since %s)", line.text,
                         number_duration((double)zone->since_ns).text);

@@ -64,6 +64,16 @@ def test_a_function_is_exact_from_then_on_and_never_taken_for_the_whole(flow, tm
         assert "update" in compared and "on_request" not in compared
 
 
+def test_a_function_that_one_process_never_had_on_passes_no_budget(flow):
+    def gate(second, status):
+        script = f'echo | "$0" frames; echo | IPROF_FUNCTIONS={second} "$0" {"frames" * (second == "none")}'
+        options = ("--functions=on_request", "--budget=on_request:calls<2", "-o", "/dev/null")
+        return run(REPORT, *options, "--", "sh", "-c", script, flow, status=status).stderr
+
+    assert "only a part of the run" in gate("none", 1)
+    gate("on_request", 0)
+
+
 def test_keys_open_close_and_find(flow, collector):
     with running(collector, flow), Viewer("--connect", collector.address) as top:
         top.wait_for(on("update"))

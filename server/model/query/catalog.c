@@ -1,5 +1,6 @@
 /* Joins the chosen sessions' zones into one list of entries. */
 #include "server/model/query/steps.h"
+#include "server/model/query/stretch.h"
 #include "server/model/store/identity.h"
 
 #include <ctype.h>
@@ -210,7 +211,9 @@ static bool add_zones(struct inquiry *inquiry, struct choice *choice, uint32_t *
                                .frame_zone = NOWHERE};
         }
         inquiry->entries.items[entry].flags |= zone->definition.flags;
-        raise_to(&inquiry->entries.items[entry].since_ns, zone->definition.since_ns);
+        if (!choice->stretch || zone->definition.since_ns > choice->stretch->from_ns) {
+            raise_to(&inquiry->entries.items[entry].since_ns, zone->definition.since_ns);
+        }
         choice->entry_of_zone[i] = entry;
     }
     return true;
@@ -256,7 +259,7 @@ bool inquiry_catalog(struct inquiry *inquiry)
             return false;
         }
     }
-    if (!name_zones(inquiry)) {
+    if (!mark_unseen_functions(inquiry) || !name_zones(inquiry)) {
         return false;
     }
     if (query->zone) {

@@ -54,6 +54,9 @@ bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, si
 /* call_percentiles.c: for the entries that have a row. */
 bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *rows);
 
+/* Marks as off the functions that some of the chosen processes may have run unseen. */
+bool mark_unseen_functions(struct inquiry *inquiry);
+
 /* Where the lengths of each entry's calls are. */
 struct length_sources {
     struct length_source **of_entry;

@@ -217,6 +217,9 @@ static bool merge_heartbeats(const struct merge *merge, uint64_t unplaced_nodes)
     struct heartbeat sum = merge->from->heartbeat.size ? added : old;
     sum.clock = *old.clock && strcmp(old.clock, "exact") != 0 ? old.clock : sum.clock;
     sum.chose_functions |= old.chose_functions;
+    if (merge->into->heartbeat.size && sum.function_choice != old.function_choice) {
+        sum.function_choice = MIXED_FUNCTION_CHOICES;
+    }
     sum.process_cpu_ns = old.process_cpu_ns + added.process_cpu_ns;
     sum.own_cpu_ns = old.own_cpu_ns + added.own_cpu_ns;
     sum.problems.items = problems;
