@@ -40,13 +40,18 @@ void remote_capture(struct app *app, int frames)
     }
 }
 
-static const struct zone_info *selected_zone(const struct app *app)
+static const struct zone_info *selected_zone(struct app *app)
 {
     const struct answer *answer = &app->answer;
     for (size_t i = 0; app->view == VIEW_TREE && i < answer->tree.count; i++) {
         if (answer->tree.items[i].path == app->views.tree.cursor.key) {
             return &answer->tree_zones.items[answer->tree.items[i].zone];
         }
+    }
+    const struct zone_info *neighbour =
+        app->view == VIEW_CALL_GRAPH ? call_graph_zone_at_cursor(app) : NULL;
+    if (neighbour) {
+        return neighbour;
     }
     for (size_t i = 0; i < answer->tree_zones.count; i++) {
         if (answer->tree_zones.items[i].key == app->zone) {
@@ -84,6 +89,9 @@ void remote_open(struct app *app, int kind)
     if (opens && app->view == VIEW_TREE) {
         do_gesture(app, GESTURE_UNFOLD);
     } else if (opens && !is_outside && app->view != VIEW_FLAME && app->view != VIEW_TIMELINE) {
+        if (app->view == VIEW_CALL_GRAPH && zone->key != app->zone) {
+            do_gesture(app, GESTURE_ENTER);
+        }
         app->zone_chosen = true;
         app_show_view(app, VIEW_CALL_GRAPH);
     }

@@ -54,6 +54,12 @@ static struct rows list_entries(struct app *app)
     return ROWS_OF(list, struct entry, key, whole_list(list.count), list_height(app));
 }
 
+const struct zone_info *call_graph_zone_at_cursor(struct app *app)
+{
+    const struct entry *entry = cursor_item(&app->views.call_graph.cursor, list_entries(app));
+    return entry ? &entry->edge.zone : NULL;
+}
+
 static void ask(const struct app *app, struct query *query)
 {
     query->parts |= PART_CALL_GRAPH | PART_PERCENTILES;

@@ -28,4 +28,7 @@ extern const struct view zones_view, changes_view, call_graph_view, tree_view, f
     heat_view, timeline_view, slowest_view, counters_view, processes_view, threads_view, locks_view,
     heap_view;
 
+/* Or NULL. */
+const struct zone_info *call_graph_zone_at_cursor(struct app *app);
+
 #endif
