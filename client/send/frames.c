@@ -160,9 +160,7 @@ static bool make_programs(struct sender *sender, struct frame frame, struct mark
         }
     }
     live_bytes_send(&sender->live, &sender->catalog, &sender->parts);
-    enum { FRAMES_A_SECOND = 10 };
-    if (mark.kind == MARK_LAST ||
-        (mark.kind == MARK_AUTOMATIC && frame.number % FRAMES_A_SECOND == 0)) {
+    if (mark.kind == MARK_LAST || tasks_are_due_for_measuring(sender, &frame)) {
         tasks_measure_open(sender, mark.ticks);
     }
     tasks_add_samples(sender, &frame);

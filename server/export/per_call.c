@@ -10,7 +10,7 @@ struct number per_call_shown(const struct call_percentiles *percentiles, size_t 
 /* One call has no spread to show, but a task has its length nowhere else. */
 static bool has_row(const struct zone_row *row)
 {
-    return row->per_call_ns.count > (row->zone.flags & ZONE_TASK ? 0U : 1U);
+    return row->zone.flags & ZONE_TASK ? row->call_max_ns > 0 : row->per_call_ns.count > 1;
 }
 
 static bool fill_row(void *zones, size_t index, struct table_cell *cells)

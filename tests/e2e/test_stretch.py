@@ -153,12 +153,14 @@ def test_a_percentile_does_not_pass_on_a_part_of_a_short_stretch(recording):
     assert "cuts" in run(REPORT, "--budget=query:call_p99<3ms", *short, status=1).stderr
 
 
-def test_a_percentile_does_not_pass_where_the_cut_seconds_could_break_it(recording):
+def test_a_percentile_does_not_pass_where_the_cut_seconds_could_break_it(recording, tmp_path):
     """Ten calls of 6 ms, among 620, are in a second that is half inside."""
     stretch = ("--from=89.5s", "--to=120.4s", recording)
     assert "cuts" in run(REPORT, "--budget=query:call_p99<3ms", *stretch, status=1).stderr
     run(REPORT, "--budget=query:call_p95<3ms", "--budget=query:call_p99<7ms", *stretch)
     run(REPORT, "--budget=query:call_p99<3ms", "--from=89.5s", "--to=119.4s", recording)
+    run(REPORT, "-o", tmp_path / "saved.iprof", *stretch)
+    run(REPORT, "--budget=query:call_p99<3ms", tmp_path / "saved.iprof", status=3)
 
 
 def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
@@ -173,6 +175,8 @@ def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
         assert query["per_call_ms"]["p99"] == pytest.approx(2, rel=0.02)
         assert calls_by_name(collector.json("--from", "0")) == calls_by_name(collector.json())
         collector.report("--from", "-1min", "--budget", "query:call_max<7ms")
+        # The slow calls of its last two seconds are in a period that the stretch cuts.
+        collector.report("--to", "122s", "--budget", "query:call_max<3ms", status=3)
         assert (
             "still running"
             in collector.report("--to", "1h", "--budget", "query:call_max<7ms", status=1).stderr

@@ -124,7 +124,7 @@ def test_no_task_is_lost_between_threads(tmp_path, clock):
 
 def test_mistakes_are_counted_and_harm_nothing(tmp_path):
     recorded = Recorded(tmp_path, TASKS, "mistakes")
-    assert recorded.calls == {"twice": 1, "still counted": 1}
+    assert recorded.calls == {"twice": 1, "still counted": 1, "never ended": 0}
     assert recorded.problems == {"unmatched_task": 4, "bad_name": 1}
 
 
@@ -193,6 +193,7 @@ def test_coroutines(tmp_path):
     wrapped = play("plain-wrapped")
     assert wrapped.zones["plain"]["hier_ms"] == approx(1)
     assert wrapped.problems == play("plain").problems == {"zone_across_await": 1}
+    assert not play("grown").problems
     assert play("loop").problems == {"zone_across_await": 1}
 
 

@@ -139,12 +139,14 @@ static double mean_work(const struct budget *budget, const struct diff_run *runs
     return sum / (double)count;
 }
 
-/* Where both the frames and the zone's calls are fewer than in the base, the larger share; else 1.
+/* Where both the frames and the zone's calls are clearly fewer than in the base, the larger share;
+ * else 1.
  */
 static double share_of_work(const struct budget *budget, const struct diff_runs *runs)
 {
     if (budget->kind == LIMIT_ABSOLUTE || budget->statistic != STATISTIC_TOTAL ||
-        !quantity_is_summed(budget->quantity) || budget->quantity == QUANTITY_CALLS) {
+        !quantity_is_summed(budget->quantity) || budget->quantity == QUANTITY_CALLS ||
+        MEASURES[quantity_measure(budget->quantity)].rule == BY_RISE) {
         return 1;
     }
     double share = 0;
@@ -153,7 +155,7 @@ static double share_of_work(const struct budget *budget, const struct diff_runs 
         double base = mean_work(budget, runs->base, runs->base_count, of_calls);
         share = fmax(share, now > 0 && now < base ? now / base : 1);
     }
-    return share;
+    return share < 0.99 ? share : 1;
 }
 
 static bool keeps(const struct budget *budget, double value, double limit)
@@ -386,7 +388,7 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
         return BUDGET_BROKEN;
     }
     double share = share_of_work(budget, runs);
-    if (!keeps(budget, estimate.now / share, limit)) {
+    if (share < 1 && !keeps(budget, estimate.now / share * (1 - 1e-9), limit)) {
         failure_set(why,
                     "it holds only as this side is %s%% shorter than the base; make them as long, "
                     "or use mean, call_mean or a percentile",

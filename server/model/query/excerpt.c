@@ -99,11 +99,29 @@ static bool write_next_sums(struct page *page, const struct series *series,
     return written;
 }
 
+/* Also of the seconds that the ends cut, or a budget on the file would miss their slow calls. */
+static const struct period *next_calls(struct page *page)
+{
+    const struct period_extent *covered = &page->choice->stretch->sum.extent;
+    for (const struct period *period = page->choice->session->call_periods.periods; period;
+         period = period->next) {
+        const struct period_extent *extent = &period->extent;
+        if (extent->first_ns >= page->excerpt->next &&
+            (stretch_takes_calls(page->choice, extent) ||
+             (extent->start_ns < covered->end_ns && extent->end_ns > covered->start_ns))) {
+            page->excerpt->next = extent->first_ns + 1;
+            return period;
+        }
+    }
+    next_step(page->excerpt);
+    return NULL;
+}
+
 static bool write_next_calls(struct page *page)
 {
-    const struct period *period = next_period(page, &page->choice->session->call_periods);
+    const struct period *period = next_calls(page);
     struct message_parts parts = {0};
-    if (!period || !stretch_takes_calls(page->choice, &period->extent)) {
+    if (!period) {
         return true;
     }
     bool written = decode(page, period->messages, &call_lengths_schema, &parts);

@@ -189,6 +189,10 @@ static void sum_by_zone(struct inquiry *inquiry, const struct choice *choice)
             sparse->hier[k] += sparse->self[k];
             activity += sparse->hier[k];
         }
+        uint32_t flags = session->zones.items[channel_zone->zone].definition.flags;
+        activity +=
+            (flags & ZONE_TASK) &&
+            inquiry_has_open_task(inquiry, flags, as_real(choice_totals(choice, i).longest_ns));
         if (!choice->channels[channel_zone->channel] || activity == 0) {
             *figures = (struct node_in_scope){0};
             if (sparse) {

@@ -153,6 +153,16 @@ static inline bool quantities_count_something(const double figures[static QUANTI
     return any;
 }
 
+/* A task that hangs has nothing but its age. Other periods have the longest call of the whole run.
+ */
+static inline bool inquiry_has_open_task(const struct inquiry *inquiry, uint32_t zone_flags,
+                                         double longest_ns)
+{
+    uint32_t scope = inquiry->query->scope;
+    return (zone_flags & ZONE_TASK) && longest_ns > 0 &&
+           (scope == SCOPE_STRETCH || (scope == SCOPE_RUN && !inquiry->leading->baseline));
+}
+
 /* Whether a row gets past the query's cut-offs and filter. */
 static inline bool inquiry_passes(const struct inquiry *inquiry, const char *name,
                                   const double figures[static BASIC_QUANTITIES])

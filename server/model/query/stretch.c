@@ -134,10 +134,7 @@ static void gaps_pass_frame(struct gaps *gaps, const struct kept_frame *frame)
 
 bool stretch_takes_period(const struct session_stretch *stretch, const struct period_extent *extent)
 {
-    uint64_t middle_ns = (extent->first_ns + extent->last_ns) / 2;
-    return (middle_ns >= stretch->from_ns && middle_ns < stretch->to_ns) ||
-           (stretch->from_ns >= extent->first_ns && stretch->to_ns <= extent->end_ns &&
-            extent->count > 1);
+    return extent->first_ns < stretch->to_ns && extent->last_ns >= stretch->from_ns;
 }
 
 static void add_kept_frames(struct session_stretch *stretch, struct series *series,

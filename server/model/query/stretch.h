@@ -30,7 +30,7 @@ bool inquiry_place_stretch(struct inquiry *inquiry);
 /* Fills in the choice's stretch, and adds it to the summary's scope. */
 bool stretch_add_up(struct inquiry *inquiry, struct choice *choice);
 
-/* A period is in or out as a whole: by its middle, or where the stretch lies inside of it. */
+/* A period that reaches into it is in as a whole, so that a budget misses no frame. */
 bool stretch_takes_period(const struct session_stretch *stretch,
                           const struct period_extent *extent);
 

@@ -56,7 +56,11 @@ static const struct ranked *rank_zones(struct inquiry *inquiry, size_t *shown)
     size_t count = 0;
     for (uint32_t i = 0; i < candidates; i++) {
         const struct entry *entry = &inquiry->entries.items[i];
-        if (!entry_is_own_row(entry) && inquiry_shows(inquiry, entry->name, entry->figures)) {
+        bool hangs =
+            inquiry_has_open_task(inquiry, entry->flags, entry->figures[QUANTITY_LONGEST]) &&
+            inquiry_passes(inquiry, entry->name, entry->figures);
+        if (!entry_is_own_row(entry) &&
+            (hangs || inquiry_shows(inquiry, entry->name, entry->figures))) {
             double value = inquiry->growths ? growth_rank(inquiry, i)
                                             : entry->figures[inquiry->query->quantity];
             ranks[count++] = ranking_item(value, entry->name, i);

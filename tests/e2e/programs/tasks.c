@@ -191,7 +191,6 @@ static void cold_start(void)
 /* Until its input ends. */
 static void hangs(void)
 {
-    iprof_task_end(IPROF_TASK_BEGIN("request"));
     repeat("query", 1);
     IPROF_TASK_BEGIN("request");
     IPROF_ZONE("query");
