@@ -128,7 +128,9 @@ static void write_zone(struct json *json, const struct query *query, const struc
         json_distribution(json, "per_frame_ms", &row->per_frame_ns);
     }
     json_begin_object(json, "per_call_ms");
-    json_ms(json, "mean", row->call_mean_ns);
+    if (row->per_call_ns.count || !(row->zone.flags & ZONE_TASK)) {
+        json_ms(json, "mean", row->call_mean_ns);
+    }
     for (size_t i = 0; row->per_call_ns.count && i < CALL_PERCENTILES; i++) {
         json_ms(json, CALL_PERCENTILE_ROWS[i].name, row->per_call_ns.at[i]);
     }

@@ -55,10 +55,10 @@ static bool is_open_as(const struct stat *file, int descriptor)
 static int standard_stream_named(void)
 {
     struct stat file;
-    return stat(wanted.pattern, &file) != 0   ? -1
-           : is_open_as(&file, STDOUT_FILENO) ? STDOUT_FILENO
-           : is_open_as(&file, STDERR_FILENO) ? STDERR_FILENO
-                                              : -1;
+    return stat(wanted.pattern, &file) != 0 || !S_ISREG(file.st_mode) ? -1
+           : is_open_as(&file, STDOUT_FILENO)                         ? STDOUT_FILENO
+           : is_open_as(&file, STDERR_FILENO)                         ? STDERR_FILENO
+                                                                      : -1;
 }
 
 /* A stream of our own, as the program may have closed stderr's or made it wide. */
@@ -66,11 +66,7 @@ static FILE *open_destination(uint64_t session, struct failure *failure)
 {
     int descriptor;
     int stream = is_stderr(wanted.pattern) ? STDERR_FILENO : standard_stream_named();
-    if (is_stderr(wanted.pattern) && !is_open_as(&wanted.first_stderr, stream)) {
-        /* That number may now be a file of the program's own. */
-        descriptor = -1;
-        failure_set(failure, "stderr was closed or replaced");
-    } else if (stream >= 0) {
+    if (stream >= 0) {
         descriptor = fcntl(stream, F_DUPFD_CLOEXEC, 0);
         failure_set(failure, "%s", strerror(errno));
     } else {
@@ -103,7 +99,9 @@ static void stamp(FILE *file)
 
 void final_report_write(uint64_t session)
 {
-    if (!wanted.pattern[0] || !session) {
+    /* Where stderr was replaced, its number may now be a file of the program's own. */
+    if (!wanted.pattern[0] || !session ||
+        (is_stderr(wanted.pattern) && !is_open_as(&wanted.first_stderr, STDERR_FILENO))) {
         return;
     }
     struct failure failure;

@@ -63,12 +63,17 @@ def test_a_report_harms_no_log_and_no_recording(life, alone, tmp_path):
     assert recording.read_bytes() == before
 
 
-def test_a_report_does_not_land_in_the_file_that_replaces_stderr(alone, tmp_path):
-    flags = ("-D_GNU_SOURCE", "-Wl,-u,iprof_local_anchor")
-    source = ROOT / "tests/e2e/programs/host_state.c"
-    program = compile_program(source, tmp_path / "state", *flags, libraries=LIBRARIES)
-    run(program, "replaces_stderr", tmp_path / "own", 0, env={**alone, "IPROF_REPORT": "-"})
-    assert (tmp_path / "own").read_bytes() == b""
+def test_a_report_does_not_land_in_the_file_that_replaces_stderr(tmp_path):
+    source, own = tmp_path / "daemon.c", tmp_path / "own"
+    source.write_text(
+        "#include <fcntl.h>\n#include <iprof/iprof.h>\n#include <unistd.h>\n"
+        "int main(int n, char **words) {"
+        '  IPROF_ZONE("work"); return dup2(open(words[1], O_WRONLY | O_CREAT, 0600), 2) != 2; }'
+    )
+    anchor = "-Wl,-u,iprof_local_anchor"
+    program = compile_program(source, tmp_path / "daemon", anchor, libraries=LIBRARIES)
+    run(program, own, env={"IPROF_FILE": "/dev/null", "IPROF_REPORT": "-"})
+    assert own.read_bytes() == b""
 
 
 def test_relative_path_is_that_of_the_start(life, alone, tmp_path):

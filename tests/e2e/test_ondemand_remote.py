@@ -66,12 +66,20 @@ def test_a_function_is_exact_from_then_on_and_never_taken_for_the_whole(flow, tm
 
 def test_a_function_that_one_process_never_had_on_passes_no_budget(flow):
     def gate(second, status):
-        script = f'echo | "$0" frames; echo | IPROF_FUNCTIONS={second} "$0" {"frames" * (second == "none")}'
+        case = "frames" if second == "none" else ""
+        script = f'echo | "$0" frames; echo | IPROF_FUNCTIONS={second} "$0" {case}'
         options = ("--functions=on_request", "--budget=on_request:calls<2", "-o", "/dev/null")
         return run(REPORT, *options, "--", "sh", "-c", script, flow, status=status).stderr
 
     assert "only a part of the run" in gate("none", 1)
     gate("on_request", 0)
+
+
+def test_self_time_is_not_held_against_a_base_with_other_functions_on(flow, tmp_path):
+    base = tmp_path / "base.iprof"
+    run(flow, "frames", input=".", env={"IPROF_FILE": base, "IPROF_FUNCTIONS": "none"})
+    command = ("--diff", base, "--budget=update:self<+1s", "--", flow, "frames")
+    assert "other functions on" in run(REPORT, *command, input=".", status=1).stderr
 
 
 def test_keys_open_close_and_find(flow, collector):

@@ -8,7 +8,7 @@ import pytest
 
 from support.collector import Collector
 from support.peer import AUTOMATIC, STARTED_UNIX_NS, UNFINISHED, Peer, ns
-from support.programs import REPORT, calls_by_name, report_json, run, wait_for
+from support.programs import IS_SANITIZED, REPORT, calls_by_name, report_json, run, wait_for
 from support.reports import zone_named
 from support.top import Viewer, row
 
@@ -161,6 +161,8 @@ def test_a_percentile_does_not_pass_where_the_cut_seconds_could_break_it(recordi
     run(REPORT, "--budget=query:call_p99<3ms", "--from=89.5s", "--to=119.4s", recording)
     run(REPORT, "-o", tmp_path / "saved.iprof", *stretch)
     run(REPORT, "--budget=query:call_p99<3ms", tmp_path / "saved.iprof", status=3)
+    run(REPORT, "-o", tmp_path / "short.iprof", "--from=119.5s", "--to=120.4s", recording)
+    run(REPORT, "--budget=query:call_p50<9ms", tmp_path / "short.iprof", status=1)
 
 
 def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
@@ -175,8 +177,11 @@ def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
         assert query["per_call_ms"]["p99"] == pytest.approx(2, rel=0.02)
         assert calls_by_name(collector.json("--from", "0")) == calls_by_name(collector.json())
         collector.report("--from", "-1min", "--budget", "query:call_max<7ms")
-        # The slow calls of its last two seconds are in a period that the stretch cuts.
+        # Each cuts through a period. The one that has the change is the new side's.
         collector.report("--to", "122s", "--budget", "query:call_max<3ms", status=3)
+        if not IS_SANITIZED:
+            deploy = ("--base-from=113s", "--from=123s", "--to=133s")
+            collector.report(*deploy, "--budget=query:call_max<+10%", status=3)
         assert (
             "still running"
             in collector.report("--to", "1h", "--budget", "query:call_max<7ms", status=1).stderr

@@ -159,6 +159,7 @@ def test_a_call_that_hangs_breaks_a_budget_while_it_is_open(collector):
     command, env = (TASKS, "hangs"), environment(**collector.env)
     with subprocess.Popen(command, env=env, stdin=subprocess.PIPE):
         wait_for(lambda: collector.report(*budgets, status=None).stderr.count("is broken") == 2)
+    assert "no call_mean" in collector.report("--budget=request:call_mean<1s", status=1).stderr
     assert "had not ended" in collector.report("--slowest", "query").stdout
 
 

@@ -245,6 +245,10 @@ static bool measure(const struct budget *budget, const struct answer *answer, do
                         ? "on all of its channels; pick one with --channel"
                         : "in this run");
     }
+    if (budget->statistic == STATISTIC_CALL_MEAN && (row.zone.flags & ZONE_TASK) &&
+        row.per_call_ns.count == 0) {
+        return FAIL(why, "it has no call_mean, as the length of no task that ended is known");
+    }
     if (is_of_call_percentiles(budget) && row.per_call_ns.count == 0) {
         return FAIL(why, "it has no %s: %s", statistic_name(budget).text,
                     is_frame ? "for frames, use p50, p95 or p99"
@@ -374,6 +378,13 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
     /* A part of the base proves nothing either way. */
     if (missing_in_base) {
         failure_set(why, "the base is incomplete: %s", missing_in_base);
+        return BUDGET_UNKNOWN;
+    }
+    if (base.count && quantity_is_time(budget->quantity) && !quantity_is_hier(budget->quantity) &&
+        budget->statistic == STATISTIC_TOTAL && quantity_is_summed(budget->quantity) &&
+        runs->base->totals.summary.chose_functions != runs->now->totals.summary.chose_functions) {
+        failure_set(why, "the sides have other functions on, and those that are off count as their "
+                         "callers; give both the same IPROF_FUNCTIONS");
         return BUDGET_UNKNOWN;
     }
     struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);

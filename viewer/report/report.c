@@ -23,6 +23,7 @@ struct report {
     struct diff_runs runs;
     struct diff_run base[MAX_RUNS], now[MAX_RUNS];
     struct best_sides best[MAX_BUDGETS];
+    uint64_t covered_from_ns; /* of the new side's stretch */
     bool was_interrupted;
 };
 
@@ -101,8 +102,16 @@ static bool take_base(struct report *report, struct asker asker, struct failure 
         query.to = report->options->base_to;
     }
     struct answer answer;
-    return pin_query(report, asker, &query, &answer, failure) &&
-           take_run(report, asker, &query, true, failure);
+    if (!pin_query(report, asker, &query, &answer, failure)) {
+        return false;
+    }
+    /* A period of aged frames that both reach into is the new side's, or the base would hold the
+     * change. */
+    if (has_base_in_source(report->options) && query.to.ns <= report->query.from.ns &&
+        query.to.ns > report->covered_from_ns) {
+        query.to.ns = report->covered_from_ns;
+    }
+    return take_run(report, asker, &query, true, failure);
 }
 
 /* Before a command is launched: a bad base then wastes no run, and --record can replace it. */
@@ -130,6 +139,7 @@ static bool pin_session(struct report *report, const struct source_options *sour
     report->query = report->options->query;
     struct answer answer;
     if (pin_query(report, report->asker, &report->query, &answer, failure)) {
+        report->covered_from_ns = answer.summary.stretch.from_ns;
         return true;
     }
     if (answer.status == ANSWER_NO_SESSION && source->command) {

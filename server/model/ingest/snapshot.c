@@ -83,6 +83,24 @@ static bool have_moved(const struct session *session, const struct node_totals *
     return false;
 }
 
+/* So that what has only moved is not taken for growth. */
+static void follow_moves(struct session *session)
+{
+    const struct move *moves = moves_find(session);
+    for (uint32_t i = 0; moves && i < session->nodes.count; i++) {
+        if (moves[i].to != i) {
+            struct node_totals from = session_node_totals(session, i);
+            struct node_totals into = session_node_totals(session, moves[i].to);
+            move_sums(moves[i], from.sums, into.sums);
+            session_set_node_totals(session, i, &from);
+            session_set_node_totals(session, moves[i].to, &into);
+        }
+    }
+    if (moves) {
+        baselines_follow_moves(session, moves);
+    }
+}
+
 /* Takes the next part off `rest`. It lasts until the one after is taken. */
 static bool next_part(struct session *session, struct bytes *rest, bool bare, struct snapshot *part,
                       struct failure *failure)
@@ -133,12 +151,11 @@ bool ingest_snapshot(struct session *session, const struct message_parts *parts,
             }
         }
     }
-    bool has_moves = have_moved(session, totals);
-    if (has_moves) {
-        baselines_follow_moves(session);
+    if (have_moved(session, totals)) {
+        follow_moves(session);
     }
-    session->untold_sequence = is_return || has_moves ? sequence : session->untold_sequence;
-    replace_node_totals(session, totals, !is_return && !has_moves);
+    session->untold_sequence = is_return ? sequence : session->untold_sequence;
+    replace_node_totals(session, totals, !is_return);
     session->totals_sequence = sequence;
     return true;
 }

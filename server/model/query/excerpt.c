@@ -117,6 +117,12 @@ static const struct period *next_calls(struct page *page)
     return NULL;
 }
 
+/* Many calls from outside would water its percentiles down. */
+static bool is_little_beyond(const struct session_stretch *stretch)
+{
+    return stretch->beyond_ns <= (stretch->sum.extent.end_ns - stretch->sum.extent.start_ns) / 10;
+}
+
 static bool write_next_calls(struct page *page)
 {
     const struct period *period = next_calls(page);
@@ -186,7 +192,7 @@ static bool write_more(struct inquiry *inquiry, struct page *page)
                    : write_next_sums(page, series, &series->unnumbered);
     }
     if (step % STEPS_OF_SERIES == 0 && stretch_add_up_calls(inquiry, page->choice) &&
-        page->choice->stretch->has_calls) {
+        page->choice->stretch->has_calls && is_little_beyond(page->choice->stretch)) {
         return write_next_calls(page);
     }
     return write_slow_calls(page) &&

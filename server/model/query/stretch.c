@@ -286,6 +286,7 @@ bool stretch_add_up_calls(struct inquiry *inquiry, const struct choice *choice)
     struct period_sum sum = period_sum_open(session, &inquiry->scratch);
     struct period_sum cut = sum;
     uint64_t edges_ns = 0;
+    stretch->beyond_ns = 0;
     for (const struct period *period = session->call_periods.periods; period;
          period = period->next) {
         const struct period_extent *extent = &period->extent;
@@ -296,6 +297,8 @@ bool stretch_add_up_calls(struct inquiry *inquiry, const struct choice *choice)
         } else if (overlap_ns(&gaps, extent->start_ns, extent->end_ns)) {
             period_sum_add_period(&cut, period, PERIODS_OF_CALLS, &inquiry->model->decoding);
             edges_ns += overlap_ns(&gaps, extent->start_ns, extent->end_ns);
+            stretch->beyond_ns += excess(extent->end_ns - extent->start_ns,
+                                         overlap_ns(&gaps, extent->start_ns, extent->end_ns));
         }
     }
     gaps_pass(&gaps, (struct period_extent){.start_ns = MAX_TIME_NS,

@@ -22,6 +22,7 @@ struct session_stretch {
     struct period_sum sum;         /* of them all */
     bool has_calls;                /* sum.call_ns is of nearly all its calls, and of no others */
     struct histogram *cut_call_ns; /* like it, of the seconds that are partly inside; or NULL */
+    uint64_t beyond_ns;            /* how much of those seconds lies outside */
 };
 
 /* Settles the times, and leaves the choices that ran then. Call it before the catalog is made. */

@@ -1,10 +1,20 @@
 /*
  * A function on demand that was never on has no zone in its process. That is told from one that
- * never ran by the other processes that made the same choice of functions.
+ * never ran by the other processes of its program that made the same choice of functions.
  */
 #include "server/model/query/steps.h"
 
-enum { MOST_KINDS = 64 }; /* of choices, each with a bit */
+enum { MOST_KINDS = 64 };
+
+/* The processes of one program that made one choice. Each kind has a bit. */
+struct kinds {
+    struct {
+        const char *program;
+        uint32_t choice;
+    } items[MOST_KINDS];
+    size_t count;
+    bool are_too_many, are_selective;
+};
 
 static bool has_functions(const struct inquiry *inquiry)
 {
@@ -16,17 +26,53 @@ static bool has_functions(const struct inquiry *inquiry)
     return false;
 }
 
+static uint64_t bit_of_kind(struct kinds *kinds, const char *program, uint32_t choice)
+{
+    size_t at = 0;
+    while (at < kinds->count &&
+           (kinds->items[at].choice != choice || strcmp(kinds->items[at].program, program) != 0)) {
+        at++;
+    }
+    kinds->are_selective |= choice != 0;
+    if (at == MOST_KINDS) {
+        kinds->are_too_many = true;
+        return 0;
+    }
+    kinds->items[at].program = program;
+    kinds->items[at].choice = choice;
+    kinds->count += at == kinds->count;
+    return UINT64_C(1) << at;
+}
+
+static void mark_for_kind(struct inquiry *inquiry, const struct kinds *kinds, size_t kind,
+                          const uint64_t *seen_by)
+{
+    uint64_t program = 0;
+    for (size_t i = 0; i < kinds->count; i++) {
+        program |= (uint64_t)(strcmp(kinds->items[i].program, kinds->items[kind].program) == 0)
+                   << i;
+    }
+    bool is_mixed = kinds->items[kind].choice == MIXED_FUNCTION_CHOICES;
+    for (size_t i = 0; i < inquiry->entries.count; i++) {
+        struct entry *entry = &inquiry->entries.items[i];
+        bool is_unseen = (seen_by[i] & program) && (is_mixed || !(seen_by[i] >> kind & 1));
+        if ((entry->flags & ZONE_COMPILED) && (is_unseen || kinds->are_too_many)) {
+            entry->flags |= ZONE_SWITCHED_OFF;
+        }
+    }
+}
+
 bool mark_unseen_functions(struct inquiry *inquiry)
 {
     if (!has_functions(inquiry)) {
         return true;
     }
     uint64_t *seen_by = inquiry_scratch(inquiry, inquiry->entries.count, sizeof *seen_by);
-    uint32_t kinds[MOST_KINDS];
-    size_t count = 0;
-    uint64_t all = 0;
-    bool is_unknown = false;
-    for (size_t i = 0; seen_by && !is_unknown && i < inquiry->choices.count; i++) {
+    if (!seen_by) {
+        return false;
+    }
+    struct kinds kinds = {0};
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
         struct heartbeat heartbeat;
         arena_reset(&inquiry->model->decoding);
@@ -34,25 +80,15 @@ bool mark_unseen_functions(struct inquiry *inquiry)
             inquiry->out_of_memory = true;
             return false;
         }
-        size_t kind = 0;
-        while (kind < count && kinds[kind] != heartbeat.function_choice) {
-            kind++;
-        }
-        is_unknown = kind == MOST_KINDS || heartbeat.function_choice == MIXED_FUNCTION_CHOICES;
-        if (heartbeat.function_choice && !is_unknown) {
-            kinds[kind] = heartbeat.function_choice;
-            count += kind == count;
-            all |= UINT64_C(1) << kind;
-            for (uint32_t zone = 0; zone < choice->session->zones.count; zone++) {
-                seen_by[choice->entry_of_zone[zone]] |= UINT64_C(1) << kind;
-            }
+        uint64_t bit = bit_of_kind(&kinds, choice->session->hello.name, heartbeat.function_choice);
+        for (uint32_t zone = 0; zone < choice->session->zones.count; zone++) {
+            seen_by[choice->entry_of_zone[zone]] |= bit;
         }
     }
-    for (size_t i = 0; seen_by && i < inquiry->entries.count; i++) {
-        struct entry *entry = &inquiry->entries.items[i];
-        if ((entry->flags & ZONE_COMPILED) && (is_unknown || seen_by[i] != all)) {
-            entry->flags |= ZONE_SWITCHED_OFF;
+    for (size_t kind = 0; kinds.are_selective && kind < kinds.count; kind++) {
+        if (kinds.items[kind].choice || kinds.are_too_many) {
+            mark_for_kind(inquiry, &kinds, kind, seen_by);
         }
     }
-    return seen_by != NULL;
+    return true;
 }

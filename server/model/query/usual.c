@@ -1,5 +1,7 @@
 #include "server/model/query/usual.h"
 
+#include <math.h>
+
 /* The usual of a huge program's paths is taken from fewer frames, and rows a batch at a time. */
 enum { FEWEST_FRAMES = 5, MOST_DECODED_NODES = 1 << 18, BATCH_FIGURES = 1 << 16 };
 
@@ -71,15 +73,21 @@ static void pick_frames(struct inquiry *inquiry)
     struct frame_range after = {first + 1, first + 1 + RECENT_FRAMES};
     struct frame_range alike = between_switches(inquiry);
     double lengths_ns[RECENT_FRAMES];
-    size_t count = 0;
+    size_t count = list_kept(inquiry, before, lengths_ns);
+    struct frame_range usual = count ? before : after;
+    count = count ? count : list_kept(inquiry, after, lengths_ns);
+    inquiry->usual_length_ns = median(lengths_ns, count);
     if (alike.from > before.from) {
         alike.end = first - alike.from < FEWEST_FRAMES ? lesser(alike.end, after.end) : first;
         count = list_kept(inquiry, alike, lengths_ns);
+        /* Where the lengths differ, the work has changed, and that may be what caused the switch.
+         */
+        if (count < FEWEST_FRAMES || fabs(median(lengths_ns, count) - inquiry->usual_length_ns) >
+                                         inquiry->usual_length_ns / 10) {
+            count = list_kept(inquiry, usual, lengths_ns);
+        }
     }
-    count = count < FEWEST_FRAMES ? list_kept(inquiry, before, lengths_ns) : count;
-    count = count ? count : list_kept(inquiry, after, lengths_ns);
     inquiry->usual_frames.count = count;
-    inquiry->usual_length_ns = median(lengths_ns, count);
 }
 
 double usual_length_ns(struct inquiry *inquiry)

@@ -114,61 +114,12 @@ static bool widen(struct session *session, struct baseline **link)
     return true;
 }
 
-struct move {
-    uint32_t to;
-    bool is_off; /* so its calls count nowhere */
-};
-
-static uint32_t zone_of(const struct session *session, uint32_t node)
+void baselines_follow_moves(struct session *session, const struct move *moves)
 {
-    return session->channel_zones.items[session->nodes.items[node].channel_zone].zone;
-}
-
-/* By node, or NULL out of memory. */
-static const struct move *find_moves(struct session *session)
-{
-    struct pool scratch = pool_of_arena(&session->model->scratch);
-    struct move *moves = pool_take(&scratch, session->nodes.count * sizeof *moves);
-    struct key_index children = {0};
-    if (!moves || !key_index_reserve(&children, &scratch, session->nodes.count)) {
-        return NULL;
-    }
-    for (uint32_t i = 0; i < session->nodes.count; i++) {
-        key_index_intern(&children, key_join(session->nodes.items[i].parent, zone_of(session, i)),
-                         i);
-    }
-    for (uint32_t i = 0; i < session->nodes.count; i++) {
-        uint32_t parent = session->nodes.items[i].parent;
-        uint32_t zone = zone_of(session, i);
-        moves[i] = (struct move){i, false};
-        if (parent == NOWHERE) {
-            continue;
-        }
-        uint32_t caller = moves[parent].to;
-        if (session->zones.items[zone].definition.flags & ZONE_SWITCHED_OFF) {
-            moves[i] = (struct move){caller, true};
-        } else if (caller != parent) {
-            /* There is none where it has become a call of itself. */
-            uint32_t child = key_index_find(&children, key_join(caller, zone));
-            moves[i].to = child == NOWHERE ? caller : child;
-        }
-    }
-    return moves;
-}
-
-void baselines_follow_moves(struct session *session)
-{
-    const struct move *moves = session->baselines ? find_moves(session) : NULL;
-    for (struct baseline **link = &session->baselines; moves && *link; link = &(*link)->next) {
-        if ((*link)->node_count < session->nodes.count && !widen(session, link)) {
-            continue;
-        }
-        struct node_baseline *nodes = (*link)->nodes;
-        for (uint32_t i = 0; i < session->nodes.count; i++) {
-            for (size_t k = 0; moves[i].to != i && k < NODE_SUMS; k++) {
-                bool is_dropped = moves[i].is_off && k == NODE_CALLS;
-                add_capped(&nodes[moves[i].to].sums[k], is_dropped ? 0 : nodes[i].sums[k]);
-                nodes[i].sums[k] = 0;
+    for (struct baseline **link = &session->baselines; *link; link = &(*link)->next) {
+        if ((*link)->node_count == session->nodes.count || widen(session, link)) {
+            for (uint32_t i = 0; i < session->nodes.count; i++) {
+                move_sums(moves[i], (*link)->nodes[i].sums, (*link)->nodes[moves[i].to].sums);
             }
         }
     }

@@ -2,6 +2,7 @@
 #ifndef SERVER_MODEL_STORE_BASELINE_H
 #define SERVER_MODEL_STORE_BASELINE_H
 
+#include "server/model/store/moves.h"
 #include "server/model/store/series.h"
 
 struct reader;
@@ -52,8 +53,7 @@ const struct baseline *baseline_find(const struct session *session, const struct
 /* Adds what readers do not see of `from` to what they do not see of `into`. It maps the nodes. */
 bool baselines_merge(struct session *into, const struct session *from, const uint32_t *nodes);
 
-/* Moves their sums as the client moves the totals of functions that are off: to the callers. */
-void baselines_follow_moves(struct session *session);
+void baselines_follow_moves(struct session *session, const struct move *moves);
 
 /* Those of one reader, or with NULL of all. */
 void baselines_forget(struct session *session, const struct reader *reader);
