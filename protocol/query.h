@@ -29,6 +29,7 @@ enum query_part {
     PART_CALL_TIMELINES = 1 << 23, /* timelines, frame_zones: those of slow calls, not of frames */
     PART_TRAFFIC = 1 << 24, /* with PART_GRAPH: traffic, in columns, where there are no frames */
     PART_LOCKS = 1 << 26,   /* locks, lock_waits */
+    PART_SORTED_LANES = 1 << 27, /* main first, then in natural order */
 };
 
 /* Which time the figures cover. */

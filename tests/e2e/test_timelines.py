@@ -44,6 +44,7 @@ def loading_game():
         stalls += [("main", PREEMPTED, 2, 2.5)] if number == 2 else []
         if number in (1, 2, 3, 5):
             add_timeline(peer, spans, stalls, [("entities", 5, 100 + number)])
+    peer.channel("GPU", flags=1 | 2 | 8)  # live, custom and late
     for _ in range(2):  # as after a new connection
         add_timeline(peer, [("GPU;shadows", 8, 5)], flags=LATE, number=2)
     add_timeline(peer, [("GPU;shadows", 8, 5)], flags=LATE, number=4)

@@ -149,3 +149,15 @@ def test_long_names_stay_apart_on_a_small_terminal(tmp_path):
         top.press("9", in_order("JobSyst…ad 1", "JobSyst…ad 2"))
         top.resize(160, 24)
         top.wait_for(lambda screen: re.search("│█{110,}\n.*collide", screen))
+
+
+def test_lanes_are_in_the_order_of_the_threads(collector):
+    peer = Peer()
+    names = [*WORKERS, "main"]
+    for length in (5, 5, 5, 50):
+        peer.frame(length, {f"{name};job": 2 for name in names})
+    peer.timeline([(f"{name};job", 0, 2) for name in names])
+    peer.send(collector.address)
+    with Viewer("--connect", collector.address) as top:
+        top.wait_for(on("job"))
+        top.press("w 6", in_order("CHANNEL", "main", "Audio", "Worker 1 ", "Worker 2", "Worker 10"))

@@ -54,6 +54,9 @@ bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, si
 /* call_percentiles.c: for the entries that have a row. */
 bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *rows);
 
+/* For qsort: main first, the GPU last, and "Worker 2" before "Worker 10". */
+int channels_compare(const struct session *session, uint32_t one, uint32_t other);
+
 /* Marks as off the functions that some of the chosen processes may have run unseen. */
 bool mark_unseen_functions(struct inquiry *inquiry);
 

@@ -10,7 +10,6 @@ struct thread {
     struct thread_row row;
     const struct choice *choice;
     uint32_t channel;
-    bool is_main;
     double quantities[QUANTITY_COUNT];
     uint64_t lacking;
 };
@@ -31,8 +30,7 @@ static void add_up(const struct choice *choice, struct thread *threads)
         threads[i] = (struct thread){
             .row = {.name = channel->name, .thread = id, .session = session->hello.session},
             .choice = choice,
-            .channel = i,
-            .is_main = id == session->hello.pid || strcmp(channel->name, "main") == 0};
+            .channel = i};
     }
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         const struct channel_zone *channel_zone = session_channel_zone_of(session, i);
@@ -43,16 +41,28 @@ static void add_up(const struct choice *choice, struct thread *threads)
     }
 }
 
-/* "Worker 2" comes before "Worker 10". */
+static bool is_main(const struct session *session, const struct channel_definition *channel)
+{
+    return (channel->thread == session->hello.pid && !(channel->flags & CHANNEL_CUSTOM)) ||
+           strcmp(channel->name, "main") == 0;
+}
+
+int channels_compare(const struct session *session, uint32_t one, uint32_t other)
+{
+    const struct channel_definition *a = &session->channels.items[one].definition;
+    const struct channel_definition *b = &session->channels.items[other].definition;
+    int by_role = is_main(session, b) - is_main(session, a);
+    by_role = by_role ? by_role : !!(a->flags & CHANNEL_LATE) - !!(b->flags & CHANNEL_LATE);
+    int by_name = strverscmp(a->name, b->name);
+    return by_role ? by_role : by_name ? by_name : (one > other) - (one < other);
+}
+
 static int compare(const void *one, const void *other)
 {
     const struct thread *a = one;
     const struct thread *b = other;
-    int by_name = strverscmp(a->row.name, b->row.name);
-    return a->choice != b->choice     ? (a->choice > b->choice ? -1 : 1)
-           : a->is_main != b->is_main ? b->is_main - a->is_main
-           : by_name != 0             ? by_name
-                                      : (a->channel > b->channel) - (a->channel < b->channel);
+    return a->choice != b->choice ? (a->choice > b->choice ? -1 : 1)
+                                  : channels_compare(a->choice->session, a->channel, b->channel);
 }
 
 static void set_shares(struct thread_row *row, size_t at, const uint64_t *working,

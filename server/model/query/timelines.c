@@ -6,6 +6,8 @@
 #include "server/model/query/locks.h"
 #include "server/model/query/steps.h"
 
+#include <stdlib.h>
+
 /* Until the end, a `channel` in here is the stream's id, and not yet a lane. */
 struct drawing {
     struct inquiry *inquiry;
@@ -40,21 +42,35 @@ static bool claim_lane(const struct drawing *drawing, uint64_t channel)
     return *lane_of(drawing, channel);
 }
 
+static int compare_lanes(const void *one, const void *other, void *session)
+{
+    return channels_compare(session, *(const uint32_t *)one, *(const uint32_t *)other);
+}
+
 static bool number_lanes(const struct drawing *drawing)
 {
-    const struct session *session = drawing->choice->session;
-    VECTOR(struct lane) lanes = {0};
+    struct session *session = drawing->choice->session;
+    uint32_t *order = inquiry_scratch(drawing->inquiry, session->channels.count, sizeof *order);
+    if (!order) {
+        return false;
+    }
+    size_t count = 0;
     for (uint32_t i = 0; i < session->channels.count; i++) {
-        const struct channel_definition *channel = &session->channels.items[i].definition;
-        if (!drawing->lane_of_channel[i]) {
-            continue;
-        }
+        order[count] = i;
+        count += drawing->lane_of_channel[i] != 0;
+    }
+    if (drawing->inquiry->query->parts & PART_SORTED_LANES) {
+        qsort_r(order, count, sizeof *order, compare_lanes, session);
+    }
+    VECTOR(struct lane) lanes = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct channel_definition *channel = &session->channels.items[order[i]].definition;
         if (!VECTOR_MAKE_ROOM(&drawing->inquiry->out, lanes)) {
             return false;
         }
         lanes.items[lanes.count++] =
             (struct lane){inquiry_text(drawing->inquiry, channel->name), channel->thread};
-        drawing->lane_of_channel[i] = lanes.count;
+        drawing->lane_of_channel[order[i]] = lanes.count;
     }
     drawing->row->lanes.items = lanes.items;
     drawing->row->lanes.count = lanes.count;

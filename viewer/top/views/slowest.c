@@ -26,7 +26,7 @@ static struct rows call_rows(const struct app *app)
 static void ask(const struct app *app, struct query *query)
 {
     const struct slowest_state *state = &app->views.slowest;
-    query->parts |= PART_SLOW_CALLS | PART_CALL_TIMELINES;
+    query->parts |= PART_SLOW_CALLS | PART_CALL_TIMELINES | PART_SORTED_LANES;
     query->calls = state->of_zone ? CALLS_OF_ZONE : CALLS_OVER_USUAL;
     query->recent_calls = state->only_recent;
     query->filter = app->filter;

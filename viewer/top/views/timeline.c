@@ -28,7 +28,7 @@ static void ask(const struct app *app, struct query *query)
     if (!app_has_frames(app)) {
         return;
     }
-    query->parts |= PART_TIMELINES | PART_PERCENTILES;
+    query->parts |= PART_TIMELINES | PART_SORTED_LANES | PART_PERCENTILES;
     query->scope = SCOPE_FRAME;
     query->frame = app->moment.frame;
     if (!app->moment.paused) {
