@@ -79,8 +79,7 @@ def test_a_frame_that_never_ends_keeps_its_calls():
     report = next(report for report in reports if "download" in calls_by_name(report))
     assert calls_by_name(report) == {"work": 5, "load": 100, "download": 1}
     assert report["frames"] == 5
-    discarded = calls_by_name(report_json("--", *command, 200, "discards", status=None))
-    assert discarded["work"] == 5 and "load" not in discarded
+    assert calls_by_name(report_json("--", *command, 200, "discards", status=None)) == {"work": 5}
 
 
 @pytest.mark.parametrize("ending, calls", [("crash", 13), ("frame", 15), ("goodbye", 10)])

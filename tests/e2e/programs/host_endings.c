@@ -138,7 +138,9 @@ static void dies_in_a_long_frame(void)
 {
     play_frames(5);
     repeat("load", 100);
-    iprof_task_end(IPROF_TASK_BEGIN("download"));
+    if (!arguments[1]) {
+        iprof_task_end(IPROF_TASK_BEGIN("download"));
+    }
     sleep_ms(number(0));
     if (arguments[1]) {
         iprof_frame_discard();
