@@ -112,10 +112,7 @@ struct http *http_open(struct hub *hub, const struct address *address, struct fa
         free(http);
         return NULL;
     }
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    model_set_observer(hub->model, sums_observer(&http->site.sums, unix_ns));
+    model_set_observer(hub->model, sums_observer(&http->site.sums, http_unix_now_ns()));
     return http;
 }
 

@@ -113,6 +113,13 @@ static bool ask_reader(void *context, const struct query *query, struct arena *a
     return true;
 }
 
+uint64_t http_unix_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 static enum MHD_Result begin_profile(struct http_site *site, struct http_request *request)
 {
     const char *text = argument(request, "seconds");
@@ -136,9 +143,7 @@ static enum MHD_Result begin_profile(struct http_site *site, struct http_request
     if (answer.status == ANSWER_REFUSED) {
         return reply_error(request, MHD_HTTP_SERVICE_UNAVAILABLE, refusal.text);
     }
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    request->started_unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    request->started_unix_ns = http_unix_now_ns();
     request->started_ms = uv_now(&site->hub->loop);
     request->due_ms = request->started_ms + seconds * 1000;
     LL_PREPEND(site->suspended, request);

@@ -25,4 +25,6 @@ void http_request_complete(void *site, struct MHD_Connection *connection, void *
 uint64_t http_requests_resume_due(struct http_site *site);
 void http_requests_resume_all(struct http_site *site);
 
+uint64_t http_unix_now_ns(void);
+
 #endif

@@ -65,12 +65,27 @@ static bool write_next_frame(struct page *page, struct series *series)
     return write_frame(page, frame);
 }
 
+static bool takes_frames(const struct choice *choice, const struct period_extent *extent)
+{
+    return stretch_takes_period(choice->stretch, extent);
+}
+
+/* Also of the seconds that the ends cut, or a budget on the file would miss their slow calls. */
+static bool takes_calls(const struct choice *choice, const struct period_extent *extent)
+{
+    const struct period_extent *covered = &choice->stretch->sum.extent;
+    return stretch_takes_calls(choice, extent) ||
+           (extent->start_ns < covered->end_ns && extent->end_ns > covered->start_ns);
+}
+
 /* Or NULL, once it has moved on to the next step. */
-static const struct period *next_period(struct page *page, const struct period_list *list)
+static const struct period *next_period(struct page *page, const struct period_list *list,
+                                        bool (*takes)(const struct choice *,
+                                                      const struct period_extent *))
 {
     for (const struct period *period = list->periods; period; period = period->next) {
         if (period->extent.first_ns >= page->excerpt->next &&
-            stretch_takes_period(page->choice->stretch, &period->extent)) {
+            takes(page->choice, &period->extent)) {
             page->excerpt->next = period->extent.first_ns + 1;
             return period;
         }
@@ -83,7 +98,7 @@ static const struct period *next_period(struct page *page, const struct period_l
 static bool write_next_sums(struct page *page, const struct series *series,
                             const struct period_list *list)
 {
-    const struct period *period = next_period(page, list);
+    const struct period *period = next_period(page, list, takes_frames);
     struct message_parts parts = {0};
     bool written = !period || decode(page, period->messages, &frame_schema, &parts);
     page->excerpt->sequence += period != NULL;
@@ -99,24 +114,6 @@ static bool write_next_sums(struct page *page, const struct series *series,
     return written;
 }
 
-/* Also of the seconds that the ends cut, or a budget on the file would miss their slow calls. */
-static const struct period *next_calls(struct page *page)
-{
-    const struct period_extent *covered = &page->choice->stretch->sum.extent;
-    for (const struct period *period = page->choice->session->call_periods.periods; period;
-         period = period->next) {
-        const struct period_extent *extent = &period->extent;
-        if (extent->first_ns >= page->excerpt->next &&
-            (stretch_takes_calls(page->choice, extent) ||
-             (extent->start_ns < covered->end_ns && extent->end_ns > covered->start_ns))) {
-            page->excerpt->next = extent->first_ns + 1;
-            return period;
-        }
-    }
-    next_step(page->excerpt);
-    return NULL;
-}
-
 /* Many calls from outside would water its percentiles down. */
 static bool is_little_beyond(const struct session_stretch *stretch)
 {
@@ -125,7 +122,8 @@ static bool is_little_beyond(const struct session_stretch *stretch)
 
 static bool write_next_calls(struct page *page)
 {
-    const struct period *period = next_calls(page);
+    const struct period *period =
+        next_period(page, &page->choice->session->call_periods, takes_calls);
     struct message_parts parts = {0};
     if (!period) {
         return true;

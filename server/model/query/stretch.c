@@ -291,14 +291,14 @@ bool stretch_add_up_calls(struct inquiry *inquiry, const struct choice *choice)
          period = period->next) {
         const struct period_extent *extent = &period->extent;
         gaps_pass(&gaps, *extent);
+        uint64_t inside_ns = overlap_ns(&gaps, extent->start_ns, extent->end_ns);
         if (stretch_takes_calls(choice, extent)) {
             period_sum_add_period(&sum, period, PERIODS_OF_CALLS, &inquiry->model->decoding);
             gaps.lost += excess(extent->end - extent->first, extent->count);
-        } else if (overlap_ns(&gaps, extent->start_ns, extent->end_ns)) {
+        } else if (inside_ns) {
             period_sum_add_period(&cut, period, PERIODS_OF_CALLS, &inquiry->model->decoding);
-            edges_ns += overlap_ns(&gaps, extent->start_ns, extent->end_ns);
-            stretch->beyond_ns += excess(extent->end_ns - extent->start_ns,
-                                         overlap_ns(&gaps, extent->start_ns, extent->end_ns));
+            edges_ns += inside_ns;
+            stretch->beyond_ns += excess(extent->end_ns - extent->start_ns, inside_ns);
         }
     }
     gaps_pass(&gaps, (struct period_extent){.start_ns = MAX_TIME_NS,

@@ -1,10 +1,5 @@
 #include "server/model/store/moves.h"
 
-static uint32_t zone_of(const struct session *session, uint32_t node)
-{
-    return session->channel_zones.items[session->nodes.items[node].channel_zone].zone;
-}
-
 const struct move *moves_find(struct session *session)
 {
     struct pool scratch = pool_of_arena(&session->model->scratch);
@@ -14,12 +9,13 @@ const struct move *moves_find(struct session *session)
         return NULL;
     }
     for (uint32_t i = 0; i < session->nodes.count; i++) {
-        key_index_intern(&children, key_join(session->nodes.items[i].parent, zone_of(session, i)),
-                         i);
+        key_index_intern(
+            &children,
+            key_join(session->nodes.items[i].parent, session_channel_zone_of(session, i)->zone), i);
     }
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         uint32_t parent = session->nodes.items[i].parent;
-        uint32_t zone = zone_of(session, i);
+        uint32_t zone = session_channel_zone_of(session, i)->zone;
         moves[i] = (struct move){i, false};
         if (parent == NOWHERE) {
             continue;

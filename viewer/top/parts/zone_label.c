@@ -20,6 +20,14 @@ struct style zone_text_style(const struct zone_info *zone)
     return is_muted(zone) ? QUIET : zone->kind == ZONE_OVERFLOW ? INK(COLOR_WARNING) : PLAIN;
 }
 
+/* The instances of a template would read alike. The pen cuts what does not fit. */
+static struct short_name instance_or(const struct zone_info *zone, struct short_name plain)
+{
+    struct short_name instance = short_name_of_instance(zone->name);
+    return strcmp(instance.text, short_name(zone->name, NAME_IN_CLASS).text) != 0 ? instance
+                                                                                  : plain;
+}
+
 struct short_name zone_name_in(const struct zone_info *zone, int width)
 {
     enum { LEAST_OF_CLASS = 4 };
@@ -27,11 +35,7 @@ struct short_name zone_name_in(const struct zone_info *zone, int width)
     for (enum name_form form = NAME_WHOLE; form <= NAME_IN_CLASS; form++) {
         name = short_name(zone->name, form);
         if (text_width(name.text) <= width) {
-            /* The instances of a template would read alike. The pen cuts what does not fit. */
-            struct short_name instance = short_name_of_instance(zone->name);
-            bool is_instance =
-                strcmp(instance.text, short_name(zone->name, NAME_IN_CLASS).text) != 0;
-            return form != NAME_WHOLE && is_instance ? instance : name;
+            return form == NAME_WHOLE ? name : instance_or(zone, name);
         }
     }
     /* The method says more than the class, so the class is cut first. Both are ASCII. */
