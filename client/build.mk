@@ -23,7 +23,7 @@ $(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_fu
 CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names fold/allocations fold/call_counts \
 	fold/fold fold/quick_functions fold/quick_zones fold/ring fold/stack fold/tallies fold/task_events record/tasks \
 	record/zones runtime/edge send/call_lengths send/live_blocks send/open_tasks send/samples send/tasks)
-RARE_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address calls control failure greeting)
+RARE_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address calls control failure greeting text)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)) $(RARE_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 $(CLIENT_HOT) $(CLIENT_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),\
 	-fno-align-functions -fno-align-jumps -Wno-ignored-optimization-argument)

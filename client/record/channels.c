@@ -49,7 +49,8 @@ iprof_channel *iprof_channel_open(const char *name, unsigned flags)
         channel = thread_open_channel(thread_intern_name(name), kind, 0);
     }
     if (channel && (flags & IPROF_REALTIME)) {
-        atomic_store_explicit(&runtime.has_realtime_channel, true, memory_order_relaxed);
+        atomic_fetch_add_explicit(&runtime.realtime_channels, 1, memory_order_relaxed);
+        os_wake(&runtime.worker_wake); /* it may rest, and the channel's events cannot wake it */
         names_prefault();
         problem_add(PROBLEM_REALTIME_DROP, 0);
         os_prefault(channel, offsetof(struct channel, lock));

@@ -23,6 +23,7 @@
  */
 #define FRAMES_PAUSED_AFTER_NS (60 * NS_PER_MS)
 #define IDLE_AFTER_NS (300 * NS_PER_MS)
+#define IDLE_GLANCE_NS (8 * NS_PER_MS)
 #define HEARTBEAT_NS (300 * NS_PER_MS)
 #define SEND_NS (2 * NS_PER_MS)
 /* How long a flush or the exit waits: to connect, for any progress, and in all. */
@@ -59,6 +60,11 @@ static void show_life(void)
     atomic_fetch_add_explicit(&runtime.worker_passes, 1, memory_order_release);
 }
 
+static bool program_marks_frames(const struct worker *worker)
+{
+    return atomic_load_explicit(&worker->sender->marks->program_marks, memory_order_seq_cst);
+}
+
 /* Sends as much as the link takes without waiting. Returns whether it has been given everything. */
 static bool send_session(struct worker *worker)
 {
@@ -73,6 +79,9 @@ static bool send_session(struct worker *worker)
         if (ok && has_all && (worker->running_frame_owed || worker->sender->must_retract)) {
             worker->running_frame_owed = false;
             ok = frames_write_running(worker->sender, &link->out);
+            if (worker->sender->has_large_frame && !program_marks_frames(worker)) {
+                worker->pass_due_ns = 0;
+            }
         }
         os_unlock(&runtime.sender_lock);
         if (!ok) {
@@ -195,6 +204,11 @@ static void deliver(struct worker *worker, bool last)
     }
 }
 
+static bool has_realtime_channel(void)
+{
+    return atomic_load_explicit(&runtime.realtime_channels, memory_order_relaxed) > 0;
+}
+
 /* For threads that may not take a page fault. */
 static void prefault(struct worker *worker)
 {
@@ -202,7 +216,7 @@ static void prefault(struct worker *worker)
     if (++worker->heartbeats == 2) {
         os_prefault(worker->sender->marks, sizeof *worker->sender->marks);
     }
-    if (atomic_load_explicit(&runtime.has_realtime_channel, memory_order_relaxed)) {
+    if (has_realtime_channel()) {
         names_prefault();
     }
 }
@@ -210,11 +224,6 @@ static void prefault(struct worker *worker)
 static bool is_idle(const struct worker *worker, uint64_t now_ns)
 {
     return now_ns - worker->busy_ns > IDLE_AFTER_NS;
-}
-
-static bool program_marks_frames(const struct worker *worker)
-{
-    return atomic_load_explicit(&worker->sender->marks->program_marks, memory_order_seq_cst);
 }
 
 /* Also sets when the next is due: sooner when the rings fill fast, so that it keeps up. */
@@ -241,6 +250,7 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     collect(worker, beat ? COLLECT_OPEN_ZONES : 0);
     os_lock(&runtime.sender_lock);
     struct load load = sender->load;
+    bool is_cut_early = sender->has_large_frame && !program_marks_frames(worker);
     if (sender->marked_ns != worker->marked_ns) {
         has_frame = true;
         pass_period_expect_frame(&worker->period, os_monotonic_ns(),
@@ -257,7 +267,7 @@ static void make_pass(struct worker *worker, uint64_t now_ns)
     /* Another frame makes the receiver forget the running one. */
     bool is_stale = has_frame || now_ns - worker->running_frame_ns >= PASS_NS / 2;
     if (load.marks > 0 || (is_stale && now_ns - worker->busy_ns < AUTOMATIC_FRAME_MS * NS_PER_MS)) {
-        worker->running_frame_owed = load.marks == 0;
+        worker->running_frame_owed = load.marks == 0 && !is_cut_early;
         worker->running_frame_ns = now_ns;
     }
 
@@ -310,7 +320,7 @@ static bool may_rest(bool can_be_woken)
 static uint64_t longest_sleep_ns(const struct worker *worker, uint64_t now_ns, bool has_realtime)
 {
     if (now_ns - worker->frame_ns >= (has_realtime ? IDLE_AFTER_NS : FRAMES_PAUSED_AFTER_NS)) {
-        return PASS_NS;
+        return has_realtime ? IDLE_GLANCE_NS : PASS_NS;
     }
     return has_realtime || now_ns - worker->own_frame_ns < FRAMES_PAUSED_AFTER_NS
                ? FRAME_GLANCE_NS
@@ -333,7 +343,7 @@ static bool await_marks(const struct worker *worker, uint64_t sleep_ns)
 static void doze(struct worker *worker, uint32_t seen_wakes)
 {
     uint64_t now_ns = os_monotonic_ns();
-    bool has_realtime = atomic_load_explicit(&runtime.has_realtime_channel, memory_order_relaxed);
+    bool has_realtime = has_realtime_channel();
     bool rests = may_rest(is_idle(worker, now_ns) && !has_realtime && clock_is_running());
     uint64_t sleep_ns = worker->pass_due_ns > now_ns ? worker->pass_due_ns - now_ns : 0;
     sleep_ns = rests ? sleep_ns : smaller(sleep_ns, longest_sleep_ns(worker, now_ns, has_realtime));

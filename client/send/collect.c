@@ -27,12 +27,13 @@ uint64_t sender_cut_automatically(struct sender *sender)
     uint64_t now = clock_exact();
     uint64_t count = marks_pass(marks, now);
     uint64_t last = count ? marks_get(marks, count - 1, now).ticks : marks->origin_ticks;
-    uint64_t due = last + ticks_in(sender, AUTOMATIC_FRAME_MS);
+    uint64_t length_ms = sender->has_large_frame ? LARGE_FRAME_MS : AUTOMATIC_FRAME_MS;
+    uint64_t due = last + ticks_in(sender, length_ms);
     if (now < due) {
         return sender_span_ns(sender, due - now);
     }
     marks_add(marks, MARK_AUTOMATIC, now);
-    return AUTOMATIC_FRAME_MS * NS_PER_MS;
+    return length_ms * NS_PER_MS;
 }
 
 static void change_channel(struct intake *intake, struct sender *sender,

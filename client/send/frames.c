@@ -144,13 +144,14 @@ static bool make_programs(struct sender *sender, struct frame frame, struct mark
 {
     struct intake *intakes = ITEMS(struct intake, sender->intakes);
     size_t intake_count = COUNT(struct intake, sender->intakes);
-    size_t message_count = 0;
+    size_t message_count = 0, paths = 0;
     bool has_counters = false;
     begin_frame(sender, &frame);
     for (size_t i = 0; i < intake_count; i++) {
         struct slice *slice = intake_slice(&intakes[i], mark_index);
         if (slice) {
             samples_add(sender, &intakes[i], slice, &frame);
+            paths += slice->tally_count;
             if (slice->is_own_mark && slice->root != NO_PATH) {
                 frame.channel =
                     catalog_node(&sender->catalog, intake_node(&intakes[i], slice->root))->zone;
@@ -159,6 +160,7 @@ static bool make_programs(struct sender *sender, struct frame frame, struct mark
             message_count = add_messages(sender, &intakes[i], slice, &frame, message_count);
         }
     }
+    sender->has_large_frame = paths > RUNNING_FRAME_PATH_LIMIT;
     live_bytes_send(&sender->live, &sender->catalog, &sender->parts);
     if (mark.kind == MARK_LAST || tasks_are_due_for_measuring(sender, &frame)) {
         tasks_measure_open(sender, mark.ticks);
@@ -236,9 +238,9 @@ void frames_make(struct sender *sender, uint64_t mark_index)
     sender->marked_ns = programs ? sender->cut_ns : sender->marked_ns;
 }
 
-/* NULL for a channel whose tallies are not those of the program's running frame. */
+/* NULL for a channel whose tallies are not those of the program's running frame, or too many. */
 static struct slice *copy_running_slice(struct sender *sender, struct channel *channel,
-                                        const struct intake *intake, size_t *paths_left)
+                                        const struct intake *intake, size_t *paths)
 {
     struct fold *fold = &channel->fold;
     uint32_t last_path = (uint32_t)COUNT(uint32_t, intake->nodes);
@@ -248,13 +250,14 @@ static struct slice *copy_running_slice(struct sender *sender, struct channel *c
     tallies_count(&fold->paths, &head);
     sender->preview_slice.size = 0;
     if (!fold->owner.own_frames && !(fold->owner.flags & CHANNEL_LATE) && head.root <= last_path &&
-        fold->cuts == atomic_load_explicit(&sender->marks->sealed, memory_order_relaxed) &&
-        head.tally_count <= *paths_left) {
-        slice = array_extend(&sender->preview_slice, slice_size(&head));
+        fold->cuts == atomic_load_explicit(&sender->marks->sealed, memory_order_relaxed)) {
+        *paths += head.tally_count;
+        slice = *paths <= RUNNING_FRAME_PATH_LIMIT
+                    ? array_extend(&sender->preview_slice, slice_size(&head))
+                    : NULL;
     }
     if (slice) {
         *slice = head;
-        *paths_left -= head.tally_count;
         tallies_copy(&fold->paths, last_path, slice);
     }
     os_unlock(&channel->lock);
@@ -263,7 +266,7 @@ static struct slice *copy_running_slice(struct sender *sender, struct channel *c
 
 bool frames_write_running(struct sender *sender, struct buffer *out)
 {
-    size_t paths_left = RUNNING_FRAME_PATH_LIMIT;
+    size_t paths = 0;
     struct frame frame = {.flags =
                               FRAME_UNFINISHED | (sender->frames.automatic ? FRAME_AUTOMATIC : 0U),
                           .sequence = sender->sequence + 1,
@@ -282,8 +285,7 @@ bool frames_write_running(struct sender *sender, struct buffer *out)
     for (uint32_t i = 0; i < COUNT(struct intake, sender->intakes); i++) {
         const struct intake *intake = ITEMS(struct intake, sender->intakes) + i;
         struct channel *channel = channels_at(i);
-        struct slice *slice =
-            channel ? copy_running_slice(sender, channel, intake, &paths_left) : NULL;
+        struct slice *slice = channel ? copy_running_slice(sender, channel, intake, &paths) : NULL;
         if (slice) {
             samples_add(sender, intake, slice, &frame);
         }
@@ -291,7 +293,9 @@ bool frames_write_running(struct sender *sender, struct buffer *out)
     tasks_add_samples(sender, &frame);
     sender->is_previewing = false;
     struct running_frame running = {0};
-    if (!parts_write(&sender->parts, false) || sender->preview.size > MAX_MESSAGE_BYTES / 2) {
+    bool fits = parts_write(&sender->parts, false) && sender->preview.size <= MAX_MESSAGE_BYTES / 2;
+    sender->has_large_frame |= !fits || paths > RUNNING_FRAME_PATH_LIMIT;
+    if (!fits) {
         return true;
     }
     running.messages = buffer_bytes(&sender->preview);

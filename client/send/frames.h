@@ -10,8 +10,7 @@ void frames_make(struct sender *sender, uint64_t mark_index);
 /* The channels' own and late frames that are ready once `mark_count` marks have their frames. */
 void frames_make_own(struct sender *sender, uint64_t mark_count);
 
-/* Past this many, making a frame three times would cost more than a crash's last 50 ms are worth.
- */
+/* Past this many, to cut a frame early costs less than to make it three times. */
 enum { RUNNING_FRAME_PATH_LIMIT = 8192 };
 
 /* A frame of the program's that has run so long may be a loading screen, or hang. */

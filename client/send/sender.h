@@ -17,7 +17,7 @@
 #include "client/send/task_state.h"
 #include "protocol/bounds.h"
 
-enum { AUTOMATIC_FRAME_MS = 100, REMEMBERED_FRAMES = 256 };
+enum { AUTOMATIC_FRAME_MS = 100, LARGE_FRAME_MS = 30, REMEMBERED_FRAMES = 256 };
 
 /* What became of a mark, for samples that come late. */
 struct ended_frame {
@@ -53,10 +53,11 @@ struct sender {
 
     uint64_t sequence;
     struct series_total frames;
-    bool merged_frames; /* so the collector's count of frames may be short */
-    uint64_t cut_ticks; /* the last mark that has been made a frame, */
-    uint64_t cut_ns;    /* and its time in the session */
-    uint64_t marked_ns; /* of the last that the program set */
+    bool merged_frames;   /* so the collector's count of frames may be short */
+    bool has_large_frame; /* too large to send while it runs, so an automatic one is cut early */
+    uint64_t cut_ticks;   /* the last mark that has been made a frame, */
+    uint64_t cut_ns;      /* and its time in the session */
+    uint64_t marked_ns;   /* of the last that the program set */
     uint64_t collected_ns;
     uint64_t first_cpu_ns; /* what the process had used before */
     struct ended_frame ended[REMEMBERED_FRAMES];

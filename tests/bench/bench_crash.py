@@ -9,7 +9,9 @@ CASES = (
     ("with frames", "frames", 110, 10),
     ("of the frames that ended 10 ms before, the last too early", "early", 110, 0),
     ("the same of a channel's own frame", "own", 110, 0),
+    ("the same of a real-time channel's, after a pause", "audio", 12, 0),
     ("without", "none", 110, 50),
+    ("without, with 20,000 active call paths", "wide", 310, 50),
     ("without, just after it was idle", "rested", 5, 50),
 )
 
@@ -17,7 +19,7 @@ CASES = (
 def lost_ms(length_ms: int, way: str) -> int:
     report = report_json("--", PROGRAMS / "crashing", length_ms, way, status=None)
     counted: int = calls_by_name(report).get("work", 0)
-    return length_ms - counted - (10 if way in ("early", "own") else 0)
+    return length_ms - counted - (10 if way in ("early", "own", "audio") else 0)
 
 
 def main() -> None:

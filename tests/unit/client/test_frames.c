@@ -1,7 +1,11 @@
 /* Time is cut into frames. */
+#include "client/os/time.h"
 #include "client/runtime/tick_timing.h"
+#include "client/send/collect.h"
 #include "client/send/frames.h"
 #include "tests/unit/client/rig.h"
+
+#include <stdio.h>
 
 TEST(a_zone_across_frames_gives_each_its_share)
 {
@@ -67,6 +71,29 @@ TEST(a_running_frame_outlives_a_crash_and_never_counts_twice)
     struct answer resumed = ask_run();
     assert_row(resumed, "a", 3, 3, 1);
     assert_int_equal(resumed.summary.frames, 1);
+}
+
+TEST(a_frame_too_large_to_send_while_it_runs_is_cut_early)
+{
+    at(10);
+    send_running_frame();
+    assert_false(rig.sender->has_large_frame);
+    for (int i = 0; i <= RUNNING_FRAME_PATH_LIMIT; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", i);
+        begin(name);
+        end();
+    }
+    send_running_frame();
+    at(20);
+    assert_int_equal(sender_cut_automatically(rig.sender), (LARGE_FRAME_MS - 20) * NS_PER_MS);
+    at(LARGE_FRAME_MS);
+    assert_int_equal(sender_cut_automatically(rig.sender), LARGE_FRAME_MS * NS_PER_MS);
+    send_all();
+    at(2 * LARGE_FRAME_MS);
+    assert_int_equal(sender_cut_automatically(rig.sender), LARGE_FRAME_MS * NS_PER_MS);
+    send_all();
+    assert_int_equal(sender_cut_automatically(rig.sender), AUTOMATIC_FRAME_MS * NS_PER_MS);
 }
 
 TEST(a_blocked_thread_is_cut_at_the_same_instant)
@@ -340,6 +367,7 @@ int main(void)
         RIG_TEST(a_zone_across_frames_gives_each_its_share),
         RIG_TEST(a_channel_that_misses_a_sealing_does_not_lag),
         RIG_TEST(a_running_frame_outlives_a_crash_and_never_counts_twice),
+        RIG_TEST(a_frame_too_large_to_send_while_it_runs_is_cut_early),
         RIG_TEST(a_blocked_thread_is_cut_at_the_same_instant),
         RIG_TEST(an_event_published_after_its_cut_counts_in_the_next_frame),
         RIG_TEST(a_mark_published_late_is_not_before_what_was_folded),
