@@ -56,6 +56,7 @@ struct call_site {
     _Atomic bool is_called_by_opened;
     _Atomic uint32_t calls;
     _Atomic uint64_t ticks;
+    _Atomic uint32_t samples;
     _Atomic uint32_t top_bytes; /* so many more, where frame_bytes end at the return address */
 };
 

@@ -27,6 +27,9 @@ void load_note_entry(const struct fold *fold, const struct open_call *call)
 {
     struct call_site *site = site_at(call->site);
     atomic_store_explicit(&site->calls, SITE_HINT(site, calls) + 1, memory_order_relaxed);
+    if (paths_at(&fold->paths, call->path)->tally.calls == 1) {
+        atomic_store_explicit(&site->samples, SITE_HINT(site, samples) + 1, memory_order_relaxed);
+    }
     if (!SITE_HINT(site, is_called_by_opened) && is_being_opened(fold, call - 1)) {
         atomic_store_explicit(&site->is_called_by_opened, true, memory_order_relaxed);
     }

@@ -23,6 +23,15 @@ static inline void load_add_events(uint64_t count)
     }
 }
 
+/* A sample is a function's path that had calls in a frame. */
+static inline void load_add_samples(uint64_t count)
+{
+    if (count > 0 && functions_switching()) {
+        atomic_fetch_add_explicit(&functions_source()->switching->samples, count,
+                                  memory_order_relaxed);
+    }
+}
+
 /* Each takes a function's call that is on the fold's stack. */
 void load_note_entry(const struct fold *fold, const struct open_call *call);
 void load_note_exit(const struct fold *fold, const struct open_call *call);

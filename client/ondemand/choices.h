@@ -20,7 +20,7 @@ struct choice {
 
     /* The governor's. */
     bool is_too_costly, is_too_costly_to_watch;
-    uint64_t calls, ticks;
+    uint64_t calls, ticks, samples;
 
     enum function_state state;
     uint64_t since_ticks; /* when it was last switched from off */

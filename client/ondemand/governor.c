@@ -25,9 +25,15 @@ void governor_start(struct governor *governor, struct governor_reading now)
     count_from_now(governor);
 }
 
+static double price_ns(const struct governor *governor, uint64_t calls, uint64_t samples)
+{
+    return (double)calls * governor->call_ns + (double)samples * governor->sample_ns;
+}
+
 static double cost_ns(const struct governor *governor, struct governor_reading from)
 {
-    return (double)(governor->last.calls - from.calls) * governor->call_ns;
+    return price_ns(governor, governor->last.calls - from.calls,
+                    governor->last.samples - from.samples);
 }
 
 static double allowed_ns(const struct governor *governor, struct governor_reading from)
@@ -61,11 +67,12 @@ enum governor_step governor_advance(struct governor *governor, struct governor_r
     return GOVERNOR_BEGINS;
 }
 
-/* Its calls over their mean length. A single one, which may not have ended, says nothing. */
+/* Its cost, times that cost's share of its time. A single call, which may not have ended, says
+ * nothing. */
 static double wastefulness(const struct function_load *load)
 {
-    double calls = (double)load->calls;
-    return load->calls > 1 ? calls * calls / ((double)load->ticks + calls) : 0;
+    double ticks = (double)(load->ticks + load->calls);
+    return load->calls > 1 ? load->cost_ns * load->cost_ns / ticks : 0;
 }
 
 static int compare_loads(const void *left, const void *right)
@@ -74,21 +81,21 @@ static int compare_loads(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static int compare_calls(const void *left, const void *right)
+static int compare_costs(const void *left, const void *right)
 {
-    uint64_t a = ((const struct function_load *)left)->calls;
-    uint64_t b = ((const struct function_load *)right)->calls;
+    double a = ((const struct function_load *)left)->cost_ns;
+    double b = ((const struct function_load *)right)->cost_ns;
     return (a < b) - (a > b);
 }
 
 /* However short a function is, it stays on if its few calls make no difference. */
-static size_t spare_the_rare(struct function_load *chosen, size_t count, double spare_calls)
+static size_t spare_the_rare(struct function_load *chosen, size_t count, double spare_ns)
 {
     if (count > 0) {
-        qsort(chosen, count, sizeof *chosen, compare_calls);
+        qsort(chosen, count, sizeof *chosen, compare_costs);
     }
-    for (; count > 1 && (double)chosen[count - 1].calls <= spare_calls; count--) {
-        spare_calls -= (double)chosen[count - 1].calls;
+    for (; count > 1 && chosen[count - 1].cost_ns <= spare_ns; count--) {
+        spare_ns -= chosen[count - 1].cost_ns;
     }
     return count;
 }
@@ -97,16 +104,17 @@ size_t governor_choose(struct governor *governor, struct function_load *loads, s
 {
     double all_ns = 0, aim_ns = AIM * allowed_ns(governor, governor->counted_from);
     for (size_t i = 0; i < count; i++) {
-        all_ns += (double)loads[i].calls * governor->call_ns;
+        loads[i].cost_ns = price_ns(governor, loads[i].calls, loads[i].samples);
+        all_ns += loads[i].cost_ns;
     }
     if (count > 0) {
         qsort(loads, count, sizeof *loads, compare_loads);
     }
     size_t chosen = 0;
     for (; chosen < count && all_ns > aim_ns && loads[chosen].calls > 1; chosen++) {
-        all_ns -= (double)loads[chosen].calls * governor->call_ns;
+        all_ns -= loads[chosen].cost_ns;
     }
     governor->credit_ns = FULL_CREDIT_NS / 2;
     count_from_now(governor);
-    return spare_the_rare(loads, chosen, SPARED * (aim_ns + FULL_CREDIT_NS) / governor->call_ns);
+    return spare_the_rare(loads, chosen, SPARED * (aim_ns + FULL_CREDIT_NS));
 }

@@ -1,9 +1,9 @@
 /*
  * Keeps what functions cost under a share of the program's CPU time. It reads no clock.
  *
- * The program earns credit as it runs, and each call spends some. So a burst of calls, or a short
- * program, is measured whole. When half of the credit is gone the folds begin to count by function,
- * and when all is, the functions that are the shortest and the most frequent go off.
+ * The program earns credit as it runs, and each call and sample spends some. So a burst of calls,
+ * or a short program, is measured whole. When half of the credit is gone the folds begin to count
+ * by function, and when all is, the functions that are the shortest and the most frequent go off.
  */
 #ifndef CLIENT_ONDEMAND_GOVERNOR_H
 #define CLIENT_ONDEMAND_GOVERNOR_H
@@ -12,14 +12,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Both rise from any start. The time is that of the program's threads, with their hooks. */
+/* All rise from any start. The time is that of the program's threads, with their hooks. */
 struct governor_reading {
-    uint64_t cpu_ns, calls;
+    uint64_t cpu_ns, calls, samples;
 };
 
 struct governor {
-    double share;   /* of the time that the program would take without the calls */
-    double call_ns; /* what one costs, half of which is on its thread */
+    double share;     /* of the time that the program would take without the calls */
+    double call_ns;   /* what one costs, half of which is on its thread */
+    double sample_ns; /* likewise, what a path's first call in a frame costs besides */
     double credit_ns;
     bool is_counting;
     struct governor_reading last, counted_from;
@@ -36,6 +37,8 @@ enum governor_step {
 struct function_load {
     uint64_t calls, ticks;
     void *owner;
+    uint64_t samples;
+    double cost_ns; /* the governor's */
 };
 
 /* It counts from the start, when all functions are on. */

@@ -29,9 +29,11 @@
  * of the calls which stay on, between which the program has pushed both out of the caches.
  */
 #define HOOKS_AND_FOLD_NS 60
+/* A path's first call in a frame finds all that it touches out of the caches, and is sent. */
+#define SAMPLE_NS 500
 
 /* The resolver's lock guards these. */
-static struct governor governor = {.share = DEFAULT_OVERHEAD};
+static struct governor governor = {.share = DEFAULT_OVERHEAD, .sample_ns = SAMPLE_NS};
 static bool is_governing;
 static uint64_t polled_ns;
 static bool began_disabled;
@@ -52,20 +54,22 @@ static struct governor_reading take_reading(void)
     sum_ns += cpu_ns - smaller(cpu_ns, last_ns);
     last_ns = cpu_ns;
     return (struct governor_reading){
-        sum_ns, atomic_load_explicit(&choices.switching.events, memory_order_relaxed) / 2};
+        sum_ns, atomic_load_explicit(&choices.switching.events, memory_order_relaxed) / 2,
+        atomic_load_explicit(&choices.switching.samples, memory_order_relaxed)};
 }
 
 /* Moves the counts from the sites to their choices. */
 static void take_counts(void)
 {
     for (struct choice *choice = choices.first; choice; choice = choice->next) {
-        choice->calls = choice->ticks = 0;
+        choice->calls = choice->ticks = choice->samples = 0;
     }
     for (uint32_t number = FIRST_SITE; number < sites_end(); number++) {
         struct call_site *site = sites_at(number);
         struct choice *choice = choice_of_site(number);
         if (choice && (SITE_HINT(site, calls) || SITE_HINT(site, ticks))) {
             choice->calls += atomic_exchange_explicit(&site->calls, 0, memory_order_relaxed);
+            choice->samples += atomic_exchange_explicit(&site->samples, 0, memory_order_relaxed);
             choice->ticks += atomic_exchange_explicit(&site->ticks, 0, memory_order_relaxed);
         }
     }
@@ -77,7 +81,8 @@ static void switch_off_costly(void)
     resolver_meet_new();
     take_counts();
     for (struct choice *choice = choices.first; choice; choice = choice->next) {
-        struct function_load load = {choice->calls, choice->ticks, choice};
+        struct function_load load = {choice->calls, choice->ticks, choice,
+                                     .samples = choice->samples};
         if (load.calls > 0 && choice->state != FUNCTION_OFF && !choice_is_held(choice)) {
             buffer_append(&buffer, &load, sizeof load);
         }

@@ -29,10 +29,11 @@ static const char *skip_return_type(const char *signature, const char *end)
     const char *name = signature;
     int depth = 0;
     for (const char *at = signature; at < end && end[-1] == '>'; at++) {
-        if (depth == 0 && strncmp(at, "operator", strlen("operator")) == 0) {
+        if (depth == 0 && skip(&(const char *){at}, "operator")) {
             break;
         }
-        depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
+        depth += (*at == '<' || *at == '(' || *at == '{' || *at == '[') -
+                 (*at == '>' || *at == ')' || *at == '}' || *at == ']');
         if (depth == 0 && *at == ' ' && strncmp(at, " const::", strlen(" const::")) != 0) {
             name = at + 1;
         }

@@ -7,7 +7,7 @@
 
 static inline bool skip(const char **at, const char *text)
 {
-    bool is_there = strncmp(*at, text, strlen(text)) == 0;
+    bool is_there = **at == *text && strncmp(*at, text, strlen(text)) == 0;
     *at += is_there ? strlen(text) : 0;
     return is_there;
 }

@@ -147,11 +147,29 @@ def start_up(table: Table) -> None:
         table.row(f"start and exit with 100,000 functions, {kind}: more", more, "ms", at_most=50)
 
 
+def light_game(table: Table, level: str) -> None:
+    """The three run at once, as they mostly sleep. `none` has the cost of sending frames at all."""
+    game = ondemand.build(DRIVERS / "light_game.cpp", WORK / "light_game", level, "-g")
+    with Collector() as collector, ThreadPoolExecutor() as pool:
+        ways = [
+            {"IPROF_ENABLE": 0},
+            {**collector.env, "IPROF_FUNCTIONS": "none"},
+            collector.env,
+        ]
+        rounds = [
+            list(pool.map(lambda env: float(run(game, env=env).stdout), ways)) for _ in range(5)
+        ]
+    shares = [100 * (auto - none) / off for off, none, auto in rounds]
+    table.row(f"a game that mostly sleeps, {level}: what auto adds", shares, "%", at_most=10)
+
+
 def main() -> None:
     assert shutil.which("uftrace"), "uftrace is not installed: run `make deps`"
     WORK.mkdir(parents=True, exist_ok=True)
     with Table("Functions on demand") as table:
         start_up(table)
+        for level in ("-O0", "-O2"):
+            light_game(table, level)
         programs = {name: link_all(name) for name in SOURCES}
         # The disk's work after uftrace's runs would disturb the others.
         for measure in (cheap_ways, truth, all_on):
