@@ -2,6 +2,7 @@
 
 #include "client/base/problems.h"
 #include "client/fold/call_counts.h"
+#include "client/fold/load.h"
 #include "client/fold/lock_steps.h"
 #include "client/fold/stack.h"
 
@@ -25,6 +26,7 @@ static bool owner_came_in_this_frame(const struct fold *fold)
 static void take_tallies(struct fold *fold, struct slice *slice)
 {
     bool programs = slice->kind == SLICE_FRAME;
+    load_add_frame(fold, slice->start);
     if (!fold->owner.own_frames || !owner_came_in_this_frame(fold)) {
         tallies_take(&fold->paths, slice);
         return;

@@ -1,5 +1,41 @@
 #include "client/fold/load.h"
 
+/*
+ * What a sample costs where all that it touches has left the caches since the last, on the thread
+ * and in the worker, and after how long that is so. Otherwise the price of its call covers it.
+ */
+enum { COLD_SAMPLE_NS = 400, COLD_AFTER_NS = 10000000 };
+
+static void add_samples(const struct paths *paths, uint64_t since_ns, bool is_frame)
+{
+    if (!functions_switching()) {
+        return;
+    }
+    uint64_t count = 0;
+    for (size_t i = 0; i < COUNT(uint32_t, paths->active); i++) {
+        const struct path *path = paths_at(paths, ITEMS(uint32_t, paths->active)[i]);
+        count += key_is_function(path->key) & (path->tally.calls > 0);
+    }
+    struct switching *switching = functions_source()->switching;
+    atomic_fetch_add_explicit(&switching->samples, is_frame ? count : 0, memory_order_relaxed);
+    atomic_fetch_add_explicit(&switching->samples_ns,
+                              count * COLD_SAMPLE_NS * smaller(since_ns, COLD_AFTER_NS) /
+                                  COLD_AFTER_NS,
+                              memory_order_relaxed);
+}
+
+void load_add_frame(const struct fold *fold, uint64_t start)
+{
+    double ns_per_tick = atomic_load_explicit(&fold->marks->ns_per_tick, memory_order_relaxed);
+    double length_ns = (double)(int64_t)(fold->now - start) * ns_per_tick;
+    add_samples(&fold->paths, (uint64_t)(int64_t)length_ns, true);
+}
+
+void load_add_running_frame(const struct fold *fold)
+{
+    add_samples(&fold->paths, COLD_AFTER_NS, false);
+}
+
 static struct call_site *site_at(uint32_t number)
 {
     return call_site_at(functions_source()->sites, number);

@@ -23,14 +23,10 @@ static inline void load_add_events(uint64_t count)
     }
 }
 
-/* A sample is a function's path that had calls in a frame. */
-static inline void load_add_samples(uint64_t count)
-{
-    if (count > 0 && functions_switching()) {
-        atomic_fetch_add_explicit(&functions_source()->switching->samples, count,
-                                  memory_order_relaxed);
-    }
-}
+/* A sample is a function's path that had calls in a frame. For before the tallies are taken, */
+void load_add_frame(const struct fold *fold, uint64_t start);
+/* and for when those of the running frame are copied, which is never often. */
+void load_add_running_frame(const struct fold *fold);
 
 /* Each takes a function's call that is on the fold's stack. */
 void load_note_entry(const struct fold *fold, const struct open_call *call);

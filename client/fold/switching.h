@@ -19,8 +19,8 @@ struct switching {
     /* Raised with release order once functions have changed, and loaded with acquire. */
     _Atomic uint32_t version;
 
-    /* The rest are relaxed. The folds add the entries and exits that they take, and the samples. */
-    _Atomic uint64_t events, samples;
+    /* The rest are relaxed. The folds add the entries and exits that they take: see load.h. */
+    _Atomic uint64_t events, samples, samples_ns;
     /* 0 while each choice was `auto` or `*`. Then a function may run unseen, and it is their hash.
      */
     _Atomic uint32_t selective_choices;

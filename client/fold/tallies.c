@@ -1,7 +1,6 @@
 #include "client/fold/tallies.h"
 
 #include "client/base/problems.h"
-#include "client/fold/load.h"
 
 #include <string.h>
 
@@ -42,7 +41,6 @@ static void take_tallies(struct paths *paths, size_t first, struct slice *slice)
     const size_t active_count = COUNT(uint32_t, paths->active);
     uint32_t count = 0;
     uint32_t further_count = 0;
-    uint32_t function_count = 0;
     for (size_t i = first; i < active_count; i++) {
         struct path *path = paths_at(paths, active[i]);
         struct tally *tally = &path->tally;
@@ -58,11 +56,9 @@ static void take_tallies(struct paths *paths, size_t first, struct slice *slice)
             }
             *further_of(paths, tally) = (struct further_tally){.path = NO_PATH};
         }
-        function_count += key_is_function(path->key) & (tally->calls > 0);
         *tally = (struct tally){.further = tally->further};
         path->active = false;
     }
-    load_add_samples(function_count);
     paths->active.size = first * sizeof *active;
     if (slice) {
         const struct further_tally *written = slice_further(slice);

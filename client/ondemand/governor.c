@@ -25,15 +25,10 @@ void governor_start(struct governor *governor, struct governor_reading now)
     count_from_now(governor);
 }
 
-static double price_ns(const struct governor *governor, uint64_t calls, uint64_t samples)
-{
-    return (double)calls * governor->call_ns + (double)samples * governor->sample_ns;
-}
-
 static double cost_ns(const struct governor *governor, struct governor_reading from)
 {
-    return price_ns(governor, governor->last.calls - from.calls,
-                    governor->last.samples - from.samples);
+    return (double)(governor->last.calls - from.calls) * governor->call_ns +
+           (double)(governor->last.samples_ns - from.samples_ns);
 }
 
 static double allowed_ns(const struct governor *governor, struct governor_reading from)
@@ -103,8 +98,12 @@ static size_t spare_the_rare(struct function_load *chosen, size_t count, double 
 size_t governor_choose(struct governor *governor, struct function_load *loads, size_t count)
 {
     double all_ns = 0, aim_ns = AIM * allowed_ns(governor, governor->counted_from);
+    uint64_t samples = governor->last.samples - governor->counted_from.samples;
+    double sample_ns = (double)(governor->last.samples_ns - governor->counted_from.samples_ns) /
+                       (double)(samples ? samples : 1);
     for (size_t i = 0; i < count; i++) {
-        loads[i].cost_ns = price_ns(governor, loads[i].calls, loads[i].samples);
+        loads[i].cost_ns =
+            (double)loads[i].calls * governor->call_ns + (double)loads[i].samples * sample_ns;
         all_ns += loads[i].cost_ns;
     }
     if (count > 0) {

@@ -14,13 +14,13 @@
 
 /* All rise from any start. The time is that of the program's threads, with their hooks. */
 struct governor_reading {
-    uint64_t cpu_ns, calls, samples;
+    uint64_t cpu_ns, calls;
+    uint64_t samples, samples_ns; /* the first calls of a path in a frame, and their further cost */
 };
 
 struct governor {
-    double share;     /* of the time that the program would take without the calls */
-    double call_ns;   /* what one costs, half of which is on its thread */
-    double sample_ns; /* likewise, what a path's first call in a frame costs besides */
+    double share;   /* of the time that the program would take without the calls */
+    double call_ns; /* what one costs, half of which is on its thread */
     double credit_ns;
     bool is_counting;
     struct governor_reading last, counted_from;

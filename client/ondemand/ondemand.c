@@ -29,11 +29,9 @@
  * of the calls which stay on, between which the program has pushed both out of the caches.
  */
 #define HOOKS_AND_FOLD_NS 60
-/* A path's first call in a frame finds all that it touches out of the caches, and is sent. */
-#define SAMPLE_NS 500
 
 /* The resolver's lock guards these. */
-static struct governor governor = {.share = DEFAULT_OVERHEAD, .sample_ns = SAMPLE_NS};
+static struct governor governor = {.share = DEFAULT_OVERHEAD};
 static bool is_governing;
 static uint64_t polled_ns;
 static bool began_disabled;
@@ -55,7 +53,8 @@ static struct governor_reading take_reading(void)
     last_ns = cpu_ns;
     return (struct governor_reading){
         sum_ns, atomic_load_explicit(&choices.switching.events, memory_order_relaxed) / 2,
-        atomic_load_explicit(&choices.switching.samples, memory_order_relaxed)};
+        atomic_load_explicit(&choices.switching.samples, memory_order_relaxed),
+        atomic_load_explicit(&choices.switching.samples_ns, memory_order_relaxed)};
 }
 
 /* Moves the counts from the sites to their choices. */

@@ -2,6 +2,7 @@
 
 #include "client/base/order.h"
 #include "client/base/problems.h"
+#include "client/fold/load.h"
 #include "client/os/lock.h"
 #include "client/os/time.h"
 #include "client/send/lock_waits.h"
@@ -258,6 +259,7 @@ static struct slice *copy_running_slice(struct sender *sender, struct channel *c
     }
     if (slice) {
         *slice = head;
+        load_add_running_frame(fold);
         tallies_copy(&fold->paths, last_path, slice);
     }
     os_unlock(&channel->lock);

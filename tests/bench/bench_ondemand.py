@@ -159,8 +159,10 @@ def light_game(table: Table, level: str) -> None:
         rounds = [
             list(pool.map(lambda env: float(run(game, env=env).stdout), ways)) for _ in range(5)
         ]
-    shares = [100 * (auto - none) / off for off, none, auto in rounds]
-    table.row(f"a game that mostly sleeps, {level}: what auto adds", shares, "%", at_most=10)
+    # The limit that docs/auto.md states: IPROF_OVERHEAD, and the overdraft.
+    limit_ms = round(min(off for off, _, _ in rounds) / 10 + 9)
+    added = [auto - none for _, none, auto in rounds]
+    table.row(f"a game that mostly sleeps, {level}: auto adds", added, "ms", at_most=limit_ms)
 
 
 def main() -> None:

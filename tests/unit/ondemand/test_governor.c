@@ -80,12 +80,12 @@ TEST(test_a_clock_that_has_not_moved_does_not_cost_the_rare_functions)
 TEST(test_few_calls_on_many_paths_cost_their_samples)
 {
     struct governor governor = started();
-    governor.sample_ns = 10 * CALL_NS;
     char scattered, gathered;
     struct function_load loads[] = {{20000, 2000000, &gathered, .samples = 60},
                                     {20000, 2000000, &scattered, .samples = 20000}};
     assert_int_equal(
-        governor_advance(&governor, (struct governor_reading){(uint64_t)25 * MS, 40000, 20060}),
+        governor_advance(&governor, (struct governor_reading){(uint64_t)25 * MS, 40000, 20060,
+                                                              (uint64_t)20060 * 10 * CALL_NS}),
         GOVERNOR_CHOOSES);
     assert_int_equal(governor_choose(&governor, loads, 2), 1);
     assert_ptr_equal(loads[0].owner, &scattered);
