@@ -16,8 +16,6 @@ $(BUILD)/obj/client/% $(BUILD)/obj/protocol/%: override CFLAGS := \
 # A released client must not end its program, so only the sanitizers' builds and the unit tests,
 # which have objects of their own, keep the assertions.
 $(BUILD)/obj/client/%: PART_CFLAGS += $(if $(findstring -fsanitize,$(CFLAGS)),,-DNDEBUG)
-$(patsubst %,$(BUILD)/obj/client/%.o,record/zones fold/quick_zones fold/quick_functions): \
-	SIZE_FLAGS += -fno-tree-vectorize
 
 # What runs for each event or each sample is built for speed, and the rest for size.
 CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names fold/allocations fold/call_counts \
@@ -26,7 +24,7 @@ CLIENT_HOT := $(patsubst %,$(BUILD)/obj/client/%.o,base/names fold/allocations f
 RARE_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address calls control failure greeting text)
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)) $(RARE_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 $(CLIENT_HOT) $(CLIENT_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),\
-	-fno-align-functions -fno-align-jumps -Wno-ignored-optimization-argument)
+	-fno-tree-vectorize -fno-align-functions -fno-align-jumps -Wno-ignored-optimization-argument)
 # An unwinder needs its tables only in what stands between a program and its own code, as with a
 # callback or a wrapped call, and on the way to reentry.c. Debuggers get theirs from -g.
 CLIENT_UNWOUND := $(call objects,client/record client/gl) $(patsubst %,$(BUILD)/obj/client/%.o,\

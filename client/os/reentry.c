@@ -48,6 +48,15 @@ static bool knows_allocator_code(void)
 /* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*): the C library's name for its own. */
 void *__libc_calloc(size_t, size_t) __attribute__((weak, visibility("default")));
 
+static void *module_of(uintptr_t code)
+{
+    Dl_info info;
+    void *module = NULL;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    dladdr1((void *)code, &info, &module, RTLD_DL_LINKMAP);
+    return module;
+}
+
 /* Loaded only beside an allocator of the program's own, so that no other program pays for it. */
 static struct {
     __typeof__(_Unwind_Backtrace) *walk;
@@ -68,7 +77,10 @@ bool os_find_allocator(void)
     const uintptr_t entries[ALLOCATOR_ENTRIES] = {
         (uintptr_t)malloc, (uintptr_t)calloc,         (uintptr_t)realloc,
         (uintptr_t)free,   (uintptr_t)posix_memalign, (uintptr_t)aligned_alloc};
-    for (size_t i = 0; calloc != __libc_calloc && i < ALLOCATOR_ENTRIES; i++) {
+    /* tcmalloc and mimalloc take the C library's other name too. */
+    has_own_allocator = calloc != __libc_calloc ||
+                        module_of((uintptr_t)calloc) != module_of((uintptr_t)sigaltstack);
+    for (size_t i = 0; has_own_allocator && i < ALLOCATOR_ENTRIES; i++) {
         Dl_info info;
         const ElfW(Sym) *symbol = NULL;
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -76,7 +88,6 @@ bool os_find_allocator(void)
             allocator_code[i].start = entries[i];
             allocator_code[i].size = symbol->st_size;
         }
-        has_own_allocator = true;
     }
     if (knows_allocator_code()) {
         load_unwinder();

@@ -200,45 +200,18 @@ static void *run_own_thread(void *argument)
     return NULL;
 }
 
-static bool create(struct os_thread *thread, pthread_t *handle, void *(*run)(void *))
+bool os_thread_start(struct os_thread *thread)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     if (thread->stack_bytes) {
         pthread_attr_setstacksize(&attributes, thread->stack_bytes + at_load.thread_local_bytes);
     }
-    bool created = pthread_create(handle, &attributes, run, thread) == 0;
-    pthread_attr_destroy(&attributes);
-    return created;
-}
-
-static void *end_at_once(void *argument)
-{
-    struct os_thread *thread = argument;
-    atomic_store_explicit(&thread->id, os_thread_id(), memory_order_relaxed);
-    os_wake(&thread->returns);
-    return NULL;
-}
-
-void os_thread_reserve(struct os_thread *thread)
-{
-    thread->has_reserve = create(thread, &thread->reserve, end_at_once);
-    atomic_fetch_add_explicit(&thread->starts, thread->has_reserve, memory_order_relaxed);
-    os_thread_await(thread, 10 * NS_PER_S);
-}
-
-bool os_thread_start(struct os_thread *thread)
-{
     announce_start();
-    if (thread->has_reserve) {
-        /* As it has ended, its stack goes to the C library's cache, where the new one finds it. */
-        thread->has_reserve = false;
-        pthread_detach(thread->reserve);
-    }
     atomic_store_explicit(&thread->id, 0, memory_order_relaxed);
     atomic_fetch_add_explicit(&thread->starts, 1, memory_order_relaxed);
     pthread_t handle;
-    bool created = create(thread, &handle, run_own_thread);
+    bool created = pthread_create(&handle, &attributes, run_own_thread, thread) == 0;
     if (created) {
         /* From here, as the new thread may not get to run on a real-time thread's CPU. */
         pthread_setschedparam(handle, SCHED_OTHER, &(struct sched_param){0});
@@ -248,6 +221,7 @@ bool os_thread_start(struct os_thread *thread)
         atomic_fetch_sub_explicit(&thread->starts, 1, memory_order_relaxed);
     }
     atomic_fetch_sub_explicit(&steps_of_starts, created ? 1 : 2, memory_order_seq_cst);
+    pthread_attr_destroy(&attributes);
     return created;
 }
 
@@ -285,7 +259,6 @@ uint64_t os_thread_cpu_ns(struct os_thread *thread)
 
 void os_thread_forget(struct os_thread *thread)
 {
-    thread->has_reserve = false; /* the fork has put its stack in the cache */
     atomic_store_explicit(&thread->id, 0, memory_order_relaxed);
     atomic_store_explicit(&thread->starts, 0, memory_order_relaxed);
     atomic_store_explicit(&thread->returns, 0, memory_order_relaxed);

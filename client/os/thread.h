@@ -44,7 +44,7 @@ void os_set_thread_exit_handler(void (*handler)(void *));
 /* Asks for that handler to run as this thread ends. False where it will not. */
 bool os_watch_thread_exit(bool may_allocate);
 
-/* A thread of the client's. One caller at a time may start it. */
+/* A thread of the client's. One caller at a time may start it. Nobody joins it. */
 struct os_thread {
     const char *name;
     void (*run)(void);
@@ -52,16 +52,7 @@ struct os_thread {
 
     /* Relaxed, except that the thread releases `returns` to the acquire in os_thread_runs. */
     _Atomic uint32_t id, starts, returns;
-
-    bool has_reserve;
-    pthread_t reserve; /* an ended thread that is not joined, and so keeps its stack */
 };
-
-/*
- * Has the C library allocate now what the thread's start needs, by way of a thread that ends at
- * once. The start then asks nothing of the program's allocator but to free NULL.
- */
-void os_thread_reserve(struct os_thread *thread);
 
 /*
  * The thread blocks the caller's signals, and has neither its priority nor its pinning. This calls

@@ -143,6 +143,9 @@ void iprof_channel_close(iprof_channel *handle)
         iprof_channel_bind(NULL);
     }
     atomic_fetch_add_explicit(&channel->generation, 1, memory_order_relaxed);
+    if (channel->flags & CHANNEL_REALTIME) {
+        atomic_fetch_sub_explicit(&runtime.realtime_channels, 1, memory_order_relaxed);
+    }
     thread_let_go(channel);
 }
 

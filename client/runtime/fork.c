@@ -92,6 +92,10 @@ void fork_after_in_child(void)
         struct channel *channel = channels_at(i);
         if (channel) {
             atomic_store_explicit(&channel->inherited, true, memory_order_relaxed);
+            /* The other threads that had it bound are gone. */
+            uint32_t is_open = atomic_load_explicit(&channel->generation, memory_order_relaxed) % 2;
+            atomic_store_explicit(&channel->holders, is_open + (channel == this_thread.bound),
+                                  memory_order_relaxed);
             channel->entry = &channel->gate;
             channel->ring.turn.marks = NULL;
             ring_close(&channel->ring);
@@ -108,9 +112,9 @@ static bool restart(struct channel *channel, struct marks *marks)
     bool is_own = channel == forkers_channel;
     uint32_t thread = is_own ? os_process_id() : 0;
     bool was_being_folded = !os_try_lock(&channel->lock);
-    bool is_open = atomic_load_explicit(&channel->generation, memory_order_relaxed) % 2;
+    bool is_held = atomic_load_explicit(&channel->holders, memory_order_relaxed) > 0;
     bool restarted;
-    if (was_being_folded || !(is_own || is_open)) {
+    if (was_being_folded || !(is_own || is_held)) {
         if (!was_being_folded) {
             fold_release(fold);
         }
@@ -127,14 +131,14 @@ static bool restart(struct channel *channel, struct marks *marks)
     atomic_store_explicit(&channel->reading_ticks, 0, memory_order_relaxed);
     channel_forget_reading(channel);
     struct name *name = atomic_load_explicit(&channel->name, memory_order_relaxed);
-    if ((is_own || is_open) && was_being_folded) {
+    if ((is_own || is_held) && was_being_folded) {
         ring_put(&channel->ring, thread, event_body(EVENT_OWNER, channel->flags));
         ring_put(&channel->ring, 0, event_about(EVENT_NAME, name));
         ring_close(&channel->ring);
     }
     channel->entry = channel->flags & CHANNEL_REALTIME ? &channel->gate : &channel->ring;
     atomic_store_explicit(&channel->inherited, false, memory_order_release);
-    if (!is_own && !is_open) {
+    if (!is_own && !is_held) {
         channels_give_back(channel);
     }
     return true;

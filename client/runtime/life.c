@@ -199,6 +199,9 @@ static void after_fork_in_child(void)
 
 static bool allocator_has_zones(void)
 {
+    if (!os_find_allocator() || !runtime.settings.enabled) {
+        return false;
+    }
     /* Through pointers, or the compiler knows that these leave our variables alone. */
     void *(*volatile allocate)(size_t) = malloc;
     void *(*volatile allocate_zeroed)(size_t, size_t) = calloc;
@@ -222,13 +225,7 @@ __attribute__((constructor(101))) static void on_load(void)
     log_on_load();
     runtime_configure();
     thread_on_load();
-    bool has_own_allocator = os_find_allocator() && runtime.settings.enabled;
-    bool in_allocator = has_own_allocator && allocator_has_zones();
-    /* ThreadSanitizer would take a reserve for a leaked thread. */
-    if (has_own_allocator && !in_allocator && !own_threads_are_due() &&
-        !sanitizer_watches_threads()) {
-        own_threads_reserve();
-    }
+    bool in_allocator = allocator_has_zones();
     own_threads_on_load(in_allocator);
     if ((in_allocator || own_threads_are_due()) && runtime_begin()) {
         own_threads_start();

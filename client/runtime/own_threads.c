@@ -270,15 +270,6 @@ void own_threads_flush(const struct guard *guard)
     }
 }
 
-void own_threads_reserve(void)
-{
-    os_thread_reserve(&monitor);
-    os_thread_reserve(&worker);
-    if (runtime.settings.sampled_clock) {
-        ticker_reserve();
-    }
-}
-
 void own_threads_on_load(bool allocator_has_zones)
 {
     atomic_store_explicit(&is_loaded, true, memory_order_relaxed);

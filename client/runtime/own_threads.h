@@ -38,10 +38,4 @@ void own_threads_flush(const struct guard *guard);
 void own_threads_on_load(bool allocator_has_zones);
 void own_threads_on_fork(void);
 
-/*
- * At load, beside an allocator of the program's own. The first event may come under its lock with
- * nothing on the stack to show that, as where it is inlined.
- */
-void own_threads_reserve(void);
-
 #endif

@@ -39,7 +39,7 @@ struct runtime {
     struct link link; /* the worker's alone */
 
     /* Relaxed. */
-    _Atomic int realtime_channels;
+    _Atomic int realtime_channels;  /* that are open */
     _Atomic bool worker_would_help; /* it sleeps, and a writer whose ring is full may wake it */
     _Atomic bool worker_rests;      /* the program is idle, and its next event is to wake it */
     _Atomic bool threads_are_due;   /* events are recorded, and no worker has started for them */

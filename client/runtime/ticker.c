@@ -45,11 +45,6 @@ static void run(void)
 
 static struct os_thread thread = {"iprof-ticker", run, .stack_bytes = 128 << 10};
 
-void ticker_reserve(void)
-{
-    os_thread_reserve(&thread);
-}
-
 void ticker_start(void)
 {
     if (os_thread_runs(&thread)) {

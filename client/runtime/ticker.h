@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 
-void ticker_reserve(void);
 /* Zones read the exact clock until its first tick, and whenever it cannot keep time. */
 void ticker_start(void);
 void ticker_stop(void);

@@ -6,14 +6,11 @@
 #include "client/os/lock.h"
 #include "client/os/thread.h"
 #include "client/runtime/put.h"
-#include "client/runtime/runtime.h"
 
 void upkeep_release_channel(struct channel *channel)
 {
     put_on_ring(channel, clock_now(), event_body(EVENT_RELEASE, 0));
     atomic_store_explicit(&channel->thread_ending, false, memory_order_relaxed);
-    atomic_fetch_sub_explicit(&runtime.realtime_channels, (channel->flags & CHANNEL_REALTIME) != 0,
-                              memory_order_relaxed);
     channels_give_back(channel);
 }
 

@@ -162,8 +162,9 @@ def main() -> None:
             table.row("iprof_frame() with 60,000 zones, to a zone", marks, at_most=5)
             wire = [bytes_for_a_node(folder)]
             table.row("on the wire, for each of 200 nodes in a frame", wire, "bytes", at_most=16)
-            idle = [100 * figure("idle", collector) for _ in range(3)]
-            table.row("an idle program, of a core", idle, "%", at_most=0.2)
+            for what, title in (("idle", ""), ("paused", " with a real-time channel")):
+                idle = [100 * figure(what, collector) for _ in range(3)]
+                table.row(f"an idle program{title}, of a core", idle, "%", at_most=0.2)
             start_up_rows(table, collector, folder)
             run("strip", BUILD / "lib/libiprof.so", "-o", folder / "stripped")
             size = [(folder / "stripped").stat().st_size / 1024]

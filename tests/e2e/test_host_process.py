@@ -37,6 +37,11 @@ def test_a_child_inherits_no_lock_from_busy_threads(collector):
     assert calls_by_name(report)["spinning"] == 2
 
 
+def test_a_channel_ends_in_the_child_though_a_lost_thread_had_it_bound(collector):
+    _, report = profile(collector, "process", "child_closes_a_channel_of_another_thread")
+    assert zone_named(report, "left open")["hier_ms"] < zone_named(report, "around")["hier_ms"] + 1
+
+
 def test_a_childs_first_zone_may_be_on_a_new_thread(collector):
     _, report = profile(collector, "process", "child_starts_threads_first")
     assert calls_by_name(report) == {"around": 1, "first": 5000, "second": 5000, "forker": 5000}

@@ -18,10 +18,10 @@ def variant(folder, name, *flags, **options):
     return compile_program(source, folder / name, "-D_GNU_SOURCE", *flags, **options)
 
 
-@pytest.fixture(scope="module")
-def own_allocator(tmp_path_factory):
+@pytest.fixture(scope="module", params=[[], ["-DAS_TCMALLOC"]], ids=["plain", "as tcmalloc"])
+def own_allocator(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("allocator")
-    return variant(folder, "first_event", "-DOWN_ALLOCATOR", "-fno-builtin")
+    return variant(folder, "first_event", "-DOWN_ALLOCATOR", "-fno-builtin", *request.param)
 
 
 def footprint(program, frames, **env):
@@ -43,15 +43,8 @@ def test_nothing_is_there_before_the_first_event_and_little_after(tmp_path, coll
         assert peak_kib - plain_kib < 4096 and len(variables) < len(plain_variables) + 3
 
 
-def test_a_first_zone_in_the_allocator_is_safe(own_allocator):
+def test_a_first_zone_in_the_allocator_leaves_the_start_to_the_next(own_allocator):
     assert calls_by_name(report_json("--", own_allocator, "in_the_allocator")) == BOTH
-
-
-@pytest.mark.parametrize("clock", ["exact", "sampled"])
-@pytest.mark.parametrize("when", [0, 1, 2], ids=["at once", "after threads", "in a child"])
-def test_so_is_one_under_its_lock_that_the_stack_does_not_show(own_allocator, when, clock):
-    command = [own_allocator, "under_the_allocators_lock", when]
-    assert calls_by_name(report_json("--", *command, env={"IPROF_CLOCK": clock})) == BOTH
 
 
 @pytest.mark.parametrize("flags", [0, 1, 2], ids=["blocking", "no defer", "one shot"])

@@ -1,4 +1,4 @@
-/* The client's costs other than a zone's: client_cost marks|nodes|idle|brief. */
+/* The client's costs other than a zone's: client_cost marks|nodes|idle|paused|brief. */
 #include "tests/bench/programs/floor.h"
 
 #include <iprof/iprof.h>
@@ -77,6 +77,9 @@ int main(int count, char **words)
     } else if (strcmp(what, "nodes") == 0) {
         run_nodes();
     } else if (strcmp(what, "idle") == 0) {
+        stay_idle();
+    } else if (strcmp(what, "paused") == 0) {
+        iprof_channel_open("audio", IPROF_REALTIME);
         stay_idle();
     } else {
         IPROF_ZONE("brief");

@@ -3,7 +3,6 @@
 
 #include <signal.h>
 #include <stdbool.h>
-#include <sys/wait.h>
 
 #ifdef THREAD_LOCAL_BYTES
 _Thread_local volatile char scratch[THREAD_LOCAL_BYTES];
@@ -14,19 +13,9 @@ static void (*volatile inside_allocator)(void);
 
 #ifdef OWN_ALLOCATOR
 /* NOLINTBEGIN: the C library chooses these names. */
-void *__libc_calloc(size_t, size_t);
-void __libc_free(void *);
+void *__libc_malloc(size_t);
 
-void free(void *block)
-{
-    if (block) {
-        pthread_mutex_lock(&lock);
-        __libc_free(block);
-        pthread_mutex_unlock(&lock);
-    }
-}
-
-void *calloc(size_t count, size_t size)
+__attribute__((noinline)) void *calloc(size_t count, size_t size)
 {
     pthread_mutex_lock(&lock);
     void (*call)(void) = inside_allocator;
@@ -34,10 +23,14 @@ void *calloc(size_t count, size_t size)
     if (call) {
         call();
     }
-    void *block = __libc_calloc(count, size);
+    void *block = __libc_malloc(count * size);
     pthread_mutex_unlock(&lock);
-    return block;
+    return block ? memset(block, 0, count * size) : NULL;
 }
+
+#ifdef AS_TCMALLOC
+void *__libc_calloc(size_t, size_t) __attribute__((alias("calloc")));
+#endif
 /* NOLINTEND */
 #endif
 
@@ -80,37 +73,7 @@ static void go_on(void)
 static void in_the_allocator(void)
 {
     allocate_with(first_zone);
-    repeat("second", 1);
-    CHECK(status_number("Threads:") == 3);
-}
-
-static void *do_nothing(void *unused)
-{
-    return unused;
-}
-
-/* No entry point of the allocator is on the stack, as where it is inlined or ends in a jump. */
-static void under_the_allocators_lock(void)
-{
-    CHECK(status_number("Threads:") == 1);
-    if (number(0) == 1) {
-        /* These would take any stacks that only waited in the C library's cache. */
-        pthread_attr_t attributes;
-        pthread_attr_init(&attributes);
-        pthread_attr_setstacksize(&attributes, 200 << 10);
-        for (int i = 0; i < 4; i++) {
-            pthread_t thread;
-            CHECK(pthread_create(&thread, &attributes, do_nothing, NULL) == 0);
-        }
-    } else if (number(0) == 2 && fork() > 0) {
-        int status = 1;
-        CHECK(wait(&status) > 0 && status == 0);
-        return;
-    }
-    pthread_mutex_lock(&lock);
-    first_zone();
-    pthread_mutex_unlock(&lock);
-    repeat("second", 1);
+    go_on();
 }
 
 static void handle_signal(void)
@@ -179,7 +142,6 @@ int main(int argc, char **argv)
     return play(
         (const struct scenario[]){
             SCENARIO(in_the_allocator),
-            SCENARIO(under_the_allocators_lock),
             SCENARIO(in_a_handler),
             SCENARIO(in_a_handler_in_the_allocator),
             SCENARIO(with_a_handled_signal_blocked),

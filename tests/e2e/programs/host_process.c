@@ -53,6 +53,36 @@ static void forks(void)
     }
 }
 
+static pthread_barrier_t around_fork;
+
+static void *stay_bound(void *channel)
+{
+    iprof_channel_bind(channel);
+    pthread_barrier_wait(&around_fork);
+    pthread_barrier_wait(&around_fork);
+    return NULL;
+}
+
+static void child_closes_a_channel_of_another_thread(void)
+{
+    iprof_channel *channel = iprof_channel_open("audio", 0);
+    pthread_barrier_init(&around_fork, NULL, 2);
+    pthread_t thread = start_thread(stay_bound, channel);
+    pthread_barrier_wait(&around_fork);
+    pid_t child = fork();
+    if (child == 0) {
+        IPROF_BEGIN("around");
+        iprof_channel_begin(channel, iprof_zone_register("left open", NULL, 0, 0, 0));
+        iprof_channel_close(channel);
+        IPROF_END();
+        sleep_ms(50);
+        _exit(0);
+    }
+    await_child(child);
+    pthread_barrier_wait(&around_fork);
+    pthread_join(thread, NULL);
+}
+
 static void forks_among_busy_threads(void)
 {
     start_spinning(2);
@@ -223,6 +253,7 @@ int main(int argc, char **argv)
         (const struct scenario[]){
             SCENARIO(plain),
             SCENARIO(forks),
+            SCENARIO(child_closes_a_channel_of_another_thread),
             SCENARIO(forks_among_busy_threads),
             SCENARIO(child_starts_threads_first),
             SCENARIO(child_runs_no_fork_handlers),
