@@ -155,14 +155,18 @@ def test_a_debug_file_of_another_build_is_not_used(awkward, tmp_path):
     assert len(names) == 2 and all(name.startswith("bare+0x") for name in names)
 
 
-def test_split_debug_information_has_lines(way, tmp_path):
-    found = report(way.program("awkward.c", tmp_path / "split", "-gsplit-dwarf"), "picked")
+def assert_leaf_has_its_line(found):
+    """clang gives a path from the folder that it ran in, where it can."""
     line = (PROGRAMS / "awkward.c").read_text().splitlines().index("KEPT void leaf(void)") + 1
+    leaf = zone(found, "leaf")
+    assert leaf["file"].endswith("tests/e2e/programs/auto/awkward.c") and leaf["line"] == line
+
+
+def test_split_debug_information_has_lines(way, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found = report(way.program("awkward.c", tmp_path / "split", "-gsplit-dwarf"), "picked")
     assert list(tmp_path.glob("*.dwo"))
-    assert (zone(found, "leaf")["file"], zone(found, "leaf")["line"]) == (
-        str(PROGRAMS / "awkward.c"),
-        line,
-    )
+    assert_leaf_has_its_line(found)
 
 
 @pytest.mark.parametrize("is_apart", [False, True])
@@ -171,9 +175,7 @@ def test_debug_information_in_zstd_has_lines(awkward, tmp_path, is_apart):
     run("objcopy", "--compress-debug-sections=zstd", awkward, packed)
     assert "ZSTD" in run("readelf", "-t", packed).stdout
     run("objcopy", "-S", f"--add-gnu-debuglink={packed}", awkward, program)
-    leaf = zone(report(program if is_apart else packed, "picked"), "leaf")
-    line = (PROGRAMS / "awkward.c").read_text().splitlines().index("KEPT void leaf(void)") + 1
-    assert (leaf["file"], leaf["line"]) == (str(PROGRAMS / "awkward.c"), line)
+    assert_leaf_has_its_line(report(program if is_apart else packed, "picked"))
 
 
 def test_each_build_of_a_plugin_has_its_own_names(way, plugins, tmp_path):

@@ -69,7 +69,9 @@ def test_large_thread_local_data_fits_on_our_stacks(tmp_path):
 
 
 def test_memcheck_finds_nothing(tmp_path):
-    command = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full", host("first_event")]
+    # Debian 12's valgrind cannot read clang's debug information.
+    run("strip", "-g", host("first_event"), "-o", tmp_path / "host")
+    command = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full", tmp_path / "host"]
     done = run(*command, "has_many_names", env={"IPROF_FILE": tmp_path / "run.iprof"})
     assert done.stderr == "" and len(report_json(tmp_path / "run.iprof")["zones"]) == 20000
 

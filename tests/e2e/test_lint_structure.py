@@ -14,7 +14,7 @@ def check(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
         if name.endswith(".c"):
-            run(CC, "-w", "-I.", "-c", name, "-o", name[:-1] + "o", cwd=folder)
+            run(CC, "-w", "-fno-builtin", "-I.", "-c", name, "-o", name[:-1] + "o", cwd=folder)
     checker = ROOT / "tests/lint/structure.py"
     done = run(sys.executable, checker, ".", *files, cwd=folder, status=None)
     assert (done.returncode, done.stderr) == (1 if done.stdout else 0, "")

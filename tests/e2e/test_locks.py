@@ -38,7 +38,9 @@ def compiled():
 
 @functools.cache
 def program(way="archive"):
-    return compile_program(compiled(), Path(FOLDER.name) / way, *WAYS[way][0], libraries=())
+    # clang's ThreadSanitizer waits on conditions past our wrapper, which leaves the holder unknown.
+    options = {"libraries": (), "compiler": "gcc" if way == "thread sanitizer" else None}
+    return compile_program(compiled(), Path(FOLDER.name) / way, *WAYS[way][0], **options)
 
 
 def profile(scenario, *options, way="archive"):
