@@ -2,7 +2,6 @@
 
 #include "protocol/text.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$~"
@@ -146,4 +145,17 @@ struct short_name short_name_of_instance(const char *name)
     result.text[size++] = '>';
     result.text[size] = '\0';
     return result;
+}
+
+struct short_name short_name_within(const char *name, size_t bytes)
+{
+    struct short_name result = short_name(name, strlen(name) <= bytes ? NAME_WHOLE : NAME_BARE);
+    return strlen(result.text) <= bytes ? result : short_name(name, NAME_IN_CLASS);
+}
+
+bool short_name_stands_for(const char *typed, const char *name)
+{
+    return strcmp(typed, short_name(name, NAME_IN_CLASS).text) == 0 ||
+           strcmp(typed, short_name(name, NAME_BARE).text) == 0 ||
+           strcmp(typed, short_name_of_instance(name).text) == 0;
 }

@@ -4,6 +4,9 @@
 
 #include "protocol/bounds.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+
 /* Each is no longer than the one before. The examples are of "ns::Grid<int>::at(int) const". */
 enum name_form {
     NAME_WHOLE,
@@ -22,5 +25,11 @@ struct short_name short_name(const char *name, enum name_form form);
 /* "Grid::at<Box, int>" for a signature that ends in "[with T = ns::Box; U = int]"; else
  * NAME_IN_CLASS. */
 struct short_name short_name_of_instance(const char *name);
+
+/* Its longest form of at most so many bytes, or else NAME_IN_CLASS. */
+struct short_name short_name_within(const char *name, size_t bytes);
+
+/* Whether `typed` is a form of `name` that still says its class. */
+bool short_name_stands_for(const char *typed, const char *name);
 
 #endif

@@ -127,8 +127,7 @@ struct failure caption_functions(const struct summary *summary, bool are_off)
     for (; shown < functions->listed.count && strlen(line.text) + ROOM_AT_END < sizeof line.text;
          shown++) {
         const struct zone_info *zone = &functions->listed.items[shown];
-        struct short_name name =
-            short_name(zone->name, strlen(zone->name) > NAME_BYTES ? NAME_IN_CLASS : NAME_WHOLE);
+        struct short_name name = short_name_within(zone->name, NAME_BYTES);
         int length = (int)text_cut_length(name.text, NAME_BYTES);
         failure_set(&line, "%s%s %.*s%s", line.text, shown > 0 ? "," : "", length, name.text,
                     name.text[length] ? "..." : "");

@@ -1,14 +1,17 @@
 #include "server/export/lock_report.h"
 
+#include "protocol/short_name.h"
 #include "server/export/table.h"
 
 enum { SHOWN_LOCKS = 10 };
 
 struct party_text lock_party_text(const struct lock_party *party)
 {
+    enum { AMPLE_NAME_BYTES = 24 };
     struct party_text text = {"unknown"};
     if (*party->zone) {
-        snprintf(text.text, sizeof text.text, "%s on %s", party->zone, party->lane.name);
+        snprintf(text.text, sizeof text.text, "%s on %s",
+                 short_name_within(party->zone, AMPLE_NAME_BYTES).text, party->lane.name);
     }
     return text;
 }

@@ -1,5 +1,6 @@
 #include "server/export/table.h"
 
+#include "protocol/short_name.h"
 #include "protocol/text.h"
 
 #include <locale.h>
@@ -46,8 +47,13 @@ static size_t text_width(const char *text, locale_t *unicode)
 
 static const char *shown_text(const struct table_cell *cell, char storage[MAX_PRINTABLE_BYTES])
 {
-    return cell->text ? text_printable(storage, MAX_PRINTABLE_BYTES, cell->text)
-                      : cell->number.text;
+    if (!cell->text) {
+        return cell->number.text;
+    }
+    size_t room = cell->indent < WIDEST_COLUMN ? WIDEST_COLUMN - cell->indent : 0;
+    bool shrinks = strlen(cell->text) > room && strstr(cell->text, "::");
+    return text_printable(storage, MAX_PRINTABLE_BYTES,
+                          shrinks ? short_name_within(cell->text, room).text : cell->text);
 }
 
 static void measure_row(struct layout *layout, const struct table_cell *cells)

@@ -43,7 +43,8 @@ struct table {
 void table_add_quantities(struct table *table, const struct query *query,
                           const struct summary *summary, uint32_t own_figures);
 
-/* Calls `fill` twice for each row. A very long cell is not cut: it pushes its own row aside. */
+/* Calls `fill` twice for each row. A very long C++ name shrinks; other text pushes its row aside.
+ */
 void table_write(const struct table *table, FILE *out);
 
 /* Writes a name or a message with its control characters escaped. */

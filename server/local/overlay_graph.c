@@ -122,10 +122,10 @@ static void draw_column(const struct graph *graph, size_t index, bool hovered)
                     options->hot_color, 1);
     }
     float height = height_of(graph, value_of(graph, column));
-    unsigned color = hovered       ? options->text_color
-                     : graph->zone ? report_color(graph->zone)
-                     : hitch       ? options->hot_color
-                                   : options->accent_color;
+    unsigned color = held || hovered ? options->text_color
+                     : graph->zone   ? report_color(graph->zone)
+                     : hitch         ? options->hot_color
+                                     : options->accent_color;
     canvas_fill(overlay, (struct box){box.x, box_bottom(box) - height, box.width, height}, color,
                 held || hovered || hitch ? 1 : 0.7F);
 }

@@ -1,5 +1,7 @@
 #include "viewer/report/budget_value.h"
 
+#include "protocol/short_name.h"
+
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -58,9 +60,27 @@ static bool find_zone(const struct answer *answer, const char *name, struct zone
             similar = candidate;
         }
     }
-    if (summary_has_off(&answer->summary, name)) {
-        return FAIL(why, "the function '%.150s' was switched off; name it in IPROF_FUNCTIONS",
+    const struct zone_row *like[2] = {NULL, NULL};
+    for (size_t i = 0; i < answer->zones.count; i++) {
+        if (short_name_stands_for(name, answer->zones.items[i].zone.name)) {
+            like[like[0] != NULL] = &answer->zones.items[i];
+        }
+    }
+    if (like[1]) {
+        return FAIL(why, "several zones are named '%.150s'; take the whole name from the CSV",
                     name);
+    }
+    const struct partial_functions *off = &answer->summary.functions_off;
+    for (size_t i = 0; i < off->listed.count; i++) {
+        const char *function = off->listed.items[i].name;
+        if (strcmp(name, function) == 0 || short_name_stands_for(name, function)) {
+            return FAIL(why, "the function '%.150s' was switched off; name it in IPROF_FUNCTIONS",
+                        name);
+        }
+    }
+    if (like[0]) {
+        *row = *like[0];
+        return true;
     }
     similar = strcasecmp(name, "frame") == 0 ? "(frame)" : similar;
     return similar ? FAIL(why, "the zone '%.150s' never ran; did you mean '%.150s'?", name, similar)

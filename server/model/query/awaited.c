@@ -64,7 +64,8 @@ static bool hands_over(const struct search *search, const struct span *span, uin
 
 static bool is_wait(const struct search *search, const struct span *span)
 {
-    return search->session->zones.items[span->zone].definition.flags & ZONE_WAIT;
+    const struct inquiry *inquiry = search->inquiry;
+    return inquiry->entries.items[inquiry->leading->entry_of_zone[span->zone]].flags & ZONE_WAIT;
 }
 
 /* Work in no zone has no span. It went on until the thread blocked, or began a zone. */
@@ -246,6 +247,12 @@ bool blocks_inside_wait(const struct search *search, const struct suspect *work)
     if (usual_excess(work->figures).of[QUANTITY_OF(MEASURE_BLOCKED)] < work->excess_ns / 2 ||
         search->spans.count == 0) {
         return false;
+    }
+    /* A function cannot be marked, but one that blocks in most frames is where the thread waits. */
+    const struct figures *usual = &work->figures->usual;
+    if ((work->entry->flags & ZONE_COMPILED) &&
+        usual->of[QUANTITY_OF(MEASURE_BLOCKED)] > usual->self_ns / 2) {
+        return true;
     }
     const struct span *const end = search->spans.items + search->spans.count;
     const struct span *longest = longest_span_of(search, work->place);

@@ -1,4 +1,5 @@
 /* Joins the chosen sessions' zones into one list of entries. */
+#include "protocol/short_name.h"
 #include "server/model/query/steps.h"
 #include "server/model/query/stretch.h"
 #include "server/model/store/identity.h"
@@ -237,9 +238,17 @@ static bool select_by_name(struct inquiry *inquiry, const char *name)
             inquiry->selected = i;
             return true;
         }
-        if (strcmp(entry->zone->definition.name, name) == 0) {
+    }
+    for (uint32_t i = 0; i < inquiry->entries.count; i++) {
+        const struct entry *entry = &inquiry->entries.items[i];
+        if (strcmp(entry->zone->definition.name, name) == 0 ||
+            short_name_stands_for(name, entry->name)) {
             like[like[0] != NULL] = entry;
         }
+    }
+    if (like[0] && !like[1] && short_name_stands_for(name, like[0]->name)) {
+        inquiry->selected = (uint32_t)(like[0] - inquiry->entries.items);
+        return true;
     }
     if (like[1]) {
         return inquiry_fail(inquiry, ANSWER_NOT_FOUND,
@@ -247,6 +256,16 @@ static bool select_by_name(struct inquiry *inquiry, const char *name)
                             like[0]->name, like[1]->name);
     }
     return inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no zone is named '%s'", name);
+}
+
+static bool has_functions(const struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->entries.count; i++) {
+        if (inquiry->entries.items[i].flags & ZONE_COMPILED) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool inquiry_catalog(struct inquiry *inquiry)
@@ -259,7 +278,9 @@ bool inquiry_catalog(struct inquiry *inquiry)
             return false;
         }
     }
-    if (!mark_unseen_functions(inquiry) || !name_zones(inquiry)) {
+    bool marks_are_set =
+        !has_functions(inquiry) || (mark_unseen_functions(inquiry) && mark_idle_functions(inquiry));
+    if (!marks_are_set || !name_zones(inquiry)) {
         return false;
     }
     if (query->zone) {

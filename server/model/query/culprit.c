@@ -173,6 +173,14 @@ void culprit_blame(struct finding *finding, const struct suspect *suspect)
     finding->reason_ns = fmin(parts[finding->reason], suspect->excess_ns);
 }
 
+void culprit_blame_besides(struct finding *finding, const struct suspect *work, double usual_ns,
+                           double excess_ns)
+{
+    if (work->place && !waits(work) && work->excess_ns >= fmax(usual_ns / 2, excess_ns / 10)) {
+        finding->besides = *work;
+    }
+}
+
 static void blame(const struct search *search, struct finding *finding, struct suspect suspect)
 {
     const struct span *longest = longest_span_of(search, suspect.place);
@@ -193,8 +201,13 @@ static const struct suspect *most_preempted(const struct search *search, uint32_
     return most;
 }
 
-static void blame_machine(const struct search *search, struct finding *finding, uint32_t channel)
+static void blame_machine(const struct search *search, struct finding *finding, uint32_t channel,
+                          const struct suspect *work)
 {
+    if (work->place && work->place->channel == channel) {
+        culprit_blame_besides(finding, work, usual_length_ns(search->inquiry),
+                              3 * search->third_ns);
+    }
     const struct suspect *most = most_preempted(search, channel);
     finding->channel = channel;
     finding->reason = REASON_PREEMPTED;
@@ -209,7 +222,7 @@ static bool follow_wait(const struct search *search, const struct suspect *wait,
 {
     struct awaited awaited = awaited_find(search, wait);
     if (awaited.was_preempted) {
-        blame_machine(search, finding, awaited.suspect->place->channel);
+        blame_machine(search, finding, awaited.suspect->place->channel, awaited.suspect);
     } else if (awaited.suspect) {
         blame(search, finding, *awaited.suspect);
     }
@@ -334,7 +347,7 @@ static void judge(const struct search *search, struct finding *finding)
     }
     double needed_ns = finding->missed ? own_ns : search->third_ns;
     if (own_ns >= needed_ns && preempted_ns > work.excess_ns) {
-        blame_machine(search, finding, preempted);
+        blame_machine(search, finding, preempted, &work);
     } else if (work.place && work.excess_ns >= needed_ns) {
         if (!blocks_inside_wait(search, &work) || !follow_wait(search, &work, finding)) {
             blame(search, finding, work);

@@ -10,6 +10,7 @@ struct finding {
     uint32_t marker;        /* the channel that ended the frame, or NOWHERE */
     uint32_t channel;       /* the one to blame, or NOWHERE where the excess is spread */
     struct suspect culprit; /* none also where a thread was preempted all over */
+    struct suspect besides; /* beside preemption: a zone whose own excess is a hitch too */
     enum reason reason;
     double excess_ns;            /* the culprit's, or for preemption the thread's */
     double reason_ns;            /* the part of it that the reason is */
@@ -24,6 +25,10 @@ struct finding {
 };
 
 bool culprit_find(struct inquiry *inquiry, double frame_excess_ns, struct finding *finding);
+
+/* Where the machine is blamed for most of `excess_ns`: notes `work` if it is at fault as well. */
+void culprit_blame_besides(struct finding *finding, const struct suspect *work, double usual_ns,
+                           double excess_ns);
 
 /* Makes the suspect the culprit, with the largest part of its excess as the reason. */
 void culprit_blame(struct finding *finding, const struct suspect *suspect);

@@ -59,6 +59,8 @@ int channels_compare(const struct session *session, uint32_t one, uint32_t other
 
 /* Marks as off the functions that some of the chosen processes may have run unseen. */
 bool mark_unseen_functions(struct inquiry *inquiry);
+/* Marks as waits the functions in which threads idle. */
+bool mark_idle_functions(struct inquiry *inquiry);
 
 /* Where the lengths of each entry's calls are. */
 struct length_sources {

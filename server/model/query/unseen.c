@@ -16,16 +16,6 @@ struct kinds {
     bool are_too_many, are_selective;
 };
 
-static bool has_functions(const struct inquiry *inquiry)
-{
-    for (size_t i = 0; i < inquiry->entries.count; i++) {
-        if (inquiry->entries.items[i].flags & ZONE_COMPILED) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static uint64_t bit_of_kind(struct kinds *kinds, const char *program, uint32_t choice)
 {
     size_t at = 0;
@@ -64,9 +54,6 @@ static void mark_for_kind(struct inquiry *inquiry, const struct kinds *kinds, si
 
 bool mark_unseen_functions(struct inquiry *inquiry)
 {
-    if (!has_functions(inquiry)) {
-        return true;
-    }
     uint64_t *seen_by = inquiry_scratch(inquiry, inquiry->entries.count, sizeof *seen_by);
     if (!seen_by) {
         return false;

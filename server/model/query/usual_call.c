@@ -315,6 +315,7 @@ bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, ui
         finding.channel = 0;
         finding.reason = REASON_PREEMPTED;
         finding.excess_ns = finding.reason_ns = preempted_ns;
+        culprit_blame_besides(&finding, &finding.leaders[0], row->verdict.usual_ns, 3 * third_ns);
     } else if (finding.leaders[0].place && finding.leaders[0].excess_ns >= third_ns) {
         at_fault = (size_t)(finding.leaders[0].figures - figures);
         finding.leaders[0].longest_ns = longest_span_ns(choice, call, entries[at_fault]);

@@ -49,15 +49,10 @@ static struct phrase ms(double ns)
     return phrase;
 }
 
-static struct phrase name(const char *text)
+static struct phrase name(const char *whole)
 {
-    struct short_name shorter;
-    const char *whole = text;
-    for (enum name_form form = NAME_BARE; form <= NAME_IN_CLASS && strlen(text) > AMPLE_NAME_BYTES;
-         form++) {
-        shorter = short_name(whole, form);
-        text = shorter.text;
-    }
+    struct short_name shorter = short_name_within(whole, AMPLE_NAME_BYTES);
+    const char *text = shorter.text;
     struct phrase phrase;
     int length = (int)text_cut_length(text, SHOWN_NAME_BYTES);
     snprintf(phrase.text, sizeof phrase.text, "%.*s%s", length, text, text[length] ? "..." : "");
@@ -122,7 +117,7 @@ static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry
             usual->self_ns > finding->excess_ns / 100 ? " longer" : "");
         return;
     }
-    say(sentence, " %s on %s",
+    say(sentence, " %s%s on %s", strcmp(culprit->entry->name, channel) == 0 ? "The zone " : "",
         culprit->place->zone == OUTSIDE_ZONE ? "Code in no zone" : name(culprit->entry->name).text,
         name(channel).text);
     if (finding->has_gap) {
@@ -162,6 +157,17 @@ static void say_culprit(struct sentence *sentence, const struct inquiry *inquiry
         break;
     default:
         say(sentence, " took %s ms%s", ms(finding->excess_ns).text, longer);
+    }
+}
+
+static void say_besides(struct sentence *sentence, const struct inquiry *inquiry,
+                        const struct finding *finding, const char *channel)
+{
+    if (finding->besides.place) {
+        struct finding other = {0};
+        culprit_blame(&other, &finding->besides);
+        say(sentence, ".");
+        say_culprit(sentence, inquiry, &other, channel);
     }
 }
 
@@ -216,6 +222,7 @@ static bool explain(struct inquiry *inquiry, struct sentence *sentence, double e
     if (finding.missed) {
         say(sentence, ", so %s waited for a later tick", name(finding.missed->name).text);
     }
+    say_besides(sentence, inquiry, &finding, channel_name(inquiry, finding.channel));
     if (finding.reason != REASON_PREEMPTED) {
         say_allocations(sentence, &finding.culprit);
     }
@@ -277,6 +284,7 @@ void verdict_of_call(struct inquiry *inquiry, const struct finding *finding, boo
             say_spread(&sentence, finding);
         } else {
             say_culprit(&sentence, inquiry, finding, channel);
+            say_besides(&sentence, inquiry, finding, channel);
             const struct entry *entry = finding->culprit.entry;
             verdict->zone = entry ? inquiry_text(inquiry, entry->name) : "";
             verdict->channel = channel;

@@ -120,6 +120,40 @@ static void the_reason_is_the_largest_part_of_the_excess(void **state)
                    "The machine was busy: game was preempted for 27.0 ms.");
 }
 
+static void a_busy_machine_does_not_hide_a_zone_that_is_at_fault_too(void **state)
+{
+    start(state, 64 * MIB);
+    play_slow_load((struct work)W(load, .self = 30, .calls = 20, .preempted = 17));
+    assert_verdict("load", "game", REASON_PREEMPTED,
+                   "The machine was busy: game was preempted for 17.0 ms. "
+                   "load on game computed for 11.0 ms longer.");
+}
+
+static bool is_shown_as_waiting(const char *name)
+{
+    return row_named(ASK(rig, .scope = SCOPE_RUN, .parts = PART_ZONES), name)->zone.flags &
+           ZONE_WAIT;
+}
+
+static void functions_need_no_mark_to_be_waits(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t idle = add_node(WORKER_ROOT, "next_job", ZONE_COMPILED);
+    uint32_t await = add_node(MAIN_ROOT, "await_jobs", ZONE_COMPILED);
+    PLAY(20, 10, W(draw, .self = 8, .calls = 1), W(job, .self = 2, .calls = 1),
+         W(idle, .self = 8, .calls = 1, .blocked = 8),
+         W(await, .self = 2, .calls = 1, .blocked = 2));
+    PLAY(1, 40, W(draw, .self = 8, .calls = 1), W(job, .self = 32, .calls = 1),
+         W(idle, .self = 8, .calls = 1, .blocked = 8),
+         W(await, .self = 32, .calls = 1, .blocked = 32));
+    TIMELINE(SPAN(MAIN, draw, 0, 8), SPAN(MAIN, await, 8, 40), SPAN(WORKER, job, 7.9, 39.9));
+    assert_verdict("job", "worker", REASON_COMPUTING,
+                   "job on worker computed for 30.0 ms longer, while game waited.");
+    assert_true(is_shown_as_waiting("next_job"));
+    assert_false(is_shown_as_waiting("await_jobs"));
+    assert_false(is_shown_as_waiting("draw"));
+}
+
 static void the_usual_is_that_of_the_frames_just_before(void **state)
 {
     start(state, 64 * MIB);
@@ -448,6 +482,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(the_reason_is_the_largest_part_of_the_excess),
+        RIG_TEST(a_busy_machine_does_not_hide_a_zone_that_is_at_fault_too),
+        RIG_TEST(functions_need_no_mark_to_be_waits),
         RIG_TEST(the_usual_is_that_of_the_frames_just_before),
         RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
         RIG_TEST(the_gpu_is_not_blamed_for_a_wait_that_its_zone_was_open_across),

@@ -38,7 +38,10 @@ static void caption_hovered(const struct app *app, struct pen pen, const struct 
         put_zone(&pen, &app->answer.selected.zone);
         putf(&pen, PLAIN, " %s", quantity_text(app->asked.quantity, column->zone_value).text);
     }
-    put_whole(&pen, QUIET, "  click to pause on it");
+    if (app->asked.scope != SCOPE_FRAME ||
+        app->answer.summary.frame.number != column->frame.number) {
+        put_whole(&pen, QUIET, "  click to pause on it");
+    }
 }
 
 static void caption_frame(const struct app *app, struct pen pen)

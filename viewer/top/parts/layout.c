@@ -14,6 +14,18 @@ bool layout_has_graph(const struct app *app)
     return app->page.id == PAGE_NONE && app->view != VIEW_PROCESSES;
 }
 
+/* Most sentences get the same, so that rows stay put from frame to frame. */
+static int verdict_height(const struct app *app, struct rect rest, int spare_lines)
+{
+    enum { LOST_IN_A_LINE = 8 };
+    const char *sentence = app->answer.summary.verdict.sentence;
+    if (app->asked.scope != SCOPE_FRAME) {
+        return spare_lines;
+    }
+    int needed = text_width(sentence ? sentence : "") / MAX(rest.width - LOST_IN_A_LINE, 1) + 1;
+    return MIN(MAX(needed, (rest.width >= 150 ? 1 : 2) + spare_lines), rest.height / 4);
+}
+
 void layout_update(struct app *app)
 {
     struct rect rest = layout_screen(app);
@@ -28,11 +40,9 @@ void layout_update(struct app *app)
         layout.graph = rect_take_top(&rest, MIN(MAX(height / 8, 3), 10));
         layout.zone_graph = rect_take_top(&rest, height >= 40 ? 2 : 1);
         layout.axis = rect_take_top(&rest, 1);
-        /* Its height does not follow the sentence, so that rows stay put from frame to frame. */
-        int verdict =
-            app->asked.scope == SCOPE_FRAME ? MIN(rest.width >= 150 ? 1 : 2, rest.height / 5) : 0;
+        int verdict = verdict_height(app, rest, height >= 40);
         layout.caption = rect_take_top(&rest, 1);
-        layout.verdict = rect_take_top(&rest, verdict + (height >= 40));
+        layout.verdict = rect_take_top(&rest, verdict);
     }
     if (app->page.id == PAGE_NONE) {
         layout.stall = rect_take_bottom(&rest, MIN(stall_pane_height(app), rest.height / 2));

@@ -150,8 +150,12 @@ static void draw_figures(const struct app *app, struct rect area, const struct z
     }
     struct pen pen = app_pen(app, area, has_frames);
     put(&pen, PLAIN, " per call ");
-    put_figure(&pen, "mean", row->call_mean_ns);
-    put_figure(&pen, "longest", row->call_max_ns);
+    if (row->call_mean_ns == 0 && row->call_max_ns == 0 && row->figures.hier_ns > 0) {
+        put(&pen, QUIET, "  no call has ended");
+    } else {
+        put_figure(&pen, "mean", row->call_mean_ns);
+        put_figure(&pen, "longest", row->call_max_ns);
+    }
     if (row->recursion > 0) {
         putf(&pen, PLAIN, "  recurses %u deep", row->recursion);
     }

@@ -90,7 +90,7 @@ static void put_cause(struct pen cell, const struct verdict *verdict)
                                                     [REASON_FAULTS] = "faults"};
     const char *word = verdict->reason < REASON_COUNT ? words[verdict->reason] : NULL;
     putf(&cell, PLAIN, "  %s%s%s", word ? word : "", word && *verdict->zone ? " in " : "",
-         verdict->zone);
+         short_name_within(verdict->zone, (size_t)MAX(pen_room(&cell) - 16, 0)).text);
 }
 
 static void draw_call(const struct table *table, struct pen line, const struct slow_call_row *call)
