@@ -32,6 +32,12 @@ void runtime_configure(void)
     os_unlock(&runtime.state_lock);
 }
 
+static void calibrate(struct sender *sender)
+{
+    sender->splits_time = runtime.settings.cpu_time && !runtime.settings.sampled_clock;
+    sender_calibrate(sender);
+}
+
 static bool create_session(void)
 {
     struct marks *marks = os_map(sizeof *marks);
@@ -55,6 +61,7 @@ static bool create_session(void)
     if (runtime.forked) {
         names_forget_ids();
         paths_forget_all();
+        calibrate(sender);
         fork_restart_channels(marks);
         /* The others come from the parent's last events, which have only now been folded. */
         uint64_t out_of_memory = problem_count(PROBLEM_OUT_OF_MEMORY);
@@ -83,8 +90,7 @@ bool runtime_begin(void)
                                   larger(runtime.settings.timeline.over_ns, 1),
                                   memory_order_relaxed);
         }
-        runtime.sender->splits_time = runtime.settings.cpu_time && !runtime.settings.sampled_clock;
-        sender_calibrate(runtime.sender);
+        calibrate(runtime.sender);
         runtime.forked = false;
         atomic_store_explicit(&runtime.threads_are_due, true, memory_order_relaxed);
         runtime_set_state(RUNTIME_RUNNING);

@@ -8,6 +8,8 @@
 #include "client/base/lock_table.h"
 #include "client/base/problems.h"
 #include "client/fold/functions.h"
+#include "client/fold/owner.h"
+#include "client/fold/stalls.h"
 #include "client/host/guard.h"
 #include "client/os/lock.h"
 #include "client/os/process.h"
@@ -105,6 +107,22 @@ void fork_after_in_child(void)
     end_fork();
 }
 
+/* Another thread has the child's first event, and the one that forked may sleep for long. */
+static void take_first_reading(struct channel *channel, uint32_t thread)
+{
+    struct fold *fold = &channel->fold;
+    struct cpu_reading reading = {.at = fold->now,
+                                  .cpu_at = fold->now,
+                                  .cpu_ns = os_cpu_ns_of_thread(thread),
+                                  .thread = thread};
+    if (reading.cpu_ns &&
+        atomic_load_explicit(&fold->marks->ticks_per_ns, memory_order_relaxed) > 0) {
+        channel->reading = reading;
+        stalls_take_reading(fold, reading, true);
+        owner_declare(fold, STALL_MEASURES);
+    }
+}
+
 /* Returns false where memory ran out, which leaves the channel unusable. */
 static bool restart(struct channel *channel, struct marks *marks)
 {
@@ -130,6 +148,9 @@ static bool restart(struct channel *channel, struct marks *marks)
     atomic_store_explicit(&channel->thread, thread, memory_order_relaxed);
     atomic_store_explicit(&channel->reading_ticks, 0, memory_order_relaxed);
     channel_forget_reading(channel);
+    if (is_own && !was_being_folded && channel != this_thread.own) {
+        take_first_reading(channel, thread);
+    }
     struct name *name = atomic_load_explicit(&channel->name, memory_order_relaxed);
     if ((is_own || is_held) && was_being_folded) {
         ring_put(&channel->ring, thread, event_body(EVENT_OWNER, channel->flags));

@@ -52,6 +52,7 @@ static void write_run(const struct summary *summary, FILE *out)
         fprintf(out, "%" PRIu64 " frame%s in ", summary->frames, plural(summary->frames));
     }
     fputs(number_duration(summary->duration_ns).text, out);
+    fputs(summary_process_count(summary) > 1 ? " added up" : "", out);
 }
 
 static void write_scope(const struct query *query, const struct summary *summary, FILE *out)
@@ -167,7 +168,9 @@ void caption_write_warnings(const struct summary *summary, FILE *out)
         fputs("Some of these frames have aged out, so zones have no figures per frame.\n", out);
     }
     if (summary->lost_frames > 0) {
-        fprintf(out, "Gaps: %" PRIu64 " frame%s lost on the way, and counted in the totals only.\n",
+        fprintf(out,
+                "Gaps: %" PRIu64
+                " frame%s lost on the way or aged out, and counted in the totals only.\n",
                 summary->lost_frames, plural(summary->lost_frames));
     }
     for (size_t i = 0; i < summary->problems.count; i++) {

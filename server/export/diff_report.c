@@ -209,7 +209,13 @@ static void write_text(const struct diff_report *report, FILE *out)
     }
     write_frame_line(&diff->frame, out);
     write_per_call(report, out);
-    caption_write_functions(summary_of(runs->base, runs->base_count), "In the base: ", out);
+    const struct summary *base = summary_of(runs->base, runs->base_count);
+    caption_write_functions(base, "In the base: ", out);
+    if (summary_missing(base, diff->per_frame)) {
+        fputs("Warning: the base is incomplete: ", out);
+        write_printable(summary_missing(base, diff->per_frame), out);
+        fputs(".\n", out);
+    }
     caption_write_warnings(summary_of(runs->now, runs->now_count), out);
 }
 

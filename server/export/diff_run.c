@@ -134,8 +134,9 @@ bool diff_run_ask(struct asker asker, const struct query *query, struct arena *a
         return false;
     }
     const struct summary *summary = &run->totals.summary;
-    if ((query->scope != SCOPE_RUN && query->scope != SCOPE_STRETCH) || summary->stretch.has_aged ||
-        !diff_has_frames(&run->totals) || summary->was_reset || summary->scope_frames == 0) {
+    if ((query->scope != SCOPE_RUN && query->scope != SCOPE_STRETCH) ||
+        summary_lacks_frames(summary) || !diff_has_frames(&run->totals) || summary->was_reset ||
+        summary->scope_frames == 0) {
         return true;
     }
     size_t count = run->totals.zones.count;

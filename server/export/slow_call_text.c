@@ -49,9 +49,8 @@ static void write_call(const struct answer *answer, size_t index, FILE *out)
     const struct slow_call_row *call = &answer->slow_calls.items[index];
     fprintf(out, "\n%2zu. %s at %s", index + 1, number_duration((double)call->length_ns).text,
             number_local_time(call->start_unix_ns).text);
-    if (call->zone.flags & ZONE_TASK) {
-        fprintf(out, ", %s of it waiting", number_duration((double)call->waiting_ns).text);
-    } else {
+    bool is_task = call->zone.flags & ZONE_TASK;
+    if (!is_task) {
         fputs(" on ", out);
         write_printable(call->lane.name, out);
     }
@@ -59,7 +58,10 @@ static void write_call(const struct answer *answer, size_t index, FILE *out)
         fprintf(out, " %" PRIu32, call->lane.thread);
     }
     if (summary_process_count(&answer->summary) > 1) {
-        fprintf(out, " of process %" PRIu32, call->pid);
+        fprintf(out, " %s process %" PRIu32, is_task ? "in" : "of", call->pid);
+    }
+    if (is_task) {
+        fprintf(out, ", %s of it waiting", number_duration((double)call->waiting_ns).text);
     }
     if (*call->note) {
         fputs(": ", out);

@@ -31,8 +31,8 @@ static const char *source_of(struct tree_report *report, const struct zone_info 
         return "";
     }
     const char *slash = strrchr(zone->file, '/');
-    snprintf(report->source, sizeof report->source, "%s:%" PRIu32, slash ? slash + 1 : zone->file,
-             zone->line);
+    snprintf(report->source, sizeof report->source, "%s%s%.0" PRIu32,
+             slash ? slash + 1 : zone->file, zone->line ? ":" : "", zone->line);
     return report->source;
 }
 

@@ -115,7 +115,11 @@ static void write_zone(struct json *json, const struct query *query, const struc
     json_begin_object(json, NULL);
     json_zone(json, &row->zone);
     json_figures(json, &row->figures);
-    json_number(json, "heat", number_fixed(row->heat, 4));
+    if (summary->stretch.has_aged) {
+        json_null(json, "heat");
+    } else {
+        json_number(json, "heat", number_fixed(row->heat, 4));
+    }
     json_bool(json, "wait", row->zone.flags & ZONE_WAIT);
     json_bool(json, "task", row->zone.flags & ZONE_TASK);
     json_bool(json, "gpu", row->zone.flags & ZONE_GPU);

@@ -41,6 +41,7 @@ static bool fill_zone(void *context, size_t index, struct table_cell *cells)
     cells[3].number = report->query->scope == SCOPE_SMOOTHED ? number_fixed(row->figures.calls, 2)
                                                              : number_count(row->figures.calls);
     cells[4].number = number_fixed(row->heat, 2);
+    cells[4].text = answer->summary.stretch.has_aged ? "-" : NULL;
     cells[5].number = over_median(row, report->query->quantity);
     return true;
 }

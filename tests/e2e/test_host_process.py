@@ -42,6 +42,12 @@ def test_a_channel_ends_in_the_child_though_a_lost_thread_had_it_bound(collector
     assert zone_named(report, "left open")["hier_ms"] < zone_named(report, "around")["hier_ms"] + 1
 
 
+def test_the_forking_threads_wait_before_its_first_zone_is_no_cpu_time(collector):
+    _, report = profile(collector, "process", "child_only_waits_for_a_thread")
+    outside = report["outside"]
+    assert outside["blocked_ms"] + outside["preempted_ms"] > 300  # the parent's, and the child's
+
+
 def test_a_childs_first_zone_may_be_on_a_new_thread(collector):
     _, report = profile(collector, "process", "child_starts_threads_first")
     assert calls_by_name(report) == {"around": 1, "first": 5000, "second": 5000, "forker": 5000}

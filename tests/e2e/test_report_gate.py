@@ -168,3 +168,21 @@ def test_every_one_of_many_recorded_processes_counts(tmp_path):
     processes = report_json(many)["processes"]
     assert len(processes) < 4200
     assert sum(process.get("merged", 1) for process in processes) == 9000
+
+
+def test_a_long_name_is_shown_short_and_may_be_given_so(tmp_path):
+    grid = "engine::nav::Grid<std::vector<engine::Cell, std::allocator<engine::Cell> >, 4096>"
+    names = {f"{grid}::solve": 2, f"{grid}::at": 0.5, "other::Grid::at": 0.25}
+    path = recordings.game(
+        tmp_path / "run.iprof", extra={f"main;{n}": ms for n, ms in names.items()}
+    )
+
+    def report(*options, status=0):
+        return run(REPORT, path, *options, status=status)
+
+    shown = report("--budget", "Grid::solve:max<3ms").stdout
+    assert "\nengine::nav::Grid::solve " in shown and "allocator" not in shown
+    assert "max is 2.000 ms" in report("--budget", "Grid::solve:max<1ms", status=3).stderr
+    assert "nav::Grid::solve" in report("--callgraph", "engine::nav::Grid::solve").stdout
+    for options in ("--budget", "Grid::at:max<1s"), ("--callgraph", "Grid::at"):
+        assert "several zones" in report(*options, status=1).stderr

@@ -193,7 +193,8 @@ def test_coroutines(tmp_path):
     assert destroyed.zones["fetch"]["per_call_ms"]["max"] == approx(2)
     wrapped = play("plain-wrapped")
     assert wrapped.zones["plain"]["hier_ms"] == approx(1)
-    assert wrapped.problems == play("plain").problems == {"zone_across_await": 1}
+    for crossed in wrapped, play("plain"), play("plain-threads"):
+        assert "zone_across_await" in crossed.problems
     assert not play("grown").problems
     assert play("loop").problems == {"zone_across_await": 1}
 

@@ -195,6 +195,18 @@ static void tell_partial_functions(struct report *report)
     }
 }
 
+static bool tell_aged_frames(struct report *report)
+{
+    struct answer answer;
+    bool has_aged = report->query.scope == SCOPE_STRETCH &&
+                    export_ask(report->asker, &report->query, 0, &report->arena, &answer, NULL) &&
+                    answer.summary.stretch.has_aged;
+    if (has_aged) {
+        viewer_complain(VIEWER_REPORT, "frames of that stretch have aged out, and are not listed");
+    }
+    return has_aged;
+}
+
 static bool write_report(struct report *report, struct failure *failure)
 {
     if (!destination_write(report->options, write_export, report, failure)) {
@@ -204,7 +216,8 @@ static bool write_report(struct report *report, struct failure *failure)
     if (export != export_text && export != export_tree && export != export_json) {
         tell_partial_functions(report);
     }
-    if (export == export_trace) {
+    bool has_aged = (export == export_trace || export == export_frames) && tell_aged_frames(report);
+    if (export == export_trace && !has_aged) {
         explain_empty_trace(report);
     }
     return true;

@@ -154,7 +154,7 @@ IPROF_CO_CALLED_ void open(const void *owner, const char *function, kind what, i
     push(opened);
 }
 
-/* It is not on this thread if the coroutine was destroyed while suspended, or has moved unseen. */
+/* It is not on this thread if the coroutine has moved unseen, or the scope had to end early. */
 IPROF_CO_CALLED_ void close(const void *owner, bool has_new_caller, address stack) noexcept
 {
     open_scopes &scopes = this_thread();
@@ -173,6 +173,7 @@ IPROF_CO_CALLED_ void close(const void *owner, bool has_new_caller, address stac
             return;
         }
     }
+    iprof_crossed_await_();
 }
 
 struct suspension {

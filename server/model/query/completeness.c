@@ -122,7 +122,8 @@ static bool has_every_frame(const struct inquiry *inquiry, struct failure *why)
                 (session->said_goodbye ? excess(series->frames, series->received_end) : 0);
             if (lost && series->marked) {
                 return FAIL(why,
-                            "%" PRIu64 " of the frames of %.64s %" PRIu32 " got lost on the way",
+                            "%" PRIu64 " of the frames of %.64s %" PRIu32
+                            " got lost on the way, or aged out",
                             lost, session->hello.name, session->hello.pid);
             }
             if (inquiry->narrowed && series->marked && series->history_count < series->received) {

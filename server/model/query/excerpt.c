@@ -28,7 +28,7 @@ static void next_step(struct excerpt *excerpt)
 
 static bool write_frame(struct page *page, const struct kept_frame *frame)
 {
-    uint64_t number = frame->number - page->excerpt->first_number;
+    uint64_t number = frame->number - page->excerpt->first_number + page->excerpt->aged_frames;
     struct message_parts parts;
     bool written = decode(page, frame->messages, &frame_schema, &parts);
     for (size_t i = 0; written && i < parts.count; i++) {
@@ -57,6 +57,7 @@ static bool write_next_frame(struct page *page, struct series *series)
     const struct kept_frame *frame =
         frames_from(series, excerpt->next ? excerpt->next : part->first);
     if (!frame || frame->number >= part->end) {
+        excerpt->aged_frames = 0;
         next_step(excerpt);
         return true;
     }
@@ -94,7 +95,8 @@ static const struct period *next_period(struct page *page, const struct period_l
     return NULL;
 }
 
-/* As an unfinished frame, which counts in the totals only. */
+/* As an unfinished frame, which counts in the totals only. Aged frames leave a gap in the numbers.
+ */
 static bool write_next_sums(struct page *page, const struct series *series,
                             const struct period_list *list)
 {
@@ -102,6 +104,8 @@ static bool write_next_sums(struct page *page, const struct series *series,
     struct message_parts parts = {0};
     bool written = !period || decode(page, period->messages, &frame_schema, &parts);
     page->excerpt->sequence += period != NULL;
+    page->excerpt->aged_frames +=
+        period && list == &series->aged && series->marked ? period->extent.count : 0;
     for (size_t i = 0; period && written && i < parts.count; i++) {
         struct frame *part = (struct frame *)parts.items + i;
         part->flags = FRAME_UNFINISHED | (i + 1 < parts.count ? STREAM_MORE : 0);
@@ -171,6 +175,22 @@ static uint64_t id_in_excerpt(const struct inquiry *inquiry, uint64_t id)
     return id ? key_join(id, key_join(stretch->asked_from_ns, stretch->asked_to_ns)) | 1 : 0;
 }
 
+/* A gap in the numbers shows only before a frame, and all of them may have aged out. */
+static bool write_frame_counts(struct page *page)
+{
+    const struct session *session = page->choice->session;
+    bool written = true;
+    for (uint32_t i = 0; written && i < session->series.count; i++) {
+        const struct series *series = session->series.items[i];
+        const struct series_stretch *part = &page->choice->stretch->series[series->position];
+        struct series_total total = {.series = series->id, .frames = part->extent.count};
+        written = !series->marked || !part->has_aged ||
+                  wire_encode(&page->bytes, MESSAGE_SNAPSHOT, &snapshot_schema,
+                              &(struct snapshot){.series = {&total, 1}});
+    }
+    return written;
+}
+
 static bool write_more(struct inquiry *inquiry, struct page *page)
 {
     const struct session *session = page->choice->session;
@@ -180,7 +200,7 @@ static bool write_more(struct inquiry *inquiry, struct page *page)
         struct hello hello = session->hello;
         hello.session = id_in_excerpt(inquiry, hello.session);
         hello.parent = id_in_excerpt(inquiry, hello.parent);
-        return page->write_head(session, hello, &page->bytes);
+        return page->write_head(session, hello, &page->bytes) && write_frame_counts(page);
     }
     if (step / STEPS_OF_SERIES < session->series.count) {
         struct series *series = session->series.items[step / STEPS_OF_SERIES];

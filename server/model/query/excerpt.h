@@ -11,7 +11,7 @@ struct excerpt {
     size_t choice;
     uint32_t step; /* in that session: the head, then three for each series, then the calls */
     uint64_t next; /* in that step: a frame's number, or a period's time */
-    uint64_t first_number; /* of the series in hand */
+    uint64_t first_number, aged_frames; /* of the series in hand */
     uint64_t sequence, calls_sequence;
 };
 

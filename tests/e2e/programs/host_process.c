@@ -110,6 +110,25 @@ static void child_starts_threads_first(void)
     pthread_join(second, NULL);
 }
 
+static void *nap(void *unused)
+{
+    IPROF_ZONE("nap");
+    sleep_ms(200);
+    return unused;
+}
+
+static void child_only_waits_for_a_thread(void)
+{
+    repeat("parent", 1);
+    pid_t child = fork();
+    if (child == 0) {
+        pthread_join(start_thread(nap, NULL), NULL);
+        repeat("done", 1);
+        exit(0);
+    }
+    await_child(child);
+}
+
 static void child_runs_no_fork_handlers(void)
 {
     repeat("parent", 1);
@@ -253,6 +272,7 @@ int main(int argc, char **argv)
         (const struct scenario[]){
             SCENARIO(plain),
             SCENARIO(forks),
+            SCENARIO(child_only_waits_for_a_thread),
             SCENARIO(child_closes_a_channel_of_another_thread),
             SCENARIO(forks_among_busy_threads),
             SCENARIO(child_starts_threads_first),

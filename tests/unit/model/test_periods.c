@@ -60,9 +60,39 @@ static void with_little_memory_they_get_coarser_and_lose_nothing(void **state)
     assert_exactly(summary->stretch.to_ns - summary->stretch.from_ns, summary->scope_ns);
 }
 
+static void a_saved_stretch_tells_of_the_frames_that_had_aged_out(void **state)
+{
+    struct rig *rig = rig_with_memory(state, 8 * MIB);
+    play(rig, 300);
+    const uint64_t ends[] = {10, 300}; /* with none of its frames kept, and with some */
+    for (size_t i = 0; i < 2; i++) {
+        struct buffer saved = {0};
+        uint64_t cursor = 0;
+        do {
+            const struct answer *page =
+                ASK(rig, .parts = PART_RECORDING, .cursor = cursor, .scope = SCOPE_STRETCH,
+                    .from = {AFTER_START, FIRST_MINUTE_NS},
+                    .to = {AFTER_START, FIRST_MINUTE_NS + ends[i] * MINUTE});
+            assert_true(buffer_append(&saved, page->recording.data, page->recording.size));
+            cursor = page->next_cursor;
+        } while (cursor);
+        struct rig loaded;
+        rig_open(&loaded, 64 * MIB);
+        rig_load(&loaded, buffer_bytes(&saved));
+        const struct summary *summary = &ASK(&loaded, .scope = SCOPE_RUN)->summary;
+        assert_int_equal(summary->frames, ask_minutes(rig, 0, ends[i])->summary.frames);
+        assert_false(summary->automatic_frames);
+        assert_holds(summary_missing(summary, true), "aged out");
+        assert_in_range(summary->lost_frames, 1, summary->frames - i);
+        rig_close(&loaded);
+        buffer_release(&saved);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(a_saved_stretch_tells_of_the_frames_that_had_aged_out),
         RIG_TEST(a_day_can_be_asked_about_by_the_minute),
         RIG_TEST(with_little_memory_they_get_coarser_and_lose_nothing),
     };

@@ -74,7 +74,8 @@ static void note_summary(struct gathering *gathering, const struct summary *summ
     }
     if (summary->lost_frames > 0) {
         note(gathering, COLOR_WARNING,
-             "Gaps (×): %" PRIu64 " frames were lost on the way; the totals still count them",
+             "Gaps (×): %" PRIu64
+             " frames were lost on the way or aged out; the totals still count them",
              summary->lost_frames);
     }
     for (size_t i = 0; i < summary->processes.count; i++) {

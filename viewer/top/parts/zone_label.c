@@ -70,8 +70,10 @@ void put_zone(struct pen *pen, const struct zone_info *zone)
 void put_zone_source(struct pen *pen, struct style style, const struct zone_info *zone)
 {
     const char *slash = strrchr(zone->file, '/');
-    if (*zone->file != '\0' && !put_whole(pen, style, " %s:%u ", zone->file, zone->line)) {
-        putf(pen, style, " %s:%u ", slash != NULL ? slash + 1 : zone->file, zone->line);
+    const char *colon = zone->line ? ":" : ""; /* the precision leaves out a line of 0 */
+    if (*zone->file != '\0' &&
+        !put_whole(pen, style, " %s%s%.0u ", zone->file, colon, zone->line)) {
+        putf(pen, style, " %s%s%.0u ", slash != NULL ? slash + 1 : zone->file, colon, zone->line);
     }
 }
 

@@ -129,6 +129,10 @@ static void draw_frame_figures(const struct app *app, struct rect area, const st
     const struct distribution *frames = &row->per_frame_ns;
     struct pen pen = app_pen(app, area, 0);
     put(&pen, PLAIN, " per frame");
+    if (app->answer.summary.stretch.has_aged) {
+        put(&pen, QUIET, "  not known, as frames of this stretch have aged out");
+        return;
+    }
     if (frames->count > 0) {
         put_figure(&pen, "p50", frames->p50);
         put_figure(&pen, "p95", frames->p95);

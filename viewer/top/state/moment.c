@@ -109,7 +109,8 @@ void moment_seek(struct app *app, uint32_t seek, int64_t step)
 {
     struct moment *moment = &app->moment;
     if (!app_has_frames(app)) {
-        app_complain(app, "There is no frame to show yet");
+        app_complain(app, app->answer.summary.stretch.has_aged ? "These frames have aged out"
+                                                               : "There is no frame to show yet");
         return;
     }
     moment_stay_on_frame(app);
