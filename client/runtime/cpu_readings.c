@@ -18,7 +18,7 @@ static void put_reading(struct channel *channel, bool is_first)
                   (struct bytes){(const char *)&reading, sizeof reading});
 }
 
-static void pass_deadline(struct channel *channel, uint64_t stamp, uint64_t deadline)
+static uint64_t pass_deadline(struct channel *channel, uint64_t stamp, uint64_t deadline)
 {
     struct ring *ring = &channel->ring;
     double ticks_per_ns =
@@ -26,7 +26,7 @@ static void pass_deadline(struct channel *channel, uint64_t stamp, uint64_t dead
     if (ticks_per_ns == 0 || channel != this_thread.bound || !thread_may_call_system() ||
         !clock_is_running()) {
         ring_set_deadline(ring, stamp + ASK_AGAIN_TICKS);
-        return;
+        return stamp;
     }
     ring_set_deadline(ring, stamp + (uint64_t)(CHECK_NS * ticks_per_ns));
     bool is_first = channel->reading.thread == 0;
@@ -37,17 +37,20 @@ static void pass_deadline(struct channel *channel, uint64_t stamp, uint64_t dead
         uint64_t cost = smaller(now - stamp, (uint64_t)(LONGEST_READING_NS * ticks_per_ns));
         atomic_fetch_add_explicit(&channel->reading_ticks, cost, memory_order_relaxed);
         put_reading(channel, is_first);
+        return larger(now, stamp);
     }
+    return stamp;
 }
 
-void cpu_readings_put_if_due(struct channel *channel, uint64_t stamp)
+uint64_t cpu_readings_put_if_due(struct channel *channel, uint64_t stamp)
 {
     uint64_t deadline = ring_deadline(&channel->ring);
     if (stamp > deadline) {
         struct cpu_floating_point programs = cpu_reset_floating_point();
-        pass_deadline(channel, stamp, deadline);
+        stamp = pass_deadline(channel, stamp, deadline);
         cpu_set_floating_point(programs);
     }
+    return stamp;
 }
 
 void cpu_readings_hand_over(const struct channel *from, struct channel *to)

@@ -6,7 +6,8 @@
 #include "client/fold/channel.h"
 
 /* Before an event with this stamp: takes a reading if one is due, and moves the deadline on. */
-void cpu_readings_put_if_due(struct channel *channel, uint64_t stamp);
+/* Returns the time after the reading, or else `stamp`. */
+uint64_t cpu_readings_put_if_due(struct channel *channel, uint64_t stamp);
 
 /* As the thread binds `to`: that goes on from the last reading of `from`, which may be NULL. */
 void cpu_readings_hand_over(const struct channel *from, struct channel *to);

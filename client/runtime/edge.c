@@ -31,6 +31,14 @@ static bool changes_binding(uint64_t body)
     return event_kind_of(body) == EVENT_PAUSE || event_kind_of(body) == EVENT_RESUME;
 }
 
+static bool begins_call(uint64_t body)
+{
+    enum {
+        KINDS = 1 << EVENT_BEGIN | 1 << EVENT_ENTER | 1 << EVENT_CONTINUE | 1 << EVENT_TASK_BEGIN
+    };
+    return KINDS >> event_short_kind(body) & 1;
+}
+
 static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, struct bytes data)
 {
     struct channel *channel = ring->channel;
@@ -57,7 +65,9 @@ static uint64_t put_slowly(struct ring *ring, uint64_t stamp, uint64_t body, str
                          : realtime_put(channel, stamp, body);
     }
     if (event_is_timed(body)) {
-        cpu_readings_put_if_due(channel, stamp);
+        /* A reading takes microseconds, which are no part of the call that it comes before. */
+        uint64_t after = cpu_readings_put_if_due(channel, stamp);
+        stamp = begins_call(body) ? after : stamp;
     }
     uint64_t position = put_with_data(channel, stamp, body, data);
     if (atomic_load_explicit(&runtime.worker_rests, memory_order_relaxed) &&

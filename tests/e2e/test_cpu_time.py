@@ -32,6 +32,12 @@ def test_zones_have_what_a_reading_at_every_edge_gives(program, tmp_path, mode):
     assert ours["faults"] == pytest.approx(read["faults"], rel=0.05)
 
 
+def test_a_reading_is_no_part_of_the_call_that_it_comes_before(tmp_path):
+    source = SOURCE.with_name("slow_readings.c")
+    program = compile_program(source, tmp_path / "slow_readings", "-D_GNU_SOURCE")
+    assert Recorded(tmp_path, program).zones["empty"]["per_call_ms"]["p50"] < 5
+
+
 def test_a_thread_that_never_wakes_is_blocked(program, tmp_path):
     zone = Recorded(tmp_path, program, "alone", 1).zones["wait for ever"]
     assert zone["self_ms"] > 20 and zone["blocked_ms"] > 15 and zone["cpu_ms"] < 5
