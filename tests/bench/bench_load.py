@@ -46,7 +46,6 @@ def full_load(table: Table, game_count: int) -> None:
         wait_for(lambda: scrape(collector)["iprof_collector_live_sessions"] == 0, "the last data")
         lag_s = time.perf_counter() - ended
         waits_ms = [int(line) for viewer in viewers for line in viewer.communicate()[0].split()]
-        assert [viewer.returncode for viewer in viewers] == [0] * VIEWERS
 
         expected = {f"zone {zone}": FRAMES for zone in range(ZONES)}
         kept = {process["pid"] for process in collector.json("--process", "all")["processes"]}
@@ -56,6 +55,8 @@ def full_load(table: Table, game_count: int) -> None:
         page = scrape(collector)
         table.row("programs with a wrong count", [game_count - right], "", at_most=0)
         table.row("frames lost", [page["iprof_collector_lost_frames_total"]], "", at_most=0)
+        failed = sum(viewer.returncode != 0 for viewer in viewers)
+        table.row("viewers that gave up", [failed], "", at_most=0)
         table.row("from the last exit until all data is in", [lag_s], "s")
         table.row("the collector's share of one core", [share])
         table.row("answers a second for each viewer", [len(waits_ms) / VIEWERS / (FRAMES / 60)], "")
