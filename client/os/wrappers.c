@@ -5,6 +5,7 @@
 #undef _FORTIFY_SOURCE
 #include "client/os/wrappers.h"
 
+#include "client/os/imports.h"
 #include "client/os/process.h"
 
 #include <dlfcn.h>
@@ -20,7 +21,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define WRAPPER __attribute__((weak, visibility("default")))
 #define IF_LINKED __attribute__((weak, visibility("default")))
 
 /* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,bugprone-macro-parentheses,*-parameter-name) */
@@ -110,27 +110,39 @@ static long on_all_threads(int call, long a, long b, long c)
 
 #endif
 
+/* These need no next call, as they end in one of those, or in _exit. */
+#define OTHERS(X) X(_Exit, ) X(daemon, ) X(execv, ) X(execvp, ) X(execl, ) X(execle, ) X(execlp, )
+#define ALL(X) CHANGES(X) EXECS(X) X(_exit, ) OTHERS(X)
+
 #define AS_INDEX(name, ...) CALL_##name,
 #define AS_NAME(name, ...) #name,
-enum call { CHANGES(AS_INDEX) EXECS(AS_INDEX) CALL__exit, CALLS };
-static const char names[CALLS][12] = {CHANGES(AS_NAME) EXECS(AS_NAME) "_exit"};
+enum call { ALL(AS_INDEX) CALLS };
+static const char names[CALLS][OS_IMPORT_NAME_BYTES] = {ALL(AS_NAME)};
 
 /* The release store of `hooks` publishes `next` to the acquire in current_hooks. */
-static void *next[CALLS];
+static void *next[CALL__exit + 1];
 static const struct os_wrapper_hooks *_Atomic installed;
+
+static void *look_up_in_library(enum call call)
+{
+    void *library = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    void *found = library ? dlsym(library, names[call]) : NULL;
+    /* The program must not find our message. */
+    dlerror();
+    dlerror();
+    return found;
+}
+
+static bool is_static_program(void)
+{
+    return __execvpe != NULL;
+}
 
 static void *look_up(enum call call)
 {
-    bool is_static_program = __execvpe != NULL;
-    void *found = is_static_program ? NULL : dlsym(RTLD_NEXT, names[call]);
-    if (!found && !is_static_program) {
-        /* Where the C library comes before us. The program must not find our message. */
-        void *library = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
-        found = library ? dlsym(library, names[call]) : NULL;
-        dlerror();
-        dlerror();
-    }
-    return found;
+    void *found = is_static_program() ? NULL : dlsym(RTLD_NEXT, names[call]);
+    /* The C library may come before us. */
+    return found || is_static_program() ? found : look_up_in_library(call);
 }
 
 static const struct os_wrapper_hooks *current_hooks(void)
@@ -142,16 +154,6 @@ static const struct os_wrapper_hooks *current_hooks(void)
 static void *next_of(enum call call)
 {
     return current_hooks() ? next[call] : look_up(call);
-}
-
-void os_wrap_calls(const struct os_wrapper_hooks *hooks)
-{
-    for (enum call call = 0; call < CALLS; call++) {
-        next[call] = look_up(call);
-    }
-    atomic_store_explicit(&installed, hooks, memory_order_release);
-    /* Registered first, it runs after the program's own. */
-    at_quick_exit(hooks->before_exit);
 }
 
 static const struct os_wrapper_hooks *hooks_of_this_process(void)
@@ -180,10 +182,6 @@ static bool may_exist(const char *path)
             hooks->after_call();                                                                   \
         }                                                                                          \
         return result;                                                                             \
-    }                                                                                              \
-    WRAPPER int name parameters                                                                    \
-    {                                                                                              \
-        return wrapped_##name arguments;                                                           \
     }
 #define WRAP_CHANGE(name, parameters, arguments, stand_in)                                         \
     WRAP(name, parameters, arguments, stand_in, before_change, true)
@@ -194,12 +192,12 @@ CHANGES(WRAP_CHANGE)
 EXECS(WRAP_EXEC) /* NOLINT(*.CallAndMessage): a stand-in is linked where there is no next call */
 
 /* The C library's other forms of exec do not go through the dynamic linker to reach those. */
-WRAPPER int execv(const char *path, char *const words[])
+static int wrapped_execv(const char *path, char *const words[])
 {
     return wrapped_execve(path, words, environ);
 }
 
-WRAPPER int execvp(const char *name, char *const words[])
+static int wrapped_execvp(const char *name, char *const words[])
 {
     return wrapped_execvpe(name, words, environ);
 }
@@ -223,7 +221,7 @@ static int exec_list(int (*exec)(const char *, char *const[], char *const[]), co
 }
 
 #define WRAP_LIST(name, exec, has_variables)                                                       \
-    WRAPPER int name(const char *path, const char *first, ...)                                     \
+    static int wrapped_##name(const char *path, const char *first, ...)                            \
     {                                                                                              \
         va_list rest;                                                                              \
         va_start(rest, first);                                                                     \
@@ -236,7 +234,7 @@ WRAP_LIST(execl, wrapped_execve, false)
 WRAP_LIST(execle, wrapped_execve, true)
 WRAP_LIST(execlp, wrapped_execvpe, false)
 
-static _Noreturn void exit_at_once(int status)
+static _Noreturn void wrapped__exit(int status)
 {
     const struct os_wrapper_hooks *hooks = hooks_of_this_process();
     void (*real)(int);
@@ -252,22 +250,17 @@ static _Noreturn void exit_at_once(int status)
     }
 }
 
-WRAPPER void _exit(int status)
+static _Noreturn void wrapped__Exit(int status)
 {
-    exit_at_once(status);
-}
-
-WRAPPER void _Exit(int status)
-{
-    exit_at_once(status);
+    wrapped__exit(status);
 }
 
 /* The C library's ends the parent by a call that no wrapper sees. */
-WRAPPER int daemon(int keeps_directory, int keeps_descriptors)
+static int wrapped_daemon(int keeps_directory, int keeps_descriptors)
 {
     pid_t child = fork();
     if (child > 0) {
-        exit_at_once(0);
+        wrapped__exit(0);
     }
     if (child < 0 || setsid() < 0 || (!keeps_directory && chdir("/") != 0)) {
         return -1;
@@ -283,6 +276,44 @@ WRAPPER int daemon(int keeps_directory, int keeps_descriptors)
         close(null);
     }
     return null >= 0 ? 0 : -1;
+}
+
+#define EXPORT(name, ...)                                                                          \
+    __typeof__(name) name __attribute__((weak, visibility("default"), alias("wrapped_" #name)));
+ALL(EXPORT)
+
+/*
+ * Where a library or a plug-in has brought us in, the loader finds the C library first. A name that
+ * anything else has taken is left to that.
+ */
+static void get_in_front(void)
+{
+    uintptr_t targets[CALLS];
+#define SET_TARGET(name, ...) targets[CALL_##name] = (uintptr_t)wrapped_##name;
+    ALL(SET_TARGET)
+    bool is_behind = false;
+    for (enum call call = 0; call < CALLS; call++) {
+        void *found = dlsym(RTLD_DEFAULT, names[call]);
+        bool is_passed_by = (uintptr_t)found != targets[call] && found == look_up_in_library(call);
+        targets[call] = is_passed_by ? targets[call] : 0;
+        is_behind |= is_passed_by;
+    }
+    if (is_behind) {
+        os_redirect_imports(&(struct os_redirections){names, targets, CALLS});
+    }
+}
+
+void os_wrap_calls(const struct os_wrapper_hooks *hooks)
+{
+    for (enum call call = 0; call <= CALL__exit; call++) {
+        next[call] = look_up(call);
+    }
+    atomic_store_explicit(&installed, hooks, memory_order_release);
+    if (!is_static_program()) {
+        get_in_front();
+    }
+    /* Registered first, it runs after the program's own. */
+    at_quick_exit(hooks->before_exit);
 }
 
 /* NOLINTEND(*-reserved-identifier,cert-dcl*,bugprone-macro-parentheses,*-parameter-name) */

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.collector import Collector
-from support.hosts import SOURCES, Running, host, profile
+from support.hosts import SOURCES, Running, host, host_in_library, profile
 from support.peer import AUTOMATIC, Peer, ns
 from support.programs import calls_by_name, compile_program, environment, report_json, run, wait_for
 
@@ -21,11 +21,16 @@ def states(report):
     return [process["state"] for process in report["processes"]]
 
 
-@pytest.fixture(scope="module", params=["dynamic", "static"])
+@pytest.fixture(scope="module", params=["dynamic", "static", "library", "sealed library"])
 def endings(request, tmp_path_factory):
     if request.param == "dynamic":
         return host("endings")
     output = tmp_path_factory.mktemp("endings") / "endings"
+    if request.param == "library":
+        return host_in_library("endings", output.parent)
+    if request.param == "sealed library":
+        sealed = "-fno-plt", "-Wl,-z,relro,-z,now"
+        return host_in_library("endings", output.parent, *sealed, linkage="static")
     return compile_program(SOURCES / "host_endings.c", output, "-D_GNU_SOURCE", "-static")
 
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from support.hosts import SOURCES, host
+from support.hosts import SOURCES, host, host_in_library
 from support.programs import BUILD, LINK_SHARED, calls_by_name, compile_program, report_json, run
 
 pytestmark = pytest.mark.unsanitized
@@ -82,10 +82,12 @@ def test_a_plugin_needs_little_of_the_reserve_for_thread_local_data():
     assert size <= 48
 
 
-@pytest.fixture(scope="module", params=["archive", "shared", "static program"])
+@pytest.fixture(scope="module", params=["archive", "shared", "static program", "library"])
 def rights(request, tmp_path_factory):
     if request.param == "archive":
         return host("rights")
+    if request.param == "library":
+        return host_in_library("rights", tmp_path_factory.mktemp("rights"))
     flags, libraries = (LINK_SHARED, ()) if request.param == "shared" else (["-static"], ["iprof"])
     return variant(tmp_path_factory.mktemp("rights"), "rights", *flags, libraries=libraries)
 

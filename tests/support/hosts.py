@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support.programs import DEADLINE_S, ROOT, compile_program, environment, run
+from support.programs import DEADLINE_S, LINK_SHARED, ROOT, compile_program, environment, run
 from support.programs import status_field, wait_for
 from support.reports import paths_in_folded
 
@@ -121,3 +121,18 @@ class Game(Running):
 
     def calls(self):
         return {f"zone {zone}": 2 * self.frames for zone in range(self.zones)}
+
+
+def host_in_library(name, folder, *flags, linkage="shared"):
+    """A program that does not link iprof, and has all of the host in a library that does."""
+    libraries, linked = ((), LINK_SHARED) if linkage == "shared" else (("iprof",), [])
+    as_library = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-Dmain=host_main", *flags, *linked]
+    source = SOURCES / f"host_{name}.c"
+    library = compile_program(source, folder / "libhost.so", *as_library, libraries=libraries)
+    main = folder / "main.c"
+    main.write_text(
+        "int host_main(int, char **);\nint main(int n, char **w) { return host_main(n, w); }\n"
+    )
+    # With the C library first, also a static client is passed by.
+    order = ["-Wl,--no-as-needed", *(["-lc"] if linkage != "shared" else []), library]
+    return compile_program(main, folder / name, *order, libraries=())
