@@ -202,12 +202,6 @@ static inline const char *summary_missing(const struct summary *summary, bool pe
     return totals && *totals ? totals : per_frame && frames && *frames ? frames : NULL;
 }
 
-/* Whether the frames at hand are too few to stand for all. */
-static inline bool summary_lacks_frames(const struct summary *summary)
-{
-    return summary->stretch.has_aged || summary->lost_frames > summary->frames / 10;
-}
-
 static inline bool summary_has_off(const struct summary *summary, const char *function)
 {
     for (size_t i = 0; i < summary->functions_off.listed.count; i++) {

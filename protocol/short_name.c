@@ -153,9 +153,17 @@ struct short_name short_name_within(const char *name, size_t bytes)
     return strlen(result.text) <= bytes ? result : short_name(name, NAME_IN_CLASS);
 }
 
-bool short_name_stands_for(const char *typed, const char *name)
+static bool is_typed_as(const char *typed, struct short_name form)
 {
-    return strcmp(typed, short_name(name, NAME_IN_CLASS).text) == 0 ||
-           strcmp(typed, short_name(name, NAME_BARE).text) == 0 ||
-           strcmp(typed, short_name_of_instance(name).text) == 0;
+    size_t length = strlen(form.text);
+    return starts_with(typed, form.text) &&
+           (typed[length] == '\0' || strcmp(typed + length, SHORTENED_MARK) == 0);
+}
+
+bool short_name_stands_for(const char *typed, const char *name, bool is_function)
+{
+    return (is_function || strstr(typed, "::")) &&
+           (is_typed_as(typed, short_name(name, NAME_IN_CLASS)) ||
+            is_typed_as(typed, short_name(name, NAME_BARE)) ||
+            is_typed_as(typed, short_name_of_instance(name)));
 }

@@ -29,7 +29,11 @@ struct short_name short_name_of_instance(const char *name);
 /* Its longest form of at most so many bytes, or else NAME_IN_CLASS. */
 struct short_name short_name_within(const char *name, size_t bytes);
 
-/* Whether `typed` is a form of `name` that still says its class. */
-bool short_name_stands_for(const char *typed, const char *name);
+/* What follows a name that a table has shortened, so that it is not taken for another zone's. */
+#define SHORTENED_MARK "..."
+
+/* Whether `typed` is a form of `name` that still says its class. Only a function's can have none.
+ */
+bool short_name_stands_for(const char *typed, const char *name, bool is_function);
 
 #endif

@@ -26,7 +26,7 @@ static struct guard fork_guard;
 static struct os_lock *held[2];
 
 /* In a child, the channel of the thread that forked. Another thread may have the first event. */
-static struct channel *forkers_channel;
+static struct channel *forkers_channel, *forkers_bound_channel;
 
 static void for_own_channels(void (*action)(struct os_lock *))
 {
@@ -90,6 +90,7 @@ void fork_after_in_child(void)
     release_locks();
     os_reset_lock(&runtime.sender_lock);
     forkers_channel = this_thread.own;
+    forkers_bound_channel = this_thread.bound;
     for (uint32_t i = 0; i < channels_count(); i++) {
         struct channel *channel = channels_at(i);
         if (channel) {
@@ -148,8 +149,9 @@ static bool restart(struct channel *channel, struct marks *marks)
     atomic_store_explicit(&channel->thread, thread, memory_order_relaxed);
     atomic_store_explicit(&channel->reading_ticks, 0, memory_order_relaxed);
     channel_forget_reading(channel);
-    if (is_own && !was_being_folded && channel != this_thread.own) {
-        take_first_reading(channel, thread);
+    if (channel == forkers_bound_channel && channel != this_thread.bound && !was_being_folded &&
+        !(channel->flags & CHANNEL_REALTIME)) {
+        take_first_reading(channel, os_process_id());
     }
     struct name *name = atomic_load_explicit(&channel->name, memory_order_relaxed);
     if ((is_own || is_held) && was_being_folded) {

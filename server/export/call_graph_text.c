@@ -8,7 +8,7 @@ static void fill_cells(const char *role, const struct zone_info *zone,
 {
     cells[0].text = zone->kind == ZONE_OUTSIDE ? "channel" : role;
     cells[0].figures = figures;
-    cells[1].text = zone->name;
+    table_name_zone(&cells[1], zone);
     cells[2].number = number_fixed(figures->self_ns / 1e6, 3);
     cells[3].number = number_fixed(figures->hier_ns / 1e6, 3);
     cells[4].number = number_count(figures->calls);

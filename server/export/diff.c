@@ -108,7 +108,7 @@ static bool match_run(struct comparison *comparison, size_t run)
 
 static bool ran_in_frames(const struct answer *answer, const struct zone_row *row)
 {
-    return row && (row->per_frame_ns.count > 0 || summary_lacks_frames(&answer->summary));
+    return row && (row->per_frame_ns.count > 0 || answer->summary.stretch.has_aged);
 }
 
 /* A zone that did not run has 0 of all that its run measured. */

@@ -74,7 +74,7 @@ static void fill_figures(const struct diff_row *row, uint32_t quantity, struct t
 {
     double unit = !quantity_is_time(quantity) ? 1 : 1e6;
     int decimals = !quantity_is_time(quantity) && !row->per_frame ? 0 : 3;
-    cells[0].text = row->zone.name;
+    table_name_zone(&cells[0], &row->zone);
     if (!row->measured) {
         cells[6].text = "not measured";
         return;
@@ -133,7 +133,7 @@ static bool fill_per_call(void *context, size_t index, struct table_cell *cells)
 {
     const struct diff_report *report = ((const struct section *)context)->report;
     const struct diff_row *row = &report->diff->rows.items[index];
-    cells[0].text = row->zone.name;
+    table_name_zone(&cells[0], &row->zone);
     for (size_t i = 0; i < CALL_PERCENTILES; i++) {
         const struct call_change *change = &row->per_call[i];
         cells[1 + 2 * i].number = number_duration(change->now_ns);

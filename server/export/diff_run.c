@@ -20,7 +20,13 @@ struct walk {
 
 bool diff_has_frames(const struct answer *answer)
 {
-    return !answer->summary.automatic_frames && answer->summary.frame_ns.count > 0;
+    const struct summary *summary = &answer->summary;
+    /* Where many are missing, the rest cannot stand for them, and only the totals compare. */
+    double framed_ns = summary->frame_ns.mean * (double)summary->frame_ns.count;
+    bool lacks_many = summary->stretch.to_ns
+                          ? summary_missing(summary, true) && framed_ns < 0.9 * summary->scope_ns
+                          : summary->lost_frames > summary->frames / 10;
+    return !summary->automatic_frames && summary->frame_ns.count > 0 && !lacks_many;
 }
 
 bool diff_run_ask_totals(struct asker asker, const struct query *query, struct arena *arena,
@@ -134,9 +140,8 @@ bool diff_run_ask(struct asker asker, const struct query *query, struct arena *a
         return false;
     }
     const struct summary *summary = &run->totals.summary;
-    if ((query->scope != SCOPE_RUN && query->scope != SCOPE_STRETCH) ||
-        summary_lacks_frames(summary) || !diff_has_frames(&run->totals) || summary->was_reset ||
-        summary->scope_frames == 0) {
+    if ((query->scope != SCOPE_RUN && query->scope != SCOPE_STRETCH) || summary->stretch.has_aged ||
+        !diff_has_frames(&run->totals) || summary->was_reset || summary->scope_frames == 0) {
         return true;
     }
     size_t count = run->totals.zones.count;

@@ -11,7 +11,8 @@ enum { SHOWN_INNER_ZONES = 6, INDENT = 4 };
 static bool fill_inner_zone(void *zones, size_t index, struct table_cell *cells)
 {
     const struct inner_zone_row *row = (const struct inner_zone_row *)zones + index;
-    cells[0] = (struct table_cell){.text = row->zone.name, .figures = &row->figures};
+    table_name_zone(&cells[0], &row->zone);
+    cells[0].figures = &row->figures;
     cells[1].number = number_fixed(row->figures.self_ns / 1e6, 3);
     cells[2].number = number_fixed(row->usual_self_ns / 1e6, 3);
     cells[3].number = number_fixed(row->figures.hier_ns / 1e6, 3);

@@ -5,6 +5,7 @@
 
 #include <locale.h>
 #include <string.h>
+#include <sys/param.h>
 #include <wchar.h>
 
 enum { COLUMN_GAP = 2, WIDEST_COLUMN = 80 };
@@ -51,9 +52,15 @@ static const char *shown_text(const struct table_cell *cell, char storage[MAX_PR
         return cell->number.text;
     }
     size_t room = cell->indent < WIDEST_COLUMN ? WIDEST_COLUMN - cell->indent : 0;
-    bool shrinks = strlen(cell->text) > room && strstr(cell->text, "::");
-    return text_printable(storage, MAX_PRINTABLE_BYTES,
-                          shrinks ? short_name_within(cell->text, room).text : cell->text);
+    if (cell->is_function && strlen(cell->text) > room) {
+        struct short_name name =
+            short_name_within(cell->text, room - MIN(room, strlen(SHORTENED_MARK)));
+        char marked[sizeof name.text + sizeof SHORTENED_MARK];
+        snprintf(marked, sizeof marked, "%s%s", name.text,
+                 strcmp(name.text, cell->text) == 0 ? "" : SHORTENED_MARK);
+        return text_printable(storage, MAX_PRINTABLE_BYTES, marked);
+    }
+    return text_printable(storage, MAX_PRINTABLE_BYTES, cell->text);
 }
 
 static void measure_row(struct layout *layout, const struct table_cell *cells)
@@ -164,4 +171,10 @@ struct number table_hier_ms(const struct zone_info *zone, const struct figures *
              zone->flags & ZONE_HIER_IS_LOWER_BOUND ? ">" : "",
              number_fixed(figures->hier_ns / 1e6, 3).text);
     return marked;
+}
+
+void table_name_zone(struct table_cell *cell, const struct zone_info *zone)
+{
+    cell->text = zone->name;
+    cell->is_function = zone->kind == ZONE_FUNCTION;
 }

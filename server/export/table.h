@@ -22,6 +22,7 @@ struct table_cell {
     const char *text;
     struct number number;
     unsigned indent;
+    bool is_function;              /* whose name may shrink */
     const struct figures *figures; /* in a row's first cell, for the columns of quantities */
 };
 
@@ -42,6 +43,8 @@ struct table {
 /* Adds the columns of quantities_added. Where the query lists them, they replace `own_figures`. */
 void table_add_quantities(struct table *table, const struct query *query,
                           const struct summary *summary, uint32_t own_figures);
+
+void table_name_zone(struct table_cell *cell, const struct zone_info *zone);
 
 /* Calls `fill` twice for each row. A very long C++ name shrinks; other text pushes its row aside.
  */

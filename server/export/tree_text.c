@@ -52,7 +52,7 @@ static bool fill_row(void *context, size_t index, struct table_cell *cells)
     const struct zone_info *zone = &report->answer->tree_zones.items[row->zone];
     cells[0].text = row->depth == 0 ? "(channel)" : source_of(report, zone);
     cells[0].figures = &row->figures;
-    cells[1].text = zone->name;
+    table_name_zone(&cells[1], zone);
     cells[1].indent = 2 * row->depth;
     if (row->depth > 0) {
         cells[2].number = number_count(row->figures.calls);

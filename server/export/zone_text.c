@@ -30,7 +30,7 @@ static bool fill_zone(void *context, size_t index, struct table_cell *cells)
     bool is_zone = index < answer->zones.count;
     const struct zone_row *row = is_zone ? &answer->zones.items[index]
                                          : &answer->own_rows.items[index - answer->zones.count];
-    cells[0].text = row->zone.name;
+    table_name_zone(&cells[0], &row->zone);
     cells[0].figures = &row->figures;
     cells[1].number = number_fixed(row->figures.self_ns / 1e6, 3);
     if (!is_zone) {

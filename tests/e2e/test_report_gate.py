@@ -9,7 +9,7 @@ import pytest
 
 from support import recordings
 from support.manual import block
-from support.peer import MAGIC, Peer
+from support.peer import FUNCTION, MAGIC, Peer
 from support.programs import REPORT, ROOT, compile_program, report_json, run
 
 
@@ -172,17 +172,23 @@ def test_every_one_of_many_recorded_processes_counts(tmp_path):
 
 def test_a_long_name_is_shown_short_and_may_be_given_so(tmp_path):
     grid = "engine::nav::Grid<std::vector<engine::Cell, std::allocator<engine::Cell> >, 4096>"
-    names = {f"{grid}::solve": 2, f"{grid}::at": 0.5, "other::Grid::at": 0.25}
-    path = recordings.game(
-        tmp_path / "run.iprof", extra={f"main;{n}": ms for n, ms in names.items()}
-    )
+    query = "SELECT id::text, count(*) FROM " + "orders, " * 10
+    functions = {f"{grid}::solve": 2, f"{grid}::at": 0.5, "other::Grid::at": 0.25}
+    peer = Peer("game")
+    for name in functions:
+        peer.zone(name, kind=FUNCTION)
+    for _ in range(3):
+        times = {**functions, query: 1, "parse<json>": 1}
+        peer.frame(4.75, {("main", name): ms for name, ms in times.items()})
+    path = recordings.saved(peer, tmp_path / "run.iprof")
 
     def report(*options, status=0):
         return run(REPORT, path, *options, status=status)
 
-    shown = report("--budget", "Grid::solve:max<3ms").stdout
-    assert "\nengine::nav::Grid::solve " in shown and "allocator" not in shown
+    shown = report("--budget", "engine::nav::Grid::solve...:max<3ms").stdout
+    assert "\nengine::nav::Grid::solve... " in shown and query in shown and "allocator" not in shown
     assert "max is 2.000 ms" in report("--budget", "Grid::solve:max<1ms", status=3).stderr
     assert "nav::Grid::solve" in report("--callgraph", "engine::nav::Grid::solve").stdout
     for options in ("--budget", "Grid::at:max<1s"), ("--callgraph", "Grid::at"):
         assert "several zones" in report(*options, status=1).stderr
+    assert "never ran" in report("--budget", "parse:max<1s", status=1).stderr

@@ -193,8 +193,9 @@ def test_coroutines(tmp_path):
     assert destroyed.zones["fetch"]["per_call_ms"]["max"] == approx(2)
     wrapped = play("plain-wrapped")
     assert wrapped.zones["plain"]["hier_ms"] == approx(1)
-    for crossed in wrapped, play("plain"), play("plain-threads"):
-        assert "zone_across_await" in crossed.problems
+    assert wrapped.problems == {"zone_across_await": 2}  # at the suspension, and at its end
+    assert play("plain").problems == {"zone_across_await": 1}
+    assert play("plain-threads").problems["zone_across_await"] == 1
     assert not play("grown").problems
     assert play("loop").problems == {"zone_across_await": 1}
 

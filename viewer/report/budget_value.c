@@ -62,7 +62,8 @@ static bool find_zone(const struct answer *answer, const char *name, struct zone
     }
     const struct zone_row *like[2] = {NULL, NULL};
     for (size_t i = 0; i < answer->zones.count; i++) {
-        if (short_name_stands_for(name, answer->zones.items[i].zone.name)) {
+        const struct zone_info *zone = &answer->zones.items[i].zone;
+        if (short_name_stands_for(name, zone->name, zone->kind == ZONE_FUNCTION)) {
             like[like[0] != NULL] = &answer->zones.items[i];
         }
     }
@@ -73,7 +74,7 @@ static bool find_zone(const struct answer *answer, const char *name, struct zone
     const struct partial_functions *off = &answer->summary.functions_off;
     for (size_t i = 0; i < off->listed.count; i++) {
         const char *function = off->listed.items[i].name;
-        if (strcmp(name, function) == 0 || short_name_stands_for(name, function)) {
+        if (strcmp(name, function) == 0 || short_name_stands_for(name, function, true)) {
             return FAIL(why, "the function '%.150s' was switched off; name it in IPROF_FUNCTIONS",
                         name);
         }

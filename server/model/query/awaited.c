@@ -203,6 +203,23 @@ static const struct suspect *find_held_up_job(const struct search *search,
     return NULL;
 }
 
+/* A function may just as well wait for a disk, so it takes a call that ends right with it. */
+static bool ends_wait(const struct search *search, const struct suspect *wait,
+                      const struct suspect *other)
+{
+    uint64_t end_ns;
+    bool has_span = find_wait(search, wait, &end_ns);
+    for (size_t i = 0; has_span && i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        double apart_ns = fabs(as_real(end_of(span)) - as_real(end_ns)) -
+                          preempted_between(search, wait->place->channel, end_of(span), end_ns);
+        if (is_span_of(span, other->place) && apart_ns <= 2 * HANDOVER_NS) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct awaited awaited_find(const struct search *search, const struct suspect *wait)
 {
     struct awaited found = {0};
@@ -239,6 +256,10 @@ struct awaited awaited_find(const struct search *search, const struct suspect *w
             found = (struct awaited){suspect, is_machine};
         }
     }
+    if (found.suspect && (wait->entry->flags & ZONE_COMPILED) &&
+        !ends_wait(search, wait, found.suspect)) {
+        return (struct awaited){0};
+    }
     return found.suspect ? found : (struct awaited){find_held_up_job(search, wait), false};
 }
 
@@ -258,7 +279,8 @@ bool blocks_inside_wait(const struct search *search, const struct suspect *work)
     const struct span *longest = longest_span_of(search, work->place);
     for (const struct span *span = search->spans.items; longest && span < end; span++) {
         if (span->channel == longest->channel && span->offset_ns <= longest->offset_ns &&
-            end_of(span) >= end_of(longest) && is_wait(search, span)) {
+            end_of(span) >= end_of(longest) &&
+            (search->session->zones.items[span->zone].definition.flags & ZONE_WAIT)) {
             return true;
         }
     }

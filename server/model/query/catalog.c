@@ -242,11 +242,12 @@ static bool select_by_name(struct inquiry *inquiry, const char *name)
     for (uint32_t i = 0; i < inquiry->entries.count; i++) {
         const struct entry *entry = &inquiry->entries.items[i];
         if (strcmp(entry->zone->definition.name, name) == 0 ||
-            short_name_stands_for(name, entry->name)) {
+            short_name_stands_for(name, entry->name, entry->kind == ZONE_FUNCTION)) {
             like[like[0] != NULL] = entry;
         }
     }
-    if (like[0] && !like[1] && short_name_stands_for(name, like[0]->name)) {
+    if (like[0] && !like[1] &&
+        short_name_stands_for(name, like[0]->name, like[0]->kind == ZONE_FUNCTION)) {
         inquiry->selected = (uint32_t)(like[0] - inquiry->entries.items);
         return true;
     }

@@ -176,7 +176,13 @@ void culprit_blame(struct finding *finding, const struct suspect *suspect)
 void culprit_blame_besides(struct finding *finding, const struct suspect *work, double usual_ns,
                            double excess_ns)
 {
-    if (work->place && !waits(work) && work->excess_ns >= fmax(usual_ns / 2, excess_ns / 10)) {
+    if (!work->place || waits(work) || work->excess_ns < fmax(usual_ns / 2, excess_ns / 10)) {
+        return;
+    }
+    /* One that usually blocks may only have waited for the next tick. */
+    const struct figures *usual = &work->figures->usual;
+    if (usual->of[QUANTITY_OF(MEASURE_BLOCKED)] <= usual->self_ns / 2 ||
+        work->excess_ns > usual_ns) {
         finding->besides = *work;
     }
 }

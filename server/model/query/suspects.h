@@ -27,9 +27,14 @@ struct search {
     LIST(struct stall) stalls;
 };
 
+/* A function that is only taken for a wait zone can work too, as `main` does around its sleep. */
 static inline bool waits(const struct suspect *suspect)
 {
-    return suspect->entry->flags & ZONE_WAIT;
+    const uint32_t flags = suspect->entry->flags, cpu = QUANTITY_OF(MEASURE_CPU);
+    double more_cpu_ns = suspect->figures->now.of[cpu] - suspect->figures->usual.of[cpu];
+    bool has_worked =
+        (flags & ZONE_COMPILED) && more_cpu_ns > suspect->excess_ns / 2 && more_cpu_ns > 0;
+    return (flags & ZONE_WAIT) && !has_worked;
 }
 
 static inline uint32_t flags_of(const struct search *search, uint32_t channel)

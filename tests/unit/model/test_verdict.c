@@ -149,9 +149,29 @@ static void functions_need_no_mark_to_be_waits(void **state)
     TIMELINE(SPAN(MAIN, draw, 0, 8), SPAN(MAIN, await, 8, 40), SPAN(WORKER, job, 7.9, 39.9));
     assert_verdict("job", "worker", REASON_COMPUTING,
                    "job on worker computed for 30.0 ms longer, while game waited.");
+    PLAY(1, 40, W(draw, .self = 8, .calls = 1), W(job, .self = 26, .calls = 1),
+         W(idle, .self = 14, .calls = 1, .blocked = 14),
+         W(await, .self = 32, .calls = 1, .blocked = 32));
+    TIMELINE(SPAN(MAIN, draw, 0, 8), SPAN(MAIN, await, 8, 40), SPAN(WORKER, job, 8, 34));
+    assert_verdict("await_jobs", "game", REASON_BLOCKED,
+                   "await_jobs on game was blocked for 30.0 ms longer.");
     assert_true(is_shown_as_waiting("next_job"));
     assert_false(is_shown_as_waiting("await_jobs"));
     assert_false(is_shown_as_waiting("draw"));
+}
+
+static void a_function_that_mostly_sleeps_can_work_too(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t loop = add_node(MAIN_ROOT, "loop", ZONE_COMPILED);
+    PLAY(200, 10, W(job, .self = 1, .calls = 1), W(loop, .self = 10, .blocked = 10));
+    PLAY(1, 40, W(job, .self = 31, .calls = 1), W(loop, .self = 40, .blocked = 10));
+    assert_true(is_shown_as_waiting("loop"));
+    assert_verdict("loop", "game", REASON_COMPUTING, "loop on game computed for 30.0 ms longer.");
+    PLAY(1, 60, W(draw, .self = 42, .calls = 1, .preempted = 42),
+         W(loop, .self = 18, .blocked = 18));
+    assert_verdict("draw", "game", REASON_PREEMPTED,
+                   "The machine was busy: game was preempted for 42.0 ms.");
 }
 
 static void the_usual_is_that_of_the_frames_just_before(void **state)
@@ -484,6 +504,7 @@ int main(void)
         RIG_TEST(the_reason_is_the_largest_part_of_the_excess),
         RIG_TEST(a_busy_machine_does_not_hide_a_zone_that_is_at_fault_too),
         RIG_TEST(functions_need_no_mark_to_be_waits),
+        RIG_TEST(a_function_that_mostly_sleeps_can_work_too),
         RIG_TEST(the_usual_is_that_of_the_frames_just_before),
         RIG_TEST(only_a_thread_that_was_waited_for_is_blamed),
         RIG_TEST(the_gpu_is_not_blamed_for_a_wait_that_its_zone_was_open_across),
