@@ -155,14 +155,21 @@ void caption_write_functions(const struct summary *summary, const char *prefix, 
     }
 }
 
+void caption_write_missing(const char *subject, const char *missing, FILE *out)
+{
+    if (missing) {
+        fprintf(out, "Warning: %s is incomplete: ", subject);
+        write_printable(missing, out);
+        fputs(".\n", out);
+    }
+}
+
 void caption_write_warnings(const struct summary *summary, FILE *out)
 {
     caption_write_functions(summary, "", out);
     write_unclean_ends(summary, out);
-    if (summary->stretch.to_ns && summary_missing(summary, false)) {
-        fputs("Warning: the stretch is incomplete: ", out);
-        write_printable(summary_missing(summary, false), out);
-        fputs(".\n", out);
+    if (summary->stretch.to_ns) {
+        caption_write_missing("the stretch", summary_missing(summary, false), out);
     }
     if (summary->stretch.has_aged && !summary->automatic_frames) {
         fputs("Some of these frames have aged out, so zones have no figures per frame.\n", out);

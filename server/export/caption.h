@@ -26,4 +26,7 @@ void caption_write_functions(const struct summary *summary, const char *prefix, 
 /* "2026-12-25 14:02:00.004 to 14:07:00.011 CET". */
 void caption_write_stretch(const struct summary *summary, FILE *out);
 
+/* Warns of what summary_missing has found, if anything. */
+void caption_write_missing(const char *subject, const char *missing, FILE *out);
+
 #endif

@@ -211,11 +211,7 @@ static void write_text(const struct diff_report *report, FILE *out)
     write_per_call(report, out);
     const struct summary *base = summary_of(runs->base, runs->base_count);
     caption_write_functions(base, "In the base: ", out);
-    if (summary_missing(base, diff->per_frame)) {
-        fputs("Warning: the base is incomplete: ", out);
-        write_printable(summary_missing(base, diff->per_frame), out);
-        fputs(".\n", out);
-    }
+    caption_write_missing("the base", summary_missing(base, diff->per_frame), out);
     caption_write_warnings(summary_of(runs->now, runs->now_count), out);
 }
 

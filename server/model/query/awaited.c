@@ -211,9 +211,12 @@ static bool ends_wait(const struct search *search, const struct suspect *wait,
     bool has_span = find_wait(search, wait, &end_ns);
     for (size_t i = 0; has_span && i < search->spans.count; i++) {
         const struct span *span = &search->spans.items[i];
+        if (!is_span_of(span, other->place)) {
+            continue;
+        }
         double apart_ns = fabs(as_real(end_of(span)) - as_real(end_ns)) -
                           preempted_between(search, wait->place->channel, end_of(span), end_ns);
-        if (is_span_of(span, other->place) && apart_ns <= 2 * HANDOVER_NS) {
+        if (apart_ns <= 2 * HANDOVER_NS) {
             return true;
         }
     }
@@ -270,11 +273,10 @@ bool blocks_inside_wait(const struct search *search, const struct suspect *work)
         return false;
     }
     /* A function cannot be marked, but one that blocks in most frames is where the thread waits. */
-    const struct figures *usual = &work->figures->usual;
-    if ((work->entry->flags & ZONE_COMPILED) &&
-        usual->of[QUANTITY_OF(MEASURE_BLOCKED)] > usual->self_ns / 2) {
+    if ((work->entry->flags & ZONE_COMPILED) && usually_blocks(work)) {
         return true;
     }
+    /* Only marked waits count here, as an idle `main` is around everything. */
     const struct span *const end = search->spans.items + search->spans.count;
     const struct span *longest = longest_span_of(search, work->place);
     for (const struct span *span = search->spans.items; longest && span < end; span++) {

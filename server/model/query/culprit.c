@@ -180,9 +180,7 @@ void culprit_blame_besides(struct finding *finding, const struct suspect *work, 
         return;
     }
     /* One that usually blocks may only have waited for the next tick. */
-    const struct figures *usual = &work->figures->usual;
-    if (usual->of[QUANTITY_OF(MEASURE_BLOCKED)] <= usual->self_ns / 2 ||
-        work->excess_ns > usual_ns) {
+    if (!usually_blocks(work) || work->excess_ns > usual_ns) {
         finding->besides = *work;
     }
 }

@@ -13,7 +13,7 @@ static const double SHORTEST_IDLE_CALL_NS = 1e9;
 
 struct use {
     bool fills_a_thread;
-    double self_ns, off_cpu_ns, blocked_ns, calls_without_frames;
+    double self_ns, cpu_ns, blocked_ns, calls_without_frames;
 };
 
 static bool add_uses(struct inquiry *inquiry, const struct choice *choice, struct use *uses)
@@ -41,7 +41,7 @@ static bool add_uses(struct inquiry *inquiry, const struct choice *choice, struc
             use->self_ns += self_ns;
             use->blocked_ns +=
                 as_real(totals.sums[NODE_FIRST_SPARSE + MEASURE_BLOCKED - FIRST_SPARSE_MEASURE]);
-            use->off_cpu_ns += self_ns - as_real(node_totals_cpu_ns(&totals));
+            use->cpu_ns += as_real(node_totals_cpu_ns(&totals));
             use->calls_without_frames += series->marked ? 0 : as_real(totals.sums[NODE_CALLS]);
         }
     }
@@ -59,7 +59,7 @@ bool mark_idle_functions(struct inquiry *inquiry)
     for (size_t i = 0; uses && i < inquiry->entries.count; i++) {
         const struct use *use = &uses[i];
         /* Time that it was preempted for says nothing either way. */
-        double own_ns = use->self_ns - (use->off_cpu_ns - use->blocked_ns);
+        double own_ns = use->cpu_ns + use->blocked_ns;
         if (use->fills_a_thread && use->blocked_ns > BLOCKED_SHARE * own_ns &&
             use->self_ns >= use->calls_without_frames * SHORTEST_IDLE_CALL_NS) {
             inquiry->entries.items[i].flags |= ZONE_WAIT;

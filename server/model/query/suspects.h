@@ -37,6 +37,12 @@ static inline bool waits(const struct suspect *suspect)
     return (flags & ZONE_WAIT) && !has_worked;
 }
 
+static inline bool usually_blocks(const struct suspect *suspect)
+{
+    const struct figures *usual = &suspect->figures->usual;
+    return usual->of[QUANTITY_OF(MEASURE_BLOCKED)] > usual->self_ns / 2;
+}
+
 static inline uint32_t flags_of(const struct search *search, uint32_t channel)
 {
     return search->session->channels.items[channel].definition.flags;
