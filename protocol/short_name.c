@@ -37,6 +37,33 @@ static size_t word_length(const char *at)
     return length + (*sign == ' ' ? strcspn(sign, "<(") : strspn(sign, "+-*/%^&|~!=<>,"));
 }
 
+static bool is_keyword(const char *word, size_t length)
+{
+    static const char *const keywords[] = {
+        "const",    "volatile", "mutable", "noexcept",  "static",    "virtual",
+        "unsigned", "signed",   "long",    "short",     "typename",  "struct",
+        "class",    "enum",     "inline",  "constexpr", "consteval", "explicit"};
+    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++) {
+        if (strlen(keywords[i]) == length && starts_with(word, keywords[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What may follow a signature: its qualifiers, and in brackets its template arguments or file. */
+static bool is_trailer(const char *at)
+{
+    for (at += strspn(at, " &"); *at != '\0'; at += strspn(at, " &")) {
+        size_t length = word_length(at);
+        if (length > 0 ? !is_keyword(at, length) : strchr("([", *at) == NULL) {
+            return false;
+        }
+        at = length > 0 ? at + length : past_brackets(at);
+    }
+    return true;
+}
+
 struct scopes {
     size_t size;            /* of the bare name */
     size_t outer, function; /* where its last two levels start */
@@ -72,9 +99,8 @@ static bool strip(const char *at, char *out, struct scopes *scopes)
         }
         at += starts_with(at, " const::") ? strlen(" const") : 0;
         if (!starts_with(at, "::")) {
-            /* What follows a signature is its qualifiers, template arguments or file. */
-            return *at == '\0' || (*at == ' ' && had_brackets) ||
-                   (scopes->function > 0 && starts_with(at, " ("));
+            bool is_signature = had_brackets || (scopes->function > 0 && starts_with(at, " ("));
+            return *at == '\0' || (*at == ' ' && is_signature && is_trailer(at));
         }
     }
 }
@@ -83,17 +109,24 @@ static bool strip(const char *at, char *out, struct scopes *scopes)
 static const char *past_return_type(const char *name)
 {
     const char *start = name;
-    for (const char *at = name; *at != '\0';) {
+    /* One names the type and one the function. Any more, and it is a sentence or a query. */
+    unsigned names = 0;
+    for (const char *at = name; *at != '\0' && names <= 2;) {
         size_t length = word_length(at);
         if (length > 0) {
+            names += at == start && !is_keyword(at, length);
             at += length;
         } else if (*at == '(' && at > start && at[-1] != ':') {
             return start;
         } else if (strchr("<([{", *at) != NULL) {
             at = past_brackets(at);
-        } else {
-            start = strchr(" *&", *at) != NULL && at[1] != '<' ? at + 1 : start;
+        } else if (starts_with(at, "::")) {
+            at += 2;
+        } else if (strchr(" *&", *at) != NULL) {
+            start = at[1] != '<' ? at + 1 : start;
             at++;
+        } else {
+            break;
         }
     }
     return name;

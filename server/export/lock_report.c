@@ -5,15 +5,25 @@
 
 enum { SHOWN_LOCKS = 10 };
 
-struct party_text lock_party_text(const struct lock_party *party)
+static struct party_text party_text(const struct lock_party *party, size_t name_bytes)
 {
-    enum { AMPLE_NAME_BYTES = 24 };
     struct party_text text = {"unknown"};
     if (*party->zone) {
         snprintf(text.text, sizeof text.text, "%s on %s",
-                 short_name_within(party->zone, AMPLE_NAME_BYTES).text, party->lane.name);
+                 short_name_within(party->zone, name_bytes).text, party->lane.name);
     }
     return text;
+}
+
+struct party_text lock_party_text(const struct lock_party *party)
+{
+    enum { AMPLE_NAME_BYTES = 24 };
+    return party_text(party, AMPLE_NAME_BYTES);
+}
+
+struct party_text lock_party_whole_text(const struct lock_party *party)
+{
+    return party_text(party, MAX_NAME_BYTES);
 }
 
 struct listing {

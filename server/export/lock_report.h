@@ -10,7 +10,9 @@ struct party_text {
     char text[2 * MAX_NAME_BYTES + 8];
 };
 
+/* The first shortens a long C++ name, for people to read. */
 struct party_text lock_party_text(const struct lock_party *party);
+struct party_text lock_party_whole_text(const struct lock_party *party);
 
 void lock_report_write_text(const struct answer *answer, FILE *out);
 

@@ -113,8 +113,8 @@ static void write_lock_side(struct trace *trace, const struct placement *place,
                     number_exact(microseconds(place->start_ns + wait->offset_ns +
                                               is_end * wait->length_ns)));
         json_begin_object(trace->json, "args");
-        json_text(trace->json, "waiter", lock_party_text(&wait->waiter).text);
-        json_text(trace->json, "holder", lock_party_text(&wait->holder).text);
+        json_text(trace->json, "waiter", lock_party_whole_text(&wait->waiter).text);
+        json_text(trace->json, "holder", lock_party_whole_text(&wait->holder).text);
         json_end_object(trace->json);
         json_end_object(trace->json);
     }

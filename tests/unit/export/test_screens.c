@@ -19,6 +19,8 @@ TEST(a_cpp_name_shrinks_to_its_class_and_method)
         {"sort<std::pair<int, int>*>", "sort", "sort", "sort"},
         {"virtual std::vector<a::b> &ns::Grid<int>::cells(int)", "ns::Grid::cells", "Grid::cells",
          "cells"},
+        {"static const long unsigned int *a::B::count() const && noexcept", "a::B::count",
+         "B::count", "count"},
         {"a::b<cut::off<", "a::b", "a::b", "b"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -44,9 +46,21 @@ TEST(an_instance_has_its_arguments)
 
 TEST(other_names_stay_whole)
 {
-    static const char *const names[] = {
-        "",          "load <rock.png>", "(outside)", "update (game.c:56)", "::", "a::",
-        "GET /a::b", "größe::x",        "pool[0]",   "tile(3, 4)"};
+    static const char *const names[] = {"",
+                                        "load <rock.png>",
+                                        "(outside)",
+                                        "update (game.c:56)",
+                                        "::",
+                                        "a::",
+                                        "GET /a::b",
+                                        "größe::x",
+                                        "pool[0]",
+                                        "tile(3, 4)",
+                                        "SELECT id::text, count(*) FROM orders",
+                                        "SELECT id::text FROM search(1)",
+                                        "phase 2: solve(a)",
+                                        "Grid::at(3) second try",
+                                        "wait until queue<int> is drained(soon)"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         assert_string_equal(short_name(names[i], NAME_ALONE).text, names[i]);
     }
