@@ -79,7 +79,7 @@ enum frame_mark {
     MARK_TIMELINE = 1 << 1,
     MARK_MESSAGE = 1 << 2,
     MARK_GAP = 1 << 3,     /* frames were lost on the way */
-    MARK_STARTUP = 1 << 4, /* frame 0 */
+    MARK_STARTUP = 1 << 4, /* frame 0, but for that of a saved stretch */
     MARK_EMPTY = 1 << 5,   /* a column with no kept frame */
 };
 

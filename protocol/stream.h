@@ -147,7 +147,8 @@ enum stream_flag {
 
     FRAME_AUTOMATIC = 1 << 1,  /* cut by the client, as the program has not marked one yet */
     FRAME_UNFINISHED = 1 << 2, /* the time after the last mark: it counts in the totals only */
-    FRAME_LATE = 1 << 3, /* adds values that came late to the earlier frame with this number */
+    FRAME_LATE = 1 << 3,   /* adds values that came late to the earlier frame with this number */
+    FRAME_STEADY = 1 << 4, /* holds no start-up though its number is 0, as in a saved stretch */
 
     TIMELINE_LATE = FRAME_LATE, /* adds a late channel's spans, which can end after the frame */
     TIMELINE_CUT = 1 << 4,      /* some spans are missing */
@@ -166,6 +167,11 @@ struct frame {
     uint32_t channel; /* in the last part: that of the thread which marked its end, or 0 */
     LIST(struct lock_wait) locks;
 };
+
+static inline bool frame_holds_startup(const struct frame *frame)
+{
+    return frame->number == 0 && !(frame->flags & FRAME_STEADY);
+}
 
 struct series_total {
     uint64_t series;

@@ -129,6 +129,22 @@ def test_saved_stretches_of_one_run_add_up(recording, tmp_path):
     assert calls_by_name(report_json(*files)) == {"request": 600, "query": 600}
 
 
+def test_the_first_frame_of_a_saved_stretch_is_not_start_up(tmp_path):
+    peer = Peer("game")
+    for length_ms in (500, *[10] * 50, 90, *[10] * 50):
+        peer.frame(length_ms, {"main;draw": length_ms})
+    peer.goodbye()
+    whole, early, late = (tmp_path / f"{name}.iprof" for name in ("whole", "early", "late"))
+    whole.write_bytes(peer.data)
+    run(REPORT, "--to=1s", "-o", early, whole)
+    run(REPORT, "--from=1s", "-o", late, whole)
+    budgets = ["--budget=(frame):max<20ms", "--budget=draw:max<20ms"]
+    run(REPORT, *budgets, early)
+    for again in ([], ["--from=0s"]):
+        assert run(REPORT, *budgets, *again, late, status=3).stderr.count("broken") == 2
+    assert "start-up" not in run(REPORT, "--frame=0", late).stdout
+
+
 def test_a_total_does_not_pass_because_its_stretch_is_shorter(recording):
     deploy = ("--base-from=0s", "--from=2min", "--to=130s", "--budget=query:total<+10%")
     assert "shorter than the base" in run(REPORT, *deploy, recording, status=1).stderr

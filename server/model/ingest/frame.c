@@ -182,7 +182,7 @@ static uint64_t count_frame(struct series *series, const struct frame *frame)
     decay_advance(&series->decay, frame->length_ns, &session->epochs);
     decay_catch_up(&series->decay, &series->length_epoch, &series->smoothed_length, 1);
     smoothed_add(&series->smoothed_length, series->decay.weight, as_real(frame->length_ns));
-    if (!frame->number) {
+    if (frame_holds_startup(frame)) {
         return lost;
     }
     session->unkept += !histogram_add(&series->length_ns, &series->session->pool, frame->length_ns);
@@ -298,7 +298,7 @@ static void apply(const struct arrival *arrival, bool is_new)
     }
     if (arrival->in_statistics) {
         add_to_tracks(arrival->series, &sum,
-                      frame->number && !session->model->embedded_history_bytes);
+                      !frame_holds_startup(frame) && !session->model->embedded_history_bytes);
     }
     if (arrival->in_history && late) {
         amend_frame(arrival, &sum);

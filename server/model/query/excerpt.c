@@ -34,6 +34,7 @@ static bool write_frame(struct page *page, const struct kept_frame *frame)
     for (size_t i = 0; written && i < parts.count; i++) {
         struct frame *part = (struct frame *)parts.items + i;
         part->number = number;
+        part->flags |= number == 0 && !(frame->marks & MARK_STARTUP) ? FRAME_STEADY : 0U;
         part->sequence = page->excerpt->sequence + 1;
         page->excerpt->sequence += !(part->flags & STREAM_MORE);
         written = wire_encode(&page->bytes, MESSAGE_FRAME, &frame_schema, part);

@@ -89,7 +89,8 @@ bool statistics_cache_update(struct inquiry *inquiry, const struct choice *choic
         const struct kept_frame *frame = series_frame_at(series, at);
         frame_sums_take(sums, frame);
         if (!add_frame(&pool, sums, frame->number, inquiry_frame_quantity(inquiry),
-                       frame->number && !inquiry->model->embedded_history_bytes, zones)) {
+                       !(frame->marks & MARK_STARTUP) && !inquiry->model->embedded_history_bytes,
+                       zones)) {
             statistics_cache_forget(cache, inquiry->model);
             return false;
         }

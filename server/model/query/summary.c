@@ -195,7 +195,8 @@ static bool pool_lengths(struct inquiry *inquiry, const struct choice *choice,
     }
     for (uint32_t i = frames_first_shown(choice, series); i < series->history_count; i++) {
         const struct kept_frame *frame = series_frame_at(series, i);
-        if (frame->number && !histogram_add(lengths, &inquiry->scratch, frame->length_ns)) {
+        if (!(frame->marks & MARK_STARTUP) &&
+            !histogram_add(lengths, &inquiry->scratch, frame->length_ns)) {
             return false;
         }
     }

@@ -151,7 +151,7 @@ static bool pool_kept_frames(const struct pooling *pooling, const struct choice 
         double weight = pooling->smoothed ? averages_weigh(frame, pooling->speed, &remaining) : 1;
         total_weight += weight;
         frame_sums_take(sums, frame);
-        if (!pool_frame(pooling, sums, weight, frame->number)) {
+        if (!pool_frame(pooling, sums, weight, !(frame->marks & MARK_STARTUP))) {
             return false;
         }
     }
@@ -180,7 +180,7 @@ static bool pool_stretch(const struct pooling *pooling, const struct choice *cho
              pooled && frame && frame->number < part->end;
              frame = frames_from(series, frame->number + 1)) {
             frame_sums_take(&sums, frame);
-            pooled = pool_frame(&of_frames, &sums, 1, frame->number);
+            pooled = pool_frame(&of_frames, &sums, 1, !(frame->marks & MARK_STARTUP));
             frames += series == choice->axis;
         }
     }

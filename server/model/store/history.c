@@ -256,7 +256,7 @@ static void rank_frame(struct series *series, struct kept_frame *frame)
             }
         }
     }
-    if (!frame->number) {
+    if (frame->marks & MARK_STARTUP) {
         return;
     }
     /* Automatic frames differ only by the timer's jitter, so large ones are worth little memory. */

@@ -138,7 +138,7 @@ struct kept_frame *kept_frame_create(const struct pool *pool, const struct messa
                                  .start_ns = first->start_ns,
                                  .length_ns = first->length_ns,
                                  .sequence = first->sequence,
-                                 .marks = first->number ? 0 : MARK_STARTUP,
+                                 .marks = frame_holds_startup(first) ? MARK_STARTUP : 0,
                                  .references = 1};
     if (!kept_frame_extend(frame, pool, parts, sum)) {
         kept_frame_release(frame, pool);

@@ -88,7 +88,8 @@ void period_sum_add_frame(struct period_sum *sum, const struct kept_frame *frame
                                               frame->start_ns, frame->start_ns, frame->number,
                                               frame->number + 1, 1, frame->length_ns,
                                               frame->marks & MARK_HITCH ? 1 : 0});
-    sum->failed |= frame->number && !histogram_add(&sum->frame_ns, sum->pool, frame->length_ns);
+    sum->failed |= !(frame->marks & MARK_STARTUP) &&
+                   !histogram_add(&sum->frame_ns, sum->pool, frame->length_ns);
 }
 
 static void add_zone_lengths(struct period_sum *sum, const struct zone_lengths *lengths)

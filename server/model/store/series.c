@@ -76,7 +76,7 @@ uint32_t series_track(struct series *series, uint32_t zone)
 
 bool recent_frames_add(struct recent_frames *recent, const struct frame *frame)
 {
-    if (!frame->number || (frame->flags & FRAME_AUTOMATIC)) {
+    if (frame_holds_startup(frame) || (frame->flags & FRAME_AUTOMATIC)) {
         return false;
     }
     /* Well above the median is the same as well above most of them, which needs no sorting. */
