@@ -40,11 +40,15 @@ static int rights_of_code(void *code)
     return PROT_READ | PROT_EXEC;
 }
 
-/* A program that patches itself may have made it so. The kernel ors 0 into a word, or fails. */
+/*
+ * A program that patches itself may have made it so. The kernel ors 0 into a word, or fails. For a
+ * shared futex it looks the page up first, which is cheaper than the fault that a private one
+ * takes.
+ */
 static bool is_writable(char *page)
 {
     uint32_t unused = 0;
-    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, NULL, page,
+    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP, 0, NULL, page,
                    FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
