@@ -5,6 +5,11 @@
 #include <string.h>
 
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$~"
+#define FOLDED "<...>"
+/* Follows a name in a list, so that it is not taken for another zone's whole name. */
+#define SHORTENED_MARK "..."
+
+enum { MOST_KEPT_LEVELS = 4 };
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -99,7 +104,8 @@ static bool strip(const char *at, char *out, struct scopes *scopes)
         }
         at += starts_with(at, " const::") ? strlen(" const") : 0;
         if (!starts_with(at, "::")) {
-            bool is_signature = had_brackets || (scopes->function > 0 && starts_with(at, " ("));
+            bool is_signature = had_brackets || (scopes->function > 0 &&
+                                                 (starts_with(at, " (") || starts_with(at, " [#")));
             return *at == '\0' || (*at == ' ' && is_signature && is_trailer(at));
         }
     }
@@ -186,6 +192,64 @@ struct short_name short_name_within(const char *name, size_t bytes)
     return strlen(result.text) <= bytes ? result : short_name(name, NAME_IN_CLASS);
 }
 
+/* With FOLDED for each list of template arguments that is inside `kept` others. */
+static bool fold_below(const char *at, unsigned kept, size_t bytes, struct short_name *out)
+{
+    size_t size = 0;
+    for (unsigned depth = 0; *at != '\0';) {
+        bool is_folded = *at == '<' && depth == kept;
+        size_t length = is_folded ? strlen(FOLDED) : word_length(at);
+        if (length == 0) {
+            depth += (unsigned)(*at == '<') - (*at == '>' && depth > 0);
+            length = starts_with(at, "->") ? 2 : 1;
+        }
+        if (size + length > bytes) {
+            return false;
+        }
+        memcpy(out->text + size, is_folded ? FOLDED : at, length);
+        size += length;
+        at = is_folded ? past_brackets(at) : at + length;
+    }
+    out->text[size] = '\0';
+    return true;
+}
+
+bool short_name_fold(const char *name, size_t bytes, struct short_name *out)
+{
+    for (unsigned kept = MOST_KEPT_LEVELS + 1; kept-- > 0;) {
+        if (fold_below(name, kept, bytes < MAX_NAME_BYTES ? bytes : MAX_NAME_BYTES, out)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The form that has the arguments that tell it from other instances. */
+static struct short_name with_arguments(const char *name)
+{
+    struct short_name instance = short_name_of_instance(name);
+    return strcmp(instance.text, short_name(name, NAME_IN_CLASS).text) != 0
+               ? instance
+               : short_name(name, NAME_WHOLE);
+}
+
+struct short_name short_name_in_list(const char *name, size_t bytes)
+{
+    struct short_name form = short_name(name, NAME_WHOLE);
+    if (strlen(name) <= bytes) {
+        return form;
+    }
+    bytes -= bytes < strlen(SHORTENED_MARK) ? bytes : strlen(SHORTENED_MARK);
+    if (!short_name_fold(with_arguments(name).text, bytes, &form)) {
+        form = short_name_within(name, bytes);
+    }
+    size_t length = strlen(form.text);
+    if (strcmp(form.text, name) != 0 && length + sizeof SHORTENED_MARK <= sizeof form.text) {
+        memcpy(form.text + length, SHORTENED_MARK, sizeof SHORTENED_MARK);
+    }
+    return form;
+}
+
 static bool is_typed_as(const char *typed, struct short_name form)
 {
     size_t length = strlen(form.text);
@@ -193,10 +257,22 @@ static bool is_typed_as(const char *typed, struct short_name form)
            (typed[length] == '\0' || strcmp(typed + length, SHORTENED_MARK) == 0);
 }
 
+static bool is_typed_folded(const char *typed, const char *name)
+{
+    struct short_name whole = with_arguments(name), form;
+    for (unsigned kept = 0; kept <= MOST_KEPT_LEVELS; kept++) {
+        if (fold_below(whole.text, kept, MAX_NAME_BYTES, &form) && is_typed_as(typed, form)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool short_name_stands_for(const char *typed, const char *name, bool is_function)
 {
     return (is_function || strstr(typed, "::")) &&
            (is_typed_as(typed, short_name(name, NAME_IN_CLASS)) ||
             is_typed_as(typed, short_name(name, NAME_BARE)) ||
-            is_typed_as(typed, short_name_of_instance(name)));
+            is_typed_as(typed, short_name_of_instance(name)) ||
+            (strstr(typed, FOLDED) && is_typed_folded(typed, name)));
 }

@@ -29,8 +29,11 @@ struct short_name short_name_of_instance(const char *name);
 /* Its longest form of at most so many bytes, or else NAME_IN_CLASS. */
 struct short_name short_name_within(const char *name, size_t bytes);
 
-/* What follows a name that a table has shortened, so that it is not taken for another zone's. */
-#define SHORTENED_MARK "..."
+/* Makes a name of any length fit, with "<...>" for its deepest template arguments, if that can. */
+bool short_name_fold(const char *name, size_t bytes, struct short_name *out);
+
+/* For among others: it keeps what template arguments fit, and ends in "..." if it is not whole. */
+struct short_name short_name_in_list(const char *name, size_t bytes);
 
 /* Whether `typed` is a form of `name` that still says its class. Only a function's can have none.
  */

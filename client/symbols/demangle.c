@@ -2,6 +2,8 @@
 
 #include "client/os/auto/loader.h"
 #include "client/symbols/reading.h"
+#include "protocol/short_name.h"
+#include "protocol/text.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -78,21 +80,25 @@ static void write_name(char *name, size_t capacity, const char *at)
     name[used] = '\0';
 }
 
-/* A text that is too long ends in a hash of the whole symbol, so that no two become one. */
-static void shorten(char *text, const char *symbol)
+/*
+ * A text that is too long loses its deepest template arguments, or else its end. It then gets a
+ * hash of the whole symbol, so that no two become one.
+ */
+static void put_within_limit(char out[MAX_NAME_BYTES + 1], const char *text, const char *symbol)
 {
-    enum { ENDING_BYTES = sizeof "...#12345678" - 1 };
-    if (strlen(text) > MAX_NAME_BYTES) {
-        uint32_t hash = 0;
-        for (; *symbol; symbol++) {
-            hash = (hash ^ (unsigned char)*symbol) * 0x1000193;
-        }
-        size_t kept = MAX_NAME_BYTES - ENDING_BYTES;
-        while (kept > 0 && (text[kept] & 0xc0) == 0x80) {
-            kept--;
-        }
-        snprintf(text + kept, ENDING_BYTES + 1, "...#%08" PRIx32, hash);
+    enum { ROOM = MAX_NAME_BYTES - (sizeof " [#12345678]" - 1) };
+    if (strlen(text) <= MAX_NAME_BYTES) {
+        stpcpy(out, text);
+        return;
     }
+    uint32_t hash = 0;
+    for (; *symbol; symbol++) {
+        hash = (hash ^ (unsigned char)*symbol) * 0x1000193;
+    }
+    struct short_name folded;
+    text = short_name_fold(text, ROOM, &folded) ? folded.text : text;
+    snprintf(out, MAX_NAME_BYTES + 1, "%.*s [#%08" PRIx32 "]", (int)text_cut_length(text, ROOM),
+             text, hash);
 }
 
 /* Compilers and linkers add such endings as ".lto_priv.0" and "@GLIBC_2.2.5". */
@@ -120,22 +126,28 @@ static const char *role_of(const char *symbol, const char *name)
 
 void demangle(const char *symbol, struct function_names *names)
 {
+    enum { ENDING_BYTES = 32 }; /* room for a lambda's number, or for a role */
     char *plain = strndup(symbol, length_without_endings(symbol));
     demangler *run = plain && strncmp(plain, "_Z", 2) == 0 ? find_demangler() : NULL;
     int status = 0;
     char *signature = run ? run(plain, NULL, NULL, &status) : NULL;
-    snprintf(names->signature, sizeof names->signature, "%s", signature ? signature : "");
-    if (signature) {
-        char *end = signature + (find_arguments(signature) - signature);
-        *end = '\0';
-        write_name(names->name, sizeof names->name, skip_return_type(signature, end));
-    } else {
-        snprintf(names->name, sizeof names->name, "%s", plain ? plain : symbol);
+    const char *whole = plain ? plain : symbol;
+    put_within_limit(names->signature, signature ? signature : "", whole);
+    /* clang's "$_1" grows the most, to "lambda#2". */
+    size_t capacity = 3 * strlen(signature ? signature : whole) + (size_t)2 * ENDING_BYTES;
+    char *name = malloc(capacity);
+    if (name && signature) {
+        signature[find_arguments(signature) - signature] = '\0';
+        write_name(name, capacity - ENDING_BYTES,
+                   skip_return_type(signature, strchr(signature, '\0')));
+    } else if (name) {
+        stpcpy(name, whole);
     }
-    size_t used = strlen(names->name);
-    snprintf(names->name + used, sizeof names->name - used, "%s", role_of(symbol, names->name));
-    shorten(names->name, plain ? plain : symbol);
-    shorten(names->signature, plain ? plain : symbol);
+    if (name) {
+        stpcpy(strchr(name, '\0'), role_of(symbol, name));
+    }
+    put_within_limit(names->name, name ? name : whole, whole);
+    free(name);
     free(signature);
     free(plain);
 }

@@ -4,10 +4,9 @@
 
 #include "protocol/bounds.h"
 
-/* Neither is longer than a zone keeps. The rest of the room is for finding that it would be. */
 struct function_names {
-    char name[MAX_NAME_BYTES + 32];     /* "grid::at<int>" */
-    char signature[MAX_NAME_BYTES + 8]; /* "int grid::at<int>(long) const"; empty for C */
+    char name[MAX_NAME_BYTES + 1];      /* "grid::at<int>" */
+    char signature[MAX_NAME_BYTES + 1]; /* "int grid::at<int>(long) const"; empty for C */
 };
 
 void demangle(const char *symbol, struct function_names *names);

@@ -52,13 +52,9 @@ static const char *shown_text(const struct table_cell *cell, char storage[MAX_PR
         return cell->number.text;
     }
     size_t room = cell->indent < WIDEST_COLUMN ? WIDEST_COLUMN - cell->indent : 0;
-    if (cell->is_function && strlen(cell->text) > room) {
-        struct short_name name =
-            short_name_within(cell->text, room - MIN(room, strlen(SHORTENED_MARK)));
-        char marked[sizeof name.text + sizeof SHORTENED_MARK];
-        snprintf(marked, sizeof marked, "%s%s", name.text,
-                 strcmp(name.text, cell->text) == 0 ? "" : SHORTENED_MARK);
-        return text_printable(storage, MAX_PRINTABLE_BYTES, marked);
+    if (cell->is_function) {
+        return text_printable(storage, MAX_PRINTABLE_BYTES,
+                              short_name_in_list(cell->text, room).text);
     }
     return text_printable(storage, MAX_PRINTABLE_BYTES, cell->text);
 }
@@ -162,6 +158,12 @@ void write_printable(const char *text, FILE *out)
 {
     char printable[MAX_PRINTABLE_BYTES];
     fputs(text_printable(printable, sizeof printable, text), out);
+}
+
+void write_zone_name(const struct zone_info *zone, FILE *out)
+{
+    size_t room = zone->kind == ZONE_FUNCTION ? WIDEST_COLUMN : MAX_NAME_BYTES;
+    write_printable(short_name_in_list(zone->name, room).text, out);
 }
 
 struct number table_hier_ms(const struct zone_info *zone, const struct figures *figures)

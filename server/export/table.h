@@ -52,6 +52,8 @@ void table_write(const struct table *table, FILE *out);
 
 /* Writes a name or a message with its control characters escaped. */
 void write_printable(const char *text, FILE *out);
+/* In a sentence, as a table would show it. */
+void write_zone_name(const struct zone_info *zone, FILE *out);
 
 /* In milliseconds, with a > before one that is only a lower bound. */
 struct number table_hier_ms(const struct zone_info *zone, const struct figures *figures);

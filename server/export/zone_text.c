@@ -98,7 +98,7 @@ static void write_cost(const struct answer *answer, FILE *out)
         const struct zone_row *row = &answer->zones.items[i];
         if (row->distorted && ++distorted <= MAX_EXCLUSIONS) {
             fputs(distorted == 1 ? "So short that measuring distorts them: " : ", ", out);
-            write_printable(row->zone.name, out);
+            write_zone_name(&row->zone, out);
         }
     }
     if (distorted > MAX_EXCLUSIONS) {
@@ -195,7 +195,7 @@ static void write_open_zones(const struct answer *answer, FILE *out)
         fputs("  ", out);
         write_printable(open->lane.name, out);
         fputs(" has been in ", out);
-        write_printable(open->zone.name, out);
+        write_zone_name(&open->zone, out);
         fprintf(out, " for %s\n", number_duration((double)open->open_ns).text);
     }
 }

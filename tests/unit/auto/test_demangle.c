@@ -48,15 +48,21 @@ static void test_long_names_stay_apart(void **state)
     (void)state;
     struct function_names names[2];
     for (int i = 0; i < 2; i++) {
-        /* f<x, x, x, x, int> and the same with long, where x has 400 characters. */
+        /* f<x, x, x, x, int>::run and the same with long, where x has 400 characters. */
         char symbol[512];
-        snprintf(symbol, sizeof symbol, "_Z1fI400x%0399dS0_S0_S0_%cEvv", 0, "il"[i]);
+        snprintf(symbol, sizeof symbol, "_ZN1fI400x%0399dS0_S0_S0_%cE3runEv", 0, "il"[i]);
         demangle(symbol, &names[i]);
-        assert_memory_equal(names[i].name, "f<x0", 4);
-        assert_int_equal(strlen(names[i].name), MAX_NAME_BYTES);
+        assert_memory_equal(names[i].name, "f<...>::run [#", strlen("f<...>::run [#"));
     }
     assert_string_not_equal(names[0].name, names[1].name);
     assert_string_not_equal(names[0].signature, names[1].signature);
+    for (int i = 0; i < 2; i++) {
+        char symbol[2 * MAX_NAME_BYTES];
+        snprintf(symbol, sizeof symbol, "f%01500d", i);
+        demangle(symbol, &names[i]);
+        assert_int_equal(strlen(names[i].name), MAX_NAME_BYTES);
+    }
+    assert_string_not_equal(names[0].name, names[1].name);
 }
 
 int main(void)

@@ -44,6 +44,31 @@ TEST(an_instance_has_its_arguments)
     }
 }
 
+TEST(a_list_keeps_the_arguments_that_fit_and_each_form_can_be_typed)
+{
+    static const char solve[] = "ns::solve<std::map<std::string, std::vector<float, pool> > >";
+    static const struct {
+        const char *name;
+        size_t bytes;
+        const char *shown;
+    } cases[] = {
+        {solve, 60, solve},
+        {solve, 59, "ns::solve<std::map<std::string, std::vector<...> > >..."},
+        {solve, 40, "ns::solve<std::map<...> >..."},
+        {solve, 20, "ns::solve<...>..."},
+        {solve, 13, "ns::solve..."},
+        {"V<a::b<int, long> >::operator<< <c<char, short> >", 45,
+         "V<a::b<...> >::operator<< <c<...> >..."},
+        {"void ns::Grid<T>::at(const Cells<T> &) [with T = float]", 30, "Grid::at<float>..."},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_string_equal(short_name_in_list(cases[i].name, cases[i].bytes).text, cases[i].shown);
+        assert_true(cases[i].shown == solve ||
+                    short_name_stands_for(cases[i].shown, cases[i].name, true));
+    }
+    assert_false(short_name_stands_for("ns::solve<std::set<...> >...", solve, true));
+}
+
 TEST(other_names_stay_whole)
 {
     static const char *const names[] = {"",
@@ -104,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cpp_name_shrinks_to_its_class_and_method),
         cmocka_unit_test(an_instance_has_its_arguments),
+        cmocka_unit_test(a_list_keeps_the_arguments_that_fit_and_each_form_can_be_typed),
         cmocka_unit_test(other_names_stay_whole),
         cmocka_unit_test(a_quantile_is_that_of_the_sorted_values),
         cmocka_unit_test(one_outlier_does_not_set_the_top_of_a_graph),
