@@ -144,9 +144,10 @@ void unwind_enter(struct fold *fold, uint64_t body)
     }
 }
 
-/* The depth without the functions whose frames are below `frame`. */
-static size_t depth_at(const struct open_call *stack, size_t depth, uint32_t frame)
+/* The depth without the functions whose frames are below that of the exit. */
+static size_t depth_at(const struct open_call *stack, size_t depth, uint64_t body)
 {
+    uint32_t frame = event_frame(body);
     depth = drop_handler(stack, depth, frame);
     if (is_on_another_stack(stack, depth, frame)) {
         return depth;
@@ -155,8 +156,10 @@ static size_t depth_at(const struct open_call *stack, size_t depth, uint32_t fra
     while ((top = function_within(stack, depth)) > 0 &&
            height(unwind_frame(&stack[top]), frame) < 0) {
         depth = top - 1;
-        if (SITE_HINT(site_at(stack[top].site), flags) & SITE_HANDLER) {
-            /* What it interrupted may be on another stack, and is judged by the next event. */
+        if (SITE_HINT(site_at(stack[top].site), flags) & SITE_HANDLER &&
+            event_function(body) != TAG_OF_A_ZONE) {
+            /* Its own exit may be on another stack than what it interrupted. A jump's end is not.
+             */
             break;
         }
     }
@@ -184,7 +187,7 @@ void unwind_exit(struct fold *fold, uint64_t body)
     uint32_t tag = event_function(body);
     uint32_t frame = event_frame(body);
     size_t depth = fold_depth(fold);
-    size_t live = depth_at(stack, depth, frame);
+    size_t live = depth_at(stack, depth, body);
     if (fold->unstacked && live + !!(body & EXIT_IS_TAIL_CALL) >= depth) {
         fold->unstacked -= tag != TAG_OF_A_ZONE;
         return;

@@ -1,4 +1,5 @@
 /* libiprof-ondemand's life: its settings, its modules, the governor's rounds and the requests. */
+#include "client/auto/detours.h"
 #include "client/auto/filters.h"
 #include "client/auto/hooks.h"
 #include "client/auto/resolver.h"
@@ -122,7 +123,7 @@ static void check_first_globs(void)
         const char *objection = finder_objection(globs->data + at);
         if (objection) {
             char text[400];
-            snprintf(text, sizeof text, "unless a plug-in brings it, there is no function %s",
+            snprintf(text, sizeof text, "until a plug-in brings it, there is no function %s",
                      objection);
             choices.services->complain("IPROF_FUNCTIONS", globs->data + at, text);
         }
@@ -285,13 +286,6 @@ __attribute__((constructor(103))) static void on_load(void)
     errno = saved_errno;
 }
 
-static void land(const void *stack)
-{
-    if (!patches_are_all_off() && is_enabled()) {
-        hooks_record(function_event(EVENT_EXIT, stack, TAG_OF_A_ZONE));
-    }
-}
-
 uint32_t iprof_internal_add_module(const char *release, const struct hook_addresses *stubs,
                                    struct stub_targets *targets)
 {
@@ -309,7 +303,8 @@ uint32_t iprof_internal_add_module(const char *release, const struct hook_addres
     if (is_usable) {
         atomic_store_explicit(&modules_at(module)->has_hooks, true, memory_order_relaxed);
         sites_clear_cache();
-        *targets = (struct stub_targets){hooks_enter, hooks_exit, .land = land};
+        *targets = (struct stub_targets){hooks_enter, hooks_exit, .land = detours_land};
+        detours_watch();
         return_hooks_offer(targets);
         if (result != PATCHED) {
             choices.services->add_problem(PROBLEM_PATCHING_REFUSED, 1);

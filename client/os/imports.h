@@ -5,19 +5,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { OS_IMPORT_NAME_BYTES = 12 };
-
-struct os_redirections {
-    const char (*names)[OS_IMPORT_NAME_BYTES];
-    const uintptr_t *targets; /* 0 leaves that name alone */
-    size_t count;
+/* Of a function of the C or C++ library, which the loader finds at `from`. */
+struct os_redirection {
+    const char *name;
+    uintptr_t from, to;
 };
 
 /*
- * Binds those names anew, as the loader would have had it found the targets first. Call it from a
- * constructor, when no module is half loaded. A table that the system keeps read-only stays as it
- * is.
+ * Each import that is bound to a `from`, or will be at its first call, then leads to its `to`. One
+ * that leads elsewhere stays, and so does a table that the system keeps read-only.
  */
-void os_redirect_imports(struct os_redirections *redirections);
+void os_redirect_imports(const struct os_redirection *redirections, size_t count);
 
 #endif

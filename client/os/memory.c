@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { SMALLEST_PAGE_BYTES = 4096 };
@@ -48,6 +49,17 @@ void os_prefault(void *pages, size_t size)
         atomic_fetch_add_explicit(&words[i], 0, memory_order_relaxed);
     }
     atomic_fetch_add_explicit(&words[count - 1], 0, memory_order_relaxed);
+}
+
+/*
+ * The kernel ors 0 into the word, or fails. For a shared futex it looks the page up first, which is
+ * cheaper than the fault that a private one takes.
+ */
+bool os_is_writable(void *word)
+{
+    enum { WAKE_AND_OPERATE = 5, OR_ZERO = 2 << 28 }; /* FUTEX_WAKE_OP and FUTEX_OP_OR */
+    uint32_t unused = 0;
+    return syscall(SYS_futex, &unused, WAKE_AND_OPERATE, 0, NULL, word, OR_ZERO) >= 0;
 }
 
 void os_use_large_pages(void *pages, size_t size)

@@ -11,6 +11,8 @@ void os_unmap(void *pages, size_t size);
 void os_discard(void *pages, size_t size);
 /* Makes the pages resident, and changes no byte even while other threads write. */
 void os_prefault(void *pages, size_t size);
+/* Of an aligned word. It may change errno. */
+bool os_is_writable(void *word);
 /* For a big table that is read all over. It does nothing to a small one. */
 void os_use_large_pages(void *pages, size_t size);
 /* A page that holds true, but false in each child that has a copy of the memory. Or NULL. */

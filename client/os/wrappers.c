@@ -117,10 +117,10 @@ static long on_all_threads(int call, long a, long b, long c)
 #define AS_INDEX(name, ...) CALL_##name,
 #define AS_NAME(name, ...) #name,
 enum call { ALL(AS_INDEX) CALLS };
-static const char names[CALLS][OS_IMPORT_NAME_BYTES] = {ALL(AS_NAME)};
+static const char names[CALLS][sizeof "initgroups"] = {ALL(AS_NAME)};
 
 /* The release store of `hooks` publishes `next` to the acquire in current_hooks. */
-static void *next[CALL__exit + 1];
+static void *next[CALLS];
 static const struct os_wrapper_hooks *_Atomic installed;
 
 static void *look_up_in_library(enum call call)
@@ -291,16 +291,18 @@ static void get_in_front(void)
     uintptr_t targets[CALLS];
 #define SET_TARGET(name, ...) targets[CALL_##name] = (uintptr_t)wrapped_##name;
     ALL(SET_TARGET)
-    bool is_behind = false;
+    struct os_redirection passed_by[CALLS];
+    size_t count = 0;
     for (enum call call = 0; call < CALLS; call++) {
         void *found = dlsym(RTLD_DEFAULT, names[call]);
-        bool is_passed_by = (uintptr_t)found != targets[call] && found == look_up_in_library(call);
-        targets[call] = is_passed_by ? targets[call] : 0;
-        is_behind |= is_passed_by;
+        if ((uintptr_t)found != targets[call] && found == look_up_in_library(call)) {
+            /* What follows us is among the plug-in's own libraries, and may be unloaded. */
+            next[call] = found;
+            passed_by[count++] =
+                (struct os_redirection){names[call], (uintptr_t)found, targets[call]};
+        }
     }
-    if (is_behind) {
-        os_redirect_imports(&(struct os_redirections){names, targets, CALLS});
-    }
+    os_redirect_imports(passed_by, count);
 }
 
 void os_wrap_calls(const struct os_wrapper_hooks *hooks)

@@ -17,3 +17,4 @@ put_tracy_headers = $(foreach header,$(TRACY_HEADERS),\
 TEST_PACKAGES += liblua5.4-dev libluajit-5.1-dev
 $(eval $(call library,LUA,lua5.4))
 $(BUILD)/lint/%/lua_host.cpp.ok: PART_CFLAGS += $(LUA_CFLAGS)
+$(BUILD)/lint/tests/%/detours.c.ok: PART_CFLAGS += $(LUA_CFLAGS)

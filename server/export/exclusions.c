@@ -6,6 +6,8 @@
 
 /* Leaving out a function with a smaller share of the calls would gain nothing. */
 #define HOT_SHARE 0.01
+/* Nor would leaving out all of them, below this. */
+#define WORTHWHILE_SHARE 0.1
 
 static double all_calls(const struct answer *answer)
 {
@@ -40,6 +42,11 @@ struct exclusions exclusions_pick(const struct answer *answer)
             keep_if_hotter(&exclusions, row);
         }
     }
+    double calls = 0;
+    for (size_t i = 0; i < exclusions.count; i++) {
+        calls += exclusions.rows[i]->figures.calls;
+    }
+    exclusions.count = calls >= WORTHWHILE_SHARE * all_calls(answer) ? exclusions.count : 0;
     return exclusions;
 }
 

@@ -11,6 +11,7 @@ from support import instrumented, ondemand
 from support.instrumented import PROGRAMS, call_tree
 from support.programs import (
     CC,
+    CXX,
     INCLUDES,
     IS_SANITIZED,
     ROOT,
@@ -18,6 +19,7 @@ from support.programs import (
     report_json,
     run,
 )
+from support.recorded import Recorded
 
 ALL_ON = {"IPROF_FUNCTIONS": "*"}
 # A sanitizer's checks crash in a resolver, and it follows neither raw children nor these stacks.
@@ -126,6 +128,25 @@ def test_fibers_on_a_channel_leave_the_threads_calls_open(awkward):
     tree = call_tree("--", awkward, "bound_fibers", env=ALL_ON)
     own = {path: calls for path, calls in tree.items() if path.startswith("main;")}
     assert own == {"main;main": 1, "main;main;fibers": 1, "main;main;fibers;draw": 100}
+
+
+@pytest.fixture(scope="module")
+def detours(way, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("detours")
+    run(CXX, "-shared", "-fPIC", PROGRAMS / "catcher.cpp", "-o", folder / "catcher.so")
+    lua = run("pkg-config", "--cflags", "--libs", "lua5.4").stdout.split()
+    return way.program("detours.c", folder / "a", "-Wl,--no-as-needed", folder / "catcher.so", *lua)
+
+
+@pytest.mark.parametrize("how", ["lua", "catch", "signal"])
+def test_a_function_ends_where_it_is_left(detours, tmp_path, how):
+    frames = Recorded(tmp_path, detours, how, **ALL_ON).frames
+    assert set(frames("left")) == {1} and set(frames("main")) == {0, 1, 2, 3}
+
+
+@UNSANITIZED
+def test_the_child_of_vfork_is_not_in_its_parents_tree(detours, tmp_path):
+    assert Recorded(tmp_path, detours, "vfork", **ALL_ON).calls == {"main": 1, "spawn": 1}
 
 
 @UNSANITIZED

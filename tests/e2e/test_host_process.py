@@ -190,6 +190,27 @@ def test_a_plugin_that_brought_the_client_in_can_be_reloaded(collector, tmp_path
     assert [process["state"] for process in report["processes"]] == ["ended"]
 
 
+@pytest.mark.unsanitized
+def test_a_plugin_rebinds_only_what_led_to_the_c_library(collector, tmp_path):
+    sources = {
+        "own": "int daemon(void) { return 42; } int setns(void) { return 43; }",
+        "namesake": "int daemon(void), setns(void); int call_daemon(void) { return daemon(); }"
+        "int call_setns(void) { return setns(); }",
+        "private": "int setuid(void) { return 1; }",
+    }
+    built = {}
+    for name, text in sources.items():
+        (tmp_path / f"{name}.c").write_text(text)
+        flags = ["-shared", "-fPIC", *([built["own"]] if name == "namesake" else [])]
+        files = tmp_path / f"{name}.c", tmp_path / f"{name}.so"
+        built[name] = compile_program(*files, *flags, libraries=())
+    flags = ["-shared", "-fPIC", *LINK_SHARED, "-Wl,--no-as-needed", built["private"]]
+    plugin = compile_program(SOURCES / "host_plugin.c", tmp_path / "p.so", *flags, libraries=())
+    files = SOURCES / "host_importer.c", tmp_path / "importer"
+    importer = compile_program(*files, "-D_GNU_SOURCE", libraries=())
+    run(importer, built["namesake"], plugin, env=collector.env)
+
+
 @pytest.mark.parametrize(
     "linkage", ["shared", pytest.param("static", marks=pytest.mark.unsanitized)]
 )

@@ -63,6 +63,7 @@ def status_field(task, field):
 
 
 def report_json(*arguments, **options):
+    assert arguments or options, "there is no recording, and the default address is not ours to ask"
     return json.loads(run(REPORT, "--format", "json", *arguments, **options).stdout)
 
 

@@ -1,4 +1,5 @@
 /* libiprof-auto: every function is on, but for those that the user leaves out. */
+#include "client/auto/detours.h"
 #include "client/auto/hooks.h"
 #include "client/auto/patches.h"
 #include "client/auto/resolver.h"
@@ -33,6 +34,7 @@ __attribute__((constructor(103))) static void on_load(void)
     const struct hook_services *services = resolver_on_load(NULL);
     if (services) {
         patches_expect_imports(&hooks);
+        detours_watch();
         services->expect(true);
     }
 }

@@ -1,8 +1,7 @@
 /* What is linked into each module that is built for functions on demand. All of it is hidden. */
 #include "client/base/cpu.h"
 #include "client/ondemand/module.h"
-
-#include <setjmp.h>
+#include "client/os/auto/jump.h"
 
 #define HIDDEN __attribute__((visibility("hidden")))
 
@@ -30,15 +29,6 @@ static const struct hook_addresses stubs = {{CODE_OF(__cyg_profile_func_enter), 
                                             {CODE_OF(__cyg_profile_func_exit), __return__},
                                             .a_return = iprof_stub_return};
 
-/* glibc hides the pointers in a jmp_buf with a secret of the process's. */
-static uintptr_t stack_of(const struct __jmp_buf_tag *place)
-{
-    enum { STACK_WORD = 6, TURN = 17 };
-    uintptr_t hidden = (uintptr_t)place->__jmpbuf[STACK_WORD], secret;
-    __asm__("movq %%fs:0x30, %0" : "=r"(secret));
-    return (hidden >> TURN | hidden << (64 - TURN)) ^ secret;
-}
-
 #else
 
 #define PASS_ON(target)                                                                            \
@@ -49,17 +39,6 @@ static uintptr_t stack_of(const struct __jmp_buf_tag *place)
 static const struct hook_addresses stubs = {{CODE_OF(__cyg_profile_func_enter)},
                                             {CODE_OF(__cyg_profile_func_exit)},
                                             .a_return = iprof_stub_return};
-
-/* glibc xors the pointers in a jmp_buf with a secret, which one of our own gives away. */
-__attribute__((noinline)) static uintptr_t stack_of(const struct __jmp_buf_tag *place)
-{
-    enum { STACK_WORD = 13 };
-    jmp_buf here;
-    uintptr_t stack;
-    (void)_setjmp(here);
-    __asm__ volatile("mov %0, sp" : "=r"(stack));
-    return place->__jmpbuf[STACK_WORD] ^ here->__jmpbuf[STACK_WORD] ^ stack;
-}
 
 #endif
 
@@ -74,7 +53,8 @@ __asm__(".pushsection .text\n"
 
 /*
  * The linker's --wrap sends jumps and catches here. The functions that they leave have no exit, and
- * with most others off, the next event could be long in coming.
+ * with most others off, the next event could be long in coming. Unlike detours_watch, this also
+ * works where the C or C++ library is linked statically.
  */
 static void land(const void *stack)
 {
@@ -94,7 +74,7 @@ static void land(const void *stack)
     WRAPPER _Noreturn void __wrap_##name(struct __jmp_buf_tag *place, int value);                  \
     __attribute__((weak)) void __wrap_##name(struct __jmp_buf_tag *place, int value)               \
     {                                                                                              \
-        land((const void *)stack_of(place)); /* NOLINT(performance-no-int-to-ptr) */               \
+        land(os_stack_after_jump(place));                                                          \
         __real_##name(place, value);                                                               \
     }
 

@@ -1,12 +1,11 @@
 #include "client/os/auto/code.h"
 
+#include "client/os/memory.h"
+
 #include <errno.h>
 #include <link.h>
-#include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #if defined(__aarch64__)
 /* Returns 2 for the file with that code if its branch targets are guarded, and 1 if not. */
@@ -40,18 +39,6 @@ static int rights_of_code(void *code)
     return PROT_READ | PROT_EXEC;
 }
 
-/*
- * A program that patches itself may have made it so. The kernel ors 0 into a word, or fails. For a
- * shared futex it looks the page up first, which is cheaper than the fault that a private one
- * takes.
- */
-static bool is_writable(char *page)
-{
-    uint32_t unused = 0;
-    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP, 0, NULL, page,
-                   FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
-}
-
 /* Code is no data of the program's, and other threads only fetch it. */
 __attribute__((no_sanitize("address", "thread"))) static void
 store(const struct code_change *change)
@@ -78,11 +65,11 @@ size_t os_change_code(const struct code_change *changes, size_t count)
     while (done < count) {
         /* Pages side by side that each have a change are opened together, and never any other. */
         char *start = page_of(changes + done, page_bytes), *end = start + page_bytes;
-        bool opens = !is_writable(start);
+        bool opens = !os_is_writable(start); /* a program that patches itself may have made it so */
         size_t last = done;
         for (; last < count; last++) {
             char *page = page_of(changes + last, page_bytes);
-            if (page == end && opens && !is_writable(page)) {
+            if (page == end && opens && !os_is_writable(page)) {
                 end += page_bytes;
             } else if (page < start || page >= end) {
                 break;
