@@ -8,8 +8,10 @@
 
 enum {
     MINUTE_SHIFT = 48,
-    MAX_CAPTURED_BYTES = 1 << 20, /* in one frame */
-    MAX_OVER_LIMIT_CALLS = 256,   /* likewise */
+    /* Each is of one frame. */
+    UNTHINNED_BYTES = 1 << 20,
+    MAX_CAPTURED_CALLS = MAX_SLOW_ZONES * SLOWEST_CALLS,
+    MAX_OVER_LIMIT_CALLS = 256,
 };
 
 #define LONGEST_RANKED ((UINT64_C(1) << MINUTE_SHIFT) - 1)
@@ -86,26 +88,53 @@ COLD static void forget_thresholds(struct call_log *log)
     }
 }
 
-/* First go those that slower ones have outdone since, and then the shortest. */
+static struct captured_call *captured_at(const struct call_log *log, size_t at)
+{
+    return (void *)(log->captured.data + at);
+}
+
+/* Drops those that slower ones have outdone since, and those under `shortest`. */
+COLD static void drop_captured(struct fold *fold, uint64_t shortest)
+{
+    struct call_log *log = &fold->calls;
+    size_t end = log->captured.size;
+    log->captured.size = log->finished_captured;
+    for (size_t at = log->finished_captured, size; at < end; at += size) {
+        struct captured_call *call = captured_at(log, at);
+        size = call->size;
+        if (call->length >= shortest &&
+            ((call->flags & CALL_OVER_LIMIT) ||
+             call->length + 1 >= shortest_slow(fold, call->zone, call->minute))) {
+            memmove(captured_at(log, log->captured.size), call, size);
+            log->captured.size += size;
+            continue;
+        }
+        /* It must not keep later calls out. */
+        for (size_t i = 0; i < SLOWEST_CALLS; i++) {
+            uint64_t word = ranked_word(call->minute, call->length);
+            atomic_compare_exchange_strong_explicit(&call->zone->slowest[i], &word, 0,
+                                                    memory_order_relaxed, memory_order_relaxed);
+        }
+    }
+}
+
+/* Nested calls are large and nearly of one length, so the bar goes by their number and is exact. */
 COLD static void thin_captured(struct fold *fold)
 {
     struct call_log *log = &fold->calls;
-    for (bool is_first = true; log->captured.size - log->finished_captured > MAX_CAPTURED_BYTES / 2;
-         is_first = false) {
-        log->shortest_captured += is_first ? 0 : log->shortest_captured / 2 + 1;
-        size_t end = log->captured.size;
-        log->captured.size = log->finished_captured;
-        for (size_t at = log->finished_captured, size; at < end; at += size) {
-            struct captured_call *call = (void *)(log->captured.data + at);
-            size = call->size;
-            if (call->length + 1 >= ((call->flags & CALL_OVER_LIMIT)
-                                         ? log->shortest_captured
-                                         : shortest_slow(fold, call->zone, call->minute))) {
-                memmove(log->captured.data + log->captured.size, call, size);
-                log->captured.size += size;
-            }
+    drop_captured(fold, 0);
+    uint64_t too_low = 0;
+    for (uint64_t bit = LONGEST_RANKED / 2 + 1; bit > 0; bit /= 2) {
+        size_t count = 0;
+        for (size_t at = log->finished_captured; at < log->captured.size;
+             at += captured_at(log, at)->size) {
+            count += captured_at(log, at)->length >= too_low + bit;
         }
+        too_low += count > MAX_CAPTURED_CALLS ? bit : 0;
     }
+    log->shortest_captured = larger(log->shortest_captured, too_low);
+    drop_captured(fold, too_low + (too_low > 0));
+    log->thinned_bytes = log->captured.size - log->finished_captured;
 }
 
 COLD static void consider(struct fold *fold, size_t index)
@@ -146,7 +175,7 @@ COLD static void consider(struct fold *fold, size_t index)
         head.flags |= functions_source() && !clock_is_running() ? CALL_ZONES_CUT : 0U;
         call_capture(fold, index, head);
     }
-    if (log->captured.size - log->finished_captured > MAX_CAPTURED_BYTES) {
+    if (log->captured.size - log->finished_captured > UNTHINNED_BYTES + 2 * log->thinned_bytes) {
         thin_captured(fold);
     }
     if (head.minute == log->minute) {
@@ -232,21 +261,6 @@ void call_counts_take_new(struct fold *fold)
     }
 }
 
-/* They must not keep later calls out. */
-COLD static void withdraw_captured(struct call_log *log)
-{
-    for (size_t at = log->finished_captured; at < log->captured.size;) {
-        const struct captured_call *call = (void *)(log->captured.data + at);
-        for (size_t i = 0; i < SLOWEST_CALLS; i++) {
-            uint64_t word = ranked_word(call->minute, call->length);
-            atomic_compare_exchange_strong_explicit(&call->zone->slowest[i], &word, 0,
-                                                    memory_order_relaxed, memory_order_relaxed);
-        }
-        at += call->size;
-    }
-    log->captured.size = log->finished_captured;
-}
-
 void call_counts_end_frame(struct fold *fold, bool is_kept, bool is_next_kept)
 {
     struct call_log *log = &fold->calls;
@@ -257,7 +271,7 @@ void call_counts_end_frame(struct fold *fold, bool is_kept, bool is_next_kept)
         length_counts_finish(&log->lengths, is_kept);
     }
     if (!is_kept) {
-        withdraw_captured(log);
+        drop_captured(fold, UINT64_MAX);
         /* The calls that stay open have lost that time, and what ran in it. */
         log->entries.size = log->notes.size = log->sums.size = log->counted = log->summed = 0;
     }
@@ -265,7 +279,7 @@ void call_counts_end_frame(struct fold *fold, bool is_kept, bool is_next_kept)
         forget_thresholds(log);
     }
     log->finished_captured = log->captured.size;
-    log->shortest_captured = log->over_limit_count = 0;
+    log->shortest_captured = log->thinned_bytes = log->over_limit_count = 0;
 }
 
 static bool hand_over(struct buffer *from, size_t *finished, struct buffer *to)

@@ -106,6 +106,7 @@ struct call_log {
     size_t finished_captured;
     bool is_frame_kept;         /* as its mark has shown already */
     uint64_t shortest_captured; /* rises where a frame has too many */
+    size_t thinned_bytes;       /* what was left of them then */
     uint32_t over_limit_count;
 };
 

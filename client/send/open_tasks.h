@@ -97,7 +97,7 @@ ALWAYS_INLINE void open_tasks_add_part(struct open_tasks *tasks, struct open_tas
     part->depth = (uint16_t)span.depth;
     part->start = span.start;
     part->length = span.length;
-    part->count = kind != PART_WAIT;
+    part->count = 1;
     part->node = span.path;
     if (!is_usual) {
         spare.next = 0;

@@ -67,7 +67,7 @@ static bool is_inside_itself(const struct description *work, const struct task_p
 static void add_up(struct description *work, const struct task_part *part)
 {
     if (part->kind < RECORD_ZONE || part->kind == PART_TEXT) {
-        work->call.zones.items[WAITING_ZONE].calls += part->kind == PART_WAIT;
+        work->call.zones.items[WAITING_ZONE].calls += part->kind == PART_WAIT ? part->count : 0;
         return;
     }
     size_t at = place_of(work, part->node, part->depth);

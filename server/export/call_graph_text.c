@@ -10,7 +10,7 @@ static void fill_cells(const char *role, const struct zone_info *zone,
     cells[0].figures = figures;
     table_name_zone(&cells[1], zone);
     cells[2].number = number_fixed(figures->self_ns / 1e6, 3);
-    cells[3].number = number_fixed(figures->hier_ns / 1e6, 3);
+    cells[3].number = table_hier_ms(zone, figures);
     cells[4].number = number_count(figures->calls);
     cells[5].number = number_fixed(100 * share, 1);
 }

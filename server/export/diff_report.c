@@ -87,8 +87,10 @@ static void fill_figures(const struct diff_row *row, uint32_t quantity, struct t
     }
     cells[5].number = interval_text(row, quantity);
     cells[6].text = row->presence != DIFF_IN_BOTH ? presence_names[row->presence]
-                    : row->within_noise           ? "~ noise"
-                                                  : "";
+                    : quantity == QUANTITY_HIER && row->zone.flags & ZONE_HIER_IS_LOWER_BOUND
+                        ? "lower bounds"
+                    : row->within_noise ? "~ noise"
+                                        : "";
 }
 
 static bool fill_row(void *context, size_t index, struct table_cell *cells)

@@ -185,8 +185,9 @@ def test_a_long_name_is_shown_short_and_may_be_given_so(tmp_path):
     def report(*options, status=0):
         return run(REPORT, path, *options, status=status)
 
-    shown = report("--budget", "engine::nav::Grid::solve...:max<3ms").stdout
-    assert "\nengine::nav::Grid::solve... " in shown and query in shown and "allocator" not in shown
+    short = "engine::nav::Grid<std::vector<...>, 4096>::solve..."
+    shown = report("--budget", f"{short}:max<3ms").stdout
+    assert f"\n{short} " in shown and query in shown and grid not in shown
     assert "max is 2.000 ms" in report("--budget", "Grid::solve:max<1ms", status=3).stderr
     assert "nav::Grid::solve" in report("--callgraph", "engine::nav::Grid::solve").stdout
     for options in ("--budget", "Grid::at:max<1s"), ("--callgraph", "Grid::at"):

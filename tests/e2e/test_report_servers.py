@@ -8,7 +8,7 @@ import pytest
 
 from support.collector import Collector
 from support.peer import AUTOMATIC, FAULTS, STARTED_UNIX_NS, UNFINISHED, Peer
-from support.programs import REPORT, report_json, run
+from support.programs import REPORT, calls_by_name, report_json, run
 from support.reports import zone_named
 from support.top import Viewer, in_order, row
 
@@ -41,6 +41,23 @@ def test_viewers_open_on_the_program_and_not_on_its_child():
         other.close()
 
 
+def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
+    master = Peer("web", pid=100)
+    workers = [Peer("web", pid=pid, parent=master.session) for pid in (101, 102)]
+    master.frame(100, {"main;configure": 5}, AUTOMATIC)
+    with Collector() as collector:
+        master.send(collector.address)
+        for worker in workers:
+            worker.frame(100, {"main;request": (50, 30)}, AUTOMATIC)
+            worker.send(collector.address)
+        assert calls_by_name(collector.json()) == {"configure": 1, "request": 60}
+        assert calls_by_name(collector.json("--process", "100")) == {"configure": 1}
+        with Viewer("--connect", collector.address) as top:
+            top.wait_for(row("request"))
+        for peer in (master, *workers):
+            peer.close()
+
+
 def test_hier_time_past_the_limit_on_paths_is_marked_and_holds_the_longest_call(tmp_path):
     peer = Peer()
     paths = {"main;eval": (2, 1, 9), "main;(overflow);parse": 7, "audio;mix": 1}
@@ -50,8 +67,9 @@ def test_hier_time_past_the_limit_on_paths_is_marked_and_holds_the_longest_call(
     assert zone_named(report, "eval")["hier_is_lower_bound"]
     assert zone_named(report, "eval")["hier_ms"] == 9
     assert "hier_is_lower_bound" not in zone_named(report, "mix")
-    for name in ("text", "tree"):
-        assert " >9.000 " in run(REPORT, "--format", name, recording).stdout
+    for option in ("--format=text", "--format=tree", "--callgraph=eval"):
+        assert " >9.000 " in run(REPORT, option, recording).stdout
+    assert "lower bounds" in run(REPORT, "--sort=hier", "--diff", recording, recording).stdout
     with Viewer(recording) as top:
         top.wait_for(row("eval"), ">9.0")
 

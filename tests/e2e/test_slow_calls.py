@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from support.collector import Collector
+from support.hosts import Running
 from support.programs import BUILD, REPORT, ROOT, report_json, run
 from support.reports import zone_named
 from support.serving import scrape
@@ -100,6 +101,13 @@ def test_w_goes_to_the_slow_request_and_not_to_a_wait(recording):
         top.press("Escape", "CALL P99")
     with Viewer(recording, "--slowest", "epoll", size=(80, 24)) as top:
         top.wait_for(on("epoll"), "1 of 4 slowest", "900 ms")
+
+
+def test_w_tells_of_a_request_that_hangs():
+    with Collector() as collector, Running("hanging", env=collector.env):
+        with Viewer("--connect", collector.address) as top:
+            top.wait_for("request")
+            top.press("w", "A call of request on main has not ended after")
 
 
 def test_the_metrics_add_up_processes_and_have_no_empty_frame_histogram():

@@ -207,7 +207,7 @@ def test_a_collector_answers_for_frames_that_have_aged_out(tmp_path):
         peer.close()
 
 
-def test_a_time_by_the_clock_reaches_back_past_a_restart():
+def test_a_base_reaches_back_past_a_restart():
     with Collector() as collector:
         old = Peer("shop", pid=1)
         serve(old, 60, 2)
@@ -216,9 +216,10 @@ def test_a_time_by_the_clock_reaches_back_past_a_restart():
         new = Peer("shop", pid=2, started_ns=STARTED_UNIX_NS + 60 * 10**9)
         serve(new, 60, 3)
         new.send(collector.address)
-        times = ["--base-from", "2026-12-25T09:30Z", "--from", "2026-12-25T09:31Z"]
-        done = collector.report(*times, "--format=json", "--budget=query:total<+10%", status=3)
-        assert "+50.0%" in done.stderr and json.loads(done.stdout)["base"]["frames"] == 120
+        for before, after in [("2026-12-25T09:30Z", "2026-12-25T09:31Z"), ("-2min", "-1min")]:
+            times = ["--base-from", before, "--from", after]
+            done = collector.report(*times, "--format=json", "--budget=query:total<+10%", status=3)
+            assert "+50.0%" in done.stderr and json.loads(done.stdout)["base"]["frames"] == 120
         new.close()
 
 

@@ -179,7 +179,7 @@ static void explain_empty_trace(struct report *report)
         export_ask(report->asker, &of_calls, PART_CALL_TIMELINES, &report->arena, &answer, NULL) &&
         answer.timelines.count == 0) {
         viewer_complain(VIEWER_REPORT,
-                        "the trace is empty: timelines are kept for slow frames, after "
+                        "the trace has no timeline: those are kept for slow frames, after "
                         "iprof_capture(), or with IPROF_TIMELINE=all; --slowest ZONE gives those "
                         "of its slowest calls");
     }

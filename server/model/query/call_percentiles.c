@@ -189,7 +189,8 @@ bool zone_rows_add_call_percentiles(struct inquiry *inquiry, struct zone_row *ro
             row->per_call_ns.at[k] = percentile(lengths, CALL_PERCENTILE_ROWS[k].share, row);
         }
         bool is_mean_sound = row->call_mean_ns > 0 && row->call_mean_ns <= row->call_max_ns;
-        if (lengths->count && ((row->zone.flags & ZONE_TASK) || !is_mean_sound)) {
+        if (lengths->count &&
+            ((row->zone.flags & (ZONE_TASK | ZONE_HIER_IS_LOWER_BOUND)) || !is_mean_sound)) {
             row->call_mean_ns = mean_of_bins(lengths, row);
         }
         if (is_detailed) {

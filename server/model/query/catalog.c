@@ -256,7 +256,10 @@ static bool select_by_name(struct inquiry *inquiry, const char *name)
                             "several zones are named '%s': say which, as in '%s' or '%s'", name,
                             like[0]->name, like[1]->name);
     }
-    return inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no zone is named '%s'", name);
+    return inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no zone is named '%s'%s", name,
+                        HASH_COUNT(inquiry->model->sessions_by_id) > inquiry->choices.count
+                            ? " in the chosen processes"
+                            : "");
 }
 
 static bool has_functions(const struct inquiry *inquiry)

@@ -50,6 +50,32 @@ static struct session *default_session(const struct model *model)
     return best;
 }
 
+static double calls_of(const struct session *session)
+{
+    double calls = 0;
+    for (uint32_t i = 0; i < session->nodes.count; i++) {
+        calls += as_real(session->nodes.items[i].totals.sums[NODE_CALLS]);
+    }
+    return calls;
+}
+
+/* The master of a server that forks its workers says nothing by itself. */
+static bool leaves_work_to_children(const struct session *master)
+{
+    enum { TIMES_AS_MANY = 10 };
+    double calls = 0, needed = -1;
+    for (const struct session *session = master->series.items[0]->marked ? NULL : master->next;
+         session; session = session->next) {
+        if (first_ancestor(session) == first_ancestor(master)) {
+            needed = needed < 0 ? TIMES_AS_MANY * calls_of(master) : needed;
+            if ((calls += calls_of(session)) > needed) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static uint64_t end_unix_ns(const struct session *session)
 {
     return session_state(session) == SESSION_LIVE
@@ -69,11 +95,21 @@ struct choice *inquiry_leading_choice(struct inquiry *inquiry)
     return best;
 }
 
-static bool is_run_of(const struct session *session, const struct session *program)
+static bool is_earlier_run(const struct session *session, const struct session *program)
 {
-    return session == program ||
-           (!session->hello.parent && strcmp(session->hello.name, program->hello.name) == 0 &&
-            session_state(session) != SESSION_LIVE);
+    return !session->hello.parent && strcmp(session->hello.name, program->hello.name) == 0 &&
+           session_state(session) != SESSION_LIVE;
+}
+
+/* Without a selection: the default session, and those that go with it. */
+static bool goes_with(const struct session *session, const struct session *program,
+                      bool has_children, bool has_earlier_runs)
+{
+    if (has_children) {
+        session = first_ancestor(session);
+        program = first_ancestor(program);
+    }
+    return session == program || (has_earlier_runs && is_earlier_run(session, program));
 }
 
 static bool choose_sessions(struct inquiry *inquiry)
@@ -85,7 +121,9 @@ static bool choose_sessions(struct inquiry *inquiry)
     }
     struct session *program =
         selection->session || *selection->process ? NULL : default_session(model);
-    bool single = selection->session || (program && !query_spans_restarts(inquiry->query));
+    bool has_children = program && leaves_work_to_children(program);
+    bool has_earlier_runs = query_spans_restarts(inquiry->query);
+    bool single = selection->session || (program && !has_children && !has_earlier_runs);
     struct choice *choices =
         inquiry_scratch(inquiry, single ? 1 : HASH_COUNT(model->sessions_by_id), sizeof *choices);
     if (!choices) {
@@ -99,7 +137,8 @@ static bool choose_sessions(struct inquiry *inquiry)
                                                 selection->session);
     }
     for (struct session *session = model->sessions; session; session = session->next) {
-        if (program ? is_run_of(session, program) : process_matches(session, selection->process)) {
+        if (program ? goes_with(session, program, has_children, has_earlier_runs)
+                    : process_matches(session, selection->process)) {
             choices[inquiry->choices.count++].session = session;
         }
     }

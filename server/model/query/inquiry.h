@@ -129,11 +129,13 @@ struct ranked *inquiry_ranks(struct inquiry *inquiry, size_t count);
 size_t inquiry_window(const struct inquiry *inquiry, size_t total, uint32_t revealed,
                       struct window *window);
 
-/* A time by the clock can lie before a restart, so it takes in the program's earlier runs. */
+/* A time by the clock, or a stretch that ended a while ago, can lie before a restart. */
 static inline bool query_spans_restarts(const struct query *query)
 {
     return query->scope == SCOPE_STRETCH &&
-           (query->from.anchor == AFTER_EPOCH || query->to.anchor == AFTER_EPOCH);
+           (query->from.anchor == AFTER_EPOCH || query->to.anchor == AFTER_EPOCH ||
+            (query->from.anchor == BEFORE_END && query->to.anchor == BEFORE_END &&
+             query->to.ns > 0));
 }
 
 /* An average never gets to 0, so what has all but decayed counts as not having run. */

@@ -296,7 +296,7 @@ static struct figures figures_of_inner(const struct inner_zone *inner, uint64_t 
     return figures;
 }
 
-/* The zone's channel is that of its longest span. */
+/* The zone's channel is that of its longest span, and the task's own that of a long stall. */
 static struct zone_of_task zone_of_task(struct inquiry *inquiry, const struct session *session,
                                         const struct slow_call *call, uint64_t zone)
 {
@@ -315,10 +315,15 @@ static struct zone_of_task zone_of_task(struct inquiry *inquiry, const struct se
                       ? span
                       : longest;
     }
-    if (longest) {
-        result.channel = inquiry_text(
-            inquiry,
-            session->channels.items[session_channel(session, longest->channel)].definition.name);
+    const struct stall *stall = NULL;
+    for (size_t i = 0; zone == call->zone && i < call->stalls.count; i++) {
+        stall = !stall || call->stalls.items[i].length_ns > stall->length_ns
+                    ? &call->stalls.items[i]
+                    : stall;
+    }
+    if (longest || (stall && stall->length_ns > call->length_ns / 2)) {
+        uint32_t channel = session_channel(session, longest ? longest->channel : stall->channel);
+        result.channel = inquiry_text(inquiry, session->channels.items[channel].definition.name);
     }
     return result;
 }

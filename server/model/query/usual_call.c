@@ -11,6 +11,7 @@ struct usual_length {
     bool is_known;
     double ns;               /* the median; -1 where there is none */
     double hier_ns, wait_ns; /* of the run */
+    double idle_beside_ns;   /* between its calls: in its caller's wait zones, or in no zone */
 };
 
 /* The measures that a slow call has of the zones inside it. */
@@ -67,7 +68,7 @@ static void sum_waits(struct usual_calls *usual)
     struct inquiry *inquiry = usual->inquiry;
     size_t count = most_nodes(inquiry);
     struct {
-        double hier_ns, wait_ns;
+        double hier_ns, wait_ns, idle_ns;
     } *below = inquiry_scratch(inquiry, count, sizeof *below);
     usual->knows_waits = true;
     for (size_t i = 0; below && i < inquiry->choices.count; i++) {
@@ -78,13 +79,21 @@ static void sum_waits(struct usual_calls *usual)
             uint32_t entry = choice_entry(choice, at);
             double self_ns = as_real(node->totals.sums[NODE_SELF]);
             below[at].hier_ns += self_ns;
-            below[at].wait_ns += inquiry->entries.items[entry].flags & ZONE_WAIT ? self_ns : 0;
+            double wait_ns = inquiry->entries.items[entry].flags & ZONE_WAIT ? self_ns : 0;
+            below[at].wait_ns += wait_ns;
+            below[at].idle_ns += node->depth == 0 ? self_ns : 0;
             if (node->parent != NOWHERE) {
+                below[node->parent].idle_ns += wait_ns;
                 below[node->parent].hier_ns += below[at].hier_ns;
                 below[node->parent].wait_ns += below[at].wait_ns;
             }
             usual->of_entry[entry].hier_ns += node->outermost ? below[at].hier_ns : 0;
             usual->of_entry[entry].wait_ns += node->outermost ? below[at].wait_ns : 0;
+        }
+        for (uint32_t at = 0; at < choice->session->nodes.count; at++) {
+            const struct call_node *node = &choice->session->nodes.items[at];
+            usual->of_entry[choice_entry(choice, at)].idle_beside_ns +=
+                node->outermost && node->parent != NOWHERE ? below[node->parent].idle_ns : 0;
         }
     }
 }
@@ -98,12 +107,15 @@ double usual_call_excess_ns(struct usual_calls *usual, uint32_t entry, const str
     if (call->wait_ns && !usual->knows_waits) {
         sum_waits(usual);
     }
-    /* An event loop's turn is long whenever it is idle. This call's own wait does not make it one.
+    /*
+     * An event loop's turn is long whenever it is idle. This call's own wait does not make it one,
+     * and a zone whose thread idles between its calls is a request that waits for its data.
      */
     const struct usual_length *length = &usual->of_entry[entry];
     double other_wait_ns = length->wait_ns - as_real(call->wait_ns);
     double other_ns = length->hier_ns - as_real(call->length_ns);
-    if (call->wait_ns && other_wait_ns > other_ns / 2 && other_ns > 0) {
+    if (call->wait_ns && other_wait_ns > other_ns / 2 && other_ns > 0 &&
+        length->idle_beside_ns < other_ns / 10) {
         return as_real(excess(call->length_ns, call->wait_ns)) -
                usual_ns * fmax(0, 1 - other_wait_ns / other_ns);
     }

@@ -284,6 +284,9 @@ void verdict_of_call(struct inquiry *inquiry, const struct finding *finding, boo
             say_spread(&sentence, finding);
         } else {
             say_culprit(&sentence, inquiry, finding, channel);
+            if (finding->excess_ns > length_ns) {
+                say(&sentence, ", summed over threads that worked side by side");
+            }
             say_besides(&sentence, inquiry, finding, channel);
             const struct entry *entry = finding->culprit.entry;
             verdict->zone = entry ? inquiry_text(inquiry, entry->name) : "";

@@ -303,6 +303,52 @@ static void idle_waits_are_not_trouble(void **state)
     assert_int_equal(slowest("epoll").slow_calls.items->length_ns, 700000000);
 }
 
+static void a_request_that_mostly_waits_is_no_idle_loop(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 40; i++) {
+        wait_in("accept", 2);
+        begin("request");
+        wait_in("database", i == 20 ? 500 : 1);
+        spend(0.25);
+        end();
+    }
+    assert_int_equal(over_usual().slow_calls.items->length_ns, 500250000);
+}
+
+static void nested_calls_of_one_length_are_all_kept(void **state)
+{
+    (void)state;
+    enum { LAYERS = 40, LEAVES = 200 };
+    char name[32];
+    for (int request = 0; request < 12; request++) {
+        for (int i = 0; i < LAYERS + LEAVES; i++) {
+            snprintf(name, sizeof name, "zone %d", i);
+            i < LAYERS ? begin(name) : call(name, 0.001);
+        }
+        spend(10 + request);
+        for (int i = 0; i < LAYERS; i++) {
+            end();
+        }
+    }
+    assert_lengths(slowest("zone 0"), "21 20 19 18 17 16 15 14");
+    assert_lengths(slowest("zone 39"), "21 20 19 18 17 16 15 14");
+}
+
+static void of_too_many_calls_in_a_frame_the_longest_stay(void **state)
+{
+    (void)state;
+    enum { ZONES = 4000 };
+    char name[32];
+    for (int i = 0; i < ZONES; i++) {
+        snprintf(name, sizeof name, "zone %d", ZONES - 1 - i);
+        calls(name, 8, 1 + 0.00001 * (ZONES - i));
+    }
+    assert_int_equal(slowest("zone 3999").slow_calls.count, 8);
+    assert_int_equal(slowest("zone 3744").slow_calls.count, 8);
+    assert_true(rig.channel->fold.calls.captured.capacity <= 8 << 20);
+}
+
 static void a_discarded_frame_neither_shows_nor_hides_calls(void **state)
 {
     (void)state;
@@ -360,6 +406,9 @@ int main(void)
         CALLS_TEST(start_up_does_not_hide_the_last_ten_minutes),
         CALLS_TEST(the_zones_with_the_longest_calls_are_kept_whatever_waits),
         CALLS_TEST(idle_waits_are_not_trouble),
+        CALLS_TEST(a_request_that_mostly_waits_is_no_idle_loop),
+        CALLS_TEST(nested_calls_of_one_length_are_all_kept),
+        CALLS_TEST(of_too_many_calls_in_a_frame_the_longest_stay),
         CALLS_TEST(a_discarded_frame_neither_shows_nor_hides_calls),
         CALLS_TEST(every_call_over_the_limit_is_kept),
         CALLS_TEST(memory_is_flat_while_calls_get_ever_slower),

@@ -148,7 +148,7 @@ static void draw_entry(const struct app *app, const struct table *table,
     pen_split(&cell, 2 * (int)entry->role);
     put_zone(&cell, &edge->zone);
     put(&cell, QUIET, is_channel ? " (channel)" : "");
-    table_put(table, line, HIER, PLAIN, readout_ms(edge->figures.hier_ns).text);
+    put_hier_ms(table, line, HIER, &edge->zone, PLAIN, edge->figures.hier_ns);
     table_put(table, line, SHARE, PLAIN, readout_percent(edge->share).text);
     cell = table_cell(table, line, BAR);
     put_bar(&cell, INK(zone_color(&edge->zone)), edge->share);

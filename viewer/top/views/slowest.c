@@ -26,7 +26,7 @@ static struct rows call_rows(const struct app *app)
 static void ask(const struct app *app, struct query *query)
 {
     const struct slowest_state *state = &app->views.slowest;
-    query->parts |= PART_SLOW_CALLS | PART_CALL_TIMELINES | PART_SORTED_LANES;
+    query->parts |= PART_SLOW_CALLS | PART_CALL_TIMELINES | PART_SORTED_LANES | PART_OPEN_ZONES;
     query->calls = state->of_zone ? CALLS_OF_ZONE : CALLS_OVER_USUAL;
     query->recent_calls = state->only_recent;
     query->filter = app->filter;
@@ -203,6 +203,30 @@ static void draw_title(const struct app *app, struct pen pen, const struct slow_
     put_rule(&pen);
 }
 
+/* A request that hangs is not among the calls that have ended. It has to outlast those shown. */
+static void draw_unended(const struct app *app, struct rect *area)
+{
+    const struct answer *answer = &app->answer;
+    const struct open_zone_row *longest = NULL;
+    for (size_t i = 0; answer->slow_call_window.offset == 0 && i < answer->open_zones.count; i++) {
+        const struct open_zone_row *open = &answer->open_zones.items[i];
+        uint64_t ended_ns = 0;
+        for (size_t k = 0; k < answer->slow_calls.count; k++) {
+            const struct slow_call_row *call = &answer->slow_calls.items[k];
+            ended_ns = MAX(ended_ns, call->zone.key == open->zone.key ? call->length_ns : 0);
+        }
+        if (ended_ns > 0 && open->open_ns > MAX(2 * ended_ns, longest ? longest->open_ns : 0)) {
+            longest = open;
+        }
+    }
+    if (longest != NULL) {
+        struct pen pen = app_pen(app, rect_take_top(area, 1), 0);
+        putf(&pen, INK(COLOR_WARNING), "  A call of %s on %s has not ended after %s.",
+             zone_name_in(&longest->zone, pen_room(&pen) / 2).text, longest->lane.name,
+             readout_duration((double)longest->open_ns).text);
+    }
+}
+
 static void draw(struct app *app, struct rect area)
 {
     const struct slowest_state *state = &app->views.slowest;
@@ -221,6 +245,7 @@ static void draw(struct app *app, struct rect area)
         return;
     }
     if (!state->is_inside) {
+        draw_unended(app, &area);
         int rows = MIN(list_height(app), (int)MIN(app->answer.slow_call_window.total, 256));
         draw_list(app, rect_take_top(&area, rows + 1));
     }
