@@ -189,7 +189,7 @@ def test_a_long_name_is_shown_short_and_may_be_given_so(tmp_path):
     shown = report("--budget", f"{short}:max<3ms").stdout
     assert f"\n{short} " in shown and query in shown and grid not in shown
     assert "max is 2.000 ms" in report("--budget", "Grid::solve:max<1ms", status=3).stderr
-    assert "nav::Grid::solve" in report("--callgraph", "engine::nav::Grid::solve").stdout
+    assert short in report("--callgraph", "engine::nav::Grid::solve").stdout
     for options in ("--budget", "Grid::at:max<1s"), ("--callgraph", "Grid::at"):
         assert "several zones" in report(*options, status=1).stderr
     assert "never ran" in report("--budget", "parse:max<1s", status=1).stderr
