@@ -41,13 +41,23 @@ static struct call_site *site_at(uint32_t number)
     return call_site_at(functions_source()->sites, number);
 }
 
-/* A call that began too early may be inside functions that were off then, and so are not seen. */
-static bool is_being_opened(const struct fold *fold, const struct open_call *call)
+/*
+ * A call that began too early may be inside functions that were off then, and so are not seen. Its
+ * start is on the clock that pauses stop, so it is compared with the first entry after the switch.
+ */
+static bool is_being_opened(struct fold *fold, const struct open_call *call)
 {
     const struct switching *switching = functions_source()->switching;
     uint64_t hash = atomic_load_explicit(&switching->opened_hash, memory_order_relaxed);
     uint64_t from = atomic_load_explicit(&switching->opened_from_ticks, memory_order_relaxed);
-    if (hash == 0 || call->started + fold->paused_ticks < from) {
+    if (hash == 0 || fold->now < from) {
+        return false;
+    }
+    if (fold->opening.from_ticks != from) {
+        fold->opening.from_ticks = from;
+        fold->opening.first_started = from ? fold->now - fold->paused_ticks : 0;
+    }
+    if (call->started < fold->opening.first_started) {
         return false;
     }
     if (call->site != NO_SITE) {
@@ -59,7 +69,7 @@ static bool is_being_opened(const struct fold *fold, const struct open_call *cal
                               : name_at(paths_at(&fold->paths, call->path)->key)->definition.name);
 }
 
-void load_note_entry(const struct fold *fold, const struct open_call *call)
+void load_note_entry(struct fold *fold, const struct open_call *call)
 {
     struct call_site *site = site_at(call->site);
     atomic_store_explicit(&site->calls, SITE_HINT(site, calls) + 1, memory_order_relaxed);

@@ -29,7 +29,7 @@ void load_add_frame(const struct fold *fold, uint64_t start);
 void load_add_running_frame(const struct fold *fold);
 
 /* Each takes a function's call that is on the fold's stack. */
-void load_note_entry(const struct fold *fold, const struct open_call *call);
+void load_note_entry(struct fold *fold, const struct open_call *call);
 void load_note_exit(const struct fold *fold, const struct open_call *call);
 
 #endif

@@ -85,6 +85,9 @@ struct fold {
     struct block_log blocks;
     struct lock_log locks;
     char data[MAX_EVENT_DATA_BYTES + 1]; /* of the event that is being taken, and then a NUL */
+    struct {
+        uint64_t from_ticks, first_started;
+    } opening; /* see load.c */
 };
 
 static inline struct open_call *fold_stack(const struct fold *fold)
