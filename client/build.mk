@@ -25,9 +25,7 @@ RARE_PROTOCOL := $(patsubst %,$(BUILD)/obj/protocol/%.o,address calls control fa
 $(filter-out $(CLIENT_HOT),$(CLIENT_OBJECTS)) $(RARE_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
 $(CLIENT_HOT) $(CLIENT_PROTOCOL): SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),\
 	-fno-tree-vectorize -fno-inline-functions -fno-align-functions -fno-align-jumps \
-	-Wno-ignored-optimization-argument)
-# Otherwise msgpack's parser saves its registers around each of its many calls, for 1 KiB.
-$(BUILD)/obj/protocol/decode.o: SIZE_FLAGS += $(if $(filter -O2,$(CFLAGS)),-fno-caller-saves)
+	-fno-caller-saves -Wno-ignored-optimization-argument)
 # An unwinder needs its tables only in what stands between a program and its own code, as with a
 # callback or a wrapped call, and on the way to reentry.c. Debuggers get theirs from -g.
 CLIENT_UNWOUND := $(call objects,client/record client/gl) $(patsubst %,$(BUILD)/obj/client/%.o,\
