@@ -2,6 +2,7 @@
 
 #include "client/auto/resolver.h"
 #include "client/os/auto/loader.h"
+#include "client/os/stack_pointer.h"
 #include "client/runtime/edge.h"
 
 /* These read the frame of the function that is entered, between its variables too. */

@@ -1,6 +1,7 @@
 /* Tells the fold where a thread leaves a stack and comes back to it, as fibers do. */
 #include "client/auto/hooks.h"
 #include "client/os/auto/loader.h"
+#include "client/os/stack_pointer.h"
 
 typedef int context_switch(struct ucontext_t *from, const struct ucontext_t *to);
 

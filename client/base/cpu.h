@@ -166,14 +166,6 @@ ALWAYS_INLINE void cpu_store_pair(void *base, uint64_t offset, uint64_t first, u
 #endif
 }
 
-/* The stack pointer as the caller had it. clang's DWARF builtin gives the frame pointer on aarch64.
- */
-#if defined(__aarch64__) && defined(__clang__)
-#define CALLERS_STACK __builtin_sponentry()
-#else
-#define CALLERS_STACK __builtin_dwarf_cfa()
-#endif
-
 /* A return address as it lies in a frame, without the signature that aarch64 may have put in it. */
 static inline const void *cpu_plain_return(const void *saved)
 {

@@ -1,6 +1,7 @@
 #include "client/record/zones.h"
 
 #include "client/fold/functions.h"
+#include "client/os/stack_pointer.h"
 #include "client/runtime/edge.h"
 #include "protocol/bounds.h"
 #include "protocol/text.h"

@@ -2,6 +2,7 @@
 #include "client/base/cpu.h"
 #include "client/ondemand/module.h"
 #include "client/os/auto/jump.h"
+#include "client/os/stack_pointer.h"
 
 #define HIDDEN __attribute__((visibility("hidden")))
 

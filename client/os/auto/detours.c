@@ -1,8 +1,8 @@
 #include "client/os/auto/detours.h"
 
-#include "client/base/cpu.h"
 #include "client/os/auto/jump.h"
 #include "client/os/imports.h"
+#include "client/os/stack_pointer.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -120,6 +120,17 @@ FUNCTION void in_child(void)
     GO_ON();
 }
 
+FUNCTION void vforks(void)
+{
+    int status = 0;
+    pid_t child = vfork(); /* NOLINT(*.vfork) */
+    if (child == 0) {
+        in_child(); /* NOLINT(*.Vfork) */
+        _exit(7);
+    }
+    CHECK(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
+}
+
 FUNCTION void forks(void)
 {
     if (fork() == 0) {
@@ -358,7 +369,7 @@ int main(int argc, char **argv)
     } CASES[] = {
         {"jumps", jumps},         {"signals", signals}, {"threads", threads}, {"forks", forks},
         {"registers", registers}, {"decoy", decoy},     {"phases", phases},   {"busy", busy},
-        {"frames", frames},       {"refuse", refuse},   {"off", off}};
+        {"frames", frames},       {"refuse", refuse},   {"off", off},         {"vforks", vforks}};
     for (int i = 1; i < argc; i++) {
         for (size_t k = 0; k < sizeof CASES / sizeof *CASES; k++) {
             if (strcmp(argv[i], CASES[k].name) == 0) {
