@@ -8,7 +8,9 @@
 
 void detours_land(const void *stack)
 {
-    if (!patches_are_all_off() && __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED)) {
+    /* A thread that has had no event has nothing open, and would get a channel for nothing. */
+    if (iprof_internal_thread.bound && !patches_are_all_off() &&
+        __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED)) {
         hooks_record(function_event(EVENT_EXIT, stack, TAG_OF_A_ZONE));
     }
 }

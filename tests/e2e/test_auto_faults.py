@@ -146,7 +146,38 @@ def test_a_function_ends_where_it_is_left(detours, tmp_path, how):
 
 @UNSANITIZED
 def test_the_child_of_vfork_is_not_in_its_parents_tree(detours, tmp_path):
-    assert Recorded(tmp_path, detours, "vfork", **ALL_ON).calls == {"main": 1, "spawn": 1}
+    calls = Recorded(tmp_path, detours, "vfork", **ALL_ON).calls
+    assert calls == {"main": 1, "spawn": 1, "handler": 1, "after": 1}
+
+
+def test_a_jump_alone_gives_a_thread_no_channel(detours, tmp_path):
+    paths = Recorded(tmp_path, detours, "thread", **ALL_ON).paths
+    assert {path.split(";")[0] for path in paths} == {"main"}
+
+
+JUMPING_HOST = """#include <dlfcn.h>
+#include <setjmp.h>
+int main(int count, char **words) {
+    void *first = dlopen(words[1], RTLD_LAZY), *second = dlopen(words[2], RTLD_LAZY);
+    int sum = ((int (*)(void))dlsym(first, "go"))() + ((int (*)(void))dlsym(second, "go"))();
+    jmp_buf place;
+    if (dlclose(second) == 0 && !setjmp(place)) longjmp(place, 1);
+    return sum != 14;
+}
+"""
+RETHROWS = 'extern "C" int go() { try { try { throw 7; } catch (...) { throw; } }'
+RETHROWS += " catch (int number) { return number; } }"
+
+
+@UNSANITIZED
+def test_a_plugin_that_brings_it_all_along_harms_neither_host_nor_neighbour(way, tmp_path):
+    (tmp_path / "host.c").write_text(JUMPING_HOST)
+    (tmp_path / "go.cpp").write_text(RETHROWS)
+    run(CC, tmp_path / "host.c", "-o", tmp_path / "host")
+    run(CXX, "-shared", "-fPIC", tmp_path / "go.cpp", "-o", tmp_path / "plain.so")
+    flags = ("-shared", "-fPIC", "-static-libstdc++")
+    own = way.program(tmp_path / "go.cpp", tmp_path / "own.so", *flags)
+    run(tmp_path / "host", tmp_path / "plain.so", own, env={"IPROF_ENABLE": 0})
 
 
 @UNSANITIZED

@@ -52,6 +52,7 @@ def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
             worker.send(collector.address)
         assert calls_by_name(collector.json()) == {"configure": 1, "request": 60}
         assert calls_by_name(collector.json("--process", "100")) == {"configure": 1}
+        assert calls_by_name(collector.json("--frame", "0")) == {"configure": 1}
         with Viewer("--connect", collector.address) as top:
             top.wait_for(row("request"))
         for peer in (master, *workers):

@@ -1,6 +1,7 @@
 #include "client/os/auto/detours.h"
 
 #include "client/os/auto/jump.h"
+#include "client/os/auto/loader.h"
 #include "client/os/imports.h"
 #include "client/os/stack_pointer.h"
 
@@ -9,6 +10,7 @@
 #include <link.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,14 +43,33 @@ static void *watched_catch(void *exception)
     return real(exception);
 }
 
-__attribute__((used)) static uintptr_t begin_vfork(void)
+/* It is passed and returned in two registers. */
+struct before_vfork {
+    uintptr_t saved;
+    uint64_t signals;
+};
+
+static uint64_t block_signals(uint64_t signals)
 {
-    return installed->before_vfork();
+    uint64_t old = 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals, &old, sizeof old);
+    return old;
 }
 
-__attribute__((used)) static pid_t end_vfork(long result, uintptr_t saved)
+/* A handler that ran as the parent wakes would not be recorded, and might never return here. */
+__attribute__((used)) static struct before_vfork begin_vfork(void)
 {
-    installed->after_vfork(saved);
+    uint64_t signals = block_signals(UINT64_MAX);
+    return (struct before_vfork){installed->before_vfork(), signals};
+}
+
+/* In both processes. */
+__attribute__((used)) static pid_t end_vfork(long result, struct before_vfork before)
+{
+    if (result != 0) {
+        installed->after_vfork(before.saved);
+    }
+    block_signals(before.signals);
     if (result < 0) {
         errno = (int)-result;
     }
@@ -72,16 +93,18 @@ WATCHED_VFORK("endbr64\n"
               "pushq %rax\n.cfi_adjust_cfa_offset 8\n"
               "call begin_vfork\n"
               "movq %rax, %rsi\n"
-              "popq %rax\n.cfi_adjust_cfa_offset -8\n"
-              "popq %rdx\n.cfi_adjust_cfa_offset -8\n.cfi_register %rip, %rdx\n"
+              "movq 8(%rsp), %r8\n.cfi_register %rip, %r8\n"
               "movl $58, %eax\n"
               "syscall\n"
+              "movq %r8, 8(%rsp)\n.cfi_offset %rip, -8\n"
               "movq %rax, %rdi\n"
-              "testq %rax, %rax\n"
-              "jnz 1f\n"
-              "jmp *%rdx\n"
-              "1: pushq %rdx\n.cfi_adjust_cfa_offset 8\n.cfi_offset %rip, -8\n"
-              "jmp end_vfork\n");
+              "call end_vfork\n"
+              "popq %rcx\n.cfi_adjust_cfa_offset -8\n"
+              "testl %eax, %eax\n"
+              "jz 1f\n"
+              "ret\n"
+              "1: popq %rcx\n.cfi_adjust_cfa_offset -8\n.cfi_register %rip, %rcx\n"
+              "jmp *%rcx\n");
 #else
 _Static_assert(SYS_clone == 220 && (CLONE_VM | CLONE_VFORK | SIGCHLD) == 0x4111, "as below");
 WATCHED_VFORK("hint 34\n" /* bti c */
@@ -89,22 +112,35 @@ WATCHED_VFORK("hint 34\n" /* bti c */
               "bl begin_vfork\n"
               "ldr x30, [sp], 16\n.cfi_adjust_cfa_offset -16\n.cfi_restore x30\n"
               "mov x9, x0\n"
+              "mov x10, x1\n"
               "mov x0, 0x4111\n"
               "mov x1, sp\n"
               "mov x8, 220\n"
               "svc 0\n"
-              "cbnz x0, 1f\n"
-              "ret\n"
-              "1: mov x1, x9\n"
+              "mov x1, x9\n"
+              "mov x2, x10\n"
               "b end_vfork\n");
 #endif
 /* clang-format on */
 
-/* Ours does not pass the call on, so it must not get in front of a sanitizer's. */
-static bool is_the_c_librarys(const void *function)
+static bool is_in_file(const void *function, const char *name)
 {
-    Dl_info info;
-    return dladdr(function, &info) && info.dli_fname && strstr(info.dli_fname, "/libc.so");
+    struct loaded_file file;
+    return os_find_loaded_file(function, &file) &&
+           (*name ? strstr(file.name, name) != NULL : *file.name == '\0');
+}
+
+/*
+ * Only what every module would find is taken: a plug-in can have a C++ library of its own, and take
+ * it away again. Our vfork does not pass the call on, so it must not get in front of a sanitizer's.
+ */
+static void *look_up(void *program, size_t detour, const char *name)
+{
+    void *found = dlsym(program, name);
+    const char *file = detour == DETOUR_CATCH   ? "/libstdc++.so"
+                       : detour == DETOUR_VFORK ? "/libc.so"
+                                                : NULL;
+    return found && (!file || is_in_file(found, file)) ? found : NULL;
 }
 
 static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
@@ -120,7 +156,10 @@ void os_watch_detours(const struct os_detour_hooks *hooks)
     static unsigned long long searched_loads;
     unsigned long long loads = 0;
     dl_iterate_phdr(count_loads, &loads);
-    if (loads == searched_loads) {
+    bool stays_loaded =
+        is_in_file(&installed, "") || is_in_file(&installed, "/libiprof-ondemand.so");
+    void *program = loads != searched_loads && stays_loaded ? dlopen(NULL, RTLD_LAZY) : NULL;
+    if (!program) {
         return;
     }
     searched_loads = loads;
@@ -135,9 +174,9 @@ void os_watch_detours(const struct os_detour_hooks *hooks)
     size_t count = 0;
     for (size_t i = 0; i < DETOURS; i++) {
         if (!next[i]) {
-            next[i] = dlsym(RTLD_DEFAULT, all[i].name);
+            next[i] = look_up(program, i, all[i].name);
         }
-        if (next[i] && (i != DETOUR_VFORK || is_the_c_librarys(next[i]))) {
+        if (next[i]) {
             all[count++] = (struct os_redirection){all[i].name, (uintptr_t)next[i], all[i].to};
         }
     }

@@ -11,7 +11,8 @@ struct os_detour_hooks {
     void (*after_vfork)(uintptr_t saved); /* in the parent */
 };
 
-/* In the modules that are loaded now. Call it from a constructor. `hooks` are static. */
+/* In the modules that are loaded now, unless this one can be unloaded. Call it from a constructor.
+ * `hooks` are static. */
 void os_watch_detours(const struct os_detour_hooks *hooks);
 
 #endif

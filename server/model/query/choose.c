@@ -63,17 +63,16 @@ static double calls_of(const struct session *session)
 static bool leaves_work_to_children(const struct session *master)
 {
     enum { TIMES_AS_MANY = 10 };
-    double calls = 0, needed = -1;
-    for (const struct session *session = master->series.items[0]->marked ? NULL : master->next;
-         session; session = session->next) {
+    double calls = 0;
+    bool has_frames = master->series.items[0]->marked;
+    for (const struct session *session = master->next; session && !has_frames;
+         session = session->next) {
         if (first_ancestor(session) == first_ancestor(master)) {
-            needed = needed < 0 ? TIMES_AS_MANY * calls_of(master) : needed;
-            if ((calls += calls_of(session)) > needed) {
-                return true;
-            }
+            calls += calls_of(session);
+            has_frames = session->series.items[0]->marked;
         }
     }
-    return false;
+    return !has_frames && calls > 0 && calls > TIMES_AS_MANY * calls_of(master);
 }
 
 static uint64_t end_unix_ns(const struct session *session)
@@ -121,7 +120,9 @@ static bool choose_sessions(struct inquiry *inquiry)
     }
     struct session *program =
         selection->session || *selection->process ? NULL : default_session(model);
-    bool has_children = program && leaves_work_to_children(program);
+    bool is_of_frames =
+        inquiry->query->scope == SCOPE_FRAME || inquiry->query->scope == SCOPE_RANGE;
+    bool has_children = program && !is_of_frames && leaves_work_to_children(program);
     bool has_earlier_runs = query_spans_restarts(inquiry->query);
     bool single = selection->session || (program && !has_children && !has_earlier_runs);
     struct choice *choices =

@@ -2,6 +2,7 @@
 #include <iprof/iprof.h>
 
 #include <lauxlib.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
@@ -43,6 +44,7 @@ KEPT void left(void)
     } else if (strcmp(way, "signal") == 0) {
         raise(SIGUSR1);
     } else {
+        kill(getppid(), SIGUSR1);
         execl("/bin/true", "true", (char *)NULL);
     }
     sink++;
@@ -55,20 +57,35 @@ UNSEEN int call_left(lua_State *unused)
     return 0;
 }
 
+KEPT void after(void)
+{
+    sink++;
+}
+
+UNSEEN void *jump_once(void *unused)
+{
+    jmp_buf here;
+    if (setjmp(here) == 0) {
+        longjmp(here, 1);
+    }
+    return unused;
+}
+
 KEPT int spawn(void)
 {
     int status = 1;
-    if (vfork() == 0) { /* NOLINT(*.vfork) */
-        left();         /* NOLINT(*.Vfork) */
+    if (sigsetjmp(place, 1) == 0 && vfork() == 0) { /* NOLINT(*.vfork) */
+        left();                                     /* NOLINT(*.Vfork) */
         _exit(1);
     }
-    mark_frames(NULL);
+    after();
     return wait(&status) < 0 || status != 0;
 }
 
 int main(int count, char **words)
 {
     way = words[count - 1];
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     iprof_frame();
     if (strcmp(way, "lua") == 0) {
         lua = luaL_newstate();
@@ -80,8 +97,10 @@ int main(int count, char **words)
         catch_and_go_on(left, mark_frames);
     } else if (strcmp(way, "vfork") == 0) {
         return spawn();
+    } else if (strcmp(way, "thread") == 0) {
+        pthread_t thread;
+        return pthread_create(&thread, NULL, jump_once, NULL) || pthread_join(thread, NULL);
     } else if (sigsetjmp(place, 1) == 0) {
-        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
         left();
     } else {
         mark_frames(NULL);
