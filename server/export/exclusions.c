@@ -6,8 +6,8 @@
 
 /* Leaving out a function with a smaller share of the calls would gain nothing. */
 #define HOT_SHARE 0.01
-/* Nor would leaving out all of them, below this. */
-#define WORTHWHILE_SHARE 0.1
+/* Below this for all of them together, the advice is not worth its lines. */
+#define ADVISED_SHARE 0.1
 
 static double all_calls(const struct answer *answer)
 {
@@ -42,11 +42,6 @@ struct exclusions exclusions_pick(const struct answer *answer)
             keep_if_hotter(&exclusions, row);
         }
     }
-    double calls = 0;
-    for (size_t i = 0; i < exclusions.count; i++) {
-        calls += exclusions.rows[i]->figures.calls;
-    }
-    exclusions.count = calls >= WORTHWHILE_SHARE * all_calls(answer) ? exclusions.count : 0;
     return exclusions;
 }
 
@@ -64,12 +59,12 @@ static void write_glob(const char *name, FILE *out)
 void exclusions_write(const struct answer *answer, FILE *out)
 {
     struct exclusions exclusions = exclusions_pick(answer);
-    if (exclusions.count == 0) {
-        return;
-    }
     double calls = 0;
     for (size_t i = 0; i < exclusions.count; i++) {
         calls += exclusions.rows[i]->figures.calls;
+    }
+    if (calls <= ADVISED_SHARE * all_calls(answer)) {
+        return;
     }
     fprintf(out, "Tiny, hot functions take %s%% of these calls. To exclude them, run with:\n",
             number_fixed(100 * calls / all_calls(answer), 0).text);

@@ -16,7 +16,7 @@ static bool has_row(const struct zone_row *row)
 static bool fill_row(void *zones, size_t index, struct table_cell *cells)
 {
     const struct zone_row *row = (const struct zone_row *)zones + index;
-    cells[0].text = row->zone.name;
+    table_name_zone(&cells[0], &row->zone);
     for (size_t i = 0; i < CALL_PERCENTILES; i++) {
         cells[1 + i].number = per_call_shown(&row->per_call_ns, i);
     }

@@ -6,7 +6,8 @@
 
 enum {
     HANDOVER_NS = 500000, /* how long a zone may stay open after it has released a waiter */
-    MOST_AWAITED = 64,    /* the suspects whose spans are looked at */
+    SHORTEST_REST_NS = 20000,
+    MOST_AWAITED = 64, /* the suspects whose spans are looked at */
 };
 
 static double overlap_ns(uint64_t from_ns, uint64_t length_ns, uint64_t first_ns, uint64_t last_ns)
@@ -45,6 +46,34 @@ static bool find_wait(const struct search *search, const struct suspect *wait, u
 }
 
 /*
+ * What is cut off at the end of the frame has not stopped. But a thread that works in every frame
+ * may just have lost its processor to the waiter that it woke.
+ */
+static bool has_stopped(const struct search *search, uint64_t channel, uint64_t wait_end_ns,
+                        uint64_t stop_ns)
+{
+    return stop_ns < search->inquiry->answer->summary.frame.length_ns ||
+           (search->usually_works[channel] &&
+            preempted_between(search, channel, wait_end_ns, stop_ns) >
+                0.75 * as_real(excess(stop_ns, wait_end_ns)));
+}
+
+/* Whether a last callee, such as a clean-up, takes over from the span right as the wait ends. */
+static bool ends_in_callee(const struct search *search, const struct span *span,
+                           uint64_t wait_end_ns)
+{
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *callee = &search->spans.items[i];
+        if (callee->channel == span->channel && callee->offset_ns > span->offset_ns &&
+            fabs(as_real(callee->offset_ns) - as_real(wait_end_ns)) <= HANDOVER_NS &&
+            end_of(callee) <= end_of(span) && end_of(callee) + SHORTEST_REST_NS >= end_of(span)) {
+            return callee->length_ns > HANDOVER_NS;
+        }
+    }
+    return false;
+}
+
+/*
  * Whether a span ends right after a wait. The suspect's own may go on for as long as a call of it
  * usually takes, if that is little beside its excess, and for the time that the waiter took its
  * processor.
@@ -58,8 +87,9 @@ static bool hands_over(const struct search *search, const struct span *span, uin
                     fmin(own->figures->usual.self_ns / fmax(1, own->figures->usual.calls),
                          own->excess_ns / 10);
     }
-    return after_ns <= HANDOVER_NS &&
-           end_of(span) < search->inquiry->answer->summary.frame.length_ns;
+    return (after_ns <= HANDOVER_NS &&
+            has_stopped(search, span->channel, wait_end_ns, end_of(span))) ||
+           (own && ends_in_callee(search, span, wait_end_ns));
 }
 
 static bool is_wait(const struct search *search, const struct span *span)
@@ -85,7 +115,7 @@ static uint64_t unzoned_stop_ns(const struct search *search, uint32_t channel, u
     }
     double after_ns = as_real(excess(stop_ns, wait_end_ns)) -
                       preempted_between(search, channel, wait_end_ns, stop_ns);
-    return after_ns <= HANDOVER_NS && stop_ns < search->inquiry->answer->summary.frame.length_ns
+    return after_ns <= HANDOVER_NS && has_stopped(search, channel, wait_end_ns, stop_ns)
                ? lesser(stop_ns, wait_end_ns)
                : 0;
 }
@@ -100,6 +130,55 @@ bool runs_freely(const struct search *search, const struct usual_row *row)
     bool calls_are_usual = row->now.self_ns < 1.5 * growth * row->usual.self_ns;
     return (fills_frames && (calls_are_usual || growth >= 2)) ||
            (calls_are_usual && fabs(growth / search->stretch - 1) < 0.25);
+}
+
+/*
+ * Work that runs freely goes from one end of the frame to the other, but for its own pauses. Work
+ * that was ordered for this frame rests for longer at those ends than it does in between.
+ */
+static bool rests_at_ends(const struct search *search, const struct suspect *suspect)
+{
+    uint64_t first_ns = UINT64_MAX, last_ns = 0;
+    double spans_ns = 0, count = 0;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        if (span->channel == suspect->place->channel && !is_wait(search, span)) {
+            first_ns = lesser(first_ns, span->offset_ns);
+            raise_to(&last_ns, end_of(span));
+        }
+        spans_ns += is_span_of(span, suspect->place) ? as_real(span->length_ns) : 0;
+        count += is_span_of(span, suspect->place);
+    }
+    uint64_t length_ns = search->inquiry->answer->summary.frame.length_ns;
+    if (spans_ns < 0.9 * suspect->figures->now.self_ns) {
+        return false; /* the timeline lacks too much of it */
+    }
+    double between_ns = as_real(last_ns - first_ns);
+    double ends_ns = as_real(length_ns) - between_ns -
+                     preempted_between(search, suspect->place->channel, 0, first_ns) -
+                     preempted_between(search, suspect->place->channel, last_ns, length_ns);
+    double pause_ns = fmax(0, between_ns - spans_ns) / fmax(1, count - 1);
+    return ends_ns > 4 * pause_ns + SHORTEST_REST_NS;
+}
+
+/* How long before the end of a wait the work that held it up can have stopped. */
+static double slack_ns(const struct search *search, const struct suspect *wait, uint32_t channel,
+                       uint64_t wait_end_ns)
+{
+    const struct figures *usual = &wait->figures->usual;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        /* A further stage, on another thread. */
+        if (span->channel != channel && span->channel != wait->place->channel &&
+            !is_wait(search, span) &&
+            fabs(as_real(end_of(span)) - as_real(wait_end_ns)) <=
+                HANDOVER_NS + fmax(0, wait->preempted_ns)) {
+            return usual->self_ns;
+        }
+    }
+    double poll_ns =
+        wait->figures->now.calls > 2 ? wait->figures->now.self_ns / wait->figures->now.calls : 0;
+    return fmin(usual->self_ns, 2 * HANDOVER_NS + usual->of[QUANTITY_OF(MEASURE_CPU)]) + poll_ns;
 }
 
 /* A GPU zone that is open all through a wait grows with it, though the GPU has nothing to do. */
@@ -120,7 +199,8 @@ static double explains_ns(const struct search *search, const struct suspect *wai
 {
     uint32_t channel = suspect->place->channel;
     uint64_t wait_end_ns;
-    if (suspect->place->zone != OUTSIDE_ZONE && runs_freely(search, suspect->figures)) {
+    if (suspect->place->zone != OUTSIDE_ZONE && runs_freely(search, suspect->figures) &&
+        !rests_at_ends(search, suspect)) {
         return 0;
     }
     if (!find_wait(search, wait, &wait_end_ns)) {
@@ -153,8 +233,12 @@ static double explains_ns(const struct search *search, const struct suspect *wai
         }
     }
     double idle_ns = as_real(wait_end_ns - stopped_ns) - fmax(0, wait->preempted_ns);
-    return fmin(excess_ns, wait->excess_ns) - 2 * fmax(0, idle_ns - wait->figures->usual.self_ns) -
-           idle_ns / 100;
+    double early_ns = fmax(0, idle_ns - slack_ns(search, wait, channel, wait_end_ns));
+    /* Of a thread that takes no part in other frames, the moment is all the evidence there is. */
+    if (early_ns > HANDOVER_NS && !search->usually_works[channel]) {
+        return 0;
+    }
+    return fmin(excess_ns, wait->excess_ns) - 3 * early_ns - idle_ns / 100;
 }
 
 /* What a suspect on another thread has to show. Idle time grows with any long frame. */

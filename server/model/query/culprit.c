@@ -142,6 +142,14 @@ void culprit_blame(struct finding *finding, const struct suspect *suspect)
     const struct figures *usual = &suspect->figures->usual;
     double growth = usual->calls > 0 ? fmax(1, now->calls / usual->calls) : 1;
     double parts[REASON_COUNT] = {0};
+    /* Where one call has most of the excess, the many others can have only the rest. */
+    double in_one_ns =
+        suspect->longest_ns * now->self_ns / fmax(1, fmax(now->self_ns, now->hier_ns)) -
+        usual->self_ns / fmax(1, usual->calls) - fmax(0, suspect->preempted_ns);
+    if (in_one_ns > suspect->excess_ns / 2) {
+        growth =
+            fmin(growth, 1 + fmax(0, suspect->excess_ns - in_one_ns) / fmax(1, usual->self_ns));
+    }
     parts[REASON_MORE_CALLS] = (growth - 1) * fmin(usual->self_ns, now->self_ns / growth);
     const uint32_t lock_wait = QUANTITY_OF(MEASURE_LOCK_WAIT);
     parts[REASON_LOCK] = fmax(0, now->of[lock_wait] - growth * usual->of[lock_wait]);
@@ -185,10 +193,24 @@ void culprit_blame_besides(struct finding *finding, const struct suspect *work, 
     }
 }
 
+double culprit_longest_call_ns(const struct span *spans, size_t count, const struct span *longest)
+{
+    for (size_t i = 0; longest && i < count; i++) {
+        bool is_inner = &spans[i] != longest && spans[i].channel == longest->channel &&
+                        spans[i].zone == longest->zone &&
+                        spans[i].offset_ns >= longest->offset_ns &&
+                        end_of(&spans[i]) <= end_of(longest);
+        if (is_inner) {
+            return 0;
+        }
+    }
+    return longest ? as_real(longest->length_ns) : 0;
+}
+
 static void blame(const struct search *search, struct finding *finding, struct suspect suspect)
 {
-    const struct span *longest = longest_span_of(search, suspect.place);
-    suspect.longest_ns = longest ? as_real(longest->length_ns) : 0;
+    suspect.longest_ns = culprit_longest_call_ns(search->spans.items, search->spans.count,
+                                                 longest_span_of(search, suspect.place));
     culprit_blame(finding, &suspect);
 }
 

@@ -30,6 +30,9 @@ bool culprit_find(struct inquiry *inquiry, double frame_excess_ns, struct findin
 void culprit_blame_besides(struct finding *finding, const struct suspect *work, double usual_ns,
                            double excess_ns);
 
+/* For `longest_ns`. 0 without a span, and for one that recurses, as it then holds other calls. */
+double culprit_longest_call_ns(const struct span *spans, size_t count, const struct span *longest);
+
 /* Makes the suspect the culprit, with the largest part of its excess as the reason. */
 void culprit_blame(struct finding *finding, const struct suspect *suspect);
 

@@ -281,13 +281,13 @@ static const struct lock_row *find_lock(struct inquiry *inquiry, const struct ch
 static double longest_span_ns(const struct choice *choice, const struct slow_call *call,
                               uint32_t entry)
 {
-    uint64_t longest_ns = 0;
+    const struct span *longest = NULL;
     for (size_t i = 0; i < call->spans.count; i++) {
         const struct span *span = &call->spans.items[i];
         bool counts = choice->entry_of_zone[session_zone(choice->session, span->zone)] == entry;
-        raise_to(&longest_ns, counts ? span->length_ns : 0);
+        longest = counts && (!longest || span->length_ns > longest->length_ns) ? span : longest;
     }
-    return as_real(longest_ns);
+    return culprit_longest_call_ns(call->spans.items, call->spans.count, longest);
 }
 
 bool usual_call_judge(struct usual_calls *usual, const struct choice *choice, uint32_t entry,

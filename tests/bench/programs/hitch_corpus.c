@@ -46,6 +46,8 @@ static struct {
     enum reason reason;
     double excess_ms;
     int jobs[JOBS];
+    bool signals_in_zone; /* a worker says that it is done before its last zone ends */
+    double vsync_ms;
     const char *channel; /* on which the hitch took place */
 } plan;
 
@@ -158,7 +160,7 @@ static void hitch(const char *channel)
     }
 }
 
-static void run_zone(int place, const char *channel)
+static void run_zone(int place, const char *channel, sem_t *done)
 {
     double call_ms = plan.usual_ms[place] / 2;
     bool is_planted = plan.place == place;
@@ -168,6 +170,9 @@ static void run_zone(int place, const char *channel)
         burn(call_ms);
         if (is_planted && call == 0) {
             hitch(channel);
+        }
+        if (done && call + 1 == calls) {
+            sem_post(done);
         }
     }
 }
@@ -185,10 +190,14 @@ static void *work(void *ready)
         } else {
             sem_wait(ready);
         }
+        bool signals_in_zone = plan.signals_in_zone;
         for (ptrdiff_t job = worker; job < JOBS; job += WORKERS) {
-            run_zone(plan.jobs[job], WORKER_NAMES[worker]);
+            bool signals = signals_in_zone && job + WORKERS >= JOBS;
+            run_zone(plan.jobs[job], WORKER_NAMES[worker], signals ? &job_done : NULL);
         }
-        sem_post(&job_done);
+        if (!signals_in_zone) {
+            sem_post(&job_done);
+        }
     }
     return NULL;
 }
@@ -240,7 +249,7 @@ static void be_neighbour(int orders)
     }
 }
 
-static void play_frame(bool has_vsync)
+static void play_frame(void)
 {
     for (int job = 0; job < JOBS; job++) {
         int other = (int)(lrand48() % (job + 1));
@@ -250,7 +259,7 @@ static void play_frame(bool has_vsync)
     {
         IPROF_ZONE("update");
         for (int place = 0; place < MAIN_ZONES - 1; place++) {
-            run_zone(place, "main");
+            run_zone(place, "main", NULL);
         }
     }
     if (plan.place == OUTSIDE) {
@@ -265,10 +274,10 @@ static void play_frame(bool has_vsync)
             sem_wait(&job_done);
         }
     }
-    run_zone(MAIN_ZONES - 1, "main");
-    if (has_vsync) {
+    run_zone(MAIN_ZONES - 1, "main", NULL);
+    if (plan.vsync_ms > 0) {
         IPROF_ZONE_WAIT("vsync");
-        doze(1);
+        doze(plan.vsync_ms);
     }
     iprof_frame();
 }
@@ -281,13 +290,15 @@ static bool play_up_to_hitch(long *frame)
         plan.usual_ms[place] = 0.1 + 0.3 * drand48();
     }
     if (is_new_level) {
-        plan.usual_ms[lrand48() % MAIN_ZONES] += 4 * drand48();
+        /* Some levels have their weight in the jobs, which then fill most of the frame. */
+        plan.usual_ms[lrand48() % OUTSIDE] += 4 * drand48();
+        plan.signals_in_zone = drand48() < 0.5;
     }
     tell_neighbour((struct order){.loads = drand48() < 0.3});
-    bool has_vsync = drand48() < 0.5;
+    plan.vsync_ms = drand48() < 0.5 ? 1 + 7 * drand48() : 0;
     plan.place = NO_PLACE;
     for (int i = 1; i < FRAMES_APART; i++, ++*frame) {
-        play_frame(has_vsync);
+        play_frame();
     }
     plan.reason = (enum reason)(lrand48() % REASONS);
     plan.place = (int)(lrand48() % (plan.reason == MORE_CALLS ? OUTSIDE : NO_PLACE));
@@ -298,7 +309,7 @@ static bool play_up_to_hitch(long *frame)
     }
     planted_delay_ms = 0;
     double before_ms = delay_ms();
-    play_frame(has_vsync);
+    play_frame();
     bool is_known = delay_ms() - before_ms - planted_delay_ms <= plan.excess_ms / 2;
     if (is_known) {
         printf("%ld,%s,%s,%s\n", *frame, PLACES[plan.place], plan.channel,

@@ -463,6 +463,72 @@ static void a_worker_is_blamed_though_it_lingers_or_works_in_no_zone(void **stat
     }
 }
 
+static void a_worker_that_got_more_jobs_is_blamed_and_one_that_never_rests_is_not(void **state)
+{
+    start(state, 64 * MIB);
+    for (int rests = 0; rests < 2; rests++) {
+        PLAY(40, 10, W(join, .self = 10, .calls = 1, .blocked = 10), W(job, .self = 9, .calls = 1));
+        PLAY(1, 30, W(join, .self = 30, .calls = 1, .blocked = 30), W(job, .self = 29, .calls = 3));
+        double first = rests ? 0.5 : 0, pause = rests ? 0 : 0.5;
+        TIMELINE(SPAN(MAIN, join, 0.4, 29.6), SPAN(WORKER, job, first, 10 - pause),
+                 SPAN(WORKER, job, 10, 20 - pause), SPAN(WORKER, job, 20, 30 - first));
+        const struct verdict *verdict =
+            &ASK(rig, .scope = SCOPE_FRAME, .frame = game->number - 1)->summary.verdict;
+        assert_string_equal(verdict->zone, rests ? "job" : "join");
+        assert_int_equal(verdict->reason, rests ? REASON_MORE_CALLS : REASON_BLOCKED);
+    }
+}
+
+static void a_long_job_is_blamed_in_the_frame_that_waits_for_its_end(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(20, 10, W(draw, .self = 10, .calls = 1), W(job, .self = 10));
+    PLAY(1, 40, W(draw, .self = 10, .calls = 1), W(join, .self = 30, .calls = 1, .blocked = 30),
+         W(job, .self = 35));
+    TIMELINE(SPAN(MAIN, join, 5, 35.1), SPAN(WORKER, job, 0, 35));
+    assert_verdict("job", "worker", REASON_COMPUTING,
+                   "job on worker computed for 25.0 ms longer, while game waited.");
+}
+
+static void a_long_usual_wait_does_not_excuse_a_thread_that_stopped_early(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(20, 16, W(draw, .self = 1, .calls = 1), W(join, .self = 15, .calls = 1, .blocked = 15));
+    PLAY(1, 33, W(draw, .self = 1, .calls = 1), W(join, .self = 32, .calls = 1, .blocked = 32),
+         W(job, .self = 28, .calls = 1));
+    TIMELINE(SPAN(MAIN, join, 0.5, 32.5), SPAN(WORKER, job, 2, 30));
+    assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 17.0 ms longer.");
+}
+
+static void a_worker_is_blamed_though_it_cleans_up_or_loses_its_processor(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t clean_up = add_node(job, "clean up", 0);
+    const char *awaited = "job on worker computed for 26.0 ms longer, while game waited.";
+    play_long_wait(30);
+    TIMELINE(SPAN(MAIN, join, 2, 32), SPAN(WORKER, clean_up, 32, 36), SPAN(WORKER, job, 2, 36));
+    assert_verdict("job", "worker", REASON_COMPUTING, awaited);
+    play_long_wait(30);
+    send_message(game, MESSAGE_TIMELINE, &timeline_schema,
+                 &(struct timeline){
+                     .number = game->number - 1,
+                     .spans = ITEMS(struct span, SPAN(MAIN, join, 2, 32), SPAN(WORKER, job, 2, 36)),
+                     .stalls = ITEMS(struct stall, {WORKER, MEASURE_PREEMPTED, 32 * MS, 4 * MS})});
+    assert_verdict("job", "worker", REASON_COMPUTING, awaited);
+}
+
+static void one_slow_call_among_many_empty_ones_is_not_more_calls(void **state)
+{
+    start(state, 64 * MIB);
+    play_slow_load((struct work)W(load, .self = 30, .calls = 300));
+    TIMELINE(SPAN(MAIN, load, 4, 32));
+    assert_verdict("load", "game", REASON_COMPUTING, "load on game computed for 27.9 ms longer.");
+    play_slow_load((struct work)W(load, .self = 30, .calls = 300));
+    TIMELINE(SPAN(MAIN, load, 5, 31), SPAN(MAIN, load, 4, 32));
+    assert_verdict("load", "game", REASON_MORE_CALLS,
+                   "load on game took 28.0 ms longer, with 300 calls instead of 20.");
+}
+
 static void a_wait_inside_a_job_is_blamed_and_an_idle_one_is_not(void **state)
 {
     start(state, 64 * MIB);
@@ -522,6 +588,11 @@ int main(void)
         RIG_TEST(busy_and_cost_go_by_cpu_time),
         RIG_TEST(work_that_is_a_little_late_is_blamed_for_the_tick_that_it_missed),
         RIG_TEST(a_worker_is_blamed_though_it_lingers_or_works_in_no_zone),
+        RIG_TEST(a_worker_that_got_more_jobs_is_blamed_and_one_that_never_rests_is_not),
+        RIG_TEST(a_long_job_is_blamed_in_the_frame_that_waits_for_its_end),
+        RIG_TEST(a_long_usual_wait_does_not_excuse_a_thread_that_stopped_early),
+        RIG_TEST(a_worker_is_blamed_though_it_cleans_up_or_loses_its_processor),
+        RIG_TEST(one_slow_call_among_many_empty_ones_is_not_more_calls),
         RIG_TEST(a_wait_inside_a_job_is_blamed_and_an_idle_one_is_not),
         RIG_TEST(a_burst_of_a_rare_zone_is_more_calls),
         RIG_TEST(a_thread_that_mostly_waits_is_not_the_busiest),

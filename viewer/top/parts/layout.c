@@ -14,15 +14,30 @@ bool layout_has_graph(const struct app *app)
     return app->page.id == PAGE_NONE && app->view != VIEW_PROCESSES;
 }
 
+/* As caption_draw_sentence wraps it. */
+static int count_lines(const char *sentence, int width)
+{
+    int lines = 1;
+    for (int used = 0; *sentence != '\0'; sentence += *sentence == ' ') {
+        char word[MAX_NAME_BYTES + 1];
+        size_t length = strcspn(sentence, " ");
+        snprintf(word, sizeof word, " %.*s", (int)length, sentence);
+        sentence += length;
+        bool wraps = used > 0 && used + text_width(word) > width;
+        lines += wraps;
+        used = (wraps ? 0 : used) + text_width(word);
+    }
+    return lines;
+}
+
 /* Most sentences get the same, so that rows stay put from frame to frame. */
 static int verdict_height(const struct app *app, struct rect rest, int spare_lines)
 {
-    enum { LOST_IN_A_LINE = 8 };
     const char *sentence = app->answer.summary.verdict.sentence;
     if (app->asked.scope != SCOPE_FRAME) {
         return spare_lines;
     }
-    int needed = text_width(sentence ? sentence : "") / MAX(rest.width - LOST_IN_A_LINE, 1) + 1;
+    int needed = count_lines(sentence ? sentence : "", rest.width);
     return MIN(MAX(needed, (rest.width >= 150 ? 1 : 2) + spare_lines), rest.height / 4);
 }
 

@@ -20,12 +20,20 @@ struct style zone_text_style(const struct zone_info *zone)
     return is_muted(zone) ? QUIET : zone->kind == ZONE_OVERFLOW ? INK(COLOR_WARNING) : PLAIN;
 }
 
-/* The instances of a template would read alike. The pen cuts what does not fit. */
-static struct short_name instance_or(const struct zone_info *zone, struct short_name plain)
+/* The instances of a template would read alike, so their arguments go last: after the class. */
+static struct short_name instance_or(const struct zone_info *zone, struct short_name plain,
+                                     int width)
 {
-    struct short_name instance = short_name_of_instance(zone->name);
-    return strcmp(instance.text, short_name(zone->name, NAME_IN_CLASS).text) != 0 ? instance
-                                                                                  : plain;
+    struct short_name instance = short_name_of_instance(zone->name), folded;
+    size_t in_class = strlen(short_name(zone->name, NAME_IN_CLASS).text);
+    if (strlen(instance.text) == in_class) {
+        return plain;
+    }
+    const char *method = instance.text + in_class - strlen(short_name(zone->name, NAME_ALONE).text);
+    bool is_telling = text_width(instance.text) > width &&
+                      short_name_fold(method, (size_t)MAX(width, 0), &folded) &&
+                      strchr(folded.text, '<') != strstr(folded.text, "<...>");
+    return is_telling ? folded : instance;
 }
 
 struct short_name zone_name_in(const struct zone_info *zone, int width)
@@ -35,7 +43,7 @@ struct short_name zone_name_in(const struct zone_info *zone, int width)
     for (enum name_form form = NAME_WHOLE; form <= NAME_IN_CLASS; form++) {
         name = short_name(zone->name, form);
         if (text_width(name.text) <= width) {
-            return form == NAME_WHOLE ? name : instance_or(zone, name);
+            return form == NAME_WHOLE ? name : instance_or(zone, name, width);
         }
     }
     /* The method says more than the class, so the class is cut first. Both are ASCII. */
