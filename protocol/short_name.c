@@ -168,17 +168,19 @@ struct short_name short_name_of_instance(const char *name)
         return result;
     }
     result.text[size++] = '<';
-    size_t word = size;
+    size_t word = size, argument = size;
+    bool is_gccs = starts_with(list, " [with ");
     for (const char *at = list + 2; *at != '\0' && size + 1 < MAX_NAME_BYTES; at++) {
-        /* Parameters' names and namespaces go. */
-        if (starts_with(at, "with ") && at == list + 2) {
+        /* Namespaces go, and parameters' names with the type that gcc gives a constant's. */
+        if (is_gccs && at == list + 2) {
             at += strlen("with");
         } else if (starts_with(at, " = ") || starts_with(at, "::")) {
-            size = word;
+            size = word = is_gccs && *at == ' ' ? argument : word;
             at += *at == ' ' ? 2 : 1;
         } else if (*at != ']' || at[1] != '\0') {
             result.text[size++] = (char)(*at == ';' ? ',' : *at);
             word = strchr(WORD, *at) ? word : size;
+            argument = at[-1] == ';' ? size : argument;
         }
     }
     result.text[size++] = '>';

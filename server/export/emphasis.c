@@ -100,7 +100,7 @@ static int distance_to_nearest(uint32_t color, const uint32_t *others, size_t co
 uint32_t emphasis_color_apart(uint32_t color, const uint32_t *neighbours, size_t count)
 {
     /* Among a terminal's 256, and readable on black and on white. */
-    static const uint32_t spares[] = {0x5f87ff, 0xd78700, 0x00af87, 0xd75fd7, 0x87af00,
+    static const uint32_t spares[] = {0x5f87ff, 0xd78700, 0x00afaf, 0xd75fd7, 0x87af00,
                                       0x00afd7, 0x875fff, 0x00af00, 0xaf875f, 0x008787};
     enum { SPARES = sizeof spares / sizeof *spares, ALIKE = 9 * 50 * 50 };
     uint32_t best = color;

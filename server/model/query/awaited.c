@@ -138,26 +138,28 @@ bool runs_freely(const struct search *search, const struct usual_row *row)
  */
 static bool rests_at_ends(const struct search *search, const struct suspect *suspect)
 {
+    const struct span *longest = longest_span_of(search, suspect->place);
     uint64_t first_ns = UINT64_MAX, last_ns = 0;
-    double spans_ns = 0, count = 0;
-    for (size_t i = 0; i < search->spans.count; i++) {
+    double work_ns = 0, count = 0;
+    for (size_t i = 0; longest && i < search->spans.count; i++) {
         const struct span *span = &search->spans.items[i];
-        if (span->channel == suspect->place->channel && !is_wait(search, span)) {
+        if (span->channel == longest->channel && span->depth == longest->depth &&
+            !is_wait(search, span)) {
             first_ns = lesser(first_ns, span->offset_ns);
             raise_to(&last_ns, end_of(span));
+            work_ns += as_real(span->length_ns);
+            count++;
         }
-        spans_ns += is_span_of(span, suspect->place) ? as_real(span->length_ns) : 0;
-        count += is_span_of(span, suspect->place);
     }
-    uint64_t length_ns = search->inquiry->answer->summary.frame.length_ns;
-    if (spans_ns < 0.9 * suspect->figures->now.self_ns) {
+    if (!longest || work_ns < 0.9 * suspect->excess_ns) {
         return false; /* the timeline lacks too much of it */
     }
+    uint64_t length_ns = search->inquiry->answer->summary.frame.length_ns;
     double between_ns = as_real(last_ns - first_ns);
     double ends_ns = as_real(length_ns) - between_ns -
-                     preempted_between(search, suspect->place->channel, 0, first_ns) -
-                     preempted_between(search, suspect->place->channel, last_ns, length_ns);
-    double pause_ns = fmax(0, between_ns - spans_ns) / fmax(1, count - 1);
+                     preempted_between(search, longest->channel, 0, first_ns) -
+                     preempted_between(search, longest->channel, last_ns, length_ns);
+    double pause_ns = fmax(0, between_ns - work_ns) / fmax(1, count - 1);
     return ends_ns > 4 * pause_ns + SHORTEST_REST_NS;
 }
 

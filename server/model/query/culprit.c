@@ -120,10 +120,16 @@ static bool list_suspects(struct search *search)
             &rows[i],
             0};
         bool is_work = !waits(&suspect) && place->zone != OUTSIDE_ZONE;
-        /* A job that usually runs on another thread is held against its usual there. */
-        if (zones && is_work && rows[i].usual.calls == 0 && zones[place->zone].usual.calls > 0) {
-            suspect.figures = &zones[place->zone];
-            suspect.excess_ns = fmin(suspect.excess_ns, working_excess_ns(suspect.figures));
+        /*
+         * A job that usually runs on another thread is held against its usual there. So is one that
+         * ran only here, as its usual on one thread of a pool can be of the few frames that it had.
+         */
+        const struct usual_row *zone = zones && is_work ? &zones[place->zone] : NULL;
+        if (zone && zone->usual.calls > 0 &&
+            (rows[i].usual.calls == 0 ||
+             (zone->now.calls == rows[i].now.calls && zone->usual.calls == rows[i].usual.calls))) {
+            suspect.figures = zone;
+            suspect.excess_ns = fmin(suspect.excess_ns, working_excess_ns(zone));
         }
         search->usually_works[place->channel] |=
             is_work && rows[i].now.calls > 0 && suspect.figures->usual.calls > 0;

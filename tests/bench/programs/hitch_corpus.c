@@ -5,8 +5,9 @@
  *     hitch_corpus SEED HITCHES
  *
  * Work is so much CPU time, and not so much elapsed time, so losing the processor lengthens it.
- * Where the scheduler's own figures show that delays which were not planted came to over half of
- * what was, the cause is not known. That hitch is printed as "FRAME,spoiled", and another planted.
+ * Where delays which were not planted came to over half of what was, the cause is not known. That
+ * hitch is printed as "FRAME,spoiled", and another planted. The scheduler's own figures show such
+ * delays, but for a hypervisor's, which show in the time that work took beyond its CPU time.
  */
 #include <fcntl.h>
 #include <iprof/iprof.h>
@@ -63,6 +64,8 @@ static int to_neighbour;
 static _Atomic bool *neighbour_is_busy;
 static _Atomic int schedstats[1 + WORKERS]; /* descriptors: the main thread's, then the workers' */
 static double planted_delay_ms;
+static _Thread_local bool is_of_game;
+static _Atomic long lost_in_work_us;
 
 static int open_schedstat(void)
 {
@@ -88,17 +91,30 @@ static double delay_ms(void)
     return sum_ms;
 }
 
-static double cpu_ms(void)
+static double clock_ms(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+/* `step` may be NULL. */
+static void work_for(double ms, void (*step)(void))
+{
+    double began_ms = clock_ms(CLOCK_MONOTONIC), first_ms = clock_ms(CLOCK_THREAD_CPUTIME_ID),
+           used_ms;
+    while ((used_ms = clock_ms(CLOCK_THREAD_CPUTIME_ID) - first_ms) < ms) {
+        if (step) {
+            step();
+        }
+    }
+    lost_in_work_us +=
+        is_of_game ? (long)(1e3 * (clock_ms(CLOCK_MONOTONIC) - began_ms - used_ms)) : 0;
 }
 
 static void burn(double ms)
 {
-    for (double end_ms = cpu_ms() + ms; cpu_ms() < end_ms;) {
-    }
+    work_for(ms, NULL);
 }
 
 static void doze(double ms)
@@ -106,17 +122,20 @@ static void doze(double ms)
     usleep((useconds_t)(ms * 1e3));
 }
 
-static void fault(double ms)
+static void touch_pages(void)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    for (double end_ms = cpu_ms() + ms; cpu_ms() < end_ms;) {
-        char *pages = mmap(NULL, PAGES_A_STEP * page, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        for (size_t i = 0; pages != MAP_FAILED && i < PAGES_A_STEP; i++) {
-            pages[i * page] = 1;
-        }
-        munmap(pages, PAGES_A_STEP * page);
+    char *pages =
+        mmap(NULL, PAGES_A_STEP * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t i = 0; pages != MAP_FAILED && i < PAGES_A_STEP; i++) {
+        pages[i * page] = 1;
     }
+    munmap(pages, PAGES_A_STEP * page);
+}
+
+static void fault(double ms)
+{
+    work_for(ms, touch_pages);
 }
 
 static void keep_to(int cpu)
@@ -182,6 +201,7 @@ static void *work(void *ready)
     ptrdiff_t worker = (sem_t *)ready - job_ready;
     iprof_thread_name(WORKER_NAMES[worker]);
     schedstats[1 + worker] = open_schedstat();
+    is_of_game = true;
     for (;;) {
         /* One worker says that it waits, and the other does not. */
         if (worker) {
@@ -308,9 +328,11 @@ static bool play_up_to_hitch(long *frame)
         sem_post(&bystander_due);
     }
     planted_delay_ms = 0;
+    lost_in_work_us = 0;
     double before_ms = delay_ms();
     play_frame();
-    bool is_known = delay_ms() - before_ms - planted_delay_ms <= plan.excess_ms / 2;
+    bool is_known = delay_ms() - before_ms - planted_delay_ms <= plan.excess_ms / 2 &&
+                    (double)lost_in_work_us / 1e3 <= plan.excess_ms / 2;
     if (is_known) {
         printf("%ld,%s,%s,%s\n", *frame, PLACES[plan.place], plan.channel,
                REASON_NAMES[plan.reason]);
@@ -349,6 +371,7 @@ int main(int argc, char **argv)
     pthread_create(&thread, NULL, poll_network, NULL);
     long frame = 0;
     schedstats[0] = open_schedstat();
+    is_of_game = true;
     long wanted = strtol(argv[2], NULL, 10);
     for (long tries = MOST_TRIES * wanted; wanted > 0 && tries > 0; tries--) {
         wanted -= play_up_to_hitch(&frame);

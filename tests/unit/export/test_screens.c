@@ -36,6 +36,7 @@ TEST(an_instance_has_its_arguments)
         {"void ns::Grid<T, U>::at(int) [with T = ns::Box; U = std::pair<int, ns::Hull>]",
          "Grid::at<Box, pair<int, Hull>>"},
         {"void ns::Grid<ns::Box>::at(U) [T = ns::Box, U = char[4]]", "Grid::at<Box, char[4]>"},
+        {"void A<T, N>::run() [with T = long int; long unsigned int N = 7]", "A::run<long int, 7>"},
         {"ns::Grid<int>::at(int)", "Grid::at"},
         {"load [size = 3]", "load [size = 3]"},
     };

@@ -306,6 +306,19 @@ static void a_job_that_moves_between_threads_keeps_its_usual(void **state)
                    "job on game took 28.0 ms longer, with 8 calls instead of 1.");
 }
 
+static void a_job_in_a_pool_is_held_against_its_usual_on_all_threads(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t own_job = add_node(MAIN_ROOT, "job", 0);
+    PLAY(8, 1, W(own_job, .self = 0.2, .calls = 2));
+    for (int i = 0; i < 23; i++) {
+        PLAY(1, 4, W(i % 2 ? own_job : job, .self = 4, .calls = 2));
+    }
+    PLAY(1, 24, W(own_job, .self = 24, .calls = 12));
+    assert_verdict("job", "game", REASON_MORE_CALLS,
+                   "job on game took 20.0 ms longer, with 12 calls instead of 2.");
+}
+
 static void a_fiber_is_part_of_the_thread_that_runs_it(void **state)
 {
     start(state, 64 * MIB);
@@ -579,6 +592,7 @@ int main(void)
         RIG_TEST(a_long_cpp_name_keeps_its_class_and_method),
         RIG_TEST(a_thread_that_fills_every_frame_is_not_what_was_waited_for),
         RIG_TEST(a_job_that_moves_between_threads_keeps_its_usual),
+        RIG_TEST(a_job_in_a_pool_is_held_against_its_usual_on_all_threads),
         RIG_TEST(a_fiber_is_part_of_the_thread_that_runs_it),
         RIG_TEST(time_in_no_zone_is_placed_between_zones),
         RIG_TEST(what_nothing_explains_a_third_of_is_spread),
