@@ -86,10 +86,29 @@ static size_t take_row(struct frameless_walk *walk)
     return walk->size;
 }
 
+/* Most rows are a push or a pop: a short step, then a new offset, and maybe a saved register. */
+static void pass_pushes(struct frameless_walk *walk)
+{
+    enum { LONGEST_ROW = 5, ONE_BYTE = 0x80 };
+    const unsigned char *at = walk->next;
+    for (; walk->end - at >= LONGEST_ROW && at[0] == DW_CFA_def_cfa_offset &&
+           at[1] > sizeof(void *) && at[1] < ONE_BYTE;) {
+        const unsigned char *step =
+            at + ((at[2] & ~OPERAND_MASK) == DW_CFA_offset && at[3] < ONE_BYTE ? 4 : 2);
+        if ((*step & ~OPERAND_MASK) != DW_CFA_advance_loc) {
+            break;
+        }
+        walk->frames |= OTHER_OFFSET;
+        walk->to += *step & OPERAND_MASK;
+        at = step + 1;
+    }
+    walk->next = at;
+}
+
 __attribute__((flatten)) bool frameless_next(struct frameless_walk *place)
 {
     struct frameless_walk walk = *place; /* which can stay in registers */
-    while (walk.to < walk.size) {
+    for (pass_pushes(&walk); walk.to < walk.size; pass_pushes(&walk)) {
         walk.from = walk.to;
         walk.to = smaller(walk.from + take_row(&walk), walk.size);
         if (!(walk.frames & RULE_MASK)) {

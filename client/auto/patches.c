@@ -197,6 +197,10 @@ static bool is_left_to_worker(const struct patched_module *patched)
 static enum patch_result apply_to(struct patched_module *patched)
 {
     if (patches_are_all_off() && !patched->is_searched && !is_left_to_worker(patched)) {
+        /* Growing would copy it, and room that is not used takes no memory. */
+        enum { AMPLE_CALLS = 4 };
+        buffer_reserve(&patched->calls,
+                       (size_t)patched->range_count * AMPLE_CALLS * sizeof(struct hook_call));
         search.readable_page = 0;
         for (uint32_t number = 0; number < patched->range_count; number++) {
             search_range(patched, code_ranges_at(patched->index, number));
