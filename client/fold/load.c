@@ -4,7 +4,7 @@
  * What a sample costs where all that it touches has left the caches since the last, on the thread
  * and in the worker, and after how long that is so. Otherwise the price of its call covers it.
  */
-enum { COLD_SAMPLE_NS = 400, COLD_AFTER_NS = 10000000 };
+enum { COLD_SAMPLE_NS = 800, COLD_AFTER_NS = 10000000 };
 
 static void add_samples(const struct paths *paths, uint64_t since_ns, bool is_frame)
 {

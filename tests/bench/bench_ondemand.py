@@ -78,7 +78,7 @@ def cheap_ways(table: Table, name: str, programs: dict[str, Path]) -> None:
 
 
 def all_on(table: Table, name: str, programs: dict[str, Path]) -> None:
-    words = arguments(name, SCALES[name] // UFTRACE_SHARE)
+    words = arguments(name, SCALES[name])
     cases = {
         "plain": lambda: seconds(programs["plain"], *words),
         "all": lambda: switched(programs["ondemand"], words, "*"),
@@ -88,9 +88,11 @@ def all_on(table: Table, name: str, programs: dict[str, Path]) -> None:
     table.row(f"{name}: all on / plain", ratios(times["all"], times["plain"]))
     over_exact = ratios(times["all"], times["iprof-auto"])
     table.row(f"{name}: all on / iprof-auto", over_exact, at_most=0.5)
+    few = arguments(name, SCALES[name] // UFTRACE_SHARE)
     try:
-        uftrace = [traced(programs["traced"], words, []) for _ in range(SLOW_ROUNDS)]
-        table.row(f"{name}: all on / uftrace", ratios(times["all"], uftrace), at_most=1)
+        ours = [switched(programs["ondemand"], few, "*") for _ in range(SLOW_ROUNDS)]
+        uftrace = [traced(programs["traced"], few, []) for _ in range(SLOW_ROUNDS)]
+        table.row(f"{name}: all on / uftrace, a tenth as long", ratios(ours, uftrace), at_most=1)
     except subprocess.CalledProcessError as error:
         print(f"  {name}: uftrace did not survive it (status {error.returncode})")
 

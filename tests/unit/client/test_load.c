@@ -44,8 +44,8 @@ static uint64_t price_of_a_path(uint64_t frame_us)
 
 TEST(test_paths_cost_little_in_short_frames_and_no_more_past_a_long_one)
 {
-    assert_in_range(price_of_a_path(500), 1, 25);
-    assert_in_range(price_of_a_path(16000), 300, 500);
+    assert_in_range(price_of_a_path(500), 1, 50);
+    assert_in_range(price_of_a_path(16000), 700, 900);
     assert_int_equal(price_of_a_path(100000), price_of_a_path(16000));
 }
 
