@@ -27,6 +27,7 @@ struct module {
     uintptr_t dynamic[DT_JMPREL + 1];   /* by tag */
     uintptr_t versions, needs;
     const ElfW(Dyn) * entries;
+    bool is_executable;
 };
 
 /* glibc has added the base to most of these, and musl to none. */
@@ -52,6 +53,10 @@ static bool asks_for_the_systems(const struct module *module, size_t symbol)
             version = (const void *)((const char *)version + version->vna_next);
         }
         step = need->vn_next;
+    }
+    /* The executable looks where `from` was found. A library may look in its own first. */
+    if (module->is_executable) {
+        return true;
     }
     const ElfW(Dyn) *entry = module->entries;
     while (entry->d_tag != DT_NULL &&
@@ -113,6 +118,7 @@ static int redirect_module(struct dl_phdr_info *info, size_t size, void *blank)
     (void)size;
     struct module module = *(const struct module *)blank;
     module.base = info->dlpi_addr;
+    module.is_executable = *info->dlpi_name == '\0';
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
         uintptr_t start = module.base + segment->p_vaddr;
