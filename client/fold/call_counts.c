@@ -294,7 +294,7 @@ static bool hand_over(struct buffer *from, size_t *finished, struct buffer *to)
     return true;
 }
 
-bool call_counts_hand_over(struct fold *fold, struct buffer *lengths, struct buffer *captured)
+COLD bool call_counts_hand_over(struct fold *fold, struct buffer *lengths, struct buffer *captured)
 {
     struct call_log *log = &fold->calls;
     if (log->is_frame_kept) {

@@ -27,7 +27,7 @@ struct module {
     uintptr_t dynamic[DT_JMPREL + 1];   /* by tag */
     uintptr_t versions, needs;
     const ElfW(Dyn) * entries;
-    bool is_executable;
+    const char *file; /* empty for the executable */
 };
 
 /* glibc has added the base to most of these, and musl to none. */
@@ -55,7 +55,7 @@ static bool asks_for_the_systems(const struct module *module, size_t symbol)
         step = need->vn_next;
     }
     /* The executable looks where `from` was found. A library may look in its own first. */
-    if (module->is_executable) {
+    if (!*module->file) {
         return true;
     }
     const ElfW(Dyn) *entry = module->entries;
@@ -118,7 +118,7 @@ static int redirect_module(struct dl_phdr_info *info, size_t size, void *blank)
     (void)size;
     struct module module = *(const struct module *)blank;
     module.base = info->dlpi_addr;
-    module.is_executable = *info->dlpi_name == '\0';
+    module.file = info->dlpi_name;
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
         uintptr_t start = module.base + segment->p_vaddr;

@@ -10,7 +10,7 @@ from support.collector import Collector
 from support.peer import AUTOMATIC, FAULTS, STARTED_UNIX_NS, UNFINISHED, Peer
 from support.programs import REPORT, calls_by_name, report_json, run
 from support.reports import zone_named
-from support.top import Viewer, in_order, row
+from support.top import Viewer, in_order, row, without
 
 
 def saved(peer, folder):
@@ -45,6 +45,7 @@ def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
     master = Peer("web", pid=100)
     workers = [Peer("web", pid=pid, parent=master.session) for pid in (101, 102)]
     master.frame(100, {"main;configure": 5}, AUTOMATIC)
+    master.timeline([("main;configure", 0, 5)])
     with Collector() as collector:
         master.send(collector.address)
         for worker in workers:
@@ -52,9 +53,10 @@ def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
             worker.send(collector.address)
         assert calls_by_name(collector.json()) == {"configure": 1, "request": 60}
         assert calls_by_name(collector.json("--process", "100")) == {"configure": 1}
-        assert calls_by_name(collector.json("--frame", "0")) == {"configure": 1}
+        assert "pick one by its pid" in collector.report("--frame", "0", status=1).stderr
         with Viewer("--connect", collector.address) as top:
             top.wait_for(row("request"))
+            top.press("6", "configure", without("No timeline"), without("request"))
         for peer in (master, *workers):
             peer.close()
 

@@ -49,17 +49,29 @@ struct before_vfork {
     uint64_t signals;
 };
 
-static uint64_t block_signals(uint64_t signals)
+static uint64_t change_mask(int how, uint64_t signals)
 {
     uint64_t old = 0;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals, &old, sizeof old);
+    syscall(SYS_rt_sigprocmask, how, &signals, &old, sizeof old);
     return old;
 }
 
-/* A handler that ran as the parent wakes would not be recorded, and might never return here. */
+/*
+ * A handler that ran as the parent wakes would not be recorded, and might never return here. A
+ * signal without one must still end a parent whose child is stuck.
+ */
 __attribute__((used)) static struct before_vfork begin_vfork(void)
 {
-    uint64_t signals = block_signals(UINT64_MAX);
+    int saved_errno = errno;
+    uint64_t handled = 0;
+    for (int number = 1; number <= 64; number++) {
+        struct sigaction action;
+        bool is_handled = sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+                          action.sa_handler != SIG_IGN;
+        handled |= (uint64_t)is_handled << (number - 1);
+    }
+    errno = saved_errno;
+    uint64_t signals = change_mask(SIG_BLOCK, handled);
     return (struct before_vfork){installed->before_vfork(), signals};
 }
 
@@ -69,7 +81,7 @@ __attribute__((used)) static pid_t end_vfork(long result, struct before_vfork be
     if (result != 0) {
         installed->after_vfork(before.saved);
     }
-    block_signals(before.signals);
+    change_mask(SIG_SETMASK, before.signals);
     if (result < 0) {
         errno = (int)-result;
     }

@@ -139,48 +139,40 @@ bool runs_freely(const struct search *search, const struct usual_row *row)
 static bool rests_at_ends(const struct search *search, const struct suspect *suspect)
 {
     const struct span *longest = longest_span_of(search, suspect->place);
-    uint64_t first_ns = UINT64_MAX, last_ns = 0;
-    double work_ns = 0, count = 0;
+    uint64_t first_ns = UINT64_MAX, last_ns = 0, pause_ns = 0;
+    double work_ns = 0;
     for (size_t i = 0; longest && i < search->spans.count; i++) {
         const struct span *span = &search->spans.items[i];
         if (span->channel == longest->channel && span->depth == longest->depth &&
             !is_wait(search, span)) {
+            /* Those of one depth are in their order. */
+            raise_to(&pause_ns, last_ns ? excess(span->offset_ns, last_ns) : 0);
             first_ns = lesser(first_ns, span->offset_ns);
             raise_to(&last_ns, end_of(span));
             work_ns += as_real(span->length_ns);
-            count++;
         }
     }
     if (!longest || work_ns < 0.9 * suspect->excess_ns) {
         return false; /* the timeline lacks too much of it */
     }
     uint64_t length_ns = search->inquiry->answer->summary.frame.length_ns;
-    double between_ns = as_real(last_ns - first_ns);
-    double ends_ns = as_real(length_ns) - between_ns -
+    double ends_ns = as_real(length_ns) - as_real(last_ns - first_ns) -
                      preempted_between(search, longest->channel, 0, first_ns) -
                      preempted_between(search, longest->channel, last_ns, length_ns);
-    double pause_ns = fmax(0, between_ns - work_ns) / fmax(1, count - 1);
-    return ends_ns > 4 * pause_ns + SHORTEST_REST_NS;
+    return ends_ns > 3 * as_real(pause_ns) + SHORTEST_REST_NS;
 }
 
-/* How long before the end of a wait the work that held it up can have stopped. */
-static double slack_ns(const struct search *search, const struct suspect *wait, uint32_t channel,
-                       uint64_t wait_end_ns)
+/*
+ * How long before the end of a wait the work that held it up can have stopped. After a thread that
+ * takes part in every frame, a further stage may take up all of the usual wait.
+ */
+static double slack_ns(const struct search *search, const struct suspect *wait, uint32_t channel)
 {
-    const struct figures *usual = &wait->figures->usual;
-    for (size_t i = 0; i < search->spans.count; i++) {
-        const struct span *span = &search->spans.items[i];
-        /* A further stage, on another thread. */
-        if (span->channel != channel && span->channel != wait->place->channel &&
-            !is_wait(search, span) &&
-            fabs(as_real(end_of(span)) - as_real(wait_end_ns)) <=
-                HANDOVER_NS + fmax(0, wait->preempted_ns)) {
-            return usual->self_ns;
-        }
-    }
-    double poll_ns =
-        wait->figures->now.calls > 2 ? wait->figures->now.self_ns / wait->figures->now.calls : 0;
-    return fmin(usual->self_ns, 2 * HANDOVER_NS + usual->of[QUANTITY_OF(MEASURE_CPU)]) + poll_ns;
+    const struct figures *now = &wait->figures->now, *usual = &wait->figures->usual;
+    double poll_ns = now->calls > 2 ? now->self_ns / now->calls : 0;
+    double waking_ns = 2 * HANDOVER_NS + usual->of[QUANTITY_OF(MEASURE_CPU)];
+    return poll_ns +
+           (search->usually_works[channel] ? usual->self_ns : fmin(usual->self_ns, waking_ns));
 }
 
 /* A GPU zone that is open all through a wait grows with it, though the GPU has nothing to do. */
@@ -235,7 +227,7 @@ static double explains_ns(const struct search *search, const struct suspect *wai
         }
     }
     double idle_ns = as_real(wait_end_ns - stopped_ns) - fmax(0, wait->preempted_ns);
-    double early_ns = fmax(0, idle_ns - slack_ns(search, wait, channel, wait_end_ns));
+    double early_ns = fmax(0, idle_ns - slack_ns(search, wait, channel));
     /* Of a thread that takes no part in other frames, the moment is all the evidence there is. */
     if (early_ns > HANDOVER_NS && !search->usually_works[channel]) {
         return 0;

@@ -63,16 +63,14 @@ static double calls_of(const struct session *session)
 static bool leaves_work_to_children(const struct session *master)
 {
     enum { TIMES_AS_MANY = 10 };
-    double calls = 0;
-    bool has_frames = master->series.items[0]->marked;
-    for (const struct session *session = master->next; session && !has_frames;
-         session = session->next) {
+    double served = 0, in_frames = 0;
+    for (const struct session *session = master->series.items[0]->marked ? NULL : master->next;
+         session; session = session->next) {
         if (first_ancestor(session) == first_ancestor(master)) {
-            calls += calls_of(session);
-            has_frames = session->series.items[0]->marked;
+            *(session->series.items[0]->marked ? &in_frames : &served) += calls_of(session);
         }
     }
-    return !has_frames && calls > 0 && calls > TIMES_AS_MANY * calls_of(master);
+    return served > in_frames && served > TIMES_AS_MANY * calls_of(master);
 }
 
 static uint64_t end_unix_ns(const struct session *session)
@@ -120,9 +118,9 @@ static bool choose_sessions(struct inquiry *inquiry)
     }
     struct session *program =
         selection->session || *selection->process ? NULL : default_session(model);
-    bool is_of_frames =
-        inquiry->query->scope == SCOPE_FRAME || inquiry->query->scope == SCOPE_RANGE;
-    bool has_children = program && !is_of_frames && leaves_work_to_children(program);
+    /* The latest timeline is that of one process, and is asked for without naming it. */
+    bool has_children =
+        program && inquiry->query->seek != SEEK_TIMELINE && leaves_work_to_children(program);
     bool has_earlier_runs = query_spans_restarts(inquiry->query);
     bool single = selection->session || (program && !has_children && !has_earlier_runs);
     struct choice *choices =

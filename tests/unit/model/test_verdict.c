@@ -492,6 +492,31 @@ static void a_worker_that_got_more_jobs_is_blamed_and_one_that_never_rests_is_no
     }
 }
 
+static void a_mixer_that_works_in_bursts_is_not_blamed(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(20, 10, W(join, .self = 10, .calls = 1, .blocked = 10), W(job, .self = 6, .calls = 6));
+    PLAY(1, 20, W(join, .self = 20, .calls = 1, .blocked = 20), W(job, .self = 12, .calls = 12));
+    struct span spans[13] = {SPAN(MAIN, join, 0, 19.9)};
+    for (int i = 0; i < 12; i++) {
+        int from = (i < 6 ? 3 : 7) + i;
+        spans[1 + i] = (struct span)SPAN(WORKER, job, from, from + 1);
+    }
+    send_message(game, MESSAGE_TIMELINE, &timeline_schema,
+                 &(struct timeline){.number = game->number - 1, .spans = {spans, 13}});
+    assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 10.0 ms longer.");
+}
+
+static void a_job_is_blamed_though_the_wait_has_a_further_stage(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(20, 11, W(join, .self = 11, .calls = 1, .blocked = 11), W(job, .self = 2, .calls = 1));
+    PLAY(1, 34, W(join, .self = 34, .calls = 1, .blocked = 34), W(job, .self = 25, .calls = 1));
+    TIMELINE(SPAN(MAIN, join, 0, 34), SPAN(WORKER, job, 0, 25));
+    assert_verdict("job", "worker", REASON_COMPUTING,
+                   "job on worker computed for 23.0 ms longer, while game waited.");
+}
+
 static void a_long_job_is_blamed_in_the_frame_that_waits_for_its_end(void **state)
 {
     start(state, 64 * MIB);
@@ -603,6 +628,8 @@ int main(void)
         RIG_TEST(work_that_is_a_little_late_is_blamed_for_the_tick_that_it_missed),
         RIG_TEST(a_worker_is_blamed_though_it_lingers_or_works_in_no_zone),
         RIG_TEST(a_worker_that_got_more_jobs_is_blamed_and_one_that_never_rests_is_not),
+        RIG_TEST(a_mixer_that_works_in_bursts_is_not_blamed),
+        RIG_TEST(a_job_is_blamed_though_the_wait_has_a_further_stage),
         RIG_TEST(a_long_job_is_blamed_in_the_frame_that_waits_for_its_end),
         RIG_TEST(a_long_usual_wait_does_not_excuse_a_thread_that_stopped_early),
         RIG_TEST(a_worker_is_blamed_though_it_cleans_up_or_loses_its_processor),
