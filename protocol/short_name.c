@@ -188,6 +188,11 @@ struct short_name short_name_of_instance(const char *name)
     return result;
 }
 
+bool short_name_is_instance(const char *name)
+{
+    return strcmp(short_name_of_instance(name).text, short_name(name, NAME_IN_CLASS).text) != 0;
+}
+
 struct short_name short_name_within(const char *name, size_t bytes)
 {
     struct short_name result = short_name(name, strlen(name) <= bytes ? NAME_WHOLE : NAME_BARE);
@@ -229,10 +234,8 @@ bool short_name_fold(const char *name, size_t bytes, struct short_name *out)
 /* The form that has the arguments that tell it from other instances. */
 static struct short_name with_arguments(const char *name)
 {
-    struct short_name instance = short_name_of_instance(name);
-    return strcmp(instance.text, short_name(name, NAME_IN_CLASS).text) != 0
-               ? instance
-               : short_name(name, NAME_WHOLE);
+    return short_name_is_instance(name) ? short_name_of_instance(name)
+                                        : short_name(name, NAME_WHOLE);
 }
 
 struct short_name short_name_in_list(const char *name, size_t bytes)

@@ -25,6 +25,7 @@ struct short_name short_name(const char *name, enum name_form form);
 /* "Grid::at<Box, int>" for a signature that ends in "[with T = ns::Box; U = int]"; else
  * NAME_IN_CLASS. */
 struct short_name short_name_of_instance(const char *name);
+bool short_name_is_instance(const char *name);
 
 /* Its longest form of at most so many bytes, or else NAME_IN_CLASS. */
 struct short_name short_name_within(const char *name, size_t bytes);

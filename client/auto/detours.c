@@ -9,8 +9,7 @@
 void detours_land(const void *stack)
 {
     /* A thread that has had no event has nothing open, and would get a channel for nothing. */
-    if (iprof_internal_thread.bound && !patches_are_all_off() &&
-        __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED)) {
+    if (iprof_internal_thread.bound && !patches_are_all_off() && hooks_are_enabled()) {
         hooks_record(function_event(EVENT_EXIT, stack, TAG_OF_A_ZONE));
     }
 }

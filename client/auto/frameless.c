@@ -91,8 +91,8 @@ static void pass_pushes(struct frameless_walk *walk)
 {
     enum { LONGEST_ROW = 5, ONE_BYTE = 0x80 };
     const unsigned char *at = walk->next;
-    for (; walk->end - at >= LONGEST_ROW && at[0] == DW_CFA_def_cfa_offset &&
-           at[1] > sizeof(void *) && at[1] < ONE_BYTE;) {
+    while (walk->end - at >= LONGEST_ROW && at[0] == DW_CFA_def_cfa_offset &&
+           at[1] > sizeof(void *) && at[1] < ONE_BYTE) {
         const unsigned char *step =
             at + ((at[2] & ~OPERAND_MASK) == DW_CFA_offset && at[3] < ONE_BYTE ? 4 : 2);
         if ((*step & ~OPERAND_MASK) != DW_CFA_advance_loc) {

@@ -15,15 +15,10 @@ enum {
     SMALLEST_PAGE_BYTES = 4096,
 };
 
-static inline bool is_enabled(void)
-{
-    return __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED);
-}
-
 /* An ifunc resolver runs before libiprof can be reached. Its hooks find nothing in the cache. */
 static inline bool can_record(void)
 {
-    return os_program_has_started() && is_enabled();
+    return os_program_has_started() && hooks_are_enabled();
 }
 
 static bool is_doubted(enum exit_doubt doubt)
@@ -36,7 +31,7 @@ __attribute__((noinline)) uint64_t hooks_put_slowly(struct ring *ring, uint64_t 
                                                     uint64_t body)
 {
     uint64_t position = iprof_internal_put_slowly(ring, stamp, body);
-    if (!is_enabled()) {
+    if (!hooks_are_enabled()) {
         atomic_fetch_or_explicit(&exit_doubts, DOUBT_NOT_RUNNING, memory_order_relaxed);
         sites_clear_cache();
     }

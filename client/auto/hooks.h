@@ -8,6 +8,11 @@
 IPROF_API void hooks_enter(void *function, void *function_return);
 IPROF_API void hooks_exit(void *function, void *function_return);
 
+static inline bool hooks_are_enabled(void)
+{
+    return __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED);
+}
+
 /* The site, or NO_SITE for what is not to be recorded. */
 uint32_t hooks_look_up(struct site_key key);
 void hooks_record(uint64_t body);

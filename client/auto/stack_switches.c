@@ -16,8 +16,7 @@ static bool is_followed(void)
     if (thread->bound && thread->bound != thread->own) {
         atomic_store_explicit(&binds_channels, true, memory_order_relaxed);
     }
-    return __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED) &&
-           !atomic_load_explicit(&binds_channels, memory_order_relaxed);
+    return hooks_are_enabled() && !atomic_load_explicit(&binds_channels, memory_order_relaxed);
 }
 
 /* Stands in front of the C library's. A stack may go on in another thread, so no TLS is kept. */

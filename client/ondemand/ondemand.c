@@ -39,11 +39,6 @@ static bool began_disabled;
 
 static bool is_usable; /* set before any module is added */
 
-static bool is_enabled(void)
-{
-    return __atomic_load_n(&iprof_enabled_, __ATOMIC_RELAXED);
-}
-
 static struct governor_reading take_reading(void)
 {
     /* The difference goes back in a forked child, and a little where a clock is stale. */
@@ -148,12 +143,12 @@ static void take_round(void)
 
 static void govern(void)
 {
-    if (began_disabled && is_enabled()) {
+    if (began_disabled && hooks_are_enabled()) {
         began_disabled = false;
         choices_switch();
     }
     uint64_t now_ns = os_monotonic_ns();
-    if (!is_governing || now_ns - polled_ns < POLL_NS || !is_enabled()) {
+    if (!is_governing || now_ns - polled_ns < POLL_NS || !hooks_are_enabled()) {
         return;
     }
     polled_ns = now_ns;
@@ -172,7 +167,7 @@ static void settle(void)
 {
     enum { CALM_ROUNDS = 3 };
     uint64_t end_ns = os_monotonic_ns() + LONGEST_SETTLING_NS;
-    for (int calm = 0; calm < CALM_ROUNDS && is_enabled() && os_monotonic_ns() < end_ns;) {
+    for (int calm = 0; calm < CALM_ROUNDS && hooks_are_enabled() && os_monotonic_ns() < end_ns;) {
         uint64_t calls = governor.last.calls;
         resolver_unlock();
         if (!choices.services->fold_rings()) {
@@ -276,11 +271,11 @@ __attribute__((constructor(103))) static void on_load(void)
         }
         resolver_lock();
         choices_start(os_variable("IPROF_FUNCTIONS"));
-        began_disabled = !is_enabled();
+        began_disabled = !hooks_are_enabled();
         restart_governor();
         resolver_unlock();
     }
-    if (!is_usable || !is_enabled()) {
+    if (!is_usable || !hooks_are_enabled()) {
         patches_do_without_worker();
     }
     errno = saved_errno;
@@ -319,7 +314,7 @@ uint32_t iprof_internal_add_module(const char *release, const struct hook_addres
 void iprof_internal_remove_module(uint32_t module)
 {
     patches_remove_module(module);
-    if (is_usable && is_enabled() && !modules_at(module)->is_executable) {
+    if (is_usable && hooks_are_enabled() && !modules_at(module)->is_executable) {
         resolver_read_unloaded();
     }
 }

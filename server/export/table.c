@@ -5,7 +5,6 @@
 
 #include <locale.h>
 #include <string.h>
-#include <sys/param.h>
 #include <wchar.h>
 
 enum { COLUMN_GAP = 2, WIDEST_COLUMN = 80 };

@@ -64,9 +64,9 @@ static bool ends_in_callee(const struct search *search, const struct span *span,
 {
     for (size_t i = 0; i < search->spans.count; i++) {
         const struct span *callee = &search->spans.items[i];
-        if (callee->channel == span->channel && callee->offset_ns > span->offset_ns &&
+        if (span_holds(span, callee) && callee->offset_ns > span->offset_ns &&
             fabs(as_real(callee->offset_ns) - as_real(wait_end_ns)) <= HANDOVER_NS &&
-            end_of(callee) <= end_of(span) && end_of(callee) + SHORTEST_REST_NS >= end_of(span)) {
+            end_of(callee) + SHORTEST_REST_NS >= end_of(span)) {
             return callee->length_ns > HANDOVER_NS;
         }
     }
@@ -358,8 +358,7 @@ bool blocks_inside_wait(const struct search *search, const struct suspect *work)
     const struct span *const end = search->spans.items + search->spans.count;
     const struct span *longest = longest_span_of(search, work->place);
     for (const struct span *span = search->spans.items; longest && span < end; span++) {
-        if (span->channel == longest->channel && span->offset_ns <= longest->offset_ns &&
-            end_of(span) >= end_of(longest) &&
+        if (span_holds(span, longest) &&
             (search->session->zones.items[span->zone].definition.flags & ZONE_WAIT)) {
             return true;
         }

@@ -63,12 +63,15 @@ static double calls_of(const struct session *session)
 static bool leaves_work_to_children(const struct session *master)
 {
     enum { TIMES_AS_MANY = 10 };
+    if (master->series.items[0]->marked) {
+        return false;
+    }
+    const struct session *ancestor = first_ancestor(master);
     double served = 0, in_frames = 0;
-    for (const struct session *session = master->series.items[0]->marked ? NULL : master->next;
-         session; session = session->next) {
-        if (first_ancestor(session) == first_ancestor(master)) {
-            *(session->series.items[0]->marked ? &in_frames : &served) += calls_of(session);
-        }
+    for (const struct session *session = master->next; session; session = session->next) {
+        double calls = first_ancestor(session) == ancestor ? calls_of(session) : 0;
+        in_frames += session->series.items[0]->marked ? calls : 0;
+        served += session->series.items[0]->marked ? 0 : calls;
     }
     return served > in_frames && served > TIMES_AS_MANY * calls_of(master);
 }

@@ -202,11 +202,8 @@ void culprit_blame_besides(struct finding *finding, const struct suspect *work, 
 double culprit_longest_call_ns(const struct span *spans, size_t count, const struct span *longest)
 {
     for (size_t i = 0; longest && i < count; i++) {
-        bool is_inner = &spans[i] != longest && spans[i].channel == longest->channel &&
-                        spans[i].zone == longest->zone &&
-                        spans[i].offset_ns >= longest->offset_ns &&
-                        end_of(&spans[i]) <= end_of(longest);
-        if (is_inner) {
+        if (&spans[i] != longest && spans[i].zone == longest->zone &&
+            span_holds(longest, &spans[i])) {
             return 0;
         }
     }

@@ -53,6 +53,12 @@ static inline uint64_t end_of(const struct span *span)
     return span->offset_ns + span->length_ns;
 }
 
+static inline bool span_holds(const struct span *outer, const struct span *inner)
+{
+    return inner->channel == outer->channel && inner->offset_ns >= outer->offset_ns &&
+           end_of(inner) <= end_of(outer);
+}
+
 static inline bool is_span_of(const struct span *span, const struct channel_zone *place)
 {
     return span->channel == place->channel && span->zone == place->zone;

@@ -54,7 +54,7 @@ static struct phrase name(const char *whole)
     struct short_name shorter = short_name_within(whole, AMPLE_NAME_BYTES);
     struct short_name instance = short_name_of_instance(whole);
     bool is_instance = strlen(whole) > AMPLE_NAME_BYTES &&
-                       strlen(instance.text) <= SHOWN_NAME_BYTES && strstr(whole, " = ");
+                       strlen(instance.text) <= SHOWN_NAME_BYTES && short_name_is_instance(whole);
     const char *text = is_instance ? instance.text : shorter.text;
     struct phrase phrase;
     int length = (int)text_cut_length(text, SHOWN_NAME_BYTES);

@@ -130,18 +130,11 @@ void caption_draw_sentence(const struct app *app, struct rect area, struct style
     const char *rest = sentence ? sentence : "";
     for (int line = 0; line < area.height && *rest; line++) {
         struct pen pen = app_pen(app, area, line);
-        bool is_last = line + 1 == area.height;
-        for (bool is_first = true; *rest; is_first = false) {
-            int length = (int)strcspn(rest, " ");
-            if (!put_whole(&pen, style, " %.*s", length, rest)) {
-                if (is_last || is_first) {
-                    putf(&pen, style, " %s", rest);
-                    return;
-                }
-                break;
-            }
-            rest += length + (rest[length] == ' ');
-        }
+        size_t length = text_words_within(rest, pen_room(&pen));
+        /* The pen cuts the last line, and a word that is wider than any. */
+        length = length == 0 || line + 1 == area.height ? strlen(rest) : length;
+        putf(&pen, style, " %.*s", (int)length, rest);
+        rest += length + (rest[length] == ' ');
     }
 }
 

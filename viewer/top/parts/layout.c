@@ -14,18 +14,12 @@ bool layout_has_graph(const struct app *app)
     return app->page.id == PAGE_NONE && app->view != VIEW_PROCESSES;
 }
 
-/* As caption_draw_sentence wraps it. */
-static int count_lines(const char *sentence, int width)
+static int count_lines(const char *rest, int width)
 {
     int lines = 1;
-    for (int used = 0; *sentence != '\0'; sentence += *sentence == ' ') {
-        char word[MAX_NAME_BYTES + 1];
-        size_t length = strcspn(sentence, " ");
-        snprintf(word, sizeof word, " %.*s", (int)length, sentence);
-        sentence += length;
-        bool wraps = used > 0 && used + text_width(word) > width;
-        lines += wraps;
-        used = (wraps ? 0 : used) + text_width(word);
+    for (size_t length; (length = text_words_within(rest, width)) > 0 && rest[length] != '\0';
+         lines++) {
+        rest += length + 1;
     }
     return lines;
 }

@@ -24,11 +24,11 @@ struct style zone_text_style(const struct zone_info *zone)
 static struct short_name instance_or(const struct zone_info *zone, struct short_name plain,
                                      int width)
 {
-    struct short_name instance = short_name_of_instance(zone->name), folded;
-    size_t in_class = strlen(short_name(zone->name, NAME_IN_CLASS).text);
-    if (strlen(instance.text) == in_class) {
+    if (!short_name_is_instance(zone->name)) {
         return plain;
     }
+    struct short_name instance = short_name_of_instance(zone->name), folded;
+    size_t in_class = strlen(short_name(zone->name, NAME_IN_CLASS).text);
     const char *method = instance.text + in_class - strlen(short_name(zone->name, NAME_ALONE).text);
     bool is_telling = text_width(instance.text) > width &&
                       short_name_fold(method, (size_t)MAX(width, 0), &folded) &&

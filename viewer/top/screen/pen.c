@@ -195,3 +195,18 @@ int text_width(const char *text)
     decode(&glyphs, text, true);
     return glyphs.width;
 }
+
+size_t text_words_within(const char *text, int width)
+{
+    size_t fitting = 0;
+    while (text[fitting] != '\0') {
+        char line[MAX_TEXT_BYTES];
+        size_t end = fitting + 1 + strcspn(text + fitting + 1, " ");
+        snprintf(line, sizeof line, " %.*s", (int)end, text);
+        if (text_width(line) > width) {
+            break;
+        }
+        fitting = end;
+    }
+    return fitting;
+}

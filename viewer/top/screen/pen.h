@@ -50,5 +50,7 @@ void put_rule(struct pen *pen);
 
 /* In columns, as `put` would write it. */
 int text_width(const char *text);
+/* The bytes of as many whole words as fit in `width`, with a space before the first. */
+size_t text_words_within(const char *text, int width);
 
 #endif
