@@ -51,6 +51,35 @@ void os_prefault(void *pages, size_t size)
     atomic_fetch_add_explicit(&words[count - 1], 0, memory_order_relaxed);
 }
 
+/* Page by page, to stop at a gap: asking the loader for the file's bounds would take its lock. */
+static void prefault_around(uintptr_t address, uintptr_t reach)
+{
+    enum { POPULATE_READ = 22 }; /* MADV_POPULATE_READ */
+    uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t first = address - address % size;
+    while (first + reach > address &&
+           syscall(SYS_madvise, first - size, size, POPULATE_READ) == 0) {
+        first -= size;
+    }
+    /* Upwards, the kernel stops at a gap by itself. */
+    syscall(SYS_madvise, first, address + reach - first, POPULATE_READ);
+}
+
+/* A static link puts hot code, cold code and constants each among the program's own. */
+__attribute__((cold)) void os_prefault_code(void)
+{
+    enum { CLIENT_BYTES = 256 << 10, FUNCTION_BYTES = 8 << 10 }; /* more than either has */
+    static const char constant = 1;
+    prefault_around((uintptr_t)os_map, CLIENT_BYTES);
+    prefault_around((uintptr_t)os_prefault_code, CLIENT_BYTES);
+    prefault_around((uintptr_t)&constant, CLIENT_BYTES);
+    prefault_around((uintptr_t)memcmp, FUNCTION_BYTES);
+    prefault_around((uintptr_t)memcpy, FUNCTION_BYTES);
+    prefault_around((uintptr_t)memset, FUNCTION_BYTES);
+    prefault_around((uintptr_t)strlen, FUNCTION_BYTES);
+    prefault_around((uintptr_t)strnlen, FUNCTION_BYTES);
+}
+
 /*
  * The kernel ors 0 into the word, or fails. For a shared futex it looks the page up first, which is
  * cheaper than the fault that a private one takes.

@@ -11,6 +11,11 @@ void os_unmap(void *pages, size_t size);
 void os_discard(void *pages, size_t size);
 /* Makes the pages resident, and changes no byte even while other threads write. */
 void os_prefault(void *pages, size_t size);
+/*
+ * Makes the client's code and constants resident, and libc's functions for bytes and strings. Linux
+ * does it from 5.14. It may change errno.
+ */
+void os_prefault_code(void);
 /* Of an aligned word. It may change errno. */
 bool os_is_writable(void *word);
 /* For a big table that is read all over. It does nothing to a small one. */

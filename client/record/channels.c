@@ -51,6 +51,7 @@ iprof_channel *iprof_channel_open(const char *name, unsigned flags)
     if (channel && (flags & IPROF_REALTIME)) {
         atomic_fetch_add_explicit(&runtime.realtime_channels, 1, memory_order_relaxed);
         os_wake(&runtime.worker_wake); /* it may rest, and the channel's events cannot wake it */
+        os_prefault_code();
         names_prefault();
         problem_add(PROBLEM_REALTIME_DROP, 0);
         os_prefault(channel, offsetof(struct channel, lock));

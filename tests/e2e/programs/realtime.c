@@ -4,6 +4,7 @@
  */
 #include <assert.h>
 #include <iprof/iprof.h>
+#include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -11,6 +12,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -62,6 +65,30 @@ static void trap_system_calls(void)
     assert(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
 }
 
+/*
+ * A fault maps the neighbouring pages of a file too, so luck would hide most pages that the client
+ * forgets. This drops all code and constants, and gives each page a mapping of its own.
+ */
+static int make_code_absent(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    uintptr_t page = getauxval(AT_PAGESZ);
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W) ||
+            module->dlpi_addr == getauxval(AT_SYSINFO_EHDR)) {
+            continue;
+        }
+        for (uintptr_t at = start - start % page; at < start + segment->p_memsz; at += page) {
+            assert(syscall(SYS_madvise, at, page, at / page % 2 ? MADV_DONTDUMP : MADV_DODUMP) ==
+                   0);
+            assert(syscall(SYS_madvise, at, page, MADV_DONTNEED) == 0);
+        }
+    }
+    return 0;
+}
+
 /* The program's stack and variables are its own to make resident. */
 __attribute__((noinline, no_sanitize("address"))) static void touch_own_memory(void)
 {
@@ -93,6 +120,11 @@ static void fill_buffer(int buffer)
         IPROF_COUNTER("voices", 20);
         IPROF_ZONE_TEXT("first buffer");
         iprof_message("audio started");
+        iprof_task task = IPROF_TASK_BEGIN("fade");
+        iprof_task_text(task, "to silence");
+        iprof_task_enter(task);
+        iprof_task_leave(task);
+        iprof_task_end(task);
     }
 }
 
@@ -121,6 +153,7 @@ static void *play(void *channel)
 int main(int argc, char **argv)
 {
     int full = strcmp(argv[argc - 1], "full") == 0;
+    dl_iterate_phdr(make_code_absent, NULL);
     iprof_channel *channel = iprof_channel_open("audio", IPROF_REALTIME);
     pthread_t thread;
     buffers = full ? 20000 : 2000;
