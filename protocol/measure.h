@@ -137,6 +137,12 @@ static inline bool quantity_is_hier(uint32_t quantity)
     return quantity % 2;
 }
 
+/* It leaves out the callees, of a measure that can also take them in. */
+static inline bool quantity_is_self(uint32_t quantity)
+{
+    return MEASURES[quantity_measure(quantity)].has_hier && !quantity_is_hier(quantity);
+}
+
 /* Only these have a value in each frame, and so a history, a median and heat. */
 static inline bool quantity_is_summed(uint32_t quantity)
 {

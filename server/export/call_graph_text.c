@@ -29,6 +29,9 @@ static bool fill_row(void *context, size_t index, struct table_cell *cells)
         is_caller ? &answer->callers.items[index] : &answer->callees.items[index - callers - 1];
     fill_cells(is_caller ? "caller" : "callee", &edge->zone, &edge->figures, edge->share, cells);
     cells[1].indent = is_caller ? 0 : 4;
+    /* Beside a caller's name, the zone's self time would read as the caller's. */
+    cells[0].hides_self = is_caller;
+    cells[2].text = is_caller ? "-" : NULL;
     return true;
 }
 

@@ -103,8 +103,10 @@ static bool fill_row(const struct table *table, size_t row, struct table_cell *c
     }
     for (size_t i = 0; i < table->quantities.count; i++) {
         uint32_t quantity = table->quantities.items[i];
+        bool shows = figures_have(own->figures, quantity) &&
+                     !(own->hides_self && quantity_is_self(quantity));
         cells[i] =
-            (struct table_cell){.text = figures_have(own->figures, quantity) ? NULL : "-",
+            (struct table_cell){.text = shows ? NULL : "-",
                                 .number = quantity_rounded(quantity, own->figures->of[quantity])};
     }
     return true;

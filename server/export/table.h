@@ -24,6 +24,7 @@ struct table_cell {
     unsigned indent;
     bool is_function;              /* whose name may shrink */
     const struct figures *figures; /* in a row's first cell, for the columns of quantities */
+    bool hides_self;               /* there too: those without callees are not this row's own */
 };
 
 struct table {

@@ -228,5 +228,7 @@ bool export_text(struct asker asker, const struct query *query, FILE *out, struc
     uint32_t parts = PART_ZONES | PART_COUNTERS | PART_MESSAGES | PART_OPEN_ZONES | PART_LOCKS |
                      PART_CALL_PERCENTILES;
     parts |= query->scope == SCOPE_FRAME ? PART_PERCENTILES : 0;
-    return export_pages(asker, query, parts, write_report, out, out, failure);
+    struct query work_first = *query;
+    work_first.waits_last = true;
+    return export_pages(asker, &work_first, parts, write_report, out, out, failure);
 }

@@ -37,10 +37,10 @@ def test_text_has_a_title_a_header_and_a_line_for_each_zone(game):
     assert lines[1] == ["zone", "self ms", "hier ms", "calls", "heat"]
     assert [line[:4] for line in lines[2:8]] == [
         ["init", "90.000", "90.000", "1"],
-        ["vsync", "80.000", "80.000", "10"],
         ["solve", "50.000", "50.000", "60"],
         ["load", "29.000", "29.000", "10"],
         ["physics", "10.000", "40.000", "10"],
+        ["vsync", "80.000", "80.000", "10"],
         ["(outside)", "209.000"],
     ]
     assert "Frame ms: mean 18.400" in text and "max 40.000" in text
@@ -115,10 +115,12 @@ def test_the_worst_frame_comes_with_its_time_of_day_and_culprit(game):
 
 def test_the_call_graph_has_callers_above_and_callees_below(game):
     assert cells(report(game, "--callgraph", "solve"))[2:5] == [
-        ["caller", "physics", "30.000", "30.000", "40", "60.0"],
-        ["channel", "worker", "20.000", "20.000", "20", "40.0"],
+        ["caller", "physics", "-", "30.000", "40", "60.0"],
+        ["channel", "worker", "-", "20.000", "20", "40.0"],
         ["zone", "solve", "50.000", "50.000", "60", "100.0"],
     ]
+    listed = cells(report(game, "--callgraph", "solve", "--columns", "self,hier,calls"))
+    assert listed[2] == ["caller", "physics", "60.0", "-", "30.000", "40"]
     graph = report_json(game, "--callgraph", "physics")["callgraph"]
     assert [(edge["name"], edge["share"]) for edge in graph["callees"]] == [("solve", 0.75)]
 

@@ -47,7 +47,7 @@ TEST(each_format_has_the_figures)
     assert_null(strstr(written(view, IPROF_FORMAT_TEXT), "update"));
     iprof_view_set_mode(view, IPROF_MODE_CALL_GRAPH);
     iprof_view_select_zone(view, "sort");
-    assert_contains(written(view, IPROF_FORMAT_TEXT), "caller  update    1.500    1.500      3");
+    assert_contains(written(view, IPROF_FORMAT_TEXT), "caller  update        -    1.500      3");
     iprof_view_destroy(view);
 }
 

@@ -87,7 +87,7 @@ void quantity_columns_put(const struct quantity_columns *columns, const struct t
 {
     for (size_t i = 0; i < columns->shown.count; i++) {
         uint32_t quantity = columns->shown.items[i];
-        if (!with_self && quantity_exists(quantity | 1) && !quantity_is_hier(quantity)) {
+        if (!with_self && quantity_is_self(quantity)) {
             continue;
         }
         bool measured = figures_have(figures, quantity);
