@@ -120,7 +120,7 @@ def test_the_call_graph_has_callers_above_and_callees_below(game):
         ["zone", "solve", "50.000", "50.000", "60", "100.0"],
     ]
     listed = cells(report(game, "--callgraph", "solve", "--columns", "self,hier,calls"))
-    assert listed[2] == ["caller", "physics", "60.0", "-", "30.000", "40"]
+    assert listed[2] == ["caller", "physics", "-", "30.000", "40"]
     graph = report_json(game, "--callgraph", "physics")["callgraph"]
     assert [(edge["name"], edge["share"]) for edge in graph["callees"]] == [("solve", 0.75)]
 

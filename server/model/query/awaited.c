@@ -133,20 +133,41 @@ bool runs_freely(const struct search *search, const struct usual_row *row)
 }
 
 /*
+ * Whether a call of the wait ends at the start of a pause in the work, as it does between two
+ * phases of a frame. Pauses are asked for in their order, and `next` keeps the place among the
+ * spans.
+ */
+static bool is_barrier(const struct search *search, const struct suspect *wait, uint64_t from_ns,
+                       uint64_t to_ns, size_t *next)
+{
+    for (; *next < search->spans.count; ++*next) {
+        const struct span *span = &search->spans.items[*next];
+        if (is_span_of(span, wait->place) && end_of(span) >= from_ns) {
+            return end_of(span) < to_ns &&
+                   as_real(end_of(span) - from_ns) <= HANDOVER_NS + fmax(0, wait->preempted_ns);
+        }
+    }
+    return false;
+}
+
+/*
  * Work that runs freely goes from one end of the frame to the other, but for its own pauses. Work
  * that was ordered for this frame rests for longer at those ends than it does in between.
  */
-static bool rests_at_ends(const struct search *search, const struct suspect *suspect)
+static bool rests_at_ends(const struct search *search, const struct suspect *wait,
+                          const struct suspect *suspect)
 {
     const struct span *longest = longest_span_of(search, suspect->place);
     uint64_t first_ns = UINT64_MAX, last_ns = 0, pause_ns = 0;
     double work_ns = 0;
-    for (size_t i = 0; longest && i < search->spans.count; i++) {
+    for (size_t i = 0, next_wait = 0; longest && i < search->spans.count; i++) {
         const struct span *span = &search->spans.items[i];
         if (span->channel == longest->channel && span->depth == longest->depth &&
             !is_wait(search, span)) {
             /* Those of one depth are in their order. */
-            raise_to(&pause_ns, last_ns ? excess(span->offset_ns, last_ns) : 0);
+            if (last_ns && !is_barrier(search, wait, last_ns, span->offset_ns, &next_wait)) {
+                raise_to(&pause_ns, excess(span->offset_ns, last_ns));
+            }
             first_ns = lesser(first_ns, span->offset_ns);
             raise_to(&last_ns, end_of(span));
             work_ns += as_real(span->length_ns);
@@ -162,17 +183,42 @@ static bool rests_at_ends(const struct search *search, const struct suspect *sus
     return ends_ns > 3 * as_real(pause_ns) + SHORTEST_REST_NS;
 }
 
+/* Whether other threads worked for most of the time from a stop to the wait's end, and up to it. */
+static bool has_further_stage(const struct search *search, const struct suspect *wait,
+                              uint32_t channel, uint64_t stopped_ns, uint64_t wait_end_ns)
+{
+    bool ends_with_wait = false;
+    double worked_ns = 0;
+    for (size_t i = 0; i < search->spans.count; i++) {
+        const struct span *span = &search->spans.items[i];
+        if (span->channel != channel && span->channel != wait->place->channel &&
+            !is_wait(search, span)) {
+            worked_ns += overlap_ns(span->offset_ns, span->length_ns, stopped_ns, wait_end_ns);
+            ends_with_wait |= fabs(as_real(end_of(span)) - as_real(wait_end_ns)) <=
+                              HANDOVER_NS + fmax(0, wait->preempted_ns);
+        }
+    }
+    return ends_with_wait && worked_ns >= as_real(wait_end_ns - stopped_ns) / 2;
+}
+
 /*
- * How long before the end of a wait the work that held it up can have stopped. After a thread that
- * takes part in every frame, a further stage may take up all of the usual wait.
+ * A further stage in no zone leaves another sign: where the wait is for this thread in every frame,
+ * both grow by the same time.
  */
-static double slack_ns(const struct search *search, const struct suspect *wait, uint32_t channel)
+static bool grew_with_wait(const struct search *search, const struct suspect *wait,
+                           uint32_t channel, double excess_ns)
+{
+    return search->usually_works[channel] &&
+           fabs(excess_ns - wait->excess_ns) <= HANDOVER_NS + wait->excess_ns / 30;
+}
+
+/* How long before the end of a wait the work that held it up can have stopped. */
+static double slack_ns(const struct suspect *wait, bool is_last_stage)
 {
     const struct figures *now = &wait->figures->now, *usual = &wait->figures->usual;
     double poll_ns = now->calls > 2 ? now->self_ns / now->calls : 0;
     double waking_ns = 2 * HANDOVER_NS + usual->of[QUANTITY_OF(MEASURE_CPU)];
-    return poll_ns +
-           (search->usually_works[channel] ? usual->self_ns : fmin(usual->self_ns, waking_ns));
+    return poll_ns + (is_last_stage ? fmin(usual->self_ns, waking_ns) : usual->self_ns);
 }
 
 /* A GPU zone that is open all through a wait grows with it, though the GPU has nothing to do. */
@@ -194,7 +240,7 @@ static double explains_ns(const struct search *search, const struct suspect *wai
     uint32_t channel = suspect->place->channel;
     uint64_t wait_end_ns;
     if (suspect->place->zone != OUTSIDE_ZONE && runs_freely(search, suspect->figures) &&
-        !rests_at_ends(search, suspect)) {
+        !rests_at_ends(search, wait, suspect)) {
         return 0;
     }
     if (!find_wait(search, wait, &wait_end_ns)) {
@@ -227,7 +273,9 @@ static double explains_ns(const struct search *search, const struct suspect *wai
         }
     }
     double idle_ns = as_real(wait_end_ns - stopped_ns) - fmax(0, wait->preempted_ns);
-    double early_ns = fmax(0, idle_ns - slack_ns(search, wait, channel));
+    bool is_last_stage = !grew_with_wait(search, wait, channel, excess_ns) &&
+                         !has_further_stage(search, wait, channel, stopped_ns, wait_end_ns);
+    double early_ns = fmax(0, idle_ns - slack_ns(wait, is_last_stage));
     /* Of a thread that takes no part in other frames, the moment is all the evidence there is. */
     if (early_ns > HANDOVER_NS && !search->usually_works[channel]) {
         return 0;

@@ -517,6 +517,32 @@ static void a_job_is_blamed_though_the_wait_has_a_further_stage(void **state)
                    "job on worker computed for 23.0 ms longer, while game waited.");
 }
 
+static void a_pool_is_blamed_though_it_rests_between_two_phases(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(20, 10, W(join, .self = 6, .calls = 2, .blocked = 6), W(job, .self = 6, .calls = 6));
+    PLAY(1, 16, W(join, .self = 12, .calls = 2, .blocked = 12), W(job, .self = 12, .calls = 12));
+    struct span spans[14] = {SPAN(MAIN, join, 1, 7.1), SPAN(MAIN, join, 9, 15.1)};
+    for (int i = 0; i < 12; i++) {
+        int from = (i < 6 ? 1 : 3) + i;
+        spans[2 + i] = (struct span)SPAN(WORKER, job, from, from + 1);
+    }
+    send_message(game, MESSAGE_TIMELINE, &timeline_schema,
+                 &(struct timeline){.number = game->number - 1, .spans = {spans, 14}});
+    assert_verdict(
+        "job", "worker", REASON_MORE_CALLS,
+        "job on worker took 6.0 ms longer, with 12 calls instead of 6, while game waited.");
+}
+
+static void a_thread_of_every_frame_is_not_blamed_for_a_wait_that_grew_by_another_time(void **state)
+{
+    start(state, 64 * MIB);
+    PLAY(20, 14, W(join, .self = 14, .calls = 1, .blocked = 14), W(job, .self = 1, .calls = 1));
+    PLAY(1, 31, W(join, .self = 31, .calls = 1, .blocked = 31), W(job, .self = 23, .calls = 1));
+    TIMELINE(SPAN(MAIN, join, 0, 31), SPAN(WORKER, job, 0, 23));
+    assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 17.0 ms longer.");
+}
+
 static void a_long_job_is_blamed_in_the_frame_that_waits_for_its_end(void **state)
 {
     start(state, 64 * MIB);
@@ -630,6 +656,8 @@ int main(void)
         RIG_TEST(a_worker_that_got_more_jobs_is_blamed_and_one_that_never_rests_is_not),
         RIG_TEST(a_mixer_that_works_in_bursts_is_not_blamed),
         RIG_TEST(a_job_is_blamed_though_the_wait_has_a_further_stage),
+        RIG_TEST(a_pool_is_blamed_though_it_rests_between_two_phases),
+        RIG_TEST(a_thread_of_every_frame_is_not_blamed_for_a_wait_that_grew_by_another_time),
         RIG_TEST(a_long_job_is_blamed_in_the_frame_that_waits_for_its_end),
         RIG_TEST(a_long_usual_wait_does_not_excuse_a_thread_that_stopped_early),
         RIG_TEST(a_worker_is_blamed_though_it_cleans_up_or_loses_its_processor),
