@@ -82,6 +82,23 @@ def test_the_flame_graph_fills_its_pane_with_work(engine):
         top.press("i", "▏wait")
 
 
+def test_small_callees_and_instances_of_a_template_stay_in_sight(tmp_path):
+    peer = Peer()
+    paths = {"main;systems": 1} | {f"main;systems;system {i}": 0.01 for i in range(600)}
+    for number in (7, 15):
+        name = f"TreeCollector<N>::CollideAgainstAllLayers(float) [with int N = {number}]"
+        peer.zone(name, kind=FUNCTION)
+        paths["main", name] = 1
+    for _ in range(3):
+        peer.frame(10, paths)
+    peer.goodbye()
+    (tmp_path / "run.iprof").write_bytes(peer.data)
+    with Viewer(tmp_path / "run.iprof") as top:
+        top.wait_for(row("systems"))
+        top.press("4", "▏small callees", "▏18.0 ms")
+        top.press("5", "usual", "…<7>", "…<15>")
+
+
 def test_a_caller_has_no_self_time(engine):
     with Viewer(engine, "--callgraph", "job") as top:
         top.wait_for(row("Audio (channel)", "160.000", "25.0", 40))

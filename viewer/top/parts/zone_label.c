@@ -1,5 +1,7 @@
 #include "viewer/top/parts/zone_label.h"
 
+#include "protocol/text.h"
+
 #include <limits.h>
 
 static bool is_muted(const struct zone_info *zone)
@@ -24,16 +26,29 @@ struct style zone_text_style(const struct zone_info *zone)
 static struct short_name instance_or(const struct zone_info *zone, struct short_name plain,
                                      int width)
 {
+    enum { LEAST_OF_METHOD = 6 };
     if (!short_name_is_instance(zone->name)) {
         return plain;
     }
     struct short_name instance = short_name_of_instance(zone->name), folded;
     size_t in_class = strlen(short_name(zone->name, NAME_IN_CLASS).text);
     const char *method = instance.text + in_class - strlen(short_name(zone->name, NAME_ALONE).text);
-    bool is_telling = text_width(instance.text) > width &&
-                      short_name_fold(method, (size_t)MAX(width, 0), &folded) &&
-                      strchr(folded.text, '<') != strstr(folded.text, "<...>");
-    return is_telling ? folded : instance;
+    if (text_width(instance.text) <= width) {
+        return instance;
+    }
+    if (short_name_fold(method, (size_t)MAX(width, 0), &folded) &&
+        strchr(folded.text, '<') != strstr(folded.text, "<...>")) {
+        return folded;
+    }
+    const char *arguments = instance.text + in_class;
+    int spare = width - text_width(arguments) - text_width("…");
+    if (spare < LEAST_OF_METHOD || spare >= arguments - method) {
+        return text_width(short_name(zone->name, NAME_IN_CLASS).text) <= width ? instance : plain;
+    }
+    snprintf(folded.text, sizeof folded.text, "%.*s…%.*s",
+             (int)text_cut_length(method, (size_t)MIN(spare, MAX_NAME_BYTES / 4)), method,
+             MAX_NAME_BYTES / 2, arguments);
+    return folded;
 }
 
 struct short_name zone_name_in(const struct zone_info *zone, int width)
@@ -50,11 +65,11 @@ struct short_name zone_name_in(const struct zone_info *zone, int width)
     struct short_name alone = short_name(zone->name, NAME_ALONE);
     int spare = width - text_width(alone.text) - text_width("…::");
     if (spare < LEAST_OF_CLASS) {
-        return alone;
+        return instance_or(zone, alone, width);
     }
     snprintf(name.text + spare, sizeof name.text - (size_t)spare, "…::%.*s", MAX_NAME_BYTES / 2,
              alone.text);
-    return name;
+    return instance_or(zone, name, width);
 }
 
 int zone_name_width(const struct zone_info *zone)

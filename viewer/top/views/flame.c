@@ -12,6 +12,8 @@ struct box {
     int level;
     double time_ns;
     double start, width; /* as shares of the screen */
+    double small_ns;     /* in callees that are too small to have rows */
+    double small_start;
 };
 
 struct boxes {
@@ -32,23 +34,39 @@ static int column_of(const struct app *app, double share)
     return scaled(share, app->layout.body.width - 2);
 }
 
-/* For each row, the time of the wait zones at and below it, unless waits are shown. */
-static double *hidden_times(struct app *app)
+/* What is below a row. */
+struct callees {
+    double hier_ns;
+    double hidden_ns; /* of wait zones, unless those are shown */
+};
+
+static double hidden_time(const struct app *app, const struct tree_row *row, struct callees callees)
+{
+    bool hides = !app->views.flame.shows_waits && (zone_of_path(app, row)->flags & ZONE_WAIT);
+    return callees.hidden_ns + (hides ? row->figures.self_ns : 0);
+}
+
+static struct callees *sum_callees(struct app *app)
 {
     const struct tree_row *rows = app->answer.tree.items;
-    double *hidden_ns = arena_array(&app->scratch, app->answer.tree.count, sizeof *hidden_ns);
-    double below_ns[MAX_NODE_DEPTH + 2] = {0};
-    size_t i = hidden_ns != NULL && !app->views.flame.shows_waits ? app->answer.tree.count : 0;
-    while (i-- > 0) {
+    struct callees *sums = arena_array(&app->scratch, app->answer.tree.count, sizeof *sums);
+    struct callees below[MAX_NODE_DEPTH + 2] = {0};
+    for (size_t i = sums != NULL ? app->answer.tree.count : 0; i-- > 0;) {
         uint32_t level = rows[i].depth - rows[0].depth;
         if (level <= MAX_NODE_DEPTH) {
-            bool waits = zone_of_path(app, &rows[i])->flags & ZONE_WAIT;
-            hidden_ns[i] = below_ns[level + 1] + (waits ? rows[i].figures.self_ns : 0);
-            below_ns[level + 1] = 0;
-            below_ns[level] += hidden_ns[i];
+            sums[i] = below[level + 1];
+            below[level + 1] = (struct callees){0};
+            below[level].hier_ns += rows[i].figures.hier_ns;
+            below[level].hidden_ns += hidden_time(app, &rows[i], sums[i]);
         }
     }
-    return hidden_ns;
+    return sums;
+}
+
+static int small_columns(const struct app *app, const struct box *box, double shown_ns)
+{
+    return column_of(app, box->small_start + share_of(box->small_ns, shown_ns)) -
+           column_of(app, box->small_start);
 }
 
 /* Only the boxes that are at least one column wide. */
@@ -58,27 +76,37 @@ static struct boxes lay_out(struct app *app)
     size_t count = app->answer.tree.count;
     struct boxes boxes = {.items = arena_array(&app->scratch, count, sizeof(struct box))};
     double next_start[MAX_NODE_DEPTH + 2] = {0};
-    const double *hidden_ns = hidden_times(app);
-    count = boxes.items != NULL && hidden_ns != NULL ? count : 0;
+    const struct callees *callees = sum_callees(app);
+    count = boxes.items != NULL && callees != NULL ? count : 0;
     for (size_t i = 0; i < count; i++) {
         if (rows[i].depth == rows[0].depth) {
-            boxes.shown_ns += fmax(time_of(&rows[i]) - hidden_ns[i], 0);
-            boxes.hidden_ns += hidden_ns[i];
+            double hidden_ns = hidden_time(app, &rows[i], callees[i]);
+            boxes.shown_ns += fmax(time_of(&rows[i]) - hidden_ns, 0);
+            boxes.hidden_ns += hidden_ns;
         }
     }
     for (size_t i = 0; i < count; i++) {
+        const struct figures *figures = &rows[i].figures;
         uint32_t level = rows[i].depth - rows[0].depth;
         if (level > MAX_NODE_DEPTH) {
             continue;
         }
-        double time_ns = fmax(time_of(&rows[i]) - hidden_ns[i], 0);
-        struct box box = {&rows[i], (int)level, time_ns, next_start[level],
-                          share_of(time_ns, boxes.shown_ns)};
+        double time_ns = fmax(time_of(&rows[i]) - hidden_time(app, &rows[i], callees[i]), 0);
+        struct box box = {
+            .row = &rows[i],
+            .level = (int)level,
+            .time_ns = time_ns,
+            .start = next_start[level],
+            .width = share_of(time_ns, boxes.shown_ns),
+            .small_ns = fmax(figures->hier_ns - figures->self_ns - callees[i].hier_ns, 0),
+            .small_start = next_start[level] +
+                           share_of(callees[i].hier_ns - callees[i].hidden_ns, boxes.shown_ns)};
         next_start[level + 1] = box.start;
         next_start[level] += box.width;
         if (column_of(app, box.start + box.width) > column_of(app, box.start)) {
             boxes.items[boxes.count++] = box;
-            boxes.levels = MAX(boxes.levels, box.level + 1);
+            boxes.levels =
+                MAX(boxes.levels, box.level + 1 + (small_columns(app, &box, boxes.shown_ns) > 0));
         }
     }
     return boxes;
@@ -273,6 +301,21 @@ static void draw_box(struct app *app, struct rect area, const struct box *box, i
     }
 }
 
+/* A blank there would read as the caller's self time. */
+static void draw_small_callees(struct app *app, struct rect area, const struct box *box,
+                               double shown_ns, int line, int lines)
+{
+    static const struct zone_info unnamed = {.kind = ZONE_OUTSIDE, .name = ""};
+    area.x += 1 + column_of(app, box->small_start);
+    area.width = small_columns(app, box, shown_ns);
+    struct readout time = readout_duration(box->small_ns);
+    for (int i = 0; area.width > 0 && i < lines; i++) {
+        const char *label = i == 0 ? "small callees" : i == 1 ? time.text : "";
+        put_box(app_pen(app, area, line + i), zone_box_style(app, &unnamed, false), false,
+                text_width(label) < area.width ? label : "");
+    }
+}
+
 static void draw(struct app *app, struct rect area)
 {
     struct boxes boxes = lay_out(app);
@@ -290,8 +333,11 @@ static void draw(struct app *app, struct rect area)
     int hidden = selected != NULL ? selected->level + 2 - area.height : 0;
     hidden = MAX(MIN(hidden, boxes.levels - area.height), 0);
     for (const struct box *box = boxes.items; box < boxes.items + boxes.count; box++) {
-        draw_box(app, area, box, (box->level - hidden) * lines + MIN(box->level, taller),
-                 lines + (box->level < taller));
+        int line = (box->level - hidden) * lines + MIN(box->level, taller);
+        int height = lines + (box->level < taller);
+        draw_box(app, area, box, line, height);
+        draw_small_callees(app, area, box, boxes.shown_ns, line + height,
+                           lines + (box->level + 1 < taller));
     }
     const struct box *hovered =
         app->mouse.on_click == click_box ? box_of(boxes, app->mouse.value) : NULL;
