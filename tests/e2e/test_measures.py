@@ -194,3 +194,16 @@ def test_the_viewer_shows_sorts_and_picks_them(recording):
     with Viewer(recording, "--columns", "hier_cpu,faults", "--sort", "faults") as top:
         screen = top.wait_for("▼FAULTS", row("load", "17.6", "40.000", 120), row("11.8", "-", "-"))
         assert "SELF ms" not in screen
+
+
+def test_a_real_time_channel_does_not_hide_what_threads_did_outside_their_zones(tmp_path):
+    live_custom_realtime = 7
+    peer = Peer()
+    peer.channel("main", measured=ALL)
+    peer.channel("audio", flags=live_custom_realtime)
+    peer.frame(10, {"main": 10, "audio": 8, "audio;mix": 2}, further=[("main", PREEMPTED, ns(3))])
+    peer.goodbye()
+    (tmp_path / "run.iprof").write_bytes(peer.data)
+    report = report_json(tmp_path / "run.iprof")
+    assert further_of(report["outside"]) == [7, 8, 3, 0]
+    assert "cpu_ms" not in zone_named(report, "mix")

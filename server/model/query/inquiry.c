@@ -73,9 +73,11 @@ void choice_add_node(const struct choice *choice, uint32_t node, bool with_hier,
     const struct node_in_scope *in_scope = &choice->nodes[node];
     struct node_totals totals = choice_totals(choice, node);
     const struct channel_zone *place = session_channel_zone_of(choice->session, node);
-    if (place->zone == OUTSIDE_ZONE &&
-        (choice->session->channels.items[place->channel].definition.flags & CHANNEL_LATE)) {
-        /* An idle GPU must not hide what the threads did outside their zones. */
+    uint32_t flags = choice->session->channels.items[place->channel].definition.flags;
+    if (place->zone == OUTSIDE_ZONE && (flags & (CHANNEL_LATE | CHANNEL_CUSTOM)) &&
+        !(choice->known[place->channel] & MEASURE_BIT(MEASURE_BLOCKED))) {
+        /* An idle GPU or real-time channel must not hide what the threads did outside their zones.
+         */
         quantities[QUANTITY_OF(MEASURE_BLOCKED)] += in_scope->sums[NODE_SELF];
     } else {
         *lacking |= ~choice->known[place->channel];
