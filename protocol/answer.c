@@ -50,7 +50,8 @@ INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              STRUCT_FIELD(summary, verdict, verdict),
              STRUCT_FIELD(summary, functions_off, partial_functions),
              STRUCT_FIELD(summary, functions_late, partial_functions),
-             STRUCT_FIELD(summary, stretch, stretch_info), FIELD(summary, chose_functions));
+             STRUCT_FIELD(summary, stretch, stretch_info), FIELD(summary, chose_functions),
+             FIELD(summary, leading));
 
 INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls),
              FIELD(figures, measured), REAL_ARRAY_FIELD(figures, further));

@@ -192,6 +192,7 @@ struct summary {
     struct partial_functions functions_off, functions_late;
     struct stretch_info stretch; /* for SCOPE_STRETCH; the kept frames above are then its own */
     bool chose_functions;        /* on demand, so one that has no row may have run all the same */
+    uint32_t leading;            /* among `processes`, the one whose frames the axis has */
 };
 
 /* Why the data cannot prove a figure, or NULL. */

@@ -7,10 +7,10 @@ import json
 import pytest
 
 from support.collector import Collector
-from support.peer import AUTOMATIC, FAULTS, STARTED_UNIX_NS, UNFINISHED, Peer
+from support.peer import AUTOMATIC, FAULTS, STARTED_UNIX_NS, UNFINISHED, Peer, ns
 from support.programs import REPORT, calls_by_name, report_json, run
 from support.reports import zone_named
-from support.top import Viewer, in_order, row, without
+from support.top import Viewer, in_order, on, row, without
 
 
 def saved(peer, folder):
@@ -59,6 +59,63 @@ def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
             top.press("6", "configure", without("No timeline"), without("request"))
         for peer in (master, *workers):
             peer.close()
+
+
+def test_the_graph_has_the_calls_of_all_workers():
+    master = Peer("web", pid=100)
+    workers = [
+        Peer("web", pid=pid, parent=master.session, started_ns=STARTED_UNIX_NS - ns(30 * pid % 90))
+        for pid in (101, 102)
+    ]
+    with Collector() as collector:
+        for _ in range(5):
+            master.frame(100, {"main;supervise": (1, 0)}, AUTOMATIC)
+            workers[0].frame(100, {"main;request": (40, 20, 3)}, AUTOMATIC)
+            workers[1].frame(100, {"main;request": (50, 50, 7)}, AUTOMATIC)
+        for peer in (master, *workers):
+            peer.send(collector.address)
+        with Viewer("--connect", collector.address) as top:
+            top.wait_for(on("request"), "latency 8.00 ms", "calls/s 800 ")
+        for peer in (master, *workers):
+            peer.close()
+
+
+@pytest.mark.parametrize("child_marks", [False, True])
+def test_the_frames_are_those_of_the_process_that_marks_them(tmp_path, child_marks):
+    parent = Peer(pid=100)
+    child = Peer(pid=101, parent=parent.session, started_ns=STARTED_UNIX_NS + ns(1))
+    game, helper = (child, parent) if child_marks else (parent, child)
+    for number in range(20):
+        length = 40 if number == 12 else 10
+        game.frame(length, {"main;step": length})
+        helper.frame(100, {"main;upload": 5}, AUTOMATIC)
+    files = []
+    for peer in (parent, child):
+        peer.goodbye()
+        files.append(tmp_path / f"{len(files)}.iprof")
+        files[-1].write_bytes(peer.data)
+    whole = report_json(*files)
+    assert (whole["frames"], whole["frame_ms"]["max"]) == (20, 40)
+    assert calls_by_name(whole) == {"step": 20, "upload": 20}
+    assert report_json(*files, "--frame", "worst")["frame"]["culprit"] == "step"
+    with Viewer(*files) as top:
+        top.wait_for(row("upload"))
+        top.press("w", "Frame 12 took 40.0 ms", on("step"))
+
+
+def test_a_launcher_is_shown_with_its_game():
+    launcher = Peer(pid=100)
+    game = Peer(pid=101, parent=launcher.session)
+    launcher.frame(100, {"main;check updates": 5}, AUTOMATIC)
+    for _ in range(20):
+        game.frame(10, {"main;step": 10})
+    with Collector() as collector:
+        launcher.send(collector.address)
+        game.send(collector.address)
+        assert calls_by_name(collector.json()) == {"check updates": 1, "step": 20}
+        assert calls_by_name(collector.json("--frame", "3")) == {"step": 1}
+        launcher.close()
+        game.close()
 
 
 def test_hier_time_past_the_limit_on_paths_is_marked_and_holds_the_longest_call(tmp_path):

@@ -67,7 +67,7 @@ static bool write_file(struct app *app, const char *name, const struct format *f
     }
     /* The one on screen, even if a newer one has come since. */
     if (*app->focus.process == '\0' && app->answer.summary.processes.count == 1) {
-        query.selection.session = app_newest_process(app)->id;
+        query.selection.session = app_leading_process(app)->id;
     }
     app_say(app, "Saving %s…  Esc cancels", name);
     draw_screen(app);

@@ -69,7 +69,7 @@ void ask_for_file_name(struct app *app, int kind)
         .hint = "Enter save  Esc cancel  .csv .json .txt .folded .pprof .trace.json .iprof",
         .accept = save_or_confirm,
     };
-    const struct session_row *process = app_newest_process(app);
+    const struct session_row *process = app_leading_process(app);
     if (process == NULL) {
         app_complain(app, "There is nothing to save yet");
         return;

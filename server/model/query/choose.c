@@ -59,7 +59,7 @@ static double calls_of(const struct session *session)
     return calls;
 }
 
-/* The master of a server that forks its workers says nothing by itself. */
+/* A launcher, or the master of a server that forks its workers, says nothing by itself. */
 static bool leaves_work_to_children(const struct session *master)
 {
     enum { TIMES_AS_MANY = 10 };
@@ -67,32 +67,53 @@ static bool leaves_work_to_children(const struct session *master)
         return false;
     }
     const struct session *ancestor = first_ancestor(master);
-    double served = 0, in_frames = 0;
+    double calls = 0;
     for (const struct session *session = master->next; session; session = session->next) {
-        double calls = first_ancestor(session) == ancestor ? calls_of(session) : 0;
-        in_frames += session->series.items[0]->marked ? calls : 0;
-        served += session->series.items[0]->marked ? 0 : calls;
+        calls += first_ancestor(session) == ancestor ? calls_of(session) : 0;
     }
-    return served > in_frames && served > TIMES_AS_MANY * calls_of(master);
+    return calls > TIMES_AS_MANY * calls_of(master);
 }
 
-static uint64_t end_unix_ns(const struct session *session)
+static bool goes_before(const struct choice *later, const struct choice *earlier)
 {
-    return session_state(session) == SESSION_LIVE
-               ? UINT64_MAX
-               : session->hello.started_unix_ns + session->series.items[0]->duration_ns;
+    const struct session *a = later->session, *b = earlier->session;
+    bool is_live = session_state(a) == SESSION_LIVE;
+    if (is_live != (session_state(b) == SESSION_LIVE)) {
+        return is_live;
+    }
+    if (later->axis->marked != earlier->axis->marked) {
+        return later->axis->marked;
+    }
+    uint64_t end = a->hello.started_unix_ns + a->series.items[0]->duration_ns;
+    uint64_t other_end = b->hello.started_unix_ns + b->series.items[0]->duration_ns;
+    return is_live || end == other_end ? first_ancestor(a) != first_ancestor(b) : end > other_end;
 }
 
-struct choice *inquiry_leading_choice(struct inquiry *inquiry)
+void inquiry_find_leading(struct inquiry *inquiry)
 {
-    struct choice *best = inquiry->choices.items;
-    for (size_t i = 1; i < inquiry->choices.count; i++) {
+    inquiry->leading = inquiry->choices.items;
+    inquiry->marked_series = 0;
+    for (size_t i = 0; i < inquiry->choices.count; i++) {
         struct choice *choice = &inquiry->choices.items[i];
-        bool is_child = first_ancestor(choice->session) == first_ancestor(best->session);
-        uint64_t end = end_unix_ns(choice->session), best_end = end_unix_ns(best->session);
-        best = end > best_end || (end == best_end && !is_child) ? choice : best;
+        inquiry->leading = goes_before(choice, inquiry->leading) ? choice : inquiry->leading;
+        for (size_t k = 0; k < choice->series.count; k++) {
+            inquiry->marked_series += choice->series.items[k]->marked;
+        }
     }
-    return best;
+}
+
+/* A frame is of one process: the only one that marks them, or for the latest timeline the graph's.
+ */
+static void keep_to_owner_of_frames(struct inquiry *inquiry)
+{
+    const struct query *query = inquiry->query;
+    bool marks_alone = inquiry->marked_series == 1 && inquiry->leading->axis->marked;
+    if ((query->scope == SCOPE_FRAME || query->scope == SCOPE_RANGE) &&
+        (marks_alone || query->seek == SEEK_TIMELINE)) {
+        inquiry->choices.items = inquiry->leading;
+        inquiry->choices.count = 1;
+        inquiry_find_leading(inquiry);
+    }
 }
 
 static bool is_earlier_run(const struct session *session, const struct session *program)
@@ -121,9 +142,7 @@ static bool choose_sessions(struct inquiry *inquiry)
     }
     struct session *program =
         selection->session || *selection->process ? NULL : default_session(model);
-    /* The latest timeline is that of one process, and is asked for without naming it. */
-    bool has_children =
-        program && inquiry->query->seek != SEEK_TIMELINE && leaves_work_to_children(program);
+    bool has_children = program && leaves_work_to_children(program);
     bool has_earlier_runs = query_spans_restarts(inquiry->query);
     bool single = selection->session || (program && !has_children && !has_earlier_runs);
     struct choice *choices =
@@ -254,6 +273,7 @@ bool inquiry_choose(struct inquiry *inquiry)
         return inquiry_fail(inquiry, ANSWER_NOT_FOUND, "no channel is named '%s'",
                             query->selection.channel);
     }
-    inquiry->leading = inquiry_leading_choice(inquiry);
+    inquiry_find_leading(inquiry);
+    keep_to_owner_of_frames(inquiry);
     return true;
 }

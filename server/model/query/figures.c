@@ -33,8 +33,9 @@ static const struct node_baseline *baseline_of_node(const struct choice *choice,
     return baseline && node < baseline->node_count ? &baseline->nodes[node] : &NONE;
 }
 
-static void take_run(struct summary *summary, const struct choice *choice)
+static void take_run(struct inquiry *inquiry, const struct choice *choice)
 {
+    struct summary *summary = &inquiry->answer->summary;
     const struct session *session = choice->session;
     for (uint32_t i = 0; i < session->nodes.count; i++) {
         struct node_totals totals = session_node_totals(session, i);
@@ -49,7 +50,9 @@ static void take_run(struct summary *summary, const struct choice *choice)
         const struct series *series = choice->series.items[i];
         struct series_baseline old = baseline_of_series(choice->baseline, series);
         summary->scope_ns += as_real(excess(series->duration_ns, old.duration_ns));
-        add_capped(&summary->scope_frames, excess(series->frames, old.frames));
+        if (inquiry_counts_frames(inquiry, series)) {
+            add_capped(&summary->scope_frames, excess(series->frames, old.frames));
+        }
     }
 }
 
@@ -165,7 +168,7 @@ static bool take_nodes(struct inquiry *inquiry, struct choice *choice)
         return take_range(inquiry, choice, inquiry->first, inquiry->last);
     }
     if (!choice->reused) {
-        take_run(&inquiry->answer->summary, choice);
+        take_run(inquiry, choice);
         return true;
     }
     const struct series *series = choice->axis;

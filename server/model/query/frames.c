@@ -15,6 +15,20 @@ uint32_t frames_first_shown(const struct choice *choice, const struct series *se
     return low;
 }
 
+uint64_t frames_number_at(struct series *series, uint64_t low, uint64_t ns)
+{
+    for (uint64_t high = series->history_end; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        const struct kept_frame *frame = frames_from(series, middle);
+        if (frame && frame->start_ns < ns) {
+            low = frame->number + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 uint32_t frames_unsettled(const struct choice *choice)
 {
     const struct session *session = choice->session;

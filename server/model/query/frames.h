@@ -8,6 +8,9 @@
 /* The position in the history of the first frame that is after a reset, and the thread's own. */
 uint32_t frames_first_shown(const struct choice *choice, const struct series *series);
 
+/* The lowest number from `low` on at which every kept frame starts at or after `ns`. */
+uint64_t frames_number_at(struct series *series, uint64_t low, uint64_t ns);
+
 /* How many of the newest frames can still get late samples in the chosen channels. */
 uint32_t frames_unsettled(const struct choice *choice);
 

@@ -87,6 +87,7 @@ struct inquiry {
 
     LIST(struct choice) choices; /* oldest first */
     struct choice *leading;
+    uint32_t marked_series; /* how many of the chosen ones have frames of the program's own */
     struct growth *growths; /* by entry; NULL without PART_GROWTH */
     bool narrowed;          /* to a channel or a thread */
     uint64_t first, last;   /* the frame or the range, for those scopes */
@@ -227,7 +228,13 @@ static inline uint32_t choice_entry(const struct choice *choice, uint32_t node)
     return choice->entry_of_zone[session_channel_zone_of(choice->session, node)->zone];
 }
 
-/* The newest program that runs, rather than its child, or else the last to end. */
-struct choice *inquiry_leading_choice(struct inquiry *inquiry);
+/* Sets `leading`, as docs/numbers.md defines it, and `marked_series`. */
+void inquiry_find_leading(struct inquiry *inquiry);
+
+/* Beside frames that a program marks, the automatic ones of its helpers are none. */
+static inline bool inquiry_counts_frames(const struct inquiry *inquiry, const struct series *series)
+{
+    return series->marked || !inquiry->marked_series;
+}
 
 #endif

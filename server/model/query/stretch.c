@@ -1,5 +1,6 @@
 #include "server/model/query/stretch.h"
 
+#include "server/model/query/frames.h"
 #include "server/model/store/archive.h"
 #include "server/model/store/periods.h"
 
@@ -84,23 +85,8 @@ bool inquiry_place_stretch(struct inquiry *inquiry)
         return fail_for_times(inquiry, start_ns, end_ns);
     }
     inquiry->choices.count = count;
-    inquiry->leading = inquiry_leading_choice(inquiry);
+    inquiry_find_leading(inquiry);
     return true;
-}
-
-/* The lowest number from `low` on at which every kept frame starts at or after `ns`. */
-static uint64_t number_at(struct series *series, uint64_t low, uint64_t ns)
-{
-    for (uint64_t high = series->history_end; low < high;) {
-        uint64_t middle = low + (high - low) / 2;
-        const struct kept_frame *frame = frames_from(series, middle);
-        if (frame && frame->start_ns < ns) {
-            low = frame->number + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
 }
 
 /* Walks through a series' numbers, and counts those that it has to skip during the stretch. */
@@ -164,8 +150,8 @@ static void place_frames(struct session_stretch *stretch, struct series *series,
     uint64_t oldest =
         frames_archived(series, 0) ? series->first_number : frames_memory_start(series);
     raise_to(&oldest, series->aged_end);
-    part->first = number_at(series, oldest, stretch->from_ns);
-    part->end = number_at(series, part->first, stretch->to_ns);
+    part->first = frames_number_at(series, oldest, stretch->from_ns);
+    part->end = frames_number_at(series, part->first, stretch->to_ns);
     const struct kept_frame *before =
         part->first > oldest ? frames_until(series, part->first - 1) : NULL;
     if (before) {
@@ -242,9 +228,10 @@ bool stretch_add_up(struct inquiry *inquiry, struct choice *choice)
     }
     stretch->sum.extent = covered;
     for (size_t i = 0; i < choice->series.count; i++) {
-        const struct series_stretch *part = &stretch->series[choice->series.items[i]->position];
+        const struct series *series = choice->series.items[i];
+        const struct series_stretch *part = &stretch->series[series->position];
         summary->scope_ns += as_real(part->extent.length_ns) + as_real(part->unnumbered_ns);
-        summary->scope_frames += part->extent.count;
+        summary->scope_frames += inquiry_counts_frames(inquiry, series) ? part->extent.count : 0;
     }
     struct stretch_info *info = &summary->stretch;
     uint64_t start_ns = session->hello.started_unix_ns + covered.start_ns;

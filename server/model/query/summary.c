@@ -203,19 +203,20 @@ static bool pool_lengths(struct inquiry *inquiry, const struct choice *choice,
     return true;
 }
 
-static void count_frames(struct summary *summary, const struct choice *choice,
+static void count_frames(struct inquiry *inquiry, const struct choice *choice,
                          const struct series *series)
 {
-    summary->automatic_frames = summary->automatic_frames && !series->marked;
+    struct summary *summary = &inquiry->answer->summary;
+    bool counts = inquiry_counts_frames(inquiry, series);
     if (choice->stretch) {
         const struct series_stretch *part = &choice->stretch->series[series->position];
-        summary->frames += part->extent.count;
+        summary->frames += counts ? part->extent.count : 0;
         summary->hitches += part->extent.hitches;
         summary->duration_ns = summary->scope_ns;
         return;
     }
     struct series_baseline old = baseline_of_series(choice->baseline, series);
-    add_capped(&summary->frames, excess(series->frames, old.frames));
+    add_capped(&summary->frames, counts ? excess(series->frames, old.frames) : 0);
     add_capped(&summary->hitches, excess(series->hitches, old.hitches));
     add_capped(&summary->lost_frames, series->lost);
     /* While it is live, the frames that a snapshot has counted may still be on their way. */
@@ -260,13 +261,16 @@ static bool describe_processes(struct inquiry *inquiry)
         return false;
     }
     summary->processes.count = count;
+    summary->leading = (uint32_t)(inquiry->leading - inquiry->choices.items);
     summary->other_sessions = HASH_COUNT(inquiry->model->sessions_by_id) - (uint32_t)count;
     struct histogram lengths = {0};
     for (size_t i = 0; i < count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
         summary->processes.items[i] = session_row_of(inquiry, choice->session);
         for (size_t k = 0; k < choice->series.count; k++) {
-            if (!pool_lengths(inquiry, choice, choice->series.items[k], &lengths)) {
+            const struct series *series = choice->series.items[k];
+            if (inquiry_counts_frames(inquiry, series) &&
+                !pool_lengths(inquiry, choice, series, &lengths)) {
                 return false;
             }
         }
@@ -304,12 +308,12 @@ static bool list_partial_functions(struct inquiry *inquiry, bool are_off, size_t
 bool inquiry_summary(struct inquiry *inquiry)
 {
     struct summary *summary = &inquiry->answer->summary;
-    summary->automatic_frames = true;
+    summary->automatic_frames = !inquiry->marked_series;
     for (size_t i = 0; i < inquiry->choices.count; i++) {
         const struct choice *choice = &inquiry->choices.items[i];
         summary->was_reset = summary->was_reset || choice->baseline;
         for (size_t k = 0; k < choice->series.count; k++) {
-            count_frames(summary, choice, choice->series.items[k]);
+            count_frames(inquiry, choice, choice->series.items[k]);
         }
     }
     summary->kept_frames_only =

@@ -13,7 +13,7 @@ static void put_frame(const struct app *app, struct pen *pen, const struct frame
 {
     bool hitch = emphasis_is_red(frame, app_budget_ns(app));
     putf(pen, STRONG, " Frame %" PRIu64, frame->number);
-    if (app_newest_process(app)->duration_ns >= day_ns) {
+    if (app_leading_process(app)->duration_ns >= day_ns) {
         putf(pen, PLAIN, " on %s", readout_date(frame->start_unix_ns).text);
     }
     putf(pen, PLAIN, " at %s: ", readout_time_of_day(frame->start_unix_ns).text);

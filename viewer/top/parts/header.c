@@ -47,7 +47,7 @@ struct style session_state_style(uint32_t state)
 static void add_identity(const struct app *app, struct segments *segments)
 {
     const struct summary *summary = &app->answer.summary;
-    const struct session_row *newest = app_newest_process(app);
+    const struct session_row *newest = app_leading_process(app);
     if (summary->processes.count == 1) {
         add(segments, 0, STRONG, " %.*s", CUT_TO(32, newest->name));
         add(segments, 0, PLAIN, " %u", newest->pid);

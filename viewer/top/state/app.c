@@ -171,10 +171,11 @@ double app_budget_ns(const struct app *app)
                                     : emphasis_budget_ns(&app->answer.summary);
 }
 
-const struct session_row *app_newest_process(const struct app *app)
+const struct session_row *app_leading_process(const struct app *app)
 {
-    size_t count = app->answer.summary.processes.count;
-    return count > 0 ? &app->answer.summary.processes.items[count - 1] : NULL;
+    const struct summary *summary = &app->answer.summary;
+    size_t count = summary->processes.count;
+    return count > 0 ? &summary->processes.items[MIN(summary->leading, count - 1)] : NULL;
 }
 
 struct pen app_pen(const struct app *app, struct rect area, int line)

@@ -193,7 +193,7 @@ bool app_program_runs(const struct app *app);
 double app_budget_ns(const struct app *app);
 
 /* The chosen process whose frames the graph shows, or NULL. */
-const struct session_row *app_newest_process(const struct app *app);
+const struct session_row *app_leading_process(const struct app *app);
 
 struct pen app_pen(const struct app *app, struct rect area, int line);
 

@@ -99,7 +99,7 @@ void moment_stay_on_frame(struct app *app)
     struct moment *moment = &app->moment;
     if (!moment->paused) {
         moment->paused = true;
-        moment->session = app_newest_process(app)->id;
+        moment->session = app_leading_process(app)->id;
         moment->frame = app->answer.summary.frame.number;
         moment->axis_end = app->answer.summary.last_kept_frame + 1;
     }

@@ -32,10 +32,7 @@ static void ask(const struct app *app, struct query *query)
     query->scope = SCOPE_FRAME;
     query->frame = app->moment.frame;
     if (!app->moment.paused) {
-        /* While live it shows the latest frame that has a timeline, of one of the processes. */
-        if (*app->focus.process != '\0') {
-            query->selection.session = app_newest_process(app)->id;
-        }
+        /* While live it shows the latest frame that has a timeline. */
         query->frame = INT64_MAX;
         query->seek = SEEK_TIMELINE;
         query->step = -1;
