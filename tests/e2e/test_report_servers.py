@@ -64,8 +64,8 @@ def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
 def test_the_graph_has_the_calls_of_all_workers():
     master = Peer("web", pid=100)
     workers = [
-        Peer("web", pid=pid, parent=master.session, started_ns=STARTED_UNIX_NS - ns(30 * pid % 90))
-        for pid in (101, 102)
+        Peer("web", pid=pid, parent=master.session, started_ns=STARTED_UNIX_NS + ns(later_ms))
+        for pid, later_ms in ((101, 30), (102, 60))
     ]
     with Collector() as collector:
         for _ in range(5):
@@ -75,7 +75,7 @@ def test_the_graph_has_the_calls_of_all_workers():
         for peer in (master, *workers):
             peer.send(collector.address)
         with Viewer("--connect", collector.address) as top:
-            top.wait_for(on("request"), "latency 8.00 ms", "calls/s 800 ")
+            top.wait_for(on("request"), "latency 8.00 ms", "calls/s 800 ", "live  560 ms")
         for peer in (master, *workers):
             peer.close()
 

@@ -2,6 +2,8 @@
 
 #include "viewer/top/screen/format.h"
 
+#include <math.h>
+
 enum { MAX_SEGMENTS = 20, LAST_RANK = 9 };
 
 /* Where the line is too short, the segments of the highest rank are left out. */
@@ -47,10 +49,10 @@ struct style session_state_style(uint32_t state)
 static void add_identity(const struct app *app, struct segments *segments)
 {
     const struct summary *summary = &app->answer.summary;
-    const struct session_row *newest = app_leading_process(app);
+    const struct session_row *leading = app_leading_process(app);
     if (summary->processes.count == 1) {
-        add(segments, 0, STRONG, " %.*s", CUT_TO(32, newest->name));
-        add(segments, 0, PLAIN, " %u", newest->pid);
+        add(segments, 0, STRONG, " %.*s", CUT_TO(32, leading->name));
+        add(segments, 0, PLAIN, " %u", leading->pid);
     } else {
         add(segments, 0, STRONG, " %.*s", CUT_TO(32, summary->processes.items[0].name));
         add(segments, 0, PLAIN, " (%ju processes)", (uintmax_t)summary_process_count(summary));
@@ -63,7 +65,7 @@ static void add_identity(const struct app *app, struct segments *segments)
     if (*app->filter != '\0') {
         add(segments, 0, BOLD_INK(COLOR_WARNING), " filter \"%.*s\"", CUT_TO(12, app->filter));
     }
-    uint32_t state = app_program_runs(app) ? SESSION_LIVE : newest->state;
+    uint32_t state = app_program_runs(app) ? SESSION_LIVE : leading->state;
     if (app->fetcher.offline) {
         add(segments, 0, BOLD_INK(COLOR_BAD), "  offline");
     } else if (app->moment.paused) {
@@ -79,12 +81,25 @@ static void add_identity(const struct app *app, struct segments *segments)
     }
 }
 
+/* The summary adds up the time of processes that ran side by side. */
+static double elapsed_ns(const struct summary *summary)
+{
+    double first_ns = INFINITY, last_ns = 0;
+    for (size_t i = 0; i < summary->processes.count; i++) {
+        const struct session_row *process = &summary->processes.items[i];
+        first_ns = fmin(first_ns, (double)process->started_unix_ns);
+        last_ns = fmax(last_ns, (double)process->started_unix_ns + (double)process->duration_ns);
+    }
+    return summary->processes.count > 1 ? fmin(summary->duration_ns, last_ns - first_ns)
+                                        : summary->duration_ns;
+}
+
 static void add_frame_figures(const struct app *app, struct segments *segments)
 {
     const struct summary *summary = &app->answer.summary;
     const struct distribution *frames = &summary->frame_ns;
     if (summary->automatic_frames || frames->count == 0) {
-        add(segments, 1, PLAIN, "  %s", readout_duration(summary->duration_ns).text);
+        add(segments, 1, PLAIN, "  %s", readout_duration(elapsed_ns(summary)).text);
         add(segments, 5, QUIET, summary->automatic_frames ? "  marks no frames" : "  no frame yet");
         return;
     }
