@@ -1,11 +1,6 @@
 /* Tells the fold where a thread leaves a stack and comes back to it, as fibers do. */
 #include "client/auto/hooks.h"
-#include "client/os/auto/loader.h"
-#include "client/os/stack_pointer.h"
-
-typedef int context_switch(struct ucontext_t *from, const struct ucontext_t *to);
-
-IPROF_API __attribute__((weak)) context_switch swapcontext;
+#include "client/os/auto/contexts.h"
 
 /* Relaxed. A program that binds a channel to each fiber keeps their calls apart itself. */
 static _Atomic bool binds_channels;
@@ -19,22 +14,23 @@ static bool is_followed(void)
     return hooks_are_enabled() && !atomic_load_explicit(&binds_channels, memory_order_relaxed);
 }
 
-/* Stands in front of the C library's. A stack may go on in another thread, so no TLS is kept. */
-int swapcontext(struct ucontext_t *from, const struct ucontext_t *to)
+static bool leave(uintptr_t place)
 {
-    static _Atomic(context_switch *) found; /* relaxed */
-    context_switch *real = atomic_load_explicit(&found, memory_order_relaxed);
-    if (!real) {
-        *(void **)&real = os_loaded_function(NULL, "swapcontext");
-        real = real ? real : os_switch_context;
-        atomic_store_explicit(&found, real, memory_order_relaxed);
-    }
     if (!is_followed()) {
-        return real(from, to);
+        return false;
     }
-    uintptr_t place = (uintptr_t)CALLERS_STACK;
     hooks_record(event_body(EVENT_STACK_LEAVE, place));
-    int result = real(from, to);
+    return true;
+}
+
+static void come_back(uintptr_t place)
+{
     hooks_record(event_body(EVENT_STACK_RETURN, place));
-    return result;
+}
+
+/* Before those of the program. */
+__attribute__((constructor(103))) static void watch_contexts(void)
+{
+    static const struct os_context_hooks hooks = {leave, come_back};
+    os_watch_contexts(&hooks);
 }

@@ -14,7 +14,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 static _Atomic bool has_started; /* relaxed */
@@ -161,15 +160,4 @@ void *os_loaded_function(const char *library, const char *name)
 {
     void *handle = library ? dlopen(library, RTLD_LAZY) : RTLD_NEXT;
     return handle ? dlsym(handle, name) : NULL;
-}
-
-int os_switch_context(ucontext_t *from, const ucontext_t *to)
-{
-    volatile bool has_left = false;
-    int result = getcontext(from);
-    if (result != 0 || has_left) {
-        return result;
-    }
-    has_left = true;
-    return setcontext(to);
 }

@@ -45,10 +45,6 @@ bool os_write_code_file(int descriptor, uint64_t offset, const void *data, size_
 /* The CRC-32 that a debug link has for its file. */
 uint32_t os_code_file_checksum(int descriptor);
 
-/* What swapcontext does, for a static program, in which ours takes the C library's place. */
-struct ucontext_t;
-int os_switch_context(struct ucontext_t *from, const struct ucontext_t *to);
-
 /* The function in that library, which is loaded if need be; with NULL, in any after this one. */
 void *os_loaded_function(const char *library, const char *name);
 
