@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.peer import Peer
+from support.peer import AUTOMATIC, Peer
 from support.programs import BUILD, REPORT, report_json, run
 from support.top import Viewer, in_order
 
@@ -132,6 +132,19 @@ def test_best_is_not_checked_on_runs_that_are_not_alike(builds, tmp_path):
     assert "differ from run to run" in builds("--runs", 2, *budget, "--", "./new", status=1).stderr
     bases = [f"--diff={tmp_path}/old{turn}.iprof" for turn in (1, 2)]
     assert "as many runs" in run(REPORT, *bases, *budget, tmp_path / "new1.iprof", status=1).stderr
+
+
+def test_best_is_checked_though_one_run_is_slow_to_its_first_mark(builds, tmp_path):
+    for name in ("old1", "old2", "new1"):
+        recorded(tmp_path / f"{name}.iprof", [10] * 3, token="?" * 32)
+    late = Peer(token="?" * 32)
+    late.frame(100, {"main;physics": 100}, AUTOMATIC)
+    late.numbers.clear()
+    for figures in ((20, 0), 10, 10):
+        late.frame(21, {"main;physics": figures})
+    late.goodbye()
+    (tmp_path / "new2.iprof").write_bytes(late.data)
+    builds("--runs", 2, "--budget=physics:best<=30ms", "--", "./new", status=0)
 
 
 def test_a_total_does_not_pass_because_the_run_has_fewer_frames(tmp_path):

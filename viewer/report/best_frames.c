@@ -28,7 +28,9 @@ static bool read_frames(struct asker asker, struct query query, double *values, 
                 break;
             }
             const struct column *column = &answer.columns.items[i];
-            values[first + i] = query.zone ? column->zone_value : (double)column->frame.length_ns;
+            double value = query.zone ? column->zone_value : (double)column->frame.length_ns;
+            /* A slow start-up has automatic frames before frame 0, so all of it is in the rest. */
+            values[first + i] = first + i > 0 ? value : 0;
         }
     }
     arena_release(&arena);
