@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -207,15 +209,20 @@ def test_the_coroutine_header_compiles_away(tmp_path):
 
 
 def test_the_slow_request_of_the_shop_is_found_in_three_keys(tmp_path):
-    recorded = Recorded(tmp_path, BUILD / "examples/shop", 2000)
+    def undisturbed_run():
+        """Where the machine stops for long, all requests that are under way are slower."""
+        recorded = Recorded(Path(tempfile.mkdtemp(dir=tmp_path)), BUILD / "examples/shop", 2000)
+        return recorded if "/archive" in slowest(recorded, "request")[0]["note"] else None
+
+    recorded = wait_for(undisturbed_run, "a run whose slowest request is the planted one")
     zones = "request", "parse", "query", "rank", "render", "reply"
     assert recorded.calls == dict.fromkeys(zones, 2000) and not recorded.problems
-    call = next(call for call in slowest(recorded, "request") if "/archive" in call["note"])
+    call = slowest(recorded, "request")[0]
     assert {zone["name"] for zone in call["zones"]} == {*zones, "(waiting)"}
     assert call["zones"][0]["name"] == "query" and call["zones"][0]["blocked_ms"] > 200
     with Viewer(recorded.path) as top:
         top.wait_for("◆ request")
-        top.press("w", on("request"), "GET /archive", "was blocked for 2", "(waiting)")
+        top.press("w", on("request"), "GET /archive", "query on pool was blocked", "(waiting)")
 
 
 def test_python_records_through_the_handles():

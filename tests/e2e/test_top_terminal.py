@@ -164,8 +164,10 @@ def test_it_ends_when_the_terminal_hangs_up(collector, peer):
 def test_a_mouse_report_may_arrive_in_two_parts(collector, peer, form):
     with Viewer("--connect", collector.address) as top:
         top.wait_for(on("collide"))
+        # Later on, the graph's label has these names too.
+        places = {name: top.place_of(f" {name} ") for name in ("job", "render")}
         for cut, name in zip((2, 3, 4, 5, -1), ("job", "render") * 3):
-            x, y = top.place_of(f" {name} ")
+            x, y = places[name]
             report = f"<0;{x};{y}M" if form == "sgr" else f"M {chr(32 + x)}{chr(32 + y)}"
             report = f"\x1b[{report}".encode()
             top.keys("-H", *report[:cut].hex(" ").split())
