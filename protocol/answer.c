@@ -50,7 +50,7 @@ INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              STRUCT_FIELD(summary, verdict, verdict),
              STRUCT_FIELD(summary, functions_off, partial_functions),
              STRUCT_FIELD(summary, functions_late, partial_functions),
-             STRUCT_FIELD(summary, stretch, stretch_info), FIELD(summary, chose_functions),
+             STRUCT_FIELD(summary, stretch, stretch_info), FIELD(summary, function_choice),
              FIELD(summary, leading));
 
 INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls),
@@ -174,3 +174,22 @@ SCHEMA(answer, FIELD(answer, id), FIELD(answer, status), FIELD(answer, error),
        STRUCT_FIELD(answer, slow_call_window, window), FIELD(answer, growth_over_ns),
        LIST_FIELD(answer, locks, lock_row, 0), FIELD(answer, locks_are_partial),
        LIST_FIELD(answer, lock_waits, lock_wait_row, 0));
+
+double summary_elapsed_ns(const struct summary *summary)
+{
+    const struct stretch_info *stretch = &summary->stretch;
+    uint64_t covered_ns = stretch->from_ns;
+    double elapsed_ns = 0;
+    for (size_t i = 0; i < summary->processes.count; i++) {
+        const struct session_row *process = &summary->processes.items[i];
+        uint64_t start_ns = process->started_unix_ns, end_ns = start_ns + process->duration_ns;
+        start_ns = start_ns > covered_ns ? start_ns : covered_ns;
+        end_ns = stretch->to_ns && stretch->to_ns < end_ns ? stretch->to_ns : end_ns;
+        if (end_ns > start_ns) {
+            elapsed_ns += (double)(end_ns - start_ns);
+            covered_ns = end_ns;
+        }
+    }
+    bool has_overlap = summary->processes.count > 1 && elapsed_ns < summary->duration_ns;
+    return has_overlap ? elapsed_ns : summary->duration_ns;
+}

@@ -42,6 +42,9 @@ struct zone_definition {
     uint64_t since_ns; /* of a function on demand that came on after the start: when, or else 0 */
 };
 
+/* As `since_ns`: it came on late in the process that this one was forked from. */
+enum { SINCE_BEFORE_THE_FORK = 1 };
+
 enum channel_flag {
     CHANNEL_LIVE = 1 << 0,   /* its thread runs, or it is open */
     CHANNEL_CUSTOM = 1 << 1, /* not a thread's own */
@@ -262,8 +265,8 @@ struct heartbeat {
     uint64_t process_cpu_ns;
     uint64_t own_cpu_ns;          /* the part that the client's threads and its readings took */
     LIST(struct lock_wait) locks; /* the waits that go on, with how long they have lasted */
-    bool chose_functions;         /* on demand, so one that has no zone may have run all the same */
-    uint32_t function_choice;     /* then a number that like choices share; else 0 */
+    /* Unless 0, a function on demand that has no zone may have run. Like choices share a number. */
+    uint32_t function_choice;
 };
 
 enum { MIXED_FUNCTION_CHOICES = 2 }; /* of merged sessions; a program's own numbers are odd */

@@ -16,9 +16,10 @@ struct regrouping {
 static void note_switch(void *context, struct function_switch change)
 {
     struct regrouping *regrouping = context;
-    uint64_t since_ns = change.since_ticks && !change.is_off
-                            ? sender_time_ns(regrouping->sender, change.since_ticks)
-                            : 0;
+    uint64_t since_ns =
+        change.since_ticks && !change.is_off
+            ? larger(sender_time_ns(regrouping->sender, change.since_ticks), SINCE_BEFORE_THE_FORK)
+            : 0;
     since_ns =
         since_ns && change.was_watched ? larger(since_ns, regrouping->sender->cut_ns) : since_ns;
     regrouping->ok &= catalog_switch_zone(regrouping->catalog, change.name, change.is_off,

@@ -206,12 +206,19 @@ static void write_text(const struct diff_report *report, FILE *out)
     fputc('\n', out);
     write_section(report, diff->per_frame, out);
     if (diff->per_frame && diff->rows.count && !diff->rows.items[diff->rows.count - 1].per_frame) {
-        fputs("\nAt start-up or exit only, in total:\n", out);
+        bool is_alone = summary_of(runs->now, runs->now_count)->processes.count == 1;
+        fprintf(out, "\nAt start-up or exit only,%s in total:\n",
+                is_alone ? "" : " or in a process without frames,");
         write_section(report, false, out);
     }
     write_frame_line(&diff->frame, out);
     write_per_call(report, out);
     const struct summary *base = summary_of(runs->base, runs->base_count);
+    if (base->function_choice != summary_of(runs->now, runs->now_count)->function_choice) {
+        fputs("The sides chose other functions. Those that one side lacks are left out, and count "
+              "there as their callers' self time.\n",
+              out);
+    }
     caption_write_functions(base, "In the base: ", out);
     caption_write_missing("the base", summary_missing(base, diff->per_frame), out);
     caption_write_warnings(summary_of(runs->now, runs->now_count), out);

@@ -89,6 +89,19 @@ def test_gccs_tail_calls_can_be_had_back(tmp_path):
     assert sorted(tree.get(place, 0) for place in places) == [0, 3]
 
 
+@pytest.mark.unsanitized  # A sanitizer's own swapcontext returns only once.
+def test_a_saved_context_can_be_resumed_again(flow):
+    assert run(REPORT, "-o/dev/null", "--", flow, "resumes").stdout == "pass 1\npass 2\npass 3\n"
+
+
+@pytest.mark.unsanitized
+def test_a_static_program_has_such_a_swapcontext_too(tmp_path):
+    libdw = run("pkg-config", "--static", "--libs", "libdw").stdout.split()
+    libraries = (*ondemand.LIBRARIES, *libdw)
+    flow = ondemand.build("flow.c", tmp_path / "flow", "-static", libraries=libraries)
+    assert run(REPORT, "-o/dev/null", "--", flow, "resumes").stdout.endswith("pass 3\n")
+
+
 def test_only_the_named_functions_are_on(flow):
     tree = tree_of(flow, *CASES, IPROF_FUNCTIONS=" jump?r , aft*,")
     assert tree == {"main;jumper": 3, "main;after": 7}

@@ -9,6 +9,7 @@ from support import ondemand
 from support.collector import Collector
 from support.instrumented import call_tree, record
 from support.programs import REPORT, calls_by_name, environment, report_json, run, wait_for
+from support.reports import zone_named
 from support.top import Viewer, on, without
 
 pytestmark = pytest.mark.threaded
@@ -26,10 +27,11 @@ def running(collector, *command, functions="none"):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*command, "frames"], env=env, bufsize=0, **pipes) as program:
 
-        def request(count):
+        def request(count, in_child=False):
+            byte = b"f" if in_child else b"."
             for _ in range(count):
-                program.stdin.write(b".")
-                assert program.stdout.read(1) == b"."
+                program.stdin.write(byte)
+                assert program.stdout.read(1) == byte
 
         wait_for(lambda: "update" in run(REPORT, env=collector.env, status=None).stdout)
         yield request
@@ -75,11 +77,25 @@ def test_a_function_that_one_process_never_had_on_passes_no_budget(flow):
     gate("on_request", 0)
 
 
-def test_self_time_is_not_held_against_a_base_with_other_functions_on(flow, tmp_path):
+@pytest.mark.unsanitized
+def test_a_child_that_inherits_a_late_function_does_not_stand_for_earlier_ones(flow):
+    with Collector() as collector:
+        with running(collector, flow) as request:
+            request(2, in_child=True)
+            run(REPORT, "--functions", "on_request", env=collector.env)
+            request(1, in_child=True)
+        options = ("--process=all", "--budget=on_request:calls<2")
+        assert "only a part of the run" in collector.report(*options, status=1).stderr
+        assert zone_named(collector.json("--process=all"), "on_request")["on_since_ms"] > 1000
+
+
+@pytest.mark.parametrize("now", ["auto", "inner"])
+def test_self_time_is_not_held_against_a_base_with_other_functions_on(flow, tmp_path, now):
     base = tmp_path / "base.iprof"
     run(flow, "frames", input=".", env={"IPROF_FILE": base, "IPROF_FUNCTIONS": "none"})
     command = ("--diff", base, "--budget=update:self<+1s", "--", flow, "frames")
-    assert "other functions on" in run(REPORT, *command, input=".", status=1).stderr
+    done = run(REPORT, *command, input=".", status=1, env={"IPROF_FUNCTIONS": now})
+    assert "other functions on" in done.stderr and "chose other functions" in done.stdout
 
 
 def test_keys_open_close_and_find(flow, collector):

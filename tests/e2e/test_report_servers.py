@@ -7,7 +7,7 @@ import json
 import pytest
 
 from support.collector import Collector
-from support.peer import AUTOMATIC, FAULTS, STARTED_UNIX_NS, UNFINISHED, Peer, ns
+from support.peer import AUTOMATIC, FAULTS, STARTED_UNIX_NS, UNFINISHED, WAIT, Peer, ns
 from support.programs import REPORT, calls_by_name, report_json, run
 from support.reports import zone_named
 from support.top import Viewer, in_order, on, row, without
@@ -61,6 +61,25 @@ def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
             peer.close()
 
 
+@pytest.mark.parametrize("master_runs", [True, False])
+def test_workers_of_one_request_each_are_merged(master_runs):
+    master = Peer("web", pid=100)
+    master.zone("accept", flags=WAIT)
+    master.frame(100, {"main;accept": (99, 50)}, AUTOMATIC)
+    workers = [Peer("web", pid=pid, parent=master.session) for pid in (101, 102, 103)]
+    if not master_runs:
+        master.goodbye()
+    with Collector() as collector:
+        master.send(collector.address)
+        for worker in workers:
+            worker.frame(100, {"main;request": 5}, AUTOMATIC)
+            worker.send(collector.address)
+        assert calls_by_name(collector.json()) == {"accept": 50, "request": 3}
+        assert zone_named(collector.json("--from", "0s"), "accept")["heat"] == 0
+        for peer in (master, *workers):
+            peer.close()
+
+
 def test_the_graph_has_the_calls_of_all_workers():
     master = Peer("web", pid=100)
     workers = [
@@ -97,13 +116,19 @@ def test_the_frames_are_those_of_the_process_that_marks_them(tmp_path, child_mar
     whole = report_json(*files)
     assert (whole["frames"], whole["frame_ms"]["max"]) == (20, 40)
     assert calls_by_name(whole) == {"step": 20, "upload": 20}
+    smoothed = report_json(*files, "--smoothing", "1")
+    share = zone_named(smoothed, "upload")["self_ms"] / zone_named(smoothed, "step")["self_ms"]
+    assert share == pytest.approx(0.05, rel=0.01)
+    assert calls_by_name(report_json(*files, "--from", "1s"))["upload"] == 10
+    run(REPORT, *files, "--budget", "(frame):total<2.1s")
+    assert "no whole frame" in run(REPORT, *files, "--budget", "upload:mean<1s", status=1).stderr
     assert report_json(*files, "--frame", "worst")["frame"]["culprit"] == "step"
     with Viewer(*files) as top:
         top.wait_for(row("upload"))
         top.press("w", "Frame 12 took 40.0 ms", on("step"))
 
 
-def test_a_launcher_is_shown_with_its_game():
+def test_viewers_open_on_the_game_and_not_on_its_launcher():
     launcher = Peer(pid=100)
     game = Peer(pid=101, parent=launcher.session)
     launcher.frame(100, {"main;check updates": 5}, AUTOMATIC)
@@ -112,7 +137,7 @@ def test_a_launcher_is_shown_with_its_game():
     with Collector() as collector:
         launcher.send(collector.address)
         game.send(collector.address)
-        assert calls_by_name(collector.json()) == {"check updates": 1, "step": 20}
+        assert calls_by_name(collector.json()) == {"step": 20}
         assert calls_by_name(collector.json("--frame", "3")) == {"step": 1}
         launcher.close()
         game.close()

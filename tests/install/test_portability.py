@@ -136,6 +136,7 @@ def test_functions_are_switched_on_aarch64(aarch64, from_tarball, tmp_path, comp
     report = (from_tarball.command("iprof-report"), "--format=folded", "--min-hier=0")
     folded = run(*report, "--", *qemu, "jumps", env={"IPROF_FUNCTIONS": "*"}).stdout
     assert ";main;jumps;middle;jumper " in folded and ";main;jumps;after " in folded
+    assert run(*report, "-o/dev/null", "--", *qemu, "resumes").stdout.endswith("pass 3\n")
     assert calls("*", "vforks") == {"main": 1, "vforks": 1, "add_plainly": 1}
     # This ends only once the governor has had two functions patched out. The third is `between`.
     governed = sorted(calls("auto", "phases").values())

@@ -33,8 +33,9 @@ static bool is_the_frame(const struct budget *budget)
 static struct zone_row frame_as_zone(const struct answer *answer)
 {
     const struct summary *summary = &answer->summary;
+    double run_ns = summary_elapsed_ns(summary);
     struct zone_row row = {
-        .figures = {.of = {summary->duration_ns, summary->duration_ns,
+        .figures = {.of = {run_ns, run_ns,
                            (double)summary->frames, [QUANTITY_LONGEST] = summary->frame_ns.max},
                     .measured = summary->measured},
         .call_mean_ns = summary->frame_ns.mean,

@@ -149,7 +149,7 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
     }
     if (base.count && quantity_is_time(budget->quantity) && !quantity_is_hier(budget->quantity) &&
         budget->statistic == STATISTIC_TOTAL && quantity_is_summed(budget->quantity) &&
-        runs->base->totals.summary.chose_functions != runs->now->totals.summary.chose_functions) {
+        runs->base->totals.summary.function_choice != runs->now->totals.summary.function_choice) {
         failure_set(why, "the sides have other functions on, and those that are off count as their "
                          "callers; give both the same IPROF_FUNCTIONS");
         return BUDGET_UNKNOWN;

@@ -178,6 +178,20 @@ static bool name_zones(struct inquiry *inquiry)
     return true;
 }
 
+/* An entry's time counts from the start of the first process. */
+static void take_since(const struct inquiry *inquiry, const struct choice *choice,
+                       uint64_t since_ns, struct entry *entry)
+{
+    uint64_t start_ns = excess(choice->session->hello.started_unix_ns,
+                               inquiry->choices.items->session->hello.started_unix_ns);
+    if (since_ns == SINCE_BEFORE_THE_FORK) {
+        /* Earlier children that had no event never connected, and so were never asked. */
+        entry->since_ns = entry->since_ns || choice->stretch ? entry->since_ns : start_ns;
+    } else if (since_ns > (choice->stretch ? choice->stretch->from_ns : 0)) {
+        raise_to(&entry->since_ns, start_ns + since_ns);
+    }
+}
+
 static bool add_zones(struct inquiry *inquiry, struct choice *choice, uint32_t *capacity)
 {
     const struct session *session = choice->session;
@@ -212,9 +226,7 @@ static bool add_zones(struct inquiry *inquiry, struct choice *choice, uint32_t *
                                .frame_zone = NOWHERE};
         }
         inquiry->entries.items[entry].flags |= zone->definition.flags;
-        if (!choice->stretch || zone->definition.since_ns > choice->stretch->from_ns) {
-            raise_to(&inquiry->entries.items[entry].since_ns, zone->definition.since_ns);
-        }
+        take_since(inquiry, choice, zone->definition.since_ns, &inquiry->entries.items[entry]);
         choice->entry_of_zone[i] = entry;
     }
     return true;

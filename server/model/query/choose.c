@@ -28,21 +28,26 @@ static const struct session *first_ancestor(const struct session *session)
     return session;
 }
 
-/*
- * Of the newest program and its descendants, the oldest that runs, or else the one that ran
- * longest. So it is neither a server's short child, nor the parent that a daemon leaves.
- */
-static struct session *default_session(const struct model *model)
+/* The same for a program and all that it forked, also where the program itself is not known. */
+static uint64_t family_of(const struct session *session)
 {
-    struct session *program = model->sessions->prev;
-    while (program != model->sessions && first_ancestor(program) != program) {
-        program = program->prev;
-    }
-    struct session *best = program;
-    for (struct session *session = program->next; session && session_state(best) != SESSION_LIVE;
-         session = session->next) {
-        if (first_ancestor(session) == program &&
-            (session_state(session) == SESSION_LIVE ||
+    const struct hello *first = &first_ancestor(session)->hello;
+    return first->parent ? first->parent : first->session;
+}
+
+static bool marks_frames(const struct session *session)
+{
+    return session->series.items[0]->marked;
+}
+
+/* The oldest that runs, or else the one that ran longest. */
+static struct session *first_of_family(const struct model *model, uint64_t family, bool must_mark)
+{
+    struct session *best = NULL;
+    for (struct session *session = model->sessions;
+         session && !(best && session_state(best) == SESSION_LIVE); session = session->next) {
+        if (family_of(session) == family && (!must_mark || marks_frames(session)) &&
+            (!best || session_state(session) == SESSION_LIVE ||
              session->series.items[0]->duration_ns > best->series.items[0]->duration_ns)) {
             best = session;
         }
@@ -50,39 +55,59 @@ static struct session *default_session(const struct model *model)
     return best;
 }
 
-static double calls_of(const struct session *session)
+static double working_calls(const struct session *session)
 {
     double calls = 0;
     for (uint32_t i = 0; i < session->nodes.count; i++) {
-        calls += as_real(session->nodes.items[i].totals.sums[NODE_CALLS]);
+        uint32_t zone = session_channel_zone_of(session, i)->zone;
+        bool waits = session->zones.items[zone].definition.flags & ZONE_WAIT;
+        calls += waits ? 0 : as_real(session->nodes.items[i].totals.sums[NODE_CALLS]);
     }
     return calls;
 }
 
-/* A launcher, or the master of a server that forks its workers, says nothing by itself. */
-static bool leaves_work_to_children(const struct session *master)
+/* What a query without a selection means. */
+struct default_choice {
+    struct session *program;
+    bool has_relatives; /* those of its family that mark no frames go with it */
+};
+
+/*
+ * It is neither a server's short child, nor the parent that a daemon leaves, nor a game's launcher.
+ * Where a server's work is spread over processes, one of them would say too little.
+ */
+static struct default_choice choose_default(const struct model *model)
 {
-    enum { TIMES_AS_MANY = 10 };
-    if (master->series.items[0]->marked) {
-        return false;
+    struct session *newest = model->sessions->prev;
+    while (newest != model->sessions && first_ancestor(newest) != newest) {
+        newest = newest->prev;
     }
-    const struct session *ancestor = first_ancestor(master);
-    double calls = 0;
-    for (const struct session *session = master->next; session; session = session->next) {
-        calls += first_ancestor(session) == ancestor ? calls_of(session) : 0;
+    uint64_t family = family_of(newest);
+    struct session *first = first_of_family(model, family, false);
+    double in_frames = 0, served = 0;
+    for (const struct session *session = model->sessions; session && !marks_frames(first);
+         session = session->next) {
+        double calls =
+            session != first && family_of(session) == family ? working_calls(session) : 0;
+        in_frames += marks_frames(session) ? calls : 0;
+        served += marks_frames(session) ? 0 : calls;
     }
-    return calls > TIMES_AS_MANY * calls_of(master);
+    double own = in_frames + served > 0 ? working_calls(first) : 0;
+    if (in_frames > own + served) {
+        return (struct default_choice){first_of_family(model, family, true), false};
+    }
+    return (struct default_choice){first, served > own / 2};
 }
 
 static bool goes_before(const struct choice *later, const struct choice *earlier)
 {
     const struct session *a = later->session, *b = earlier->session;
     bool is_live = session_state(a) == SESSION_LIVE;
-    if (is_live != (session_state(b) == SESSION_LIVE)) {
-        return is_live;
-    }
     if (later->axis->marked != earlier->axis->marked) {
         return later->axis->marked;
+    }
+    if (is_live != (session_state(b) == SESSION_LIVE)) {
+        return is_live;
     }
     uint64_t end = a->hello.started_unix_ns + a->series.items[0]->duration_ns;
     uint64_t other_end = b->hello.started_unix_ns + b->series.items[0]->duration_ns;
@@ -122,15 +147,17 @@ static bool is_earlier_run(const struct session *session, const struct session *
            session_state(session) != SESSION_LIVE;
 }
 
-/* Without a selection: the default session, and those that go with it. */
-static bool goes_with(const struct session *session, const struct session *program,
-                      bool has_children, bool has_earlier_runs)
+static bool goes_with(const struct session *session, struct default_choice choice,
+                      bool has_earlier_runs)
 {
-    if (has_children) {
-        session = first_ancestor(session);
-        program = first_ancestor(program);
+    if (!choice.has_relatives) {
+        return session == choice.program ||
+               (has_earlier_runs && is_earlier_run(session, choice.program));
     }
-    return session == program || (has_earlier_runs && is_earlier_run(session, program));
+    return !marks_frames(session) &&
+           (family_of(session) == family_of(choice.program) ||
+            (has_earlier_runs &&
+             is_earlier_run(first_ancestor(session), first_ancestor(choice.program))));
 }
 
 static bool choose_sessions(struct inquiry *inquiry)
@@ -140,11 +167,12 @@ static bool choose_sessions(struct inquiry *inquiry)
     if (!model->sessions) {
         return inquiry_fail(inquiry, ANSWER_NO_SESSION, "no program has connected yet");
     }
-    struct session *program =
-        selection->session || *selection->process ? NULL : default_session(model);
-    bool has_children = program && leaves_work_to_children(program);
+    struct default_choice by_default = selection->session || *selection->process
+                                           ? (struct default_choice){0}
+                                           : choose_default(model);
+    struct session *program = by_default.program;
     bool has_earlier_runs = query_spans_restarts(inquiry->query);
-    bool single = selection->session || (program && !has_children && !has_earlier_runs);
+    bool single = selection->session || (program && !by_default.has_relatives && !has_earlier_runs);
     struct choice *choices =
         inquiry_scratch(inquiry, single ? 1 : HASH_COUNT(model->sessions_by_id), sizeof *choices);
     if (!choices) {
@@ -158,7 +186,7 @@ static bool choose_sessions(struct inquiry *inquiry)
                                                 selection->session);
     }
     for (struct session *session = model->sessions; session; session = session->next) {
-        if (program ? goes_with(session, program, has_children, has_earlier_runs)
+        if (program ? goes_with(session, by_default, has_earlier_runs)
                     : process_matches(session, selection->process)) {
             choices[inquiry->choices.count++].session = session;
         }

@@ -144,18 +144,48 @@ static bool take_range(struct inquiry *inquiry, struct choice *choice, uint64_t 
     return true;
 }
 
+/* Beside a program that marks frames, a helper's figures are of the length of one of those. */
+static void fit_to_frame(struct inquiry *inquiry, const struct choice *choice, size_t speed,
+                         double own_length_ns)
+{
+    double frame_ns = series_recent_length_ns(inquiry->leading->axis, speed);
+    double scale = own_length_ns > 0 ? frame_ns / own_length_ns : 0;
+    for (uint32_t i = 0; i < choice->session->nodes.count; i++) {
+        struct sparse_in_scope *sparse = choice_sparse_node(choice, i);
+        for (size_t k = 0; k < NODE_FIRST_SPARSE; k++) {
+            choice->nodes[i].sums[k] *= scale;
+        }
+        for (size_t k = 0; sparse && k < SPARSE_MEASURES; k++) {
+            sparse->self[k] *= scale;
+        }
+    }
+}
+
+static bool take_recent(struct inquiry *inquiry, const struct choice *choice)
+{
+    struct summary *summary = &inquiry->answer->summary;
+    uint32_t smoothing = inquiry->query->smoothing;
+    summary->scope_frames = 1;
+    /* Or the last figures of one that has ended would never fade. */
+    if (session_state(choice->session) != SESSION_LIVE &&
+        session_state(inquiry->leading->session) == SESSION_LIVE) {
+        return true;
+    }
+    double before_ns = summary->scope_ns;
+    bool taken =
+        smoothing ? take_smoothed(inquiry, choice, smoothing - 1) : take_latest(inquiry, choice);
+    if (taken && inquiry_is_helper(inquiry, choice)) {
+        fit_to_frame(inquiry, choice, excess(smoothing, 1), summary->scope_ns - before_ns);
+        summary->scope_ns = before_ns;
+    }
+    return taken;
+}
+
 static bool take_nodes(struct inquiry *inquiry, struct choice *choice)
 {
     const struct query *query = inquiry->query;
     if (query->scope == SCOPE_SMOOTHED) {
-        inquiry->answer->summary.scope_frames = 1;
-        /* Or the last figures of one that has ended would never fade. */
-        if (session_state(choice->session) != SESSION_LIVE &&
-            session_state(inquiry->leading->session) == SESSION_LIVE) {
-            return true;
-        }
-        return query->smoothing ? take_smoothed(inquiry, choice, query->smoothing - 1)
-                                : take_latest(inquiry, choice);
+        return take_recent(inquiry, choice);
     }
     if (choice->stretch) {
         bool added = stretch_add_up(inquiry, choice);

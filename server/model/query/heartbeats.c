@@ -108,7 +108,9 @@ bool summary_heartbeats(struct inquiry *inquiry)
             summary->cycles_estimated = heartbeat.cycles_estimated;
             summary->zone_cost_ns = heartbeat.zone_cost_ns;
         }
-        summary->chose_functions |= heartbeat.chose_functions;
+        if (heartbeat.function_choice > summary->function_choice) {
+            summary->function_choice = heartbeat.function_choice;
+        }
         profiler_ns += cost_ns(session, &heartbeat);
         program_ns += (double)(heartbeat.process_cpu_ns ? heartbeat.process_cpu_ns
                                                         : session->series.items[0]->duration_ns);

@@ -237,4 +237,10 @@ static inline bool inquiry_counts_frames(const struct inquiry *inquiry, const st
     return series->marked || !inquiry->marked_series;
 }
 
+/* It marks no frames, beside another process that does. */
+static inline bool inquiry_is_helper(const struct inquiry *inquiry, const struct choice *choice)
+{
+    return !choice->axis->marked && inquiry->leading->axis->marked;
+}
+
 #endif

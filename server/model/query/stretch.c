@@ -243,7 +243,8 @@ bool stretch_add_up(struct inquiry *inquiry, struct choice *choice)
                                               : inquiry_scratch(inquiry, session->nodes.count,
                                                                 sizeof *choice->range_totals);
     inquiry->out_of_memory |= stretch->sum.failed;
-    if (choice == inquiry->leading && !info->to_ns && !inquiry->query->cursor) {
+    bool is_last = choice == &inquiry->choices.items[inquiry->choices.count - 1];
+    if (is_last && !info->to_ns && !inquiry->query->cursor) {
         return inquiry_fail(inquiry, ANSWER_NOT_FOUND,
                             "no frame that begins in that stretch is kept");
     }

@@ -92,6 +92,17 @@ static bool pool_frame(const struct pooling *pooling, const struct frame_sums *s
     return true;
 }
 
+/* A process's frames count only for the zones that it has. */
+static void add_weight(const struct pooling *pooling, const struct choice *choice, double weight)
+{
+    for (uint32_t i = 0; i < choice->session->zones.count; i++) {
+        uint32_t row = pooling->inquiry->entries.items[choice->entry_of_zone[i]].row;
+        if (row != NOWHERE && choice->session->zones.items[i].first == i) {
+            pooling->rows[row].weight += weight;
+        }
+    }
+}
+
 /* Adds the history before `end` from the reader's cache. An average is not among what it keeps. */
 static bool pool_cache(const struct pooling *pooling, const struct choice *choice,
                        struct frame_sums *sums, uint32_t end)
@@ -155,9 +166,7 @@ static bool pool_kept_frames(const struct pooling *pooling, const struct choice 
             return false;
         }
     }
-    for (size_t i = 0; i < pooling->count; i++) {
-        pooling->rows[i].weight += total_weight;
-    }
+    add_weight(pooling, choice, total_weight);
     if (!carries_over) {
         return true;
     }
@@ -184,9 +193,7 @@ static bool pool_stretch(const struct pooling *pooling, const struct choice *cho
             frames += series == choice->axis;
         }
     }
-    for (size_t i = 0; i < pooling->count; i++) {
-        pooling->rows[i].weight += frames;
-    }
+    add_weight(pooling, choice, frames);
     return pooled;
 }
 
@@ -255,7 +262,9 @@ bool zone_rows_add_statistics(struct inquiry *inquiry, struct zone_row *rows, si
         }
     }
     for (size_t i = 0; count && i < inquiry->choices.count; i++) {
-        if (inquiry->out_of_memory || !pool_choice(&pooling, &inquiry->choices.items[i])) {
+        const struct choice *choice = &inquiry->choices.items[i];
+        if (inquiry->out_of_memory ||
+            (!inquiry_is_helper(inquiry, choice) && !pool_choice(&pooling, choice))) {
             return false;
         }
     }

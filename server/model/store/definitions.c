@@ -92,7 +92,7 @@ bool session_define_zone(struct session *session, const struct zone_definition *
     if (definition->id > session->defined.zones) {
         session->defined.zones++;
         session->full = session->full || !keep_zone(session, *definition);
-        if (definition->since_ns) {
+        if (definition->since_ns > SINCE_BEFORE_THE_FORK) {
             note_switch(session);
         }
     } else if (definition->id + 1 < session->zones.count) {

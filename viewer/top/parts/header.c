@@ -2,8 +2,6 @@
 
 #include "viewer/top/screen/format.h"
 
-#include <math.h>
-
 enum { MAX_SEGMENTS = 20, LAST_RANK = 9 };
 
 /* Where the line is too short, the segments of the highest rank are left out. */
@@ -81,25 +79,12 @@ static void add_identity(const struct app *app, struct segments *segments)
     }
 }
 
-/* The summary adds up the time of processes that ran side by side. */
-static double elapsed_ns(const struct summary *summary)
-{
-    double first_ns = INFINITY, last_ns = 0;
-    for (size_t i = 0; i < summary->processes.count; i++) {
-        const struct session_row *process = &summary->processes.items[i];
-        first_ns = fmin(first_ns, (double)process->started_unix_ns);
-        last_ns = fmax(last_ns, (double)process->started_unix_ns + (double)process->duration_ns);
-    }
-    return summary->processes.count > 1 ? fmin(summary->duration_ns, last_ns - first_ns)
-                                        : summary->duration_ns;
-}
-
 static void add_frame_figures(const struct app *app, struct segments *segments)
 {
     const struct summary *summary = &app->answer.summary;
     const struct distribution *frames = &summary->frame_ns;
     if (summary->automatic_frames || frames->count == 0) {
-        add(segments, 1, PLAIN, "  %s", readout_duration(elapsed_ns(summary)).text);
+        add(segments, 1, PLAIN, "  %s", readout_duration(summary_elapsed_ns(summary)).text);
         add(segments, 5, QUIET, summary->automatic_frames ? "  marks no frames" : "  no frame yet");
         return;
     }

@@ -20,6 +20,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #ifdef __clang__
@@ -129,6 +130,29 @@ FUNCTION void vforks(void)
         _exit(7);
     }
     CHECK(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
+}
+
+static ucontext_t saved;
+
+FUNCTION void go_back(void)
+{
+    setcontext(&saved);
+}
+
+/* Each pass writes over the stack below the call that saved the context. */
+FUNCTION void resumes(void)
+{
+    static char stack[1 << 16];
+    static volatile int passes;
+    ucontext_t fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&fiber, go_back, 0);
+    CHECK(swapcontext(&saved, &fiber) == 0);
+    printf("pass %d\n", ++passes);
+    if (passes < 3) {
+        go_back();
+    }
 }
 
 FUNCTION void forks(void)
@@ -324,7 +348,14 @@ FUNCTION void frames(void)
             if (read(0, &byte, 1) != 1) {
                 return;
             }
-            on_request();
+            if (byte != 'f') {
+                on_request();
+            } else if (fork() == 0) {
+                on_request();
+                _exit(0);
+            } else {
+                wait(NULL);
+            }
             CHECK(write(1, &byte, 1) == 1);
         }
         IPROF_BEGIN("update");
@@ -369,7 +400,8 @@ int main(int argc, char **argv)
     } CASES[] = {
         {"jumps", jumps},         {"signals", signals}, {"threads", threads}, {"forks", forks},
         {"registers", registers}, {"decoy", decoy},     {"phases", phases},   {"busy", busy},
-        {"frames", frames},       {"refuse", refuse},   {"off", off},         {"vforks", vforks}};
+        {"frames", frames},       {"refuse", refuse},   {"off", off},         {"vforks", vforks},
+        {"resumes", resumes}};
     for (int i = 1; i < argc; i++) {
         for (size_t k = 0; k < sizeof CASES / sizeof *CASES; k++) {
             if (strcmp(argv[i], CASES[k].name) == 0) {
