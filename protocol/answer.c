@@ -50,8 +50,8 @@ INNER_SCHEMA(summary, LIST_FIELD(summary, processes, session_row, 0),
              STRUCT_FIELD(summary, verdict, verdict),
              STRUCT_FIELD(summary, functions_off, partial_functions),
              STRUCT_FIELD(summary, functions_late, partial_functions),
-             STRUCT_FIELD(summary, stretch, stretch_info), FIELD(summary, function_choice),
-             FIELD(summary, leading));
+             STRUCT_FIELD(summary, stretch, stretch_info), FIELD(summary, chose_functions),
+             FIELD(summary, function_choice), FIELD(summary, leading));
 
 INNER_SCHEMA(figures, FIELD(figures, self_ns), FIELD(figures, hier_ns), FIELD(figures, calls),
              FIELD(figures, measured), REAL_ARRAY_FIELD(figures, further));
@@ -179,12 +179,21 @@ double summary_elapsed_ns(const struct summary *summary)
 {
     const struct stretch_info *stretch = &summary->stretch;
     uint64_t covered_ns = stretch->from_ns;
+    uint64_t last_ns = 0;
+    for (size_t i = 0; i < summary->processes.count; i++) {
+        /* The duration of merged processes is a sum, but they were the first to end. */
+        const struct session_row *process = &summary->processes.items[i];
+        uint64_t end_ns = process->started_unix_ns + process->duration_ns;
+        last_ns = !process->merged && end_ns > last_ns ? end_ns : last_ns;
+    }
+    last_ns = last_ns ? last_ns : UINT64_MAX;
+    last_ns = stretch->to_ns && stretch->to_ns < last_ns ? stretch->to_ns : last_ns;
     double elapsed_ns = 0;
     for (size_t i = 0; i < summary->processes.count; i++) {
         const struct session_row *process = &summary->processes.items[i];
         uint64_t start_ns = process->started_unix_ns, end_ns = start_ns + process->duration_ns;
         start_ns = start_ns > covered_ns ? start_ns : covered_ns;
-        end_ns = stretch->to_ns && stretch->to_ns < end_ns ? stretch->to_ns : end_ns;
+        end_ns = last_ns < end_ns ? last_ns : end_ns;
         if (end_ns > start_ns) {
             elapsed_ns += (double)(end_ns - start_ns);
             covered_ns = end_ns;

@@ -191,9 +191,9 @@ struct summary {
     /* Functions on demand that have been switched off, and those that came on after the start. */
     struct partial_functions functions_off, functions_late;
     struct stretch_info stretch; /* for SCOPE_STRETCH; the kept frames above are then its own */
-    /* Unless 0, a function on demand that has no row may have run. Like choices share a number. */
-    uint32_t function_choice;
-    uint32_t leading; /* among `processes`, the one whose frames the axis has */
+    bool chose_functions;        /* on demand, so one that has no row may have run all the same */
+    uint32_t function_choice;    /* then a number that like choices share */
+    uint32_t leading;            /* among `processes`, the one whose frames the axis has */
 };
 
 /* Why the data cannot prove a figure, or NULL. */

@@ -71,7 +71,7 @@ SCHEMA(heartbeat, FIELD(heartbeat, now_ns), FIELD(heartbeat, marked_ns),
        LIST_FIELD(heartbeat, problems, problem, MAX_PROBLEM_KINDS),
        PACKED_FIELD(heartbeat, open_zones, 2, MAX_OPEN_ZONES), FIELD(heartbeat, process_cpu_ns),
        FIELD(heartbeat, own_cpu_ns), LIST_FIELD(heartbeat, locks, lock_wait, MAX_LOCK_SPANS),
-       FIELD(heartbeat, function_choice));
+       FIELD(heartbeat, chose_functions), FIELD(heartbeat, function_choice));
 
 SCHEMA(running_frame, BYTES_FIELD(running_frame, messages));
 

@@ -265,8 +265,8 @@ struct heartbeat {
     uint64_t process_cpu_ns;
     uint64_t own_cpu_ns;          /* the part that the client's threads and its readings took */
     LIST(struct lock_wait) locks; /* the waits that go on, with how long they have lasted */
-    /* Unless 0, a function on demand that has no zone may have run. Like choices share a number. */
-    uint32_t function_choice;
+    bool chose_functions;         /* on demand, so one that has no zone may have run all the same */
+    uint32_t function_choice;     /* then a number that like choices share; else 0 */
 };
 
 enum { MIXED_FUNCTION_CHOICES = 2 }; /* of merged sessions; a program's own numbers are odd */

@@ -55,6 +55,7 @@ bool heartbeat_write(const struct sender *sender, struct buffer *out)
     const struct switching *switching = functions_switching();
     heartbeat.function_choice =
         switching ? atomic_load_explicit(&switching->selective_choices, memory_order_relaxed) : 0;
+    heartbeat.chose_functions = heartbeat.function_choice != 0;
     lock_waits_list_present(sender, &heartbeat);
     return wire_encode(out, MESSAGE_HEARTBEAT, &heartbeat_schema, &heartbeat);
 }

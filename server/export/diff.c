@@ -219,7 +219,7 @@ static bool is_partial(const struct comparison *comparison, const struct match *
     for (size_t run = 0; run < comparison->run_count; run++) {
         const struct zone_row *row = match->rows[run];
         const struct summary *summary = &run_at(comparison, run)->totals.summary;
-        bool may_be_unseen = summary->function_choice && (match->zone.flags & ZONE_COMPILED);
+        bool may_be_unseen = summary->chose_functions && (match->zone.flags & ZONE_COMPILED);
         if (row ? zone_is_partial(&row->zone)
                 : may_be_unseen || summary_has_off(summary, match->zone.name)) {
             return true;

@@ -24,8 +24,8 @@ def test_viewers_open_on_the_program_and_not_on_its_child():
     other = Peer("cron", pid=50, started_ns=STARTED_UNIX_NS - 10**9)
     child = Peer("store", pid=101, parent=server.session, started_ns=STARTED_UNIX_NS + 10**9)
     for peer in (server, server, other):
-        peer.frame(100, {"main;serve": 5}, AUTOMATIC)
-    child.frame(30, {"main;save": 30}, AUTOMATIC | UNFINISHED)
+        peer.frame(100, {"main;serve": (5, 20)}, AUTOMATIC)
+    child.frame(30, {"main;save": 30, "main;save;key": (0, 100)}, AUTOMATIC | UNFINISHED)
     child.goodbye()
     with Collector() as collector:
         for peer in (other, server, child):
@@ -53,7 +53,8 @@ def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
             worker.send(collector.address)
         assert calls_by_name(collector.json()) == {"configure": 1, "request": 60}
         assert calls_by_name(collector.json("--process", "100")) == {"configure": 1}
-        assert "pick one by its pid" in collector.report("--frame", "0", status=1).stderr
+        assert calls_by_name(collector.json("--frame", "0")) == {"configure": 1}
+        assert "pick one" in collector.report("--frame=0", "--process=web", status=1).stderr
         with Viewer("--connect", collector.address) as top:
             top.wait_for(row("request"))
             top.press("6", "configure", without("No timeline"), without("request"))
@@ -141,6 +142,23 @@ def test_viewers_open_on_the_game_and_not_on_its_launcher():
         assert calls_by_name(collector.json("--frame", "3")) == {"step": 1}
         launcher.close()
         game.close()
+
+
+def test_a_launchers_game_is_compared_with_the_game_before_the_restart():
+    with Collector() as collector:
+        for number, step_ms in enumerate((10, 20)):
+            started_ns = STARTED_UNIX_NS + number * ns(10000)
+            launcher = Peer(pid=100 + number, started_ns=started_ns)
+            game = Peer(pid=200 + number, parent=launcher.session, started_ns=started_ns)
+            launcher.frame(100, {"main;check updates": 5}, AUTOMATIC)
+            for _ in range(20):
+                game.frame(step_ms, {"main;step": step_ms})
+            for peer in (launcher, game):
+                peer.goodbye()
+                peer.send(collector.address)
+                peer.close()
+        text = collector.report("--base-from=-11s", "--base-to=-5s", "--from=-5s").stdout
+        assert "+100.0" in text and "check updates" not in text
 
 
 def test_hier_time_past_the_limit_on_paths_is_marked_and_holds_the_longest_call(tmp_path):

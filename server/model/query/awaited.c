@@ -183,7 +183,10 @@ static bool rests_at_ends(const struct search *search, const struct suspect *wai
     return ends_ns > 3 * as_real(pause_ns) + SHORTEST_REST_NS;
 }
 
-/* Whether other threads worked for most of the time from a stop to the wait's end, and up to it. */
+/*
+ * Whether other threads worked for most of the time from a stop to the wait's end, and up to it. Or
+ * the thread itself waited until just before then, as a renderer does for the vsync.
+ */
 static bool has_further_stage(const struct search *search, const struct suspect *wait,
                               uint32_t channel, uint64_t stopped_ns, uint64_t wait_end_ns)
 {
@@ -191,8 +194,10 @@ static bool has_further_stage(const struct search *search, const struct suspect 
     double worked_ns = 0;
     for (size_t i = 0; i < search->spans.count; i++) {
         const struct span *span = &search->spans.items[i];
-        if (span->channel != channel && span->channel != wait->place->channel &&
-            !is_wait(search, span)) {
+        bool is_stage = span->channel == channel
+                            ? is_wait(search, span) && end_of(span) < wait_end_ns
+                            : span->channel != wait->place->channel && !is_wait(search, span);
+        if (is_stage) {
             worked_ns += overlap_ns(span->offset_ns, span->length_ns, stopped_ns, wait_end_ns);
             ends_with_wait |= fabs(as_real(end_of(span)) - as_real(wait_end_ns)) <=
                               HANDOVER_NS + fmax(0, wait->preempted_ns);

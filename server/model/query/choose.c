@@ -4,6 +4,7 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 enum { MAX_GENERATIONS = 64 }; /* a stream can name its own child as its parent */
@@ -40,14 +41,14 @@ static bool marks_frames(const struct session *session)
     return session->series.items[0]->marked;
 }
 
-/* The oldest that runs, or else the one that ran longest. */
+/* The oldest that runs, or else the one that ran longest; but of a launcher's games the last. */
 static struct session *first_of_family(const struct model *model, uint64_t family, bool must_mark)
 {
     struct session *best = NULL;
     for (struct session *session = model->sessions;
          session && !(best && session_state(best) == SESSION_LIVE); session = session->next) {
         if (family_of(session) == family && (!must_mark || marks_frames(session)) &&
-            (!best || session_state(session) == SESSION_LIVE ||
+            (!best || must_mark || session_state(session) == SESSION_LIVE ||
              session->series.items[0]->duration_ns > best->series.items[0]->duration_ns)) {
             best = session;
         }
@@ -66,6 +67,29 @@ static double working_calls(const struct session *session)
     return calls;
 }
 
+/* The working calls of the others in the family of one that marks no frames. */
+struct relatives {
+    double count, in_frames, frameless;
+    double lasting; /* the frameless calls of those that ran for at least half as long as it did */
+};
+
+static struct relatives count_relatives(const struct session *first)
+{
+    struct relatives sum = {0};
+    uint64_t family = family_of(first), half_ns = first->series.items[0]->duration_ns / 2;
+    for (const struct session *session = first->model->sessions; session && !marks_frames(first);
+         session = session->next) {
+        if (session != first && family_of(session) == family) {
+            double calls = working_calls(session), frameless = marks_frames(session) ? 0 : calls;
+            sum.count++;
+            sum.in_frames += calls - frameless;
+            sum.frameless += frameless;
+            sum.lasting += session->series.items[0]->duration_ns >= half_ns ? frameless : 0;
+        }
+    }
+    return sum;
+}
+
 /* What a query without a selection means. */
 struct default_choice {
     struct session *program;
@@ -78,25 +102,21 @@ struct default_choice {
  */
 static struct default_choice choose_default(const struct model *model)
 {
+    enum { CALLS_FOR_A_FORK = 4, TIMES_AS_MANY = 10 };
     struct session *newest = model->sessions->prev;
     while (newest != model->sessions && first_ancestor(newest) != newest) {
         newest = newest->prev;
     }
     uint64_t family = family_of(newest);
     struct session *first = first_of_family(model, family, false);
-    double in_frames = 0, served = 0;
-    for (const struct session *session = model->sessions; session && !marks_frames(first);
-         session = session->next) {
-        double calls =
-            session != first && family_of(session) == family ? working_calls(session) : 0;
-        in_frames += marks_frames(session) ? calls : 0;
-        served += marks_frames(session) ? 0 : calls;
-    }
-    double own = in_frames + served > 0 ? working_calls(first) : 0;
-    if (in_frames > own + served) {
+    struct relatives others = count_relatives(first);
+    double own = others.count > 0 ? working_calls(first) : 0;
+    if (others.in_frames > own + others.frameless) {
         return (struct default_choice){first_of_family(model, family, true), false};
     }
-    return (struct default_choice){first, served > own / 2};
+    double own_beyond_forking = fmax(0, own - CALLS_FOR_A_FORK * others.count);
+    return (struct default_choice){
+        first, others.lasting > own / 2 || others.frameless > TIMES_AS_MANY * own_beyond_forking};
 }
 
 static bool goes_before(const struct choice *later, const struct choice *earlier)
@@ -127,24 +147,36 @@ void inquiry_find_leading(struct inquiry *inquiry)
     }
 }
 
-/* A frame is of one process: the only one that marks them, or for the latest timeline the graph's.
- */
+/* A frame is of one process: the graph's, unless the user has chosen others just as good. */
 static void keep_to_owner_of_frames(struct inquiry *inquiry)
 {
     const struct query *query = inquiry->query;
+    bool has_selection = *query->selection.process;
     bool marks_alone = inquiry->marked_series == 1 && inquiry->leading->axis->marked;
     if ((query->scope == SCOPE_FRAME || query->scope == SCOPE_RANGE) &&
-        (marks_alone || query->seek == SEEK_TIMELINE)) {
+        (!has_selection || marks_alone || query->seek == SEEK_TIMELINE)) {
         inquiry->choices.items = inquiry->leading;
         inquiry->choices.count = 1;
         inquiry_find_leading(inquiry);
     }
 }
 
+static int generation_of(const struct session *session)
+{
+    int generation = 0;
+    for (; session && session->hello.parent && generation < MAX_GENERATIONS; generation++) {
+        session = session_find(session->model, session->hello.parent);
+    }
+    return generation;
+}
+
+/* A fork keeps the name, so a daemon or a launcher's game is known by its place in the family. */
 static bool is_earlier_run(const struct session *session, const struct session *program)
 {
-    return !session->hello.parent && strcmp(session->hello.name, program->hello.name) == 0 &&
-           session_state(session) != SESSION_LIVE;
+    return strcmp(session->hello.name, program->hello.name) == 0 &&
+           session_state(session) != SESSION_LIVE &&
+           generation_of(session) == generation_of(program) &&
+           (!program->hello.parent || marks_frames(session) == marks_frames(program));
 }
 
 static bool goes_with(const struct session *session, struct default_choice choice,

@@ -108,6 +108,7 @@ bool summary_heartbeats(struct inquiry *inquiry)
             summary->cycles_estimated = heartbeat.cycles_estimated;
             summary->zone_cost_ns = heartbeat.zone_cost_ns;
         }
+        summary->chose_functions |= heartbeat.chose_functions;
         if (heartbeat.function_choice > summary->function_choice) {
             summary->function_choice = heartbeat.function_choice;
         }

@@ -216,6 +216,7 @@ static bool merge_heartbeats(const struct merge *merge, uint64_t unplaced_nodes)
     struct problem problems[MOST_MERGED_PROBLEMS];
     struct heartbeat sum = merge->from->heartbeat.size ? added : old;
     sum.clock = *old.clock && strcmp(old.clock, "exact") != 0 ? old.clock : sum.clock;
+    sum.chose_functions |= old.chose_functions;
     if (merge->into->heartbeat.size && sum.function_choice != old.function_choice) {
         sum.function_choice = MIXED_FUNCTION_CHOICES;
     }

@@ -537,10 +537,22 @@ static void a_pool_is_blamed_though_it_rests_between_two_phases(void **state)
 static void a_thread_of_every_frame_is_not_blamed_for_a_wait_that_grew_by_another_time(void **state)
 {
     start(state, 64 * MIB);
+    uint32_t idle = add_node(WORKER_ROOT, "idle", ZONE_WAIT);
     PLAY(20, 14, W(join, .self = 14, .calls = 1, .blocked = 14), W(job, .self = 1, .calls = 1));
     PLAY(1, 31, W(join, .self = 31, .calls = 1, .blocked = 31), W(job, .self = 23, .calls = 1));
-    TIMELINE(SPAN(MAIN, join, 0, 31), SPAN(WORKER, job, 0, 23));
+    TIMELINE(SPAN(MAIN, join, 0, 31), SPAN(WORKER, job, 0, 23), SPAN(WORKER, idle, 23, 31));
     assert_verdict("join", "game", REASON_BLOCKED, "join on game was blocked for 17.0 ms longer.");
+}
+
+static void a_renderer_that_missed_the_vsync_is_blamed(void **state)
+{
+    start(state, 64 * MIB);
+    uint32_t idle = add_node(WORKER_ROOT, "idle", ZONE_WAIT);
+    PLAY(20, 14, W(join, .self = 14, .calls = 1, .blocked = 14), W(job, .self = 1, .calls = 1));
+    PLAY(1, 31, W(join, .self = 31, .calls = 1, .blocked = 31), W(job, .self = 23, .calls = 1));
+    TIMELINE(SPAN(MAIN, join, 0, 31), SPAN(WORKER, job, 0, 23), SPAN(WORKER, idle, 23, 30.9));
+    assert_verdict("job", "worker", REASON_COMPUTING,
+                   "job on worker computed for 22.0 ms longer, while game waited.");
 }
 
 static void a_long_job_is_blamed_in_the_frame_that_waits_for_its_end(void **state)
@@ -658,6 +670,7 @@ int main(void)
         RIG_TEST(a_job_is_blamed_though_the_wait_has_a_further_stage),
         RIG_TEST(a_pool_is_blamed_though_it_rests_between_two_phases),
         RIG_TEST(a_thread_of_every_frame_is_not_blamed_for_a_wait_that_grew_by_another_time),
+        RIG_TEST(a_renderer_that_missed_the_vsync_is_blamed),
         RIG_TEST(a_long_job_is_blamed_in_the_frame_that_waits_for_its_end),
         RIG_TEST(a_long_usual_wait_does_not_excuse_a_thread_that_stopped_early),
         RIG_TEST(a_worker_is_blamed_though_it_cleans_up_or_loses_its_processor),
