@@ -165,10 +165,12 @@ static void write_per_call(const struct diff_report *report, FILE *out)
     }
 }
 
-static void write_frame_line(const struct diff_row *frame, FILE *out)
+static void write_frame_line(const struct diff_row *frame, bool is_stretch, FILE *out)
 {
     fprintf(out, "\n%s: %s in the base and %s now, %s%%",
-            frame->per_frame ? "Mean frame" : "Whole run",
+            frame->per_frame ? "Mean frame"
+            : is_stretch     ? "Length"
+                             : "Whole run",
             number_duration(frame->base.hier_ns).text, number_duration(frame->now.hier_ns).text,
             number_signed(100 * frame->relative, 1).text);
     struct number interval = interval_text(frame, QUANTITY_HIER);
@@ -211,7 +213,7 @@ static void write_text(const struct diff_report *report, FILE *out)
                 is_alone ? "" : " or in a process without frames,");
         write_section(report, false, out);
     }
-    write_frame_line(&diff->frame, out);
+    write_frame_line(&diff->frame, summary_of(runs->now, runs->now_count)->stretch.to_ns, out);
     write_per_call(report, out);
     const struct summary *base = summary_of(runs->base, runs->base_count);
     if (base->function_choice != summary_of(runs->now, runs->now_count)->function_choice) {

@@ -26,10 +26,10 @@ with socket.create_connection((host, int(port))) as link:
 """
 
 
-def recorded(path, times_ms, token=""):
+def recorded(path, times_ms, token="", calls=1):
     peer = Peer(token=token)
     for ms in times_ms:
-        peer.frame(ms + 1, {"main;physics": ms})
+        peer.frame(ms + 1, {"main;physics": (ms, calls)})
     peer.goodbye()
     path.write_bytes(peer.data)
     return path
@@ -145,6 +145,36 @@ def test_best_is_checked_though_one_run_is_slow_to_its_first_mark(builds, tmp_pa
     late.goodbye()
     (tmp_path / "new2.iprof").write_bytes(late.data)
     builds("--runs", 2, "--budget=physics:best<=30ms", "--", "./new", status=0)
+
+
+def test_best_sees_work_that_is_in_another_frame_in_each_run(builds, tmp_path):
+    for turn in range(12):
+        collected = [10 + 60 * (frame == turn) + turn / 100 for frame in range(12)]
+        recorded(tmp_path / f"old{turn + 1}.iprof", [10] * 12, token="?" * 32)
+        recorded(tmp_path / f"new{turn + 1}.iprof", collected, token="?" * 32)
+    done = builds("--runs", 12, "--budget=physics:best<+2.5%", "--", "./new", status=3)
+    assert "in other frames in each run" in done.stderr and "+50." in done.stderr
+
+
+def test_twice_the_calls_in_half_the_frames_pass_no_budget(tmp_path):
+    base = recorded(tmp_path / "base.iprof", [10] * 100)
+    now = recorded(tmp_path / "now.iprof", [20] * 50, calls=2)
+    for budget in ("physics:total<+10%", "physics:calls<=+0%"):
+        assert "shorter" in run(REPORT, "--diff", base, "--budget", budget, now, status=1).stderr
+    run(REPORT, "--diff", base, "--budget", "(frame):calls<=+0%", now)
+
+
+def test_a_figure_that_stays_zero_has_not_grown(tmp_path):
+    base = recorded(tmp_path / "base.iprof", [0] * 3)
+    run(REPORT, "--diff", base, "--budget", "physics:total<+10%", base)
+    run(REPORT, "--diff", base, "--budget", "physics:total<-10%", base, status=3)
+
+
+def test_a_stretch_breaks_no_budget_by_being_longer(tmp_path):
+    steady = recorded(tmp_path / "steady.iprof", [99] * 100)
+    stretches = ("--base-from=1s", "--base-to=3s", "--from=3s", "--to=7s")
+    done = run(REPORT, steady, *stretches, "--budget=physics:total<+10%", status=1)
+    assert "100.0% longer" in done.stderr
 
 
 def test_a_total_does_not_pass_because_the_run_has_fewer_frames(tmp_path):

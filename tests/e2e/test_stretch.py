@@ -78,6 +78,12 @@ def test_every_form_of_a_time_gives_the_same_stretch(recording, start, end):
     assert [report["counters"][0][key] for key in ("min", "max", "last")] == [90, 119, 119]
 
 
+@pytest.mark.parametrize("start, end", [("18:00", "10:40"), ("10:00", "23:30")])
+def test_two_times_of_day_get_the_days_that_hold_the_run(recording, start, end):
+    stretch = report_json(recording, "--from", start, "--to", end, env=BERLIN)
+    assert stretch["frames"] == report_json(recording)["frames"]
+
+
 def test_two_stretches_add_up_to_the_run(recording):
     before, after = (report_json(option, "100.2s", recording) for option in ("--to", "--from"))
     early, late = calls_by_name(before), calls_by_name(after)

@@ -239,12 +239,19 @@ void times_settle_days(struct query *query, const struct summary *run)
         start_ns = process->started_unix_ns < start_ns ? process->started_unix_ns : start_ns;
         end_ns = until_ns > end_ns ? until_ns : end_ns;
     }
-    struct time_bound to = query->to;
+    struct time_bound from = query->from, to = query->to;
     settle_day(&query->from, start_ns, end_ns);
     settle_day(&query->to, start_ns, end_ns);
+    /* Ends that lie close together are rather in the wrong order than a day apart. */
+    static const uint64_t HOUR_NS = 3600 * SECOND_NS;
+    if (to.anchor != AFTER_LOCAL_MIDNIGHT || query->from.anchor != AFTER_EPOCH ||
+        query->to.ns + HOUR_NS >= query->from.ns) {
+        return;
+    }
     /* In a run of over a day, an end that is still to come has also been there yesterday. */
-    if (to.anchor == AFTER_LOCAL_MIDNIGHT && query->from.anchor == AFTER_EPOCH &&
-        query->to.ns + SECOND_NS * 12 * 3600 < query->from.ns) {
+    if (from.anchor == AFTER_LOCAL_MIDNIGHT && query->from.ns > end_ns) {
+        query->from.ns = on_day(from.ns, query->from.ns, -1);
+    } else if (query->to.ns < start_ns || query->to.ns + 12 * HOUR_NS < query->from.ns) {
         query->to.ns = on_day(to.ns, query->to.ns, 1);
     }
 }

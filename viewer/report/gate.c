@@ -23,29 +23,54 @@ static double mean_work(const struct budget *budget, const struct diff_run *runs
     return sum / (double)count;
 }
 
-/* Where both the frames and the zone's calls are clearly fewer than in the base, the larger share;
- * else 1.
+static bool runs_in_most_frames(const struct budget *budget, const struct answer *totals)
+{
+    struct zone_row row;
+    struct failure why;
+    return totals->summary.stretch.has_aged ||
+           (budget_row(budget, totals, &row, &why) &&
+            (double)row.per_frame_ns.count > 0.9 * (double)totals->summary.frame_ns.count);
+}
+
+/*
+ * This side's frames over the base's, or 1 where they are about as many or make no difference.
+ * Those of a zone that runs only now and then count as far as its calls went the same way.
  */
-static double share_of_work(const struct budget *budget, const struct diff_runs *runs)
+static double ratio_of_work(const struct budget *budget, const struct diff_runs *runs)
 {
     if (budget->kind == LIMIT_ABSOLUTE || budget->statistic != STATISTIC_TOTAL ||
-        !quantity_is_summed(budget->quantity) || budget->quantity == QUANTITY_CALLS ||
+        !quantity_is_summed(budget->quantity) ||
         MEASURES[quantity_measure(budget->quantity)].rule == BY_RISE) {
         return 1;
     }
-    double share = 0;
+    double ratios[2];
     for (int of_calls = 0; of_calls < 2; of_calls++) {
         double now = mean_work(budget, runs->now, runs->now_count, of_calls);
         double base = mean_work(budget, runs->base, runs->base_count, of_calls);
-        share = fmax(share, now > 0 && now < base ? now / base : 1);
+        ratios[of_calls] = now > 0 && base > 0 ? now / base : 1;
     }
-    return share < 0.99 ? share : 1;
+    bool is_of_calls = budget->quantity == QUANTITY_CALLS;
+    double ratio = ratios[0];
+    if (is_of_calls && budget_is_of_frame(budget)) {
+        ratio = 1;
+    } else if (!runs_in_most_frames(budget, &runs->base->totals)) {
+        double calls = is_of_calls ? 1 : ratios[1];
+        ratio = ratio < 1 ? fmin(1, fmax(ratio, calls)) : fmax(1, fmin(ratio, calls));
+    }
+    return fabs(ratio - 1) > 0.01 ? ratio : 1;
+}
+
+static double limit_of(const struct budget *budget, double base)
+{
+    return base + (budget->kind == LIMIT_PERCENT ? base * budget->limit / 100 : budget->limit);
 }
 
 static bool keeps(const struct budget *budget, double value, double limit)
 {
+    /* A share more than nothing is nothing, and yet nothing has not grown. */
+    bool stays_zero = budget->kind == LIMIT_PERCENT && budget->limit > 0 && limit == 0;
     return (budget->is_floor ? value > limit : value < limit) ||
-           (budget->inclusive && value == limit);
+           ((budget->inclusive || (stays_zero && !budget->is_floor)) && value == limit);
 }
 
 static struct number shown(const struct budget *budget, double value)
@@ -128,6 +153,13 @@ static bool estimate_best(const struct budget *budget, const struct best_sides *
     return true;
 }
 
+/* The best of each frame cannot see work that moves, such as a collection of garbage. */
+static bool breaks_surely(const struct budget *budget, const struct estimate *totals)
+{
+    return totals->margin >= 0 &&
+           !keeps(budget, totals->now - 2 * totals->margin, limit_of(budget, totals->base));
+}
+
 enum budget_result gate_judge(const struct budget *budget, const struct diff_runs *runs,
                               const struct best_sides *best, struct failure *why)
 {
@@ -155,23 +187,36 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
         return BUDGET_UNKNOWN;
     }
     struct estimate estimate = estimate_of_runs(&base, &now, runs->in_turns);
+    struct estimate of_totals = estimate;
     if (budget->best && !estimate_best(budget, best, runs->in_turns, &estimate, why)) {
+        if (missing_now) {
+            failure_set(why, "the data is incomplete: %s", missing_now);
+        }
         return BUDGET_UNKNOWN;
     }
-    double limit =
-        estimate.base +
-        (budget->kind == LIMIT_PERCENT ? estimate.base * budget->limit / 100 : budget->limit);
-    if (!keeps(budget, estimate.now, limit)) {
+    double limit = limit_of(budget, estimate.base);
+    double ratio = ratio_of_work(budget, runs);
+    bool holds = keeps(budget, estimate.now, limit);
+    bool holds_if_as_long =
+        ratio == 1 ? holds : keeps(budget, estimate.now / ratio * (1 - 1e-9), limit);
+    /* A whole run that needs more frames may be just what has got worse. */
+    if (holds ? !holds_if_as_long : holds_if_as_long && runs->now->totals.summary.stretch.to_ns) {
+        failure_set(why,
+                    "it %s only as this side is %s%% %s than the base; make them as long, "
+                    "or use mean, call_mean or a percentile",
+                    holds ? "holds" : "breaks", number_fixed(100 * fabs(1 - ratio), 1).text,
+                    holds ? "shorter" : "longer");
+        return BUDGET_UNKNOWN;
+    }
+    if (!holds) {
         explain_breach(budget, &estimate, limit, why);
         return BUDGET_BROKEN;
     }
-    double share = share_of_work(budget, runs);
-    if (share < 1 && !keeps(budget, estimate.now / share * (1 - 1e-9), limit)) {
-        failure_set(why,
-                    "it holds only as this side is %s%% shorter than the base; make them as long, "
-                    "or use mean, call_mean or a percentile",
-                    number_fixed(100 * (1 - share), 1).text);
-        return BUDGET_UNKNOWN;
+    if (budget->best && base.count && runs->in_turns && breaks_surely(budget, &of_totals)) {
+        explain_breach(budget, &of_totals, limit_of(budget, of_totals.base), why);
+        failure_set(why, "the extra time is in other frames in each run, and over whole runs %s",
+                    why->text);
+        return BUDGET_BROKEN;
     }
     double doubt = 0;
     for (size_t i = 0; i < now.count; i++) {
