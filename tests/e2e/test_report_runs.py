@@ -156,12 +156,10 @@ def test_best_sees_work_that_is_in_another_frame_in_each_run(builds, tmp_path):
     assert "in other frames in each run" in done.stderr and "+50." in done.stderr
 
 
-def test_twice_the_calls_in_half_the_frames_pass_no_budget(tmp_path):
+def test_the_same_work_in_fewer_frames_passes(tmp_path):
     base = recorded(tmp_path / "base.iprof", [10] * 100)
     now = recorded(tmp_path / "now.iprof", [20] * 50, calls=2)
-    for budget in ("physics:total<+10%", "physics:calls<=+0%"):
-        assert "shorter" in run(REPORT, "--diff", base, "--budget", budget, now, status=1).stderr
-    run(REPORT, "--diff", base, "--budget", "(frame):calls<=+0%", now)
+    run(REPORT, "--diff", base, "--budget=physics:total<+10%", "--budget=physics:calls<=+0%", now)
 
 
 def test_a_figure_that_stays_zero_has_not_grown(tmp_path):

@@ -53,8 +53,7 @@ def test_a_master_that_leaves_the_work_to_its_children_is_shown_with_them():
             worker.send(collector.address)
         assert calls_by_name(collector.json()) == {"configure": 1, "request": 60}
         assert calls_by_name(collector.json("--process", "100")) == {"configure": 1}
-        assert calls_by_name(collector.json("--frame", "0")) == {"configure": 1}
-        assert "pick one" in collector.report("--frame=0", "--process=web", status=1).stderr
+        assert "pick one by its pid" in collector.report("--frame", "0", status=1).stderr
         with Viewer("--connect", collector.address) as top:
             top.wait_for(row("request"))
             top.press("6", "configure", without("No timeline"), without("request"))
@@ -79,6 +78,21 @@ def test_workers_of_one_request_each_are_merged(master_runs):
         assert zone_named(collector.json("--from", "0s"), "accept")["heat"] == 0
         for peer in (master, *workers):
             peer.close()
+
+
+def test_workers_that_take_over_from_each_other_are_merged():
+    master = Peer("web", pid=100)
+    master.frame(400, {"main;supervise": (5, 200)}, AUTOMATIC)
+    with Collector() as collector:
+        master.send(collector.address)
+        for pid in range(101, 105):
+            worker = Peer("web", pid=pid, parent=master.session)
+            worker.frame(100, {"main;request": (50, 100)}, AUTOMATIC)
+            worker.goodbye()
+            worker.send(collector.address)
+            worker.close()
+        assert calls_by_name(collector.json()) == {"supervise": 200, "request": 400}
+        master.close()
 
 
 def test_the_graph_has_the_calls_of_all_workers():

@@ -24,7 +24,7 @@ static void add_further(struct figures *sum, const struct zone_row *rows, size_t
     }
 }
 
-bool budget_is_of_frame(const struct budget *budget)
+static bool is_the_frame(const struct budget *budget)
 {
     return strcasecmp(budget->zone, "(frame)") == 0;
 }
@@ -94,7 +94,7 @@ static bool find_zone(const struct answer *answer, const char *name, struct zone
 bool budget_row(const struct budget *budget, const struct answer *answer, struct zone_row *row,
                 struct failure *why)
 {
-    if (!budget_is_of_frame(budget)) {
+    if (!is_the_frame(budget)) {
         return find_zone(answer, budget->zone, row, why);
     }
     *row = frame_as_zone(answer);
@@ -124,7 +124,7 @@ static bool is_of_frames(const struct budget *budget)
 {
     bool is_of_calls = budget->statistic != STATISTIC_TOTAL || budget->quantity == QUANTITY_CALLS ||
                        budget->quantity == QUANTITY_LONGEST;
-    return budget->statistic <= STATISTIC_MAX || (budget_is_of_frame(budget) && is_of_calls);
+    return budget->statistic <= STATISTIC_MAX || (is_the_frame(budget) && is_of_calls);
 }
 
 static bool is_of_call_percentiles(const struct budget *budget)
@@ -210,7 +210,7 @@ bool budget_value(const struct budget *budget, const struct answer *answer, doub
     if (budget_is_of_counter(budget)) {
         return measure_counter(budget, answer, value, why);
     }
-    bool is_frame = budget_is_of_frame(budget);
+    bool is_frame = is_the_frame(budget);
     struct zone_row row;
     if (!budget_row(budget, answer, &row, why) || !sees_allocator(budget, &answer->summary, why)) {
         return false;

@@ -17,6 +17,4 @@ const char *budget_missing(const struct budget *budget, const struct answer *ans
 /* How much more a percentile could be, for the seconds that the ends of a stretch cut. */
 double budget_doubt(const struct budget *budget, const struct answer *answer);
 
-bool budget_is_of_frame(const struct budget *budget);
-
 #endif

@@ -23,23 +23,14 @@ static double mean_work(const struct budget *budget, const struct diff_run *runs
     return sum / (double)count;
 }
 
-static bool runs_in_most_frames(const struct budget *budget, const struct answer *totals)
-{
-    struct zone_row row;
-    struct failure why;
-    return totals->summary.stretch.has_aged ||
-           (budget_row(budget, totals, &row, &why) &&
-            (double)row.per_frame_ns.count > 0.9 * (double)totals->summary.frame_ns.count);
-}
-
 /*
- * This side's frames over the base's, or 1 where they are about as many or make no difference.
- * Those of a zone that runs only now and then count as far as its calls went the same way.
+ * This side's work over the base's: 1 unless both the frames and the zone's calls clearly went the
+ * same way. The same calls in fewer frames may be the same work, done sooner.
  */
 static double ratio_of_work(const struct budget *budget, const struct diff_runs *runs)
 {
     if (budget->kind == LIMIT_ABSOLUTE || budget->statistic != STATISTIC_TOTAL ||
-        !quantity_is_summed(budget->quantity) ||
+        !quantity_is_summed(budget->quantity) || budget->quantity == QUANTITY_CALLS ||
         MEASURES[quantity_measure(budget->quantity)].rule == BY_RISE) {
         return 1;
     }
@@ -49,14 +40,8 @@ static double ratio_of_work(const struct budget *budget, const struct diff_runs 
         double base = mean_work(budget, runs->base, runs->base_count, of_calls);
         ratios[of_calls] = now > 0 && base > 0 ? now / base : 1;
     }
-    bool is_of_calls = budget->quantity == QUANTITY_CALLS;
-    double ratio = ratios[0];
-    if (is_of_calls && budget_is_of_frame(budget)) {
-        ratio = 1;
-    } else if (!runs_in_most_frames(budget, &runs->base->totals)) {
-        double calls = is_of_calls ? 1 : ratios[1];
-        ratio = ratio < 1 ? fmin(1, fmax(ratio, calls)) : fmax(1, fmin(ratio, calls));
-    }
+    double ratio =
+        ratios[0] < 1 ? fmin(1, fmax(ratios[0], ratios[1])) : fmax(1, fmin(ratios[0], ratios[1]));
     return fabs(ratio - 1) > 0.01 ? ratio : 1;
 }
 
@@ -213,7 +198,9 @@ enum budget_result gate_judge(const struct budget *budget, const struct diff_run
         return BUDGET_BROKEN;
     }
     if (budget->best && base.count && runs->in_turns && breaks_surely(budget, &of_totals)) {
-        explain_breach(budget, &of_totals, limit_of(budget, of_totals.base), why);
+        struct budget plain = *budget;
+        plain.best = false;
+        explain_breach(&plain, &of_totals, limit_of(budget, of_totals.base), why);
         failure_set(why, "the extra time is in other frames in each run, and over whole runs %s",
                     why->text);
         return BUDGET_BROKEN;

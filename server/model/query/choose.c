@@ -41,16 +41,18 @@ static bool marks_frames(const struct session *session)
     return session->series.items[0]->marked;
 }
 
-/* The oldest that runs, or else the one that ran longest; but of a launcher's games the last. */
+/* The oldest that runs, or else the longest; of a launcher's games, the last that was not brief. */
 static struct session *first_of_family(const struct model *model, uint64_t family, bool must_mark)
 {
     struct session *best = NULL;
+    uint64_t to_beat_ns = 0;
     for (struct session *session = model->sessions;
          session && !(best && session_state(best) == SESSION_LIVE); session = session->next) {
+        uint64_t duration_ns = session->series.items[0]->duration_ns;
         if (family_of(session) == family && (!must_mark || marks_frames(session)) &&
-            (!best || must_mark || session_state(session) == SESSION_LIVE ||
-             session->series.items[0]->duration_ns > best->series.items[0]->duration_ns)) {
+            (!best || session_state(session) == SESSION_LIVE || duration_ns > to_beat_ns)) {
             best = session;
+            to_beat_ns = must_mark ? duration_ns / 10 : duration_ns;
         }
     }
     return best;
@@ -70,13 +72,13 @@ static double working_calls(const struct session *session)
 /* The working calls of the others in the family of one that marks no frames. */
 struct relatives {
     double count, in_frames, frameless;
-    double lasting; /* the frameless calls of those that ran for at least half as long as it did */
+    double frameless_ns; /* for how long those ran, added up */
 };
 
 static struct relatives count_relatives(const struct session *first)
 {
     struct relatives sum = {0};
-    uint64_t family = family_of(first), half_ns = first->series.items[0]->duration_ns / 2;
+    uint64_t family = family_of(first);
     for (const struct session *session = first->model->sessions; session && !marks_frames(first);
          session = session->next) {
         if (session != first && family_of(session) == family) {
@@ -84,7 +86,7 @@ static struct relatives count_relatives(const struct session *first)
             sum.count++;
             sum.in_frames += calls - frameless;
             sum.frameless += frameless;
-            sum.lasting += session->series.items[0]->duration_ns >= half_ns ? frameless : 0;
+            sum.frameless_ns += frameless > 0 ? as_real(session->series.items[0]->duration_ns) : 0;
         }
     }
     return sum;
@@ -102,7 +104,7 @@ struct default_choice {
  */
 static struct default_choice choose_default(const struct model *model)
 {
-    enum { CALLS_FOR_A_FORK = 4, TIMES_AS_MANY = 10 };
+    enum { CALLS_FOR_A_FORK = 16, TIMES_AS_MANY = 10 };
     struct session *newest = model->sessions->prev;
     while (newest != model->sessions && first_ancestor(newest) != newest) {
         newest = newest->prev;
@@ -115,8 +117,10 @@ static struct default_choice choose_default(const struct model *model)
         return (struct default_choice){first_of_family(model, family, true), false};
     }
     double own_beyond_forking = fmax(0, own - CALLS_FOR_A_FORK * others.count);
-    return (struct default_choice){
-        first, others.lasting > own / 2 || others.frameless > TIMES_AS_MANY * own_beyond_forking};
+    bool share_work = others.frameless > own / 2 &&
+                      others.frameless_ns >= as_real(first->series.items[0]->duration_ns) / 2;
+    return (struct default_choice){first, share_work || others.frameless >
+                                                            TIMES_AS_MANY * own_beyond_forking};
 }
 
 static bool goes_before(const struct choice *later, const struct choice *earlier)
@@ -147,14 +151,13 @@ void inquiry_find_leading(struct inquiry *inquiry)
     }
 }
 
-/* A frame is of one process: the graph's, unless the user has chosen others just as good. */
+/* A frame is of the only process that marks any; the latest timeline is that of the graph's. */
 static void keep_to_owner_of_frames(struct inquiry *inquiry)
 {
     const struct query *query = inquiry->query;
-    bool has_selection = *query->selection.process;
     bool marks_alone = inquiry->marked_series == 1 && inquiry->leading->axis->marked;
     if ((query->scope == SCOPE_FRAME || query->scope == SCOPE_RANGE) &&
-        (!has_selection || marks_alone || query->seek == SEEK_TIMELINE)) {
+        (marks_alone || query->seek == SEEK_TIMELINE)) {
         inquiry->choices.items = inquiry->leading;
         inquiry->choices.count = 1;
         inquiry_find_leading(inquiry);
@@ -175,7 +178,7 @@ static bool is_earlier_run(const struct session *session, const struct session *
 {
     return strcmp(session->hello.name, program->hello.name) == 0 &&
            session_state(session) != SESSION_LIVE &&
-           generation_of(session) == generation_of(program) &&
+           (!session->hello.parent || generation_of(session) == generation_of(program)) &&
            (!program->hello.parent || marks_frames(session) == marks_frames(program));
 }
 
