@@ -36,7 +36,7 @@ def test_one_more_row_reaches_every_option_and_export(tmp_path):
     for options, expected in [
         ("--help", "spills hier_spills Bytes spilt"),
         ("--sort spills", "heat spills merge 3.000 3.000 3 0.00 300 sort"),
-        ("--callgraph merge --columns spills", "caller sort 300"),
+        ("--callgraph merge --columns spills", "caller sort - zone merge 300"),
         ("--format tree --columns hier_spills", "sort 321"),
         ("--format csv --columns spills,hier_spills", "sort,21,321"),
         ("--format frames --columns hier_spills", "2,9.000000,sort,107"),
