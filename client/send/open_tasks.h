@@ -119,10 +119,14 @@ static inline uint32_t *open_tasks_bucket(const struct open_tasks *tasks, uint64
     return ITEMS(uint32_t, tasks->buckets) + (at & (COUNT(uint32_t, tasks->buckets) - 1));
 }
 
-/* Any number will do for the token. */
-ALWAYS_INLINE void open_tasks_expect(const struct open_tasks *tasks, uint64_t token)
+/* Fetches one token's task, and a later one's bucket, into the cache. Any numbers will do. */
+ALWAYS_INLINE void open_tasks_expect(const struct open_tasks *tasks, uint64_t token, uint64_t later)
 {
-    uint32_t number = tasks->count > 0 ? *open_tasks_bucket(tasks, token) : 0;
+    if (tasks->count == 0) {
+        return;
+    }
+    __builtin_prefetch(open_tasks_bucket(tasks, later), 1);
+    uint32_t number = *open_tasks_bucket(tasks, token);
     if (number) {
         __builtin_prefetch(open_tasks_at(tasks, number), 1);
     }

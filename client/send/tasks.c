@@ -264,8 +264,9 @@ static void take_until(struct sender *sender, struct intake *intake, uint64_t ti
     do {
         size_t count = record_count(record);
         intake->next_record += count;
-        if (last - record > RECORDS_AHEAD) {
-            open_tasks_expect(&sender->tasks.open, record[RECORDS_AHEAD].about);
+        if (last - record > 2L * RECORDS_AHEAD) {
+            open_tasks_expect(&sender->tasks.open, record[RECORDS_AHEAD].about,
+                              record[2L * RECORDS_AHEAD].about);
         }
         take(sender, intake, record, limit_ns);
         record += count;
