@@ -60,6 +60,8 @@ def full_load(table: Table, game_count: int) -> None:
         table.row("from the last exit until all data is in", [lag_s], "s")
         table.row("the collector's share of one core", [share])
         table.row("answers a second for each viewer", [len(waits_ms) / VIEWERS / (FRAMES / 60)], "")
+        if failed == VIEWERS:
+            return
         table.row("wait for an answer, median", [statistics.median(waits_ms)], "ms")
         table.row("wait for an answer, p99", [statistics.quantiles(waits_ms, n=100)[-1]], "ms")
 
