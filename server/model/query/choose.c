@@ -1,13 +1,11 @@
 /* Finds the sessions, channels and series that a query's selection means. */
+#include "server/model/query/family.h"
 #include "server/model/query/steps.h"
 #include "server/model/store/call_lengths.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
-
-enum { MAX_GENERATIONS = 64 }; /* a stream can name its own child as its parent */
 
 static bool process_matches(const struct session *session, const char *process)
 {
@@ -15,112 +13,6 @@ static bool process_matches(const struct session *session, const char *process)
     snprintf(pid, sizeof pid, "%u", session->hello.pid);
     return strcmp(process, "all") == 0 || strcmp(process, session->hello.name) == 0 ||
            strcmp(process, pid) == 0;
-}
-
-static const struct session *first_ancestor(const struct session *session)
-{
-    for (int depth = 0; depth < MAX_GENERATIONS && session->hello.parent; depth++) {
-        const struct session *parent = session_find(session->model, session->hello.parent);
-        if (!parent) {
-            break;
-        }
-        session = parent;
-    }
-    return session;
-}
-
-/* The same for a program and all that it forked, also where the program itself is not known. */
-static uint64_t family_of(const struct session *session)
-{
-    const struct hello *first = &first_ancestor(session)->hello;
-    return first->parent ? first->parent : first->session;
-}
-
-static bool marks_frames(const struct session *session)
-{
-    return session->series.items[0]->marked;
-}
-
-/* The oldest that runs, or else the longest; of a launcher's games, the last that was not brief. */
-static struct session *first_of_family(const struct model *model, uint64_t family, bool must_mark)
-{
-    struct session *best = NULL;
-    uint64_t to_beat_ns = 0;
-    for (struct session *session = model->sessions;
-         session && !(best && session_state(best) == SESSION_LIVE); session = session->next) {
-        uint64_t duration_ns = session->series.items[0]->duration_ns;
-        if (family_of(session) == family && (!must_mark || marks_frames(session)) &&
-            (!best || session_state(session) == SESSION_LIVE || duration_ns > to_beat_ns)) {
-            best = session;
-            to_beat_ns = must_mark ? duration_ns / 10 : duration_ns;
-        }
-    }
-    return best;
-}
-
-static double working_calls(const struct session *session)
-{
-    double calls = 0;
-    for (uint32_t i = 0; i < session->nodes.count; i++) {
-        uint32_t zone = session_channel_zone_of(session, i)->zone;
-        bool waits = session->zones.items[zone].definition.flags & ZONE_WAIT;
-        calls += waits ? 0 : as_real(session->nodes.items[i].totals.sums[NODE_CALLS]);
-    }
-    return calls;
-}
-
-/* The working calls of the others in the family of one that marks no frames. */
-struct relatives {
-    double count, in_frames, frameless;
-    double frameless_ns; /* for how long those ran, added up */
-};
-
-static struct relatives count_relatives(const struct session *first)
-{
-    struct relatives sum = {0};
-    uint64_t family = family_of(first);
-    for (const struct session *session = first->model->sessions; session && !marks_frames(first);
-         session = session->next) {
-        if (session != first && family_of(session) == family) {
-            double calls = working_calls(session), frameless = marks_frames(session) ? 0 : calls;
-            sum.count++;
-            sum.in_frames += calls - frameless;
-            sum.frameless += frameless;
-            sum.frameless_ns += frameless > 0 ? as_real(session->series.items[0]->duration_ns) : 0;
-        }
-    }
-    return sum;
-}
-
-/* What a query without a selection means. */
-struct default_choice {
-    struct session *program;
-    bool has_relatives; /* those of its family that mark no frames go with it */
-};
-
-/*
- * It is neither a server's short child, nor the parent that a daemon leaves, nor a game's launcher.
- * Where a server's work is spread over processes, one of them would say too little.
- */
-static struct default_choice choose_default(const struct model *model)
-{
-    enum { CALLS_FOR_A_FORK = 16, TIMES_AS_MANY = 10 };
-    struct session *newest = model->sessions->prev;
-    while (newest != model->sessions && first_ancestor(newest) != newest) {
-        newest = newest->prev;
-    }
-    uint64_t family = family_of(newest);
-    struct session *first = first_of_family(model, family, false);
-    struct relatives others = count_relatives(first);
-    double own = others.count > 0 ? working_calls(first) : 0;
-    if (others.in_frames > own + others.frameless) {
-        return (struct default_choice){first_of_family(model, family, true), false};
-    }
-    double own_beyond_forking = fmax(0, own - CALLS_FOR_A_FORK * others.count);
-    bool share_work = others.frameless > own / 2 &&
-                      others.frameless_ns >= as_real(first->series.items[0]->duration_ns) / 2;
-    return (struct default_choice){first, share_work || others.frameless >
-                                                            TIMES_AS_MANY * own_beyond_forking};
 }
 
 static bool goes_before(const struct choice *later, const struct choice *earlier)
@@ -135,7 +27,7 @@ static bool goes_before(const struct choice *later, const struct choice *earlier
     }
     uint64_t end = a->hello.started_unix_ns + a->series.items[0]->duration_ns;
     uint64_t other_end = b->hello.started_unix_ns + b->series.items[0]->duration_ns;
-    return is_live || end == other_end ? first_ancestor(a) != first_ancestor(b) : end > other_end;
+    return is_live || end == other_end ? family_of(a) != family_of(b) : end > other_end;
 }
 
 void inquiry_find_leading(struct inquiry *inquiry)
@@ -164,37 +56,6 @@ static void keep_to_owner_of_frames(struct inquiry *inquiry)
     }
 }
 
-static int generation_of(const struct session *session)
-{
-    int generation = 0;
-    for (; session && session->hello.parent && generation < MAX_GENERATIONS; generation++) {
-        session = session_find(session->model, session->hello.parent);
-    }
-    return generation;
-}
-
-/* A fork keeps the name, so a daemon or a launcher's game is known by its place in the family. */
-static bool is_earlier_run(const struct session *session, const struct session *program)
-{
-    return strcmp(session->hello.name, program->hello.name) == 0 &&
-           session_state(session) != SESSION_LIVE &&
-           (!session->hello.parent || generation_of(session) == generation_of(program)) &&
-           (!program->hello.parent || marks_frames(session) == marks_frames(program));
-}
-
-static bool goes_with(const struct session *session, struct default_choice choice,
-                      bool has_earlier_runs)
-{
-    if (!choice.has_relatives) {
-        return session == choice.program ||
-               (has_earlier_runs && is_earlier_run(session, choice.program));
-    }
-    return !marks_frames(session) &&
-           (family_of(session) == family_of(choice.program) ||
-            (has_earlier_runs &&
-             is_earlier_run(first_ancestor(session), first_ancestor(choice.program))));
-}
-
 static bool choose_sessions(struct inquiry *inquiry)
 {
     const struct selection *selection = &inquiry->query->selection;
@@ -204,7 +65,7 @@ static bool choose_sessions(struct inquiry *inquiry)
     }
     struct default_choice by_default = selection->session || *selection->process
                                            ? (struct default_choice){0}
-                                           : choose_default(model);
+                                           : family_choose_default(model);
     struct session *program = by_default.program;
     bool has_earlier_runs = query_spans_restarts(inquiry->query);
     bool single = selection->session || (program && !by_default.has_relatives && !has_earlier_runs);
@@ -221,7 +82,7 @@ static bool choose_sessions(struct inquiry *inquiry)
                                                 selection->session);
     }
     for (struct session *session = model->sessions; session; session = session->next) {
-        if (program ? goes_with(session, by_default, has_earlier_runs)
+        if (program ? family_goes_with(session, by_default, has_earlier_runs)
                     : process_matches(session, selection->process)) {
             choices[inquiry->choices.count++].session = session;
         }
