@@ -138,6 +138,7 @@ static void *play(void *channel)
     syscall(SYS_getpid);
     assert(locks == 2 && system_calls == 2);
     allocations = locks = system_calls = 0;
+    count_faults(); /* its own code is absent too */
     long before = count_faults();
     for (int buffer = 0; buffer < buffers; buffer++) {
         iprof_channel_bind(channel);
