@@ -57,4 +57,4 @@ def test_on_one_cpu_the_exact_clock_takes_over(shares, tmp_path):
 
 @pytest.mark.threaded
 def test_time_goes_on_after_the_ticker_has_stopped(shares, tmp_path):
-    measure(tmp_path, shares, 300, "restart")
+    measure(tmp_path, shares, 2000, "restart")
